@@ -7,9 +7,9 @@ FUZZ_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-s
 
 # The parsers and what lies below them, without the code that loads BPF.
 FUZZ_SOURCES := daemon/analyse/selector.c \
-	$(patsubst %,daemon/record/%.c,protocol probe_list client socket) \
 	$(filter-out daemon/collect/sources.c, \
-		$(wildcard $(patsubst %,daemon/%/*.c,base store symbols collect import)))
+		$(wildcard $(patsubst %,daemon/%/*.c,base store symbols scores import control \
+			collect collect/proc collect/cgroup collect/environment)))
 
 .PHONY: fuzz fuzzers
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/control.h"
-#include "record/execution.h"
-#include "record/protocol.h"
+#include "control/protocol.h"
+#include "runner/execution.h"
 
 static GPtrArray *tags;
 static GPtrArray *watched_paths;

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "cli/control.h"
-#include "record/porch.h"
+#include "runner/socket_folder.h"
 
 #define LOCAL_DB "reclaimscope.db"
 /* A stalled service must not hold up the commands that only read. */

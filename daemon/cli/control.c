@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "record/porch.h"
-#include "record/protocol.h"
-#include "record/socket.h"
+#include "control/protocol.h"
+#include "control/socket.h"
+#include "runner/socket_folder.h"
 
 static uint64_t timeout_ns = CLIENT_DEFAULT_TIMEOUT_NS;
 

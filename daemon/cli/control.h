@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "record/client.h"
+#include "control/client.h"
 #include "record/options.h"
 
 #define SYSTEM_DB "/var/lib/reclaimscope/reclaimscope.db"

@@ -6,7 +6,7 @@
 #include "analyse/selector.h"
 #include "base/scratch.h"
 #include "cli/cli.h"
-#include "collect/environment.h"
+#include "collect/environment/environment.h"
 #include "report/flamegraph.h"
 #include "report/openmetrics.h"
 #include "report/output.h"

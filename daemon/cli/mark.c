@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/control.h"
-#include "record/protocol.h"
+#include "control/protocol.h"
 
 static int run_mark(char **arguments)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/control.h"
-#include "record/probe_list.h"
+#include "control/probe_list.h"
 #include "record/protect.h"
 
 enum {

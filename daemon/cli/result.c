@@ -2,8 +2,8 @@
 #include "analyse/selector.h"
 #include "base/units.h"
 #include "cli/control.h"
-#include "import/words.h"
-#include "record/protocol.h"
+#include "control/protocol.h"
+#include "scores/words.h"
 #include "store/runs.h"
 
 static const char *unit;

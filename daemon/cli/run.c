@@ -5,12 +5,12 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/control.h"
-#include "record/execution.h"
-#include "record/probe_list.h"
-#include "record/protocol.h"
-#include "record/socket.h"
-#include "record/standalone.h"
-#include "record/stream.h"
+#include "control/probe_list.h"
+#include "control/protocol.h"
+#include "control/socket.h"
+#include "runner/execution.h"
+#include "runner/standalone.h"
+#include "runner/stream.h"
 
 #define FALLBACK_NAME "run"
 /* Storing a run's end waits for its profile's symbols, and perhaps for a disk that is swapping. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Drives the table of sources, and keeps the status of their probes. */
 #include "base/text.h"
-#include "collect/cgroups.h"
+#include "collect/cgroup/cgroups.h"
 #include "collect/source.h"
 
 static void probe_clear(struct probe_status *probe)

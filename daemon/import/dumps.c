@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "collect/memcg_keys.h"
+#include "collect/cgroup/memcg_keys.h"
 #include "collect/source.h"
 
 /* A dump doesn't say which cgroup it is of. */

@@ -2,7 +2,7 @@
 /* A series of dumps of /proc/vmstat, meminfo, memory.stat or a pressure file, as read. */
 #pragma once
 
-#include "import/timestamp.h"
+#include "scores/timestamp.h"
 
 enum {
 	DUMP_MAX_KEYS = 4096

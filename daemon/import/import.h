@@ -6,7 +6,7 @@
 #pragma once
 
 #include "import/input.h"
-#include "import/words.h"
+#include "scores/words.h"
 #include "store/profile.h"
 
 enum {

@@ -2,7 +2,7 @@
 /* A benchmark's log: each execution in it is a run. */
 #include "base/text.h"
 #include "import/format.h"
-#include "import/scrape.h"
+#include "scores/scrape.h"
 
 enum {
 	/* Any text may be a log, so this is how long it takes to give up on one that isn't. */

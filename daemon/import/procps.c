@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "import/timestamp.h"
+#include "scores/timestamp.h"
 
 enum {
 	MAX_COLUMNS = 32,

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
-#include "collect/environment.h"
+#include "collect/environment/environment.h"
 #include "symbols/kallsyms.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "collect/source.h"
-#include "record/profiler.h"
+#include "profiler/profiler.h"
 
 #define INTERVAL_LEAST_NS (10 * NS_PER_MS)
 #define INTERVAL_MOST_NS (3600 * NS_PER_S)

@@ -9,10 +9,10 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "control/socket.h"
 #include "record/notify.h"
 #include "record/protect.h"
 #include "record/requests.h"
-#include "record/socket.h"
 
 #define NEVER UINT64_MAX
 

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "record/probe_list.h"
+#include "control/probe_list.h"
 #include "report/prometheus.h"
 
 #define CUT_EVERY_NS (PROFILE_CUT_SECONDS * NS_PER_S)

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "control/protocol.h"
 #include "record/options.h"
-#include "record/pace.h"
-#include "record/protocol.h"
+#include "record/schedule.h"
 #include "record/writer.h"
 
 #define RESULT_ELAPSED "elapsed"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Starting and stopping a recording, with its store, probes and threads. */
-#include "record/probe_list.h"
+#include "control/probe_list.h"
 #include "record/recording_private.h"
 #include "report/prometheus.h"
 #include "store/rescue.h"

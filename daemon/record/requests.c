@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "import/scrape.h"
-#include "record/probe_list.h"
-#include "record/protocol.h"
+#include "control/probe_list.h"
+#include "control/protocol.h"
+#include "scores/scrape.h"
 
 #define MARKED_RUN_NAME "unnamed"
 

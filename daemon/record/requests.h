@@ -2,7 +2,7 @@
 /* Carries out clients' requests on a recording, and answers them. For the sampling thread. */
 #pragma once
 
-#include "record/control.h"
+#include "control/server.h"
 #include "record/recording.h"
 
 struct requests;

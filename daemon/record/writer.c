@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "record/upkeep.h"
+#include "record/maintenance.h"
 #include "store/rescue.h"
 
 /* A sample waits this long for company: at 1 s that is a commit every 4 s, and 4.5 s at risk. */

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "collect/environment.h"
+#include "collect/environment/environment.h"
 
 static int export_rows(struct table *table, const struct view *view, const struct export_job *job);
 

@@ -2,7 +2,7 @@
 #include "report/report.h"
 
 #include "base/text.h"
-#include "collect/environment.h"
+#include "collect/environment/environment.h"
 #include "store/runs.h"
 
 char *report_run_name(const struct run *run)

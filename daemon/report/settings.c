@@ -2,7 +2,7 @@
 #include "report/settings.h"
 
 #include "base/text.h"
-#include "collect/environment.h"
+#include "collect/environment/environment.h"
 
 static const struct {
 	enum settings_kind kind;

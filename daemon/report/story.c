@@ -5,9 +5,9 @@
 #include <stdarg.h>
 
 #include "base/text.h"
-#include "import/scrape_counts.h"
 #include "report/curves.h"
 #include "report/marks.h"
+#include "scores/scrape_counts.h"
 
 enum {
 	MOST_NAMED = 3, /* kills or phases */

@@ -4,8 +4,8 @@
 #include <ftw.h>
 #include <unistd.h>
 
-#include "collect/cgroup_mount.h"
-#include "collect/cgroups.h"
+#include "collect/cgroup/cgroups.h"
+#include "collect/cgroup/mount.h"
 #include "support.h"
 
 extern const struct source vmstat_source, meminfo_source, psi_source, cpu_source, disk_source,

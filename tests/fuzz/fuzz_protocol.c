@@ -3,9 +3,9 @@
 #include "support.h"
 
 #include "base/text.h"
-#include "record/client.h"
-#include "record/probe_list.h"
-#include "record/protocol.h"
+#include "control/client.h"
+#include "control/probe_list.h"
+#include "control/protocol.h"
 
 /* NULL for a verb that no command builds from its parts. */
 static GString *rebuild(const struct request *request)

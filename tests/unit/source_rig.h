@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#include "collect/cgroups.h"
+#include "collect/cgroup/cgroups.h"
 #include "store/runs.h"
 
 struct rig {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "support.h"
 
-#include "record/pace.h"
+#include "record/schedule.h"
 
 #define START_NS (1000 * NS_PER_S)
 #define START_WALL 1.8e9

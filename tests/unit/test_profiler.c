@@ -6,8 +6,8 @@
 
 #include "analyse/profile_diff.h"
 #include "base/units.h"
-#include "record/profiler.h"
-#include "record/profiler_replay.h"
+#include "profiler/profiler.h"
+#include "profiler/replay.h"
 
 static void online_cpus_may_have_gaps_and_any_number(G_GNUC_UNUSED void **state)
 {

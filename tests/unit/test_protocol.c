@@ -2,8 +2,8 @@
 #include "support.h"
 
 #include "base/text.h"
-#include "record/client.h"
-#include "record/protocol.h"
+#include "control/client.h"
+#include "control/protocol.h"
 
 static int parse(const char *line, struct request *request)
 {

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "import/scrape.h"
-#include "import/words.h"
+#include "scores/scrape.h"
+#include "scores/words.h"
 
 #define TPS_LINE "tps = 12.5 (without initial connection time)\n"
 #define FIO_REPORT(iops)                                                                           \

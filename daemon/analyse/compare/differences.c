@@ -2,7 +2,7 @@
 /* What differs in the conditions of a group's runs, between the sides and within one. */
 #include "analyse/compare/facts.h"
 #include "analyse/line_diff.h"
-#include "collect/environment.h"
+#include "collect/environment/environment.h"
 
 enum {
 	INLINE_BYTES_MAX = 60, /* longer values get a line each */

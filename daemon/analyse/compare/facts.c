@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/compare/facts.h"
 
-#include "collect/environment.h"
+#include "collect/environment/environment.h"
 #include "store/profile.h"
 #include "store/runs.h"
 

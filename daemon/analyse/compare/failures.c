@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Transactions that a benchmark tried, and that failed or were skipped. */
 #include "analyse/compare/steps.h"
-#include "import/scrape_counts.h"
+#include "scores/scrape_counts.h"
 
 /* A run is flagged from this percentage of all that it tried. */
 #define FLAGGED_PCT 1

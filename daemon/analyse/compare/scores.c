@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analyse/compare/steps.h"
-#include "import/scrape_counts.h"
+#include "scores/scrape_counts.h"
 
 struct given {
 	struct trial *trial;

@@ -2,7 +2,7 @@
 /* Page faults by kind and cgroup. It samples after vmstat and memcg, whose counts it scales by. */
 #include <bpf/btf.h>
 
-#include "collect/memcg_keys.h"
+#include "collect/cgroup/memcg_keys.h"
 #include "collect/probes/estimate.h"
 #include "collect/probes/ledger.h"
 #include "collect/probes/lineage.h"

@@ -2,7 +2,7 @@
 /* From the cgroup ids that programs see to the scopes of series. For the sampling thread only. */
 #pragma once
 
-#include "collect/cgroups.h"
+#include "collect/cgroup/cgroups.h"
 
 struct lineage;
 

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "collect/cgroups.h"
+#include "collect/cgroup/cgroups.h"
 #include "collect/probes/lineage.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/probe.h"

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The files of each memory cgroup, v2 or v1. */
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "collect/cgroup/cgroups.h"
+#include "collect/cgroup/memcg_keys.h"
+#include "collect/key_table.h"
+#include "collect/proc/psi.h"
+#include "collect/text_file.h"
+
+enum {
+	MAX_FILES = 5,
+	/* Descriptors that the database, the probes and the control socket may want. */
+	SPARE_DESCRIPTORS = 128,
+};
+
+#define STARVED "some cgroups could not be read for lack of descriptors; raise `ulimit -n`"
+
+struct memcg;
+struct group;
+struct group_file;
+
+/* A NULL text is a failed read. */
+typedef void file_reader(struct memcg *memcg, struct group *group, struct group_file *file,
+			 const char *text);
+
+struct file_kind {
+	const char *name;
+	file_reader *put;
+	key_classifier *classify; /* for a file of keys */
+	const char *key;	  /* for a file that gives one metric */
+};
+
+struct group_file {
+	const struct file_kind *kind;
+	struct text_file file; /* zeroed if this cgroup lacks it or doesn't need it */
+	struct key_table *table;
+	struct track *track;
+	uint64_t last; /* of a local counter */
+	bool has_last;
+};
+
+struct group {
+	const struct cgroup *cgroup;
+	struct group *parent;
+	struct group_file files[MAX_FILES];
+	struct pressure pressure;
+};
+
+struct memcg {
+	struct collector *collector;
+	const struct file_kind *kinds;
+	GHashTable *groups; /* by `struct cgroup *` */
+	GString *buffer;
+	int64_t descriptors; /* how many more may stay open */
+	bool starved;
+};
+
+static void put_keys(struct memcg *memcg, struct group *group, struct group_file *file,
+		     const char *text)
+{
+	const struct key_table_options options = { file->kind->classify, group->cgroup->scope,
+						   NO_NODE };
+
+	if (!file->table)
+		file->table = key_table_new(memcg->collector->sampler, &options);
+	key_table_put(file->table, text, group->cgroup->fresh);
+}
+
+/* An old cgroup that has just been given the controller is fresh, but its pressure is not. */
+static void put_pressure(struct memcg *memcg, struct group *group,
+			 struct group_file *file G_GNUC_UNUSED, const char *text)
+{
+	uint64_t some_us;
+	const bool from_zero = group->cgroup->fresh && text &&
+			       pressure_total(text, PRESSURE_SOME, &some_us) &&
+			       some_us <= memcg->collector->options.interval_ns / NS_PER_US;
+
+	pressure_put(&group->pressure, text, from_zero);
+}
+
+static struct track *file_track(struct memcg *memcg, const struct group *group,
+				struct group_file *file)
+{
+	if (file->track)
+		return file->track;
+
+	const struct key_line line = { file->kind->key, strlen(file->kind->key) };
+	struct key_metric found;
+
+	memcg_metric(&line, &found);
+	file->track =
+		sampler_track_whole(memcg->collector->sampler, &found.metric, group->cgroup->scope);
+	return file->track;
+}
+
+static void put_level(struct memcg *memcg, struct group *group, struct group_file *file,
+		      const char *text)
+{
+	uint64_t level;
+
+	if (text && scan_u64(&text, &level))
+		track_put(file_track(memcg, group, file), level);
+	else if (file->track)
+		track_put_unknown(file->track);
+}
+
+/* The file's one number, or that of its line with the key. */
+static bool find_number(const char *text, const char *key, uint64_t *value)
+{
+	struct key_line line;
+
+	if (scan_u64(&text, value))
+		return true;
+	for (int result; (result = key_line_next(&text, &line));) {
+		if (result > 0 && line.key_bytes == strlen(key) &&
+		    !memcmp(line.key, key, line.key_bytes)) {
+			*value = line.value;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* v1 has counters that leave out descendants, so each increase goes to the ancestors too. */
+static void put_local_counter(struct memcg *memcg, struct group *group, struct group_file *file,
+			      const char *text)
+{
+	const size_t index = file - group->files;
+	const uint64_t last = group->cgroup->fresh ? 0 : file->last;
+	const bool has_last = file->has_last || group->cgroup->fresh;
+
+	file->has_last = text && find_number(text, file->kind->key, &file->last);
+	if (!file->has_last || !has_last || file->last < last) {
+		if (group->cgroup->kept && (file->has_last || file->track))
+			track_put_unknown(file_track(memcg, group, file));
+		return;
+	}
+	for (struct group *at = group; at; at = file->last > last ? at->parent : NULL)
+		if (at->cgroup->kept)
+			track_put(file_track(memcg, at, &at->files[index]), file->last - last);
+}
+
+static const struct file_kind v2_files[MAX_FILES] = {
+	{ "memory.stat", put_keys, memcg_metric },
+	{ "memory.events", put_keys, memcg_events_metric },
+	{ "memory.current", put_level, .key = "current" },
+	{ "memory.swap.current", put_level, .key = "swap" },
+	{ "memory.pressure", put_pressure },
+};
+
+static const struct file_kind v1_files[MAX_FILES] = {
+	{ "memory.stat", put_keys, memcg_v1_metric },
+	{ "memory.usage_in_bytes", put_level, .key = "current" },
+	{ "memory.failcnt", put_local_counter, .key = "failcnt" },
+	{ "memory.oom_control", put_local_counter, .key = "oom_kill" },
+};
+
+static bool counts_somewhere(const struct cgroup *cgroup)
+{
+	while (cgroup && !cgroup->kept)
+		cgroup = cgroup->parent;
+	return cgroup != NULL;
+}
+
+static struct group *group_new(struct memcg *memcg, const struct cgroup *cgroup)
+{
+	struct group *group = NEW(struct group, 1);
+
+	group->cgroup = cgroup;
+	group->parent = g_hash_table_lookup(memcg->groups, cgroup->parent);
+	group->pressure =
+		(struct pressure){ memcg->collector->sampler, PRESSURE_MEMORY, cgroup->scope };
+	for (size_t i = 0; i < MAX_FILES; i++) {
+		const struct file_kind *kind = &memcg->kinds[i];
+		const bool needed =
+			kind->put == put_local_counter ? counts_somewhere(cgroup) : cgroup->kept;
+
+		group->files[i].kind = kind;
+		if (!kind->name || !needed)
+			continue;
+		group->files[i].file =
+			text_file_at(cgroup->directory, kind->name, memcg->descriptors > 0);
+		memcg->descriptors -= group->files[i].file.keep_open;
+	}
+	g_hash_table_insert(memcg->groups, (void *)cgroup, group);
+	return group;
+}
+
+static void group_free(struct memcg *memcg, struct group *group)
+{
+	if (!group)
+		return;
+	for (struct group_file *file = group->files; file < group->files + MAX_FILES; file++) {
+		memcg->descriptors += file->file.keep_open;
+		text_file_clear(&file->file);
+		key_table_free(file->table);
+		sampler_drop(file->track);
+	}
+	pressure_clear(&group->pressure);
+	g_free(group);
+}
+
+static const char *read_file(struct memcg *memcg, struct text_file *file)
+{
+	const char *text = text_file_read(file, memcg->buffer);
+
+	if (!text && errno == EMFILE && !memcg->starved) {
+		const struct probe_status *probe = collector_probe(memcg->collector, "memcg");
+
+		memcg->starved = true;
+		log_warn("memcg: " STARVED);
+		collector_report(
+			memcg->collector,
+			&(struct probe_status){ "memcg", PROBE_ON, probe->method, STARVED });
+	}
+	return text;
+}
+
+static void group_sample(struct memcg *memcg, struct group *group)
+{
+	for (struct group_file *file = group->files; file < group->files + MAX_FILES; file++)
+		if (file->file.path)
+			file->kind->put(memcg, group, file, read_file(memcg, &file->file));
+}
+
+static void memcg_sample(void *state)
+{
+	struct memcg *memcg = state;
+
+	for_each(const struct cgroup *, cgroup, cgroups_all(memcg->collector->cgroups)) {
+		struct group *group = g_hash_table_lookup(memcg->groups, cgroup);
+
+		if (!cgroup->removed) {
+			group_sample(memcg, group ? group : group_new(memcg, cgroup));
+			continue;
+		}
+		g_hash_table_remove(memcg->groups, cgroup);
+		group_free(memcg, group);
+	}
+}
+
+static int64_t open_descriptors(void)
+{
+	g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, NULL);
+	int64_t count = 0;
+
+	while (listing && g_dir_read_name(listing))
+		count++;
+	return count;
+}
+
+/* Files past this number are opened for each read, which is slower but always possible. */
+static int64_t descriptor_share(void)
+{
+	struct rlimit limit = {};
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+
+	/* The profiler holds one for each CPU. */
+	const int64_t reserved =
+		open_descriptors() + SPARE_DESCRIPTORS + sysconf(_SC_NPROCESSORS_CONF);
+
+	return ((int64_t)MIN(limit.rlim_cur, INT32_MAX) - reserved) / 2;
+}
+
+static void *memcg_open(struct collector *collector)
+{
+	static const struct probe_status by_version[] = {
+		{ "memcg", PROBE_UNAVAILABLE,
+		  .reason = "no mounted cgroup hierarchy has the memory controller" },
+		{ "memcg", PROBE_ON, "cgroup v1",
+		  "cgroup v1 counts no pages scanned or reclaimed, and no pressure" },
+		{ "memcg", PROBE_ON, "cgroup v2" },
+	};
+	const int version = cgroups_version(collector->cgroups);
+
+	if (collector_switched_off(collector, "memcg"))
+		return NULL;
+	collector_report(collector, &by_version[version]);
+	if (!version)
+		return NULL;
+
+	struct memcg *memcg = NEW(struct memcg, 1);
+
+	memcg->collector = collector;
+	memcg->kinds = version == 1 ? v1_files : v2_files;
+	memcg->groups = g_hash_table_new(NULL, NULL);
+	memcg->buffer = g_string_new(NULL);
+	memcg->descriptors = descriptor_share();
+	return memcg;
+}
+
+static void memcg_close(void *state)
+{
+	struct memcg *memcg = state;
+	GHashTableIter iterator;
+
+	g_hash_table_iter_init(&iterator, memcg->groups);
+	for (void *group; g_hash_table_iter_next(&iterator, NULL, &group);)
+		group_free(memcg, group);
+	g_hash_table_unref(memcg->groups);
+	g_string_free(memcg->buffer, true);
+	g_free(memcg);
+}
+
+const struct source memcg_source = {
+	.name = "memcg",
+	.metrics = memcg_metrics,
+	.open = memcg_open,
+	.sample = memcg_sample,
+	.close = memcg_close,
+};

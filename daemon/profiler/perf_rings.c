@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A CPU has two rings, so that the kernel's count of lost records says which kind were lost. */
+#include "profiler/perf_rings.h"
+
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/units.h"
+
+#define ONLINE_CPUS_PATH "/sys/devices/system/cpu/online"
+
+enum {
+	RING_MIN_BYTES = 32 << 10,
+	RING_MAX_BYTES = 128 << 10,
+	MOST_LOST_PIECES = 1024,
+	RINGS_BYTES = 16 << 20, /* for all CPUs, as far as the minimum allows */
+	SAMPLE_BYTES = 512,	/* a stack of some 60 frames */
+};
+
+struct ring {
+	int fd;
+	struct perf_event_mmap_page *page; /* NULL while it is closed */
+	size_t bytes;
+	uint64_t latest_ns; /* of its records */
+};
+
+struct cpu {
+	struct ring samples;
+	struct ring tasks;
+	bool sampled; /* since the last check */
+	uint64_t count;
+};
+
+struct perf_rings {
+	struct perf_settings settings;
+	size_t ring_bytes;
+	bool kernel_symbols;
+	GArray *cpus; /* by number */
+	GArray *queue;
+};
+
+GArray *cpu_list_parse(const char *text)
+{
+	GArray *cpus = g_array_new(false, false, sizeof(unsigned int));
+
+	for (char *end; g_ascii_isdigit(*text); text = end + (*end == ',')) {
+		unsigned int cpu = (unsigned int)strtoul(text, &end, 10);
+		const unsigned int last =
+			*end == '-' ? (unsigned int)strtoul(end + 1, &end, 10) : cpu;
+
+		for (; cpu <= last; cpu++)
+			g_array_append_val(cpus, cpu);
+	}
+	return cpus;
+}
+
+static GArray *online_cpus(void)
+{
+	g_autofree char *text = NULL;
+
+	return cpu_list_parse(g_file_get_contents(ONLINE_CPUS_PATH, &text, NULL, NULL) ? text : "");
+}
+
+static void ring_close(struct ring *ring)
+{
+	if (!ring->page)
+		return;
+	munmap(ring->page, ring->bytes + (size_t)getpagesize());
+	close(ring->fd);
+	ring->page = NULL;
+}
+
+static void cpu_close(void *data)
+{
+	struct cpu *cpu = data;
+
+	ring_close(&cpu->samples);
+	ring_close(&cpu->tasks);
+}
+
+static int ring_open(struct ring *ring, const struct perf_settings *settings,
+		     struct perf_event_attr *attr, int cpu, size_t least_bytes)
+{
+	const size_t page_bytes = (size_t)getpagesize();
+	struct epoll_event wake = { .events = EPOLLIN | EPOLLET };
+	void *page;
+
+	for (ring->bytes = page_bytes; ring->bytes < least_bytes;)
+		ring->bytes *= 2;
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->size = sizeof(*attr);
+	attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	attr->sample_id_all = attr->use_clockid = 1;
+	attr->clockid = CLOCK_BOOTTIME;
+	attr->disabled = attr->enable_on_exec = attr->inherit = settings->children_of != 0;
+	attr->exclude_kernel = attr->exclude_callchain_kernel = attr->exclude_hv =
+		settings->children_of != 0;
+
+	scoped(close) int fd = (int)syscall(SYS_perf_event_open, attr, settings->children_of ?: -1,
+					    cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0)
+		return fail_errno("perf_event_open");
+	if (epoll_ctl(settings->epoll, EPOLL_CTL_ADD, fd, &wake) < 0)
+		return fail_errno("epoll_ctl");
+	page = mmap(NULL, ring->bytes + page_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (page == MAP_FAILED)
+		return fail(-ENOMEM,
+			    "no locked memory for the perf buffers (%s); raise the sysctl "
+			    "kernel.perf_event_mlock_kb",
+			    g_strerror(errno));
+	ring->page = page;
+	ring->fd = fd;
+	ring->latest_ns = clock_ns();
+	fd = -1;
+	return 0;
+}
+
+static int cpu_open(const struct perf_rings *rings, struct cpu *cpu, int number)
+{
+	const struct perf_settings *settings = &rings->settings;
+	const size_t second_bytes = NS_PER_S / settings->period_ns * SAMPLE_BYTES;
+	/* Without privileges, the kernel allows 516 KiB for each CPU. */
+	const size_t most_bytes = (settings->children_of ? 2 : 8) * rings->ring_bytes;
+	struct perf_event_attr tasks = {
+		.config = PERF_COUNT_SW_DUMMY,
+		.mmap = 1,
+		.mmap2 = 1,
+		.comm = 1,
+		.comm_exec = 1,
+		.task = 1,
+		.ksymbol = rings->kernel_symbols,
+		.cgroup = settings->cgroup_ids,
+	};
+	struct perf_event_attr samples = {
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = settings->period_ns,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN |
+			       (settings->cgroup_ids ? PERF_SAMPLE_CGROUP : 0),
+	};
+
+	cpu_close(cpu);
+	cpu->sampled = true;
+	TRY(ring_open(&cpu->tasks, settings, &tasks, number, rings->ring_bytes));
+	return ring_open(&cpu->samples, settings, &samples, number,
+			 CLAMP(second_bytes, rings->ring_bytes, most_bytes));
+}
+
+static struct cpu *cpu_at(struct perf_rings *rings, unsigned int number)
+{
+	if (number >= rings->cpus->len)
+		g_array_set_size(rings->cpus, number + 1);
+	return &g_array_index(rings->cpus, struct cpu, number);
+}
+
+/* Cgroup ids came with Linux 5.7, and records of new kernel code with 5.1. */
+static bool ask_for_less(struct perf_rings *rings)
+{
+	bool *wish =
+		rings->settings.cgroup_ids ? &rings->settings.cgroup_ids : &rings->kernel_symbols;
+	const bool had = *wish;
+
+	*wish = false;
+	return had;
+}
+
+static int open_cpus(struct perf_rings *rings, const GArray *online)
+{
+	rings->ring_bytes = RING_MAX_BYTES;
+	while (rings->ring_bytes > RING_MIN_BYTES &&
+	       2 * rings->ring_bytes * online->len > RINGS_BYTES)
+		rings->ring_bytes /= 2;
+	for_each_value(const unsigned int, number, online) {
+		int result;
+
+		do
+			result = cpu_open(rings, cpu_at(rings, *number), (int)*number);
+		while (result == -EINVAL && ask_for_less(rings));
+		/* ENODEV: the CPU has just gone offline. */
+		if (result < 0 && result != -ENODEV)
+			return result;
+	}
+	return 0;
+}
+
+static void record_clear(void *data)
+{
+	g_free(((struct perf_record *)data)->header);
+}
+
+int perf_rings_open(struct perf_settings *settings, struct perf_rings **opened)
+{
+	g_autoptr(GArray) online = online_cpus();
+	struct perf_rings *rings = NEW(struct perf_rings, 1);
+	int result;
+
+	rings->settings = *settings;
+	rings->kernel_symbols = !settings->children_of;
+	rings->cpus = g_array_new(false, true, sizeof(struct cpu));
+	rings->queue = g_array_new(false, false, sizeof(struct perf_record));
+	g_array_set_clear_func(rings->cpus, cpu_close);
+	g_array_set_clear_func(rings->queue, record_clear);
+	result = online->len ? open_cpus(rings, online)
+			     : fail(-ENOENT, "cannot read " ONLINE_CPUS_PATH "; mount /sys");
+	if (result < 0) {
+		perf_rings_free(rings);
+		return result;
+	}
+	*settings = rings->settings;
+	*opened = rings;
+	return 0;
+}
+
+void perf_rings_free(struct perf_rings *rings)
+{
+	if (!rings)
+		return;
+	g_array_unref(rings->cpus);
+	g_array_unref(rings->queue);
+	g_free(rings);
+}
+
+/* Lost samples get even times since the last that was kept, which puts them in their phase. */
+static void spread_lost(const struct perf_lost *lost, uint64_t from_ns, GArray *queue)
+{
+	const uint64_t pieces = MIN(lost->count, MOST_LOST_PIECES);
+	const uint64_t gap_ns = lost->time_ns - MIN(from_ns, lost->time_ns);
+
+	for (uint64_t i = 0; i < pieces; i++) {
+		struct perf_lost *piece = g_memdup2(lost, sizeof(*lost));
+		const struct perf_record record = { from_ns + gap_ns * (i + 1) / (pieces + 1), true,
+						    &piece->header };
+
+		piece->count = lost->count * (i + 1) / pieces - lost->count * i / pieces;
+		g_array_append_val(queue, record);
+	}
+}
+
+/* Records are multiples of eight bytes, so a header never wraps. */
+static struct perf_record ring_copy(const struct ring *ring, uint64_t at)
+{
+	const char *data = (const char *)ring->page + getpagesize();
+	const size_t offset = at % ring->bytes;
+	const size_t bytes = ((const struct perf_event_header *)(data + offset))->size;
+	const size_t before_wrap = MIN(bytes, ring->bytes - offset);
+	uint64_t *words = g_malloc(bytes);
+	struct perf_record record = { .header = (void *)words };
+
+	memcpy(words, data + offset, before_wrap);
+	memcpy((char *)words + before_wrap, data, bytes - before_wrap);
+	record.time_ns = record.header->type == PERF_RECORD_SAMPLE
+				 ? ((const struct perf_sample *)words)->time_ns
+				 : words[bytes / sizeof(*words) - 1];
+	return record;
+}
+
+/* Returns the bytes that the ring held. */
+static uint64_t ring_read(struct ring *ring, bool from_samples, GArray *queue)
+{
+	if (!ring->page)
+		return 0;
+
+	const uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	const uint64_t tail = ring->page->data_tail;
+
+	for (uint64_t at = tail; at < head;) {
+		struct perf_record record = ring_copy(ring, at);
+
+		at += record.header->size;
+		record.from_samples = from_samples;
+		if (from_samples && record.header->type == PERF_RECORD_LOST) {
+			spread_lost((const void *)record.header, ring->latest_ns, queue);
+			g_free(record.header);
+		} else {
+			g_array_append_val(queue, record);
+		}
+		ring->latest_ns = record.time_ns;
+	}
+	__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
+	return head - tail;
+}
+
+/* Returns whether a ring of samples may have overflowed. */
+static bool read_cpus(struct perf_rings *rings)
+{
+	bool full = false;
+
+	for_each_value(struct cpu, cpu, rings->cpus) {
+		const uint64_t bytes = ring_read(&cpu->samples, true, rings->queue);
+
+		cpu->sampled |= bytes > 0;
+		full |= bytes > cpu->samples.bytes / 8 * 7;
+		ring_read(&cpu->tasks, false, rings->queue);
+	}
+	return full;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const struct perf_record *a = left, *b = right;
+
+	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
+const GArray *perf_rings_read(struct perf_rings *rings)
+{
+	/* The kernel tells of a loss with its next sample, which a pending cut must wait for. */
+	if (read_cpus(rings)) {
+		g_usleep(MIN(2 * rings->settings.period_ns, 100 * NS_PER_MS) / NS_PER_US);
+		read_cpus(rings);
+	}
+	g_array_sort(rings->queue, compare_times);
+	return rings->queue;
+}
+
+void perf_rings_drop(struct perf_rings *rings, unsigned int count)
+{
+	if (count)
+		g_array_remove_range(rings->queue, 0, count);
+}
+
+/* An event stays off after its CPU was offline. Reading it interrupts the CPU, so that is last. */
+static bool is_running(struct cpu *cpu)
+{
+	const uint64_t before = cpu->count;
+
+	if (!cpu->samples.page)
+		return false;
+	return cpu->sampled ||
+	       (read(cpu->samples.fd, &cpu->count, sizeof(cpu->count)) > 0 && cpu->count != before);
+}
+
+void perf_rings_follow_cpus(struct perf_rings *rings)
+{
+	/* Running children would not inherit a new event. */
+	if (rings->settings.children_of)
+		return;
+
+	g_autoptr(GArray) online = online_cpus();
+
+	for_each_value(const unsigned int, number, online) {
+		struct cpu *cpu = cpu_at(rings, *number);
+
+		if (!is_running(cpu))
+			cpu_open(rings, cpu, (int)*number);
+		cpu->sampled = false;
+	}
+}

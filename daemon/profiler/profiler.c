@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "profiler/profiler.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "profiler/replay.h"
+#include "symbols/kallsyms.h"
+
+/* Short enough that most processes, their containers and their files are still there. */
+#define READ_INTERVAL_MS 250
+#define FOLLOW_CPUS_NS (900 * NS_PER_MS)
+
+struct cut {
+	uint64_t at_ns;
+	void *cookie;
+};
+
+struct profiler {
+	struct profiler_options options;
+	struct probe_status status;
+	char method[96];
+	char reason[384];
+	struct perf_settings settings;
+	struct perf_rings *rings;
+	struct replay replay;
+	int wake;
+	bool running;
+	pthread_t worker;
+
+	GMutex lock; /* guards the rest */
+	GArray *cuts;
+	bool stopping;
+};
+
+/* Replays the records before a time. Later ones wait: another CPU may still add earlier ones. */
+static void replay_until(struct profiler *profiler, const GArray *queue, uint64_t until_ns)
+{
+	const struct perf_record *records = (const void *)queue->data;
+	unsigned int count = 0;
+
+	while (count < queue->len && records[count].time_ns < until_ns)
+		replay_record(&profiler->replay, &records[count++]);
+	perf_rings_drop(profiler->rings, count);
+}
+
+/* Returns false after the last batch. */
+static bool handle_batch(struct profiler *profiler, GArray *cuts)
+{
+	/* Under the lock, so that every cut before `now_ns` is in hand. */
+	g_mutex_lock(&profiler->lock);
+	const uint64_t now_ns = clock_ns();
+	const bool stopping = profiler->stopping;
+
+	g_array_append_vals(cuts, profiler->cuts->data, profiler->cuts->len);
+	g_array_set_size(profiler->cuts, 0);
+	g_mutex_unlock(&profiler->lock);
+
+	const GArray *queue = perf_rings_read(profiler->rings);
+
+	replay_prepare(&profiler->replay, queue, now_ns);
+	for_each_value(const struct cut, cut, cuts) {
+		const uint64_t start_ns = profiler->replay.start_ns;
+
+		replay_until(profiler, queue, cut->at_ns);
+		profiler->options.sink(replay_cut(&profiler->replay, cut->at_ns), start_ns,
+				       cut->cookie, profiler->options.context);
+	}
+	g_array_set_size(cuts, 0);
+	if (!stopping)
+		replay_until(profiler, queue, now_ns);
+	return !stopping;
+}
+
+static void *work(void *context)
+{
+	struct profiler *profiler = context;
+	g_autoptr(GArray) cuts = g_array_new(false, false, sizeof(struct cut));
+	uint64_t followed_ns = clock_ns();
+	struct epoll_event events[64];
+	eventfd_t wakes;
+
+	pthread_setname_np(pthread_self(), "rs-profiler");
+	for (;;) {
+		if (epoll_wait(profiler->settings.epoll, events, G_N_ELEMENTS(events),
+			       READ_INTERVAL_MS) > 0)
+			eventfd_read(profiler->wake, &wakes);
+		if (!handle_batch(profiler, cuts))
+			return NULL;
+		if (clock_ns() - followed_ns >= FOLLOW_CPUS_NS) {
+			perf_rings_follow_cpus(profiler->rings);
+			followed_ns = clock_ns();
+		}
+	}
+}
+
+static int start_worker(struct profiler *profiler)
+{
+	sigset_t all, before;
+	int error;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = pthread_create(&profiler->worker, NULL, work, profiler);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	profiler->running = !error;
+	return error ? fail(-error, "cannot start a thread: %s", g_strerror(error)) : 0;
+}
+
+static bool is_refusal(int result)
+{
+	return result == -EACCES || result == -EPERM;
+}
+
+static int open_rings(struct profiler *profiler)
+{
+	struct perf_settings *settings = &profiler->settings;
+	int result;
+
+	settings->period_ns = NS_PER_S / profiler->options.hz;
+	settings->cgroup_ids = scopes_use_ids(profiler->replay.scopes);
+	result = perf_rings_open(settings, &profiler->rings);
+	if (is_refusal(result) && profiler->options.children_of) {
+		settings->children_of = profiler->options.children_of;
+		result = perf_rings_open(settings, &profiler->rings);
+	}
+	if (is_refusal(result))
+		return fail(result,
+			    "the kernel refuses perf events; root, or CAP_PERFMON, would add "
+			    "CPU profiles of the kernel and of every process");
+	return result;
+}
+
+static int start(struct profiler *profiler)
+{
+	struct epoll_event wake = { .events = EPOLLIN };
+
+	if (profiler->options.hz > PROFILE_MAX_HZ)
+		return fail(-EUSAGE, "--profile-hz is at most %d", PROFILE_MAX_HZ);
+	profiler->settings.epoll = epoll_create1(EPOLL_CLOEXEC);
+	profiler->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (epoll_ctl(profiler->settings.epoll, EPOLL_CTL_ADD, profiler->wake, &wake) < 0)
+		return fail_errno("cannot wait for perf events");
+	profiler->replay = (struct replay){
+		.settings = &profiler->settings,
+		.processes = processes_new(),
+		.scopes = scopes_new("", profiler->options.cgroup_depth),
+		.profile = profile_new(),
+	};
+	/* Reading the table now keeps that work out of the first phase. */
+	if (geteuid() == 0)
+		kallsyms_name(0);
+	TRY(open_rings(profiler));
+	profiler->replay.start_ns = clock_ns();
+	return start_worker(profiler);
+}
+
+static struct probe_status status_after(struct profiler *profiler, int result)
+{
+	const bool partial = profiler->settings.children_of;
+
+	if (result < 0) {
+		g_strlcpy(profiler->reason, error_text(), sizeof(profiler->reason));
+		return (struct probe_status){ PROFILE_PROBE_NAME, PROBE_UNAVAILABLE, NULL,
+					      profiler->reason };
+	}
+	snprintf(profiler->method, sizeof(profiler->method), "perf cpu-clock at %u Hz%s",
+		 profiler->options.hz, partial ? ", user code of the command" : "");
+	return (struct probe_status){
+		PROFILE_PROBE_NAME, PROBE_ON, profiler->method,
+		partial ? "root, or CAP_PERFMON, would add the kernel and every other process"
+			: NULL
+	};
+}
+
+struct profiler *profiler_open(const struct profiler_options *options)
+{
+	struct profiler *profiler = NEW(struct profiler, 1);
+
+	profiler->options = *options;
+	profiler->wake = profiler->settings.epoll = -1;
+	profiler->cuts = g_array_sized_new(false, false, sizeof(struct cut), 64);
+	g_mutex_init(&profiler->lock);
+	if (options->hz)
+		profiler->status = status_after(profiler, start(profiler));
+	else
+		profiler->status = (struct probe_status){ PROFILE_PROBE_NAME, PROBE_OFF, NULL,
+							  "switched off by --profile-hz 0" };
+	return profiler;
+}
+
+const struct probe_status *profiler_status(const struct profiler *profiler)
+{
+	return &profiler->status;
+}
+
+bool profiler_cut(struct profiler *profiler, void *cookie)
+{
+	struct cut cut = { .cookie = cookie };
+
+	if (!profiler->running)
+		return false;
+	g_mutex_lock(&profiler->lock);
+	cut.at_ns = clock_ns();
+	g_array_append_val(profiler->cuts, cut);
+	g_mutex_unlock(&profiler->lock);
+	eventfd_write(profiler->wake, 1);
+	return true;
+}
+
+void profiler_free(struct profiler *profiler)
+{
+	if (!profiler)
+		return;
+	if (profiler->running) {
+		g_mutex_lock(&profiler->lock);
+		profiler->stopping = true;
+		g_mutex_unlock(&profiler->lock);
+		eventfd_write(profiler->wake, 1);
+		pthread_join(profiler->worker, NULL);
+	}
+	perf_rings_free(profiler->rings);
+	processes_free(profiler->replay.processes);
+	scopes_free(profiler->replay.scopes);
+	profile_free(profiler->replay.profile);
+	close_cleanup(&profiler->wake);
+	close_cleanup(&profiler->settings.epoll);
+	g_array_unref(profiler->cuts);
+	g_mutex_clear(&profiler->lock);
+	g_free(profiler);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns perf records, in time order, into a profile with names. For one thread. */
+#pragma once
+
+#include "profiler/perf_rings.h"
+#include "profiler/scopes.h"
+#include "store/profile.h"
+
+struct replay {
+	/* Set these first. They stay the caller's. */
+	const struct perf_settings *settings;
+	struct processes *processes;
+	struct scopes *scopes;
+	struct profile *profile;
+	uint64_t start_ns; /* when `profile` began */
+
+	double clock_to_wall;
+};
+
+/* Call it with each new state of the queue, before its records are replayed. */
+void replay_prepare(struct replay *replay, const GArray *queue, uint64_t now_ns);
+void replay_record(struct replay *replay, const struct perf_record *record);
+/* Returns the profile so far, and begins another. */
+struct profile *replay_cut(struct replay *replay, uint64_t at_ns);

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/child.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "record/protect.h"
+
+struct inheritance inheritance_save(void)
+{
+	struct inheritance saved = { .nice = getpriority(PRIO_PROCESS, 0) };
+
+	sigprocmask(SIG_BLOCK, NULL, &saved.signal_mask);
+	sigaction(SIGCHLD, NULL, &saved.on_child);
+	return saved;
+}
+
+static _Noreturn void become_command(const struct child_setup *setup)
+{
+	const struct inheritance *inheritance = setup->inheritance;
+
+	protect_undo_in_child();
+	setpriority(PRIO_PROCESS, 0, inheritance->nice);
+	sigaction(SIGCHLD, &inheritance->on_child, NULL);
+	sigprocmask(SIG_SETMASK, &inheritance->signal_mask, NULL);
+	if (setup->stdout_fd >= 0)
+		dup2(setup->stdout_fd, STDOUT_FILENO);
+	if (setup->stderr_fd >= 0)
+		dup2(setup->stderr_fd, STDERR_FILENO);
+	environ = (char **)setup->environment;
+	execvp(setup->command[0], setup->command);
+
+	const int error = errno;
+
+	log_info("cannot run %s: %s", setup->command[0], g_strerror(error));
+	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}
+
+int child_start(const struct child_setup *setup, struct process *child)
+{
+	const pid_t pid = fork();
+
+	if (pid < 0)
+		return fail_errno("cannot start %s", setup->command[0]);
+	if (pid == 0)
+		become_command(setup);
+	if (!process_read(pid, child))
+		*child = (struct process){ .pid = pid };
+	return 0;
+}
+
+unsigned int child_signal_all(const struct process *child, pid_t spared, int signal)
+{
+	g_autoptr(GArray) pids = process_descendants(getpid(), child->started_ticks);
+	unsigned int count = 0;
+
+	for_each_value(const pid_t, pid, pids)
+		count += *pid != spared && kill(*pid, signal) == 0;
+	return count;
+}
+
+void child_signal_users(const struct process *child, dev_t device, int signal)
+{
+	g_autoptr(GArray) pids = process_descendants(getpid(), child->started_ticks);
+	g_autoptr(GArray) users = g_array_new(false, false, sizeof(pid_t));
+
+	/* All are found first, so that no shell has time to start another. */
+	for_each_value(const pid_t, pid, pids)
+		if (process_uses_device(*pid, device))
+			g_array_append_val(users, *pid);
+	for_each_value(const pid_t, pid, users)
+		kill(*pid, signal);
+}
+
+int child_exit_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(wait_status)
+					: WEXITSTATUS(wait_status);
+}

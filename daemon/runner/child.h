@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Starting the benchmark's command as if this process were not there, and signalling it. */
+#pragma once
+
+#include <signal.h>
+
+#include "runner/process_tree.h"
+
+#define EXIT_NOT_EXECUTABLE 126
+#define EXIT_NOT_FOUND 127
+#define EXIT_SIGNAL_BASE 128
+
+/* What this process was started with, and has changed since. */
+struct inheritance {
+	sigset_t signal_mask;
+	struct sigaction on_child;
+	int nice;
+};
+
+/* Call it before changing any of that. */
+struct inheritance inheritance_save(void);
+
+struct child_setup {
+	char *const *command;
+	char *const *environment;
+	int stdout_fd; /* -1 leaves it ours */
+	int stderr_fd;
+	const struct inheritance *inheritance;
+};
+
+/* For a process with one thread. A command that can't be executed says so, and exits as in sh. */
+int child_start(const struct child_setup *setup, struct process *child);
+/*
+ * Sends a signal to the child and all that it has started, but not to `spared`, and returns how
+ * many that were. Orphans are found if this process is a subreaper.
+ */
+unsigned int child_signal_all(const struct process *child, pid_t spared, int signal);
+/* The same for those of them that have a character device open. */
+void child_signal_users(const struct process *child, dev_t device, int signal);
+/* The exit status that a shell would give for a wait status. */
+int child_exit_status(int wait_status);

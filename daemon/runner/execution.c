@@ -1,0 +1,385 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/execution.h"
+
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "collect/environment/environment.h"
+#include "control/protocol.h"
+#include "record/protect.h"
+#include "record/recorder.h"
+#include "runner/relay.h"
+#include "runner/socket_folder.h"
+#include "runner/stream.h"
+
+#define NEVER UINT64_MAX
+#define GRACE_NS (5 * NS_PER_S) /* from SIGTERM to SIGKILL */
+#define GRACE_POLL_US 20000
+/* Waking this often tells a quiet command from a time in which this process was kept from running.
+ */
+#define WAKE_MS 200
+#define AT_ONCE_NS (10 * NS_PER_MS)
+
+enum watched {
+	WATCH_SIGNALS = SCRAPE_STREAMS * STREAM_POLLFDS, /* after those of the streams */
+	WATCH_RELAY,
+	WATCHED = WATCH_RELAY + RELAY_POLLFDS
+};
+
+struct execution {
+	const struct supervisor *supervisor;
+	const struct benchmark *benchmark;
+	struct porch porch;
+	struct relay *relay;
+	struct stream streams[SCRAPE_STREAMS];
+	struct process child;
+	uint64_t started_ns;
+	uint64_t deadline_ns; /* for the next signal that we send */
+	uint64_t ended_ns;    /* 0 while the command runs */
+	uint64_t polled_ns;   /* when poll() last returned */
+	uint64_t since_ns;    /* the earliest time at which what it reported may have happened */
+	int wait_status;
+	int stop_signal; /* that we were sent, or 0 */
+	bool overran;
+	bool hurried; /* see struct outcome */
+};
+
+static int gather_environment(char *const *command, const GPtrArray *watched_paths,
+			      GPtrArray *pairs)
+{
+	environment_of_process(NULL, command, pairs);
+	if (!watched_paths)
+		return 0;
+	for_each(const char *, path, watched_paths)
+		TRY(environment_watch(path, pairs));
+	return 0;
+}
+
+int benchmark_send_environment(struct client *recorder, char *const *command,
+			       const GPtrArray *watched_paths)
+{
+	g_autoptr(GPtrArray) pairs = pairs_new();
+
+	TRY(gather_environment(command, watched_paths, pairs));
+	return client_send_environment(recorder, pairs);
+}
+
+int benchmark_check(const struct benchmark *benchmark)
+{
+	const struct relay_options patterns = { benchmark->result_patterns,
+						benchmark->mark_patterns };
+	scoped(relay_free) struct relay *relay = NULL;
+
+	if (benchmark->no_scrape && (patterns.result_patterns || patterns.mark_patterns))
+		return fail(
+			-EUSAGE,
+			"--result-regex and --mark-on read the output, which --no-scrape forbids");
+	TRY(relay_new(NULL, &patterns, &relay));
+	if (!benchmark->watched_paths)
+		return 0;
+	for_each(const char *, path, benchmark->watched_paths)
+		if (access(path, R_OK) < 0)
+			return fail_errno("cannot watch %s", path);
+	return 0;
+}
+
+int supervisor_start(struct supervisor *supervisor)
+{
+	sigset_t signals = stop_signals();
+
+	supervisor->inheritance = inheritance_save();
+	signal(SIGCHLD, SIG_DFL);
+	sigaddset(&signals, SIGCHLD);
+	supervisor->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (supervisor->signals < 0)
+		return fail_errno("cannot watch for signals");
+	sigaddset(&signals, SIGPIPE);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	/* So that a timeout finds the command's orphans, and they may still send markers. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	protect_from_oom_killer();
+	protect_memory();
+	return 0;
+}
+
+int supervisor_pending_stop(const struct supervisor *supervisor)
+{
+	struct signalfd_siginfo info;
+
+	while (read(supervisor->signals, &info, sizeof(info)) > 0)
+		if (info.ssi_signo != SIGCHLD)
+			return (int)info.ssi_signo;
+	return 0;
+}
+
+static void feed_relay(int target_fd, const char *bytes, size_t size, uint64_t since_ns,
+		       void *context)
+{
+	const struct execution *execution = context;
+
+	relay_feed(execution->relay, target_fd == STDOUT_FILENO ? SCRAPE_STDOUT : SCRAPE_STDERR,
+		   bytes, size, since_ns);
+}
+
+static void catch_up(void *context)
+{
+	struct execution *execution = context;
+
+	for (size_t i = 0; i < SCRAPE_STREAMS; i++)
+		stream_catch_up(&execution->streams[i], execution->since_ns);
+}
+
+static int prepare(struct execution *execution)
+{
+	const struct benchmark *benchmark = execution->benchmark;
+	const struct relay_options options = { benchmark->result_patterns, benchmark->mark_patterns,
+					       catch_up, execution,
+					       execution->supervisor->protocol_level };
+	const int listener = porch_open(&execution->porch);
+
+	TRY(listener);
+	TRY(relay_new(execution->supervisor->recorder, &options, &execution->relay));
+	TRY(relay_listen(execution->relay, listener));
+	if (benchmark->no_scrape)
+		return 0;
+	TRY(stream_open(&execution->streams[SCRAPE_STDOUT], STDOUT_FILENO,
+			benchmark->mark_patterns || isatty(STDOUT_FILENO), feed_relay, execution));
+	return stream_open(&execution->streams[SCRAPE_STDERR], STDERR_FILENO, false, feed_relay,
+			   execution);
+}
+
+static int hold_recorder(struct client *recorder, const struct benchmark *benchmark)
+{
+	g_autoptr(GString) line =
+		line_for_start(VERB_HOLD, benchmark->name, benchmark->first_phase, benchmark->tags);
+
+	TRY(benchmark_send_environment(recorder, benchmark->command, benchmark->watched_paths));
+	return client_call(recorder, line->str, NULL);
+}
+
+/* 0 for none. */
+static uint64_t time_limit_ns(const struct benchmark *benchmark)
+{
+	return benchmark->timeout_ns && benchmark->duration_ns
+		       ? MIN(benchmark->timeout_ns, benchmark->duration_ns)
+		       : benchmark->timeout_ns + benchmark->duration_ns;
+}
+
+static int take_command_end(struct stream *stream)
+{
+	return stream->unwritten ? g_steal_fd(&stream->command_end) : -1;
+}
+
+static int start_command(struct execution *execution, unsigned int repetition)
+{
+	const struct benchmark *benchmark = execution->benchmark;
+	g_auto(GStrv) environment =
+		g_environ_setenv(porch_environment(&execution->porch), "RECLAIMSCOPE_REPETITION",
+				 format_exact(repetition).text, true);
+	scoped(close) int stdout_fd = take_command_end(&execution->streams[SCRAPE_STDOUT]);
+	scoped(close) int stderr_fd = take_command_end(&execution->streams[SCRAPE_STDERR]);
+	const struct child_setup setup = { benchmark->command, environment, stdout_fd, stderr_fd,
+					   &execution->supervisor->inheritance };
+
+	execution->started_ns = execution->polled_ns = clock_ns();
+	TRY(child_start(&setup, &execution->child));
+	relay_set_command(execution->relay, &execution->child);
+	if (time_limit_ns(benchmark))
+		execution->deadline_ns = execution->started_ns + time_limit_ns(benchmark);
+	return 0;
+}
+
+static unsigned int signal_command(const struct execution *execution, int signal)
+{
+	return child_signal_all(&execution->child, execution->supervisor->recorder_pid, signal);
+}
+
+static void reap(struct execution *execution)
+{
+	int status;
+
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+		if (pid == execution->child.pid) {
+			execution->ended_ns = clock_ns();
+			execution->wait_status = status;
+		}
+}
+
+static void take_signals(struct execution *execution)
+{
+	struct signalfd_siginfo info;
+
+	while (read(execution->supervisor->signals, &info, sizeof(info)) > 0) {
+		if (info.ssi_signo == SIGCHLD)
+			continue;
+		execution->stop_signal = (int)info.ssi_signo;
+		relay_expect_end(execution->relay);
+		/* The terminal sends its Ctrl-C to the command too. */
+		if (info.ssi_code != SI_KERNEL || info.ssi_signo != SIGINT)
+			signal_command(execution, execution->stop_signal);
+	}
+	reap(execution);
+}
+
+static void enforce_deadline(struct execution *execution)
+{
+	if (execution->ended_ns || clock_ns() < execution->deadline_ns)
+		return;
+	catch_up(execution);
+	relay_expect_end(execution->relay);
+	signal_command(execution, execution->overran ? SIGKILL : SIGTERM);
+	signal_command(execution, SIGCONT);
+	execution->overran = true;
+	execution->deadline_ns = clock_ns() + GRACE_NS;
+}
+
+static int wait_ms(const struct execution *execution)
+{
+	const uint64_t now_ns = clock_ns();
+
+	if (execution->deadline_ns <= now_ns)
+		return 0;
+	return (int)MIN((execution->deadline_ns - now_ns) / NS_PER_MS + 1, WAKE_MS);
+}
+
+static void await_news(struct execution *execution, struct pollfd watched[WATCHED])
+{
+	const uint64_t entered_ns = clock_ns();
+
+	poll(watched, WATCHED, wait_ms(execution));
+
+	const uint64_t now_ns = clock_ns();
+
+	if (now_ns - entered_ns < AT_ONCE_NS)
+		execution->since_ns = execution->polled_ns;
+	else
+		execution->since_ns = MIN(now_ns, entered_ns + WAKE_MS * NS_PER_MS);
+	execution->polled_ns = now_ns;
+}
+
+/* A terminal does not send SIGPIPE, and does not tell which of its processes wrote. */
+static void break_pipe(const struct execution *execution, struct stream *stream)
+{
+	child_signal_users(&execution->child, stream->terminal, SIGPIPE);
+	stream_hang_up(stream);
+	stream->owes_sigpipe = false;
+}
+
+static void attend(struct execution *execution)
+{
+	struct pollfd watched[WATCHED] = { [WATCH_SIGNALS] = { execution->supervisor->signals,
+							       POLLIN } };
+
+	while (!execution->ended_ns) {
+		for (size_t i = 0; i < SCRAPE_STREAMS; i++)
+			stream_pollfds(&execution->streams[i], watched + i * STREAM_POLLFDS);
+		relay_pollfds(execution->relay, watched + WATCH_RELAY);
+		await_news(execution, watched);
+		if (watched[WATCH_SIGNALS].revents)
+			take_signals(execution);
+		for (size_t i = 0; i < SCRAPE_STREAMS; i++) {
+			struct stream *stream = &execution->streams[i];
+
+			stream_advance(stream, watched + i * STREAM_POLLFDS, execution->since_ns);
+			if (stream->owes_sigpipe)
+				break_pipe(execution, stream);
+		}
+		relay_advance(execution->relay, watched + WATCH_RELAY);
+		enforce_deadline(execution);
+	}
+	catch_up(execution);
+}
+
+/* What a command that overran has started must not live on into the next run. */
+static void end_stragglers(struct execution *execution)
+{
+	while (signal_command(execution, 0) && clock_ns() < execution->deadline_ns) {
+		g_usleep(GRACE_POLL_US);
+		reap(execution);
+	}
+	signal_command(execution, SIGKILL);
+}
+
+static void G_GNUC_PRINTF(3, 4)
+	set_status(struct outcome *outcome, enum run_status status, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(outcome->reason, sizeof(outcome->reason), format, args);
+	va_end(args);
+	outcome->status = status;
+}
+
+static void judge(const struct execution *execution, struct outcome *outcome)
+{
+	const uint64_t limit_ns = time_limit_ns(execution->benchmark);
+
+	outcome->seconds = (double)(execution->ended_ns - execution->started_ns) / NS_PER_S;
+	outcome->exit_status = child_exit_status(execution->wait_status);
+	outcome->status = RUN_OK;
+	if (execution->stop_signal) {
+		set_status(outcome, RUN_INTERRUPTED, "stopped by signal %d",
+			   execution->stop_signal);
+	} else if (execution->overran && limit_ns == execution->benchmark->duration_ns) {
+		outcome->exit_status = 0;
+	} else if (execution->overran) {
+		outcome->exit_status = EXIT_TIMED_OUT;
+		set_status(outcome, RUN_FAILED, "timed out after %s",
+			   format_ns((double)limit_ns).text);
+	} else if (WIFSIGNALED(execution->wait_status)) {
+		set_status(outcome, RUN_FAILED, "killed by signal %d",
+			   WTERMSIG(execution->wait_status));
+	} else if (outcome->exit_status) {
+		set_status(outcome, RUN_FAILED, "exit status %d", outcome->exit_status);
+	}
+}
+
+static int release_recorder(const struct execution *execution, struct outcome *outcome)
+{
+	g_autoptr(GString) line = g_string_new("release");
+	g_autoptr(GPtrArray) answer = NULL;
+
+	line_add_option(line, "status", run_status_names[outcome->status]);
+	line_add_option(line, "reason", *outcome->reason ? outcome->reason : NULL);
+	line_add_option(line, "elapsed", format_exact(outcome->seconds).text);
+	TRY(relay_finish(execution->relay, line, execution->since_ns, &answer));
+	outcome->run_id = g_ascii_strtoll(pairs_get(answer, "run_id") ?: "0", NULL, 10);
+	outcome->late = g_ascii_strtoll(pairs_get(answer, "late") ?: "0", NULL, 10);
+	outcome->results = g_ptr_array_ref((GPtrArray *)relay_results(execution->relay));
+	return 0;
+}
+
+static void execution_clear(struct execution *execution)
+{
+	porch_close(&execution->porch);
+	for (size_t i = 0; i < SCRAPE_STREAMS; i++)
+		stream_close(&execution->streams[i], execution->hurried);
+	relay_free(execution->relay);
+}
+#define execution_clear_cleanup execution_clear
+
+int execute(const struct supervisor *supervisor, const struct benchmark *benchmark,
+	    unsigned int repetition, struct outcome *outcome)
+{
+	scoped(execution_clear) struct execution execution = { supervisor, benchmark,
+							       .deadline_ns = NEVER };
+
+	*outcome = (struct outcome){};
+	TRY(prepare(&execution));
+	TRY(hold_recorder(supervisor->recorder, benchmark));
+	TRY(start_command(&execution, repetition));
+	attend(&execution);
+	if (execution.overran) {
+		end_stragglers(&execution);
+		catch_up(&execution);
+	}
+	judge(&execution, outcome);
+	execution.hurried = outcome->hurried =
+		execution.stop_signal || (execution.overran && repetition == benchmark->repeat);
+	return release_recorder(&execution, outcome);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One execution of a benchmark's command, recorded as one run. */
+#pragma once
+
+#include "control/client.h"
+#include "runner/child.h"
+#include "store/model.h"
+
+#define EXIT_TIMED_OUT 124
+
+/* A list may be NULL. */
+struct benchmark {
+	char *const *command;
+	const char *name;
+	const char *first_phase; /* or NULL */
+	GPtrArray *tags;
+	GPtrArray *watched_paths;
+	GPtrArray *result_patterns;
+	GPtrArray *mark_patterns;
+	unsigned int repeat; /* how many executions there are */
+	bool no_scrape;
+	uint64_t timeout_ns;  /* the command is ended, and has failed; 0 for never */
+	uint64_t duration_ns; /* the command is ended, and that is fine; 0 for never */
+};
+
+/* Fails if a pattern is wrong or a watched path can't be read, before anything is recorded. */
+int benchmark_check(const struct benchmark *benchmark);
+/* Sends the environment of this process, of `command` if it isn't NULL, and of watched paths. */
+int benchmark_send_environment(struct client *recorder, char *const *command,
+			       const GPtrArray *watched_paths);
+
+/* This process, set up to look after commands. */
+struct supervisor {
+	struct client *recorder;
+	pid_t recorder_pid; /* if that is our child, else 0 */
+	int protocol_level; /* the recorder's */
+	struct inheritance inheritance;
+	int signals;
+};
+
+/* Fills in the last two. From here on signals wait for an execution, and go to its command. */
+int supervisor_start(struct supervisor *supervisor);
+/* The number of a signal that asks to stop and has come between executions, or 0. */
+int supervisor_pending_stop(const struct supervisor *supervisor);
+
+struct outcome {
+	int exit_status; /* the command's, as a shell gives it */
+	enum run_status status;
+	char reason[64]; /* why that is not ok */
+	double seconds;
+	bool hurried;	    /* nothing more is to run, and no output is to be waited for */
+	int64_t run_id;	    /* of the run that was open at the end, or 0 */
+	int64_t late;	    /* how many of that run's boundaries were */
+	GPtrArray *results; /* pairs of name and value for people, or NULL; the caller's to free */
+};
+
+/* If this fails after the command has run, outcome->exit_status still says how that went. */
+int execute(const struct supervisor *supervisor, const struct benchmark *benchmark,
+	    unsigned int repetition, struct outcome *outcome);

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/outbox.h"
+
+#include "base/units.h"
+
+/* A marker that goes to the recorder by another way overtakes results while they gather. */
+#define GATHER_NS (50 * NS_PER_MS)
+
+enum {
+	GATHER_FROM_AWAITED = 64,
+	UNSENT_MAX_BYTES = 16 << 20,
+	MARKER_RESERVE_BYTES = 1 << 20, /* beyond that, for markers and clients' requests */
+	BATCH_MAX_BYTES = 64 << 10,
+	BATCHES_MAX = 64,
+};
+
+/* The values of one result that have not been sent, as the line of their request. */
+struct batch {
+	char *name;
+	char *unit;
+	bool higher_is_better;
+	GString *line;
+	uint64_t count;
+};
+
+struct outbox {
+	struct client *recorder;
+	bool is_current; /* the recorder has all of this program's protocol */
+	GQueue awaited;	 /* for each request sent, its reply, or NULL if it is our own */
+	GPtrArray *batches;
+	uint64_t gathering_since_ns;
+	uint64_t lost[LOSS_KINDS]; /* of which the recorder has not been told */
+	bool has_warned;
+	bool recorder_gone;
+};
+
+static void batch_free(void *data)
+{
+	struct batch *batch = data;
+
+	g_free(batch->name);
+	g_free(batch->unit);
+	g_string_free(batch->line, true);
+	g_free(batch);
+}
+
+void outbox_warn(struct outbox *outbox, const char *cause)
+{
+	if (!outbox->has_warned)
+		log_warn("not all that the command printed is recorded: %s", cause);
+	outbox->has_warned = true;
+}
+
+void outbox_note_loss(struct outbox *outbox, enum loss_kind kind)
+{
+	outbox->lost[kind]++;
+}
+
+static void enqueue(struct outbox *outbox, const char *line, struct reply *reply)
+{
+	client_queue(outbox->recorder, line);
+	g_queue_push_tail(&outbox->awaited, reply);
+}
+
+static void tell_losses(struct outbox *outbox)
+{
+	for (enum loss_kind kind = 0; kind < LOSS_KINDS && outbox->is_current; kind++) {
+		if (!outbox->lost[kind])
+			continue;
+
+		g_autoptr(GString) line = line_for_loss(kind, MIN(outbox->lost[kind], UINT32_MAX));
+
+		enqueue(outbox, line->str, NULL);
+		outbox->lost[kind] = 0;
+	}
+}
+
+/* The line stands for `count` things of a kind. */
+static void send_request(struct outbox *outbox, const char *line, enum loss_kind kind,
+			 uint64_t count, struct reply *reply)
+{
+	const bool has_reserve = kind == LOSS_MARKERS || kind == LOSS_REQUESTS;
+	const char *obstacle = outbox->recorder_gone ? "the recorder has stopped" : NULL;
+
+	if (client_unsent_bytes(outbox->recorder) >
+	    (size_t)UNSENT_MAX_BYTES + (has_reserve ? MARKER_RESERVE_BYTES : 0))
+		obstacle = "the recorder does not keep up";
+	if (!obstacle) {
+		tell_losses(outbox);
+		enqueue(outbox, line, reply);
+		return;
+	}
+	outbox->lost[kind] += count;
+	if (reply)
+		reply_fail(reply, obstacle);
+	else
+		outbox_warn(outbox, obstacle);
+}
+
+static void send_batches(struct outbox *outbox)
+{
+	for_each(const struct batch *, batch, outbox->batches)
+		send_request(outbox, batch->line->str, LOSS_RESULTS, batch->count, NULL);
+	g_ptr_array_set_size(outbox->batches, 0);
+}
+
+static struct batch *find_batch(const struct outbox *outbox, const char *name)
+{
+	for_each(struct batch *, batch, outbox->batches)
+		if (streq(batch->name, name))
+			return batch;
+	return NULL;
+}
+
+static bool batch_takes(const struct batch *batch, const struct result *result)
+{
+	return batch->line->len < BATCH_MAX_BYTES && !g_strcmp0(batch->unit, result->unit) &&
+	       batch->higher_is_better == result->higher_is_better;
+}
+
+void outbox_result(struct outbox *outbox, const struct result *result)
+{
+	struct batch *batch = find_batch(outbox, result->name);
+
+	if (batch && outbox->is_current && batch_takes(batch, result)) {
+		line_add_value(batch->line, result->value, ++batch->count == 2);
+		return;
+	}
+	if (batch || outbox->batches->len == BATCHES_MAX)
+		send_batches(outbox);
+	if (!outbox->batches->len)
+		outbox->gathering_since_ns = clock_ns();
+	batch = NEW(struct batch, 1);
+	*batch = (struct batch){ g_strdup(result->name), g_strdup(result->unit),
+				 result->higher_is_better, line_for_result(result), 1 };
+	g_ptr_array_add(outbox->batches, batch);
+}
+
+void outbox_add_due(const struct outbox *outbox, GString *line, uint64_t due_ns)
+{
+	if (outbox->is_current)
+		line_add_number(line, "clock_ns", due_ns);
+}
+
+void outbox_mark(struct outbox *outbox, const char *phase, uint64_t due_ns)
+{
+	g_autoptr(GString) line = line_for_mark(phase);
+
+	outbox_add_due(outbox, line, due_ns);
+	send_batches(outbox);
+	send_request(outbox, line->str, LOSS_MARKERS, 1, NULL);
+}
+
+void outbox_progress(struct outbox *outbox, const char *line)
+{
+	send_request(outbox, line, LOSS_PROGRESS, 1, NULL);
+}
+
+void outbox_aborted(struct outbox *outbox)
+{
+	if (outbox->is_current)
+		send_request(outbox, "aborted", LOSS_REQUESTS, 1, NULL);
+}
+
+void outbox_pass_on(struct outbox *outbox, const char *line, struct reply *reply)
+{
+	send_batches(outbox);
+	send_request(outbox, line, LOSS_REQUESTS, 1, reply);
+}
+
+static void pass_back(struct outbox *outbox, const char *line)
+{
+	const int outcome = answer_outcome(line);
+	struct reply *reply =
+		outcome ? g_queue_pop_head(&outbox->awaited) : g_queue_peek_head(&outbox->awaited);
+
+	if (reply && outcome)
+		reply_finish(reply, line);
+	else if (reply)
+		reply_line(reply, line);
+	else if (outcome < 0)
+		outbox_warn(outbox, error_text());
+}
+
+static void fail_awaited(struct outbox *outbox)
+{
+	while (outbox->awaited.length) {
+		struct reply *reply = g_queue_pop_head(&outbox->awaited);
+
+		if (reply)
+			reply_fail(reply, "the recorder has stopped, or does not answer");
+	}
+}
+
+struct pollfd outbox_pollfd(const struct outbox *outbox)
+{
+	return outbox->recorder_gone ? (struct pollfd){ -1 } : client_pollfd(outbox->recorder);
+}
+
+static void exchange(struct outbox *outbox)
+{
+	if (client_exchange(outbox->recorder) < 0) {
+		log_warn("the recorder has stopped; the command goes on, and is not recorded");
+		outbox->recorder_gone = outbox->has_warned = true;
+		fail_awaited(outbox);
+		return;
+	}
+	for (char *line; (line = client_next_line(outbox->recorder)); g_free(line))
+		pass_back(outbox, line);
+}
+
+void outbox_advance(struct outbox *outbox, bool ready)
+{
+	if (!outbox->recorder_gone && (ready || client_unsent_bytes(outbox->recorder)))
+		exchange(outbox);
+	if (outbox->awaited.length < GATHER_FROM_AWAITED ||
+	    clock_ns() - outbox->gathering_since_ns >= GATHER_NS)
+		send_batches(outbox);
+}
+
+int outbox_finish(struct outbox *outbox, const char *request, GPtrArray **answer)
+{
+	if (outbox->recorder_gone)
+		return fail(-EPIPE, "the recorder stopped before the command did");
+	send_batches(outbox);
+	tell_losses(outbox);
+	client_queue(outbox->recorder, request);
+
+	for (;;) {
+		g_autofree char *line = NULL;
+
+		TRY(client_await_line(outbox->recorder, clock_ns(), &line));
+		if (outbox->awaited.length) {
+			pass_back(outbox, line);
+		} else if (answer_outcome(line)) {
+			TRY(answer_outcome(line));
+			*answer = line_options(line);
+			return 0;
+		}
+	}
+}
+
+struct outbox *outbox_new(struct client *recorder, int protocol_level)
+{
+	struct outbox *outbox = NEW(struct outbox, 1);
+
+	outbox->recorder = recorder;
+	outbox->is_current = protocol_level >= PROTOCOL_LEVEL;
+	outbox->batches = g_ptr_array_new_with_free_func(batch_free);
+	return outbox;
+}
+
+void outbox_free(struct outbox *outbox)
+{
+	if (!outbox)
+		return;
+	fail_awaited(outbox);
+	g_ptr_array_unref(outbox->batches);
+	g_free(outbox);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The requests that `run` has for the recorder, and their answers. It keeps their order, never
+ * blocks, and holds a bounded amount. What it has to drop it counts, and tells the recorder.
+ */
+#pragma once
+
+#include "control/client.h"
+#include "control/protocol.h"
+#include "control/server.h"
+
+struct outbox;
+
+/* The recorder must outlive it. One of an older protocol level is sent only what it knows. */
+struct outbox *outbox_new(struct client *recorder, int protocol_level);
+/* Fails the replies that are still awaited. Accepts NULL. */
+void outbox_free(struct outbox *outbox);
+
+/* While many answers are awaited, results gather briefly, so that a flood of them makes few
+ * requests. */
+void outbox_result(struct outbox *outbox, const struct result *result);
+/* `due_ns`, by clock_ns(), is when the phase should have started. */
+void outbox_mark(struct outbox *outbox, const char *phase, uint64_t due_ns);
+void outbox_progress(struct outbox *outbox, const char *line);
+void outbox_aborted(struct outbox *outbox);
+/* A client's request, whose answer goes to `reply`. */
+void outbox_pass_on(struct outbox *outbox, const char *line, struct reply *reply);
+/* Adds the time at which a boundary was due to its request. */
+void outbox_add_due(const struct outbox *outbox, GString *line, uint64_t due_ns);
+/* Counts one thing that never became a request. */
+void outbox_note_loss(struct outbox *outbox, enum loss_kind kind);
+/* Says once that something is not recorded. */
+void outbox_warn(struct outbox *outbox, const char *cause);
+
+struct pollfd outbox_pollfd(const struct outbox *outbox);
+/* Sends and receives what it can. `ready` says whether that descriptor polled ready. */
+void outbox_advance(struct outbox *outbox, bool ready);
+/* Sends what is left and then `request`, and waits for all answers. Gives that request's. */
+int outbox_finish(struct outbox *outbox, const char *request, GPtrArray **answer);

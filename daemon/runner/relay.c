@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/relay.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "import/input.h"
+#include "runner/outbox.h"
+
+#define START_UP_MOST_NS NS_PER_S
+
+enum {
+	RESULTS_SHOWN_MAX = 8,
+	LAST_TURNS_MAX = 256,
+	/* More than a shell needs to start, and less than any work worth a phase. */
+	START_UP_MOST_FAULTS = 1000,
+	START_UP_MOST_CPU_TICKS = 2,
+};
+
+struct relay {
+	struct relay_options options;
+	struct outbox *outbox;
+	struct control *control;
+	struct scraper *scraper;
+	struct process command;
+	uint64_t command_started_ns;
+	uint64_t written_ns;		     /* of the bytes that are being fed, at the earliest */
+	uint64_t matched_ns[SCRAPE_STREAMS]; /* since when an unfinished line gives a mark, or 0 */
+	GArray *progress;   /* struct progress, from the bytes that are being fed */
+	uint64_t origin_ns; /* when the benchmark's own clock read 0; UINT64_MAX until known */
+	GPtrArray *results;
+	bool has_acted;
+};
+
+static void note_result(struct relay *relay, const struct result *result)
+{
+	const bool no_failures = result->value == 0 && result_counts_failures(result->name);
+
+	if ((relay->results->len < RESULTS_SHOWN_MAX && !no_failures) ||
+	    pairs_get(relay->results, result->name))
+		pairs_set(relay->results, result->name, format_number(result->value).text);
+}
+
+/*
+ * A benchmark times its progress lines by a clock of its own, and they may be held up in buffers.
+ * The line that came soonest after its time tells best when that clock started.
+ */
+static void send_progress(struct relay *relay)
+{
+	const uint64_t now_ns = clock_ns();
+
+	for_each_value(const struct progress, point, relay->progress)
+		relay->origin_ns = MIN(relay->origin_ns, now_ns - MIN(point->at_ns, now_ns));
+	for_each_value(const struct progress, point, relay->progress) {
+		g_autoptr(GString) line = g_string_new("progress");
+
+		line_add(line, point->metric->name);
+		line_add(line, format_exact(point->value).text);
+		line_add_number(line, "length_ns", MAX(point->length_ns, 1));
+		line_add_number(line, "clock_ns", relay->origin_ns + point->at_ns);
+		outbox_progress(relay->outbox, line->str);
+	}
+	g_array_set_size(relay->progress, 0);
+}
+
+static int on_progress(const struct progress *progress, void *context)
+{
+	const struct relay *relay = context;
+
+	g_array_append_val(relay->progress, *progress);
+	return 0;
+}
+
+static int on_restart(void *context)
+{
+	struct relay *relay = context;
+
+	send_progress(relay);
+	relay->origin_ns = UINT64_MAX;
+	return 0;
+}
+
+static int on_result(const struct result *result, void *context)
+{
+	struct relay *relay = context;
+
+	note_result(relay, result);
+	outbox_result(relay->outbox, result);
+	return 0;
+}
+
+static int on_mark(const char *phase, void *context)
+{
+	const struct relay *relay = context;
+
+	outbox_mark(relay->outbox, phase, relay->written_ns);
+	return 0;
+}
+
+/* A run's other tags are the user's to give. */
+static int on_tag(const char *key, const char *value G_GNUC_UNUSED, void *context)
+{
+	const struct relay *relay = context;
+
+	if (streq(key, TAG_ABORTED))
+		outbox_aborted(relay->outbox);
+	return 0;
+}
+
+static void on_dropped(unsigned int finds, void *context)
+{
+	const struct relay *relay = context;
+
+	if (finds & SCRAPE_FIND_RESULT)
+		outbox_note_loss(relay->outbox, LOSS_RESULTS);
+	if (finds & SCRAPE_FIND_MARK)
+		outbox_note_loss(relay->outbox, LOSS_MARKERS);
+}
+
+static void scrape(struct relay *relay, enum scrape_stream stream, const char *bytes, size_t size,
+		   uint64_t written_ns)
+{
+	relay->written_ns = written_ns;
+	if (scraper_feed(relay->scraper, stream, bytes, size) < 0)
+		outbox_warn(relay->outbox, error_text());
+}
+
+/* A mark is made when its line ends, but was due when "Measuring... " was printed. */
+void relay_feed(struct relay *relay, enum scrape_stream stream, const char *bytes, size_t size,
+		uint64_t since_ns)
+{
+	uint64_t *matched_ns = &relay->matched_ns[stream];
+	const size_t first_line = line_span(bytes, size) + 1;
+
+	if (first_line <= size) {
+		scrape(relay, stream, bytes, first_line, *matched_ns ?: since_ns);
+		*matched_ns = 0;
+		bytes += first_line;
+		size -= first_line;
+	}
+	scrape(relay, stream, bytes, size, since_ns);
+	*matched_ns =
+		scraper_has_unfinished_mark(relay->scraper, stream) ? *matched_ns ?: since_ns : 0;
+	send_progress(relay);
+}
+
+/* Another user's process that an earlier repetition left behind is not the command's. */
+static bool may_speak(const struct relay *relay, const struct ucred *peer)
+{
+	struct process branch;
+
+	if (process_descends(peer->pid, getpid(), &branch))
+		return branch.started_ticks >= relay->command.started_ticks;
+	return peer->uid == 0 || peer->uid == geteuid();
+}
+
+/* Whether the command is a shell that has done nothing but start the process that asks. */
+static bool is_first_act(const struct relay *relay, pid_t asking)
+{
+	struct process command;
+	struct process peer;
+
+	if (relay->has_acted || clock_ns() - relay->command_started_ns > START_UP_MOST_NS ||
+	    !process_read(relay->command.pid, &command) || !process_read(asking, &peer) ||
+	    command.children_minor_faults || peer.children_minor_faults)
+		return false;
+	if (peer.parent != command.pid || command.minor_faults > START_UP_MOST_FAULTS ||
+	    command.cpu_ticks > START_UP_MOST_CPU_TICKS)
+		return false;
+
+	g_autoptr(GArray) started = process_descendants(command.pid, 0);
+
+	return started->len == 1;
+}
+
+static bool is_boundary(enum verb verb)
+{
+	return verb == VERB_MARK || verb == VERB_BEGIN || verb == VERB_END;
+}
+
+/* Gives the request the time at which it was due, only if the recorder takes that. */
+static void time_boundary(const struct relay *relay, GString *line, uint64_t given_ns)
+{
+	const char *given = given_ns ? g_strrstr(line->str, " clock_ns=") : NULL;
+
+	if (given)
+		g_string_erase(line, given - line->str, (ssize_t)strcspn(given + 1, " \t\r") + 1);
+	outbox_add_due(relay->outbox, line, given_ns ?: clock_ns());
+}
+
+static int pass_on(struct relay *relay, const struct ucred *peer, const GString *text,
+		   struct reply *reply)
+{
+	scoped(request_clear) struct request request = {};
+	g_autoptr(GString) line = g_string_new(text->str);
+
+	if (!may_speak(relay, peer))
+		return fail(
+			-EACCES,
+			"this socket is for the command that `reclaimscope run` is recording now");
+	TRY(request_parse(text->str, text->len, &request));
+	if (request.verb == VERB_HOLD || request.verb == VERB_RELEASE)
+		return fail(
+			-EBUSY,
+			"this is inside `reclaimscope run` already; use `begin` to start another run");
+	if (is_boundary(request.verb))
+		time_boundary(relay, line, request.clock_ns);
+	if (request.verb == VERB_MARK && is_first_act(relay, peer->pid))
+		line_add_option(line, "first", "yes");
+	relay->has_acted |= request.verb == VERB_MARK;
+	relay->options.catch_up(relay->options.context);
+	if (is_boundary(request.verb) && scraper_end_phase(relay->scraper) < 0)
+		outbox_warn(relay->outbox, error_text());
+	if (request.verb == VERB_RESULT) {
+		note_result(relay, &request.result);
+		scraper_note_script_result(relay->scraper);
+	}
+	outbox_pass_on(relay->outbox, line->str, reply);
+	return 0;
+}
+
+static void on_request(struct connection *connection, const GString *line, struct reply *reply,
+		       void *context)
+{
+	if (pass_on(context, connection_peer(connection), line, reply) < 0)
+		reply_fail(reply, error_text());
+}
+
+void relay_pollfds(const struct relay *relay, struct pollfd watched[RELAY_POLLFDS])
+{
+	watched[0] = (struct pollfd){ control_fd(relay->control), POLLIN };
+	watched[1] = outbox_pollfd(relay->outbox);
+}
+
+void relay_advance(struct relay *relay, const struct pollfd watched[RELAY_POLLFDS])
+{
+	if (watched[0].revents)
+		control_serve(relay->control);
+	outbox_advance(relay->outbox, watched[1].revents);
+}
+
+int relay_finish(struct relay *relay, GString *release, uint64_t due_ns, GPtrArray **answer)
+{
+	/* A client need not wait for its answer, so its request may have outlived the command. */
+	for (int turn = 0; turn < LAST_TURNS_MAX && control_serve(relay->control); turn++)
+		continue;
+	for (enum scrape_stream stream = 0; stream < SCRAPE_STREAMS; stream++)
+		relay_feed(relay, stream, "\n", 1, due_ns);
+	if (scraper_finish(relay->scraper) < 0)
+		outbox_warn(relay->outbox, error_text());
+	send_progress(relay);
+	outbox_add_due(relay->outbox, release, due_ns);
+	return outbox_finish(relay->outbox, release->str, answer);
+}
+
+static int add_patterns(struct scraper *scraper, const GPtrArray *patterns, const char *flag,
+			int (*add)(struct scraper *, const char *))
+{
+	if (!patterns)
+		return 0;
+	for_each(const char *, pattern, patterns)
+		if (add(scraper, pattern) < 0)
+			return fail_within(-EUSAGE, "%s", flag);
+	return 0;
+}
+
+int relay_new(struct client *recorder, const struct relay_options *options, struct relay **made)
+{
+	scoped(relay_free) struct relay *relay = NEW(struct relay, 1);
+
+	*relay = (struct relay){
+		.options = *options,
+		.outbox = outbox_new(recorder, options->protocol_level),
+		.scraper = scraper_new(&(struct scrape_handlers){ .result = on_result,
+								  .progress = on_progress,
+								  .mark = on_mark,
+								  .tag = on_tag,
+								  .dropped = on_dropped,
+								  .restart = on_restart,
+								  .context = relay }),
+		.progress = g_array_new(false, false, sizeof(struct progress)),
+		.origin_ns = UINT64_MAX,
+		.results = pairs_new(),
+	};
+	TRY(add_patterns(relay->scraper, options->result_patterns, "--result-regex",
+			 scraper_add_result_pattern));
+	TRY(add_patterns(relay->scraper, options->mark_patterns, "--mark-on",
+			 scraper_add_mark_pattern));
+	*made = g_steal_pointer(&relay);
+	return 0;
+}
+
+int relay_listen(struct relay *relay, int listener)
+{
+	return control_open(listener, &(struct control_handlers){ on_request, NULL, relay },
+			    &relay->control);
+}
+
+void relay_expect_end(struct relay *relay)
+{
+	scraper_expect_end(relay->scraper);
+}
+
+void relay_set_command(struct relay *relay, const struct process *command)
+{
+	relay->command = *command;
+	relay->command_started_ns = clock_ns();
+}
+
+const GPtrArray *relay_results(const struct relay *relay)
+{
+	return relay->results;
+}
+
+void relay_free(struct relay *relay)
+{
+	if (!relay)
+		return;
+	outbox_free(relay->outbox);
+	control_free(relay->control);
+	scraper_free(relay->scraper);
+	g_array_unref(relay->progress);
+	g_ptr_array_unref(relay->results);
+	g_free(relay);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Carries all that the command has to say to the recorder, over the one connection that holds the
+ * run: requests to its socket, and what is read from its output. So they keep their order, and
+ * none can reach a later run.
+ */
+#pragma once
+
+#include "control/client.h"
+#include "control/server.h"
+#include "runner/process_tree.h"
+#include "scores/scrape.h"
+
+struct relay_options {
+	const GPtrArray *result_patterns; /* either may be NULL */
+	const GPtrArray *mark_patterns;
+	/* Called before a client's request is passed on, to have the output so far fed in. */
+	void (*catch_up)(void *context);
+	void *context;
+	int protocol_level; /* the recorder's */
+};
+
+struct relay;
+
+/* Fails with -EUSAGE if a pattern is wrong. The recorder must outlive the relay. */
+int relay_new(struct client *recorder, const struct relay_options *options, struct relay **relay);
+/* Accepts NULL. */
+void relay_free(struct relay *relay);
+DEFINE_CLEANUP(struct relay *, relay_free);
+
+/* Takes over `listener`. It serves root, this user, and whatever descends from the command. */
+int relay_listen(struct relay *relay, int listener);
+void relay_set_command(struct relay *relay, const struct process *command);
+/* `since_ns`, by clock_ns(), is the earliest time at which the bytes may have been written. */
+void relay_feed(struct relay *relay, enum scrape_stream stream, const char *bytes, size_t size,
+		uint64_t since_ns);
+
+/* The command is about to be ended, so a benchmark that then gives up has not failed. */
+void relay_expect_end(struct relay *relay);
+
+enum {
+	RELAY_POLLFDS = 2
+};
+void relay_pollfds(const struct relay *relay, struct pollfd watched[RELAY_POLLFDS]);
+/* Does what is ready, without blocking. */
+void relay_advance(struct relay *relay, const struct pollfd watched[RELAY_POLLFDS]);
+
+/* Sends what is left and then the `release` that was due at `due_ns`, and gives the answer to it.
+ */
+int relay_finish(struct relay *relay, GString *release, uint64_t due_ns, GPtrArray **answer);
+/* The results that have passed, as pairs of name and latest value, for people. */
+const GPtrArray *relay_results(const struct relay *relay);

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "runner/socket_folder.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "control/socket.h"
+#include "runner/process_tree.h"
+
+#define PROGRAM_NAME "reclaimscope"
+#define SOCKET_NAME "control"
+/* Not $TMPDIR, which a command that looks for its `run` may have lost. */
+#define USUAL_PARENT "/tmp"
+#define FOLDER_PREFIX "/reclaimscope-run-"
+
+enum {
+	ANCESTORS_MAX = 64,
+	LEFTOVER_AGE_SECONDS = 60, /* a folder is not locked at the moment that it is made */
+};
+
+static void remove_folder(int fd, const char *path)
+{
+	unlinkat(fd, SOCKET_NAME, 0);
+	unlinkat(fd, PROGRAM_NAME, 0);
+	rmdir(path);
+}
+
+static void remove_if_left_over(const char *path)
+{
+	scoped(close) int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+
+	if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
+	    status.st_mtime < time(NULL) - LEFTOVER_AGE_SECONDS &&
+	    flock(fd, LOCK_EX | LOCK_NB) == 0)
+		remove_folder(fd, path);
+}
+
+static void remove_leftovers(void)
+{
+	glob_t found = {};
+
+	glob(USUAL_PARENT FOLDER_PREFIX "*", GLOB_NOSORT, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		remove_if_left_over(found.gl_pathv[i]);
+	globfree(&found);
+}
+
+int porch_open(struct porch *porch)
+{
+	const char *parent = access(USUAL_PARENT, W_OK) == 0 ? USUAL_PARENT : g_get_tmp_dir();
+	g_autofree char *folder = g_strdup_printf("%s" FOLDER_PREFIX "%d-XXXXXX", parent, getpid());
+	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+
+	remove_leftovers();
+	if (!mkdtemp(folder))
+		return fail_errno("cannot make a folder for the command's socket in %s", parent);
+	porch->socket = g_build_filename(folder, SOCKET_NAME, NULL);
+	porch->folder = g_steal_pointer(&folder);
+	porch->lock = open(porch->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (porch->lock < 0 || fchmod(porch->lock, 0711) < 0 ||
+	    (program && symlinkat(program, porch->lock, PROGRAM_NAME) < 0))
+		return fail_errno("cannot fill %s", porch->folder);
+
+	const int listener = socket_listen(porch->socket, 0666);
+
+	flock(porch->lock, LOCK_EX | LOCK_NB);
+	return listener;
+}
+
+void porch_close(struct porch *porch)
+{
+	if (!porch->folder)
+		return;
+	remove_folder(porch->lock, porch->folder);
+	close_cleanup(&porch->lock);
+	g_clear_pointer(&porch->folder, g_free);
+	g_clear_pointer(&porch->socket, g_free);
+}
+
+char **porch_environment(const struct porch *porch)
+{
+	g_autofree char *path =
+		g_strconcat(porch->folder, ":", getenv("PATH") ?: "/usr/bin:/bin", NULL);
+	char **environment = g_environ_setenv(g_get_environ(), "PATH", path, true);
+
+	return g_environ_setenv(environment, "RECLAIMSCOPE_SOCKET", porch->socket, true);
+}
+
+bool porch_is_socket(const char *path)
+{
+	return strstr(path, FOLDER_PREFIX) && g_str_has_suffix(path, "/" SOCKET_NAME);
+}
+
+static bool is_folder_of(const char *folder, pid_t pid)
+{
+	g_autofree char *process = g_strdup_printf("/proc/%d", pid);
+	struct stat theirs;
+	struct stat ours;
+
+	return lstat(folder, &ours) == 0 && S_ISDIR(ours.st_mode) && stat(process, &theirs) == 0 &&
+	       ours.st_uid == theirs.st_uid;
+}
+
+static char *find_socket_of(pid_t pid)
+{
+	g_autofree char *pattern = g_strdup_printf(USUAL_PARENT FOLDER_PREFIX "%d-*", pid);
+	char *socket = NULL;
+	glob_t found = {};
+
+	glob(pattern, 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc && !socket; i++)
+		if (is_folder_of(found.gl_pathv[i], pid))
+			socket = g_build_filename(found.gl_pathv[i], SOCKET_NAME, NULL);
+	globfree(&found);
+	return socket;
+}
+
+char *porch_find_enclosing(void)
+{
+	struct process ancestor = { .parent = getppid() };
+	char *socket = NULL;
+
+	for (int i = 0; !socket && i < ANCESTORS_MAX && process_read(ancestor.parent, &ancestor);
+	     i++)
+		if (g_str_has_prefix(ancestor.name, PROGRAM_NAME))
+			socket = find_socket_of(ancestor.pid);
+	return socket;
+}

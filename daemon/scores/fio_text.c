@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The text that fio prints for people, from version 2 on. */
+#include <math.h>
+
+#include "scores/fio.h"
+
+#define SCALED NUMBER "([kKMGT]?)"
+#define DIRECTION "\\b(read|write|trim|mixed) ?: "
+
+/* The number of a group, times the prefix in the next: k, M, G or T. */
+static double scaled(const struct match *match, unsigned int index, double base)
+{
+	static const char prefixes[] = "KMGT";
+	const char prefix = g_ascii_toupper(*match->group[index + 1]);
+
+	return match_number(match, index) *
+	       (prefix ? pow(base, strchr(prefixes, prefix) - prefixes + 1) : 1);
+}
+
+static double scaled_mib(const struct match *match, unsigned int index, bool binary)
+{
+	return scaled(match, index, binary ? 1024 : 1000) / 0x1p20;
+}
+
+void fio_text_note_reader(struct fio *fio, const char *line)
+{
+	static struct pattern reader = { ": \\(g=(\\d+)\\): rw=(?:rand)?read," };
+	scoped(match_clear) struct match match = {};
+
+	if (pattern_match(&reader, line, &match) && match_number(&match, 0) < FIO_MAX_GROUPS)
+		fio->next_readers[(int)match_number(&match, 0)] = true;
+}
+
+static int take_heading(struct scraper *scraper, const struct match *match G_GNUC_UNUSED)
+{
+	struct fio *fio = scraper->fio;
+
+	fio->failure = NULL;
+	fio->complained = false;
+	memcpy(fio->readers, fio->next_readers, sizeof(fio->readers));
+	memset(fio->next_readers, 0, sizeof(fio->next_readers));
+	return 0;
+}
+
+static int begin_job(struct scraper *scraper, const struct match *match)
+{
+	struct fio *fio = scraper->fio;
+
+	/* With both forms, the terse lines come first and say less. */
+	g_clear_pointer(&fio->terse, fio_report_free);
+	if (!fio->text) {
+		fio->text = fio_report_new(FIO_TEXT);
+		fio->text->first_pid = match_number(match, 4);
+	}
+	fio->text->failed |= match_number(match, 3) != 0;
+	fio->flow = NULL;
+
+	struct fio_job *job =
+		fio_add_job(scraper, fio->text, match->group[0], match_number(match, 1));
+
+	if (job && match_number(match, 2) == 1)
+		job->verify = FIO_VERIFY_POSSIBLE;
+	/* If it also verified, such a group would have read more than it wrote. */
+	else if (job && job->group < FIO_MAX_GROUPS && fio->readers[(int)job->group])
+		job->verify = FIO_VERIFY_NO;
+	return 0;
+}
+
+static void begin_flow(struct fio *fio, const char *direction, struct fio_flow flow)
+{
+	struct fio_job *job = fio_last_job(fio->text);
+
+	fio->flow = job ? fio_job_flow(job, direction) : NULL;
+	if (fio->flow)
+		*fio->flow = flow;
+}
+
+static int take_flow(struct scraper *scraper, const struct match *match)
+{
+	begin_flow(scraper->fio, match->group[0],
+		   (struct fio_flow){ scaled(match, 1, 1000),
+				      scaled_mib(match, 3, *match->group[5]), NAN,
+				      match_number(match, 6) / 1000 });
+	return 0;
+}
+
+static int take_old_flow(struct scraper *scraper, const struct match *match)
+{
+	begin_flow(scraper->fio, match->group[0],
+		   (struct fio_flow){ scaled(match, 3, 1000), scaled_mib(match, 1, true), NAN,
+				      match_number(match, 5) / 1000 });
+	return 0;
+}
+
+/* The latency below "mixed: IOPS=0, BW=0 (0)" is not that of the direction above it. */
+static int skip_flow(struct scraper *scraper, const struct match *match G_GNUC_UNUSED)
+{
+	scraper->fio->flow = NULL;
+	return 0;
+}
+
+static int take_latency(struct scraper *scraper, const struct match *match)
+{
+	const char prefix = *match->group[0];
+	const double per_ms = prefix == 'n' ? 1e6 : (prefix == 'u' ? 1e3 : 1);
+
+	if (scraper->fio->flow)
+		scraper->fio->flow->latency_ms = match_number(match, 1) / per_ms;
+	return 0;
+}
+
+/* "IOPS=26.3k" hides a change of 0.3%. The count gives the digits, if the two agree. */
+static int take_issued(struct scraper *scraper, const struct match *match)
+{
+	const double counts[FIO_DIRECTIONS] = {
+		match_number(match, 0),
+		match_number(match, 1),
+		match_number(match, 2),
+		match_number(match, 0) + match_number(match, 1) + match_number(match, 2),
+	};
+	struct fio_job *job = fio_last_job(scraper->fio->text);
+
+	for (unsigned int i = 0; job && i < FIO_DIRECTIONS; i++) {
+		struct fio_flow *flow = &job->flows[i];
+
+		if (flow->iops >= 10000 && flow->seconds > 0 &&
+		    fabs(counts[i] / flow->seconds / flow->iops - 1) < 0.01)
+			flow->iops = round(counts[i] / flow->seconds);
+	}
+	return 0;
+}
+
+static const char *skip_word(const char *text)
+{
+	text += strspn(text, " \t");
+	return text + strcspn(text, " \t");
+}
+
+/*
+ * A logger may have put something before each line. `prefix` is what it put before another one,
+ * so it can differ in its time, and has as many words.
+ */
+static void strip_prefix(char *name, const char *prefix)
+{
+	const size_t length = strlen(prefix);
+	const char *rest = name;
+
+	if (length && !g_ascii_isspace(prefix[length - 1]))
+		rest += strnlen(name, length);
+	else
+		for (; prefix[strspn(prefix, " \t")]; prefix = skip_word(prefix))
+			rest = skip_word(rest);
+	if (*rest)
+		memmove(name, rest, strlen(rest) + 1);
+	g_strchug(name);
+}
+
+static int end_report(struct scraper *scraper, const struct match *match)
+{
+	struct fio *fio = scraper->fio;
+	struct fio_report *report = g_steal_pointer(&fio->text);
+
+	fio->flow = NULL;
+	/* A job that failed before its first I/O is not listed. */
+	if (!report && !fio->failure && scraper->execution.state != EXECUTION_OPEN)
+		return 0;
+	if (!report)
+		return fio->terse ? 0 : fio_take_report(scraper, fio_report_new(FIO_TEXT));
+	for_each_value(struct fio_job, job, report->jobs) {
+		strip_prefix(job->name, match->group[0]);
+		if (streq(job->name, FIO_SUM_OF_CLIENTS))
+			memset(job->flows, 0, sizeof(job->flows));
+	}
+	return fio_take_report(scraper, report);
+}
+
+/* Adds up "r=13.1k,w=13.7k" or "r=51.0MiB/s,w=53.4MiB/s". */
+static double sum_directions(const char *list)
+{
+	static struct pattern part = { "=" SCALED "(i?)" };
+	scoped(match_clear) struct match match = {};
+	double sum = 0;
+
+	for (; pattern_match(&part, list, &match); list += match.end)
+		sum += scaled(&match, 0, *match.group[2] ? 1024 : 1000);
+	return sum;
+}
+
+static int take_status(struct scraper *scraper, const struct match *match)
+{
+	if (!scraper_time_by_arrival(scraper))
+		return 0;
+	TRY(scraper_progress(scraper, "progress.mib_per_s",
+			     sum_directions(match->group[0]) / 0x1p20));
+	return scraper_progress(scraper, "progress.iops", sum_directions(match->group[1]));
+}
+
+struct rule fio_rules[] = {
+	{ "fio-",
+	  { "(?:^| )fio-(\\d\\.\\d[\\w.-]*)$" },
+	  RULE_TELLING | RULE_FIRST,
+	  { { FIELD_SETTING, "fio.version" } },
+	  take_heading },
+	{ "Starting ", { "Starting \\d+ (?:process|thread)" }, RULE_REPEATS | RULE_OPENS },
+	{ " IOPS][eta",
+	  { "\\]\\[([rwt]=[^]]+)\\]\\[([rwt]=[^]]+) IOPS\\]" },
+	  RULE_REPEATS,
+	  {},
+	  take_status },
+	{ "(groupid=",
+	  { "^(.+): \\(groupid=(\\d+), jobs=(\\d+)\\): err= *(\\d+).*pid=(\\d+)" },
+	  RULE_TELLING | RULE_REPEATS,
+	  {},
+	  begin_job },
+	{ "IOPS=",
+	  { DIRECTION "IOPS=" SCALED ", BW=" SCALED "(i?)B/s .*/(\\d+)msec\\)" },
+	  RULE_REPEATS,
+	  {},
+	  take_flow },
+	{ "IOPS=", { DIRECTION "IOPS=" }, RULE_REPEATS, {}, skip_flow },
+	{ "iops=",
+	  { DIRECTION "io=.*, bw=" SCALED "B/s, iops=" SCALED " *, runt= *(\\d+)msec" },
+	  RULE_REPEATS,
+	  {},
+	  take_old_flow },
+	{ " lat (",
+	  { " lat \\(([num])sec\\): min=.*avg= *" NUMBER ", " },
+	  RULE_REPEATS,
+	  {},
+	  take_latency },
+	{ "issued rwt", { "total=(\\d+),(\\d+),(\\d+)" }, RULE_REPEATS, {}, take_issued },
+	{ "Run status group",
+	  { "^(.*)Run status group \\d+ \\(all jobs\\)" },
+	  RULE_REPEATS,
+	  {},
+	  end_report },
+	{},
+};

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Reads results, progress and phase marks from the output of pgbench, sysbench, HammerDB and fio,
+ * and by the user's patterns. Memory is bounded whatever it is fed. One thread uses a scraper.
+ */
+#pragma once
+
+#include "import/import.h"
+#include "scores/scrape_counts.h"
+#include "store/model.h"
+
+enum {
+	SCRAPE_LINE_MAX_BYTES = 4096,	  /* a longer line is passed over */
+	SCRAPE_JSON_MAX_BYTES = 16 << 20, /* likewise a report of fio in JSON */
+};
+
+#define SCRAPE_NO_RESULTS "an execution of the benchmark ended without its results"
+
+enum scrape_stream {
+	SCRAPE_STDOUT,
+	SCRAPE_STDERR,
+	SCRAPE_STREAMS
+};
+
+enum scrape_find {
+	SCRAPE_FIND_RESULT = 1,
+	SCRAPE_FIND_MARK = 2,
+};
+
+/* One figure of a progress line, for store_point_add(). */
+struct progress {
+	const struct metric *metric; /* a static gauge, such as progress.tps; its scope is system */
+	double value;
+	uint64_t at_ns;	    /* by the benchmark's own clock, which starts when it does */
+	uint64_t length_ns; /* since its previous line */
+};
+
+/* Any may be NULL. Arguments are valid during the call. A failure is passed on by the feeder. */
+struct scrape_handlers {
+	int (*result)(const struct result *result, void *context); /* passes check_result() */
+	int (*progress)(const struct progress *progress, void *context);
+	int (*mark)(const char *phase, void *context); /* passes check_phase_name() */
+	/* What follows is from another execution of a benchmark than what came before. */
+	int (*restart)(void *context);
+	/*
+	 * A parameter that people vary, such as "clients", and one they don't: "pgbench.mode". An
+	 * execution that failed in part gets the tag aborted=yes.
+	 */
+	int (*tag)(const char *key, const char *value, void *context);
+	int (*setting)(const char *key, const char *value, void *context);
+	/* The benchmark says how long it lasts, counted from its latest mark. */
+	int (*length)(uint64_t length_ns, void *context);
+	/* The date at which the clock of its progress lines read 0, where they have dates. */
+	int (*started)(double unix_seconds, void *context);
+	/*
+	 * Comes before restart() if the execution has begun its work and has given no results. It
+	 * died, or it runs beside the next. settle() says which, with the token that this gave.
+	 * Without these two, a death is told by tag() at the end of the output.
+	 */
+	int (*suspend)(void **token, void *context);
+	int (*settle)(void *token, bool died, void *context);
+	/* The line is one of a benchmark, other than a progress line with a time. */
+	int (*known_line)(void *context);
+	/* The user's patterns matched, and nothing could be taken: a set of enum scrape_find. */
+	void (*dropped)(unsigned int finds, void *context);
+	void *context;
+};
+
+struct scraper;
+
+/* Copies the handlers. */
+struct scraper *scraper_new(const struct scrape_handlers *handlers);
+void scraper_free(struct scraper *scraper);
+DEFINE_CLEANUP(struct scraper *, scraper_free);
+
+/*
+ * --result-regex NAME=RE: at each match, the first group of RE, or else all of it, is a number. A
+ * name that speaks of latency or time is lower-is-better; NAME:lower and NAME:higher decide it.
+ * It replaces the built-in result of that name. Fails with -EUSAGE.
+ */
+int scraper_add_result_pattern(struct scraper *scraper, const char *text);
+/* --mark-on PHASE=RE. The first of these switches HammerDB's marks off. Fails with -EUSAGE. */
+int scraper_add_mark_pattern(struct scraper *scraper, const char *text);
+
+/*
+ * For a log that is read afterwards. Progress lines without a time, which are otherwise timed as
+ * they come, are then `interval_ns` apart, or are passed over if that is 0.
+ */
+void scraper_read_afterwards(struct scraper *scraper, uint64_t interval_ns);
+/* The lines are those of import->input: warnings name them, and dates follow its options. */
+void scraper_read_import(struct scraper *scraper, struct import *import);
+/* In a handler, for an import: the line that its figure came from. */
+struct place scraper_figure_place(const struct scraper *scraper);
+/* One line that line_clean() has seen. */
+int scraper_line(struct scraper *scraper, const char *line);
+/* Any bytes, cut anywhere, as read() gives them. A line ends with LF or CR. */
+int scraper_feed(struct scraper *scraper, enum scrape_stream stream, const char *bytes,
+		 size_t size);
+/*
+ * Call it before a phase or run ends for a reason other than the output. It gives the results that
+ * were held back in case more would follow, as fio's are, so that they stay in their phase.
+ */
+int scraper_end_phase(struct scraper *scraper);
+/* Whether the stream's line would give a mark if it ended here. */
+bool scraper_has_unfinished_mark(const struct scraper *scraper, enum scrape_stream stream);
+/* The script has sent a result, so the execution that is open may be only its background load. */
+void scraper_note_script_result(struct scraper *scraper);
+/* The benchmark is being ended on purpose, so nothing from here on counts as its failure. */
+void scraper_expect_end(struct scraper *scraper);
+/* After the last byte: takes unfinished lines, and gives the results that were held back. */
+int scraper_finish(struct scraper *scraper);
+
+/* The metrics that progress lines can make, up to NULL. */
+extern const struct metric *const progress_metrics[];
