@@ -98,7 +98,8 @@ static void name_unit(struct profile_diff *diff, bool per_second)
 {
 	const struct diff_state *state = diff->state;
 	const char *per = diff->options.per ? WORK_UNIT : per_second ? "second" : "run";
-	const char *amount = diff->sides[SIDE_A].profile->counts ? "samples" : "weight";
+	const char *amount =
+		diff->sides[SIDE_A].profile->unit == WEIGHT_SAMPLES ? "samples" : "weight";
 
 	if (state->shares) {
 		diff->unit = g_strdup("%");
@@ -120,8 +121,8 @@ static int choose_unit(struct profile_diff *diff)
 	const struct knowledge known = knowledge_of(state);
 	const bool unlike = known.any_cpu_time != known.all_cpu_time ||
 			    (!diff->options.per && known.any_seconds != known.all_seconds) ||
-			    (!known.all_cpu_time && diff->sides[SIDE_A].profile->counts !=
-							    diff->sides[SIDE_B].profile->counts);
+			    (!known.all_cpu_time && diff->sides[SIDE_A].profile->unit !=
+							    diff->sides[SIDE_B].profile->unit);
 
 	if (unlike && diff->options.per)
 		return fail(-EINVAL,
@@ -315,7 +316,8 @@ static struct tallies tally_side(const struct profile_diff *diff, enum diff_side
 
 static bool has_counts(const struct profile_diff *diff)
 {
-	return diff->sides[SIDE_A].profile->counts && diff->sides[SIDE_B].profile->counts;
+	return diff->sides[SIDE_A].profile->unit == WEIGHT_SAMPLES &&
+	       diff->sides[SIDE_B].profile->unit == WEIGHT_SAMPLES;
 }
 
 /* The lower side takes what a cut may hide, up to the other's mean. */

@@ -6,7 +6,6 @@
 #include "analyse/profile_names.h"
 #include "analyse/work.h"
 #include "base/text.h"
-#include "import/profile_totals.h"
 
 static void run_clear(void *data)
 {
@@ -306,7 +305,8 @@ static void add_run(struct profile_diff *diff, enum diff_side side, const struct
 	diff->sides[side].lacks_totals |= profile->flat && !run.totals;
 	g_array_append_val(state->runs, run);
 	state->lost += profile->lost;
-	pool->counts &= profile->counts;
+	if (profile->unit != WEIGHT_SAMPLES)
+		pool->unit = WEIGHT_OTHER;
 	pool->flat |= profile->flat;
 	pool->user_only |= profile->user_only;
 	pool->seconds = run.seconds + (diff->sides[side].runs++ ? pool->seconds : 0);
@@ -391,7 +391,7 @@ static int add_pick(struct profile_diff *diff, enum diff_side side, struct store
 	if (diff->options.per)
 		TRY(find_work(store, pick, diff->options.per, profile->seconds, &work));
 	if (profile->flat)
-		TRY(profile_totals_load(store, pick, &totals));
+		TRY(store_profile_load_children(store, pick, &totals));
 	add_run(diff, side, profile, totals, work);
 	return 0;
 }

@@ -117,7 +117,8 @@ static int add_stack(struct side *side, const char *stack, double weight)
 	side->changes += weight != side->previous;
 	side->previous = weight;
 	side->common_factor = greatest_common_divisor(side->common_factor, (uint64_t)weight);
-	side->stacks.profile->counts &= weight == floor(weight);
+	if (weight != floor(weight))
+		side->stacks.profile->unit = WEIGHT_OTHER;
 	return stacks_add(&side->stacks, "", weight, NAN);
 }
 
@@ -213,10 +214,10 @@ static int read_sides(struct import *import, struct folded *folded)
 	warn_of(import, &folded->guesses,
 		"this is taken as a stack; if it is a remark, put '# ' before it");
 	for (unsigned int i = 0; i < folded->side_count; i++)
-		counts &=
-			folded->sides[i].stacks.profile->counts && looks_counted(&folded->sides[i]);
+		counts &= folded->sides[i].stacks.profile->unit == WEIGHT_SAMPLES &&
+			  looks_counted(&folded->sides[i]);
 	for (unsigned int i = 0; i < folded->side_count; i++) {
-		folded->sides[i].stacks.profile->counts = counts;
+		folded->sides[i].stacks.profile->unit = counts ? WEIGHT_SAMPLES : WEIGHT_OTHER;
 		TRY(stacks_to_draft(&folded->sides[i].stacks, &draft));
 		if (folded->side_count > 1)
 			draft->side = i ? "after" : "before";

@@ -76,7 +76,7 @@ struct draft {
 	GArray *points;
 	struct dumps *dumps;
 	struct profile *profile;
-	struct profile *totals; /* of that profile, or NULL; see profile_totals.h */
+	struct profile *totals; /* its PROFILE_CHILDREN, or NULL */
 
 	int64_t run_id; /* once saved */
 	bool known;	/* it was there already */

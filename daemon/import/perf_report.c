@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "import/profile_totals.h"
 #include "import/stacks.h"
 
 /* Less than this moves no share by as much as profile-diff prints. */
@@ -285,7 +284,8 @@ static int end_table(struct report *report)
 	if (table->columns[SAMPLES] == NO_COLUMN && table->columns[PERIOD] == NO_COLUMN)
 		whole = isnan(table->samples) ? (table->event_count ?: 100) : table->samples;
 	g_ptr_array_add(report->events, (void *)import_string(report->import, table->event));
-	report->stacks.profile->counts &= has_counts(table);
+	if (!has_counts(table))
+		report->stacks.profile->unit = WEIGHT_OTHER;
 	TRY(stacks_add_unlisted(&report->stacks, unlisted, table->cpu_ns * scale));
 	if (!cut_short)
 		TRY(add_rounding(report, whole));
@@ -361,6 +361,7 @@ static int read_tables(struct report *report)
 	TRY(input_each(report->import->input, take_line, report));
 	TRY(end_table(report));
 	report->stacks.profile->flat = report->totals.profile->flat = true;
+	report->totals.profile->kind = PROFILE_CHILDREN;
 	TRY(stacks_to_draft(&report->stacks, &draft));
 	if (!report->lacks_totals)
 		draft->totals = g_steal_pointer(&report->totals.profile);

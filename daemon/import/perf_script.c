@@ -266,7 +266,9 @@ static void scale_to_samples(struct event *event)
 	for_each(struct stack *, stack, by_period->stacks)
 		stack->weight /= mean_period;
 	profile_merge(scaled, by_period);
-	scaled->counts = event->periods * mean_period / event->squares >= MIN_EFFECTIVE_SHARE;
+	scaled->unit = event->periods * mean_period / event->squares >= MIN_EFFECTIVE_SHARE
+			       ? WEIGHT_SAMPLES
+			       : WEIGHT_OTHER;
 	event->stacks.profile = scaled;
 }
 
@@ -307,7 +309,8 @@ static int make_draft(const struct script *script, struct event *event)
 	if (event_is_cycles(event->name))
 		scale_to_samples(event);
 	else if (!event_is_clock(event->name))
-		event->stacks.profile->counts = event->periods == event->samples;
+		event->stacks.profile->unit =
+			event->periods == event->samples ? WEIGHT_SAMPLES : WEIGHT_OTHER;
 	event->stacks.profile->flat = !event->has_callers;
 	/* The first sample stands for some time before it, too. */
 	if (span > 0)

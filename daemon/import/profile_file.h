@@ -12,6 +12,6 @@ struct profile;
  * other file. Pass NULL for `after` to refuse such a file. Messages name the file and the line.
  */
 int profile_file_read(const char *path, struct profile **profile, struct profile **after);
-/* For a file of one profile. *totals is NULL unless it gives them; see profile_totals.h. */
+/* For a file of one profile. *totals is NULL unless it gives them: PROFILE_CHILDREN. */
 int profile_file_read_with_totals(const char *path, struct profile **profile,
 				  struct profile **totals);

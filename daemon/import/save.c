@@ -6,7 +6,6 @@
 #include "base/units.h"
 #include "import/dumps.h"
 #include "import/import.h"
-#include "import/profile_totals.h"
 #include "store/runs.h"
 #include "store/sampler.h"
 
@@ -91,7 +90,8 @@ static int save_contents(struct store *store, const struct draft *draft)
 	for_each_value(const struct draft_point, point, draft->points)
 		TRY(store_point_add(store, id, point->series, point->at_ns, point->length_ns,
 				    point->value));
-	TRY(profile_totals_add(store, id, 1, draft->totals));
+	if (draft->totals)
+		TRY(store_profile_add(store, id, 1, 0, draft->totals));
 	return draft->profile ? store_profile_add(store, id, 1, 0, draft->profile) : 0;
 }
 
@@ -344,7 +344,8 @@ static int join(struct store *store, struct target *target, struct draft *draft,
 	if (!draft->profile)
 		return 0;
 	target->has_profile = true;
-	TRY(profile_totals_add(store, target->run_id, target->phase_seq, draft->totals));
+	if (draft->totals)
+		TRY(store_profile_add(store, target->run_id, target->phase_seq, 0, draft->totals));
 	return store_profile_add(store, target->run_id, target->phase_seq, target->from_ns,
 				 draft->profile);
 }

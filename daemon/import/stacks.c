@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/stacks.h"
 
-#include "import/profile_totals.h"
-
 enum {
 	ENTRY_BYTES = 64 /* in an array, a hash table and the allocator */
 };

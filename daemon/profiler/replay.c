@@ -113,7 +113,7 @@ static void add_stack(struct replay *replay, struct stack *stack, uint64_t time_
 	stack->weight = 1;
 	stack->cpu_ns = (double)replay->settings->period_ns;
 	profile_add_time(replay->profile, profile_add(replay->profile, stack),
-			 (uint32_t)(since_ns / NS_PER_S));
+			 (uint32_t)(since_ns / NS_PER_S), 1);
 }
 
 /* Pid 0 is the idle task, but from inside a container it is also every process outside. */

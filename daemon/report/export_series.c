@@ -127,7 +127,7 @@ static void put_measure(const struct writer *writer, const struct column *column
 			unsigned int index)
 {
 	put_value(writer->table, column, index);
-	table_real(writer->table, writer->batch->moments[index].coverage[column->coverage]);
+	table_real(writer->table, column_coverage(column, index));
 	table_int(writer->table, writer->batch->phase->seq);
 }
 

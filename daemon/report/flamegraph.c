@@ -214,7 +214,7 @@ static struct drawing draw_profile(const struct profile *profile, unsigned int m
 		.tree = call_tree_new(),
 		.cost_per_weight = { 1, 1 },
 		.ns_per_weight = profile->cpu_ns / profile->weight,
-		.counts = profile->counts,
+		.counts = profile->unit == WEIGHT_SAMPLES,
 		.explanation = g_string_new(NULL),
 	};
 	double idle = 0;
@@ -226,7 +226,8 @@ static struct drawing draw_profile(const struct profile *profile, unsigned int m
 			call_tree_add(drawing.tree, SIDE_A, stack);
 	}
 	g_string_printf(drawing.explanation, "Width is %s%s.",
-			profile->counts ? "the number of samples" : "the profile's weight",
+			profile->unit == WEIGHT_SAMPLES ? "the number of samples"
+							: "the profile's weight",
 			profile->flat ? "; callers are not known" : ", callees included");
 	if (idle > 0)
 		g_string_append_printf(drawing.explanation, " Idle time (%.0f%%) is left out.",
@@ -251,7 +252,7 @@ static struct drawing draw_diff(const struct profile_diff *diff, unsigned int mo
 
 		drawing.cost_per_weight[side] =
 			isfinite(summary->cost_per_weight) ? summary->cost_per_weight : 0;
-		drawing.counts &= summary->profile->counts;
+		drawing.counts &= summary->profile->unit == WEIGHT_SAMPLES;
 		for_each(const struct stack *, stack, summary->profile->stacks)
 			call_tree_add(drawing.tree, side, stack);
 	}

@@ -214,8 +214,9 @@ static void print_side(FILE *out, const struct profile_diff *diff, const struct 
 	if (!isnan(summary->profile->seconds))
 		g_string_append_printf(line, "%s, ",
 				       format_ns(summary->profile->seconds * 1e9).text);
-	g_string_append_printf(line, summary->profile->counts ? "%s samples" : "a weight of %s",
-			       format_count(summary->profile->weight).text);
+	g_string_append_printf(
+		line, summary->profile->unit == WEIGHT_SAMPLES ? "%s samples" : "a weight of %s",
+		format_count(summary->profile->weight).text);
 	print_wrapped(out, TEXT_WIDTH, 3, "%s%c: %s (%s)",
 		      layout->format == FORMAT_MARKDOWN ? "- " : "", side == SIDE_A ? 'A' : 'B',
 		      layout->names[side] ?: "", line->str);

@@ -162,7 +162,7 @@ int pprof_write(FILE *out, const struct profile *profile)
 	if (profile->weight * scale >= 0x1p63 || profile->cpu_ns >= 0x1p63)
 		return fail(-ERANGE, "the weights are too large for pprof; use --format folded");
 	string_index(&pprof, "");
-	write_type(&pprof, profile->counts ? "samples" : "weight",
+	write_type(&pprof, profile->unit == WEIGHT_SAMPLES ? "samples" : "weight",
 		   fractions ? "thousandths" : "count");
 	if (timed)
 		write_type(&pprof, "cpu", "nanoseconds");

@@ -55,7 +55,7 @@ void trace_add_term(struct trace *trace, const struct total *total, double facto
 	const struct metric *metric = total->series->metric;
 
 	factor *= summary_scale(metric);
-	if (metric->coverage != COVERAGE_FULL)
+	if (metric->coverage)
 		trace->coverage = MIN(trace->coverage, total->coverage);
 	g_array_append_vals(trace->terms, &(struct term){ total->series, factor }, 1);
 }

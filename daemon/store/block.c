@@ -203,7 +203,7 @@ void block_add_sums(const struct block *block, const struct span *span, struct t
 {
 	const struct tick_range held = range_overlap(span->ticks, block->ticks);
 
-	if (!span->excess && span->coverage == COVERAGE_FULL)
+	if (!span->excess && span->coverage == COVERAGE_GROUP_FULL)
 		return;
 	ticks = range_overlap(ticks, held);
 	for (int64_t n = ticks.first; n <= ticks.last; n++) {

@@ -8,6 +8,19 @@
 const char *const run_status_names[] = { "recording", "ok", "failed", "interrupted", "imported" };
 const char *const probe_state_names[] = { "on", "sampled", "off", "unavailable" };
 
+const char *scope_cgroup_path(const char *scope)
+{
+	return g_str_has_prefix(scope, SCOPE_CGROUP_PREFIX) ? scope + strlen(SCOPE_CGROUP_PREFIX)
+							    : NULL;
+}
+
+enum scope_type scope_type_of(const char *scope)
+{
+	if (scope_cgroup_path(scope))
+		return SCOPE_TYPE_CGROUP;
+	return g_str_has_prefix(scope, SCOPE_WORKLOAD) ? SCOPE_TYPE_WORKLOAD : SCOPE_TYPE_SYSTEM;
+}
+
 /* `reserved` are the characters that selectors give a meaning to in that place. */
 static int check_name(const char *what, const char *name, const char *reserved)
 {

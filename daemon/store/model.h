@@ -11,14 +11,6 @@ enum metric_kind {
 	METRIC_READING, /* a vmstat counter as the kernel printed it; only the vmstat view has it */
 };
 
-/* The hot probes, which may see only part of a sample. Each has one coverage for each sample. */
-enum coverage_group {
-	COVERAGE_FULL,
-	COVERAGE_FAULTS,
-	COVERAGE_LOCK,
-	COVERAGE_GROUPS
-};
-
 /* A metric's identity is its name and kind. */
 struct metric {
 	const char *name;
@@ -26,21 +18,36 @@ struct metric {
 	const char *unit; /* "ns", "us", "pages", "KiB", "bytes", "events" ...; NULL if unknown */
 	const char *description; /* one sentence */
 	const char *label;	 /* what its labels name, such as "shrinker"; NULL if it has none */
-	enum coverage_group coverage;
+	/* The name of its coverage group, if its probe may see only part of a sample; else NULL. */
+	const char *coverage;
+};
+
+/* What a series or a stack is about. A scope's name tells its type. */
+enum scope_type {
+	SCOPE_TYPE_SYSTEM,  /* SCOPE_SYSTEM */
+	SCOPE_TYPE_CGROUP,  /* SCOPE_CGROUP_PREFIX and a path */
+	SCOPE_TYPE_WORKLOAD /* SCOPE_WORKLOAD: the benchmark's processes, in whatever cgroup */
 };
 
 #define SCOPE_SYSTEM "system"
 #define SCOPE_CGROUP_PREFIX "cgroup:"
+#define SCOPE_WORKLOAD ":workload"
+
+enum scope_type scope_type_of(const char *scope);
+/* The end of the name, such as "/bench". NULL unless it is a cgroup's. */
+const char *scope_cgroup_path(const char *scope);
+
 #define VMSTAT_PREFIX "vmstat."
 #define NO_NODE (-1)
 
 struct series {
 	const struct metric *metric;
-	const char *scope; /* SCOPE_SYSTEM or "cgroup:/path" */
+	const char *scope; /* its name */
 	int node;	   /* NO_NODE in the series that holds the whole */
 	const char *label; /* "" in the series that holds the whole */
 	uint64_t low_ns;   /* a histogram bucket holds low_ns <= latency < high_ns; else both 0 */
 	uint64_t high_ns;
+	enum scope_type scope_type; /* the store and the sampler fill it in their own copies */
 };
 
 static inline bool series_is_whole(const struct series *series)

@@ -43,7 +43,7 @@ static gboolean stack_equal(const void *left, const void *right)
 	const struct stack *a = left, *b = right;
 
 	return a->depth == b->depth && !memcmp(a->frames, b->frames, a->depth * sizeof(void *)) &&
-	       streq(a->comm, b->comm) && streq(a->scope, b->scope);
+	       streq(a->comm, b->comm) && streq(a->scope, b->scope) && streq(a->cause, b->cause);
 }
 
 static guint executable_hash(const void *key)
@@ -64,7 +64,6 @@ struct profile *profile_new(void)
 {
 	struct profile *profile = NEW(struct profile, 1);
 
-	profile->counts = true;
 	profile->seconds = NAN;
 	profile->frames = g_ptr_array_new_with_free_func(g_free);
 	profile->stacks = g_ptr_array_new_with_free_func(g_free);
@@ -176,6 +175,7 @@ static struct stack *find_or_add_stack(struct profile *profile, const struct sta
 	stack = zalloc(1, sizeof(*stack) + frame_bytes);
 	stack->scope = intern(profile, key->scope);
 	stack->comm = intern(profile, key->comm);
+	stack->cause = intern(profile, key->cause);
 	stack->frames = memcpy(stack + 1, key->frames, frame_bytes);
 	stack->depth = key->depth;
 	stack->index = profile->stacks->len;
@@ -192,6 +192,7 @@ const struct stack *profile_add(struct profile *profile, const struct stack *sam
 
 	key.scope = as_utf8(profile, text_or(key.scope, SCOPE_SYSTEM));
 	key.comm = as_utf8(profile, text_or(key.comm, ""));
+	key.cause = text_or(key.cause, "");
 	if (!key.depth) {
 		lost = profile_frame(profile, NULL, FUNCTION_LOST, false);
 		key.frames = &lost;
@@ -207,9 +208,10 @@ const struct stack *profile_add(struct profile *profile, const struct stack *sam
 	return stack;
 }
 
-void profile_add_time(struct profile *profile, const struct stack *stack, uint32_t second)
+void profile_add_time(struct profile *profile, const struct stack *stack, uint32_t second,
+		      uint32_t weight)
 {
-	const struct sample_time time = { second, stack->index };
+	const struct sample_time time = { second, stack->index, weight };
 
 	g_array_append_val(profile->timeline, time);
 }
@@ -234,7 +236,8 @@ void profile_merge(struct profile *to, const struct profile *from)
 	g_autoptr(GPtrArray) frames = g_ptr_array_new();
 	const bool empty = !to->stacks->len && isnan(to->seconds);
 
-	to->counts = from->counts && (empty || to->counts);
+	to->kind = from->kind;
+	to->unit = empty || to->unit == from->unit ? from->unit : WEIGHT_OTHER;
 	to->flat = from->flat || (!empty && to->flat);
 	to->user_only = from->user_only || (!empty && to->user_only);
 	to->seconds = from->seconds + (empty ? 0 : to->seconds);

@@ -1,19 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A CPU profile in memory, and in the store. One thread at a time uses a profile. */
+/* A profile in memory, and in the store. One thread at a time uses a profile. */
 #pragma once
 
 #include "store/store.h"
 
-#define FUNCTION_UNKNOWN                                                                           \
-	"[unknown]"		 /* an address outside every symbol; its object may be known       \
-				  */
-#define FUNCTION_LOST "[lost]"	 /* the only frame of samples that lost their stack */
-#define OBJECT_KERNEL "[kernel]" /* a module is "[ext4]", and BPF code "[bpf]" */
-#define KERNEL_SUFFIX "_[k]"	 /* ends a kernel frame in folded text */
+#define FUNCTION_UNKNOWN "[unknown]"   /* an address outside every symbol */
+#define FUNCTION_UNLISTED "[unlisted]" /* what a flat table that was cut short leaves out */
+#define FUNCTION_LOST "[lost]"	       /* the only frame of samples that lost their stack */
+#define OBJECT_KERNEL "[kernel]"       /* a module is "[ext4]", and BPF code "[bpf]" */
+#define KERNEL_SUFFIX "_[k]"	       /* ends a kernel frame in folded text */
 #define COMM_IDLE "swapper"
+/* The percentages of an imported flat table have two decimals, so each may be off by this much. */
+#define ROUNDING_PERCENT 0.005
 
 enum {
 	STACK_MAX_DEPTH = 4096
+};
+
+enum profile_kind {
+	PROFILE_CPU,
+	/*
+	 * The total costs that a flat CPU profile gives beside its self costs: perf report's
+	 * Children. Each stack has one frame, and their weights overlap.
+	 */
+	PROFILE_CHILDREN,
+	PROFILE_WAITS, /* time off a CPU; each stack has a cause */
+};
+
+enum weight_unit {
+	WEIGHT_SAMPLES, /* counts, whose sampling error is known */
+	WEIGHT_NS,
+	WEIGHT_OTHER, /* such as cycles or percentages, or a mixture */
 };
 
 /* Within a profile, equal frames have equal pointers. */
@@ -32,6 +49,7 @@ struct stack {
 	const struct frame *const *frames; /* root first */
 	unsigned int depth;		   /* at least 1 */
 	unsigned int index;		   /* in profile->stacks */
+	const char *cause;		   /* why it waited, such as "sync"; "" on a CPU */
 };
 
 /* A program or library. */
@@ -45,20 +63,22 @@ struct executable {
 struct sample_time {
 	uint32_t second; /* whole seconds since the profile began */
 	uint32_t stack;	 /* its index */
+	uint32_t weight;
 };
 
-/* Read any field. Set the first four directly, and the rest through the functions below. */
+/* Read any field. Set the first five directly, and the rest through the functions below. */
 struct profile {
-	bool counts;	/* weights are numbers of samples, so they can be tested; true at first */
-	bool flat;	/* the source had no callers, so only self cost is known */
-	bool user_only; /* the kernel and other users' processes were not measured */
-	double seconds; /* the time that it covers; NAN, as at first, if unknown */
+	enum profile_kind kind; /* PROFILE_CPU at first */
+	enum weight_unit unit;	/* WEIGHT_SAMPLES at first */
+	bool flat;		/* the source had no callers, so only self cost is known */
+	bool user_only;		/* the kernel and other users' processes were not measured */
+	double seconds;		/* the time that it covers; NAN, as at first, if unknown */
 
-	double weight;		/* of all stacks, idle and lost ones too */
-	double cpu_ns;		/* likewise; NAN if that of any stack is unknown */
-	double lost;		/* the part of `weight` that has FUNCTION_LOST as its stack */
-	GPtrArray *frames;	/* struct frame */
-	GPtrArray *stacks;	/* struct stack: one for each scope, comm and list of frames */
+	double weight;	   /* of all stacks, idle and lost ones too */
+	double cpu_ns;	   /* likewise; NAN if that of any stack is unknown */
+	double lost;	   /* the part of `weight` that has FUNCTION_LOST as its stack */
+	GPtrArray *frames; /* struct frame */
+	GPtrArray *stacks; /* struct stack: one for each scope, comm, cause and list of frames */
 	GPtrArray *executables; /* struct executable */
 	GArray *timeline;	/* struct sample_time: empty, or one for every sample */
 	struct profile_index *index;
@@ -80,13 +100,15 @@ const struct frame *profile_find_frame(const struct profile *profile, const char
 /*
  * Adds the weight and CPU time of `sample` to the equal stack, which is made if need be, and
  * returns that. All is copied. The frames must be this profile's; with none, the sample is lost.
- * The scope and comm may be NULL. Set cpu_ns to NAN if it is unknown.
+ * The scope, comm and cause may be NULL. Set cpu_ns to NAN if it is unknown.
  */
 const struct stack *profile_add(struct profile *profile, const struct stack *sample);
-/* Notes when the one sample that was just added to `stack` was taken, which allows time cuts. */
-void profile_add_time(struct profile *profile, const struct stack *stack, uint32_t second);
+/* Notes when a sample of `stack` was taken, which allows time cuts. Note all of them, or none. */
+void profile_add_time(struct profile *profile, const struct stack *stack, uint32_t second,
+		      uint32_t weight);
 void profile_add_executable(struct profile *profile, const struct executable *executable);
-/* Adds all of `from` but its timeline. An empty `to` takes over its flags and seconds. */
+/* Adds all of `from` but its timeline. An empty `to` takes over its kind, unit, flags and seconds.
+ */
 void profile_merge(struct profile *to, const struct profile *from);
 
 /* Whether a CPU had nothing to do. Interrupt work on an idle CPU is not idle. */
@@ -112,7 +134,13 @@ int store_profile_add(struct store *store, int64_t run_id, int phase_seq, uint64
  * if none was recorded there. Time cuts are rounded to the second, and `seconds` is the time that
  * was really taken. A cut through a profile that has no timeline fails.
  */
+int store_profile_load_kind(struct store *store, const struct pick *pick, enum profile_kind kind,
+			    struct profile **profile);
+/* The same for PROFILE_CPU. */
 int store_profile_load(struct store *store, const struct pick *pick, struct profile **profile);
+/* Leaves *children NULL unless each phase of the pick that has a CPU profile has these too. */
+int store_profile_load_children(struct store *store, const struct pick *pick,
+				struct profile **children);
 /* A new array of the run's `struct executable`, the busiest first. It owns their strings. */
 int store_profile_executables(struct store *store, int64_t run_id, GPtrArray **executables);
 /* Copies all of a run's profiles to a run that has none, and has the same phases. */

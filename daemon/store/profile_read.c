@@ -102,20 +102,23 @@ static bool cut_chunk(struct chunk *chunk, const struct slice *slice, struct tre
 static int load_slice(struct loader *loader, const struct slice *slice)
 {
 	struct profile *profile = loader->profile;
-	scoped(query_end) struct query q =
-		store_query(loader->store,
-			    "SELECT seq, start_ns, length_ns / 1e9, counts, flat, user_only "
-			    "FROM profile_chunk WHERE run_id = ? AND phase_seq = ?",
-			    "li", loader->run_id, slice->phase->seq);
+	scoped(query_end) struct query q = store_query(
+		loader->store,
+		"SELECT seq, start_ns, length_ns / 1e9, counts, flat, user_only "
+		"FROM profile_chunk WHERE run_id = ? AND phase_seq = ?",
+		"li", loader->run_id,
+		profile->kind == PROFILE_CHILDREN ? -slice->phase->seq : slice->phase->seq);
 
 	while (query_next(&q)) {
 		struct chunk chunk = { query_int(&q, 0), query_double(&q, 1), query_double(&q, 2) };
 		struct tree_reader reader = { .find_frame = find_frame, .context = loader };
 
-		if (slice->cut && !cut_chunk(&chunk, slice, &reader))
+		if (slice->cut && profile->kind != PROFILE_CHILDREN &&
+		    !cut_chunk(&chunk, slice, &reader))
 			continue;
 		profile->seconds = chunk.seconds + (loader->found ? profile->seconds : 0);
-		profile->counts &= query_int(&q, 3) != 0;
+		if (!query_int(&q, 3))
+			profile->unit = WEIGHT_OTHER;
 		profile->flat |= query_int(&q, 4) != 0;
 		profile->user_only |= query_int(&q, 5) != 0;
 		loader->found = true;
@@ -124,16 +127,40 @@ static int load_slice(struct loader *loader, const struct slice *slice)
 	return q.error;
 }
 
-int store_profile_load(struct store *store, const struct pick *pick, struct profile **profile)
+int store_profile_load_kind(struct store *store, const struct pick *pick, enum profile_kind kind,
+			    struct profile **profile)
 {
 	scoped(profile_free) struct profile *loaded = profile_new();
 	g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
 	struct loader loader = { store, pick->run->id, loaded, frames };
 
+	loaded->kind = kind;
 	for_each_value(const struct slice, slice, pick->slices)
 		TRY(load_slice(&loader, slice));
 	*profile = g_steal_pointer(&loaded);
 	return loader.found;
+}
+
+int store_profile_load(struct store *store, const struct pick *pick, struct profile **profile)
+{
+	return store_profile_load_kind(store, pick, PROFILE_CPU, profile);
+}
+
+int store_profile_load_children(struct store *store, const struct pick *pick,
+				struct profile **children)
+{
+	int64_t lacking = 0;
+
+	*children = NULL;
+	for_each_value(const struct slice, slice, pick->slices) {
+		TRY(store_get_int(store, &lacking,
+				  "SELECT min(phase_seq) > 0 FROM profile_chunk "
+				  "WHERE run_id = ? AND abs(phase_seq) = ?",
+				  "li", pick->run->id, slice->phase->seq));
+		if (lacking)
+			return 0;
+	}
+	return store_profile_load_kind(store, pick, PROFILE_CHILDREN, children);
 }
 
 static void executable_free(void *data)

@@ -136,9 +136,10 @@ int store_profile_add(struct store *store, int64_t run_id, int phase_seq, uint64
 	TRY(store_get_int(store, &writer.chunk,
 			  "SELECT max(seq) + 1 FROM profile_chunk WHERE run_id = ?", "l", run_id));
 	TRY(store_exec(store, "INSERT INTO profile_chunk VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		       "llildiii", run_id, writer.chunk, phase_seq, (int64_t)start_ns,
-		       round(profile->seconds * 1e9), profile->counts, profile->flat,
-		       profile->user_only));
+		       "llildiii", run_id, writer.chunk,
+		       profile->kind == PROFILE_CHILDREN ? -phase_seq : phase_seq,
+		       (int64_t)start_ns, round(profile->seconds * 1e9),
+		       profile->unit == WEIGHT_SAMPLES, profile->flat, profile->user_only));
 	TRY(read_words(&writer));
 	TRY(intern_frames(&writer, profile, frame_ids));
 	TRY(tree_encode(profile, frame_ids, insert_tree, &writer));

@@ -117,6 +117,7 @@ struct track *sampler_track(struct sampler *sampler, const struct series *series
 	if (!track) {
 		key.scope = g_ref_string_new_intern(key.scope);
 		key.label = g_ref_string_new_intern(key.label);
+		key.scope_type = scope_type_of(key.scope);
 		track = NEW(struct track, 1);
 		*track = (struct track){ .kind = key.metric->kind,
 					 .sampler = sampler,
@@ -201,9 +202,9 @@ bool track_peek(const struct track *track, uint64_t *value)
 	return track->next.presence == KNOWN;
 }
 
-void sampler_set_coverage(struct sampler *sampler, enum coverage_group group, double coverage)
+void sampler_set_coverage(struct sampler *sampler, const char *group, double coverage)
 {
-	sampler->coverage[group] = coverage > 0 ? MIN(coverage, 1) : 0;
+	sampler->coverage[coverage_group(group)] = coverage > 0 ? MIN(coverage, 1) : 0;
 }
 
 static size_t keep_text(GString *texts, const char *text)

@@ -43,8 +43,11 @@ void track_restart(struct track *track);
 /* What an earlier source has put for this tick. False if that is nothing, or unknown. */
 bool track_peek(const struct track *track, uint64_t *value);
 
-/* 0 to 1 for this tick; 1 unless set. Values that are put must be scaled already. */
-void sampler_set_coverage(struct sampler *sampler, enum coverage_group group, double coverage);
+/*
+ * The share of this tick, 0 to 1, that the metrics with this `coverage` saw; 1 unless set. Their
+ * values must be scaled up already.
+ */
+void sampler_set_coverage(struct sampler *sampler, const char *group, double coverage);
 
 struct event {
 	const char *kind;

@@ -30,6 +30,21 @@ int store_totals(struct store *store, const struct pick *pick, const struct seri
 /* The whole of a counter or gauge in one scope, or NULL: not measured. */
 const struct total *totals_find(const GArray *totals, const char *metric, const char *scope);
 
+/* The columns of the table tick. */
+enum coverage_group {
+	COVERAGE_GROUP_FULL,
+	COVERAGE_GROUP_FAULTS,
+	COVERAGE_GROUP_LOCK,
+	COVERAGE_GROUPS
+};
+
+static inline enum coverage_group coverage_group(const char *name)
+{
+	if (!name)
+		return COVERAGE_GROUP_FULL;
+	return streq(name, "faults") ? COVERAGE_GROUP_FAULTS : COVERAGE_GROUP_LOCK;
+}
+
 /* When one sample ended, since the run's start, and how long it was. */
 struct moment {
 	uint64_t at_ns;
@@ -43,6 +58,7 @@ struct column {
 	unsigned int first;
 	unsigned int count;
 	enum coverage_group coverage; /* which of a moment's coverages applies */
+	const struct moment *moments;
 	uint64_t level;
 	const int64_t *excess; /* over the level; NULL if that is 0 throughout */
 	const double *points;  /* instead of the two above, for a series of points */
@@ -61,6 +77,8 @@ struct batch {
 double column_value(const struct column *column, unsigned int index);
 /* The same as an exact integer. False if it is unknown, or a point. */
 bool column_integer(const struct column *column, unsigned int index, uint64_t *value);
+/* The share of that sample that was seen. Below 1, the value is an estimate. */
+double column_coverage(const struct column *column, unsigned int index);
 
 /* A negative return stops the scan. The batch is valid during the call. */
 typedef int batch_visitor(const struct batch *batch, void *context);

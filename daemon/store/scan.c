@@ -20,6 +20,11 @@ double column_value(const struct column *column, unsigned int index)
 	return column_integer(column, index, &value) ? (double)value : NAN;
 }
 
+double column_coverage(const struct column *column, unsigned int index)
+{
+	return column->points ? 1 : column->moments[index].coverage[column->coverage];
+}
+
 struct scan {
 	const struct reader *reader;
 	const struct phase *phase;
@@ -46,6 +51,8 @@ static int scan_block(const struct block *block, void *context)
 			.first = (unsigned int)(shown.first - ticks.first),
 			.count = range_size(shown),
 			.coverage = span->coverage,
+			.moments = &g_array_index(block->moments, struct moment,
+						  ticks.first - block->ticks.first),
 			.level = span->level,
 			.excess = span->excess ? span->excess + (shown.first - held.first) : NULL,
 		};

@@ -26,8 +26,8 @@ static gboolean metric_equal(const void *a, const void *b)
 	const struct metric *x = a;
 	const struct metric *y = b;
 
-	return x->kind == y->kind && x->coverage == y->coverage && streq(x->name, y->name) &&
-	       !g_strcmp0(x->unit, y->unit);
+	return x->kind == y->kind && streq(x->name, y->name) &&
+	       !g_strcmp0(x->coverage, y->coverage) && !g_strcmp0(x->unit, y->unit);
 }
 
 const struct metric *metric_intern(const struct metric *metric)
@@ -49,6 +49,7 @@ const struct metric *metric_intern(const struct metric *metric)
 	copy->unit = keep(metric->unit);
 	copy->description = keep(metric->description);
 	copy->label = keep(metric->label);
+	copy->coverage = keep(metric->coverage);
 	g_hash_table_add(metrics, copy);
 	return copy;
 }
@@ -158,6 +159,7 @@ int store_series(struct store *store, int64_t id, const struct series **series)
 		.label = keep(query_text(&q, 7) ?: ""),
 		.low_ns = (uint64_t)query_int(&q, 8),
 		.high_ns = (uint64_t)query_int(&q, 9),
+		.scope_type = scope_type_of(query_text(&q, 5) ?: ""),
 	};
 	g_hash_table_insert(store->series, &known->id, known);
 	*series = &known->series;

@@ -87,7 +87,7 @@ static int write_spans(struct store *store, int64_t run_id, const struct tick *t
 		TRY(store_intern_series(store, &span->series, &series_id));
 		TRY(store_exec(store, "INSERT INTO span VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
 			       "llliill", run_id, (int64_t)span->slot, series_id,
-			       metric->kind == METRIC_GAUGE, (int)metric->coverage,
+			       metric->kind == METRIC_GAUGE, (int)coverage_group(metric->coverage),
 			       (int64_t)span->level, (int64_t)tick->n));
 	}
 	return 0;
@@ -162,7 +162,8 @@ int store_tick_add(struct store *store, int64_t run_id, const struct tick *tick,
 	TRY(choose_block(store, run_id, tick));
 	TRY(store_exec(store, "INSERT INTO tick VALUES (?, ?, ?, ?, ?, ?)", "lllldd", run_id,
 		       (int64_t)tick->n, (int64_t)moment->at_ns, (int64_t)moment->length_ns,
-		       moment->coverage[COVERAGE_FAULTS], moment->coverage[COVERAGE_LOCK]));
+		       moment->coverage[COVERAGE_GROUP_FAULTS],
+		       moment->coverage[COVERAGE_GROUP_LOCK]));
 	TRY(store_exec(store, "INSERT INTO tail VALUES (?, ?)", "lb", packed_id(run_id, tick->n),
 		       tick->changes->str, tick->changes->len));
 	return write_events(store, run_id, tick, name_kernel);

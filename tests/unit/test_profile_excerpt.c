@@ -22,7 +22,7 @@ static void add_chunk(struct store *store, int64_t id, unsigned int start_s, uns
 			profile_add(profile, &(struct stack){ NULL, NULL, 1, 1e7, &frame, 1 });
 
 		if (timed)
-			profile_add_time(profile, stack, second);
+			profile_add_time(profile, stack, second, 1);
 	}
 	assert_ok(store_profile_add(store, id, 1, start_s * NS_PER_S, profile));
 }

@@ -51,7 +51,8 @@ static void folded_lines_add_up_and_keep_their_kernel_frames(void **state G_GNUC
 	assert_stacks(profile, ": !db !main !query [kernel]!page_fault* = 30\n"
 			       ": !db !main !query = 55\n"
 			       ": !db !main !Worker 1 = 20\n");
-	assert_true(profile->counts && isnan(profile->cpu_ns) && isnan(profile->seconds));
+	assert_true(profile->unit == WEIGHT_SAMPLES && isnan(profile->cpu_ns) &&
+		    isnan(profile->seconds));
 }
 
 static void a_frame_may_end_in_a_number(void **state G_GNUC_UNUSED)
@@ -88,7 +89,7 @@ static bool is_counted(const char *text)
 {
 	scoped(profile_free) struct profile *profile = read_text(text);
 
-	return profile->counts;
+	return profile->unit == WEIGHT_SAMPLES;
 }
 
 static void fractions_periods_and_scaled_weights_are_not_counts(void **state G_GNUC_UNUSED)
@@ -113,7 +114,7 @@ static void perf_script_gives_every_sample_of_its_cpu_event(void **state G_GNUC_
 			       "a;b: libc.so.6![unknown] = 1\n"
 			       "db: ![lost] = 1\n"
 			       "db: db!main db!spin = 1\n");
-	assert_true(profile->counts && !profile->flat);
+	assert_true(profile->unit == WEIGHT_SAMPLES && !profile->flat);
 	assert_near(profile->cpu_ns, 40e6, 0);
 	assert_near(profile->seconds, 0.04, 1e-9);
 }
@@ -125,7 +126,7 @@ static void cycles_keep_their_shares_and_add_up_to_the_samples(void **state G_GN
 	assert_stacks(even, "dd: [kernel]!read_zero* = 2\n"
 			    "dd: libc.so.6!write = 1.2\n"
 			    "dd: libc.so.6!read = 0.8\n");
-	assert_true(even->counts && even->flat && isnan(even->cpu_ns));
+	assert_true(even->unit == WEIGHT_SAMPLES && even->flat && isnan(even->cpu_ns));
 	assert_false(is_counted("a 1 1.0: 1 cycles:\n\t10 f (/a)\n\n"
 				"a 1 1.1: 9999 cycles:\n\t20 g (/a)\n"));
 }
@@ -136,7 +137,7 @@ static void other_events_weigh_their_period(void **state G_GNUC_UNUSED)
 		"a 1 1.0: 7 page-faults:\n\t10 f (/a)\n\na 1 1.1: 2 page-faults:\n\t10 f (/a)");
 
 	assert_stacks(profile, "a: a!f = 9\n");
-	assert_false(profile->counts);
+	assert_false(profile->unit == WEIGHT_SAMPLES);
 }
 
 static void perf_script_is_read_with_any_usual_fields(void **state G_GNUC_UNUSED)
@@ -169,7 +170,7 @@ static void perf_report_gives_self_cost_and_what_it_left_out(void **state G_GNUC
 			       "pg worker: [kernel]!clear_page_erms* = 60\n"
 			       "pg worker: libc.so.6![unknown] = 20\n"
 			       ": ![unlisted] = 20\n");
-	assert_true(profile->counts && profile->flat);
+	assert_true(profile->unit == WEIGHT_SAMPLES && profile->flat);
 	assert_near(profile->cpu_ns, 2e9, 1);
 }
 
@@ -181,7 +182,7 @@ static void rows_of_perf_report_from_a_mail_are_shares(void **state G_GNUC_UNUSE
 
 	assert_stacks(profile, "postgres: [kernel]!_raw_spin_lock* = 75\n"
 			       "postgres: postgres!PinBuffer = 25\n");
-	assert_false(profile->counts);
+	assert_false(profile->unit == WEIGHT_SAMPLES);
 	assert_fails_with(try_text("  90.00%  [k] a\n  80.00%  [k] b\n"), "pass 100%");
 	assert_fails_with(try_text("# Overhead  Shared Object\n 100.00%  libc\n"),
 			  "needs the columns");
@@ -199,7 +200,7 @@ static void readprofile_gives_kernel_ticks(void **state G_GNUC_UNUSED)
 			       ": [kernel]![unknown]* = 5\n"
 			       ": ![unlisted] = 20\n");
 	assert_stacks(verbose, ": [kernel]!do_swap_page* = 12\n");
-	assert_true(profile->counts && profile->flat);
+	assert_true(profile->unit == WEIGHT_SAMPLES && profile->flat);
 }
 
 int main(void)

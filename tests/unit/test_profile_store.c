@@ -134,14 +134,15 @@ static void fractions_are_kept_and_the_unknown_is_null(G_GNUC_UNUSED void **stat
 	scoped(store_free) struct store *store = store_with_run();
 	scoped(profile_free) struct profile *profile = profile_new(), *back = NULL;
 
-	profile->counts = false;
+	profile->unit = WEIGHT_OTHER;
 	profile->flat = true;
 	add(profile, "p", "f", 274.321, NAN);
 	assert_ok(store_profile_add(store, 1, 1, 0, profile));
 	assert_string_equal(sql_rows(store, "SELECT self, total, self_ns FROM functions"),
 			    "274.321|NULL|NULL");
 	assert_int_equal(load(store, 0, 0, &back), 1);
-	assert_true(!back->counts && back->flat && isnan(back->cpu_ns) && isnan(back->seconds));
+	assert_true(back->unit == WEIGHT_OTHER && back->flat && isnan(back->cpu_ns) &&
+		    isnan(back->seconds));
 	assert_near(back->weight, 274.321, 0);
 	assert_fails_with(load(store, 1, 2, &back), "has no times");
 }
@@ -182,9 +183,9 @@ static struct store *store_with_timeline(void)
 	for (uint32_t second = 0; second <= 20; second++) {
 		g_autofree char *name = g_strdup_printf("f%u", second);
 
-		profile_add_time(profile, add(profile, "p", "steady", 1, PERIOD_NS), second);
+		profile_add_time(profile, add(profile, "p", "steady", 1, PERIOD_NS), second, 1);
 		for (uint32_t i = 0; i <= second; i++)
-			profile_add_time(profile, add(profile, "p", name, 1, PERIOD_NS), second);
+			profile_add_time(profile, add(profile, "p", name, 1, PERIOD_NS), second, 1);
 	}
 	profile->seconds = 20.5;
 	assert_ok(store_profile_add(store, 1, 1, 10 * NS_PER_S, profile));

@@ -12,7 +12,7 @@
 static const struct metric counter = { "vmstat.c", METRIC_COUNTER };
 static const struct metric reading = { "vmstat.c", METRIC_READING };
 static const struct metric gauge = { "vmstat.g", METRIC_GAUGE };
-static const struct metric sampled = { "fault.n", METRIC_COUNTER, .coverage = COVERAGE_FAULTS };
+static const struct metric sampled = { "fault.n", METRIC_COUNTER, .coverage = "faults" };
 static const struct metric latency = { "fault", METRIC_HISTOGRAM };
 
 struct recording {
@@ -164,7 +164,7 @@ static void coverage_goes_with_its_own_metrics(void **state)
 		track_put(track_of(r, &sampled), 100);
 		track_put(track_of(r, &counter), 1);
 		if (i == 0)
-			sampler_set_coverage(r->sampler, COVERAGE_FAULTS, 0.25);
+			sampler_set_coverage(r->sampler, "faults", 0.25);
 		take(r, 1);
 	}
 	EXPECT(r, { "SELECT value, coverage FROM samples", "100|0.25;100|1.0;1|1.0;1|1.0" },

@@ -49,13 +49,12 @@ static void assert_says(const char *part)
 
 static void sampled_and_incomplete_figures_are_marked(void **state G_GNUC_UNUSED)
 {
-	const struct metric faults = { "fault.all.ns", METRIC_COUNTER, "ns",
-				       .coverage = COVERAGE_FAULTS };
+	const struct metric faults = { "fault.all.ns", METRIC_COUNTER, "ns", .coverage = "faults" };
 	const struct metric stalls = { "reclaim.direct.count", METRIC_COUNTER, "events" };
 
 	rig_open("none");
 	for (int i = 0; i < 2; i++) {
-		sampler_set_coverage(rig.collector.sampler, COVERAGE_FAULTS, 0.125);
+		sampler_set_coverage(rig.collector.sampler, "faults", 0.125);
 		track_put(track_of(faults, SCOPE_SYSTEM, ""), 3 * NS_PER_MS);
 		track_put(track_of(stalls, SCOPE_SYSTEM, ""), 7);
 		if (i)

@@ -4,6 +4,11 @@
 
 #include "store/model.h"
 
+/* The coverage groups of the probes that may see only part of a sample. */
+#define COVERAGE_FAULTS "faults"
+#define COVERAGE_LOCK "lru_lock"
+#define COVERAGE_FULL NULL
+
 extern const struct metric tracer_metrics[];
 extern const struct metric fault_metrics[];
 extern const struct metric reclaim_metrics[];
