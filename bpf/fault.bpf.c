@@ -3,10 +3,10 @@
  * Page faults. One hook starts a fault, others mark what the kernel did for it, and one ends it.
  * Which hooks those are depends on the kernel: daemon/collect/probes/fault.c chooses.
  */
-#include "tally.h"
+#include "aggregate.h"
 
 SHARED_ARRAY(fault_slots, struct fault_slot);
-SHARED_RING(bell);
+SHARED_RING(wakeups);
 
 enum mark {
 	MARK_ANON = 1 << 0,
@@ -55,7 +55,7 @@ static __always_inline struct fault_slot *fault_of(const struct task_struct *tas
 
 static __always_inline int begin(const struct task_struct *task, uint32_t marks)
 {
-	const enum gate gate = gate_of(ACCOUNT_FAULTS);
+	const enum gate gate = gate_of(GROUP_FAULTS);
 	struct fault_slot *slot = gate == GATE_CLOSED ? fault_of(task) : slot_of(task);
 
 	if (!slot)
@@ -81,23 +81,23 @@ static __always_inline int mark(uint32_t marks)
 /* Wakes the governor when this CPU has spent what it was allowed. */
 static __always_inline void pay(uint64_t cost_ns)
 {
-	struct cpu_state *cpu = charge(ACCOUNT_FAULTS, cost_ns);
+	struct cpu_state *cpu = charge(GROUP_FAULTS, cost_ns);
 	uint64_t nothing = 0;
 
-	if (!cpu || cpu->cost_ns[ACCOUNT_FAULTS] < cpu->bell_ns)
+	if (!cpu || cpu->cost_ns[GROUP_FAULTS] < cpu->wake_at_cost_ns)
 		return;
-	cpu->bell_ns = UINT64_MAX;
-	bpf_ringbuf_output(&bell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+	cpu->wake_at_cost_ns = UINT64_MAX;
+	bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
 }
 
 /* The end pays for all four hooks that a fault commonly passes. */
 static __always_inline int end(const struct task_struct *task, uint64_t extra_cost_ns)
 {
 	struct fault_slot *slot = fault_of(task);
-	const enum gate gate = slot ? slot->gate : gate_of(ACCOUNT_FAULTS);
+	const enum gate gate = slot ? slot->gate : gate_of(GROUP_FAULTS);
 	const uint64_t now_ns = slot ? bpf_ktime_get_boot_ns() : 0;
 
-	pay(4 * COST_HOOK_NS + (slot ? COST_TALLY_NS : 0) + extra_cost_ns);
+	pay(4 * COST_HOOK_NS + (slot ? COST_AGGREGATE_NS : 0) + extra_cost_ns);
 	if (gate == GATE_CLOSED)
 		return 0;
 
@@ -107,7 +107,7 @@ static __always_inline int end(const struct task_struct *task, uint64_t extra_co
 		.family = slot ? kind_of(slot->marks) : FAULT_UNTIMED,
 		.sampled = gate == GATE_SAMPLED,
 	};
-	struct sums *sums = tally(place, NULL, 0, true);
+	struct sums *sums = sums_for(place, NULL, 0, true);
 
 	if (!slot) {
 		add(sums, VALUE_COUNT, 1);

@@ -37,10 +37,10 @@ static __always_inline int wait_begin(uint64_t *args)
 	struct place place = {};
 	struct wait *wait = element(&waits, 0);
 
-	charge(ACCOUNT_OTHER, 2 * COST_HOOK_NS);
+	charge(GROUP_OTHER, 2 * COST_HOOK_NS);
 	if (!wait || !lruvec_place(lruvec_around(lock), &place))
 		return 0;
-	charge(ACCOUNT_OTHER, COST_STACK_NS + COST_TALLY_NS);
+	charge(GROUP_OTHER, COST_STACK_NS + COST_AGGREGATE_NS);
 	bpf_get_stack(args, wait->frames, sizeof(wait->frames), OWN_FRAMES);
 	/* Not in the initialiser: clang 14 drops the stores before a copy from a constant struct.
 	 */
@@ -60,7 +60,7 @@ static __always_inline int wait_end(const uint64_t *args)
 
 	const uint64_t ns = bpf_ktime_get_boot_ns() - wait->start_ns;
 
-	add_event(tally(wait->place, wait->frames, CALLER_FRAMES, true), ns);
+	add_event(sums_for(wait->place, wait->frames, CALLER_FRAMES, true), ns);
 	wait->lock = 0;
 	return 0;
 }
@@ -94,14 +94,14 @@ SLOW_PATH(plain, "queued_spin_lock_slowpath")
 
 static __always_inline int acquired(uint64_t lruvec)
 {
-	const enum gate gate = gate_of(ACCOUNT_LOCK);
+	const enum gate gate = gate_of(GROUP_LOCK);
 	struct place place = { .family = LOCK_ACQUIRE, .sampled = gate == GATE_SAMPLED };
 
-	charge(ACCOUNT_LOCK, COST_HOOK_NS);
+	charge(GROUP_LOCK, COST_HOOK_NS);
 	if (gate == GATE_CLOSED || !lruvec_place(lruvec, &place))
 		return 0;
-	charge(ACCOUNT_LOCK, COST_TALLY_NS);
-	add(tally(place, NULL, 0, true), VALUE_COUNT, 1);
+	charge(GROUP_LOCK, COST_AGGREGATE_NS);
+	add(sums_for(place, NULL, 0, true), VALUE_COUNT, 1);
 	return 0;
 }
 

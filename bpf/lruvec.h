@@ -2,7 +2,7 @@
 /* Telling an lruvec by its address alone, so that no list of cgroups has to be kept. */
 #pragma once
 
-#include "tally.h"
+#include "aggregate.h"
 
 static __always_inline uint64_t node_info(uint64_t memcg, uint32_t node)
 {

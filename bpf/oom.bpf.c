@@ -4,7 +4,7 @@
  * and it also fires for a task that was dying anyway. So we keep what the killer did just before:
  * the reclaim that failed, and the SIGKILL that it sent.
  */
-#include "tally.h"
+#include "aggregate.h"
 
 SHARED_RING(oom_events);
 
@@ -45,7 +45,7 @@ static __always_inline int note_reclaim(void)
 {
 	struct killer *killer = current_killer();
 
-	charge(ACCOUNT_OTHER, COST_TALLY_NS);
+	charge(GROUP_OTHER, COST_AGGREGATE_NS);
 	if (!killer)
 		return 0;
 	killer->tid = current_tid();
@@ -83,7 +83,7 @@ int signal_sent(uint64_t *args)
 {
 	const struct task_struct *victim = (const void *)args[2];
 
-	charge(ACCOUNT_OTHER, COST_HOOK_NS);
+	charge(GROUP_OTHER, COST_HOOK_NS);
 	if ((uint32_t)args[0] != SIGKILL || peek((uint64_t)&args[1]) != SEND_SIG_PRIV)
 		return 0;
 
@@ -121,7 +121,7 @@ int victim_marked(uint64_t *args)
 	    (task_or_tid != killer->victim_task && task_or_tid != killer->event.tid))
 		return 0;
 	killer->victim_task = 0;
-	add(tally((struct place){ killer->event.cgroup, ALL_NODES, OOM_KILL }, NULL, 0, false),
+	add(sums_for((struct place){ killer->event.cgroup, ALL_NODES, OOM_KILL }, NULL, 0, false),
 	    VALUE_COUNT, 1);
 	if (bpf_ringbuf_output(&oom_events, &killer->event, sizeof(killer->event),
 			       BPF_RB_NO_WAKEUP))

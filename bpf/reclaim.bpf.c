@@ -62,7 +62,7 @@ static __always_inline void report_stall(void *context, const struct ended *stal
 	event->frames = bytes > 0 ? (uint64_t)bytes / sizeof(event->stack[0]) : 0;
 	bpf_get_current_comm(event->comm, sizeof(event->comm));
 	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
-	charge(ACCOUNT_OTHER, COST_STACK_NS);
+	charge(GROUP_OTHER, COST_STACK_NS);
 }
 
 static __always_inline int stall_end(void *context, enum family family, uint64_t pages)
@@ -148,9 +148,9 @@ int compact_end(uint64_t *args)
 
 static __always_inline void count(struct place place, enum value value, uint64_t amount)
 {
-	charge(ACCOUNT_OTHER, COST_TALLY_NS);
+	charge(GROUP_OTHER, COST_AGGREGATE_NS);
 	if (amount)
-		add(tally(place, NULL, 0, true), value, amount);
+		add(sums_for(place, NULL, 0, true), value, amount);
 }
 
 SEC("tp_btf/mm_vmscan_kswapd_wake")
@@ -322,6 +322,6 @@ int throttled(uint64_t *args)
 {
 	const uint64_t slept_us = (uint32_t)args[2], reason = (uint32_t)args[3];
 
-	add_event(tally(task_place(THROTTLE), &reason, 1, false), slept_us * NS_PER_US);
+	add_event(sums_for(task_place(THROTTLE), &reason, 1, false), slept_us * NS_PER_US);
 	return 0;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tally.h"
+#include "aggregate.h"
 
 SHARED_ARRAY(timer_tags, struct tag_set);
 SHARED_ARRAY(timers, struct timer);
@@ -27,7 +27,7 @@ static __always_inline void timer_start(const struct timer *timer)
 	const uint64_t tag = timer_tag(timer->place.family);
 	struct tag_set *set = element(&timer_tags, set_of(tag));
 
-	charge(ACCOUNT_OTHER, COST_TALLY_NS);
+	charge(GROUP_OTHER, COST_AGGREGATE_NS);
 	if (!set)
 		return;
 
@@ -69,7 +69,7 @@ static __always_inline bool timer_take(enum family family, struct timer *timer)
 /* Counts the event and the rest of its time. False, and counted as lost, if it had no start. */
 static __always_inline bool timer_stop(enum family family, struct ended *ended)
 {
-	charge(ACCOUNT_OTHER, 2 * COST_TALLY_NS);
+	charge(GROUP_OTHER, 2 * COST_AGGREGATE_NS);
 	if (!timer_take(family, &ended->timer)) {
 		lose(LOST_UNPAIRED);
 		return false;
@@ -78,7 +78,7 @@ static __always_inline bool timer_stop(enum family family, struct ended *ended)
 	const uint64_t now_ns = bpf_ktime_get_boot_ns();
 
 	ended->ns = now_ns - ended->timer.start_ns;
-	ended->sums = tally(ended->timer.place, ended->timer.label, 2, false);
+	ended->sums = sums_for(ended->timer.place, ended->timer.label, 2, false);
 	add(ended->sums, VALUE_COUNT, 1);
 	if (!add_length(ended->sums, ended->ns))
 		return false;

@@ -2,10 +2,10 @@
 /*
  * What the BPF programs and the daemon share.
  *
- * Programs add to tallies in an array that the daemon has mapped, and empties with atomic swaps. So
- * a sample needs no system call, and a program takes no lock, which matters inside the spinlock
- * code. The array is a set-associative table: a tally's tag is a hash of its key, and lies in one
- * of the WAYS places of the set that the tag picks. A second table of this kind holds timers.
+ * Programs add to aggregates in an array that the daemon has mapped, and empties with atomic swaps.
+ * So a sample needs no system call, and a program takes no lock, which matters inside the spinlock
+ * code. The array is a set-associative table: an aggregate's tag is a hash of its key, and lies in
+ * one of the WAYS places of the set that the tag picks. A second table of this kind holds timers.
  */
 #pragma once
 
@@ -27,7 +27,7 @@ enum {
 	ALL_NODES = -1,
 };
 
-/* What a tally counts. Each source's families are neighbours. */
+/* What an aggregate counts. Each source's families are neighbours. */
 enum family {
 	FAMILY_NONE,
 	FAULT_ANON,
@@ -101,16 +101,16 @@ struct sums {
 	uint32_t buckets[BUCKETS];
 };
 
-struct tally {
+struct aggregate {
 	struct sums
 		sums; /* first: the verifier forbids an offset from a pointer that may be NULL */
 	struct place place;
 	union label label;
 };
 
-/* The tallies start with these, which take what finds its set full: two for each family. */
+/* The aggregates start with these, which take what finds its set full: two for each family. */
 enum {
-	SPARE_TALLIES = 2 * FAMILIES
+	SPARE_AGGREGATES = 2 * FAMILIES
 };
 
 /* Something that a task is in the middle of. */
@@ -138,11 +138,11 @@ struct fault_slot {
 };
 
 /* The probes whose cost the governor limits, and then all others. */
-enum account {
-	ACCOUNT_FAULTS,
-	ACCOUNT_LOCK,
-	ACCOUNT_OTHER,
-	ACCOUNTS
+enum probe_group {
+	GROUP_FAULTS,
+	GROUP_LOCK,
+	GROUP_OTHER,
+	PROBE_GROUPS
 };
 
 enum gate {
@@ -152,13 +152,14 @@ enum gate {
 };
 
 struct cpu_state {
-	uint64_t cost_ns[ACCOUNTS];
-	uint64_t bell_ns; /* the fault probes ring the bell once their cost has reached this */
+	uint64_t cost_ns[PROBE_GROUPS];
+	uint64_t wake_at_cost_ns; /* the fault probes ring the bell once their cost has reached this
+				   */
 	uint64_t unused[4];
 };
 
 enum loss {
-	LOST_TALLY,
+	LOST_AGGREGATE,
 	LOST_TIMER,
 	LOST_UNPAIRED,
 	LOST_SLOW_FAULT,
@@ -173,7 +174,7 @@ struct shared {
 	uint64_t root_memcg;	    /* 0 without memory cgroups */
 	uint64_t pgdats[NODES_MAX]; /* by node; 0 for a node without memory */
 	uint32_t nodes;
-	uint8_t gates[ACCOUNTS];
+	uint8_t gates[PROBE_GROUPS];
 	uint8_t mglru_on;
 
 	char symbol[SYMBOL_BYTES]; /* also keeps what follows off their cache line */

@@ -24,5 +24,5 @@ $(BUILD)/skeletons/%.skel.h: $(BUILD)/tests/bench/%.bpf.o
 $(BUILD)/skeletons/%.skel.h: $(BUILD)/tests/unit/%.bpf.o
 	$(SKELETON)
 
-$(BUILD)/tests/unit/test_tallies.o $(BUILD)/lint/tests/unit/test_tallies.c.ok: \
-	$(BUILD)/skeletons/test_tallies.skel.h
+$(BUILD)/tests/unit/test_aggregates.o $(BUILD)/lint/tests/unit/test_aggregates.c.ok: \
+	$(BUILD)/skeletons/test_aggregates.skel.h

@@ -43,7 +43,7 @@ const char *cli_socket_path(void)
 	static const char *path;
 
 	if (!path)
-		path = common.socket ?: nonempty_variable("RECLAIMSCOPE_SOCKET") ?: porch_find_enclosing() ?: SYSTEM_SOCKET;
+		path = common.socket ?: nonempty_variable("RECLAIMSCOPE_SOCKET") ?: socket_folder_find_enclosing() ?: SYSTEM_SOCKET;
 	return path;
 }
 

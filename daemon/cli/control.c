@@ -21,7 +21,7 @@ int cli_connect(struct client **client)
 	const char *path = cli_socket_path();
 	const int error = client_open(path, client);
 
-	if (socket_is_absent(error) && porch_is_socket(path))
+	if (socket_is_absent(error) && socket_folder_is_socket(path))
 		return fail(error, "the run that this process was started in has ended");
 	if (socket_is_absent(error))
 		return fail(

@@ -14,7 +14,7 @@
 
 #define FALLBACK_NAME "run"
 /* Storing a run's end waits for its profile's symbols, and perhaps for a disk that is swapping. */
-#define PATIENCE_NS (60 * NS_PER_S)
+#define ANSWER_TIMEOUT_NS (60 * NS_PER_S)
 
 static struct benchmark benchmark = { .repeat = 1 };
 static bool interrupted;
@@ -62,7 +62,7 @@ static void report(const struct outcome *outcome, unsigned int repetition, doubl
 				       format_ns(all_seconds / repetition *
 						 (benchmark.repeat - repetition) * NS_PER_S)
 					       .text);
-	if (!output_await(STDERR_FILENO, outcome->hurried))
+	if (!stream_await_writable(STDERR_FILENO, outcome->exits_now))
 		return;
 	log_info("%s", line->str);
 	if (outcome->late)
@@ -79,7 +79,7 @@ static int repeat_benchmark(struct supervisor *supervisor)
 	const uint64_t started_ns = clock_ns();
 	int exit_status = 0;
 
-	client_set_timeout(supervisor->recorder, PATIENCE_NS);
+	client_set_timeout(supervisor->recorder, ANSWER_TIMEOUT_NS);
 	TRY(supervisor_start(supervisor));
 	for (unsigned int repetition = 1; repetition <= benchmark.repeat; repetition++) {
 		const int stop = supervisor_pending_stop(supervisor);
@@ -88,7 +88,7 @@ static int repeat_benchmark(struct supervisor *supervisor)
 		interrupted = stop;
 		if (interrupted)
 			return EXIT_SIGNAL_BASE + stop;
-		if (execute(supervisor, &benchmark, repetition, &outcome) < 0) {
+		if (execution_run(supervisor, &benchmark, repetition, &outcome) < 0) {
 			log_info("%s", error_text());
 			return exit_status ?: outcome.exit_status ?: EXIT_FAILURE;
 		}

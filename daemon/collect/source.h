@@ -26,12 +26,12 @@ struct collector {
 	struct collect_options options;
 	struct sampler *sampler;
 	struct cgroups
-		*cgroups;      /* collect/cgroups.h; brought up to date before the sources sample */
-	GPtrArray *probes;     /* struct probe_status, in the order of their first report */
-	bool probes_changed;   /* set by a report; the recorder clears it once it has stored them */
-	void **states;	       /* one for each source */
-	struct tracer *tracer; /* collect/probes/tracer.h */
-	bool ends_phase;       /* set by the recorder for a sample that is the last of its phase */
+		*cgroups;    /* collect/cgroups.h; brought up to date before the sources sample */
+	GPtrArray *probes;   /* struct probe_status, in the order of their first report */
+	bool probes_changed; /* set by a report; the recorder clears it once it has stored them */
+	void **states;	     /* one for each source */
+	struct ebpf_context *ebpf; /* collect/probes/ebpf.h */
+	bool ends_phase; /* set by the recorder for a sample that is the last of its phase */
 };
 
 struct source {

@@ -2,7 +2,7 @@
 #include "collect/source.h"
 
 extern const struct source vmstat_source;
-extern const struct source tracer_source;
+extern const struct source ebpf_source;
 extern const struct source fault_source;
 extern const struct source reclaim_source;
 extern const struct source lru_lock_source;
@@ -16,9 +16,10 @@ extern const struct source node_source;
 extern const struct source memcg_source;
 extern const struct source self_source;
 
-/* The tracer comes before all probes, mglru before reclaim, and fault after vmstat and memcg. */
+/* The eBPF context comes before all probes, mglru before reclaim, and fault after vmstat and memcg.
+ */
 const struct source *const sources[] = {
-	&vmstat_source, &tracer_source,	 &mglru_source, &reclaim_source, &lru_lock_source,
+	&vmstat_source, &ebpf_source,	 &mglru_source, &reclaim_source, &lru_lock_source,
 	&oom_source,	&meminfo_source, &psi_source,	&cpu_source,	 &disk_source,
 	&node_source,	&memcg_source,	 &fault_source, &self_source,	 NULL,
 };

@@ -126,7 +126,7 @@ int client_await_line(struct client *client, uint64_t since_ns, char **line)
 	return 0;
 }
 
-int answer_outcome(const char *line)
+int client_answer_outcome(const char *line)
 {
 	const char *escaped = line_after(line, ANSWER_ERROR);
 
@@ -150,7 +150,7 @@ static int call(struct client *client, const char *request, GPtrArray *lines)
 
 		TRY(client_await_line(client, sent_ns, &line));
 		g_ptr_array_add(lines, line);
-		outcome = answer_outcome(line);
+		outcome = client_answer_outcome(line);
 	}
 	return MIN(outcome, 0);
 }

@@ -41,4 +41,4 @@ char *client_next_line(struct client *client);
 /* Waits for the next line until the timeout has passed since `since_ns`. */
 int client_await_line(struct client *client, uint64_t since_ns, char **line);
 /* 1 for the `ok` that ends an answer, a failure for its `error`, and 0 for any other line. */
-int answer_outcome(const char *line);
+int client_answer_outcome(const char *line);

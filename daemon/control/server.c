@@ -22,21 +22,21 @@ struct reply {
 };
 
 struct connection {
-	struct control *control;
+	struct server *server;
 	int fd;
 	struct ucred peer;
 	GString *line;
 	GQueue replies;
-	uint32_t events; /* what epoll watches */
-	bool hung_up;	 /* it sends no more */
-	bool deaf;	 /* it receives no more, but what it has sent still counts */
+	uint32_t events;     /* what epoll watches */
+	bool hung_up;	     /* it sends no more */
+	bool cannot_receive; /* it receives no more, but what it has sent still counts */
 	bool kept;
 };
 
-struct control {
+struct server {
 	int epoll;
 	int listener;
-	struct control_handlers handlers;
+	struct server_handlers handlers;
 	GQueue connections; /* the longest silent first */
 };
 
@@ -48,7 +48,7 @@ static void reply_free(struct reply *reply)
 
 static void abandon_replies(struct connection *connection)
 {
-	connection->deaf = true;
+	connection->cannot_receive = true;
 	for (struct reply *reply; (reply = g_queue_pop_head(&connection->replies));) {
 		reply->connection = NULL;
 		if (reply->finished)
@@ -82,7 +82,7 @@ static bool is_done(const struct connection *connection)
 	return connection->hung_up && !connection->replies.length;
 }
 
-/* Only control_serve() frees a connection, so one that is done asks for a turn with EPOLLOUT. */
+/* Only server_serve() frees a connection, so one that is done asks for a turn with EPOLLOUT. */
 static void flush(struct connection *connection)
 {
 	const bool full = send_replies(connection);
@@ -95,7 +95,7 @@ static void flush(struct connection *connection)
 	};
 
 	if (event.events != connection->events)
-		epoll_ctl(connection->control->epoll, EPOLL_CTL_MOD, connection->fd, &event);
+		epoll_ctl(connection->server->epoll, EPOLL_CTL_MOD, connection->fd, &event);
 	connection->events = event.events;
 }
 
@@ -104,7 +104,7 @@ static struct reply *reply_new(struct connection *connection)
 	struct reply *reply = NEW(struct reply, 1);
 
 	reply->unsent = g_string_new(NULL);
-	if (!connection->deaf) {
+	if (!connection->cannot_receive) {
 		reply->connection = connection;
 		g_queue_push_tail(&connection->replies, reply);
 	}
@@ -137,7 +137,7 @@ void reply_fail(struct reply *reply, const char *message)
 
 static void hang_up(struct connection *connection)
 {
-	const struct control_handlers *handlers = &connection->control->handlers;
+	const struct server_handlers *handlers = &connection->server->handlers;
 
 	if (connection->hung_up)
 		return;
@@ -149,9 +149,9 @@ static void hang_up(struct connection *connection)
 static void connection_free(struct connection *connection)
 {
 	abandon_replies(connection);
-	g_queue_remove(&connection->control->connections, connection);
+	g_queue_remove(&connection->server->connections, connection);
 	/* A forked child may still hold the descriptor, and close() would then leave it watched. */
-	epoll_ctl(connection->control->epoll, EPOLL_CTL_DEL, connection->fd, NULL);
+	epoll_ctl(connection->server->epoll, EPOLL_CTL_DEL, connection->fd, NULL);
 	close(connection->fd);
 	g_string_free(connection->line, true);
 	g_free(connection);
@@ -160,7 +160,7 @@ static void connection_free(struct connection *connection)
 /* Takes one line at most and leaves the rest in the socket, so that clients take turns. */
 static void read_line(struct connection *connection)
 {
-	struct control *control = connection->control;
+	struct server *server = connection->server;
 	char buffer[READ_BYTES];
 	ssize_t bytes = recv(connection->fd, buffer, sizeof(buffer), MSG_DONTWAIT | MSG_PEEK);
 
@@ -185,11 +185,11 @@ static void read_line(struct connection *connection)
 	}
 	if (!newline)
 		return;
-	g_queue_remove(&control->connections, connection);
-	g_queue_push_tail(&control->connections, connection);
+	g_queue_remove(&server->connections, connection);
+	g_queue_push_tail(&server->connections, connection);
 	g_string_truncate(connection->line, connection->line->len - 1);
-	control->handlers.request(connection, connection->line, reply_new(connection),
-				  control->handlers.context);
+	server->handlers.request(connection, connection->line, reply_new(connection),
+				 server->handlers.context);
 	g_string_truncate(connection->line, 0);
 }
 
@@ -204,11 +204,11 @@ static void serve_connection(struct connection *connection, uint32_t events)
 		connection_free(connection);
 }
 
-static void make_room(struct control *control)
+static void make_room(struct server *server)
 {
-	if (control->connections.length < CONNECTIONS_MAX)
+	if (server->connections.length < CONNECTIONS_MAX)
 		return;
-	for (GList *link = control->connections.head; link; link = link->next) {
+	for (GList *link = server->connections.head; link; link = link->next) {
 		struct connection *connection = link->data;
 
 		if (connection->kept)
@@ -219,22 +219,22 @@ static void make_room(struct control *control)
 	}
 }
 
-struct connection *control_adopt(struct control *control, int fd)
+struct connection *server_adopt(struct server *server, int fd)
 {
 	struct connection *connection = NEW(struct connection, 1);
 	struct epoll_event event = { .events = EPOLLIN, .data.ptr = connection };
 	socklen_t peer_bytes = sizeof(connection->peer);
 
 	*connection = (struct connection){
-		.control = control,
+		.server = server,
 		.fd = fd,
 		.line = g_string_new(NULL),
 		.events = event.events,
 	};
-	make_room(control);
-	g_queue_push_tail(&control->connections, connection);
+	make_room(server);
+	g_queue_push_tail(&server->connections, connection);
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &connection->peer, &peer_bytes) < 0 ||
-	    epoll_ctl(control->epoll, EPOLL_CTL_ADD, fd, &event) < 0) {
+	    epoll_ctl(server->epoll, EPOLL_CTL_ADD, fd, &event) < 0) {
 		connection_free(connection);
 		return NULL;
 	}
@@ -242,63 +242,63 @@ struct connection *control_adopt(struct control *control, int fd)
 }
 
 /* Reading at once keeps the order of requests that waited in the backlog of a stalled recorder. */
-static void accept_client(struct control *control)
+static void accept_client(struct server *server)
 {
-	const int fd = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-	struct connection *connection = fd < 0 ? NULL : control_adopt(control, fd);
+	const int fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	struct connection *connection = fd < 0 ? NULL : server_adopt(server, fd);
 
 	if (connection)
 		serve_connection(connection, EPOLLIN);
 }
 
-bool control_serve(struct control *control)
+bool server_serve(struct server *server)
 {
 	struct epoll_event events[EVENTS_PER_TURN];
-	const int count = epoll_wait(control->epoll, events, EVENTS_PER_TURN, 0);
-	bool knocked = false;
+	const int count = epoll_wait(server->epoll, events, EVENTS_PER_TURN, 0);
+	bool has_new_client = false;
 
 	for (int i = 0; i < count; i++)
 		if (events[i].data.ptr)
 			serve_connection(events[i].data.ptr, events[i].events);
 		else
-			knocked = true;
+			has_new_client = true;
 	/* Last, because making room frees a connection that may be among the events. */
-	if (knocked)
-		accept_client(control);
+	if (has_new_client)
+		accept_client(server);
 	return count > 0;
 }
 
-int control_open(int listener, const struct control_handlers *handlers, struct control **opened)
+int server_open(int listener, const struct server_handlers *handlers, struct server **opened)
 {
-	struct control *control = NEW(struct control, 1);
+	struct server *server = NEW(struct server, 1);
 	struct epoll_event event = { .events = EPOLLIN };
 
-	*control = (struct control){ epoll_create1(EPOLL_CLOEXEC), listener, *handlers };
-	if (control->epoll < 0 ||
-	    (listener >= 0 && epoll_ctl(control->epoll, EPOLL_CTL_ADD, listener, &event) < 0)) {
+	*server = (struct server){ epoll_create1(EPOLL_CLOEXEC), listener, *handlers };
+	if (server->epoll < 0 ||
+	    (listener >= 0 && epoll_ctl(server->epoll, EPOLL_CTL_ADD, listener, &event) < 0)) {
 		const int error = fail_errno("cannot watch the control socket");
 
-		control_free(control);
+		server_free(server);
 		return error;
 	}
-	*opened = control;
+	*opened = server;
 	return 0;
 }
 
-void control_free(struct control *control)
+void server_free(struct server *server)
 {
-	if (!control)
+	if (!server)
 		return;
-	while (control->connections.head)
-		connection_free(control->connections.head->data);
-	close_cleanup(&control->listener);
-	close_cleanup(&control->epoll);
-	g_free(control);
+	while (server->connections.head)
+		connection_free(server->connections.head->data);
+	close_cleanup(&server->listener);
+	close_cleanup(&server->epoll);
+	g_free(server);
 }
 
-int control_fd(const struct control *control)
+int server_fd(const struct server *server)
 {
-	return control->epoll;
+	return server->epoll;
 }
 
 const struct ucred *connection_peer(const struct connection *connection)

@@ -9,11 +9,11 @@
 
 #include "base/base.h"
 
-struct control;
+struct server;
 struct connection;
 struct reply;
 
-struct control_handlers {
+struct server_handlers {
 	/* Gets a line without its newline, and must finish `reply`, now or later. */
 	void (*request)(struct connection *connection, const GString *line, struct reply *reply,
 			void *context);
@@ -23,16 +23,16 @@ struct control_handlers {
 };
 
 /* Takes over `listener`, which may be -1. */
-int control_open(int listener, const struct control_handlers *handlers, struct control **control);
+int server_open(int listener, const struct server_handlers *handlers, struct server **server);
 /* Calls no handler. Replies that are not finished yet stay valid, and go nowhere. Accepts NULL. */
-void control_free(struct control *control);
+void server_free(struct server *server);
 /* Takes over a connected descriptor. NULL if it can't be served. */
-struct connection *control_adopt(struct control *control, int fd);
+struct connection *server_adopt(struct server *server, int fd);
 
-/* A descriptor that polls readable while control_serve() has work. */
-int control_fd(const struct control *control);
+/* A descriptor that polls readable while server_serve() has work. */
+int server_fd(const struct server *server);
 /* Does a short, bounded amount of that work. Returns whether there was any. */
-bool control_serve(struct control *control);
+bool server_serve(struct server *server);
 
 const struct ucred *connection_peer(const struct connection *connection);
 /* When there are too many clients the longest silent one is dropped, unless it is kept. */

@@ -42,7 +42,7 @@ struct perf_rings {
 	GArray *queue;
 };
 
-GArray *cpu_list_parse(const char *text)
+GArray *perf_parse_cpu_list(const char *text)
 {
 	GArray *cpus = g_array_new(false, false, sizeof(unsigned int));
 
@@ -61,7 +61,8 @@ static GArray *online_cpus(void)
 {
 	g_autofree char *text = NULL;
 
-	return cpu_list_parse(g_file_get_contents(ONLINE_CPUS_PATH, &text, NULL, NULL) ? text : "");
+	return perf_parse_cpu_list(g_file_get_contents(ONLINE_CPUS_PATH, &text, NULL, NULL) ? text
+											    : "");
 }
 
 static void ring_close(struct ring *ring)

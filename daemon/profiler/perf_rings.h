@@ -41,7 +41,7 @@ struct perf_record {
 };
 
 /* A new array of unsigned int from a list such as "0-11,16-27". */
-GArray *cpu_list_parse(const char *text);
+GArray *perf_parse_cpu_list(const char *text);
 
 /* Fails with the kernel's errno. */
 int perf_rings_open(struct perf_settings *settings, struct perf_rings **rings);

@@ -14,85 +14,86 @@ enum {
 	EARLIER_BLOCKS_MAX = 16,
 };
 
-void upkeep_note_run(struct upkeep *upkeep, int64_t run_id, bool is_idle)
+void maintenance_note_run(struct maintenance *maintenance, int64_t run_id, bool is_idle)
 {
-	upkeep->benchmark_id = is_idle ? 0 : run_id;
-	upkeep->earlier_blocks = 0;
+	maintenance->benchmark_id = is_idle ? 0 : run_id;
+	maintenance->earlier_blocks = 0;
 }
 
 /* Returns 1 if it packed a block. */
-static int seal_one(struct upkeep *upkeep, struct store *store)
+static int seal_one(struct maintenance *maintenance, struct store *store)
 {
-	const int own = store_seal_next_from(store, upkeep->benchmark_id);
+	const int own = store_seal_next_from(store, maintenance->benchmark_id);
 
-	if (own || upkeep->earlier_blocks == EARLIER_BLOCKS_MAX)
+	if (own || maintenance->earlier_blocks == EARLIER_BLOCKS_MAX)
 		return own;
 
 	const int earlier = store_seal_next(store);
 
-	upkeep->earlier_blocks += earlier > 0;
+	maintenance->earlier_blocks += earlier > 0;
 	return earlier;
 }
 
 /* Returns 1 if it changed something. */
-static int change_one_thing(struct upkeep *upkeep, struct store *store)
+static int change_one_thing(struct maintenance *maintenance, struct store *store)
 {
-	const int sealed = seal_one(upkeep, store);
+	const int sealed = seal_one(maintenance, store);
 
-	if (sealed || !upkeep->keep_idle_ns || clock_ns() < upkeep->prune_due_ns)
+	if (sealed || !maintenance->keep_idle_ns || clock_ns() < maintenance->prune_due_ns)
 		return sealed;
 
 	const int pruned =
-		store_prune_idle(store, wall_time() - (double)upkeep->keep_idle_ns / NS_PER_S);
+		store_prune_idle(store, wall_time() - (double)maintenance->keep_idle_ns / NS_PER_S);
 
 	if (pruned <= 0)
-		upkeep->prune_due_ns = clock_ns() + MIN(PRUNE_EVERY_NS, upkeep->keep_idle_ns);
+		maintenance->prune_due_ns =
+			clock_ns() + MIN(PRUNE_EVERY_NS, maintenance->keep_idle_ns);
 	return pruned;
 }
 
-static int step(struct upkeep *upkeep, struct store *store)
+static int step(struct maintenance *maintenance, struct store *store)
 {
 	TRY(store_begin(store, false));
 
-	const int changed = change_one_thing(upkeep, store);
+	const int changed = change_one_thing(maintenance, store);
 
 	TRY(changed);
 	TRY(store_commit(store));
-	if (changed || clock_ns() < upkeep->tidy_due_ns)
+	if (changed || clock_ns() < maintenance->tidy_due_ns)
 		return changed;
-	upkeep->tidy_due_ns = clock_ns() + TIDY_EVERY_NS;
+	maintenance->tidy_due_ns = clock_ns() + TIDY_EVERY_NS;
 	TRY(store_tidy(store));
 	return 0;
 }
 
-bool upkeep_step(struct upkeep *upkeep, struct store *store)
+bool maintenance_step(struct maintenance *maintenance, struct store *store)
 {
-	const int changed = step(upkeep, store);
+	const int changed = step(maintenance, store);
 
 	if (changed >= 0)
 		return changed;
-	if (changed != -EBUSY && !upkeep->warned) {
+	if (changed != -EBUSY && !maintenance->warned) {
 		log_warn("packing the database is put off: %s", error_text());
-		upkeep->warned = true;
+		maintenance->warned = true;
 	}
 	store_rollback(store);
 	return false;
 }
 
-static int seal_last_blocks(const struct upkeep *upkeep, struct store *store)
+static int seal_last_blocks(const struct maintenance *maintenance, struct store *store)
 {
 	int sealed = 1;
 
 	TRY(store_begin(store, false));
 	for (int count = 0; count < LAST_BLOCKS_MAX && sealed > 0; count++)
-		sealed =
-			store_seal_next_from(store, upkeep->benchmark_id) ?: store_seal_next(store);
+		sealed = store_seal_next_from(store, maintenance->benchmark_id)
+				 ?: store_seal_next(store);
 	TRY(sealed);
 	return store_commit(store);
 }
 
-void upkeep_finish(const struct upkeep *upkeep, struct store *store)
+void maintenance_finish(const struct maintenance *maintenance, struct store *store)
 {
-	if (seal_last_blocks(upkeep, store) < 0)
+	if (seal_last_blocks(maintenance, store) < 0)
 		store_rollback(store);
 }

@@ -5,7 +5,7 @@
 #include "store/store.h"
 
 /* Zeroed at first, but for keep_idle_ns. */
-struct upkeep {
+struct maintenance {
 	uint64_t keep_idle_ns; /* 0 keeps idle runs for ever */
 	int64_t benchmark_id;  /* the latest run, or 0 if that is idle */
 	int earlier_blocks;    /* of other runs, packed since it began */
@@ -15,8 +15,8 @@ struct upkeep {
 };
 
 /* While a benchmark runs, only a few blocks of earlier runs are packed. */
-void upkeep_note_run(struct upkeep *upkeep, int64_t run_id, bool is_idle);
+void maintenance_note_run(struct maintenance *maintenance, int64_t run_id, bool is_idle);
 /* Does one short piece, in a transaction of its own. Returns whether more may be due now. */
-bool upkeep_step(struct upkeep *upkeep, struct store *store);
+bool maintenance_step(struct maintenance *maintenance, struct store *store);
 /* Packs what is left, as far as that is quick. What stays unpacked reads the same. */
-void upkeep_finish(const struct upkeep *upkeep, struct store *store);
+void maintenance_finish(const struct maintenance *maintenance, struct store *store);

@@ -28,8 +28,8 @@ struct recorder {
 	const struct record_options *options;
 	struct recording *recording;
 	struct requests *requests;
-	struct control *control;
-	const struct connection *lifeline; /* the client that it works for, or NULL */
+	struct server *server;
+	const struct connection *served_client; /* the client that it works for, or NULL */
 	bool has_socket;
 	int timer;
 	int signals;
@@ -40,7 +40,7 @@ struct recorder {
 	bool done;
 };
 
-sigset_t stop_signals(void)
+sigset_t recorder_stop_signals(void)
 {
 	struct sigaction hangup;
 	sigset_t signals;
@@ -66,7 +66,7 @@ static void on_hangup(struct connection *connection, void *context)
 	struct recorder *recorder = context;
 
 	requests_hang_up(recorder->requests, connection);
-	recorder->done |= connection == recorder->lifeline;
+	recorder->done |= connection == recorder->served_client;
 }
 
 /* Sets *listener to a descriptor, unless there is to be no socket. */
@@ -91,27 +91,27 @@ static int open_socket(const struct record_options *options, int *listener)
 
 static int open_control(struct recorder *recorder, int client_fd)
 {
-	const struct control_handlers handlers = { on_request, on_hangup, recorder };
+	const struct server_handlers handlers = { on_request, on_hangup, recorder };
 	int listener = -1;
 
 	TRY(open_socket(recorder->options, &listener));
 	recorder->has_socket = listener >= 0;
-	TRY(control_open(listener, &handlers, &recorder->control));
+	TRY(server_open(listener, &handlers, &recorder->server));
 	if (client_fd < 0)
 		return 0;
 
-	struct connection *lifeline = control_adopt(recorder->control, client_fd);
+	struct connection *served_client = server_adopt(recorder->server, client_fd);
 
-	if (!lifeline)
+	if (!served_client)
 		return fail(-EIO, "cannot serve the connection to `run`");
-	connection_keep(lifeline);
-	recorder->lifeline = lifeline;
+	connection_keep(served_client);
+	recorder->served_client = served_client;
 	return 0;
 }
 
 static int open_events(struct recorder *recorder)
 {
-	sigset_t signals = stop_signals();
+	sigset_t signals = recorder_stop_signals();
 
 	/* A file size limit or a closed log then fails a write, rather than ending the recording.
 	 */
@@ -199,7 +199,7 @@ static void recorder_close(struct recorder *recorder)
 	recording_free(recorder->recording);
 	if (recorder->has_socket)
 		unlink(recorder->options->socket);
-	control_free(recorder->control);
+	server_free(recorder->server);
 	close_cleanup(&recorder->timer);
 	close_cleanup(&recorder->signals);
 }
@@ -236,7 +236,7 @@ static void set_timer(struct recorder *recorder, bool expired)
 /* Once its database has lost its name, a recorder only sees the benchmark's run through. */
 static bool has_no_use(const struct recorder *recorder)
 {
-	return writer_has_lost_name(recorder->recording->writer) && !recorder->lifeline &&
+	return db_writer_has_lost_name(recorder->recording->writer) && !recorder->served_client &&
 	       !recording_has_benchmark(recorder->recording) &&
 	       !requests_are_held(recorder->requests);
 }
@@ -247,8 +247,8 @@ static int loop(struct recorder *recorder)
 	struct pollfd watched[WATCHED] = {
 		[WATCH_TIMER] = { recorder->timer, POLLIN },
 		[WATCH_SIGNALS] = { recorder->signals, POLLIN },
-		[WATCH_NOTICES] = { writer_notice_fd(recorder->recording->writer), POLLIN },
-		[WATCH_CONTROL] = { control_fd(recorder->control), POLLIN },
+		[WATCH_NOTICES] = { db_writer_notice_fd(recorder->recording->writer), POLLIN },
+		[WATCH_CONTROL] = { server_fd(recorder->server), POLLIN },
 	};
 
 	while (!recorder->done) {
@@ -259,7 +259,7 @@ static int loop(struct recorder *recorder)
 		if (watched[WATCH_NOTICES].revents)
 			requests_acknowledge(recorder->requests);
 		if (watched[WATCH_CONTROL].revents)
-			control_serve(recorder->control);
+			server_serve(recorder->server);
 		recorder->done |= watched[WATCH_SIGNALS].revents != 0 || has_no_use(recorder);
 	}
 	return 0;

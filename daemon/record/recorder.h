@@ -14,4 +14,4 @@
 int recorder_run(const struct record_options *options, int client_fd);
 
 /* SIGTERM, SIGINT, and SIGHUP unless that is ignored, as under nohup. */
-sigset_t stop_signals(void);
+sigset_t recorder_stop_signals(void);

@@ -15,12 +15,12 @@ static struct job *run_job(const struct recording *recording, enum job_kind kind
 	return job_new(kind, recording->run.handle);
 }
 
-static void push_commit(struct writer *writer, struct run_handle *run, void *waiter)
+static void push_commit(struct db_writer *writer, struct run_handle *run, void *waiter)
 {
 	struct job *job = job_new(JOB_COMMIT, run);
 
 	job->waiter = waiter;
-	writer_push(writer, job);
+	db_writer_push(writer, job);
 }
 
 /* The cookie is a JOB_PROFILE, or NULL for time between runs. */
@@ -41,7 +41,7 @@ void recording_take_profile(struct profile *profile, uint64_t start_clock_ns, vo
 	job->profile = profile;
 	job->durable = waiter;
 	job->at_ns = start_clock_ns - MIN(start_clock_ns, run->started_clock_ns);
-	writer_push(recording->writer, job);
+	db_writer_push(recording->writer, job);
 	if (waiter)
 		push_commit(recording->writer, run, waiter);
 	g_atomic_rc_box_release(run);
@@ -84,12 +84,12 @@ static void add_gap(struct recording *recording, const char *reason, double seco
 
 static void report_disturbances(struct recording *recording, const struct clocks *now)
 {
-	const struct pace_news news = pace_sampled(&recording->pace, now);
+	const struct schedule_anomalies anomalies = schedule_sampled(&recording->schedule, now);
 
-	if (news.gap_reason)
-		add_gap(recording, news.gap_reason, news.gap_seconds);
-	if (news.step_seconds != 0)
-		add_event(recording, "clock_step", "{\"seconds\":%.3f}", news.step_seconds);
+	if (anomalies.gap_reason)
+		add_gap(recording, anomalies.gap_reason, anomalies.gap_seconds);
+	if (anomalies.step_seconds != 0)
+		add_event(recording, "clock_step", "{\"seconds\":%.3f}", anomalies.step_seconds);
 	for (enum loss_kind kind = 0; kind < LOSS_KINDS; kind++) {
 		if (recording->lost[kind])
 			add_event(recording, "lost", LOSS_DETAIL, loss_names[kind],
@@ -120,19 +120,19 @@ static struct clocks collect(struct recording *recording)
 /* Stores the sample in the open run, if there is one. */
 static void finish_sample(struct recording *recording, const struct clocks *now)
 {
-	struct job *job = writer_tick_job(recording->writer, recording->run.handle);
+	struct job *job = db_writer_tick_job(recording->writer, recording->run.handle);
 
 	sampler_finish(recording->sampler, now->boot_ns, job->tick);
 	if (!recording->run.handle) {
 		job_free(job);
 		return;
 	}
-	writer_push(recording->writer, job);
+	db_writer_push(recording->writer, job);
 	if (recording->collector->probes_changed) {
 		recording->collector->probes_changed = false;
 		job = run_job(recording, JOB_PROBES);
 		job->probes = recording_probes(recording);
-		writer_push(recording->writer, job);
+		db_writer_push(recording->writer, job);
 	}
 }
 
@@ -207,7 +207,7 @@ static void open_run(struct recording *recording, const struct run_plan *plan,
 	enter_run(recording, plan->origin, plan->name, now->boot_ns);
 	enter_phase(&recording->run, plan->first_phase ?: FIRST_PHASE_NAME, 1, now->boot_ns);
 	recording->run.blank = !plan->first_phase;
-	pace_start(&recording->pace, recording->options->collect.interval_ns, now);
+	schedule_start(&recording->schedule, recording->options->collect.interval_ns, now);
 	recording->collector->probes_changed = false;
 
 	struct job *job = run_job(recording, JOB_BEGIN);
@@ -218,7 +218,7 @@ static void open_run(struct recording *recording, const struct run_plan *plan,
 	job->tick = tick_new();
 	publish(recording);
 	sampler_new_run(recording->sampler, job->tick);
-	writer_push(recording->writer, job);
+	db_writer_push(recording->writer, job);
 }
 
 static void push_result(struct recording *recording, const struct result *result, GArray *values)
@@ -229,7 +229,7 @@ static void push_result(struct recording *recording, const struct result *result
 	job->text = g_strdup(result->unit);
 	job->values = g_array_ref(values);
 	job->higher_is_better = result->higher_is_better;
-	writer_push(recording->writer, job);
+	db_writer_push(recording->writer, job);
 }
 
 static void push_elapsed(struct recording *recording, double seconds)
@@ -249,7 +249,7 @@ static void push_event(struct recording *recording, const char *kind, GString *d
 	job->name = g_strdup(kind);
 	job->text = g_string_free(g_string_append_c(detail, '}'), false);
 	job->at_ns = now->boot_ns - recording->run.handle->started_clock_ns;
-	writer_push(recording->writer, job);
+	db_writer_push(recording->writer, job);
 }
 
 static void push_reason(struct recording *recording, const struct run_ending *ending,
@@ -293,7 +293,7 @@ static void close_run(struct recording *recording, const struct run_ending *endi
 		push_reason(recording, ending, now);
 	note_lateness(recording, NULL, ending->due_ns, now);
 	job->status = ending->status;
-	writer_push(recording->writer, job);
+	db_writer_push(recording->writer, job);
 	cut_profile(recording, waiter);
 	g_atomic_rc_box_release(run->handle);
 	*run = (struct open_run){};
@@ -330,7 +330,7 @@ static void push_phase(struct recording *recording, enum job_kind kind)
 	struct job *job = run_job(recording, kind);
 
 	job->name = g_strdup(recording->run.phase);
-	writer_push(recording->writer, job);
+	db_writer_push(recording->writer, job);
 }
 
 void recording_mark(struct recording *recording, const char *phase, uint64_t due_ns, void *waiter)
@@ -369,7 +369,7 @@ void recording_tag(struct recording *recording, const char *key, const char *val
 
 	job->name = g_strdup(key);
 	job->text = g_strdup(value);
-	writer_push(recording->writer, job);
+	db_writer_push(recording->writer, job);
 	push_commit(recording->writer, recording->run.handle, waiter);
 }
 
@@ -387,7 +387,7 @@ void recording_point(struct recording *recording, const struct metric *metric, d
 	job->value = value;
 	job->at_ns = end_clock_ns - started_ns;
 	job->length_ns = MIN(length_ns, job->at_ns);
-	writer_push(recording->writer, job);
+	db_writer_push(recording->writer, job);
 }
 
 void recording_note_loss(struct recording *recording, enum loss_kind kind, uint64_t count)
@@ -397,7 +397,7 @@ void recording_note_loss(struct recording *recording, enum loss_kind kind, uint6
 
 static int refuse(struct recording *recording, enum loss_kind kind, uint64_t count)
 {
-	g_autofree char *trouble = writer_trouble(recording->writer);
+	g_autofree char *trouble = db_writer_trouble(recording->writer);
 
 	recording_note_loss(recording, kind, count);
 	return fail(-ENOBUFS, "the recorder's buffer is full, so this is not recorded: %s",
@@ -406,21 +406,21 @@ static int refuse(struct recording *recording, enum loss_kind kind, uint64_t cou
 
 int recording_admit(struct recording *recording)
 {
-	return writer_has_room_for_requests(recording->writer)
+	return db_writer_has_room_for_requests(recording->writer)
 		       ? 0
 		       : refuse(recording, LOSS_REQUESTS, 1);
 }
 
 int recording_admit_bulk(struct recording *recording, enum loss_kind kind, uint64_t count)
 {
-	return writer_has_room_for_bulk(recording->writer) ? 0 : refuse(recording, kind, count);
+	return db_writer_has_room_for_bulk(recording->writer) ? 0 : refuse(recording, kind, count);
 }
 
 uint64_t recording_due_ns(const struct recording *recording)
 {
 	if (!recording->run.handle)
 		return UINT64_MAX;
-	return MIN(recording->pace.due_ns, recording->cut_due_ns);
+	return MIN(recording->schedule.due_ns, recording->cut_due_ns);
 }
 
 /* Only a run that has ended can be deleted, so idle runs don't outlast --keep-idle either. */
@@ -439,16 +439,16 @@ void recording_advance(struct recording *recording)
 	if (now_ns < recording_due_ns(recording))
 		return;
 
-	const bool has_room = writer_has_room_for_samples(recording->writer);
+	const bool has_room = db_writer_has_room_for_samples(recording->writer);
 
 	if (now_ns >= recording->cut_due_ns && has_room)
 		cut_profile(recording, NULL);
 	else if (now_ns >= recording->cut_due_ns)
 		recording->cut_due_ns = now_ns + CUT_EVERY_NS;
-	if (now_ns < recording->pace.due_ns)
+	if (now_ns < recording->schedule.due_ns)
 		return;
 	if (!has_room) {
-		pace_skip(&recording->pace, now_ns);
+		schedule_skip(&recording->schedule, now_ns);
 	} else if (idle_run_is_old(recording, now_ns)) {
 		recording_begin(recording, &idle_run_plan, NULL);
 	} else {
@@ -480,7 +480,7 @@ void recording_resume(struct recording *recording, const struct run *run,
 			NS_PER_S);
 	recording->collector->probes_changed = true;
 	finish_sample(recording, &now);
-	pace_start(&recording->pace, recording->options->collect.interval_ns, &now);
+	schedule_start(&recording->schedule, recording->options->collect.interval_ns, &now);
 	publish(recording);
 	push_commit(recording->writer, NULL, NULL);
 }

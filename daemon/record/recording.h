@@ -6,9 +6,9 @@
 #pragma once
 
 #include "control/protocol.h"
+#include "record/db_writer.h"
 #include "record/options.h"
 #include "record/schedule.h"
-#include "record/writer.h"
 
 #define RESULT_ELAPSED "elapsed"
 /* A boundary that falls this long after it was due leaves a `late` event. */
@@ -53,13 +53,13 @@ struct open_run {
 struct recording {
 	const struct record_options *options;
 	struct store *store; /* the writer's, once that has started */
-	struct writer *writer;
+	struct db_writer *writer;
 	struct sampler *sampler;
 	struct collector *collector;
 	struct profiler *profiler;
 	struct prometheus *prometheus;
 	struct open_run run;
-	struct pace pace;
+	struct schedule schedule;
 	uint64_t cut_due_ns;
 	uint64_t lost[LOSS_KINDS]; /* since the last sample */
 	bool stopped;

@@ -41,15 +41,15 @@ static int reopen_run(struct store *store, struct resumed_run *resumed, const st
 static int start_writing(struct recording *recording)
 {
 	const struct record_options *options = recording->options;
-	const struct writer_options writing = { (size_t)options->buffer_mib << 20,
-						options->serves ? 0 : options->keep_idle_ns };
+	const struct db_writer_options writing = { (size_t)options->buffer_mib << 20,
+						   options->serves ? 0 : options->keep_idle_ns };
 	const bool may_resume = !options->serves && (!options->name || options->supervised);
 	struct resumed_run resumed;
 	const struct run *run = NULL;
 
 	if (may_resume)
 		TRY(reopen_run(recording->store, &resumed, &run));
-	TRY(writer_start(recording->store, &writing, &recording->writer));
+	TRY(db_writer_start(recording->store, &writing, &recording->writer));
 	if (run)
 		recording_resume(recording, run, &resumed);
 	else if (options->name)
@@ -57,7 +57,7 @@ static int start_writing(struct recording *recording)
 				NULL);
 	else if (!options->serves)
 		recording_begin(recording, &idle_run_plan, NULL);
-	writer_await_attempt(recording->writer);
+	db_writer_await_attempt(recording->writer);
 	return 0;
 }
 
@@ -108,7 +108,7 @@ int recording_stop(struct recording *recording)
 			      &(struct run_ending){ complete ? RUN_OK : RUN_INTERRUPTED }, NULL);
 	g_clear_pointer(&recording->profiler, profiler_free);
 
-	const int stopped = writer_stop(recording->writer);
+	const int stopped = db_writer_stop(recording->writer);
 
 	return rescue_if_displaced(recording->store) ?: stopped;
 }
@@ -122,7 +122,7 @@ void recording_free(struct recording *recording)
 	g_clear_pointer(&recording->run.handle, g_atomic_rc_box_release);
 	profiler_free(recording->profiler);
 	prometheus_free(recording->prometheus);
-	writer_free(recording->writer);
+	db_writer_free(recording->writer);
 	store_free(recording->store);
 	collector_free(recording->collector);
 	sampler_free(recording->sampler);

@@ -72,7 +72,7 @@ static int handle_status(const struct call *call)
 	const struct recording *recording = call->recording;
 	const struct connection *holder = call->requests->hold.connection;
 	g_autoptr(GPtrArray) settings = record_settings(recording->options);
-	g_autofree char *trouble = writer_trouble(recording->writer);
+	g_autofree char *trouble = db_writer_trouble(recording->writer);
 	g_autoptr(GString) line = g_string_new(ANSWER_OK);
 
 	line_add_option(line, "version", VERSION);
@@ -84,7 +84,7 @@ static int handle_status(const struct call *call)
 		add_open_run(line, &recording->run);
 	if (holder)
 		line_add_number(line, "holder_pid", (uint64_t)connection_peer(holder)->pid);
-	line_add_number(line, "queued_bytes", writer_queued_bytes(recording->writer));
+	line_add_number(line, "queued_bytes", db_writer_queued_bytes(recording->writer));
 	line_add_option(line, "trouble", trouble);
 	for_each(const struct pair *, setting, settings)
 		line_add_option(line, setting->key, setting->value);
@@ -391,7 +391,7 @@ void requests_acknowledge(struct requests *requests)
 {
 	const struct recording *recording = requests->recording;
 
-	for (struct commit_notice *notice; (notice = writer_next_notice(recording->writer));) {
+	for (struct commit_notice *notice; (notice = db_writer_next_notice(recording->writer));) {
 		acknowledge(notice, !recording->stopped);
 		g_free(notice);
 	}

@@ -28,46 +28,46 @@ struct clocks clocks_read(void)
 	return now;
 }
 
-static void advance_past(struct pace *pace, uint64_t time_ns)
+static void advance_past(struct schedule *schedule, uint64_t time_ns)
 {
-	if (pace->due_ns <= time_ns)
-		pace->due_ns +=
-			((time_ns - pace->due_ns) / pace->interval_ns + 1) * pace->interval_ns;
+	if (schedule->due_ns <= time_ns)
+		schedule->due_ns += ((time_ns - schedule->due_ns) / schedule->interval_ns + 1) *
+				    schedule->interval_ns;
 }
 
-void pace_start(struct pace *pace, uint64_t interval_ns, const struct clocks *now)
+void schedule_start(struct schedule *schedule, uint64_t interval_ns, const struct clocks *now)
 {
-	*pace = (struct pace){ interval_ns, now->boot_ns + interval_ns, *now };
+	*schedule = (struct schedule){ interval_ns, now->boot_ns + interval_ns, *now };
 }
 
-static const char *gap_reason(const struct pace *pace, const struct clocks *now)
+static const char *gap_reason(const struct schedule *schedule, const struct clocks *now)
 {
-	const uint64_t length_ns = now->boot_ns - pace->last.boot_ns;
+	const uint64_t length_ns = now->boot_ns - schedule->last.boot_ns;
 
-	if (length_ns > now->awake_ns - pace->last.awake_ns + GAP_LEAST_NS)
+	if (length_ns > now->awake_ns - schedule->last.awake_ns + GAP_LEAST_NS)
 		return "suspend";
-	if (pace->skipped)
+	if (schedule->skipped)
 		return "buffer full";
-	if (now->boot_ns > pace->due_ns + MAX(pace->interval_ns, GAP_LEAST_NS))
+	if (now->boot_ns > schedule->due_ns + MAX(schedule->interval_ns, GAP_LEAST_NS))
 		return "stalled";
 	return NULL;
 }
 
-struct pace_news pace_sampled(struct pace *pace, const struct clocks *now)
+struct schedule_anomalies schedule_sampled(struct schedule *schedule, const struct clocks *now)
 {
-	const double seconds = (double)(now->boot_ns - pace->last.boot_ns) / NS_PER_S;
-	const double step = now->wall - pace->last.wall - seconds;
-	const struct pace_news news = { gap_reason(pace, now), seconds,
-					fabs(step) < STEP_LEAST_SECONDS ? 0 : step };
+	const double seconds = (double)(now->boot_ns - schedule->last.boot_ns) / NS_PER_S;
+	const double step = now->wall - schedule->last.wall - seconds;
+	const struct schedule_anomalies anomalies = { gap_reason(schedule, now), seconds,
+						      fabs(step) < STEP_LEAST_SECONDS ? 0 : step };
 
-	advance_past(pace, now->boot_ns + pace->interval_ns / SHORTEST_SAMPLE_SHARE);
-	pace->last = *now;
-	pace->skipped = false;
-	return news;
+	advance_past(schedule, now->boot_ns + schedule->interval_ns / SHORTEST_SAMPLE_SHARE);
+	schedule->last = *now;
+	schedule->skipped = false;
+	return anomalies;
 }
 
-void pace_skip(struct pace *pace, uint64_t now_ns)
+void schedule_skip(struct schedule *schedule, uint64_t now_ns)
 {
-	advance_past(pace, now_ns);
-	pace->skipped = true;
+	advance_past(schedule, now_ns);
+	schedule->skipped = true;
 }

@@ -13,22 +13,22 @@ struct clocks {
 /* All three at one moment. */
 struct clocks clocks_read(void);
 
-struct pace {
+struct schedule {
 	uint64_t interval_ns;
 	uint64_t due_ns;
 	struct clocks last; /* at the last sample */
 	bool skipped;
 };
 
-struct pace_news {
+struct schedule_anomalies {
 	const char *gap_reason; /* NULL unless this sample is much longer than the interval */
 	double gap_seconds;	/* its length */
 	double step_seconds;	/* by which the wall clock was set; 0 if it wasn't */
 };
 
 /* Samples are due at whole intervals from `now`, however late each one is taken. */
-void pace_start(struct pace *pace, uint64_t interval_ns, const struct clocks *now);
+void schedule_start(struct schedule *schedule, uint64_t interval_ns, const struct clocks *now);
 /* Notes a sample, whether it was due or not. */
-struct pace_news pace_sampled(struct pace *pace, const struct clocks *now);
+struct schedule_anomalies schedule_sampled(struct schedule *schedule, const struct clocks *now);
 /* Notes that there was no room for the sample that was due. */
-void pace_skip(struct pace *pace, uint64_t now_ns);
+void schedule_skip(struct schedule *schedule, uint64_t now_ns);

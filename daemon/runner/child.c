@@ -7,9 +7,9 @@
 
 #include "record/protect.h"
 
-struct inheritance inheritance_save(void)
+struct inherited_state inherited_state_save(void)
 {
-	struct inheritance saved = { .nice = getpriority(PRIO_PROCESS, 0) };
+	struct inherited_state saved = { .nice = getpriority(PRIO_PROCESS, 0) };
 
 	sigprocmask(SIG_BLOCK, NULL, &saved.signal_mask);
 	sigaction(SIGCHLD, NULL, &saved.on_child);
@@ -18,12 +18,12 @@ struct inheritance inheritance_save(void)
 
 static _Noreturn void become_command(const struct child_setup *setup)
 {
-	const struct inheritance *inheritance = setup->inheritance;
+	const struct inherited_state *inherited = setup->inherited;
 
 	protect_undo_in_child();
-	setpriority(PRIO_PROCESS, 0, inheritance->nice);
-	sigaction(SIGCHLD, &inheritance->on_child, NULL);
-	sigprocmask(SIG_SETMASK, &inheritance->signal_mask, NULL);
+	setpriority(PRIO_PROCESS, 0, inherited->nice);
+	sigaction(SIGCHLD, &inherited->on_child, NULL);
+	sigprocmask(SIG_SETMASK, &inherited->signal_mask, NULL);
 	if (setup->stdout_fd >= 0)
 		dup2(setup->stdout_fd, STDOUT_FILENO);
 	if (setup->stderr_fd >= 0)

@@ -11,21 +11,21 @@
 #define EXIT_SIGNAL_BASE 128
 
 /* What this process was started with, and has changed since. */
-struct inheritance {
+struct inherited_state {
 	sigset_t signal_mask;
 	struct sigaction on_child;
 	int nice;
 };
 
 /* Call it before changing any of that. */
-struct inheritance inheritance_save(void);
+struct inherited_state inherited_state_save(void);
 
 struct child_setup {
 	char *const *command;
 	char *const *environment;
 	int stdout_fd; /* -1 leaves it ours */
 	int stderr_fd;
-	const struct inheritance *inheritance;
+	const struct inherited_state *inherited;
 };
 
 /* For a process with one thread. A command that can't be executed says so, and exits as in sh. */

@@ -33,7 +33,7 @@ enum watched {
 struct execution {
 	const struct supervisor *supervisor;
 	const struct benchmark *benchmark;
-	struct porch porch;
+	struct socket_folder folder;
 	struct relay *relay;
 	struct stream streams[SCRAPE_STREAMS];
 	struct process child;
@@ -45,7 +45,7 @@ struct execution {
 	int wait_status;
 	int stop_signal; /* that we were sent, or 0 */
 	bool overran;
-	bool hurried; /* see struct outcome */
+	bool exits_now; /* see struct outcome */
 };
 
 static int gather_environment(char *const *command, const GPtrArray *watched_paths,
@@ -89,9 +89,9 @@ int benchmark_check(const struct benchmark *benchmark)
 
 int supervisor_start(struct supervisor *supervisor)
 {
-	sigset_t signals = stop_signals();
+	sigset_t signals = recorder_stop_signals();
 
-	supervisor->inheritance = inheritance_save();
+	supervisor->inherited = inherited_state_save();
 	signal(SIGCHLD, SIG_DFL);
 	sigaddset(&signals, SIGCHLD);
 	supervisor->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -139,7 +139,7 @@ static int prepare(struct execution *execution)
 	const struct relay_options options = { benchmark->result_patterns, benchmark->mark_patterns,
 					       catch_up, execution,
 					       execution->supervisor->protocol_level };
-	const int listener = porch_open(&execution->porch);
+	const int listener = socket_folder_open(&execution->folder);
 
 	TRY(listener);
 	TRY(relay_new(execution->supervisor->recorder, &options, &execution->relay));
@@ -178,12 +178,12 @@ static int start_command(struct execution *execution, unsigned int repetition)
 {
 	const struct benchmark *benchmark = execution->benchmark;
 	g_auto(GStrv) environment =
-		g_environ_setenv(porch_environment(&execution->porch), "RECLAIMSCOPE_REPETITION",
-				 format_exact(repetition).text, true);
+		g_environ_setenv(socket_folder_environment(&execution->folder),
+				 "RECLAIMSCOPE_REPETITION", format_exact(repetition).text, true);
 	scoped(close) int stdout_fd = take_command_end(&execution->streams[SCRAPE_STDOUT]);
 	scoped(close) int stderr_fd = take_command_end(&execution->streams[SCRAPE_STDERR]);
 	const struct child_setup setup = { benchmark->command, environment, stdout_fd, stderr_fd,
-					   &execution->supervisor->inheritance };
+					   &execution->supervisor->inherited };
 
 	execution->started_ns = execution->polled_ns = clock_ns();
 	TRY(child_start(&setup, &execution->child));
@@ -246,7 +246,7 @@ static int wait_ms(const struct execution *execution)
 	return (int)MIN((execution->deadline_ns - now_ns) / NS_PER_MS + 1, WAKE_MS);
 }
 
-static void await_news(struct execution *execution, struct pollfd watched[WATCHED])
+static void await_events(struct execution *execution, struct pollfd watched[WATCHED])
 {
 	const uint64_t entered_ns = clock_ns();
 
@@ -269,7 +269,7 @@ static void break_pipe(const struct execution *execution, struct stream *stream)
 	stream->owes_sigpipe = false;
 }
 
-static void attend(struct execution *execution)
+static void watch_command(struct execution *execution)
 {
 	struct pollfd watched[WATCHED] = { [WATCH_SIGNALS] = { execution->supervisor->signals,
 							       POLLIN } };
@@ -278,7 +278,7 @@ static void attend(struct execution *execution)
 		for (size_t i = 0; i < SCRAPE_STREAMS; i++)
 			stream_pollfds(&execution->streams[i], watched + i * STREAM_POLLFDS);
 		relay_pollfds(execution->relay, watched + WATCH_RELAY);
-		await_news(execution, watched);
+		await_events(execution, watched);
 		if (watched[WATCH_SIGNALS].revents)
 			take_signals(execution);
 		for (size_t i = 0; i < SCRAPE_STREAMS; i++) {
@@ -315,7 +315,7 @@ static void G_GNUC_PRINTF(3, 4)
 	outcome->status = status;
 }
 
-static void judge(const struct execution *execution, struct outcome *outcome)
+static void fill_outcome(const struct execution *execution, struct outcome *outcome)
 {
 	const uint64_t limit_ns = time_limit_ns(execution->benchmark);
 
@@ -356,15 +356,15 @@ static int release_recorder(const struct execution *execution, struct outcome *o
 
 static void execution_clear(struct execution *execution)
 {
-	porch_close(&execution->porch);
+	socket_folder_close(&execution->folder);
 	for (size_t i = 0; i < SCRAPE_STREAMS; i++)
-		stream_close(&execution->streams[i], execution->hurried);
+		stream_close(&execution->streams[i], execution->exits_now);
 	relay_free(execution->relay);
 }
 #define execution_clear_cleanup execution_clear
 
-int execute(const struct supervisor *supervisor, const struct benchmark *benchmark,
-	    unsigned int repetition, struct outcome *outcome)
+int execution_run(const struct supervisor *supervisor, const struct benchmark *benchmark,
+		  unsigned int repetition, struct outcome *outcome)
 {
 	scoped(execution_clear) struct execution execution = { supervisor, benchmark,
 							       .deadline_ns = NEVER };
@@ -373,13 +373,13 @@ int execute(const struct supervisor *supervisor, const struct benchmark *benchma
 	TRY(prepare(&execution));
 	TRY(hold_recorder(supervisor->recorder, benchmark));
 	TRY(start_command(&execution, repetition));
-	attend(&execution);
+	watch_command(&execution);
 	if (execution.overran) {
 		end_stragglers(&execution);
 		catch_up(&execution);
 	}
-	judge(&execution, outcome);
-	execution.hurried = outcome->hurried =
+	fill_outcome(&execution, outcome);
+	execution.exits_now = outcome->exits_now =
 		execution.stop_signal || (execution.overran && repetition == benchmark->repeat);
 	return release_recorder(&execution, outcome);
 }

@@ -34,7 +34,7 @@ struct supervisor {
 	struct client *recorder;
 	pid_t recorder_pid; /* if that is our child, else 0 */
 	int protocol_level; /* the recorder's */
-	struct inheritance inheritance;
+	struct inherited_state inherited;
 	int signals;
 };
 
@@ -48,12 +48,12 @@ struct outcome {
 	enum run_status status;
 	char reason[64]; /* why that is not ok */
 	double seconds;
-	bool hurried;	    /* nothing more is to run, and no output is to be waited for */
+	bool exits_now;	    /* nothing more is to run, and no output is to be waited for */
 	int64_t run_id;	    /* of the run that was open at the end, or 0 */
 	int64_t late;	    /* how many of that run's boundaries were */
 	GPtrArray *results; /* pairs of name and value for people, or NULL; the caller's to free */
 };
 
 /* If this fails after the command has run, outcome->exit_status still says how that went. */
-int execute(const struct supervisor *supervisor, const struct benchmark *benchmark,
-	    unsigned int repetition, struct outcome *outcome);
+int execution_run(const struct supervisor *supervisor, const struct benchmark *benchmark,
+		  unsigned int repetition, struct outcome *outcome);

@@ -170,7 +170,7 @@ void outbox_pass_on(struct outbox *outbox, const char *line, struct reply *reply
 
 static void pass_back(struct outbox *outbox, const char *line)
 {
-	const int outcome = answer_outcome(line);
+	const int outcome = client_answer_outcome(line);
 	struct reply *reply =
 		outcome ? g_queue_pop_head(&outbox->awaited) : g_queue_peek_head(&outbox->awaited);
 
@@ -232,8 +232,8 @@ int outbox_finish(struct outbox *outbox, const char *request, GPtrArray **answer
 		TRY(client_await_line(outbox->recorder, clock_ns(), &line));
 		if (outbox->awaited.length) {
 			pass_back(outbox, line);
-		} else if (answer_outcome(line)) {
-			TRY(answer_outcome(line));
+		} else if (client_answer_outcome(line)) {
+			TRY(client_answer_outcome(line));
 			*answer = line_options(line);
 			return 0;
 		}

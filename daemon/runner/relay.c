@@ -21,7 +21,7 @@ enum {
 struct relay {
 	struct relay_options options;
 	struct outbox *outbox;
-	struct control *control;
+	struct server *server;
 	struct scraper *scraper;
 	struct process command;
 	uint64_t command_started_ns;
@@ -30,7 +30,7 @@ struct relay {
 	GArray *progress;   /* struct progress, from the bytes that are being fed */
 	uint64_t origin_ns; /* when the benchmark's own clock read 0; UINT64_MAX until known */
 	GPtrArray *results;
-	bool has_acted;
+	bool has_marked;
 };
 
 static void note_result(struct relay *relay, const struct result *result)
@@ -146,7 +146,7 @@ void relay_feed(struct relay *relay, enum scrape_stream stream, const char *byte
 }
 
 /* Another user's process that an earlier repetition left behind is not the command's. */
-static bool may_speak(const struct relay *relay, const struct ucred *peer)
+static bool may_send_requests(const struct relay *relay, const struct ucred *peer)
 {
 	struct process branch;
 
@@ -156,12 +156,12 @@ static bool may_speak(const struct relay *relay, const struct ucred *peer)
 }
 
 /* Whether the command is a shell that has done nothing but start the process that asks. */
-static bool is_first_act(const struct relay *relay, pid_t asking)
+static bool is_first_action(const struct relay *relay, pid_t asking)
 {
 	struct process command;
 	struct process peer;
 
-	if (relay->has_acted || clock_ns() - relay->command_started_ns > START_UP_MOST_NS ||
+	if (relay->has_marked || clock_ns() - relay->command_started_ns > START_UP_MOST_NS ||
 	    !process_read(relay->command.pid, &command) || !process_read(asking, &peer) ||
 	    command.children_minor_faults || peer.children_minor_faults)
 		return false;
@@ -195,7 +195,7 @@ static int pass_on(struct relay *relay, const struct ucred *peer, const GString 
 	scoped(request_clear) struct request request = {};
 	g_autoptr(GString) line = g_string_new(text->str);
 
-	if (!may_speak(relay, peer))
+	if (!may_send_requests(relay, peer))
 		return fail(
 			-EACCES,
 			"this socket is for the command that `reclaimscope run` is recording now");
@@ -206,9 +206,9 @@ static int pass_on(struct relay *relay, const struct ucred *peer, const GString 
 			"this is inside `reclaimscope run` already; use `begin` to start another run");
 	if (is_boundary(request.verb))
 		time_boundary(relay, line, request.clock_ns);
-	if (request.verb == VERB_MARK && is_first_act(relay, peer->pid))
+	if (request.verb == VERB_MARK && is_first_action(relay, peer->pid))
 		line_add_option(line, "first", "yes");
-	relay->has_acted |= request.verb == VERB_MARK;
+	relay->has_marked |= request.verb == VERB_MARK;
 	relay->options.catch_up(relay->options.context);
 	if (is_boundary(request.verb) && scraper_end_phase(relay->scraper) < 0)
 		outbox_warn(relay->outbox, error_text());
@@ -229,21 +229,21 @@ static void on_request(struct connection *connection, const GString *line, struc
 
 void relay_pollfds(const struct relay *relay, struct pollfd watched[RELAY_POLLFDS])
 {
-	watched[0] = (struct pollfd){ control_fd(relay->control), POLLIN };
+	watched[0] = (struct pollfd){ server_fd(relay->server), POLLIN };
 	watched[1] = outbox_pollfd(relay->outbox);
 }
 
 void relay_advance(struct relay *relay, const struct pollfd watched[RELAY_POLLFDS])
 {
 	if (watched[0].revents)
-		control_serve(relay->control);
+		server_serve(relay->server);
 	outbox_advance(relay->outbox, watched[1].revents);
 }
 
 int relay_finish(struct relay *relay, GString *release, uint64_t due_ns, GPtrArray **answer)
 {
 	/* A client need not wait for its answer, so its request may have outlived the command. */
-	for (int turn = 0; turn < LAST_TURNS_MAX && control_serve(relay->control); turn++)
+	for (int turn = 0; turn < LAST_TURNS_MAX && server_serve(relay->server); turn++)
 		continue;
 	for (enum scrape_stream stream = 0; stream < SCRAPE_STREAMS; stream++)
 		relay_feed(relay, stream, "\n", 1, due_ns);
@@ -293,8 +293,8 @@ int relay_new(struct client *recorder, const struct relay_options *options, stru
 
 int relay_listen(struct relay *relay, int listener)
 {
-	return control_open(listener, &(struct control_handlers){ on_request, NULL, relay },
-			    &relay->control);
+	return server_open(listener, &(struct server_handlers){ on_request, NULL, relay },
+			   &relay->server);
 }
 
 void relay_expect_end(struct relay *relay)
@@ -318,7 +318,7 @@ void relay_free(struct relay *relay)
 	if (!relay)
 		return;
 	outbox_free(relay->outbox);
-	control_free(relay->control);
+	server_free(relay->server);
 	scraper_free(relay->scraper);
 	g_array_unref(relay->progress);
 	g_ptr_array_unref(relay->results);

@@ -49,48 +49,48 @@ static void remove_leftovers(void)
 	globfree(&found);
 }
 
-int porch_open(struct porch *porch)
+int socket_folder_open(struct socket_folder *folder)
 {
 	const char *parent = access(USUAL_PARENT, W_OK) == 0 ? USUAL_PARENT : g_get_tmp_dir();
-	g_autofree char *folder = g_strdup_printf("%s" FOLDER_PREFIX "%d-XXXXXX", parent, getpid());
+	g_autofree char *path = g_strdup_printf("%s" FOLDER_PREFIX "%d-XXXXXX", parent, getpid());
 	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
 
 	remove_leftovers();
-	if (!mkdtemp(folder))
+	if (!mkdtemp(path))
 		return fail_errno("cannot make a folder for the command's socket in %s", parent);
-	porch->socket = g_build_filename(folder, SOCKET_NAME, NULL);
-	porch->folder = g_steal_pointer(&folder);
-	porch->lock = open(porch->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (porch->lock < 0 || fchmod(porch->lock, 0711) < 0 ||
-	    (program && symlinkat(program, porch->lock, PROGRAM_NAME) < 0))
-		return fail_errno("cannot fill %s", porch->folder);
+	folder->socket = g_build_filename(path, SOCKET_NAME, NULL);
+	folder->path = g_steal_pointer(&path);
+	folder->lock = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (folder->lock < 0 || fchmod(folder->lock, 0711) < 0 ||
+	    (program && symlinkat(program, folder->lock, PROGRAM_NAME) < 0))
+		return fail_errno("cannot fill %s", folder->path);
 
-	const int listener = socket_listen(porch->socket, 0666);
+	const int listener = socket_listen(folder->socket, 0666);
 
-	flock(porch->lock, LOCK_EX | LOCK_NB);
+	flock(folder->lock, LOCK_EX | LOCK_NB);
 	return listener;
 }
 
-void porch_close(struct porch *porch)
+void socket_folder_close(struct socket_folder *folder)
 {
-	if (!porch->folder)
+	if (!folder->path)
 		return;
-	remove_folder(porch->lock, porch->folder);
-	close_cleanup(&porch->lock);
-	g_clear_pointer(&porch->folder, g_free);
-	g_clear_pointer(&porch->socket, g_free);
+	remove_folder(folder->lock, folder->path);
+	close_cleanup(&folder->lock);
+	g_clear_pointer(&folder->path, g_free);
+	g_clear_pointer(&folder->socket, g_free);
 }
 
-char **porch_environment(const struct porch *porch)
+char **socket_folder_environment(const struct socket_folder *folder)
 {
 	g_autofree char *path =
-		g_strconcat(porch->folder, ":", getenv("PATH") ?: "/usr/bin:/bin", NULL);
+		g_strconcat(folder->path, ":", getenv("PATH") ?: "/usr/bin:/bin", NULL);
 	char **environment = g_environ_setenv(g_get_environ(), "PATH", path, true);
 
-	return g_environ_setenv(environment, "RECLAIMSCOPE_SOCKET", porch->socket, true);
+	return g_environ_setenv(environment, "RECLAIMSCOPE_SOCKET", folder->socket, true);
 }
 
-bool porch_is_socket(const char *path)
+bool socket_folder_is_socket(const char *path)
 {
 	return strstr(path, FOLDER_PREFIX) && g_str_has_suffix(path, "/" SOCKET_NAME);
 }
@@ -119,7 +119,7 @@ static char *find_socket_of(pid_t pid)
 	return socket;
 }
 
-char *porch_find_enclosing(void)
+char *socket_folder_find_enclosing(void)
 {
 	struct process ancestor = { .parent = getppid() };
 	char *socket = NULL;

@@ -7,23 +7,23 @@
 
 #include "base/base.h"
 
-struct porch {
-	char *folder;
+struct socket_folder {
+	char *path;
 	char *socket;
 	int lock; /* a folder that nobody has locked is left from a `run` that was killed */
 };
 
 /* Returns the listening descriptor. Anyone can connect to it, so check each client. */
-int porch_open(struct porch *porch);
-/* Accepts a zeroed porch. */
-void porch_close(struct porch *porch);
+int socket_folder_open(struct socket_folder *folder);
+/* Accepts a zeroed folder. */
+void socket_folder_close(struct socket_folder *folder);
 /* A new copy of this process's environment, for the command. */
-char **porch_environment(const struct porch *porch);
-/* Whether a path has the form of a porch's socket. */
-bool porch_is_socket(const char *path);
+char **socket_folder_environment(const struct socket_folder *folder);
+/* Whether a path has the form of such a folder's socket. */
+bool socket_folder_is_socket(const char *path);
 
 /*
  * The socket of the nearest `run` that this process descends from, to be freed, or NULL. It serves
  * commands that have lost their environment to `sudo` or `su -`.
  */
-char *porch_find_enclosing(void);
+char *socket_folder_find_enclosing(void);

@@ -172,7 +172,7 @@ void stream_catch_up(struct stream *stream, uint64_t since_ns)
 
 static bool stop_is_pending(void)
 {
-	const sigset_t stops = stop_signals();
+	const sigset_t stops = recorder_stop_signals();
 	sigset_t pending;
 
 	sigpending(&pending);
@@ -180,10 +180,10 @@ static bool stop_is_pending(void)
 	return !sigisemptyset(&pending);
 }
 
-bool output_await(int fd, bool hurried)
+bool stream_await_writable(int fd, bool exits_now)
 {
 	while (!is_writable(fd, BLOCKED_MS))
-		if (hurried || stop_is_pending())
+		if (exits_now || stop_is_pending())
 			return false;
 	return true;
 }
@@ -204,7 +204,7 @@ static _Noreturn void become_copier(struct stream *stream)
 		for (int fd = STDERR_FILENO; fd < getdtablesize(); fd++)
 			close(fd);
 	stream->to = STDOUT_FILENO;
-	while (stream->unwritten->len && output_await(stream->to, false))
+	while (stream->unwritten->len && stream_await_writable(stream->to, false))
 		write_once(stream);
 	if (stream->from >= 0) {
 		fcntl(STDIN_FILENO, F_SETFL, 0);
@@ -213,15 +213,15 @@ static _Noreturn void become_copier(struct stream *stream)
 	_exit(EXIT_SUCCESS);
 }
 
-void stream_close(struct stream *stream, bool hurried)
+void stream_close(struct stream *stream, bool exits_now)
 {
 	const uint64_t began_ns = clock_ns();
 
 	if (!stream->unwritten)
 		return;
-	while (stream->unwritten->len && output_await(stream->to, hurried)) {
+	while (stream->unwritten->len && stream_await_writable(stream->to, exits_now)) {
 		write_once(stream);
-		if (clock_ns() - began_ns > SLOW_READER_NS && (hurried || stop_is_pending()))
+		if (clock_ns() - began_ns > SLOW_READER_NS && (exits_now || stop_is_pending()))
 			break;
 	}
 	close_cleanup(&stream->command_end);

@@ -47,14 +47,14 @@ void stream_catch_up(struct stream *stream, uint64_t since_ns);
 /* Ends the input, so that the command's further writes fail. */
 void stream_hang_up(struct stream *stream);
 /*
- * Writes the rest. A copier process takes over what output_await() gives up on, and stays with any
- * process that the command left behind, so that it isn't killed by SIGPIPE. Accepts a zeroed
- * stream.
+ * Writes the rest. A copier process takes over what stream_await_writable() gives up on, and stays
+ * with any process that the command left behind, so that it isn't killed by SIGPIPE. Accepts a
+ * zeroed stream.
  */
-void stream_close(struct stream *stream, bool hurried);
+void stream_close(struct stream *stream, bool exits_now);
 
 /*
  * Waits until a descriptor takes a short write. Once it has been blocked for a moment, this gives
- * up if `hurried`, or if a signal to stop is pending.
+ * up if `exits_now`, or if a signal to stop is pending.
  */
-bool output_await(int fd, bool hurried);
+bool stream_await_writable(int fd, bool exits_now);

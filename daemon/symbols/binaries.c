@@ -118,7 +118,7 @@ static bool changed_since_mapped(const struct binary *binary, int fd)
 
 static int open_by_link(const struct binary *binary, const char *link)
 {
-	const int fd = open_proc_link(link);
+	const int fd = rooted_file_open_link(link);
 
 	if (fd < 0 || is_mapped_file(binary, fd))
 		return fd;
@@ -128,8 +128,8 @@ static int open_by_link(const struct binary *binary, const char *link)
 
 static int open_by_path(const struct binary *binary, int tid)
 {
-	scoped(close) int root = open_root_of(tid);
-	const int fd = open_in_root(root, binary->code.path);
+	scoped(close) int root = rooted_file_root(tid);
+	const int fd = rooted_file_open(root, binary->code.path);
 
 	if (fd < 0 || (is_mapped_file(binary, fd) && !changed_since_mapped(binary, fd)))
 		return fd;
@@ -138,20 +138,21 @@ static int open_by_path(const struct binary *binary, int tid)
 }
 
 /* Sets *root_tid to the thread in whose root its debug file may be. */
-static int open_binary(const struct binary *binary, const struct witness *witness, int *root_tid)
+static int open_binary(const struct binary *binary, const struct mapping_owner *owner,
+		       int *root_tid)
 {
 	g_autofree char *mapping = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
-						   witness->tid, witness->start, witness->end);
-	g_autofree char *program = g_strdup_printf("/proc/%d/exe", witness->tid);
+						   owner->tid, owner->start, owner->end);
+	g_autofree char *program = g_strdup_printf("/proc/%d/exe", owner->tid);
 	int fd = open_by_link(binary, mapping);
 
-	*root_tid = witness->tid;
+	*root_tid = owner->tid;
 	if (fd < 0)
 		fd = open_by_link(binary, program);
 	if (fd < 0)
 		fd = open_by_path(binary, *root_tid);
 	for (unsigned int i = 0; fd < 0 && *root_tid; i++) {
-		*root_tid = i < WITNESS_RELATIVES ? witness->ancestors[i] : 0;
+		*root_tid = i < OWNER_ANCESTORS ? owner->ancestors[i] : 0;
 		fd = open_by_path(binary, *root_tid);
 	}
 	return fd;
@@ -165,7 +166,7 @@ static void load(struct binary *binary, int fd, int root_tid)
 	    (binary->elf && !memcmp(&status.st_ctim, &binary->modified, sizeof(status.st_ctim))))
 		return;
 
-	scoped(close) int their_root = open_root_of(root_tid), our_root = open_root_of(0);
+	scoped(close) int their_root = rooted_file_root(root_tid), our_root = rooted_file_root(0);
 
 	elf_file_free(binary->elf);
 	binary->elf = elf_file_read(fd);
@@ -179,7 +180,7 @@ static struct elf_file *read_vdso(void)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number */
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	scoped(close) int root = open_root_of(0);
+	scoped(close) int root = rooted_file_root(0);
 	struct elf_file *elf;
 
 	if (!header)
@@ -191,7 +192,7 @@ static struct elf_file *read_vdso(void)
 }
 
 struct elf_file *binary_symbols(struct binaries *binaries, struct binary *binary,
-				const struct witness *witness)
+				const struct mapping_owner *owner)
 {
 	int root_tid;
 
@@ -199,16 +200,16 @@ struct elf_file *binary_symbols(struct binaries *binaries, struct binary *binary
 	if (!binary->elf && streq(binary->code.path, "[vdso]"))
 		binary->elf = read_vdso();
 	if (binary->code.path[0] != '/')
-		return witness->start > UINT32_MAX ? binary->elf : NULL;
+		return owner->start > UINT32_MAX ? binary->elf : NULL;
 	if (binary->elf && !binary->may_have_changed)
 		return binary->elf;
-	if (binary->failed_tid == witness->tid && binary->failed_ns == binaries->now_ns)
+	if (binary->failed_tid == owner->tid && binary->failed_ns == binaries->now_ns)
 		return NULL;
 
-	scoped(close) int fd = open_binary(binary, witness, &root_tid);
+	scoped(close) int fd = open_binary(binary, owner, &root_tid);
 
 	if (fd < 0) {
-		binary->failed_tid = witness->tid;
+		binary->failed_tid = owner->tid;
 		binary->failed_ns = binaries->now_ns;
 		return NULL;
 	}

@@ -33,15 +33,15 @@ struct binary {
 };
 
 enum {
-	WITNESS_RELATIVES = 6
+	OWNER_ANCESTORS = 6
 };
 
 /* Through whom a file may be reached. */
-struct witness {
+struct mapping_owner {
 	int tid; /* has it mapped, or had */
 	uint64_t start;
 	uint64_t end;
-	int ancestors[WITNESS_RELATIVES]; /* they may outlive it in its container; then zeros */
+	int ancestors[OWNER_ANCESTORS]; /* they may outlive it in its container; then zeros */
 };
 
 struct binaries *binaries_new(void);
@@ -52,6 +52,6 @@ void binaries_free(struct binaries *binaries);
 struct binary *binaries_get(struct binaries *binaries, const struct mapped_code *code);
 /* The symbols of the very file that was mapped, or NULL. Valid until the next call. */
 struct elf_file *binary_symbols(struct binaries *binaries, struct binary *binary,
-				const struct witness *witness);
+				const struct mapping_owner *owner);
 /* Frees what has not been used of late, and notes the time for the calls that follow. */
 void binaries_sweep(struct binaries *binaries, uint64_t now_ns);

@@ -37,7 +37,7 @@ static bool decode(demangler *demangle, const char *name, GString *text)
 	return demangle(name, DMGL_NO_OPTS, append, &decoding);
 }
 
-char *symbol_demangle(const char *symbol)
+char *demangle_symbol(const char *symbol)
 {
 	const char *version = memchr(symbol, '@', strnlen(symbol, SYMBOL_MAX_BYTES));
 	g_autofree char *name =

@@ -12,4 +12,4 @@ enum {
  * and no @VERSION. A name that can't be decoded within SYMBOL_MAX_BYTES stays as it is, cut to
  * that.
  */
-char *symbol_demangle(const char *symbol);
+char *demangle_symbol(const char *symbol);

@@ -217,7 +217,7 @@ static bool has_checksum(int fd, uint32_t expected)
 
 static void try_debug_file(struct elf_file *file, int root, const char *path)
 {
-	scoped(close) int fd = file->stripped && path ? open_in_root(root, path) : -1;
+	scoped(close) int fd = file->stripped && path ? rooted_file_open(root, path) : -1;
 
 	if (fd < 0 || (!*file->build_id && !has_checksum(fd, file->debuglink_crc)))
 		return;
@@ -290,7 +290,7 @@ const char *elf_file_function(struct elf_file *file, uint64_t offset)
 		return NULL;
 	name = g_hash_table_lookup(file->demangled, function);
 	if (!name) {
-		name = symbol_demangle(file->names + function->name);
+		name = demangle_symbol(file->names + function->name);
 		g_hash_table_insert(file->demangled, (void *)function, name);
 	}
 	return name;

@@ -119,17 +119,17 @@ static bool read_owner(int pid, struct owner *owner)
 void jit_map_update(struct jit_map *map, int pid, double started)
 {
 	struct owner owner = { pid, geteuid() };
-	scoped(close) int root = open_root_of(pid);
+	scoped(close) int root = rooted_file_root(pid);
 	struct stat status;
 
 	/* Once the process has gone, only a file in our own /tmp, by us or root, can be its own. */
 	if (root < 0 || !read_owner(pid, &owner)) {
 		close_cleanup(&root);
-		root = open_root_of(0);
+		root = rooted_file_root(0);
 	}
 
 	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", owner.pid);
-	scoped(close) int fd = open_in_root(root, path);
+	scoped(close) int fd = rooted_file_open(root, path);
 
 	/* File times come from a coarse clock. */
 	if (fd < 0 || fstat(fd, &status) < 0 || (status.st_uid && status.st_uid != owner.uid) ||

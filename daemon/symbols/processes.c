@@ -314,11 +314,11 @@ static const char *jit_function(const struct processes *processes, struct task *
 static struct elf_file *symbols_of(struct processes *processes, struct thread_id thread,
 				   const struct mapping *mapping)
 {
-	struct witness witness = { thread.tid, mapping->start, mapping->end };
+	struct mapping_owner owner = { thread.tid, mapping->start, mapping->end };
 
-	for (int i = 0, pid = thread.pid; i < WITNESS_RELATIVES && pid; i++)
-		pid = witness.ancestors[i] = processes_parent(processes, pid);
-	return binary_symbols(processes->binaries, mapping->binary, &witness);
+	for (int i = 0, pid = thread.pid; i < OWNER_ANCESTORS && pid; i++)
+		pid = owner.ancestors[i] = processes_parent(processes, pid);
+	return binary_symbols(processes->binaries, mapping->binary, &owner);
 }
 
 bool processes_locate(struct processes *processes, struct thread_id thread, uint64_t address,

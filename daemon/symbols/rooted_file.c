@@ -29,7 +29,7 @@ static void walk_end_cleanup(struct walk *walk)
 	walk_back(walk, 0);
 }
 
-int open_root_of(int tid)
+int rooted_file_root(int tid)
 {
 	char path[32] = "/";
 
@@ -50,7 +50,7 @@ static int reopen_regular(int handle)
 	return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-int open_proc_link(const char *path)
+int rooted_file_open_link(const char *path)
 {
 	scoped(close) int handle = open(path, O_PATH | O_CLOEXEC);
 
@@ -80,7 +80,7 @@ static bool follow_link(struct walk *walk, int link, GString *rest)
 	return true;
 }
 
-int open_in_root(int root, const char *path)
+int rooted_file_open(int root, const char *path)
 {
 	scoped(walk_end) struct walk walk = {};
 	g_autoptr(GString) rest = g_string_new(path);

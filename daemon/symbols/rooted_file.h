@@ -5,11 +5,11 @@
 #include "base/base.h"
 
 /* The root folder of a thread, or ours for 0. Negative if it has gone or is not ours to see. */
-int open_root_of(int tid);
+int rooted_file_root(int tid);
 /*
  * Opens a regular file for reading as if `root` were the root folder: no link and no `..` leads
  * out of it. A FIFO or device is never opened. Negative on failure, without a message.
  */
-int open_in_root(int root, const char *path);
+int rooted_file_open(int root, const char *path);
 /* The same for one of the kernel's own links, such as /proc/PID/exe. */
-int open_proc_link(const char *path);
+int rooted_file_open_link(const char *path);

@@ -37,8 +37,8 @@ pretend_version() {
 @test "a bpftool that only says that it is missing, as Ubuntu's can, is passed over" {
 	printf '#!/bin/sh\necho "WARNING: bpftool not found for kernel" >&2\nexit 2\n' >bpftool
 	chmod +x bpftool
-	PATH=$PWD:$PATH build skeletons/tracer.skel.h
-	contains "$(<build/skeletons/tracer.skel.h)" tracer_bpf__open
+	PATH=$PWD:$PATH build skeletons/lookups.skel.h
+	contains "$(<build/skeletons/lookups.skel.h)" lookups_bpf__open
 }
 
 @test "the demangler's header is found at the top of the include path, where Fedora has it" {

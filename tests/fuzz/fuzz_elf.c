@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	scoped(jit_map_free) struct jit_map *map = jit_map_new();
 	g_autofree char *symbol = g_strndup(size ? (const char *)data : "", size);
 
-	g_free(symbol_demangle(symbol));
+	g_free(demangle_symbol(symbol));
 	g_free(elf_file_debug_path(file));
 	jit_map_read(map, fd);
 	for (uint64_t offset = 0; offset < size; offset += 8) {

@@ -38,7 +38,7 @@ setup_file() {
 	run -0 in_clone <<-'SCRIPT'
 		install -D /usr/sbin/bpftool /usr/lib/linux-tools/6.8.0-31-generic/bpftool
 		ln -sf /bin/false /usr/sbin/bpftool
-		make V=1 BUILD=build/ubuntu build/ubuntu/skeletons/tracer.skel.h
+		make V=1 BUILD=build/ubuntu build/ubuntu/skeletons/lookups.skel.h
 	SCRIPT
 	contains "$output" '/usr/lib/linux-tools/6.8.0-31-generic/bpftool gen skeleton'
 }

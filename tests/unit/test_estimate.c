@@ -4,7 +4,7 @@
 #include "collect/probes/estimate.h"
 
 #define MS(exact, window, blind)                                                                   \
-	(&(struct exposure){ (exact)*NS_PER_MS, (window)*NS_PER_MS, (blind)*NS_PER_MS })
+	(&(struct gate_times){ (exact)*NS_PER_MS, (window)*NS_PER_MS, (blind)*NS_PER_MS })
 
 static struct estimator estimator;
 
@@ -16,12 +16,12 @@ static int setup(void **state G_GNUC_UNUSED)
 
 static void see(enum gate gate, enum family kind, uint64_t faults, uint64_t retries)
 {
-	const struct tally tally = {
+	const struct aggregate aggregate = {
 		.sums.values = { [VALUE_COUNT] = faults, [VALUE_TRIED] = retries },
 		.place = { .family = kind, .sampled = gate == GATE_SAMPLED },
 	};
 
-	estimator_add(&estimator, &tally, true);
+	estimator_add(&estimator, &aggregate, true);
 }
 
 static double scaled(const struct estimate *estimate, enum family kind)

@@ -11,7 +11,8 @@
 
 static void online_cpus_may_have_gaps_and_any_number(G_GNUC_UNUSED void **state)
 {
-	g_autoptr(GArray) gaps = cpu_list_parse("0-11,16-27,30\n"), many = cpu_list_parse("0-4095");
+	g_autoptr(GArray) gaps = perf_parse_cpu_list("0-11,16-27,30\n"),
+			  many = perf_parse_cpu_list("0-4095");
 
 	assert_int_equal(gaps->len, 25);
 	assert_int_equal(g_array_index(gaps, unsigned int, 12), 16);

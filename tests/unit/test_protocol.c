@@ -99,9 +99,9 @@ static void an_answer_ends_with_ok_or_a_readable_error(void **state G_GNUC_UNUSE
 
 	line_add_message(line, "100% full\nmake room");
 	assert_string_equal(line->str, "error 100%25 full%0Amake room");
-	assert_fails_with(answer_outcome(line->str), "100% full\nmake room");
-	assert_int_equal(answer_outcome("ok run_id=2"), 1);
-	assert_int_equal(answer_outcome("okay"), 0);
+	assert_fails_with(client_answer_outcome(line->str), "100% full\nmake room");
+	assert_int_equal(client_answer_outcome("ok run_id=2"), 1);
+	assert_int_equal(client_answer_outcome("okay"), 0);
 }
 
 int main(void)

@@ -37,8 +37,8 @@ static unsigned int sample_and_commit(struct recording *recording)
 
 	const unsigned int used = allocations - before;
 
-	writer_push(recording->writer, job_new(JOB_COMMIT, NULL));
-	writer_await_attempt(recording->writer);
+	db_writer_push(recording->writer, job_new(JOB_COMMIT, NULL));
+	db_writer_await_attempt(recording->writer);
 	return used;
 }
 

@@ -100,7 +100,7 @@ static void hidden_kernel_addresses_give_one_warning_and_no_names(G_GNUC_UNUSED 
 /* The file's first byte, or 0 if it is refused. */
 static char first_byte(int root, const char *path)
 {
-	scoped(close) int fd = open_in_root(root, path);
+	scoped(close) int fd = rooted_file_open(root, path);
 	char byte = 0;
 
 	if (fd >= 0)
@@ -130,19 +130,19 @@ static void no_link_leads_out_of_a_root_and_no_fifo_is_opened(G_GNUC_UNUSED void
 	assert_int_equal(first_byte(root, "/loop"), 0);
 	assert_int_equal(first_byte(root, "/lib"), 0);
 	assert_int_equal(first_byte(root, "/file/more"), 0);
-	assert_true(open_in_root(root, "/fifo") < 0);
+	assert_true(rooted_file_open(root, "/fifo") < 0);
 }
 
 /* The expected names are those of `c++filt --no-params --no-verbose`. */
 static void cpp_and_rust_names_are_demangled(G_GNUC_UNUSED void **state)
 {
-	assert_new_string(symbol_demangle("_ZNSt6vectorIiSaIiEE9push_backERKi"),
+	assert_new_string(demangle_symbol("_ZNSt6vectorIiSaIiEE9push_backERKi"),
 			  "std::vector<int, std::allocator<int> >::push_back");
-	assert_new_string(symbol_demangle("_ZN4core3fmt5write17h0123456789abcdefE"),
+	assert_new_string(demangle_symbol("_ZN4core3fmt5write17h0123456789abcdefE"),
 			  "core::fmt::write");
-	assert_new_string(symbol_demangle("_RNvCs1234_7mycrate3foo"), "mycrate::foo");
-	assert_new_string(symbol_demangle("memcpy@@GLIBC_2.14"), "memcpy");
-	assert_new_string(symbol_demangle("_Zbroken"), "_Zbroken");
+	assert_new_string(demangle_symbol("_RNvCs1234_7mycrate3foo"), "mycrate::foo");
+	assert_new_string(demangle_symbol("memcpy@@GLIBC_2.14"), "memcpy");
+	assert_new_string(demangle_symbol("_Zbroken"), "_Zbroken");
 }
 
 static void a_name_that_expands_without_limit_stays_mangled(G_GNUC_UNUSED void **state)
@@ -153,7 +153,7 @@ static void a_name_that_expands_without_limit_stays_mangled(G_GNUC_UNUSED void *
 	for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
 		g_string_append_printf(name, "S0_IS%c_S%c_E", *digit, *digit);
 	g_string_append(name, "Evv");
-	assert_new_string(symbol_demangle(name->str), name->str);
+	assert_new_string(demangle_symbol(name->str), name->str);
 }
 
 static void clones_and_versions_get_one_name(G_GNUC_UNUSED void **state)

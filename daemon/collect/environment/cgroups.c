@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "collect/cgroup/mount.h"
-#include "collect/environment/files.h"
+#include "collect/environment/setting.h"
 
 #define CGROUP_FOLDER "/sys/fs/cgroup"
 /* Version 1 writes "no limit" as a number near 2^63. */

@@ -9,7 +9,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
-#include "collect/environment/files.h"
+#include "collect/environment/setting.h"
 
 #define KERNEL_COMMAND_LINE "kernel.cmdline"
 #define CPU_FOLDER "/sys/devices/system/cpu/"

@@ -30,17 +30,18 @@ static void mix_add(struct mix *to, const struct mix *from)
 	to->window_ns += from->window_ns;
 }
 
-void estimator_add(struct estimator *estimator, const struct tally *tally, bool retries_count)
+void estimator_add(struct estimator *estimator, const struct aggregate *aggregate,
+		   bool retries_count)
 {
-	const uint64_t faults = tally->sums.values[VALUE_COUNT];
-	const uint64_t counted = faults + (retries_count ? tally->sums.values[VALUE_TRIED] : 0);
+	const uint64_t faults = aggregate->sums.values[VALUE_COUNT];
+	const uint64_t counted = faults + (retries_count ? aggregate->sums.values[VALUE_TRIED] : 0);
 
-	if (!tally->place.sampled) {
+	if (!aggregate->place.sampled) {
 		estimator->exact_faults += faults;
 		estimator->exact_counted += counted;
 		return;
 	}
-	sums_add(&estimator->fresh.kinds[tally->place.family - FAULT_ANON], &tally->sums);
+	sums_add(&estimator->fresh.kinds[aggregate->place.family - FAULT_ANON], &aggregate->sums);
 	estimator->fresh.faults += faults;
 	estimator->fresh.counted += counted;
 }
@@ -58,29 +59,29 @@ struct estimate estimate_complete(struct estimator *estimator)
 }
 
 /* A window that fell beside a storm saw other faults than those that were missed. */
-static bool stands_for(const struct mix *mix, uint64_t faults, const struct exposure *exposure)
+static bool stands_for(const struct mix *mix, uint64_t faults, const struct gate_times *times)
 {
-	const double span_ns = exposure->window_ns + exposure->blind_ns;
+	const double span_ns = times->window_ns + times->blind_ns;
 
 	return mix->faults >= MIX_FAULTS_MIN &&
 	       (double)faults * mix->window_ns <= MIX_REACH * span_ns * mix->counted;
 }
 
 struct estimate estimate_partial(struct estimator *estimator, uint64_t kernel_count,
-				 const struct exposure *exposure)
+				 const struct gate_times *times)
 {
 	const uint64_t accounted = estimator->ahead + estimator_seen(estimator);
 	const uint64_t missed = kernel_count > accounted ? kernel_count - accounted : 0;
 	const uint64_t sampled = estimator->fresh.counted + missed;
 	const struct mix *mix = &estimator->recent;
 
-	estimator->fresh.window_ns = exposure->window_ns;
-	if (stands_for(&estimator->fresh, sampled, exposure))
+	estimator->fresh.window_ns = times->window_ns;
+	if (stands_for(&estimator->fresh, sampled, times))
 		estimator->recent = estimator->fresh;
 	else
 		mix_add(&estimator->recent, &estimator->fresh);
 
-	if (missed && stands_for(mix, sampled, exposure)) {
+	if (missed && stands_for(mix, sampled, times)) {
 		const double scale = (double)sampled / mix->counted;
 
 		return (struct estimate){

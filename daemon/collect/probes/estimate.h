@@ -37,14 +37,15 @@ struct estimate {
 	double scale;
 };
 
-void estimator_add(struct estimator *estimator, const struct tally *tally, bool retries_count);
+void estimator_add(struct estimator *estimator, const struct aggregate *aggregate,
+		   bool retries_count);
 /* What the kernel should have counted for the faults that were seen in this sample. */
 uint64_t estimator_seen(const struct estimator *estimator);
 
 /* For a sample of which nothing was missed. */
 struct estimate estimate_complete(struct estimator *estimator);
 struct estimate estimate_partial(struct estimator *estimator, uint64_t kernel_count,
-				 const struct exposure *exposure);
+				 const struct gate_times *times);
 
 /* Ends a sample, once its estimate has been used. No mix is carried into another phase. */
 void estimator_next(struct estimator *estimator, uint64_t kernel_count, bool ends_phase);

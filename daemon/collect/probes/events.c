@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 struct events {
-	struct tracer *tracer;
+	struct ebpf_context *ebpf;
 	event_reader *read;
 	struct ring_buffer *ring;
 	GString *detail;
@@ -16,24 +16,24 @@ static int take_record(void *context, void *record, size_t bytes G_GNUC_UNUSED)
 	struct event event = {};
 
 	g_string_assign(events->detail, "{");
-	events->read(events->tracer, record, events->detail, &event);
+	events->read(events->ebpf, record, events->detail, &event);
 	events->detail->str[events->detail->len - 1] = '}';
 	event.detail = events->detail->str;
-	sampler_event(events->tracer->collector->sampler, &event);
+	sampler_event(events->ebpf->collector->sampler, &event);
 	return 0;
 }
 
-struct events *events_open(struct tracer *tracer, enum shared_map ring, event_reader *read)
+struct events *events_open(struct ebpf_context *ebpf, enum shared_map ring, event_reader *read)
 {
 	struct events *events = NEW(struct events, 1);
 
 	*events = (struct events){
-		.tracer = tracer,
+		.ebpf = ebpf,
 		.read = read,
-		.ring = ring_buffer__new(tracer->maps[ring].fd, take_record, events, NULL),
+		.ring = ring_buffer__new(ebpf->maps[ring].fd, take_record, events, NULL),
 	};
 	if (!events->ring)
-		log_warn("cannot read %s, so they will be lost: %s", tracer->maps[ring].name,
+		log_warn("cannot read %s, so they will be lost: %s", ebpf->maps[ring].name,
 			 strerror(errno));
 	events->detail = g_string_new(NULL);
 	return events;
@@ -74,7 +74,7 @@ void detail_add_number(GString *detail, const char *key, uint64_t number)
 	g_string_append(detail, digits);
 }
 
-struct comm comm_of(const char name[COMM_BYTES])
+struct comm event_comm(const char name[COMM_BYTES])
 {
 	struct comm comm = {};
 	const char *bad;

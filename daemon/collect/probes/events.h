@@ -2,15 +2,15 @@
 /* Events that programs put in a ring buffer, and that wait there for the next sample. */
 #pragma once
 
-#include "collect/probes/tracer.h"
+#include "collect/probes/ebpf.h"
 
 /* Appends the members of the JSON object to `detail`, and fills in the rest of `event`. */
-typedef void event_reader(struct tracer *tracer, const void *record, GString *detail,
+typedef void event_reader(struct ebpf_context *ebpf, const void *record, GString *detail,
 			  struct event *event);
 
 struct events;
 
-struct events *events_open(struct tracer *tracer, enum shared_map ring, event_reader *read);
+struct events *events_open(struct ebpf_context *ebpf, enum shared_map ring, event_reader *read);
 void events_sample(struct events *events);
 void events_free(struct events *events);
 
@@ -23,4 +23,4 @@ struct comm {
 	char text[COMM_BYTES];
 };
 
-struct comm comm_of(const char name[COMM_BYTES]);
+struct comm event_comm(const char name[COMM_BYTES]);

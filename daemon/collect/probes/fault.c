@@ -3,10 +3,10 @@
 #include <bpf/btf.h>
 
 #include "collect/cgroup/memcg_keys.h"
+#include "collect/probes/cgroup_lookup.h"
 #include "collect/probes/estimate.h"
-#include "collect/probes/ledger.h"
-#include "collect/probes/lineage.h"
 #include "collect/probes/metrics.h"
+#include "collect/probes/rollup.h"
 #include "fault.skel.h"
 
 /* Missing no more than this is what attaching anew at a marker costs, and counts as none. */
@@ -39,29 +39,29 @@ enum {
 };
 
 struct faults {
-	struct tracer *tracer;
+	struct ebpf_context *ebpf;
 	struct probe *all;
 	struct probe *kinds;
 	struct governor *governor;
-	struct ledger *ledger;
+	struct rollup *rollup;
 	GHashTable *estimators; /* by scope */
 	struct key_metric system_count;
 	struct key_metric cgroup_count;
 	struct track *coverage;
 	bool retries_count;
 
-	struct exposure exposure; /* of the sample at hand */
+	struct gate_times times; /* of the sample at hand */
 	bool complete;
 };
 
-static struct probe *open_all(struct tracer *tracer)
+static struct probe *open_all(struct ebpf_context *ebpf)
 {
 	const struct method methods[METHODS + 1] = {
 		[BY_TRACEPOINTS] = {
 			"tracepoint", "signalled", "memcg_event kernel_fault user_fault",
 			"faults that the kernel takes for a process (MAP_POPULATE, mlock) are "
 			"counted but not timed",
-			cgroups_version(tracer->collector->cgroups) ? NULL : "there are no memory cgroups",
+			cgroups_version(ebpf->collector->cgroups) ? NULL : "there are no memory cgroups",
 		},
 		[BY_FUNCTIONS] = { "fentry", NULL, "handler_exit handler_enter" },
 		[BY_PERF_EVENTS] = {
@@ -70,11 +70,11 @@ static struct probe *open_all(struct tracer *tracer)
 		},
 	};
 
-	return probe_open(tracer, "fault", fault_bpf__elf_bytes, methods);
+	return probe_open(ebpf, "fault", fault_bpf__elf_bytes, methods);
 }
 
 /* The marks have to fit the hooks that start and end a fault. */
-static struct probe *open_kinds(struct tracer *tracer, const struct probe *all)
+static struct probe *open_kinds(struct ebpf_context *ebpf, const struct probe *all)
 {
 	static const char shmem_limit[] =
 		"swapped shared memory that is still in the swap cache counts as shmem";
@@ -91,16 +91,16 @@ static struct probe *open_kinds(struct tracer *tracer, const struct probe *all)
 	};
 	static const struct method none[] = { { "none", .unfit = "needs the probe fault" }, {} };
 
-	return probe_open(tracer, "fault_kinds", fault_bpf__elf_bytes,
+	return probe_open(ebpf, "fault_kinds", fault_bpf__elf_bytes,
 			  all ? by_method[probe_method(all)] : none);
 }
 
 static void *fault_open(struct collector *collector)
 {
 	static const struct key_line pgfault = { "pgfault", sizeof("pgfault") - 1 };
-	struct tracer *tracer = collector->tracer;
-	struct probe *all = open_all(tracer);
-	struct probe *kinds = open_kinds(tracer, all);
+	struct ebpf_context *ebpf = collector->ebpf;
+	struct probe *all = open_all(ebpf);
+	struct probe *kinds = open_kinds(ebpf, all);
 
 	if (!all)
 		return NULL;
@@ -108,23 +108,23 @@ static void *fault_open(struct collector *collector)
 	struct faults *faults = NEW(struct faults, 1);
 
 	*faults = (struct faults){
-		.tracer = tracer,
+		.ebpf = ebpf,
 		.all = all,
 		.kinds = kinds,
-		.governor = governor_start(tracer, ACCOUNT_FAULTS, all, kinds),
-		.ledger = ledger_new(tracer, fault_metrics, families),
+		.governor = governor_start(ebpf, GROUP_FAULTS, all, kinds),
+		.rollup = rollup_new(ebpf, fault_metrics, families),
 		.estimators = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 		.coverage = sampler_track_whole(collector->sampler,
-						metric_named(fault_metrics, "self.coverage_ppm"),
+						probe_metric(fault_metrics, "self.coverage_ppm"),
 						SCOPE_SYSTEM),
 		/* The release that added this flag stopped counting retries. */
-		.retries_count = !kernel_has_member(tracer, BTF_KIND_ENUM, "fault_flag",
+		.retries_count = !kernel_has_member(ebpf, BTF_KIND_ENUM, "fault_flag",
 						    "FAULT_FLAG_VMA_LOCK"),
 	};
 	vmstat_metric(&pgfault, &faults->system_count);
 	memcg_metric(&pgfault, &faults->cgroup_count);
 	for (enum family family = FAULT_ANON; family <= FAULT_ALL_TIME; family++)
-		ledger_measure(faults->ledger, family,
+		rollup_measure(faults->rollup, family,
 			       family >= FAULT_UNTIMED || (kinds && family != FAULT_OTHER));
 	return faults;
 }
@@ -145,7 +145,7 @@ static bool kernel_count(const struct faults *faults, const char *scope, uint64_
 	const struct key_metric *key =
 		streq(scope, SCOPE_SYSTEM) ? &faults->system_count : &faults->cgroup_count;
 	struct track *track =
-		sampler_track_whole(faults->tracer->collector->sampler, &key->metric, scope);
+		sampler_track_whole(faults->ebpf->collector->sampler, &key->metric, scope);
 	const bool known = track_peek(track, count);
 
 	sampler_drop(track);
@@ -155,36 +155,36 @@ static bool kernel_count(const struct faults *faults, const char *scope, uint64_
 static void put_kind(const struct faults *faults, enum family kind, const char *scope,
 		     const struct sums *sums, double scale)
 {
-	ledger_put(faults->ledger, &(struct row_key){ kind, scope, NO_NODE, "" }, sums, scale);
-	ledger_put(faults->ledger, &(struct row_key){ FAULT_ALL_TIME, scope, NO_NODE, "" }, sums,
+	rollup_put(faults->rollup, &(struct row_key){ kind, scope, NO_NODE, "" }, sums, scale);
+	rollup_put(faults->rollup, &(struct row_key){ FAULT_ALL_TIME, scope, NO_NODE, "" }, sums,
 		   scale);
 }
 
-static void take_tally(const struct tally *tally, void *context)
+static void take_aggregate(const struct aggregate *aggregate, void *context)
 {
 	struct faults *faults = context;
 
 	for_each(const char *, scope,
-		 lineage_scopes(faults->tracer->lineage, tally->place.cgroup)) {
-		estimator_add(estimator_of(faults, scope), tally, faults->retries_count);
-		if (!tally->place.sampled)
-			put_kind(faults, tally->place.family, scope, &tally->sums, 1);
+		 cgroup_lookup_scopes(faults->ebpf->cgroup_lookup, aggregate->place.cgroup)) {
+		estimator_add(estimator_of(faults, scope), aggregate, faults->retries_count);
+		if (!aggregate->place.sampled)
+			put_kind(faults, aggregate->place.family, scope, &aggregate->sums, 1);
 	}
 }
 
 static void put_estimate(const struct faults *faults, const char *scope,
 			 const struct estimate *estimate)
 {
-	ledger_put(faults->ledger, &(struct row_key){ FAULT_ALL_COUNT, scope, NO_NODE, "" },
+	rollup_put(faults->rollup, &(struct row_key){ FAULT_ALL_COUNT, scope, NO_NODE, "" },
 		   &(struct sums){ .values[VALUE_COUNT] = estimate->faults }, 1);
 	if (!estimate->mix)
-		ledger_put_unknown(faults->ledger, FAULT_ALL_TIME, scope);
+		rollup_put_unknown(faults->rollup, FAULT_ALL_TIME, scope);
 	for (enum family kind = FAULT_ANON; kind <= FAULT_UNTIMED; kind++) {
 		const struct sums *sums =
 			estimate->mix ? &estimate->mix->kinds[kind - FAULT_ANON] : NULL;
 
 		if (!sums)
-			ledger_put_unknown(faults->ledger, kind, scope);
+			rollup_put_unknown(faults->rollup, kind, scope);
 		else if (sums->values[VALUE_COUNT] || sums->values[VALUE_NS])
 			put_kind(faults, kind, scope, sums, estimate->scale);
 	}
@@ -194,7 +194,7 @@ static void put_estimate(const struct faults *faults, const char *scope,
 static gboolean settle_scope(void *scope, void *estimator, void *context)
 {
 	const struct faults *faults = context;
-	const bool exists = lineage_exists(faults->tracer->lineage, scope);
+	const bool exists = cgroup_lookup_exists(faults->ebpf->cgroup_lookup, scope);
 	uint64_t count;
 	const bool has_count = kernel_count(faults, scope, &count);
 
@@ -203,15 +203,15 @@ static gboolean settle_scope(void *scope, void *estimator, void *context)
 	if (faults->complete || has_count) {
 		const struct estimate estimate =
 			faults->complete ? estimate_complete(estimator)
-					 : estimate_partial(estimator, count, &faults->exposure);
+					 : estimate_partial(estimator, count, &faults->times);
 
 		put_estimate(faults, scope, &estimate);
 	} else {
 		for (enum family family = FAULT_ANON; family <= FAULT_ALL_TIME; family++)
-			ledger_put_unknown(faults->ledger, family, scope);
+			rollup_put_unknown(faults->rollup, family, scope);
 	}
 	estimator_next(estimator, has_count ? count : UINT64_MAX,
-		       faults->tracer->collector->ends_phase);
+		       faults->ebpf->collector->ends_phase);
 	return !exists;
 }
 
@@ -220,7 +220,7 @@ static void add_unseen_scopes(struct faults *faults)
 {
 	uint64_t count;
 
-	for_each(const struct cgroup *, cgroup, cgroups_all(faults->tracer->collector->cgroups))
+	for_each(const struct cgroup *, cgroup, cgroups_all(faults->ebpf->collector->cgroups))
 		if (cgroup->kept && kernel_count(faults, cgroup->scope, &count) && count)
 			estimator_of(faults, cgroup->scope);
 }
@@ -228,15 +228,15 @@ static void add_unseen_scopes(struct faults *faults)
 /* The share of the sample's faults that were seen or, without the kernel's count, of its time. */
 static double coverage_of(struct faults *faults)
 {
-	const struct exposure *exposure = &faults->exposure;
+	const struct gate_times *times = &faults->times;
 	const uint64_t seen = estimator_seen(estimator_of(faults, SCOPE_SYSTEM));
-	const double seen_ns = exposure->exact_ns + exposure->window_ns;
+	const double seen_ns = times->exact_ns + times->window_ns;
 	uint64_t count;
 
-	if (!exposure->blind_ns)
+	if (!times->blind_ns)
 		return 1;
 	if (!kernel_count(faults, SCOPE_SYSTEM, &count))
-		return seen_ns / (seen_ns + exposure->blind_ns);
+		return seen_ns / (seen_ns + times->blind_ns);
 	return count <= seen + MISSED_NEGLIGIBLE ? 1 : (double)seen / count;
 }
 
@@ -244,8 +244,8 @@ static void fault_sample(void *state)
 {
 	struct faults *faults = state;
 
-	faults->exposure = governor_sample(faults->governor);
-	ledger_harvest(faults->ledger, take_tally, faults);
+	faults->times = governor_sample(faults->governor);
+	rollup_read(faults->rollup, take_aggregate, faults);
 
 	const double coverage = coverage_of(faults);
 
@@ -253,8 +253,8 @@ static void fault_sample(void *state)
 	if (!faults->complete)
 		add_unseen_scopes(faults);
 	g_hash_table_foreach_remove(faults->estimators, settle_scope, faults);
-	ledger_finish(faults->ledger);
-	sampler_set_coverage(faults->tracer->collector->sampler, COVERAGE_FAULTS, coverage);
+	rollup_finish(faults->rollup);
+	sampler_set_coverage(faults->ebpf->collector->sampler, COVERAGE_FAULTS, coverage);
 	track_put(faults->coverage, (uint64_t)(coverage * 1e6));
 }
 
@@ -265,7 +265,7 @@ static void fault_close(void *state)
 	governor_stop(faults->governor);
 	probe_free(faults->kinds);
 	probe_free(faults->all);
-	ledger_free(faults->ledger);
+	rollup_free(faults->rollup);
 	g_hash_table_unref(faults->estimators);
 	sampler_drop(faults->coverage);
 	g_free(faults);

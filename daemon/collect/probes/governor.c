@@ -19,7 +19,7 @@ enum {
 };
 
 /* The rest of the budget is a margin: costs are estimates, and a storm's start is seen in full. */
-static const double budget_shares[ACCOUNTS] = { [ACCOUNT_FAULTS] = 0.4, [ACCOUNT_LOCK] = 0.3 };
+static const double budget_shares[PROBE_GROUPS] = { [GROUP_FAULTS] = 0.4, [GROUP_LOCK] = 0.3 };
 
 static const enum gate gates[] = {
 	[PACE_STEADY] = GATE_EXACT, [PACE_OPENING] = GATE_CLOSED, [PACE_WINDOW] = GATE_SAMPLED,
@@ -27,8 +27,8 @@ static const enum gate gates[] = {
 };
 
 struct governor {
-	struct tracer *tracer;
-	enum account account;
+	struct ebpf_context *ebpf;
+	enum probe_group group;
 	struct probe *probes[2];
 	pthread_t thread;
 	bool has_thread;
@@ -36,9 +36,9 @@ struct governor {
 
 	/* The thread's own. */
 	struct pacer pacer;
-	struct ring_buffer *bell;  /* for faults only */
-	struct fault_slot *faults; /* likewise */
-	uint64_t *cost_ns;	   /* of each CPU at the last step */
+	struct ring_buffer *wakeups; /* for faults only */
+	struct fault_slot *faults;   /* likewise */
+	uint64_t *cost_ns;	     /* of each CPU at the last step */
 	bool attached;
 
 	/* Never held while attaching. */
@@ -66,7 +66,7 @@ static void set_gate(struct governor *governor, enum gate gate)
 	g_mutex_lock(&governor->lock);
 	count_gate_time(governor);
 	governor->gate = gate;
-	STORE(governor->tracer->shared->gates[governor->account], gate);
+	STORE(governor->ebpf->shared->gates[governor->group], gate);
 	g_mutex_unlock(&governor->lock);
 }
 
@@ -74,9 +74,8 @@ static uint64_t spent_on_busiest_cpu(struct governor *governor)
 {
 	uint64_t most_ns = 0;
 
-	for (unsigned int cpu = 0; cpu < governor->tracer->cpu_count; cpu++) {
-		const uint64_t cost_ns =
-			LOAD(governor->tracer->cpus[cpu].cost_ns[governor->account]);
+	for (unsigned int cpu = 0; cpu < governor->ebpf->cpu_count; cpu++) {
+		const uint64_t cost_ns = LOAD(governor->ebpf->cpus[cpu].cost_ns[governor->group]);
 
 		most_ns = MAX(most_ns, cost_ns - governor->cost_ns[cpu]);
 		governor->cost_ns[cpu] = cost_ns;
@@ -84,10 +83,10 @@ static uint64_t spent_on_busiest_cpu(struct governor *governor)
 	return most_ns;
 }
 
-static void arm_bell(const struct governor *governor, double allowance_ns)
+static void set_wake_costs(const struct governor *governor, double allowance_ns)
 {
-	for (unsigned int cpu = 0; governor->bell && cpu < governor->tracer->cpu_count; cpu++)
-		STORE(governor->tracer->cpus[cpu].bell_ns,
+	for (unsigned int cpu = 0; governor->wakeups && cpu < governor->ebpf->cpu_count; cpu++)
+		STORE(governor->ebpf->cpus[cpu].wake_at_cost_ns,
 		      isinf(allowance_ns) ? UINT64_MAX
 					  : governor->cost_ns[cpu] + (uint64_t)allowance_ns + 1);
 }
@@ -109,7 +108,7 @@ static void abandon_faults(const struct governor *governor)
 {
 	for (size_t i = 0; governor->faults && i < FAULT_SLOTS; i++)
 		if (TAKE(governor->faults[i].start_ns) > governor->pacer.opened_ns)
-			__atomic_add_fetch(&governor->tracer->shared->lost[LOST_SLOW_FAULT], 1,
+			__atomic_add_fetch(&governor->ebpf->shared->lost[LOST_SLOW_FAULT], 1,
 					   __ATOMIC_RELAXED);
 }
 
@@ -138,21 +137,21 @@ static uint64_t switch_probes(struct governor *governor, bool attach)
 
 	const uint64_t cost_ns = thread_cpu_ns() - before_ns;
 
-	__atomic_add_fetch(&governor->tracer->switch_ns, cost_ns, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&governor->ebpf->switch_ns, cost_ns, __ATOMIC_RELAXED);
 	return cost_ns;
 }
 
 static void wait_for_news(struct governor *governor)
 {
 	const uint64_t now_ns = clock_ns();
-	const bool polls = !governor->bell && governor->attached;
+	const bool polls = !governor->wakeups && governor->attached;
 	const uint64_t until_ns =
 		MIN(governor->pacer.due_ns, polls ? now_ns + POLL_NS : PACER_NEVER);
 	const uint64_t wait_ns = until_ns > now_ns ? until_ns - now_ns : 0;
 	const struct timespec timeout = { wait_ns / NS_PER_S, wait_ns % NS_PER_S };
 	struct pollfd files[] = {
 		{ governor->wake, POLLIN },
-		{ governor->bell ? ring_buffer__epoll_fd(governor->bell) : -1, POLLIN },
+		{ governor->wakeups ? ring_buffer__epoll_fd(governor->wakeups) : -1, POLLIN },
 	};
 	eventfd_t wakes;
 
@@ -160,7 +159,7 @@ static void wait_for_news(struct governor *governor)
 	if (files[0].revents)
 		eventfd_read(governor->wake, &wakes);
 	if (files[1].revents)
-		ring_buffer__consume(governor->bell);
+		ring_buffer__consume(governor->wakeups);
 }
 
 /* False once it is time to stop. */
@@ -187,7 +186,7 @@ static void *govern(void *state)
 		if ((was == PACE_REST) != (pacer->pace == PACE_REST))
 			news.switch_ns = switch_probes(governor, pacer->pace != PACE_REST);
 		set_gate(governor, governor->attached ? gates[pacer->pace] : GATE_CLOSED);
-		arm_bell(governor, pacer->allowance_ns);
+		set_wake_costs(governor, pacer->allowance_ns);
 		wait_for_news(governor);
 	}
 	return NULL;
@@ -201,7 +200,7 @@ static int ignore_ring(void *context G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
 
 static int start_thread(struct governor *governor, double share)
 {
-	struct tracer *tracer = governor->tracer;
+	struct ebpf_context *ebpf = governor->ebpf;
 	pthread_attr_t attributes;
 	sigset_t all;
 
@@ -209,11 +208,11 @@ static int start_thread(struct governor *governor, double share)
 	governor->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (governor->wake < 0)
 		return fail_errno("cannot make an eventfd");
-	if (governor->account == ACCOUNT_FAULTS) {
-		governor->faults = tracer_memory(tracer, MAP_FAULT_SLOTS);
-		governor->bell =
-			ring_buffer__new(tracer->maps[MAP_BELL].fd, ignore_ring, NULL, NULL);
-		if (!governor->faults || !governor->bell)
+	if (governor->group == GROUP_FAULTS) {
+		governor->faults = ebpf_memory(ebpf, MAP_FAULT_SLOTS);
+		governor->wakeups =
+			ring_buffer__new(ebpf->maps[MAP_WAKEUPS].fd, ignore_ring, NULL, NULL);
+		if (!governor->faults || !governor->wakeups)
 			return fail_errno("cannot map a BPF map");
 	}
 	sigfillset(&all);
@@ -226,18 +225,18 @@ static int start_thread(struct governor *governor, double share)
 	return governor->has_thread ? 0 : fail_errno("cannot start a thread");
 }
 
-struct governor *governor_start(struct tracer *tracer, enum account account, struct probe *first,
-				struct probe *second)
+struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group group,
+				struct probe *first, struct probe *second)
 {
-	const double share = tracer->collector->options.budget * budget_shares[account];
+	const double share = ebpf->collector->options.budget * budget_shares[group];
 	struct governor *governor = NEW(struct governor, 1);
 
 	*governor = (struct governor){
-		.tracer = tracer,
-		.account = account,
+		.ebpf = ebpf,
+		.group = group,
 		.probes = { first, second },
 		.wake = -1,
-		.cost_ns = NEW(uint64_t, tracer->cpu_count),
+		.cost_ns = NEW(uint64_t, ebpf->cpu_count),
 		.attached = true,
 		.gate = GATE_EXACT,
 		.counted_ns = clock_ns(),
@@ -258,40 +257,40 @@ void governor_stop(struct governor *governor)
 		eventfd_write(governor->wake, 1);
 		pthread_join(governor->thread, NULL);
 	}
-	ring_buffer__free(governor->bell);
+	ring_buffer__free(governor->wakeups);
 	close_cleanup(&governor->wake);
 	g_mutex_clear(&governor->lock);
 	g_free(governor->cost_ns);
 	g_free(governor);
 }
 
-static struct exposure take_exposure(struct governor *governor)
+static struct gate_times take_gate_times(struct governor *governor)
 {
 	uint64_t *gate_ns = governor->gate_ns;
 
 	g_mutex_lock(&governor->lock);
 	count_gate_time(governor);
 
-	const struct exposure exposure = { gate_ns[GATE_EXACT], gate_ns[GATE_SAMPLED],
-					   gate_ns[GATE_CLOSED] };
+	const struct gate_times times = { gate_ns[GATE_EXACT], gate_ns[GATE_SAMPLED],
+					  gate_ns[GATE_CLOSED] };
 
 	memset(gate_ns, 0, sizeof(governor->gate_ns));
 	g_mutex_unlock(&governor->lock);
-	return exposure;
+	return times;
 }
 
-struct exposure governor_sample(struct governor *governor)
+struct gate_times governor_sample(struct governor *governor)
 {
-	const struct collector *collector = governor->tracer->collector;
-	const struct exposure exposure = take_exposure(governor);
+	const struct collector *collector = governor->ebpf->collector;
+	const struct gate_times times = take_gate_times(governor);
 
 	if (!governor->tick_ns ||
 	    (!collector->ends_phase && collector->options.interval_ns >= NS_PER_S))
 		STORE(governor->tick_ns, clock_ns());
 	if (collector->ends_phase &&
-	    LOAD(governor->tracer->shared->gates[governor->account]) != GATE_EXACT) {
+	    LOAD(governor->ebpf->shared->gates[governor->group]) != GATE_EXACT) {
 		STORE(governor->new_phase, true);
 		eventfd_write(governor->wake, 1);
 	}
-	return exposure;
+	return times;
 }

@@ -5,7 +5,7 @@
 #include "collect/probes/probe.h"
 
 /* How a sample's time was divided, by the state of the probe's gate. */
-struct exposure {
+struct gate_times {
 	uint64_t exact_ns;
 	uint64_t window_ns;
 	uint64_t blind_ns;
@@ -14,13 +14,13 @@ struct exposure {
 struct governor;
 
 /*
- * Opens the account's gate, and takes over the probes' paced programs; `second` may be NULL. With
+ * Opens the group's gate, and takes over the probes' paced programs; `second` may be NULL. With
  * the budget off, they just stay attached.
  */
-struct governor *governor_start(struct tracer *tracer, enum account account, struct probe *first,
-				struct probe *second);
+struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group group,
+				struct probe *first, struct probe *second);
 /* Call it before the probes are freed. Accepts NULL. */
 void governor_stop(struct governor *governor);
 
 /* From the sampling thread, once a sample. It never waits for attaching. */
-struct exposure governor_sample(struct governor *governor);
+struct gate_times governor_sample(struct governor *governor);

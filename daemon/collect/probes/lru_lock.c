@@ -7,8 +7,8 @@
 #endif
 
 #include "collect/probes/governor.h"
-#include "collect/probes/ledger.h"
 #include "collect/probes/metrics.h"
+#include "collect/probes/rollup.h"
 #include "lru_lock.skel.h"
 
 enum spinlocks {
@@ -18,17 +18,17 @@ enum spinlocks {
 };
 
 struct lru_lock {
-	struct tracer *tracer;
+	struct ebpf_context *ebpf;
 	struct probe *waits;
 	struct probe *acquisitions;
 	struct governor *governor;
-	struct ledger *ledger;
+	struct rollup *rollup;
 	double window_scale; /* of the sample at hand */
 };
 
 #ifdef __x86_64__
 /* Follows the kernel's kvm_spinlock_init(). */
-static enum spinlocks spinlocks_in_use(const struct tracer *tracer)
+static enum spinlocks spinlocks_in_use(const struct ebpf_context *ebpf)
 {
 	enum {
 		HYPERVISOR_BIT = 31,
@@ -45,7 +45,7 @@ static enum spinlocks spinlocks_in_use(const struct tracer *tracer)
 	__cpuid(HYPERVISOR_LEAF, eax, vendor[0], vendor[1], vendor[2]);
 	__cpuid(HYPERVISOR_LEAF + 1, eax, ebx, ecx, edx);
 	if (memcmp(vendor, "KVMKVMKVM\0\0", sizeof(vendor)) != 0 || !(eax & KVM_PV_UNHALT) ||
-	    !kernel_has(tracer, BTF_KIND_FUNC, "__pv_queued_spin_lock_slowpath"))
+	    !kernel_has(ebpf, BTF_KIND_FUNC, "__pv_queued_spin_lock_slowpath"))
 		return SPINLOCKS_TEST_AND_SET;
 	g_file_get_contents("/proc/cmdline", &command_line, NULL, NULL);
 	if (edx & KVM_HINT_REALTIME || (command_line && strstr(command_line, "nopvspin")))
@@ -53,7 +53,7 @@ static enum spinlocks spinlocks_in_use(const struct tracer *tracer)
 	return SPINLOCKS_PARAVIRT;
 }
 #else
-static enum spinlocks spinlocks_in_use(const struct tracer *tracer G_GNUC_UNUSED)
+static enum spinlocks spinlocks_in_use(const struct ebpf_context *ebpf G_GNUC_UNUSED)
 {
 	return SPINLOCKS_QUEUED;
 }
@@ -69,18 +69,18 @@ static const char *tracepoint_blindness(enum spinlocks spinlocks)
 	return NULL;
 }
 
-static const char *why_unrecognisable(const struct tracer *tracer)
+static const char *why_unrecognisable(const struct ebpf_context *ebpf)
 {
-	if (kernel_has(tracer, BTF_KIND_FUNC, "rt_spin_lock"))
+	if (kernel_has(ebpf, BTF_KIND_FUNC, "rt_spin_lock"))
 		return "on a real-time kernel, lru_lock is not a spinning lock";
-	return tracer_lruvec_trouble(tracer);
+	return ebpf_lruvec_trouble(ebpf);
 }
 
-static struct probe *open_waits(struct tracer *tracer)
+static struct probe *open_waits(struct ebpf_context *ebpf)
 {
-	const enum spinlocks spinlocks = spinlocks_in_use(tracer);
-	const char *unfit = why_unrecognisable(tracer);
-	const bool plain = kernel_has(tracer, BTF_KIND_FUNC, "queued_spin_lock_slowpath");
+	const enum spinlocks spinlocks = spinlocks_in_use(ebpf);
+	const char *unfit = why_unrecognisable(ebpf);
+	const bool plain = kernel_has(ebpf, BTF_KIND_FUNC, "queued_spin_lock_slowpath");
 	const struct method methods[] = {
 		{ "tracepoint", "contention_end contention_begin",
 		  .limits = spinlocks == SPINLOCKS_QUEUED
@@ -94,18 +94,18 @@ static struct probe *open_waits(struct tracer *tracer)
 		{},
 	};
 
-	return probe_open(tracer, "lru_lock", lru_lock_bpf__elf_bytes, methods);
+	return probe_open(ebpf, "lru_lock", lru_lock_bpf__elf_bytes, methods);
 }
 
-static struct probe *open_acquisitions(struct tracer *tracer)
+static struct probe *open_acquisitions(struct ebpf_context *ebpf)
 {
 	const struct method methods[] = {
 		{ "fentry", NULL, "lock_irq lock_irqsave lock_plain", "misses those by compaction",
-		  why_unrecognisable(tracer) },
+		  why_unrecognisable(ebpf) },
 		{},
 	};
 
-	return probe_open(tracer, "lru_lock_acquire", lru_lock_bpf__elf_bytes, methods);
+	return probe_open(ebpf, "lru_lock_acquire", lru_lock_bpf__elf_bytes, methods);
 }
 
 static bool is_locking_or_tracing(const char *function)
@@ -118,10 +118,10 @@ static bool is_locking_or_tracing(const char *function)
 	return false;
 }
 
-static const char *name_caller(struct tracer *tracer, const union label *label)
+static const char *name_caller(struct ebpf_context *ebpf, const union label *label)
 {
 	for (size_t i = 0; i < CALLER_FRAMES && label->frames[i]; i++) {
-		const char *function = tracer_symbol(tracer, label->frames[i] - 1);
+		const char *function = ebpf_symbol(ebpf, label->frames[i] - 1);
 
 		if (!is_locking_or_tracing(function))
 			return function;
@@ -139,44 +139,44 @@ static void *lru_lock_open(struct collector *collector)
 		{ LOCK_ACQUIRE, { "lru_lock.acquired" } },
 		{},
 	};
-	struct lru_lock opened = { collector->tracer };
+	struct lru_lock opened = { collector->ebpf };
 
-	opened.waits = open_waits(opened.tracer);
-	opened.acquisitions = open_acquisitions(opened.tracer);
+	opened.waits = open_waits(opened.ebpf);
+	opened.acquisitions = open_acquisitions(opened.ebpf);
 	if (!opened.waits && !opened.acquisitions)
 		return NULL;
 	if (opened.acquisitions)
 		opened.governor =
-			governor_start(opened.tracer, ACCOUNT_LOCK, opened.acquisitions, NULL);
-	opened.ledger = ledger_new(opened.tracer, lru_lock_metrics, families);
-	ledger_measure(opened.ledger, LOCK_WAIT, opened.waits);
-	ledger_measure(opened.ledger, LOCK_ACQUIRE, opened.acquisitions);
+			governor_start(opened.ebpf, GROUP_LOCK, opened.acquisitions, NULL);
+	opened.rollup = rollup_new(opened.ebpf, lru_lock_metrics, families);
+	rollup_measure(opened.rollup, LOCK_WAIT, opened.waits);
+	rollup_measure(opened.rollup, LOCK_ACQUIRE, opened.acquisitions);
 	return g_memdup2(&opened, sizeof(opened));
 }
 
-static void take_tally(const struct tally *tally, void *context)
+static void take_aggregate(const struct aggregate *aggregate, void *context)
 {
 	const struct lru_lock *lock = context;
 
-	ledger_add(lock->ledger, tally, tally->place.sampled ? lock->window_scale : 1);
+	rollup_add(lock->rollup, aggregate, aggregate->place.sampled ? lock->window_scale : 1);
 }
 
 /* The kernel keeps no count of acquisitions, so the windows are scaled by time. */
 static void weigh_windows(struct lru_lock *lock)
 {
-	const struct exposure exposure = governor_sample(lock->governor);
-	const double seen_ns = exposure.exact_ns + exposure.window_ns;
+	const struct gate_times times = governor_sample(lock->governor);
+	const double seen_ns = times.exact_ns + times.window_ns;
 
 	lock->window_scale = 1;
-	if (!exposure.blind_ns)
+	if (!times.blind_ns)
 		return;
-	sampler_set_coverage(lock->tracer->collector->sampler, COVERAGE_LOCK,
-			     seen_ns / (seen_ns + exposure.blind_ns));
+	sampler_set_coverage(lock->ebpf->collector->sampler, COVERAGE_LOCK,
+			     seen_ns / (seen_ns + times.blind_ns));
 	/* After a marker, the blind time is only that of attaching again. */
-	if (exposure.window_ns)
-		lock->window_scale += (double)exposure.blind_ns / exposure.window_ns;
-	else if (exposure.blind_ns > exposure.exact_ns / 10)
-		ledger_put_all_unknown(lock->ledger, LOCK_ACQUIRE);
+	if (times.window_ns)
+		lock->window_scale += (double)times.blind_ns / times.window_ns;
+	else if (times.blind_ns > times.exact_ns / 10)
+		rollup_put_all_unknown(lock->rollup, LOCK_ACQUIRE);
 }
 
 static void lru_lock_sample(void *state)
@@ -185,8 +185,8 @@ static void lru_lock_sample(void *state)
 
 	if (lock->governor)
 		weigh_windows(lock);
-	ledger_harvest(lock->ledger, take_tally, lock);
-	ledger_finish(lock->ledger);
+	rollup_read(lock->rollup, take_aggregate, lock);
+	rollup_finish(lock->rollup);
 }
 
 static void lru_lock_close(void *state)
@@ -196,7 +196,7 @@ static void lru_lock_close(void *state)
 	governor_stop(lock->governor);
 	probe_free(lock->acquisitions);
 	probe_free(lock->waits);
-	ledger_free(lock->ledger);
+	rollup_free(lock->rollup);
 	g_free(lock);
 }
 

@@ -11,7 +11,7 @@
 /* clang-format on */
 #define FAULTS(kind, what) TIMED("fault." kind, what, NULL, COVERAGE_FAULTS)
 
-const struct metric tracer_metrics[] = {
+const struct metric ebpf_metrics[] = {
 	{ "self.probe_ns", METRIC_COUNTER, "ns",
 	  "Estimated CPU time that the probes took on all CPUs, with attaching and detaching." },
 	{ "self.lost", METRIC_COUNTER, "events", "Measurements that the probes had to drop.",
@@ -111,7 +111,7 @@ const struct metric oom_metrics[] = {
 	{},
 };
 
-const struct metric *metric_named(const struct metric *list, const char *name)
+const struct metric *probe_metric(const struct metric *list, const char *name)
 {
 	while (list->name && !streq(list->name, name))
 		list++;

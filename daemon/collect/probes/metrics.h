@@ -9,7 +9,7 @@
 #define COVERAGE_LOCK "lru_lock"
 #define COVERAGE_FULL NULL
 
-extern const struct metric tracer_metrics[];
+extern const struct metric ebpf_metrics[];
 extern const struct metric fault_metrics[];
 extern const struct metric reclaim_metrics[];
 extern const struct metric lru_lock_metrics[];
@@ -17,4 +17,4 @@ extern const struct metric mglru_metrics[];
 extern const struct metric oom_metrics[];
 
 /* The name must be in the list. */
-const struct metric *metric_named(const struct metric *list, const char *name);
+const struct metric *probe_metric(const struct metric *list, const char *name);

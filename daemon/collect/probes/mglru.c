@@ -2,10 +2,10 @@
 /* The multi-generational LRU. It samples before reclaim, which needs to know whether it is on. */
 #include <time.h>
 
-#include "collect/probes/ledger.h"
-#include "collect/probes/lineage.h"
+#include "collect/probes/cgroup_lookup.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/probe.h"
+#include "collect/probes/rollup.h"
 #include "collect/text_file.h"
 #include "mglru.skel.h"
 
@@ -36,13 +36,13 @@ static const struct family_metrics families[] = {
 };
 
 struct mglru {
-	struct tracer *tracer;
+	struct ebpf_context *ebpf;
 	struct text_file file;
 	GString *buffer;
 	struct track *enabled;
 	bool on;
 	struct probe *probes[PROBES];
-	struct ledger *ledger; /* NULL without eBPF */
+	struct rollup *rollup; /* NULL without eBPF */
 	uint64_t jiffy_ns;
 };
 
@@ -57,9 +57,9 @@ static int read_switch(struct mglru *mglru)
 static void follow_switch(struct mglru *mglru, bool on)
 {
 	mglru->on = on;
-	if (!mglru->ledger)
+	if (!mglru->rollup)
 		return;
-	STORE(mglru->tracer->shared->mglru_on, on);
+	STORE(mglru->ebpf->shared->mglru_on, on);
 	for (size_t i = 0; i < PROBES; i++)
 		probe_report_idle(mglru->probes[i], on ? NULL : "MGLRU is off; see /" SWITCH_PATH);
 }
@@ -78,9 +78,9 @@ static void open_probes(struct mglru *mglru, const char *unfit)
 	for (size_t i = 0; i < PROBES; i++) {
 		struct method methods[2] = { plans[i].method };
 
-		methods[0].unfit = unfit ?: tracer_lruvec_trouble(mglru->tracer);
+		methods[0].unfit = unfit ?: ebpf_lruvec_trouble(mglru->ebpf);
 		mglru->probes[i] =
-			probe_open(mglru->tracer, plans[i].name, mglru_bpf__elf_bytes, methods);
+			probe_open(mglru->ebpf, plans[i].name, mglru_bpf__elf_bytes, methods);
 	}
 }
 
@@ -90,7 +90,7 @@ static void mglru_close(void *state)
 
 	for (size_t i = 0; i < PROBES; i++)
 		probe_free(mglru->probes[i]);
-	ledger_free(mglru->ledger);
+	rollup_free(mglru->rollup);
 	sampler_drop(mglru->enabled);
 	text_file_clear(&mglru->file);
 	g_string_free(mglru->buffer, true);
@@ -102,7 +102,7 @@ static void *mglru_open(struct collector *collector)
 	struct mglru *mglru = NEW(struct mglru, 1);
 	struct timespec jiffy;
 
-	mglru->tracer = collector->tracer;
+	mglru->ebpf = collector->ebpf;
 	mglru->file = text_file_at(collector->options.root, SWITCH_PATH, true);
 	mglru->buffer = g_string_new(NULL);
 
@@ -116,9 +116,9 @@ static void *mglru_open(struct collector *collector)
 	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
 	mglru->jiffy_ns = jiffy.tv_nsec;
 	mglru->enabled = sampler_track_whole(
-		collector->sampler, metric_named(mglru_metrics, "mglru.enabled"), SCOPE_SYSTEM);
-	if (!mglru->tracer->unusable)
-		mglru->ledger = ledger_new(mglru->tracer, mglru_metrics, families);
+		collector->sampler, probe_metric(mglru_metrics, "mglru.enabled"), SCOPE_SYSTEM);
+	if (!mglru->ebpf->unusable)
+		mglru->rollup = rollup_new(mglru->ebpf, mglru_metrics, families);
 	follow_switch(mglru, on);
 	return mglru;
 }
@@ -137,10 +137,10 @@ static void put_pages(const struct mglru *mglru, const struct generations *found
 		const struct sums pages = { { found->pages[age][ANON],
 					      found->pages[age][FILE_PAGES] } };
 
-		ledger_put(mglru->ledger,
+		rollup_put(mglru->rollup,
 			   &(struct row_key){ MGLRU_PAGES, scope, found->node, age_labels[age] },
 			   &pages, 1);
-		ledger_put(mglru->ledger, &(struct row_key){ MGLRU_PAGES, scope, NO_NODE, "" },
+		rollup_put(mglru->rollup, &(struct row_key){ MGLRU_PAGES, scope, NO_NODE, "" },
 			   &pages, 1);
 	}
 }
@@ -150,11 +150,11 @@ static void put_ages(const struct mglru *mglru, const struct generations *found,
 	const struct sums sequence = { { found->max_seq, found->min_seq[ANON],
 					 found->min_seq[FILE_PAGES] } };
 
-	ledger_put(mglru->ledger, &(struct row_key){ MGLRU_SEQUENCE, scope, found->node, "" },
+	rollup_put(mglru->rollup, &(struct row_key){ MGLRU_SEQUENCE, scope, found->node, "" },
 		   &sequence, 1);
 	for (size_t age = 0; age < generation_count(found); age++)
-		ledger_put(
-			mglru->ledger,
+		rollup_put(
+			mglru->rollup,
 			&(struct row_key){ MGLRU_AGE, scope, found->node, age_labels[age] },
 			&(struct sums){ { found->age_jiffies[age] * mglru->jiffy_ns / NS_PER_MS } },
 			1);
@@ -171,14 +171,13 @@ static bool holds_pages(const struct generations *found)
 /* Pages add up over descendants and removed cgroups. Ages and sequence numbers can't. */
 static void put_generations(const struct mglru *mglru, const struct generations *found)
 {
-	struct lineage *lineage = mglru->tracer->lineage;
-	const struct cgroup *cgroup =
-		cgroups_find(mglru->tracer->collector->cgroups, found->cgroup);
+	struct cgroup_lookup *lookup = mglru->ebpf->cgroup_lookup;
+	const struct cgroup *cgroup = cgroups_find(mglru->ebpf->collector->cgroups, found->cgroup);
 
 	if (!found->is_root && !holds_pages(found))
 		return;
-	for_each(const char *, scope, lineage_scopes(lineage, found->cgroup))
-		if (lineage_exists(lineage, scope))
+	for_each(const char *, scope, cgroup_lookup_scopes(lookup, found->cgroup))
+		if (cgroup_lookup_exists(lookup, scope))
 			put_pages(mglru, found, scope);
 	if (found->is_root)
 		put_ages(mglru, found, SCOPE_SYSTEM);
@@ -188,7 +187,7 @@ static void put_generations(const struct mglru *mglru, const struct generations 
 
 static void sample_generations(const struct mglru *mglru)
 {
-	const struct generations *found = tracer_memory(mglru->tracer, MAP_GENERATIONS);
+	const struct generations *found = ebpf_memory(mglru->ebpf, MAP_GENERATIONS);
 	const int count = found ? probe_run(mglru->probes[SNAPSHOT], "snapshot", 0) : 0;
 
 	for (int i = 0; i < count; i++)
@@ -206,23 +205,23 @@ static void mglru_sample(void *state)
 	else
 		track_put(mglru->enabled, on);
 	if (on >= 0 && on != was_on) {
-		sampler_event(mglru->tracer->collector->sampler,
+		sampler_event(mglru->ebpf->collector->sampler,
 			      &(struct event){ "mglru", .detail = on ? "{\"enabled\":true}"
 								     : "{\"enabled\":false}" });
 		follow_switch(mglru, on);
 	}
-	if (!mglru->ledger)
+	if (!mglru->rollup)
 		return;
 
 	/* Passes count in a sample for any part of which it was on. */
-	ledger_measure(mglru->ledger, MGLRU_AGING, mglru->probes[AGING] && (was_on || mglru->on));
-	ledger_measure(mglru->ledger, MGLRU_EVICT,
+	rollup_measure(mglru->rollup, MGLRU_AGING, mglru->probes[AGING] && (was_on || mglru->on));
+	rollup_measure(mglru->rollup, MGLRU_EVICT,
 		       mglru->probes[EVICTION] && (was_on || mglru->on));
 	for (enum family family = MGLRU_PAGES; family <= MGLRU_SEQUENCE; family++)
-		ledger_measure(mglru->ledger, family, true);
+		rollup_measure(mglru->rollup, family, true);
 	if (mglru->probes[SNAPSHOT] && mglru->on)
 		sample_generations(mglru);
-	ledger_sample(mglru->ledger);
+	rollup_sample(mglru->rollup);
 }
 
 const struct source mglru_source = {

@@ -2,30 +2,31 @@
 /* OOM kills, as a count and as events. */
 #include <unistd.h>
 
+#include "collect/probes/cgroup_lookup.h"
 #include "collect/probes/events.h"
-#include "collect/probes/ledger.h"
-#include "collect/probes/lineage.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/probe.h"
+#include "collect/probes/rollup.h"
 #include "oom.skel.h"
 
 struct oom {
 	struct probe *probe;
-	struct ledger *ledger;
+	struct rollup *rollup;
 	struct events *kills;
 };
 
-static void read_kill(struct tracer *tracer, const void *record, GString *detail,
+static void read_kill(struct ebpf_context *ebpf, const void *record, GString *detail,
 		      struct event *event)
 {
 	const struct oom_event *kill = record;
 
-	detail_add_text(detail, "victim", comm_of(kill->comm).text);
+	detail_add_text(detail, "victim", event_comm(kill->comm).text);
 	detail_add_number(detail, "pid", kill->pid);
 	detail_add_number(detail, "rss_bytes", kill->rss_pages * getpagesize());
-	detail_add_text(detail, "cgroup", lineage_path(tracer->lineage, kill->cgroup));
+	detail_add_text(detail, "cgroup", cgroup_lookup_path(ebpf->cgroup_lookup, kill->cgroup));
 	detail_add_text(detail, "constraint", kill->limit_cgroup ? "cgroup" : "global");
-	detail_add_text(detail, "limit_cgroup", lineage_path(tracer->lineage, kill->limit_cgroup));
+	detail_add_text(detail, "limit_cgroup",
+			cgroup_lookup_path(ebpf->cgroup_lookup, kill->limit_cgroup));
 	*event = (struct event){ "oom", kill->at_ns };
 }
 
@@ -36,7 +37,7 @@ static void *oom_open(struct collector *collector)
 		{},
 	};
 	static const struct family_metrics families[] = { { OOM_KILL, { "oom.kills" } }, {} };
-	struct probe *probe = probe_open(collector->tracer, "oom", oom_bpf__elf_bytes, methods);
+	struct probe *probe = probe_open(collector->ebpf, "oom", oom_bpf__elf_bytes, methods);
 
 	if (!probe)
 		return NULL;
@@ -44,9 +45,9 @@ static void *oom_open(struct collector *collector)
 	struct oom *oom = NEW(struct oom, 1);
 
 	oom->probe = probe;
-	oom->ledger = ledger_new(collector->tracer, oom_metrics, families);
-	oom->kills = events_open(collector->tracer, MAP_OOM_EVENTS, read_kill);
-	ledger_measure(oom->ledger, OOM_KILL, true);
+	oom->rollup = rollup_new(collector->ebpf, oom_metrics, families);
+	oom->kills = events_open(collector->ebpf, MAP_OOM_EVENTS, read_kill);
+	rollup_measure(oom->rollup, OOM_KILL, true);
 	return oom;
 }
 
@@ -54,7 +55,7 @@ static void oom_sample(void *state)
 {
 	const struct oom *oom = state;
 
-	ledger_sample(oom->ledger);
+	rollup_sample(oom->rollup);
 	events_sample(oom->kills);
 }
 
@@ -64,7 +65,7 @@ static void oom_close(void *state)
 
 	probe_free(oom->probe);
 	events_free(oom->kills);
-	ledger_free(oom->ledger);
+	rollup_free(oom->rollup);
 	g_free(oom);
 }
 

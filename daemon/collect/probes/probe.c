@@ -13,7 +13,7 @@ struct hooks {
 };
 
 struct probe {
-	struct tracer *tracer;
+	struct ebpf_context *ebpf;
 	struct bpf_object *object;
 	struct hooks fixed;
 	struct hooks paced;
@@ -57,7 +57,7 @@ static bool is_function_probe(const struct bpf_program *program)
 	return kind && kind->btf_kind == BTF_KIND_FUNC;
 }
 
-static int check_hook(const struct tracer *tracer, const struct bpf_program *program)
+static int check_hook(const struct ebpf_context *ebpf, const struct bpf_program *program)
 {
 	const struct hook_kind *kind = hook_kind_of(program);
 
@@ -67,9 +67,9 @@ static int check_hook(const struct tracer *tracer, const struct bpf_program *pro
 	const char *hook = bpf_program__section_name(program) + strlen(kind->section);
 	g_autofree char *btf_name = g_strconcat(kind->btf_prefix, hook, NULL);
 
-	if (is_function_probe(program) && tracer->no_functions)
-		return fail(-EOPNOTSUPP, "%s", tracer->no_functions);
-	if (!kernel_has(tracer, kind->btf_kind, btf_name))
+	if (is_function_probe(program) && ebpf->no_functions)
+		return fail(-EOPNOTSUPP, "%s", ebpf->no_functions);
+	if (!kernel_has(ebpf, kind->btf_kind, btf_name))
 		return fail(-ENOENT, "this kernel has no %s %s", kind->noun, hook);
 	return 0;
 }
@@ -85,7 +85,7 @@ static int choose_programs(struct probe *probe, const char *names, struct hooks 
 
 		g_assert(program);
 
-		const int result = check_hook(probe->tracer, program);
+		const int result = check_hook(probe->ebpf, program);
 
 		if (result < 0 && optional)
 			continue;
@@ -98,12 +98,12 @@ static int choose_programs(struct probe *probe, const char *names, struct hooks 
 
 static int share_maps(const struct probe *probe)
 {
-	const struct tracer *tracer = probe->tracer;
+	const struct ebpf_context *ebpf = probe->ebpf;
 	struct bpf_map *settings = bpf_object__find_map_by_name(probe->object, ".rodata.settings");
 
-	if (bpf_map__set_initial_value(settings, &tracer->settings, sizeof(tracer->settings)) < 0)
+	if (bpf_map__set_initial_value(settings, &ebpf->settings, sizeof(ebpf->settings)) < 0)
 		return fail_errno("cannot give a program its settings");
-	for (const struct map *map = tracer->maps; map < tracer->maps + SHARED_MAPS; map++) {
+	for (const struct map *map = ebpf->maps; map < ebpf->maps + SHARED_MAPS; map++) {
 		struct bpf_map *own =
 			map->name ? bpf_object__find_map_by_name(probe->object, map->name) : NULL;
 
@@ -140,7 +140,7 @@ static int attach_to_event(const struct probe *probe, struct hooks *hooks,
 		.disabled = true,
 	};
 
-	for (unsigned int cpu = 0; cpu < probe->tracer->cpu_count; cpu++) {
+	for (unsigned int cpu = 0; cpu < probe->ebpf->cpu_count; cpu++) {
 		const int fd = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1,
 					    PERF_FLAG_FD_CLOEXEC);
 
@@ -209,16 +209,16 @@ static int load_and_attach(struct probe *probe)
 /* Tracepoints have worked by now, so a lack of permission is the kernel's rule for functions. */
 static int note_refusal(const struct probe *probe, int result)
 {
-	struct tracer *tracer = probe->tracer;
+	struct ebpf_context *ebpf = probe->ebpf;
 
 	if (result != -EPERM ||
 	    !(any_function_probe(&probe->fixed) || any_function_probe(&probe->paced)))
 		return result;
-	tracer->no_functions = g_strdup("this kernel refuses function probes");
-	return fail(result, "%s", tracer->no_functions);
+	ebpf->no_functions = g_strdup("this kernel refuses function probes");
+	return fail(result, "%s", ebpf->no_functions);
 }
 
-int probe_load(struct tracer *tracer, object_bytes *object, const struct method *method,
+int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct method *method,
 	       struct probe **loaded)
 {
 	scoped(probe_free) struct probe *probe = NEW(struct probe, 1);
@@ -226,7 +226,7 @@ int probe_load(struct tracer *tracer, object_bytes *object, const struct method 
 	size_t size;
 	const void *bytes = object(&size);
 
-	probe->tracer = tracer;
+	probe->ebpf = ebpf;
 	probe->fixed = (struct hooks){ g_ptr_array_new(), g_ptr_array_new() };
 	probe->paced = (struct hooks){ g_ptr_array_new(), g_ptr_array_new() };
 	if (method->unfit)
@@ -244,17 +244,17 @@ int probe_load(struct tracer *tracer, object_bytes *object, const struct method 
 	return 0;
 }
 
-struct probe *probe_open(struct tracer *tracer, const char *name, object_bytes *object,
+struct probe *probe_open(struct ebpf_context *ebpf, const char *name, object_bytes *object,
 			 const struct method *methods)
 {
-	g_autoptr(GString) reasons = g_string_new(tracer->unusable);
-	const bool has_budget = tracer->collector->options.budget > 0;
+	g_autoptr(GString) reasons = g_string_new(ebpf->unusable);
+	const bool has_budget = ebpf->collector->options.budget > 0;
 	struct probe *probe;
 
-	if (collector_switched_off(tracer->collector, name))
+	if (collector_switched_off(ebpf->collector, name))
 		return NULL;
-	for (const struct method *method = methods; method->name && !tracer->unusable; method++) {
-		if (probe_load(tracer, object, method, &probe) == 0) {
+	for (const struct method *method = methods; method->name && !ebpf->unusable; method++) {
+		if (probe_load(ebpf, object, method, &probe) == 0) {
 			probe->method = method - methods;
 			probe->status = (struct probe_status){
 				name, method->paced && has_budget ? PROBE_SAMPLED : PROBE_ON,
@@ -267,7 +267,7 @@ struct probe *probe_open(struct tracer *tracer, const char *name, object_bytes *
 			g_string_append_printf(reasons, "%s%s", reasons->len ? "; " : "",
 					       error_text());
 	}
-	collector_report(tracer->collector,
+	collector_report(ebpf->collector,
 			 &(struct probe_status){ name, PROBE_UNAVAILABLE, .reason = reasons->str });
 	return NULL;
 }
@@ -301,7 +301,7 @@ void probe_report_idle(const struct probe *probe, const char *reason)
 
 	const struct probe_status idle = { probe->status.name, PROBE_OFF, .reason = reason };
 
-	collector_report(probe->tracer->collector, reason ? &idle : &probe->status);
+	collector_report(probe->ebpf->collector, reason ? &idle : &probe->status);
 }
 
 int probe_run(const struct probe *probe, const char *program, uint64_t argument)

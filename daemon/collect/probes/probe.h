@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "collect/probes/tracer.h"
+#include "collect/probes/ebpf.h"
 
 /* NAME_bpf__elf_bytes, from a skeleton. */
 typedef const void *object_bytes(size_t *size);
@@ -28,10 +28,10 @@ struct probe;
  * Attaches the first method that works, of a list that ends with a nameless one, and reports the
  * probe's status. Returns NULL if none does, or if the probe is switched off.
  */
-struct probe *probe_open(struct tracer *tracer, const char *name, object_bytes *object,
+struct probe *probe_open(struct ebpf_context *ebpf, const char *name, object_bytes *object,
 			 const struct method *methods);
 /* One method, with nothing reported. */
-int probe_load(struct tracer *tracer, object_bytes *object, const struct method *method,
+int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct method *method,
 	       struct probe **probe);
 /* Accepts NULL. */
 void probe_free(struct probe *probe);

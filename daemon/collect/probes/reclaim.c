@@ -2,11 +2,11 @@
 /* Reclaim and compaction. */
 #include <bpf/btf.h>
 
+#include "collect/probes/cgroup_lookup.h"
 #include "collect/probes/events.h"
-#include "collect/probes/ledger.h"
-#include "collect/probes/lineage.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/probe.h"
+#include "collect/probes/rollup.h"
 #include "reclaim.skel.h"
 
 enum {
@@ -26,20 +26,20 @@ static const char *const stall_names[] = {
 	[STALL_COMPACT] = "compact",
 };
 
-static const char *name_process(struct tracer *tracer G_GNUC_UNUSED, const union label *label)
+static const char *name_process(struct ebpf_context *ebpf G_GNUC_UNUSED, const union label *label)
 {
 	static _Thread_local struct comm comm;
 
-	comm = comm_of(label->comm);
+	comm = event_comm(label->comm);
 	return comm.text;
 }
 
-static const char *name_shrinker(struct tracer *tracer, const union label *label)
+static const char *name_shrinker(struct ebpf_context *ebpf, const union label *label)
 {
-	return tracer_symbol(tracer, label->number);
+	return ebpf_symbol(ebpf, label->number);
 }
 
-static const char *name_reason(struct tracer *tracer G_GNUC_UNUSED, const union label *label)
+static const char *name_reason(struct ebpf_context *ebpf G_GNUC_UNUSED, const union label *label)
 {
 	static const char *const reasons[] = { "writeback", "isolated", "noprogress", "congested" };
 
@@ -106,21 +106,21 @@ static const struct method early_mglru_methods[] = {
 };
 
 struct reclaim {
-	struct tracer *tracer;
+	struct ebpf_context *ebpf;
 	struct probe *probes[PROBES];
-	struct ledger *ledger;
+	struct rollup *rollup;
 	struct events *stalls;
 	bool blind_to_mglru;
 };
 
-static void read_stall(struct tracer *tracer, const void *record, GString *detail,
+static void read_stall(struct ebpf_context *ebpf, const void *record, GString *detail,
 		       struct event *event)
 {
 	const struct stall_event *stall = record;
 
-	detail_add_text(detail, "task", comm_of(stall->comm).text);
+	detail_add_text(detail, "task", event_comm(stall->comm).text);
 	detail_add_number(detail, "pid", stall->pid);
-	detail_add_text(detail, "cgroup", lineage_path(tracer->lineage, stall->cgroup));
+	detail_add_text(detail, "cgroup", cgroup_lookup_path(ebpf->cgroup_lookup, stall->cgroup));
 	/* Compaction that was asked for through /proc has the order -1. */
 	if ((int32_t)stall->order < 0)
 		detail_add_text(detail, "order", NULL);
@@ -135,33 +135,33 @@ static void read_stall(struct tracer *tracer, const void *record, GString *detai
 static void measure(const struct reclaim *reclaim, size_t probe, bool measured)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(plans->families) && plans[probe].families[i]; i++)
-		ledger_measure(reclaim->ledger, plans[probe].families[i], measured);
+		rollup_measure(reclaim->rollup, plans[probe].families[i], measured);
 }
 
 /* The release that gave MGLRU the tracepoints also dropped this field. */
-static bool has_early_mglru(const struct tracer *tracer)
+static bool has_early_mglru(const struct ebpf_context *ebpf)
 {
-	return kernel_has_member(tracer, BTF_KIND_STRUCT, "lruvec", "lrugen") &&
-	       kernel_has_member(tracer, BTF_KIND_STRUCT, "trace_event_raw_mm_vmscan_lru_isolate",
+	return kernel_has_member(ebpf, BTF_KIND_STRUCT, "lruvec", "lrugen") &&
+	       kernel_has_member(ebpf, BTF_KIND_STRUCT, "trace_event_raw_mm_vmscan_lru_isolate",
 				 "isolate_mode");
 }
 
 static void *reclaim_open(struct collector *collector)
 {
-	struct tracer *tracer = collector->tracer;
-	const bool early_mglru = has_early_mglru(tracer);
-	struct reclaim opened = { tracer };
+	struct ebpf_context *ebpf = collector->ebpf;
+	const bool early_mglru = has_early_mglru(ebpf);
+	struct reclaim opened = { ebpf };
 
 	for (size_t i = 0; i < PROBES; i++)
-		opened.probes[i] = probe_open(tracer, plans[i].name, reclaim_bpf__elf_bytes,
+		opened.probes[i] = probe_open(ebpf, plans[i].name, reclaim_bpf__elf_bytes,
 					      i == PAGES && early_mglru ? early_mglru_methods
 									: plans[i].methods);
-	if (tracer->unusable)
+	if (ebpf->unusable)
 		return NULL;
 	opened.blind_to_mglru =
 		early_mglru && opened.probes[PAGES] && probe_method(opened.probes[PAGES]);
-	opened.ledger = ledger_new(tracer, reclaim_metrics, families);
-	opened.stalls = events_open(tracer, MAP_STALL_EVENTS, read_stall);
+	opened.rollup = rollup_new(ebpf, reclaim_metrics, families);
+	opened.stalls = events_open(ebpf, MAP_STALL_EVENTS, read_stall);
 	for (size_t i = 0; i < PROBES; i++)
 		measure(&opened, i, opened.probes[i]);
 	return g_memdup2(&opened, sizeof(opened));
@@ -172,7 +172,7 @@ static void reclaim_sample(void *state)
 	const struct reclaim *reclaim = state;
 
 	if (reclaim->blind_to_mglru) {
-		const bool blind = reclaim->tracer->shared->mglru_on;
+		const bool blind = reclaim->ebpf->shared->mglru_on;
 
 		measure(reclaim, PAGES, !blind);
 		probe_report_idle(
@@ -180,7 +180,7 @@ static void reclaim_sample(void *state)
 			blind ? "this kernel's MGLRU shows its pages only to function probes"
 			      : NULL);
 	}
-	ledger_sample(reclaim->ledger);
+	rollup_sample(reclaim->rollup);
 	events_sample(reclaim->stalls);
 }
 
@@ -191,7 +191,7 @@ static void reclaim_close(void *state)
 	for (size_t i = 0; i < PROBES; i++)
 		probe_free(reclaim->probes[i]);
 	events_free(reclaim->stalls);
-	ledger_free(reclaim->ledger);
+	rollup_free(reclaim->rollup);
 	g_free(reclaim);
 }
 

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Lets test_tallies.c play the kernel: each program is one event, with one argument. */
+/* Lets test_aggregates.c play the kernel: each program is one event, with one argument. */
 #include "timer.h"
 
 SEC("raw_tp")
 int wait_for(const uint64_t *args)
 {
-	add_event(tally((struct place){ 0, ALL_NODES, LOCK_WAIT }, NULL, 0, true), args[0]);
+	add_event(sums_for((struct place){ 0, ALL_NODES, LOCK_WAIT }, NULL, 0, true), args[0]);
 	return 0;
 }
 
 SEC("raw_tp")
 int wait_in_cgroup(const uint64_t *args)
 {
-	add_event(tally((struct place){ args[0], 1, LOCK_WAIT }, NULL, 0, false), 1000);
+	add_event(sums_for((struct place){ args[0], 1, LOCK_WAIT }, NULL, 0, false), 1000);
 	return 0;
 }
 
@@ -21,7 +21,7 @@ int wait_with_label(const uint64_t *args)
 {
 	const uint64_t label = args[0];
 
-	add_event(tally((struct place){ 0, ALL_NODES, LOCK_WAIT }, &label, 1, false), 1000);
+	add_event(sums_for((struct place){ 0, ALL_NODES, LOCK_WAIT }, &label, 1, false), 1000);
 	return 0;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The maps that all programs share, and adding to tallies. include/probes.h has the scheme. */
+/* The maps that all programs share, and adding to aggregates. include/probes.h has the scheme. */
 #pragma once
 
 #include "kernel.h"
@@ -23,13 +23,13 @@ const volatile struct settings settings SEC(".rodata.settings");
 
 SHARED_ARRAY(shared, struct shared);
 SHARED_ARRAY(cpus, struct cpu_state);
-SHARED_ARRAY(tally_tags, struct tag_set);
-SHARED_ARRAY(tallies, struct tally);
+SHARED_ARRAY(aggregate_tags, struct tag_set);
+SHARED_ARRAY(aggregates, struct aggregate);
 
 /* What a program is taken to cost, with the kernel's call of it: measured in a virtual machine. */
 enum {
 	COST_HOOK_NS = 100,
-	COST_TALLY_NS = 200,
+	COST_AGGREGATE_NS = 200,
 	COST_STACK_NS = 1500,
 };
 
@@ -42,20 +42,20 @@ static __always_inline void *element(void *array, uint32_t index)
 	return bpf_map_lookup_elem(array, &index);
 }
 
-static __always_inline struct cpu_state *charge(enum account account, uint64_t cost_ns)
+static __always_inline struct cpu_state *charge(enum probe_group group, uint64_t cost_ns)
 {
 	struct cpu_state *cpu = element(&cpus, bpf_get_smp_processor_id());
 
 	if (cpu)
-		cpu->cost_ns[account] += cost_ns;
+		cpu->cost_ns[group] += cost_ns;
 	return cpu;
 }
 
-static __always_inline enum gate gate_of(enum account account)
+static __always_inline enum gate gate_of(enum probe_group group)
 {
 	const struct shared *state = element(&shared, 0);
 
-	return state ? state->gates[account] : GATE_CLOSED;
+	return state ? state->gates[group] : GATE_CLOSED;
 }
 
 static __always_inline void lose(enum loss loss)
@@ -102,11 +102,11 @@ static __always_inline uint32_t claim_way(struct tag_set *set, uint64_t tag)
 }
 
 /*
- * The tally of a place and a label of `words` words, made if need be. With `by_cpu`, each CPU has
- * its own, so that frequent events don't fight over a cache line.
+ * The aggregate of a place and a label of `words` words, made if need be. With `by_cpu`, each CPU
+ * has its own, so that frequent events don't fight over a cache line.
  */
-static __always_inline struct sums *tally(struct place place, const uint64_t *label, uint32_t words,
-					  bool by_cpu)
+static __always_inline struct sums *sums_for(struct place place, const uint64_t *label,
+					     uint32_t words, bool by_cpu)
 {
 	const uint64_t cpu = by_cpu ? bpf_get_smp_processor_id() : 0;
 	uint64_t hash = hash_in(place.family, place.cgroup);
@@ -116,9 +116,9 @@ static __always_inline struct sums *tally(struct place place, const uint64_t *la
 		hash = hash_in(hash, label[i]);
 
 	const uint64_t tag = tag_of(hash, place.family);
-	const uint32_t first = SPARE_TALLIES + set_of(tag) * WAYS;
-	struct tag_set *set = element(&tally_tags, set_of(tag));
-	struct tally *found;
+	const uint32_t first = SPARE_AGGREGATES + set_of(tag) * WAYS;
+	struct tag_set *set = element(&aggregate_tags, set_of(tag));
+	struct aggregate *found;
 
 	if (!set)
 		return NULL;
@@ -126,11 +126,11 @@ static __always_inline struct sums *tally(struct place place, const uint64_t *la
 	uint32_t way = find_way(set, tag);
 
 	if (way != NO_WAY) {
-		found = element(&tallies, first + way);
+		found = element(&aggregates, first + way);
 	} else if ((way = claim_way(set, tag)) == NO_WAY) {
-		lose(LOST_TALLY);
-		found = element(&tallies, 2 * place.family + place.sampled);
-	} else if ((found = element(&tallies, first + way))) {
+		lose(LOST_AGGREGATE);
+		found = element(&aggregates, 2 * place.family + place.sampled);
+	} else if ((found = element(&aggregates, first + way))) {
 		found->place = place;
 		for (uint32_t i = 0; i < CALLER_FRAMES; i++)
 			found->label.frames[i] = i < words ? label[i] : 0;

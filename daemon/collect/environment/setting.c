@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "collect/environment/files.h"
+#include "collect/environment/setting.h"
 
 #include <glob.h>
 #include <stdarg.h>

@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From a BPF program's tally to the views, in the running kernel, with a generated cgroup tree. */
+/* From a BPF program's aggregate to the views, in the running kernel, with a generated cgroup tree.
+ */
 #include "source_rig.h"
 
 #include <sys/stat.h>
 
-#include "collect/probes/ledger.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/probe.h"
-#include "test_tallies.skel.h"
+#include "collect/probes/rollup.h"
+#include "test_aggregates.skel.h"
 
 #define WAITS "lru_lock.contended"
 #define LOST(what)                                                                                 \
 	"SELECT sum(value) FROM samples WHERE metric = 'self.lost' AND label = '" what "'"
 
 static struct probe *kernel;
-static struct ledger *ledger;
+static struct rollup *rollup;
 
-static const char *name_number(struct tracer *tracer G_GNUC_UNUSED, const union label *label)
+static const char *name_number(struct ebpf_context *ebpf G_GNUC_UNUSED, const union label *label)
 {
 	static char text[24];
 
@@ -28,7 +29,7 @@ static void sample(void)
 {
 	cgroups_refresh(rig.collector.cgroups);
 	rig.source->sample(rig.state);
-	ledger_sample(ledger);
+	rollup_sample(rollup);
 	sampler_finish(rig.collector.sampler, rig.now_ns, rig.tick);
 	rig.now_ns += NS_PER_S;
 	assert_ok(store_tick_add(rig.store, rig.run_id, rig.tick, NULL));
@@ -45,7 +46,7 @@ static uint64_t make_cgroup(const char *path)
 	return status.st_ino;
 }
 
-static void open_tracer(void)
+static void open_ebpf(void)
 {
 	static const struct method method = {
 		.programs = "wait_for wait_in_cgroup wait_with_label start_wait end_wait"
@@ -61,18 +62,18 @@ static void open_tracer(void)
 	assert_int_equal(symlink("/sys/kernel/btf", rig_path("sys/kernel/btf")), 0);
 	rig_open("tracer");
 	unlink(rig_path("sys/kernel/btf"));
-	if (rig.collector.tracer->unusable) {
-		print_message("%s\n", rig.collector.tracer->unusable);
+	if (rig.collector.ebpf->unusable) {
+		print_message("%s\n", rig.collector.ebpf->unusable);
 		skip();
 	}
-	assert_ok(probe_load(rig.collector.tracer, test_tallies_bpf__elf_bytes, &method, &kernel));
-	ledger = ledger_new(rig.collector.tracer, lru_lock_metrics, families);
-	ledger_measure(ledger, LOCK_WAIT, true);
+	assert_ok(probe_load(rig.collector.ebpf, test_aggregates_bpf__elf_bytes, &method, &kernel));
+	rollup = rollup_new(rig.collector.ebpf, lru_lock_metrics, families);
+	rollup_measure(rollup, LOCK_WAIT, true);
 }
 
 static int teardown(void **state)
 {
-	g_clear_pointer(&ledger, ledger_free);
+	g_clear_pointer(&rollup, rollup_free);
 	g_clear_pointer(&kernel, probe_free);
 	return rig_teardown(state);
 }
@@ -89,7 +90,7 @@ static void a_length_lands_in_the_bucket_that_holds_it(void **state G_GNUC_UNUSE
 {
 	const uint64_t lengths[] = { 0, 63, 64, 127, 128, 1000000, UINT64_C(1) << 50 };
 
-	open_tracer();
+	open_ebpf();
 	for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++)
 		happen("wait_for", lengths[i]);
 	sample();
@@ -99,7 +100,7 @@ static void a_length_lands_in_the_bucket_that_holds_it(void **state G_GNUC_UNUSE
 
 static void an_end_before_its_start_or_without_one_is_dropped(void **state G_GNUC_UNUSED)
 {
-	open_tracer();
+	open_ebpf();
 	happen("wait_for", -1);
 	happen("end_wait", 0);
 	sample();
@@ -112,7 +113,7 @@ static void an_end_before_its_start_or_without_one_is_dropped(void **state G_GNU
 
 static void a_running_timer_counts_in_each_sample_and_only_once(void **state G_GNUC_UNUSED)
 {
-	open_tracer();
+	open_ebpf();
 	happen("start_wait", 0);
 	sample();
 	sample();
@@ -131,7 +132,7 @@ static void counts_roll_up_and_end_with_their_cgroup(void **state G_GNUC_UNUSED)
 	const uint64_t parent = make_cgroup("a"), child = make_cgroup("a/b");
 
 	make_cgroup("idle");
-	open_tracer();
+	open_ebpf();
 	happen("wait_in_cgroup", parent);
 	happen("wait_in_cgroup", child);
 	sample();
@@ -152,9 +153,9 @@ static void counts_roll_up_and_end_with_their_cgroup(void **state G_GNUC_UNUSED)
 
 static void a_full_table_keeps_the_total_and_says_so(void **state G_GNUC_UNUSED)
 {
-	open_tracer();
+	open_ebpf();
 
-	const uint64_t places = (rig.collector.tracer->settings.set_mask + 1) * WAYS;
+	const uint64_t places = (rig.collector.ebpf->settings.set_mask + 1) * WAYS;
 	g_autofree char *total = g_strdup_printf("%" PRIu64, 3 * places);
 	g_autofree char *lost = g_strdup_printf("%" PRIu64, 2 * places);
 
@@ -167,7 +168,7 @@ static void a_full_table_keeps_the_total_and_says_so(void **state G_GNUC_UNUSED)
 
 static void places_are_used_again_as_cgroups_come_and_go(void **state G_GNUC_UNUSED)
 {
-	open_tracer();
+	open_ebpf();
 	for (uint64_t id = 1; id <= 5000; id++) {
 		happen("wait_in_cgroup", UINT64_MAX - id);
 		if (id % 250)
@@ -183,7 +184,7 @@ static void places_are_used_again_as_cgroups_come_and_go(void **state G_GNUC_UNU
 
 static void labels_past_the_limit_add_up_as_other(void **state G_GNUC_UNUSED)
 {
-	open_tracer();
+	open_ebpf();
 	for (uint64_t label = 1; label <= 100; label++)
 		happen("wait_with_label", label);
 	sample();
@@ -197,7 +198,7 @@ static void a_missing_hook_leaves_its_probe_unavailable_with_the_reason(void **s
 	extern const struct source oom_source;
 
 	/* The first sample has freed the BTF, so the kernel now seems to have no hooks at all. */
-	open_tracer();
+	open_ebpf();
 	assert_null(oom_source.open(&rig.collector));
 	assert_int_equal(collector_probe(&rig.collector, "oom")->state, PROBE_UNAVAILABLE);
 	assert_string_equal(collector_probe(&rig.collector, "oom")->reason,

@@ -7,40 +7,41 @@
 
 #include "record/job.h"
 
-struct writer;
+struct db_writer;
 
-struct writer_options {
+struct db_writer_options {
 	size_t buffer_bytes;
 	uint64_t keep_idle_ns; /* idle runs that ended longer ago are deleted; 0 keeps them */
 };
 
-/* Uses the store until writer_stop(). */
-int writer_start(struct store *store, const struct writer_options *options, struct writer **writer);
+/* Uses the store until db_writer_stop(). */
+int db_writer_start(struct store *store, const struct db_writer_options *options,
+		    struct db_writer **writer);
 /* Stores what is queued, trying for a few seconds, and ends the thread. Fails if data is lost. */
-int writer_stop(struct writer *writer);
-/* After writer_stop(). Accepts NULL. */
-void writer_free(struct writer *writer);
+int db_writer_stop(struct db_writer *writer);
+/* After db_writer_stop(). Accepts NULL. */
+void db_writer_free(struct db_writer *writer);
 
 /* Takes over the job, also when the buffer is full: ask for room first. From any thread. */
-void writer_push(struct writer *writer, struct job *job);
+void db_writer_push(struct db_writer *writer, struct job *job);
 /* A JOB_TICK with its tick; a used one if there is any. */
-struct job *writer_tick_job(struct writer *writer, struct run_handle *run);
+struct job *db_writer_tick_job(struct db_writer *writer, struct run_handle *run);
 /* Waits until the writer has tried to commit all that was pushed before a JOB_COMMIT. */
-void writer_await_attempt(struct writer *writer);
+void db_writer_await_attempt(struct db_writer *writer);
 
-bool writer_has_room_for_samples(struct writer *writer);
+bool db_writer_has_room_for_samples(struct db_writer *writer);
 /* Requests have a reserve of their own, so a marker is still queued when sampling has paused. */
-bool writer_has_room_for_requests(struct writer *writer);
+bool db_writer_has_room_for_requests(struct db_writer *writer);
 /* What can come in floods may take only half of that reserve. */
-bool writer_has_room_for_bulk(struct writer *writer);
-size_t writer_queued_bytes(struct writer *writer);
+bool db_writer_has_room_for_bulk(struct db_writer *writer);
+size_t db_writer_queued_bytes(struct db_writer *writer);
 /* Why the latest commit failed, to be freed; NULL if it didn't. */
-char *writer_trouble(struct writer *writer);
+char *db_writer_trouble(struct db_writer *writer);
 
 /* Whether the database has been found moved, deleted or replaced. The notice descriptor tells of
  * that too.
  */
-bool writer_has_lost_name(struct writer *writer);
+bool db_writer_has_lost_name(struct db_writer *writer);
 
 enum commit_outcome {
 	COMMIT_DONE,
@@ -59,6 +60,6 @@ struct commit_notice {
 };
 
 /* A descriptor that polls readable while there may be notices. */
-int writer_notice_fd(const struct writer *writer);
+int db_writer_notice_fd(const struct db_writer *writer);
 /* NULL if there is none. */
-struct commit_notice *writer_next_notice(struct writer *writer);
+struct commit_notice *db_writer_next_notice(struct db_writer *writer);

@@ -4,21 +4,21 @@
 
 #include "collect/cgroup/cgroups.h"
 
-struct lineage;
+struct cgroup_lookup;
 
 /* `names` is the BPF map of cgroups that were made or removed while we ran. */
-struct lineage *lineage_new(const struct cgroups *cgroups, int names);
-void lineage_free(struct lineage *lineage);
+struct cgroup_lookup *cgroup_lookup_new(const struct cgroups *cgroups, int names);
+void cgroup_lookup_free(struct cgroup_lookup *lookup);
 
 /*
  * Where an event in a cgroup counts: in SCOPE_SYSTEM, which comes first, and in each kept cgroup
  * from there up. The list and its strings last until the next call of either function.
  */
-const GPtrArray *lineage_scopes(struct lineage *lineage, uint64_t cgroup);
+const GPtrArray *cgroup_lookup_scopes(struct cgroup_lookup *lookup, uint64_t cgroup);
 /* The cgroup's own scope, kept or not; NULL if its name is unknown. */
-const char *lineage_name(struct lineage *lineage, uint64_t cgroup);
+const char *scope_of(struct cgroup_lookup *lookup, uint64_t cgroup);
 /* The same without "cgroup:". */
-const char *lineage_path(struct lineage *lineage, uint64_t cgroup);
+const char *cgroup_lookup_path(struct cgroup_lookup *lookup, uint64_t cgroup);
 
 /* Whether a scope is the system, or a cgroup that still exists. */
-bool lineage_exists(struct lineage *lineage, const char *scope);
+bool cgroup_lookup_exists(struct cgroup_lookup *lookup, const char *scope);

@@ -10,13 +10,13 @@
 enum shared_map {
 	MAP_STATE,
 	MAP_CPUS,
-	MAP_TALLY_TAGS,
-	MAP_TALLIES,
+	MAP_AGGREGATE_TAGS,
+	MAP_AGGREGATES,
 	MAP_TIMER_TAGS,
 	MAP_TIMERS,
 	MAP_FAULT_SLOTS,
 	MAP_GENERATIONS,
-	MAP_BELL,
+	MAP_WAKEUPS,
 	MAP_STALL_EVENTS,
 	MAP_OOM_EVENTS,
 	SHARED_MAPS
@@ -27,11 +27,11 @@ struct map {
 	int fd;
 	uint32_t entries;
 	size_t bytes;
-	void *memory; /* of an array, once tracer_memory() has been asked for it */
+	void *memory; /* of an array, once ebpf_memory() has been asked for it */
 };
 
-/* tracer_source opens before the sources of probes, and puts this in the collector. */
-struct tracer {
+/* ebpf_source opens before the sources of probes, and puts this in the collector. */
+struct ebpf_context {
 	struct collector *collector;
 	char *unusable;	    /* why no probe can work, or NULL; if set, the rest is empty */
 	char *no_functions; /* why fentry and fexit can't be used, or NULL */
@@ -41,10 +41,10 @@ struct tracer {
 	struct shared *shared;
 	struct cpu_state *cpus;
 	unsigned int cpu_count; /* possible CPUs */
-	struct lineage *lineage;
+	struct cgroup_lookup *cgroup_lookup;
 	uint64_t switch_ns; /* CPU time of attaching and detaching; governors add atomically */
 
-	struct probe *helpers;
+	struct probe *lookups;
 	GHashTable *symbols;
 	struct track *cost;
 	struct track *lost[LOSSES + 1]; /* the last is their sum */
@@ -56,15 +56,17 @@ struct tracer {
 #define TAKE(place) (LOAD(place) ? __atomic_exchange_n(&(place), 0, __ATOMIC_ACQ_REL) : 0)
 
 /* A shared array, mapped on first use so that an unused one takes no resident memory; or NULL. */
-void *tracer_memory(struct tracer *tracer, enum shared_map map);
+void *ebpf_memory(struct ebpf_context *ebpf, enum shared_map map);
 
 /* Questions for a source's open(). `kind` is a BTF_KIND_*. Without BTF, the answer is no. */
-bool kernel_has(const struct tracer *tracer, int kind, const char *name);
+bool kernel_has(const struct ebpf_context *ebpf, int kind, const char *name);
 /* A field of a struct, or a value of an enum. */
-bool kernel_has_member(const struct tracer *tracer, int kind, const char *type, const char *member);
+bool kernel_has_member(const struct ebpf_context *ebpf, int kind, const char *type,
+		       const char *member);
 
 /* Why programs can't tell an lruvec on this machine, or NULL. */
-const char *tracer_lruvec_trouble(const struct tracer *tracer);
+const char *ebpf_lruvec_trouble(const struct ebpf_context *ebpf);
 
-/* The kernel function at an address, or the address in hex. It lives as long as the tracer. */
-const char *tracer_symbol(struct tracer *tracer, uint64_t address);
+/* The kernel function at an address, or the address in hex. It lives as long as the eBPF context.
+ */
+const char *ebpf_symbol(struct ebpf_context *ebpf, uint64_t address);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/writer.h"
+#include "record/db_writer.h"
 
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -10,20 +10,20 @@
 
 /* A sample waits this long for company: at 1 s that is a commit every 4 s, and 4.5 s at risk. */
 #define COMMIT_DELAY_US (3500 * G_TIME_SPAN_MILLISECOND)
-/* Markers come in bursts, so upkeep waits for a lull after one, but not for ever. */
+/* Markers come in bursts, so maintenance waits for a lull after one, but not for ever. */
 #define LULL_US (500 * G_TIME_SPAN_MILLISECOND)
-#define UPKEEP_OVERDUE_US (30 * G_TIME_SPAN_SECOND)
-#define STOP_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
+#define MAINTENANCE_OVERDUE_US (30 * G_TIME_SPAN_SECOND)
+#define STOP_TIMEOUT_US (5 * G_TIME_SPAN_SECOND)
 #define RETRY_US (50 * G_TIME_SPAN_MILLISECOND)
 #define NEVER INT64_MAX
 
 enum {
-	LOCK_PATIENCE_MS = 500,
+	LOCK_TIMEOUT_MS = 500,
 	EARLY_COMMIT_SHARE = 16, /* of the buffer: what piles up at short intervals */
 };
 
-struct writer {
-	struct writer_options options;
+struct db_writer {
+	struct db_writer_options options;
 	GThread *thread;
 	int notice_fd;
 
@@ -44,15 +44,15 @@ struct writer {
 	/* The thread's own. */
 	struct store *store;
 	GQueue batch; /* taken from the queue, and not committed yet */
-	struct upkeep upkeep;
-	int64_t upkeep_due_us;
-	int64_t upkeep_done_us;
+	struct maintenance maintenance;
+	int64_t maintenance_due_us;
+	int64_t maintenance_done_us;
 };
 
 #define LOCKED(writer)                                                                             \
 	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&(writer)->lock)
 
-static void commit_by(struct writer *writer, int64_t due_us)
+static void commit_by(struct db_writer *writer, int64_t due_us)
 {
 	if (due_us >= writer->commit_due_us)
 		return;
@@ -60,7 +60,7 @@ static void commit_by(struct writer *writer, int64_t due_us)
 	g_cond_broadcast(&writer->changed);
 }
 
-void writer_push(struct writer *writer, struct job *job)
+void db_writer_push(struct db_writer *writer, struct job *job)
 {
 	job->queued_bytes = job_bytes(job);
 
@@ -84,7 +84,7 @@ static struct job *pop_job(GQueue *queue)
 	return link ? link->data : NULL;
 }
 
-struct job *writer_tick_job(struct writer *writer, struct run_handle *run)
+struct job *db_writer_tick_job(struct db_writer *writer, struct run_handle *run)
 {
 	LOCKED(writer);
 	struct job *job = pop_job(&writer->spare_ticks);
@@ -100,7 +100,7 @@ struct job *writer_tick_job(struct writer *writer, struct run_handle *run)
 }
 
 /* Ends a job of the batch. A tick is kept for reuse, unless it is left from a backlog. */
-static void retire(struct writer *writer, struct job *job)
+static void retire(struct db_writer *writer, struct job *job)
 {
 	g_queue_unlink(&writer->batch, &job->link);
 	g_clear_pointer(&job->run, g_atomic_rc_box_release);
@@ -120,7 +120,7 @@ static void retire(struct writer *writer, struct job *job)
 		job_free(job);
 }
 
-static void tell_waiter(struct writer *writer, struct job *job, enum commit_outcome outcome,
+static void tell_waiter(struct db_writer *writer, struct job *job, enum commit_outcome outcome,
 			const char *trouble)
 {
 	if (!job->waiter || (outcome == COMMIT_DELAYED && job->told_delay))
@@ -140,13 +140,13 @@ static void tell_waiter(struct writer *writer, struct job *job, enum commit_outc
 	eventfd_write(writer->notice_fd, 1);
 }
 
-static void tell_waiters(struct writer *writer, enum commit_outcome outcome, const char *trouble)
+static void tell_waiters(struct db_writer *writer, enum commit_outcome outcome, const char *trouble)
 {
 	for (GList *link = writer->batch.head; link; link = link->next)
 		tell_waiter(writer, link->data, outcome, trouble);
 }
 
-static bool batch_is_awaited(const struct writer *writer)
+static bool batch_is_awaited(const struct db_writer *writer)
 {
 	for (const GList *link = writer->batch.head; link; link = link->next)
 		if (((const struct job *)link->data)->waiter)
@@ -162,7 +162,7 @@ static bool may_pass(int error)
 }
 
 /* On failure, *culprit is the job that failed, if one did. */
-static int write_batch(struct writer *writer, struct job **culprit)
+static int write_batch(struct db_writer *writer, struct job **culprit)
 {
 	bool durable = false;
 
@@ -181,7 +181,7 @@ static int write_batch(struct writer *writer, struct job **culprit)
 	return store_commit(writer->store);
 }
 
-static int commit_batch(struct writer *writer, char **trouble)
+static int commit_batch(struct db_writer *writer, char **trouble)
 {
 	for (;;) {
 		struct job *culprit = NULL;
@@ -204,7 +204,7 @@ static int commit_batch(struct writer *writer, char **trouble)
 }
 
 /* Takes over `trouble`. */
-static void note_trouble(struct writer *writer, char *trouble)
+static void note_trouble(struct db_writer *writer, char *trouble)
 {
 	if (trouble && !writer->trouble)
 		log_warn("%s\nsamples wait in memory until writing works again", trouble);
@@ -216,7 +216,7 @@ static void note_trouble(struct writer *writer, char *trouble)
 	writer->trouble = trouble;
 }
 
-static void check_in_place(struct writer *writer)
+static void check_in_place(struct db_writer *writer)
 {
 	if (writer->displacement)
 		return;
@@ -239,7 +239,7 @@ static void check_in_place(struct writer *writer)
 }
 
 /* Returns when to try again, or NEVER if the batch is stored. */
-static int64_t attempt(struct writer *writer)
+static int64_t attempt(struct db_writer *writer)
 {
 	char *trouble = NULL;
 
@@ -253,45 +253,45 @@ static int64_t attempt(struct writer *writer)
 	note_trouble(writer, trouble);
 	if (trouble) {
 		tell_waiters(writer, error == -EBUSY ? COMMIT_DELAYED : COMMIT_FAILED, trouble);
-		writer->upkeep_due_us = NEVER;
+		writer->maintenance_due_us = NEVER;
 		return now_us + (batch_is_awaited(writer) ? RETRY_US : COMMIT_DELAY_US);
 	}
 	tell_waiters(writer, writer->displacement ? COMMIT_DISPLACED : COMMIT_DONE,
 		     writer->displacement ?: "");
 
-	bool hurried = false;
+	bool was_awaited = false;
 
 	while (writer->batch.head) {
 		struct job *job = writer->batch.head->data;
 
-		hurried |= job->kind == JOB_COMMIT;
+		was_awaited |= job->kind == JOB_COMMIT;
 		if (job->kind == JOB_BEGIN)
-			upkeep_note_run(&writer->upkeep, job->run->id,
-					streq(job->name, RUN_NAME_IDLE));
+			maintenance_note_run(&writer->maintenance, job->run->id,
+					     streq(job->name, RUN_NAME_IDLE));
 		retire(writer, job);
 	}
-	writer->upkeep_due_us =
-		MIN(now_us + (hurried ? LULL_US : 0), writer->upkeep_done_us + UPKEEP_OVERDUE_US);
+	writer->maintenance_due_us = MIN(now_us + (was_awaited ? LULL_US : 0),
+					 writer->maintenance_done_us + MAINTENANCE_OVERDUE_US);
 	return NEVER;
 }
 
-static void take_queue(struct writer *writer)
+static void take_queue(struct db_writer *writer)
 {
 	for (struct job *job; (job = pop_job(&writer->queue));)
 		g_queue_push_tail_link(&writer->batch, &job->link);
 	writer->commit_due_us = NEVER;
 }
 
-static void do_upkeep(struct writer *writer)
+static void do_maintenance(struct db_writer *writer)
 {
-	if (!upkeep_step(&writer->upkeep, writer->store))
-		writer->upkeep_due_us = NEVER;
-	writer->upkeep_done_us = g_get_monotonic_time();
+	if (!maintenance_step(&writer->maintenance, writer->store))
+		writer->maintenance_due_us = NEVER;
+	writer->maintenance_done_us = g_get_monotonic_time();
 }
 
 static void *work(void *data)
 {
-	struct writer *writer = data;
+	struct db_writer *writer = data;
 
 	g_mutex_lock(&writer->lock);
 	while (!writer->stopping) {
@@ -308,47 +308,49 @@ static void *work(void *data)
 			writer->commit_due_us = MIN(writer->commit_due_us, retry_us);
 			writer->attempting = false;
 			g_cond_broadcast(&writer->changed);
-		} else if (now_us >= writer->upkeep_due_us) {
+		} else if (now_us >= writer->maintenance_due_us) {
 			g_mutex_unlock(&writer->lock);
-			do_upkeep(writer);
+			do_maintenance(writer);
 			g_mutex_lock(&writer->lock);
 		} else {
-			g_cond_wait_until(&writer->changed, &writer->lock,
-					  MIN(MIN(writer->commit_due_us, writer->upkeep_due_us),
-					      now_us + G_TIME_SPAN_HOUR));
+			g_cond_wait_until(
+				&writer->changed, &writer->lock,
+				MIN(MIN(writer->commit_due_us, writer->maintenance_due_us),
+				    now_us + G_TIME_SPAN_HOUR));
 		}
 	}
 	g_mutex_unlock(&writer->lock);
 	return NULL;
 }
 
-int writer_start(struct store *store, const struct writer_options *options, struct writer **started)
+int db_writer_start(struct store *store, const struct db_writer_options *options,
+		    struct db_writer **started)
 {
 	const int notice_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 
 	if (notice_fd < 0)
 		return fail_errno("cannot make an eventfd");
 
-	struct writer *writer = NEW(struct writer, 1);
+	struct db_writer *writer = NEW(struct db_writer, 1);
 
-	*writer = (struct writer){
+	*writer = (struct db_writer){
 		.options = *options,
 		.notice_fd = notice_fd,
 		.commit_due_us = NEVER,
 		.store = store,
-		.upkeep = { .keep_idle_ns = options->keep_idle_ns },
-		.upkeep_due_us = NEVER,
-		.upkeep_done_us = g_get_monotonic_time(),
+		.maintenance = { .keep_idle_ns = options->keep_idle_ns },
+		.maintenance_due_us = NEVER,
+		.maintenance_done_us = g_get_monotonic_time(),
 	};
 	g_mutex_init(&writer->lock);
 	g_cond_init(&writer->changed);
-	store_set_patience(store, LOCK_PATIENCE_MS);
+	store_set_patience(store, LOCK_TIMEOUT_MS);
 	writer->thread = g_thread_new("writer", work, writer);
 	*started = writer;
 	return 0;
 }
 
-int writer_stop(struct writer *writer)
+int db_writer_stop(struct db_writer *writer)
 {
 	g_mutex_lock(&writer->lock);
 	writer->stopping = true;
@@ -357,7 +359,7 @@ int writer_stop(struct writer *writer)
 	g_thread_join(writer->thread);
 	take_queue(writer);
 
-	const int64_t deadline_us = g_get_monotonic_time() + STOP_PATIENCE_US;
+	const int64_t deadline_us = g_get_monotonic_time() + STOP_TIMEOUT_US;
 
 	while (writer->batch.length && attempt(writer) != NEVER) {
 		if (g_get_monotonic_time() >= deadline_us) {
@@ -368,11 +370,11 @@ int writer_stop(struct writer *writer)
 		}
 		g_usleep(RETRY_US);
 	}
-	upkeep_finish(&writer->upkeep, writer->store);
+	maintenance_finish(&writer->maintenance, writer->store);
 	return 0;
 }
 
-void writer_free(struct writer *writer)
+void db_writer_free(struct db_writer *writer)
 {
 	if (!writer)
 		return;
@@ -387,52 +389,52 @@ void writer_free(struct writer *writer)
 	g_free(writer);
 }
 
-void writer_await_attempt(struct writer *writer)
+void db_writer_await_attempt(struct db_writer *writer)
 {
 	LOCKED(writer);
 	while (writer->commit_due_us == 0 || writer->attempting)
 		g_cond_wait(&writer->changed, &writer->lock);
 }
 
-size_t writer_queued_bytes(struct writer *writer)
+size_t db_writer_queued_bytes(struct db_writer *writer)
 {
 	LOCKED(writer);
 	return writer->queued_bytes;
 }
 
-bool writer_has_room_for_samples(struct writer *writer)
+bool db_writer_has_room_for_samples(struct db_writer *writer)
 {
-	return writer_queued_bytes(writer) < writer->options.buffer_bytes;
+	return db_writer_queued_bytes(writer) < writer->options.buffer_bytes;
 }
 
-bool writer_has_room_for_bulk(struct writer *writer)
+bool db_writer_has_room_for_bulk(struct db_writer *writer)
 {
-	return writer_queued_bytes(writer) < writer->options.buffer_bytes / 4 * 5;
+	return db_writer_queued_bytes(writer) < writer->options.buffer_bytes / 4 * 5;
 }
 
-bool writer_has_room_for_requests(struct writer *writer)
+bool db_writer_has_room_for_requests(struct db_writer *writer)
 {
-	return writer_queued_bytes(writer) < writer->options.buffer_bytes / 2 * 3;
+	return db_writer_queued_bytes(writer) < writer->options.buffer_bytes / 2 * 3;
 }
 
-char *writer_trouble(struct writer *writer)
+char *db_writer_trouble(struct db_writer *writer)
 {
 	LOCKED(writer);
 	return g_strdup(writer->trouble ?: writer->displacement);
 }
 
-bool writer_has_lost_name(struct writer *writer)
+bool db_writer_has_lost_name(struct db_writer *writer)
 {
 	LOCKED(writer);
 	return writer->has_lost_name;
 }
 
-int writer_notice_fd(const struct writer *writer)
+int db_writer_notice_fd(const struct db_writer *writer)
 {
 	return writer->notice_fd;
 }
 
-struct commit_notice *writer_next_notice(struct writer *writer)
+struct commit_notice *db_writer_next_notice(struct db_writer *writer)
 {
 	LOCKED(writer);
 	eventfd_t count;

@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Sets up what the probes share, and records what they cost and what they lost. */
+#include "collect/probes/ebpf.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "collect/cgroup/cgroups.h"
+#include "collect/probes/cgroup_lookup.h"
+#include "collect/probes/metrics.h"
+#include "collect/probes/probe.h"
+#include "lookups.skel.h"
+
+/* docs/probes.md works out what these come to. */
+enum {
+	AGGREGATES_MIN = 4096,
+	AGGREGATES_MAX = 131072,
+	AGGREGATES_PER_CPU = 256,
+	AGGREGATES_PER_CGROUP = 16,
+	LRUVECS_MIN = 4096,
+	LRUVECS_PER_CGROUP = 2, /* on each node; leaves room for removed ones, and for growth */
+	EVENT_RING_BYTES = 64 * 1024,
+};
+
+static const char *const loss_names[LOSSES] = {
+	[LOST_AGGREGATE] = "cgroup_detail",  [LOST_TIMER] = "timers",
+	[LOST_UNPAIRED] = "unpaired_events", [LOST_SLOW_FAULT] = "slow_faults",
+	[LOST_STALL_EVENT] = "stall_events", [LOST_OOM_EVENT] = "oom_events",
+	[LOST_GENERATIONS] = "generations",
+};
+
+bool kernel_has(const struct ebpf_context *ebpf, int kind, const char *name)
+{
+	return ebpf->btf && btf__find_by_name_kind(ebpf->btf, name, kind) > 0;
+}
+
+bool kernel_has_member(const struct ebpf_context *ebpf, int kind, const char *type,
+		       const char *member)
+{
+	const int id = ebpf->btf ? btf__find_by_name_kind(ebpf->btf, type, kind) : 0;
+	const struct btf_type *found = id > 0 ? btf__type_by_id(ebpf->btf, id) : NULL;
+
+	for (int i = 0; found && i < btf_vlen(found); i++) {
+		const uint32_t name = btf_is_enum(found) ? btf_enum(found)[i].name_off
+							 : btf_members(found)[i].name_off;
+
+		if (streq(btf__name_by_offset(ebpf->btf, name), member))
+			return true;
+	}
+	return false;
+}
+
+void *ebpf_memory(struct ebpf_context *ebpf, enum shared_map which)
+{
+	struct map *map = &ebpf->maps[which];
+
+	if (map->memory)
+		return map->memory;
+
+	void *memory = mmap(NULL, map->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, map->fd, 0);
+
+	return map->memory = memory == MAP_FAILED ? NULL : memory;
+}
+
+const char *ebpf_symbol(struct ebpf_context *ebpf, uint64_t address)
+{
+	char *name = g_hash_table_lookup(ebpf->symbols, GSIZE_TO_POINTER(address));
+
+	if (name)
+		return name;
+	/* The kernel writes "function [module]". */
+	if (probe_run(ebpf->lookups, "name_address", address) < 0)
+		name = g_strdup_printf("0x%" PRIx64, address);
+	else
+		name = g_strndup(ebpf->shared->symbol, strcspn(ebpf->shared->symbol, " "));
+	g_hash_table_insert(ebpf->symbols, GSIZE_TO_POINTER(address), name);
+	return name;
+}
+
+/* A ring buffer has no element size, and its entries are bytes. */
+static int make_map(struct ebpf_context *ebpf, enum shared_map which, const char *name,
+		    size_t element_bytes, uint32_t entries)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, mappable, .map_flags = BPF_F_MMAPABLE);
+	const int fd = element_bytes
+			       ? bpf_map_create(BPF_MAP_TYPE_ARRAY, name, sizeof(uint32_t),
+						element_bytes, entries, &mappable)
+			       : bpf_map_create(BPF_MAP_TYPE_RINGBUF, name, 0, 0, entries, NULL);
+
+	if (fd == -EPERM)
+		return fail(fd, "needs root, or CAP_BPF and CAP_PERFMON");
+	if (fd < 0)
+		return fail_errno("the kernel refuses the BPF map %s", name);
+	ebpf->maps[which] = (struct map){ name, fd, entries, element_bytes * entries };
+	return 0;
+}
+
+static int make_maps(struct ebpf_context *ebpf)
+{
+	const uint32_t cgroups = cgroups_all(ebpf->collector->cgroups)->len;
+	const uint32_t wanted =
+		AGGREGATES_PER_CPU * ebpf->cpu_count + AGGREGATES_PER_CGROUP * cgroups;
+	const uint32_t places = 1u
+				<< g_bit_storage(CLAMP(wanted, AGGREGATES_MIN, AGGREGATES_MAX) - 1);
+	const uint32_t sets = places / WAYS;
+
+	ebpf->settings.set_mask = sets - 1;
+	TRY(make_map(ebpf, MAP_STATE, "shared", sizeof(struct shared), 1));
+	TRY(make_map(ebpf, MAP_CPUS, "cpus", sizeof(struct cpu_state), ebpf->cpu_count));
+	TRY(make_map(ebpf, MAP_AGGREGATE_TAGS, "aggregate_tags", sizeof(struct tag_set), sets));
+	TRY(make_map(ebpf, MAP_AGGREGATES, "aggregates", sizeof(struct aggregate),
+		     SPARE_AGGREGATES + places));
+	TRY(make_map(ebpf, MAP_TIMER_TAGS, "timer_tags", sizeof(struct tag_set), sets));
+	TRY(make_map(ebpf, MAP_TIMERS, "timers", sizeof(struct timer), places));
+	TRY(make_map(ebpf, MAP_FAULT_SLOTS, "fault_slots", sizeof(struct fault_slot), FAULT_SLOTS));
+	TRY(make_map(ebpf, MAP_WAKEUPS, "wakeups", 0, getpagesize()));
+	TRY(make_map(ebpf, MAP_STALL_EVENTS, "stall_events", 0, EVENT_RING_BYTES));
+	TRY(make_map(ebpf, MAP_OOM_EVENTS, "oom_events", 0, EVENT_RING_BYTES));
+	for (enum shared_map map = 0; map <= MAP_TIMERS; map++)
+		if (!ebpf_memory(ebpf, map))
+			return fail_errno("cannot map the BPF map %s", ebpf->maps[map].name);
+	ebpf->shared = ebpf->maps[MAP_STATE].memory;
+	ebpf->cpus = ebpf->maps[MAP_CPUS].memory;
+	return 0;
+}
+
+/* Only a kernel that lists its data symbols gives this. */
+static uint64_t node_data_address(void)
+{
+	scoped(fclose) FILE *symbols = fopen("/proc/kallsyms", "re");
+	char line[512];
+
+	while (symbols && fgets(line, sizeof(line), symbols))
+		if (g_str_has_suffix(line, " node_data\n"))
+			return strtoull(line, NULL, 16);
+	return 0;
+}
+
+/* Leaves shared->nodes at 0 if they can't be found. */
+static void find_nodes(struct ebpf_context *ebpf)
+{
+	probe_run(ebpf->lookups, "find_nodes", 0);
+	if (!ebpf->shared->nodes)
+		probe_run(ebpf->lookups, "find_nodes", node_data_address());
+}
+
+const char *ebpf_lruvec_trouble(const struct ebpf_context *ebpf)
+{
+	if (ebpf->unusable || ebpf->shared->nodes)
+		return NULL;
+	return "cannot find the memory nodes: there may be at most 64, and without memory cgroups "
+	       "it takes CONFIG_KALLSYMS_ALL";
+}
+
+static int load_btf(struct ebpf_context *ebpf)
+{
+	g_autofree char *path =
+		g_strconcat(ebpf->collector->options.root, "/sys/kernel/btf/vmlinux", NULL);
+
+	ebpf->btf = btf__parse_raw(path);
+	if (!ebpf->btf)
+		return fail(-ENOENT, "needs a kernel with BTF (CONFIG_DEBUG_INFO_BTF)");
+	return 0;
+}
+
+static int set_up(struct ebpf_context *ebpf)
+{
+	static const struct method lookups = {
+		.programs = "name_address find_nodes ?cgroup_made ?cgroup_removed"
+	};
+	const int cpus = libbpf_num_possible_cpus();
+
+	if (cpus <= 0)
+		return fail(-ENOENT, "cannot read /sys/devices/system/cpu/possible");
+	ebpf->cpu_count = cpus;
+	TRY(make_maps(ebpf));
+	TRY(load_btf(ebpf));
+
+	const int result = probe_load(ebpf, lookups_bpf__elf_bytes, &lookups, &ebpf->lookups);
+
+	if (result == -EPERM)
+		return fail(result, "needs root, or CAP_BPF and CAP_PERFMON");
+	if (result < 0)
+		return fail_within(result, "needs Linux 5.13 or later (5.18 on arm64)");
+	find_nodes(ebpf);
+
+	const uint32_t cgroups = cgroups_all(ebpf->collector->cgroups)->len;
+
+	return make_map(ebpf, MAP_GENERATIONS, "generations", sizeof(struct generations),
+			LRUVECS_MIN + LRUVECS_PER_CGROUP * cgroups * ebpf->shared->nodes);
+}
+
+/* libbpf explains at length; a probe's status has the gist. */
+G_GNUC_PRINTF(2, 0)
+static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	if (level != LIBBPF_WARN || !getenv("RECLAIMSCOPE_BPF_LOG"))
+		return 0;
+
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+
+	log_warn("%s", g_strchomp(text));
+	return 0;
+}
+
+static void *ebpf_open(struct collector *collector)
+{
+	struct ebpf_context *ebpf = collector->ebpf = NEW(struct ebpf_context, 1);
+
+	libbpf_set_print(log_libbpf);
+	ebpf->collector = collector;
+	ebpf->settings.stall_threshold_ns = collector->options.stall_threshold_ns;
+	ebpf->symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	if (collector->options.no_function_probes)
+		ebpf->no_functions = g_strdup("switched off by --no-function-probes");
+	if (set_up(ebpf) < 0) {
+		ebpf->unusable = g_strdup(error_text());
+		return ebpf;
+	}
+	ebpf->cgroup_lookup =
+		cgroup_lookup_new(collector->cgroups, probe_map(ebpf->lookups, "cgroup_names"));
+	ebpf->cost = sampler_track_whole(collector->sampler,
+					 probe_metric(ebpf_metrics, "self.probe_ns"), SCOPE_SYSTEM);
+	return ebpf;
+}
+
+static void put_lost(struct ebpf_context *ebpf, size_t loss, uint64_t count)
+{
+	const struct series series = { probe_metric(ebpf_metrics, "self.lost"), SCOPE_SYSTEM,
+				       NO_NODE, loss < LOSSES ? loss_names[loss] : "" };
+
+	if (!ebpf->lost[loss] && (count || loss == LOSSES))
+		ebpf->lost[loss] = sampler_track(ebpf->collector->sampler, &series);
+	if (ebpf->lost[loss])
+		track_put(ebpf->lost[loss], count);
+}
+
+static void sample_losses(struct ebpf_context *ebpf)
+{
+	for (enum loss loss = 0; loss < LOSSES; loss++) {
+		const uint64_t count = TAKE(ebpf->shared->lost[loss]);
+		char detail[96];
+
+		put_lost(ebpf, loss, count);
+		put_lost(ebpf, LOSSES, count);
+		if (!count)
+			continue;
+		snprintf(detail, sizeof(detail), "{\"what\":\"%s\",\"count\":%" PRIu64 "}",
+			 loss_names[loss], count);
+		sampler_event(ebpf->collector->sampler,
+			      &(struct event){ "lost", .detail = detail });
+	}
+}
+
+static void ebpf_sample(void *state)
+{
+	struct ebpf_context *ebpf = state;
+	uint64_t cost_ns = LOAD(ebpf->switch_ns);
+
+	/* Every probe has loaded by now, and that left megabytes of freed memory behind. */
+	if (ebpf->btf) {
+		g_clear_pointer(&ebpf->btf, btf__free);
+		malloc_trim(0);
+	}
+	if (ebpf->unusable)
+		return;
+	for (unsigned int cpu = 0; cpu < ebpf->cpu_count; cpu++)
+		for (enum probe_group group = 0; group < PROBE_GROUPS; group++)
+			cost_ns += LOAD(ebpf->cpus[cpu].cost_ns[group]);
+	track_put_reading(ebpf->cost, cost_ns);
+	sample_losses(ebpf);
+}
+
+static void ebpf_close(void *state)
+{
+	struct ebpf_context *ebpf = state;
+
+	sampler_drop(ebpf->cost);
+	for (size_t i = 0; i < G_N_ELEMENTS(ebpf->lost); i++)
+		sampler_drop(ebpf->lost[i]);
+	cgroup_lookup_free(ebpf->cgroup_lookup);
+	probe_free(ebpf->lookups);
+	for (const struct map *map = ebpf->maps; map < ebpf->maps + SHARED_MAPS; map++) {
+		if (map->memory)
+			munmap(map->memory, map->bytes);
+		if (map->name)
+			close(map->fd);
+	}
+	btf__free(ebpf->btf);
+	g_hash_table_unref(ebpf->symbols);
+	g_free(ebpf->unusable);
+	g_free(ebpf->no_functions);
+	g_free(ebpf);
+}
+
+const struct source ebpf_source = {
+	.name = "tracer",
+	.metrics = ebpf_metrics,
+	.open = ebpf_open,
+	.sample = ebpf_sample,
+	.close = ebpf_close,
+};

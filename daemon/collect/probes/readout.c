@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A program that has just found an aggregate may still add to it, so none is freed at once. At each
+ * turn every aggregate is retired, which makes programs take a new one, and those of the turn
+ * before are freed. A table thus needs room for the keys of two samples, however many come and go.
+ */
+#include "collect/probes/readout.h"
+
+/* Far longer than a program runs, even on a virtual CPU that loses its turn. */
+#define TURN_MIN_NS (100 * NS_PER_MS)
+
+struct pass {
+	const struct readout *readout;
+	uint64_t now_ns;
+	aggregate_visitor *visit;
+	void *context;
+};
+
+static bool is_ours(const struct pass *pass, uint64_t tag)
+{
+	const enum family family = tag & TAG_FAMILY_MASK;
+
+	return family >= pass->readout->first && family <= pass->readout->last;
+}
+
+static bool take_sums(struct sums *shared, struct sums *taken)
+{
+	uint64_t any = 0;
+
+	for (size_t i = 0; i < VALUES; i++)
+		any |= taken->values[i] = TAKE(shared->values[i]);
+	for (size_t i = 0; i < BUCKETS; i++)
+		any |= taken->buckets[i] = TAKE(shared->buckets[i]);
+	return any;
+}
+
+static void take_spares(const struct pass *pass, struct aggregate *spares)
+{
+	for (size_t i = 2 * pass->readout->first; i < 2 * (pass->readout->last + 1); i++) {
+		struct aggregate taken = { .place = { 0, ALL_NODES, i / 2, i % 2 } };
+
+		if (take_sums(&spares[i].sums, &taken.sums))
+			pass->visit(&taken, pass->context);
+	}
+}
+
+static void take_aggregate(const struct pass *pass, struct aggregate *aggregate, uint64_t *tag,
+			   bool turn)
+{
+	if (!LOAD(aggregate->place.ready))
+		return;
+
+	struct aggregate taken = { .place = aggregate->place, .label = aggregate->label };
+
+	if (take_sums(&aggregate->sums, &taken.sums))
+		pass->visit(&taken, pass->context);
+	if (turn && *tag & TAG_RETIRED) {
+		aggregate->place.ready = false;
+		STORE(*tag, 0);
+	} else if (turn) {
+		STORE(*tag, *tag | TAG_RETIRED);
+	}
+}
+
+/* The swap fails if the timer has ended since we looked, and then its end has counted the time. */
+static void take_running_time(const struct pass *pass, struct timer *timer)
+{
+	uint64_t counted_ns = LOAD(timer->counted_ns);
+	struct aggregate taken = { .place = timer->place,
+				   .sums.values[VALUE_NS] = pass->now_ns - counted_ns };
+
+	memcpy(&taken.label, timer->label, sizeof(timer->label));
+	if (counted_ns && counted_ns < pass->now_ns && is_ours(pass, taken.place.family) &&
+	    __atomic_compare_exchange_n(&timer->counted_ns, &counted_ns, pass->now_ns, false,
+					__ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+		pass->visit(&taken, pass->context);
+}
+
+void readout_take(struct readout *readout, const struct ebpf_context *ebpf, uint64_t now_ns,
+		  aggregate_visitor *visit, void *context)
+{
+	const struct pass pass = { readout, now_ns, visit, context };
+	const size_t places = ((size_t)ebpf->settings.set_mask + 1) * WAYS;
+	const bool turn = now_ns - readout->turned_ns >= TURN_MIN_NS;
+	uint64_t *aggregate_tags = ebpf->maps[MAP_AGGREGATE_TAGS].memory;
+	uint64_t *timer_tags = ebpf->maps[MAP_TIMER_TAGS].memory;
+	struct aggregate *aggregates = ebpf->maps[MAP_AGGREGATES].memory;
+	struct timer *timers = ebpf->maps[MAP_TIMERS].memory;
+
+	take_spares(&pass, aggregates);
+	for (size_t i = 0; i < places; i++) {
+		if (is_ours(&pass, LOAD(timer_tags[i])))
+			take_running_time(&pass, &timers[i]);
+		if (is_ours(&pass, LOAD(aggregate_tags[i])))
+			take_aggregate(&pass, &aggregates[SPARE_AGGREGATES + i], &aggregate_tags[i],
+				       turn);
+	}
+	if (turn)
+		readout->turned_ns = now_ns;
+}

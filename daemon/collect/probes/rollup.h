@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Turns a source's aggregates into series. A row is one family in one scope, node and label. A
+ * family that is being measured always has its system row. Any other starts with its first event,
+ * and then gives zeros until its cgroup is removed, or its label has been quiet for long.
+ */
+#pragma once
+
+#include "collect/probes/readout.h"
+
+/* The text of an aggregate's label, valid until the next call. */
+typedef const char *label_namer(struct ebpf_context *ebpf, const union label *label);
+
+/* The metrics that a family's sums go to, by name; NULL leaves one out. */
+struct family_metrics {
+	enum family family;
+	const char *values[VALUES];
+	const char *histogram;
+	label_namer *name_label; /* labelled rows are made in the system scope only */
+};
+
+/* What a row is for. NO_NODE and "" stand for the whole. */
+struct row_key {
+	enum family family;
+	const char *scope;
+	int node;
+	const char *label;
+};
+
+struct rollup;
+
+/* `families` must be neighbours in order, and end with FAMILY_NONE. None is measured at first. */
+struct rollup *rollup_new(struct ebpf_context *ebpf, const struct metric *metrics,
+			  const struct family_metrics *families);
+void rollup_free(struct rollup *rollup);
+
+/* A family that is not measured has no rows, whatever is put. */
+void rollup_measure(struct rollup *rollup, enum family family, bool measured);
+
+/* Adds sums, times `scale`, to one row. */
+void rollup_put(struct rollup *rollup, const struct row_key *key, const struct sums *sums,
+		double scale);
+/* The same for each row that an aggregate counts in: its node, its label, and the cgroups above it.
+ */
+void rollup_add(struct rollup *rollup, const struct aggregate *aggregate, double scale);
+/* Makes the whole of a family unknown in one scope, for this sample. */
+void rollup_put_unknown(struct rollup *rollup, enum family family, const char *scope);
+/* The same for every row that it has. */
+void rollup_put_all_unknown(struct rollup *rollup, enum family family);
+
+/* Visits the aggregates of its families: see readout_take(). */
+void rollup_read(struct rollup *rollup, aggregate_visitor *visit, void *context);
+/* Ends a sample. Rows that got nothing give zeros, or end if they are gauges. */
+void rollup_finish(struct rollup *rollup);
+/* All of a sample, for a source whose aggregates need no scaling. */
+void rollup_sample(struct rollup *rollup);
