@@ -5,9 +5,21 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
-enum {
-	EXIT_USAGE = 2
-};
+static void print_overview(FILE *out)
+{
+	fputs("usage: reclaimscope COMMAND [FLAG]... [ARGUMENT]...\n\n"
+	      "Records what memory management does during a benchmark, and compares runs.\n\n"
+	      "Commands:\n",
+	      out);
+	for (const struct command *const *command = commands; *command; command++)
+		fprintf(out, "  %-14s%s\n", (*command)->name, (*command)->summary);
+	fputs("\nExamples:\n"
+	      "  sudo reclaimscope run --tag kernel=old --repeat 5 -- pgbench -T 60\n"
+	      "  reclaimscope show\n"
+	      "  reclaimscope compare --by kernel\n\n"
+	      "`reclaimscope COMMAND --help` describes a command; --version prints the version.\n",
+	      out);
+}
 
 static int find_command(const char *name, const struct command **found)
 {
@@ -30,7 +42,7 @@ static int dispatch(char **words)
 	const struct command *command = NULL;
 
 	if (!words[0]) {
-		cli_print_overview(stderr);
+		print_overview(stderr);
 		return EXIT_USAGE;
 	}
 	if (streq(words[0], "--version") || streq(words[0], "-V")) {
@@ -42,7 +54,7 @@ static int dispatch(char **words)
 		return cli_run(command, words + 1);
 	}
 	if (!words[1]) {
-		cli_print_overview(stdout);
+		print_overview(stdout);
 		return 0;
 	}
 	TRY(find_command(words[1], &command));
@@ -70,8 +82,5 @@ int main(int argc, char **argv)
 
 	if (status >= 0 && (fflush(stdout) || ferror(stdout)))
 		status = fail_errno("cannot write the output");
-	if (status >= 0)
-		return status;
-	log_info("%s", error_text());
-	return status == -EUSAGE ? EXIT_USAGE : EXIT_FAILURE;
+	return status < 0 ? log_failure(status) : status;
 }

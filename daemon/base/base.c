@@ -4,8 +4,6 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "base/text.h"
-
 enum {
 	MESSAGE_BYTES = 2048
 };
@@ -66,38 +64,6 @@ void error_prefix(const char *format, ...)
 const char *error_text(void)
 {
 	return message;
-}
-
-static void G_GNUC_PRINTF(2, 0) log_message(const char *level, const char *format, va_list args)
-{
-	g_autofree char *text = g_strdup_vprintf(format, args);
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-	g_autoptr(GString) safe = g_string_new(NULL);
-
-	for (char **line = lines; *line; line++) {
-		if (line != lines)
-			g_string_append(safe, "\n  ");
-		text_append_printable(safe, *line);
-	}
-	fprintf(stderr, "reclaimscope: %s%s\n", level, safe->str);
-}
-
-void log_info(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	log_message("", format, args);
-	va_end(args);
-}
-
-void log_warn(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	log_message("warning: ", format, args);
-	va_end(args);
 }
 
 void *zalloc(size_t count, size_t size)

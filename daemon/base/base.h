@@ -32,10 +32,18 @@ DEFINE_CLEANUP(FILE *, fclose);
 /* Returns a descriptor and leaves -1 in its place. GLib has this only from 2.70 on. */
 #define g_steal_fd(fd) __atomic_exchange_n(fd, -1, __ATOMIC_RELAXED)
 
+/* Holds a GMutex until the end of the block. */
+#define scoped_lock(mutex) g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(mutex)
+
+static inline void *first_pointer_slot(const GPtrArray *array)
+{
+	return array ? array->pdata : NULL;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared */
-/* Visits the pointers of a GPtrArray: `for_each(const struct run *, run, runs)`. */
+/* Visits the pointers of a GPtrArray, which may be NULL: `for_each(struct run *, run, runs)`. */
 #define for_each(type, item, array)                                                                \
-	for (__typeof__(type) item, *item##_next = (void *)(array)->pdata;                         \
+	for (__typeof__(type) item, *item##_next = first_pointer_slot(array);                      \
 	     item##_next && item##_next < (__typeof__(type) *)(array)->pdata + (array)->len &&     \
 	     ((item) = *item##_next, true);                                                        \
 	     item##_next++)
@@ -71,6 +79,7 @@ static inline bool streq(const char *a, const char *b)
 
 /* The code for a wrong command line, which makes the program exit with 2. */
 #define EUSAGE EBADRQC
+#define EXIT_USAGE 2
 
 void error_set(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int error_set_errno(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -88,6 +97,18 @@ static inline int error_negative(int number)
 /* One message on stderr, from any thread. Control characters other than newline are escaped. */
 void log_info(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void log_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Logs this thread's latest message, and returns the exit status for the failure's code. */
+int log_failure(int code);
+
+/* In a function that takes `const char *format, ...`: a new string, as printf() would print it. */
+#define FORMAT_ARGUMENTS(format)                                                                   \
+	({                                                                                         \
+		va_list args;                                                                      \
+		va_start(args, format);                                                            \
+		char *formatted = g_strdup_vprintf(format, args);                                  \
+		va_end(args);                                                                      \
+		formatted;                                                                         \
+	})
 
 /* Zeroed memory that g_free() releases; like GLib, it aborts when there is none. */
 void *zalloc(size_t count, size_t size);

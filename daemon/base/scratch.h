@@ -8,8 +8,8 @@
 char *scratch_template(void);
 
 /*
- * Has the file removed if a signal ends the program, until it is let go. For the main thread, a few
- * files at a time. `path` must stay valid until then.
+ * Has the file removed if a signal ends the program, until scratch_let_go(). For the main thread, a
+ * few files at a time. `path` must stay valid until then.
  */
 void scratch_guard(const char *path);
 void scratch_let_go(const char *path);

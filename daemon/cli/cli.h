@@ -76,10 +76,14 @@ int cli_open_store(enum store_mode mode, struct store **store);
 
 /* Parses the words after a command's name, and runs it. */
 int cli_run(const struct command *command, char **words);
+/*
+ * Applies the flags among those words, and adds the rest and a NULL to
+ * `arguments`. Returns 1 instead if they ask for help.
+ */
+int cli_parse(const struct command *command, char **words, GPtrArray *arguments);
 /* A command's flags as a new flat array of `const struct flag *`. */
 GPtrArray *cli_flags(const struct command *command);
 void cli_print_help(FILE *out, const struct command *command);
-void cli_print_overview(FILE *out);
 
 /* A paragraph for the description of a command that takes selectors. */
 #define SELECTOR_HELP                                                                              \

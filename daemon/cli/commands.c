@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/cli.h"
+/* The table of commands, and running one. `manual` is here because it prints from the table. */
+#include "cli/manual.h"
 
 extern const struct command record_command;
 extern const struct command run_command;
@@ -21,7 +22,32 @@ extern const struct command tag_command;
 extern const struct command merge_command;
 extern const struct command prune_command;
 extern const struct command check_command;
-extern const struct command manual_command;
+
+static int run_manual(char **arguments)
+{
+	return manual_print(commands, arguments[0], arguments[1]);
+}
+
+static const struct command manual_command = {
+	.name = "manual",
+	.arguments = "man [COMMAND] | bash | zsh | metrics | commands | unit | sysusers | options",
+	.summary = "print man pages, shell completion, the metrics or the systemd unit",
+	.description =
+		"Prints reference text that always matches this build: the main man page or "
+		"that of a command, a completion script for bash or zsh, every metric as "
+		"Markdown, or the names of the commands.\n\n"
+		"It also prints the service's files: the systemd unit, which starts this very "
+		"file, the definition of the group for sysusers.d, and a template for "
+		"/etc/default/reclaimscope.",
+	.examples = "reclaimscope manual man compare | man -l -\n"
+		    "source <(reclaimscope manual bash)\n"
+		    "reclaimscope manual metrics | grep lru_lock\n"
+		    "reclaimscope manual unit | sudo tee /etc/systemd/system/reclaimscope.service",
+	.flags = (const struct flag[]){ {} },
+	.min_arguments = 1,
+	.max_arguments = 2,
+	.run = run_manual,
+};
 
 const struct command *const commands[] = {
 	&record_command,       &run_command,
@@ -36,3 +62,15 @@ const struct command *const commands[] = {
 	&prune_command,	       &check_command,
 	&manual_command,       NULL,
 };
+
+int cli_run(const struct command *command, char **words)
+{
+	g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+	const int wants_help = cli_parse(command, words, arguments);
+
+	TRY(wants_help);
+	if (!wants_help)
+		return command->run((char **)arguments->pdata);
+	cli_print_help(stdout, command);
+	return 0;
+}

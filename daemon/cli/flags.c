@@ -152,9 +152,8 @@ static int check_argument_count(const struct command *command, const GPtrArray *
 	return 0;
 }
 
-int cli_run(const struct command *command, char **words)
+int cli_parse(const struct command *command, char **words, GPtrArray *arguments)
 {
-	g_autoptr(GPtrArray) arguments = g_ptr_array_new();
 	bool flags_ended = false;
 
 	while (*words) {
@@ -166,8 +165,7 @@ int cli_run(const struct command *command, char **words)
 		} else if (streq(*words, "--")) {
 			flags_ended = true;
 		} else if (streq(*words, "--help") || streq(*words, "-h")) {
-			cli_print_help(stdout, command);
-			return 0;
+			return 1;
 		} else {
 			taken = take_flag(command, words);
 			TRY(taken);
@@ -176,5 +174,5 @@ int cli_run(const struct command *command, char **words)
 	}
 	TRY(check_argument_count(command, arguments));
 	g_ptr_array_add(arguments, NULL);
-	return command->run((char **)arguments->pdata);
+	return 0;
 }

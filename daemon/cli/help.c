@@ -41,19 +41,3 @@ void cli_print_help(FILE *out, const struct command *command)
 		if (**example)
 			fprintf(out, "  %s\n", *example);
 }
-
-void cli_print_overview(FILE *out)
-{
-	fputs("usage: reclaimscope COMMAND [FLAG]... [ARGUMENT]...\n\n"
-	      "Records what memory management does during a benchmark, and compares runs.\n\n"
-	      "Commands:\n",
-	      out);
-	for (const struct command *const *command = commands; *command; command++)
-		fprintf(out, "  %-14s%s\n", (*command)->name, (*command)->summary);
-	fputs("\nExamples:\n"
-	      "  sudo reclaimscope run --tag kernel=old --repeat 5 -- pgbench -T 60\n"
-	      "  reclaimscope show\n"
-	      "  reclaimscope compare --by kernel\n\n"
-	      "`reclaimscope COMMAND --help` describes a command; --version prints the version.\n",
-	      out);
-}

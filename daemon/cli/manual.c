@@ -1,71 +1,82 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/manual.h"
 
-static void print_command_names(FILE *out)
+#include "base/assets.h"
+
+#define PACKAGED_PROGRAM "/usr/bin/reclaimscope"
+/* The characters that need no quoting in a unit's ExecStart. */
+#define PLAIN_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-+~,=@"
+
+/* The unit starts the file that this process was started from. */
+static int print_unit(FILE *out)
 {
-	for (const struct command *const *command = commands; *command; command++)
-		fprintf(out, "%s\n", (*command)->name);
+	g_autofree char *program = realpath("/proc/self/exe", NULL);
+
+	if (!program)
+		return fail_errno("cannot find this program's own file");
+	if (program[strspn(program, PLAIN_CHARACTERS)])
+		return fail(-EINVAL,
+			    "systemd might misread the path %s; copy the program to /usr/local/bin",
+			    program);
+
+	g_autoptr(GString) unit = g_string_new(asset_text("systemd/reclaimscope.service"));
+
+	g_string_replace(unit, PACKAGED_PROGRAM, program, 0);
+	fputs(unit->str, out);
+	return 0;
 }
 
-static const struct {
+static void print_command_names(FILE *out, command_list list)
+{
+	for (; *list; list++)
+		fprintf(out, "%s\n", (*list)->name);
+}
+
+static const struct topic {
 	const char *name;
-	void (*print)(FILE *out);
+	void (*print)(FILE *out, command_list list);
+	const char *asset; /* printed as it is, if there is no function */
 } topics[] = {
-	{ "man", manual_print_main_page },	{ "bash", manual_print_bash_completion },
-	{ "zsh", manual_print_zsh_completion }, { "metrics", manual_print_metrics },
-	{ "commands", print_command_names },	{ "sysusers", manual_print_sysusers },
-	{ "options", manual_print_options },
+	{ "man", manual_print_main_page },
+	{ "bash", manual_print_bash_completion },
+	{ "zsh", manual_print_zsh_completion },
+	{ "metrics", manual_print_metrics },
+	{ "commands", print_command_names },
+	{ "sysusers", .asset = "systemd/reclaimscope.sysusers" },
+	{ "options", .asset = "systemd/reclaimscope.default" },
 };
 
-static int print_command_page(const char *name)
+static int print_command_page(command_list list, const char *name)
 {
-	for (const struct command *const *command = commands; *command; command++) {
-		if (streq((*command)->name, name)) {
-			manual_print_command_page(stdout, *command);
-			return 0;
-		}
-	}
-	return fail(-EUSAGE, "'%s' is not a command; `reclaimscope manual commands` lists them",
-		    name);
+	while (*list && !streq((*list)->name, name))
+		list++;
+	if (!*list)
+		return fail(-EUSAGE,
+			    "'%s' is not a command; `reclaimscope manual commands` lists them",
+			    name);
+	manual_print_command_page(stdout, *list);
+	return 0;
 }
 
-static int print_topic(char **arguments)
+int manual_print(command_list list, const char *name, const char *command)
 {
-	if (arguments[1] && streq(arguments[0], "man"))
-		return print_command_page(arguments[1]);
-	if (arguments[1])
+	if (command && streq(name, "man"))
+		return print_command_page(list, command);
+	if (command)
 		return fail(-EUSAGE, "only the topic 'man' takes a command's name");
-	if (streq(arguments[0], "unit"))
-		return manual_print_unit(stdout);
-	for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
-		if (streq(topics[i].name, arguments[0])) {
-			topics[i].print(stdout);
-			return 0;
-		}
+	if (streq(name, "unit"))
+		return print_unit(stdout);
+	for (const struct topic *topic = topics; topic < topics + G_N_ELEMENTS(topics); topic++) {
+		if (!streq(topic->name, name))
+			continue;
+		if (topic->print)
+			topic->print(stdout, list);
+		else
+			fputs(asset_text(topic->asset), stdout);
+		return 0;
 	}
 	return fail(-EUSAGE,
 		    "'%s' is not a topic. The topics are: man, bash, zsh, metrics, commands, "
 		    "unit, sysusers, options",
-		    arguments[0]);
+		    name);
 }
-
-const struct command manual_command = {
-	.name = "manual",
-	.arguments = "man [COMMAND] | bash | zsh | metrics | commands | unit | sysusers | options",
-	.summary = "print man pages, shell completion, the metrics or the systemd unit",
-	.description =
-		"Prints reference text that always matches this build: the main man page or "
-		"that of a command, a completion script for bash or zsh, every metric as "
-		"Markdown, or the names of the commands.\n\n"
-		"It also prints the service's files: the systemd unit, which starts this very "
-		"file, the definition of the group for sysusers.d, and a template for "
-		"/etc/default/reclaimscope.",
-	.examples = "reclaimscope manual man compare | man -l -\n"
-		    "source <(reclaimscope manual bash)\n"
-		    "reclaimscope manual metrics | grep lru_lock\n"
-		    "reclaimscope manual unit | sudo tee /etc/systemd/system/reclaimscope.service",
-	.flags = (const struct flag[]){ {} },
-	.min_arguments = 1,
-	.max_arguments = 2,
-	.run = print_topic,
-};

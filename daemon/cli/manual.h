@@ -4,17 +4,18 @@
 
 #include "cli/cli.h"
 
+/* Up to NULL. */
+typedef const struct command *const *command_list;
+
+/* Prints a topic of `reclaimscope manual`. `command` names a man page, or is NULL. */
+int manual_print(command_list list, const char *name, const char *command);
+
 /* reclaimscope(1), and reclaimscope-COMMAND(1). */
-void manual_print_main_page(FILE *out);
+void manual_print_main_page(FILE *out, command_list list);
 void manual_print_command_page(FILE *out, const struct command *command);
 
-void manual_print_bash_completion(FILE *out);
-void manual_print_zsh_completion(FILE *out);
-
-/* The files of systemd/. The unit starts the file that this process was started from. */
-int manual_print_unit(FILE *out);
-void manual_print_sysusers(FILE *out);
-void manual_print_options(FILE *out);
+void manual_print_bash_completion(FILE *out, command_list list);
+void manual_print_zsh_completion(FILE *out, command_list list);
 
 /* docs/metrics.md */
-void manual_print_metrics(FILE *out);
+void manual_print_metrics(FILE *out, command_list list);

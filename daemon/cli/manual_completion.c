@@ -20,16 +20,16 @@ static void print_bash_cases(FILE *out, const struct command *command)
 	}
 }
 
-void manual_print_bash_completion(FILE *out)
+void manual_print_bash_completion(FILE *out, command_list list)
 {
 	g_auto(GStrv) halves =
 		g_strsplit(asset_text("daemon/report/assets/completion.bash"), "\t# @CASES@\n", 2);
 
 	fprintf(out, "%s\t'') echo", halves[0]);
-	for (const struct command *const *command = commands; *command; command++)
+	for (command_list command = list; *command; command++)
 		fprintf(out, " %s", (*command)->name);
 	fputs(" help --help --version ;;\n", out);
-	for (const struct command *const *command = commands; *command; command++)
+	for (command_list command = list; *command; command++)
 		print_bash_cases(out, *command);
 	fputs(halves[1], out);
 }
@@ -93,13 +93,13 @@ static void print_zsh_case(FILE *out, const struct command *command)
 	fputs("\n\t;;\n", out);
 }
 
-void manual_print_zsh_completion(FILE *out)
+void manual_print_zsh_completion(FILE *out, command_list list)
 {
 	fputs("#compdef reclaimscope\n\n"
 	      "if ((CURRENT == 2)) || [[ $words[2] == help ]]; then\n"
 	      "\t_values command",
 	      out);
-	for (const struct command *const *command = commands; *command; command++) {
+	for (command_list command = list; *command; command++) {
 		g_autoptr(GString) word = g_string_new((*command)->name);
 
 		g_string_append_c(word, '[');
@@ -108,7 +108,7 @@ void manual_print_zsh_completion(FILE *out)
 		print_zsh_word(out, word);
 	}
 	fputs("\n\treturn\nfi\n\nshift words\n((CURRENT--))\ncase $words[1] in\n", out);
-	for (const struct command *const *command = commands; *command; command++)
+	for (command_list command = list; *command; command++)
 		print_zsh_case(out, *command);
 	fputs("esac\n", out);
 }

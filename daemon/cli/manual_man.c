@@ -28,7 +28,7 @@ static void print_title(FILE *out, const char *name, const char *summary)
 	fprintf(out, ".nh\n.ad l\n.SH NAME\n%s \\- %s\n", name, summary);
 }
 
-void manual_print_main_page(FILE *out)
+void manual_print_main_page(FILE *out, command_list list)
 {
 	g_auto(GStrv) halves =
 		g_strsplit(asset_text("daemon/report/assets/reclaimscope.man"), "@COMMANDS@\n", 2);
@@ -36,7 +36,7 @@ void manual_print_main_page(FILE *out)
 	print_title(out, "reclaimscope",
 		    "record what memory management does during a benchmark, and compare runs");
 	fputs(halves[0], out);
-	for (const struct command *const *command = commands; *command; command++) {
+	for (command_list command = list; *command; command++) {
 		fprintf(out, ".TP\n.BR reclaimscope\\-%s (1)\n", (*command)->name);
 		print_text(out, (*command)->summary);
 	}

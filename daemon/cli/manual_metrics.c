@@ -25,7 +25,7 @@ static void print_source(FILE *out, const struct source *source)
 	}
 }
 
-void manual_print_metrics(FILE *out)
+void manual_print_metrics(FILE *out, command_list list G_GNUC_UNUSED)
 {
 	fputs(asset_text("daemon/report/assets/metrics.md"), out);
 	for (const struct source *const *source = sources; *source; source++)

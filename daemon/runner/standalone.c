@@ -9,10 +9,6 @@
 #include "record/recorder.h"
 #include "runner/child.h"
 
-enum {
-	EXIT_USAGE = 2
-};
-
 static _Noreturn void become_recorder(struct record_options options, int client_fd)
 {
 	const int null = open("/dev/null", O_RDWR);
@@ -27,10 +23,7 @@ static _Noreturn void become_recorder(struct record_options options, int client_
 
 	const int result = recorder_run(&options, client_fd);
 
-	if (result >= 0)
-		exit(EXIT_SUCCESS);
-	log_info("%s", error_text());
-	exit(result == -EUSAGE ? EXIT_USAGE : EXIT_FAILURE);
+	exit(result < 0 ? log_failure(result) : EXIT_SUCCESS);
 }
 
 int standalone_start(const struct record_options *options, struct client **client, pid_t *pid)

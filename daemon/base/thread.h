@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/base.h"
+
+/*
+ * Starts a thread that has every signal blocked. With a NULL name it keeps the program's, and with
+ * 0 bytes it has the default stack. On failure, *thread is 0.
+ */
+int thread_start(pthread_t *thread, const char *name, size_t stack_bytes, void *(*run)(void *),
+		 void *argument);
