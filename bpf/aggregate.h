@@ -116,7 +116,7 @@ static __always_inline struct sums *sums_for(struct place place, const uint64_t 
 		hash = hash_in(hash, label[i]);
 
 	const uint64_t tag = tag_of(hash, place.family);
-	const uint32_t first = SPARE_AGGREGATES + set_of(tag) * WAYS;
+	const uint32_t first = OVERFLOW_AGGREGATES + set_of(tag) * WAYS;
 	struct tag_set *set = element(&aggregate_tags, set_of(tag));
 	struct aggregate *found;
 

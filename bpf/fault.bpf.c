@@ -21,7 +21,7 @@ enum mark {
 enum {
 	/* Larger than any folio short of a PMD's, with pages of 4 KiB. */
 	HUGE_ORDER = 9,
-	/* A perf event's way to its program is longer than a tracepoint's. */
+	/* What a perf event costs beyond a tracepoint. */
 	COST_PERF_NS = 100,
 };
 
@@ -79,7 +79,7 @@ static __always_inline int mark(uint32_t marks)
 }
 
 /* Wakes the governor when this CPU has spent what it was allowed. */
-static __always_inline void pay(uint64_t cost_ns)
+static __always_inline void charge_and_wake(uint64_t cost_ns)
 {
 	struct cpu_state *cpu = charge(GROUP_FAULTS, cost_ns);
 	uint64_t nothing = 0;
@@ -90,14 +90,14 @@ static __always_inline void pay(uint64_t cost_ns)
 	bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
 }
 
-/* The end pays for all four hooks that a fault commonly passes. */
+/* Also charges the cost of all four hooks that a fault commonly passes. */
 static __always_inline int end(const struct task_struct *task, uint64_t extra_cost_ns)
 {
 	struct fault_slot *slot = fault_of(task);
 	const enum gate gate = slot ? slot->gate : gate_of(GROUP_FAULTS);
 	const uint64_t now_ns = slot ? bpf_ktime_get_boot_ns() : 0;
 
-	pay(4 * COST_HOOK_NS + (slot ? COST_AGGREGATE_NS : 0) + extra_cost_ns);
+	charge_and_wake(4 * COST_HOOK_NS + (slot ? COST_AGGREGATE_NS : 0) + extra_cost_ns);
 	if (gate == GATE_CLOSED)
 		return 0;
 
@@ -126,7 +126,7 @@ static __always_inline bool is_write_protected(uint64_t error_code)
 	return (error_code & X86_PF_PRESENT_AND_WRITE) == X86_PF_PRESENT_AND_WRITE;
 }
 
-/* A profiler's interrupt may trip over a user address in the middle of a real fault. */
+/* A profiler's interrupt may fault on a user address in the middle of a real fault. */
 static __always_inline bool can_be_handled(const struct task_struct *task, uint64_t address)
 {
 	return (int64_t)address >= 0 && !task->pagefault_disabled;
@@ -312,8 +312,7 @@ int perf_major(const void *context)
 	const struct task_struct *task = bpf_get_current_task_btf();
 	struct fault_slot *slot = fault_of(task);
 
-	/* Retries can't be seen from here, but a fault that waits for a disk nearly always has one.
-	 */
+	/* Perf events show no retries, but a fault that waits for a disk nearly always has one. */
 	if (slot) {
 		slot->marks |= MARK_MAJOR;
 		slot->retries = 1;

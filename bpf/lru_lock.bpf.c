@@ -105,7 +105,7 @@ static __always_inline int acquired(uint64_t lruvec)
 	return 0;
 }
 
-/* Reclaim takes the lock itself, so only this function sees it. So it does for every other lock. */
+/* Reclaim calls this directly, as do the users of all other locks, which lruvec_place() rejects. */
 SEC("fentry/_raw_spin_lock_irq")
 int lock_irq(uint64_t *args)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Telling an lruvec by its address alone, so that no list of cgroups has to be kept. */
+/* Recognising an lruvec by its address alone, so that no list of cgroups has to be kept. */
 #pragma once
 
 #include "aggregate.h"
@@ -10,8 +10,8 @@ static __always_inline uint64_t node_info(uint64_t memcg, uint32_t node)
 }
 
 /*
- * Fills in the cgroup and node if there is an lruvec at the address. It may be any address: no
- * pointer found there is followed unless it lies beside one to a known node.
+ * Fills in the cgroup and node if there is an lruvec at the address. It may be any address: its
+ * pointers are followed only if its `pgdat` field points to a known node.
  */
 static __always_inline bool lruvec_place(uint64_t lruvec, struct place *place)
 {

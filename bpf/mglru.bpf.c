@@ -12,7 +12,8 @@ enum {
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-/* The type has had two names, which libbpf does not compare for a member. */
+/* lrugen's type has had two names. It needs none here: libbpf ignores the name of a member's type.
+ */
 struct lruvec___mglru {
 	struct {
 		unsigned long max_seq;

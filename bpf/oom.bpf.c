@@ -40,7 +40,7 @@ static __always_inline struct killer *current_killer(void)
 	return element(&killers, current_tid() % KILLER_SLOTS);
 }
 
-/* The end, because a long reclaim gives another thread more time to take the slot. */
+/* Called at a reclaim's end: from its start, another thread would have longer to take the slot. */
 static __always_inline int note_reclaim(void)
 {
 	struct killer *killer = current_killer();

@@ -5,7 +5,7 @@
  * Programs add to aggregates in an array that the daemon has mapped, and empties with atomic swaps.
  * So a sample needs no system call, and a program takes no lock, which matters inside the spinlock
  * code. The array is a set-associative table: an aggregate's tag is a hash of its key, and lies in
- * one of the WAYS places of the set that the tag picks. A second table of this kind holds timers.
+ * one of the WAYS slots of the set that the tag picks. A second table of this kind holds timers.
  */
 #pragma once
 
@@ -27,7 +27,7 @@ enum {
 	ALL_NODES = -1,
 };
 
-/* What an aggregate counts. Each source's families are neighbours. */
+/* What an aggregate counts. Each source's families are consecutive. */
 enum family {
 	FAMILY_NONE,
 	FAULT_ANON,
@@ -63,7 +63,7 @@ enum family {
 	FAMILIES
 };
 
-/* A tag is 0 where a place is free. */
+/* A tag is 0 where a slot is free. */
 enum {
 	TAG_FAMILY_MASK = 0x7f,
 	TAG_RETIRED = 0x80, /* no program finds it any more, and the daemon will free it */
@@ -74,6 +74,7 @@ struct tag_set {
 	uint64_t tags[WAYS];
 };
 
+/* Where an event counts. With a label, it is the key of an aggregate. */
 struct place {
 	uint64_t cgroup; /* the memory cgroup's id; 0 counts for the system alone */
 	int16_t node;
@@ -102,18 +103,18 @@ struct sums {
 };
 
 struct aggregate {
-	struct sums
-		sums; /* first: the verifier forbids an offset from a pointer that may be NULL */
+	/* First, because the verifier forbids an offset from a pointer that may be NULL. */
+	struct sums sums;
 	struct place place;
 	union label label;
 };
 
-/* The aggregates start with these, which take what finds its set full: two for each family. */
+/* The array starts with these, exact and sampled for each family, for keys whose set is full. */
 enum {
-	SPARE_AGGREGATES = 2 * FAMILIES
+	OVERFLOW_AGGREGATES = 2 * FAMILIES
 };
 
-/* Something that a task is in the middle of. */
+/* An event that a task has begun and not ended, such as a stall. */
 struct timer {
 	/* Its time has been counted up to here; 0 once it has ended. Both sides swap it. */
 	uint64_t counted_ns;
@@ -145,6 +146,7 @@ enum probe_group {
 	PROBE_GROUPS
 };
 
+/* Tells a group's programs whether to count new events, and whether they are a sample. */
 enum gate {
 	GATE_CLOSED,
 	GATE_EXACT,
@@ -153,8 +155,7 @@ enum gate {
 
 struct cpu_state {
 	uint64_t cost_ns[PROBE_GROUPS];
-	uint64_t wake_at_cost_ns; /* the fault probes ring the bell once their cost has reached this
-				   */
+	uint64_t wake_at_cost_ns; /* the fault programs wake their governor at this cost */
 	uint64_t unused[4];
 };
 
@@ -177,7 +178,7 @@ struct shared {
 	uint8_t gates[PROBE_GROUPS];
 	uint8_t mglru_on;
 
-	char symbol[SYMBOL_BYTES]; /* also keeps what follows off their cache line */
+	char symbol[SYMBOL_BYTES]; /* also keeps what follows out of the cache line above */
 	uint64_t lost[LOSSES];
 	uint64_t stall_second;
 	uint64_t stalls_in_second;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/control.h"
-#include "control/probe_list.h"
+#include "collect/probe_list.h"
 #include "record/protect.h"
 
 enum {
@@ -29,11 +29,12 @@ static GPtrArray *try_probes(void)
 	const struct profiler_options profile = record_profiler_options(&cli_recording);
 	scoped(sampler_free) struct sampler *sampler = sampler_new();
 	scoped(collector_free) struct collector *collector =
-		collector_open(&cli_recording.collect, sampler);
+		collector_open(sources, &cli_recording.collect, sampler);
 	scoped(profiler_free) struct profiler *profiler = profiler_open(&profile);
 
 	collector_sample(collector);
-	return probe_list_gather(collector, profiler_status(profiler));
+	collector_report(collector, profiler_status(profiler));
+	return probe_list_copy(collector->probes);
 }
 
 /* Reasons are whole sentences, so on a terminal they follow the table. */

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/control.h"
-#include "control/probe_list.h"
+#include "collect/probe_list.h"
 #include "control/protocol.h"
 #include "control/socket.h"
 #include "runner/execution.h"

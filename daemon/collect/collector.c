@@ -1,98 +1,79 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Drives the table of sources, and keeps the status of their probes. */
-#include "base/text.h"
+/* Drives the sources, owns what they make, and keeps the status of their probes. */
 #include "collect/cgroup/cgroups.h"
 #include "collect/source.h"
 
-static void probe_clear(struct probe_status *probe)
-{
-	g_free((char *)probe->name);
-	g_free((char *)probe->method);
-	g_free((char *)probe->reason);
-}
+struct callback {
+	void (*function)(void *argument);
+	void *argument;
+};
 
-static void probe_free(void *probe)
-{
-	probe_clear(probe);
-	g_free(probe);
-}
-
-static size_t source_count(void)
-{
-	size_t count = 0;
-
-	while (sources[count])
-		count++;
-	return count;
-}
-
-struct collector *collector_open(const struct collect_options *options, struct sampler *sampler)
+struct collector *collector_open(const struct source *const *list,
+				 const struct collect_options *options, struct sampler *sampler)
 {
 	struct collector *collector = NEW(struct collector, 1);
 
 	collector->options = *options;
 	collector->sampler = sampler;
 	collector->cgroups = cgroups_open(&collector->options);
-	collector->probes = g_ptr_array_new_with_free_func(probe_free);
-	collector->states = NEW(void *, source_count());
-	for (size_t i = 0; sources[i]; i++)
-		collector->states[i] = sources[i]->open(collector);
+	collector->probes = probe_list_new();
+	collector->buffer = g_string_new(NULL);
+	collector->steps = g_array_new(false, false, sizeof(struct callback));
+	collector->releases = g_array_new(false, false, sizeof(struct callback));
+	for (; *list; list++)
+		(*list)->open(collector);
 	return collector;
+}
+
+static void call_each(const GArray *callbacks)
+{
+	for_each_value(const struct callback, callback, callbacks)
+		callback->function(callback->argument);
 }
 
 void collector_sample(struct collector *collector)
 {
 	cgroups_refresh(collector->cgroups);
-	for (size_t i = 0; sources[i]; i++)
-		if (collector->states[i])
-			sources[i]->sample(collector->states[i]);
+	call_each(collector->steps);
 }
 
 void collector_free(struct collector *collector)
 {
 	if (!collector)
 		return;
-	for (size_t i = source_count(); i-- > 0;)
-		if (collector->states[i])
-			sources[i]->close(collector->states[i]);
-	g_free(collector->states);
+	call_each(collector->releases);
+	g_array_unref(collector->releases);
+	g_array_unref(collector->steps);
+	g_string_free(collector->buffer, true);
 	g_ptr_array_unref(collector->probes);
 	cgroups_free(collector->cgroups);
 	g_free(collector);
 }
 
-static struct probe_status *find_probe(const struct collector *collector, const char *name)
+void collector_add_step(struct collector *collector, void (*step)(void *), void *state)
 {
-	for_each(struct probe_status *, probe, collector->probes)
-		if (streq(probe->name, name))
-			return probe;
-	return NULL;
+	g_array_append_vals(collector->steps, &(struct callback){ step, state }, 1);
 }
 
-const struct probe_status *collector_probe(const struct collector *collector, const char *name)
+void *collector_own(struct collector *collector, void *object, void (*release)(void *))
 {
-	return find_probe(collector, name);
+	g_array_prepend_vals(collector->releases, &(struct callback){ release, object }, 1);
+	return object;
+}
+
+static void release_table(void *table)
+{
+	g_hash_table_unref(table);
+}
+
+GHashTable *collector_own_table(struct collector *collector, GHashTable *table)
+{
+	return collector_own(collector, table, release_table);
 }
 
 void collector_report(struct collector *collector, const struct probe_status *probe)
 {
-	struct probe_status *known = find_probe(collector, probe->name);
-
-	if (known && known->state == probe->state && !g_strcmp0(known->method, probe->method) &&
-	    !g_strcmp0(known->reason, probe->reason))
-		return;
-
-	/* Copied first, because the new status may borrow the old one's strings. */
-	const struct probe_status copy = { g_strdup(probe->name), probe->state,
-					   g_strdup(probe->method), g_strdup(probe->reason) };
-
-	if (!known) {
-		known = NEW(struct probe_status, 1);
-		g_ptr_array_add(collector->probes, known);
-	}
-	probe_clear(known);
-	*known = copy;
-	collector->probes_changed = true;
+	collector->probes_changed |= probe_list_set(collector->probes, probe);
 }
 
 bool collector_switched_off(struct collector *collector, const char *name)
@@ -100,13 +81,8 @@ bool collector_switched_off(struct collector *collector, const char *name)
 	const struct probe_status off = { name, PROBE_OFF,
 					  .reason = "switched off by --disable-probe" };
 
-	if (!collector->options.probes_off)
+	if (!probe_list_globs_match(name, collector->options.probes_off))
 		return false;
-	for_each(const char *, glob, collector->options.probes_off) {
-		if (text_matches(glob, name)) {
-			collector_report(collector, &off);
-			return true;
-		}
-	}
-	return false;
+	collector_report(collector, &off);
+	return true;
 }

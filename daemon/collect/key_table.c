@@ -26,8 +26,10 @@ struct key_table *key_table_new(struct sampler *sampler, const struct key_table_
 	return table;
 }
 
-void key_table_free(struct key_table *table)
+void key_table_free(void *data)
 {
+	struct key_table *table = data;
+
 	if (!table)
 		return;
 	for_each_value(struct slot, slot, table->slots) {
@@ -57,7 +59,8 @@ static void add_slot(struct key_table *table, const struct key_line *line)
 	g_array_append_val(table->slots, slot);
 }
 
-/* Searches from *next, where the key is unless the file changed, and leaves it after the key. */
+/* Starts at slot *next, which is right unless the file has changed, and moves *next past the key.
+ */
 static struct slot *find_slot(struct key_table *table, const struct key_line *line,
 			      unsigned int *next)
 {
@@ -83,7 +86,7 @@ static struct slot *find_slot(struct key_table *table, const struct key_line *li
 	return &g_array_index(table->slots, struct slot, count);
 }
 
-/* Keys that the last pass had and this one hasn't are unknown, not gone. */
+/* After a damaged read, the keys that were there last time and are missing now are unknown. */
 static void put_rest_unknown(struct key_table *table)
 {
 	for_each_value(struct slot, slot, table->slots) {
@@ -121,4 +124,18 @@ void key_table_put(struct key_table *table, const char *text, bool from_zero)
 	}
 	if (damaged)
 		put_rest_unknown(table);
+}
+
+static void put_text(void *table, const char *text)
+{
+	key_table_put(table, text, false);
+}
+
+void key_table_follow(struct collector *collector, const char *path,
+		      const struct key_table_options *options)
+{
+	struct key_table *table = key_table_new(collector->sampler, options);
+
+	collector_own(collector, table, key_table_free);
+	text_file_follow(collector, collector->options.root, path, put_text, table);
 }

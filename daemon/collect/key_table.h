@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collect/keys.h"
-#include "store/sampler.h"
+#include "collect/text_file.h"
 
 enum {
 	KEY_TABLE_MAX_KEYS = 2048 /* later keys are passed over */
@@ -20,11 +20,15 @@ struct key_table_options {
 };
 
 struct key_table *key_table_new(struct sampler *sampler, const struct key_table_options *options);
-/* Accepts NULL. */
-void key_table_free(struct key_table *table);
+/* Takes a table, or NULL. */
+void key_table_free(void *data);
 
 /*
  * Puts a file's values; of two lines with one key, the first counts. A NULL text is a failed read,
  * and makes the values unknown. `from_zero` says that the counters started within this sample.
  */
 void key_table_put(struct key_table *table, const char *text, bool from_zero);
+
+/* Makes a table, and adds a step that puts the file at `path` below the collector's root. */
+void key_table_follow(struct collector *collector, const char *path,
+		      const struct key_table_options *options);

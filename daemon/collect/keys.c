@@ -10,7 +10,7 @@ static const char *skip_blanks(const char *text)
 	return text;
 }
 
-bool scan_u64(const char **text, uint64_t *value)
+bool key_scan_u64(const char **text, uint64_t *value)
 {
 	const char *at = skip_blanks(*text);
 	uint64_t number = 0;
@@ -24,6 +24,13 @@ bool scan_u64(const char **text, uint64_t *value)
 	*text = at;
 	*value = number;
 	return true;
+}
+
+const char *key_skip_line(const char *text)
+{
+	const char *end = strchrnul(text, '\n');
+
+	return *end ? end + 1 : end;
 }
 
 static bool is_key_byte(char byte)
@@ -43,7 +50,7 @@ static const char *parse_line(const char *at, struct key_line *line)
 		return NULL;
 	if (*at == ':')
 		at++;
-	if (!scan_u64(&at, &line->value))
+	if (!key_scan_u64(&at, &line->value))
 		return NULL;
 	at = skip_blanks(at);
 	line->kib = at[0] == 'k' && at[1] == 'B';
@@ -62,9 +69,8 @@ int key_line_next(const char **text, struct key_line *line)
 
 	const char *stop = parse_line(start, line);
 	const bool good = stop && (*stop == '\n' || !*stop);
-	const char *end = good ? stop : strchrnul(start, '\n');
 
-	*text = *end ? end + 1 : end;
+	*text = key_skip_line(good ? stop : start);
 	return good ? 1 : -EINVAL;
 }
 
@@ -88,5 +94,5 @@ bool pressure_total(const char *text, enum pressure_share share, uint64_t *total
 	if (!total || total > strchrnul(line, '\n'))
 		return false;
 	total += strlen(field);
-	return scan_u64(&total, total_us);
+	return key_scan_u64(&total, total_us);
 }

@@ -23,7 +23,9 @@ struct key_line {
  */
 int key_line_next(const char **text, struct key_line *line);
 /* Skips blanks, then takes a decimal number below 2^64. False leaves *text alone. */
-bool scan_u64(const char **text, uint64_t *value);
+bool key_scan_u64(const char **text, uint64_t *value);
+/* Where the next line starts, or the NUL. */
+const char *key_skip_line(const char *text);
 
 /* What a key is recorded as. metric.name points into the structure, so don't copy it. */
 struct key_metric {

@@ -2,6 +2,7 @@
 /* The interface of a data source, and the collector that drives the table of them. */
 #pragma once
 
+#include "collect/probe_list.h"
 #include "store/sampler.h"
 
 struct collect_options {
@@ -25,42 +26,49 @@ struct collect_options {
 struct collector {
 	struct collect_options options;
 	struct sampler *sampler;
-	struct cgroups
-		*cgroups;    /* collect/cgroups.h; brought up to date before the sources sample */
-	GPtrArray *probes;   /* struct probe_status, in the order of their first report */
+	struct cgroups *cgroups; /* brought up to date before each sample */
+	struct ebpf_context *ebpf;
+	GPtrArray *probes;   /* a probe list, in the order of first reports */
+	GString *buffer;     /* the text of the file that was read last */
+	GArray *steps;	     /* what is called for each sample */
+	GArray *releases;    /* what is called at the end */
 	bool probes_changed; /* set by a report; the recorder clears it once it has stored them */
-	void **states;	     /* one for each source */
-	struct ebpf_context *ebpf; /* collect/probes/ebpf.h */
-	bool ends_phase; /* set by the recorder for a sample that is the last of its phase */
+	bool ends_phase;     /* set by the recorder for a sample that is the last of its phase */
 };
 
 struct source {
 	const char *name;
 	/* Its declarations, up to one without a name. "vmstat.*" stands for keys not listed. */
 	const struct metric *metrics;
-	/*
-	 * May block. It reports each probe that it offers, working or not, and returns its state,
-	 * or NULL if it has nothing to sample.
-	 */
-	void *(*open)(struct collector *collector);
-	/* Puts its values. No disk I/O, no waiting on other processes, no steady-state allocation.
-	 */
-	void (*sample)(void *state);
-	void (*close)(void *state);
+	/* Reports each probe that it offers, working or not, and adds its steps. It may block. */
+	void (*open)(struct collector *collector);
 };
 
 /* Every source in sampling order, up to NULL. */
 extern const struct source *const sources[];
 
-/* Opens every source; one that fails shows in `probes`. The options' lists must outlive it. */
-struct collector *collector_open(const struct collect_options *options, struct sampler *sampler);
+/*
+ * Opens the sources of a list such as that; one that fails shows in `probes`. The options' lists
+ * and the sampler must outlive the collector, and the sampler is of no use after it.
+ */
+struct collector *collector_open(const struct source *const *list,
+				 const struct collect_options *options, struct sampler *sampler);
 void collector_sample(struct collector *collector);
 void collector_free(struct collector *collector);
 DEFINE_CLEANUP(struct collector *, collector_free);
 
-/* Copies a probe's status, in place of an earlier one of its name. From open() or sample(). */
+/*
+ * Has `step` called for each sample, after those added before it, to put values. No disk I/O, no
+ * waiting on other processes, no steady-state allocation.
+ */
+void collector_add_step(struct collector *collector, void (*step)(void *), void *state);
+/* Each returns the object, and has it released with the collector, before those given earlier. */
+void *collector_own(struct collector *collector, void *object, void (*release)(void *));
+GHashTable *collector_own_table(struct collector *collector, GHashTable *table);
+/* Zeroed memory that lasts as long as the collector. */
+#define COLLECTOR_NEW(collector, type) ((type *)collector_own(collector, NEW(type, 1), g_free))
+
+/* Copies a probe's status, in place of an earlier one of its name. From open() or a step. */
 void collector_report(struct collector *collector, const struct probe_status *probe);
-/* NULL if there is no such probe. */
-const struct probe_status *collector_probe(const struct collector *collector, const char *name);
 /* Whether --disable-probe names it; if so, this reports it as off. */
 bool collector_switched_off(struct collector *collector, const char *name);

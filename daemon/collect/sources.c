@@ -16,8 +16,7 @@ extern const struct source node_source;
 extern const struct source memcg_source;
 extern const struct source self_source;
 
-/* The eBPF context comes before all probes, mglru before reclaim, and fault after vmstat and memcg.
- */
+/* ebpf comes before all probes, mglru before reclaim, and fault after vmstat and memcg. */
 const struct source *const sources[] = {
 	&vmstat_source, &ebpf_source,	 &mglru_source, &reclaim_source, &lru_lock_source,
 	&oom_source,	&meminfo_source, &psi_source,	&cpu_source,	 &disk_source,

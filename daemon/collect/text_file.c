@@ -7,8 +7,8 @@
 enum {
 	READ_BYTES = 16 * 1024,
 	/*
-	 * The kernel fills a page with whole records, so a read that leaves half of one empty was
-	 * the last. That saves a system call for each small file.
+	 * The kernel returns whole records, up to a page at a time. A read of less than half a
+	 * page is thus taken as the last, which saves a system call for each small file.
 	 */
 	LAST_READ_BYTES = 2048,
 	FILE_MAX_BYTES = 16 * 1024 * 1024,
@@ -26,12 +26,15 @@ static void close_file(struct text_file *file)
 	file->fd = -1;
 }
 
-void text_file_clear(struct text_file *file)
+void text_file_clear(void *data)
 {
+	struct text_file *file = data;
+
 	if (file->path)
 		close_file(file);
 	g_clear_pointer(&file->path, g_free);
 }
+#define text_file_clear_cleanup text_file_clear
 
 static bool read_whole(int fd, GString *buffer)
 {
@@ -68,20 +71,50 @@ const char *text_file_read(struct text_file *file, GString *buffer)
 	return good ? buffer->str : NULL;
 }
 
+struct followed_file {
+	struct text_file file;
+	GString *buffer;
+	text_file_reader *read;
+	void *state;
+};
+
+static void read_followed(void *data)
+{
+	struct followed_file *followed = data;
+
+	followed->read(followed->state, text_file_read(&followed->file, followed->buffer));
+}
+
+void text_file_follow(struct collector *collector, const char *directory, const char *name,
+		      text_file_reader *read, void *state)
+{
+	struct followed_file *followed = COLLECTOR_NEW(collector, struct followed_file);
+
+	*followed = (struct followed_file){ text_file_at(directory, name, true), collector->buffer,
+					    read, state };
+	collector_own(collector, &followed->file, text_file_clear);
+	collector_add_step(collector, read_followed, followed);
+}
+
+const char *text_file_read_once(struct collector *collector, const char *path)
+{
+	scoped(text_file_clear) struct text_file file =
+		text_file_at(collector->options.root, path, false);
+
+	return text_file_read(&file, collector->buffer);
+}
+
 bool text_file_probe(struct collector *collector, const char *probe, const char *path,
 		     const char *hint)
 {
 	if (collector_switched_off(collector, probe))
 		return false;
 
-	struct text_file file = text_file_at(collector->options.root, path, false);
-	g_autoptr(GString) buffer = g_string_new(NULL);
 	g_autofree char *reason = NULL;
 
-	if (!text_file_read(&file, buffer))
+	if (!text_file_read_once(collector, path))
 		reason = g_strdup_printf("cannot read %s: %s%s%s", path, g_strerror(errno),
 					 hint ? "; " : "", hint ? hint : "");
-	text_file_clear(&file);
 
 	const struct probe_status status = { probe, reason ? PROBE_UNAVAILABLE : PROBE_ON,
 					     reason ? NULL : "procfs", reason };

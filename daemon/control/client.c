@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "control/probe_list.h"
+#include "collect/probe_list.h"
 #include "control/protocol.h"
 #include "control/socket.h"
 
@@ -165,6 +165,20 @@ int client_call(struct client *client, const char *request, GPtrArray **answer)
 	return 0;
 }
 
+/* Passes over a line that is not a probe's. */
+static void add_probe(GPtrArray *list, const char *line)
+{
+	g_autoptr(GPtrArray) options = line_options(line);
+	struct probe_status probe = { pairs_get(options, "name"), PROBE_ON,
+				      pairs_get(options, "method"), pairs_get(options, "reason") };
+
+	while (probe.state < PROBE_UNAVAILABLE &&
+	       g_strcmp0(pairs_get(options, "status"), probe_state_names[probe.state]) != 0)
+		probe.state++;
+	if (line_after(line, ANSWER_PROBE) && probe.name)
+		probe_list_set(list, &probe);
+}
+
 int client_probes(struct client *client, GPtrArray **probes)
 {
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
@@ -172,7 +186,7 @@ int client_probes(struct client *client, GPtrArray **probes)
 	TRY(call(client, "probes", lines));
 	*probes = probe_list_new();
 	for_each(const char *, line, lines)
-		probe_list_add_line(*probes, line);
+		add_probe(*probes, line);
 	return 0;
 }
 

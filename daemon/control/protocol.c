@@ -342,8 +342,6 @@ GString *line_for_start(enum verb verb, const char *name, const char *phase, con
 
 	line_add(line, name);
 	line_add_option(line, "phase", phase);
-	if (!tags)
-		return line;
 	for_each(const struct pair *, tag, tags) {
 		g_autofree char *text = g_strconcat(tag->key, "=", tag->value, NULL);
 
@@ -376,6 +374,17 @@ GString *line_for_loss(enum loss_kind loss, uint64_t count)
 	GString *line = g_string_new(verbs[VERB_LOST].name);
 
 	g_string_append_printf(line, " %s %" PRIu64, loss_names[loss], count);
+	return line;
+}
+
+GString *line_for_probe(const struct probe_status *probe)
+{
+	GString *line = g_string_new(ANSWER_PROBE);
+
+	line_add_option(line, "name", probe->name);
+	line_add_option(line, "status", probe_state_names[probe->state]);
+	line_add_option(line, "method", probe->method);
+	line_add_option(line, "reason", probe->reason);
 	return line;
 }
 

@@ -15,6 +15,7 @@ enum {
 #define ANSWER_OK "ok"
 #define ANSWER_ERROR "error"
 #define ANSWER_WAITING "waiting"
+#define ANSWER_PROBE "probe"
 
 enum verb {
 	VERB_STATUS,
@@ -81,6 +82,8 @@ GString *line_for_start(enum verb verb, const char *name, const char *phase, con
 GString *line_for_mark(const char *phase);
 GString *line_for_result(const struct result *result);
 GString *line_for_loss(enum loss_kind loss, uint64_t count);
+/* One line of the answer to `probes`. */
+GString *line_for_probe(const struct probe_status *probe);
 /* Adds a further value to the line of a result. `is_second` starts their list. */
 void line_add_value(GString *line, double value, bool is_second);
 

@@ -49,14 +49,6 @@ size_t job_bytes(const struct job *job)
 	return bytes;
 }
 
-char *boot_id(void)
-{
-	char *text = NULL;
-
-	g_file_get_contents("/proc/sys/kernel/random/boot_id", &text, NULL, NULL);
-	return text ? g_strstrip(text) : NULL;
-}
-
 void job_prepare(struct job *job)
 {
 	if (!job->start || job->start->has_host)
@@ -80,7 +72,7 @@ static int apply_probes(const struct job *job, struct store *store)
 static int apply_begin(const struct job *job, struct store *store)
 {
 	const struct run_start *start = job->start;
-	g_autofree char *boot = boot_id();
+	g_autofree char *boot = environment_boot_id();
 	struct utsname host;
 	int64_t id;
 

@@ -82,6 +82,3 @@ int job_apply(const struct job *job, struct store *store);
 bool job_is_dispensable(const struct job *job);
 /* Turns a dispensable job into the event that says that it was lost. False if it is an event. */
 bool job_become_loss(struct job *job);
-
-/* The id of this boot, to be freed, or NULL. */
-char *boot_id(void);

@@ -58,10 +58,8 @@ struct profiler_options record_profiler_options(const struct record_options *opt
 		.children_of = options->serves,
 	};
 
-	if (options->collect.probes_off)
-		for_each(const char *, glob, options->collect.probes_off)
-			if (text_matches(glob, PROFILE_PROBE_NAME))
-				profile.hz = 0;
+	if (probe_list_globs_match(PROFILE_PROBE_NAME, options->collect.probes_off))
+		profile.hz = 0;
 	return profile;
 }
 

@@ -129,10 +129,9 @@ static int open_events(struct recorder *recorder)
 
 static void warn_of_missing_probes(const struct recording *recording)
 {
-	g_autoptr(GPtrArray) probes = recording_probes(recording);
 	g_autoptr(GPtrArray) missing = g_ptr_array_new();
 
-	for_each(const struct probe_status *, probe, probes)
+	for_each(const struct probe_status *, probe, recording->collector->probes)
 		if (probe->state == PROBE_UNAVAILABLE)
 			g_ptr_array_add(missing, (void *)probe->name);
 

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "control/probe_list.h"
+#include "collect/probe_list.h"
 #include "report/prometheus.h"
 
 #define CUT_EVERY_NS (PROFILE_CUT_SECONDS * NS_PER_S)
@@ -131,7 +131,7 @@ static void finish_sample(struct recording *recording, const struct clocks *now)
 	if (recording->collector->probes_changed) {
 		recording->collector->probes_changed = false;
 		job = run_job(recording, JOB_PROBES);
-		job->probes = recording_probes(recording);
+		job->probes = probe_list_copy(recording->collector->probes);
 		db_writer_push(recording->writer, job);
 	}
 }
@@ -214,7 +214,7 @@ static void open_run(struct recording *recording, const struct run_plan *plan,
 
 	job->name = g_strdup(plan->name);
 	job->start = describe_start(recording->options, plan, now->wall);
-	job->probes = recording_probes(recording);
+	job->probes = probe_list_copy(recording->collector->probes);
 	job->tick = tick_new();
 	publish(recording);
 	sampler_new_run(recording->sampler, job->tick);
@@ -455,11 +455,6 @@ void recording_advance(struct recording *recording)
 		take_sample(recording, false);
 		publish(recording);
 	}
-}
-
-GPtrArray *recording_probes(const struct recording *recording)
-{
-	return probe_list_gather(recording->collector, profiler_status(recording->profiler));
 }
 
 void recording_resume(struct recording *recording, const struct run *run,

@@ -82,8 +82,6 @@ DEFINE_CLEANUP(struct recording *, recording_free);
 /* When recording_advance() next has work, by clock_ns(); UINT64_MAX for never. */
 uint64_t recording_due_ns(const struct recording *recording);
 void recording_advance(struct recording *recording);
-/* A new probe list. */
-GPtrArray *recording_probes(const struct recording *recording);
 /* Fails, and notes the loss, if the buffer can't take a request. Ask before those below. */
 int recording_admit(struct recording *recording);
 /* The same for `count` results or points, which leave room for markers. */

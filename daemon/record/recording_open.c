@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Starting and stopping a recording, with its store, probes and threads. */
-#include "control/probe_list.h"
+#include "collect/environment/environment.h"
+#include "collect/probe_list.h"
 #include "record/recording_private.h"
 #include "report/prometheus.h"
 #include "store/rescue.h"
@@ -13,14 +14,15 @@ static void open_probes(struct recording *recording)
 	profile.sink = recording_take_profile;
 	profile.context = recording;
 	recording->sampler = sampler_new();
-	recording->collector = collector_open(&options->collect, recording->sampler);
+	recording->collector = collector_open(sources, &options->collect, recording->sampler);
 	recording->profiler = profiler_open(&profile);
+	collector_report(recording->collector, profiler_status(recording->profiler));
 }
 
 /* Sets *run if an interrupted one goes on. It is the store's, so use it before the next write. */
 static int reopen_run(struct store *store, struct resumed_run *resumed, const struct run **run)
 {
-	g_autofree char *boot = boot_id();
+	g_autofree char *boot = environment_boot_id();
 	const GPtrArray *runs;
 
 	TRY(store_begin(store, true));
@@ -69,7 +71,7 @@ int recording_open(const struct record_options *options, struct recording **open
 	TRY(store_open(options->db, options->store_mode, &recording->store));
 	open_probes(recording);
 
-	g_autoptr(GPtrArray) probes = recording_probes(recording);
+	const GPtrArray *probes = recording->collector->probes;
 
 	TRY(probe_list_check_names(probes, options->collect.probes_off));
 	TRY(probe_list_require(probes, options->required_probes));

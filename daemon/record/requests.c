@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "control/probe_list.h"
 #include "control/protocol.h"
 #include "scores/scrape.h"
 
@@ -94,10 +93,8 @@ static int handle_status(const struct call *call)
 
 static int handle_probes(const struct call *call)
 {
-	g_autoptr(GPtrArray) probes = recording_probes(call->recording);
-
-	for_each(const struct probe_status *, probe, probes) {
-		g_autoptr(GString) line = probe_line(probe);
+	for_each(const struct probe_status *, probe, call->recording->collector->probes) {
+		g_autoptr(GString) line = line_for_probe(probe);
 
 		reply_line(call->reply, line->str);
 	}

@@ -51,7 +51,7 @@ struct execution {
 static int gather_environment(char *const *command, const GPtrArray *watched_paths,
 			      GPtrArray *pairs)
 {
-	environment_of_process(NULL, command, pairs);
+	environment_of_process("", command, pairs);
 	if (!watched_paths)
 		return 0;
 	for_each(const char *, path, watched_paths)

@@ -11,9 +11,10 @@
 extern const struct source vmstat_source, meminfo_source, psi_source, cpu_source, disk_source,
 	node_source, memcg_source;
 
-static const struct source *const fuzzed[] = { &vmstat_source, &meminfo_source, &psi_source,
-					       &cpu_source,    &disk_source,	&node_source,
-					       &memcg_source };
+static const struct source *const fuzzed[] = { &vmstat_source, &meminfo_source,
+					       &psi_source,    &cpu_source,
+					       &disk_source,   &node_source,
+					       &memcg_source,  NULL };
 
 static const char *const inputs[] = {
 	"proc/vmstat",
@@ -86,27 +87,21 @@ static void make_root(void)
 		make_link(inputs[i], input);
 }
 
-static void sample(struct collector *collector, void *const *states, uint64_t now_ns)
+static void sample(struct collector *collector, uint64_t now_ns)
 {
 	scoped(tick_free) struct tick *tick = tick_new();
 
-	for (size_t i = 0; i < G_N_ELEMENTS(fuzzed); i++)
-		fuzzed[i]->sample(states[i]);
+	collector_sample(collector);
 	sampler_finish(collector->sampler, now_ns, tick);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	/* Probe reports replace each other, so one list serves every input. */
-	static GPtrArray *probes;
 	scoped(sampler_free) struct sampler *sampler = sampler_new();
-	struct collector collector = { COLLECT_DEFAULTS, sampler };
-	void *states[G_N_ELEMENTS(fuzzed)];
+	struct collect_options options = COLLECT_DEFAULTS;
 
-	if (!root) {
+	if (!root)
 		make_root();
-		probes = g_ptr_array_new();
-	}
 	write_file("proc/self/mountinfo", mounts[size % 2], strlen(mounts[size % 2]));
 	write_file("input", data, size);
 
@@ -114,17 +109,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct cgroup_mount mount = cgroup_mount_find(other);
 
 	cgroup_mount_clear(&mount);
-	collector.options.root = root;
-	collector.probes = probes;
-	collector.cgroups = cgroups_open(&collector.options);
-	for (size_t i = 0; i < G_N_ELEMENTS(fuzzed); i++)
-		states[i] = fuzzed[i]->open(&collector);
-	sample(&collector, states, NS_PER_S);
+	options.root = root;
+
+	scoped(collector_free) struct collector *collector =
+		collector_open(fuzzed, &options, sampler);
+
+	sample(collector, NS_PER_S);
 	/* The second sample sees other lines, in other places. */
 	write_file("input", data + size / 2, size - size / 2);
-	sample(&collector, states, 2 * NS_PER_S);
-	for (size_t i = 0; i < G_N_ELEMENTS(fuzzed); i++)
-		fuzzed[i]->close(states[i]);
-	cgroups_free(collector.cgroups);
+	sample(collector, 2 * NS_PER_S);
 	return 0;
 }

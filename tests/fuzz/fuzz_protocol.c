@@ -3,8 +3,8 @@
 #include "support.h"
 
 #include "base/text.h"
+#include "collect/probe_list.h"
 #include "control/client.h"
-#include "control/probe_list.h"
 #include "control/protocol.h"
 
 /* NULL for a verb that no command builds from its parts. */

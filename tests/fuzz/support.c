@@ -4,11 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "collect/source.h"
-
-/* In place of the real table, which would bring in the probes. A target names its own sources. */
-const struct source *const sources[] = { NULL };
-
 static struct store *store;
 static char *store_file;
 

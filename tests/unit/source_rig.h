@@ -10,10 +10,10 @@
 #include "store/runs.h"
 
 struct rig {
-	char *name; /* of its root folder, for scratch_path() */
-	const struct source *source;
-	void *state;
-	struct collector collector;
+	char *name;			/* of its root folder, for scratch_path() */
+	struct collect_options options; /* a test may change them before rig_open() */
+	struct sampler *sampler;
+	struct collector *collector;
 	struct store *store;
 	struct tick *tick;
 	int64_t run_id;
@@ -42,10 +42,9 @@ static inline int rig_setup(void **state G_GNUC_UNUSED)
 	const struct new_run run = { .name = "rig", .started = 1000, .status = RUN_RECORDING };
 
 	rig = (struct rig){ .name = g_strdup_printf("root%u", count++), .now_ns = NS_PER_S };
-	rig.collector.options = (struct collect_options)COLLECT_DEFAULTS;
-	rig.collector.options.root = scratch_path(rig.name);
-	rig.collector.sampler = sampler_new();
-	rig.collector.probes = g_ptr_array_new();
+	rig.options = (struct collect_options)COLLECT_DEFAULTS;
+	rig.options.root = scratch_path(rig.name);
+	rig.sampler = sampler_new();
 	rig.tick = tick_new();
 	rig.store = scratch_store();
 	assert_ok(store_begin(rig.store, false));
@@ -55,10 +54,8 @@ static inline int rig_setup(void **state G_GNUC_UNUSED)
 
 static inline void rig_sample(void)
 {
-	cgroups_refresh(rig.collector.cgroups);
-	if (rig.state)
-		rig.source->sample(rig.state);
-	sampler_finish(rig.collector.sampler, rig.now_ns, rig.tick);
+	collector_sample(rig.collector);
+	sampler_finish(rig.sampler, rig.now_ns, rig.tick);
 	rig.now_ns += NS_PER_S;
 	assert_ok(store_tick_add(rig.store, rig.run_id, rig.tick, NULL));
 }
@@ -66,27 +63,19 @@ static inline void rig_sample(void)
 /* Opens the source, and takes the opening snapshot. */
 static inline void rig_open(const char *name)
 {
+	const struct source *list[2] = {};
+
 	for (const struct source *const *source = sources; *source; source++)
 		if (streq((*source)->name, name))
-			rig.source = *source;
-	rig.collector.cgroups = cgroups_open(&rig.collector.options);
-	rig.state = rig.source ? rig.source->open(&rig.collector) : NULL;
+			list[0] = *source;
+	rig.collector = collector_open(list, &rig.options, rig.sampler);
 	rig_sample();
 }
 
 static inline int rig_teardown(void **state G_GNUC_UNUSED)
 {
-	if (rig.state)
-		rig.source->close(rig.state);
-	for_each(struct probe_status *, probe, rig.collector.probes) {
-		g_free((char *)probe->name);
-		g_free((char *)probe->method);
-		g_free((char *)probe->reason);
-		g_free(probe);
-	}
-	g_ptr_array_unref(rig.collector.probes);
-	cgroups_free(rig.collector.cgroups);
-	sampler_free(rig.collector.sampler);
+	collector_free(rig.collector);
+	sampler_free(rig.sampler);
 	tick_free(rig.tick);
 	store_free(rig.store);
 	g_free(rig.name);

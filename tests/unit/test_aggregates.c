@@ -15,7 +15,6 @@
 	"SELECT sum(value) FROM samples WHERE metric = 'self.lost' AND label = '" what "'"
 
 static struct probe *kernel;
-static struct rollup *rollup;
 
 static const char *name_number(struct ebpf_context *ebpf G_GNUC_UNUSED, const union label *label)
 {
@@ -23,16 +22,6 @@ static const char *name_number(struct ebpf_context *ebpf G_GNUC_UNUSED, const un
 
 	snprintf(text, sizeof(text), "%" PRIu64, label->number);
 	return text;
-}
-
-static void sample(void)
-{
-	cgroups_refresh(rig.collector.cgroups);
-	rig.source->sample(rig.state);
-	rollup_sample(rollup);
-	sampler_finish(rig.collector.sampler, rig.now_ns, rig.tick);
-	rig.now_ns += NS_PER_S;
-	assert_ok(store_tick_add(rig.store, rig.run_id, rig.tick, NULL));
 }
 
 static uint64_t make_cgroup(const char *path)
@@ -62,20 +51,17 @@ static void open_ebpf(void)
 	assert_int_equal(symlink("/sys/kernel/btf", rig_path("sys/kernel/btf")), 0);
 	rig_open("tracer");
 	unlink(rig_path("sys/kernel/btf"));
-	if (rig.collector.ebpf->unusable) {
-		print_message("%s\n", rig.collector.ebpf->unusable);
+	if (rig.collector->ebpf->unusable) {
+		print_message("%s\n", rig.collector->ebpf->unusable);
 		skip();
 	}
-	assert_ok(probe_load(rig.collector.ebpf, test_aggregates_bpf__elf_bytes, &method, &kernel));
-	rollup = rollup_new(rig.collector.ebpf, lru_lock_metrics, families);
-	rollup_measure(rollup, LOCK_WAIT, true);
-}
+	assert_ok(
+		probe_load(rig.collector->ebpf, test_aggregates_bpf__elf_bytes, &method, &kernel));
 
-static int teardown(void **state)
-{
-	g_clear_pointer(&rollup, rollup_free);
-	g_clear_pointer(&kernel, probe_free);
-	return rig_teardown(state);
+	struct rollup *rollup = rollup_new(rig.collector->ebpf, lru_lock_metrics, families);
+
+	rollup_measure(rollup, LOCK_WAIT, true);
+	collector_add_step(rig.collector, rollup_sample, rollup);
 }
 
 static int happen(const char *program, uint64_t argument)
@@ -93,7 +79,7 @@ static void a_length_lands_in_the_bucket_that_holds_it(void **state G_GNUC_UNUSE
 	open_ebpf();
 	for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++)
 		happen("wait_for", lengths[i]);
-	sample();
+	rig_sample();
 	assert_rows("SELECT low_ns, high_ns, count FROM histograms ORDER BY 1",
 		    "0|64|2;64|128|2;128|256|1;524288|1048576|1;1099511627776|2199023255552|1");
 }
@@ -103,7 +89,7 @@ static void an_end_before_its_start_or_without_one_is_dropped(void **state G_GNU
 	open_ebpf();
 	happen("wait_for", -1);
 	happen("end_wait", 0);
-	sample();
+	rig_sample();
 	assert_rows("SELECT count(*) FROM histograms", "0");
 	assert_values("lru_lock.wait_ns", SCOPE_SYSTEM, "0");
 	assert_rows(LOST("unpaired_events"), "2");
@@ -115,12 +101,12 @@ static void a_running_timer_counts_in_each_sample_and_only_once(void **state G_G
 {
 	open_ebpf();
 	happen("start_wait", 0);
-	sample();
-	sample();
+	rig_sample();
+	rig_sample();
 
 	g_autofree char *length = g_strdup_printf("3|%d", happen("end_wait", 0));
 
-	sample();
+	rig_sample();
 	assert_values(WAITS, SCOPE_SYSTEM, "0;0;1");
 	assert_rows("SELECT count(*), sum(value) FROM samples WHERE metric = 'lru_lock.wait_ns' "
 		    "AND label = '' AND value > 0",
@@ -135,13 +121,13 @@ static void counts_roll_up_and_end_with_their_cgroup(void **state G_GNUC_UNUSED)
 	open_ebpf();
 	happen("wait_in_cgroup", parent);
 	happen("wait_in_cgroup", child);
-	sample();
-	sample();
+	rig_sample();
+	rig_sample();
 	happen("wait_in_cgroup", child);
 	unlink(rig_path("sys/fs/cgroup/a/b/memory.stat"));
 	rmdir(rig_path("sys/fs/cgroup/a/b"));
-	sample();
-	sample();
+	rig_sample();
+	rig_sample();
 	assert_values(WAITS, SCOPE_SYSTEM, "2;0;1;0");
 	assert_values(WAITS, "cgroup:/a", "2;0;1;0");
 	assert_values(WAITS, "cgroup:/a/b", "1;0;1");
@@ -155,18 +141,18 @@ static void a_full_table_keeps_the_total_and_says_so(void **state G_GNUC_UNUSED)
 {
 	open_ebpf();
 
-	const uint64_t places = (rig.collector.ebpf->settings.set_mask + 1) * WAYS;
-	g_autofree char *total = g_strdup_printf("%" PRIu64, 3 * places);
-	g_autofree char *lost = g_strdup_printf("%" PRIu64, 2 * places);
+	const uint64_t slots = (rig.collector->ebpf->settings.set_mask + 1) * WAYS;
+	g_autofree char *total = g_strdup_printf("%" PRIu64, 3 * slots);
+	g_autofree char *lost = g_strdup_printf("%" PRIu64, 2 * slots);
 
-	for (uint64_t id = 0; id < 3 * places; id++)
+	for (uint64_t id = 0; id < 3 * slots; id++)
 		happen("wait_in_cgroup", UINT64_MAX - id);
-	sample();
+	rig_sample();
 	assert_values(WAITS, SCOPE_SYSTEM, total);
 	assert_rows(LOST("cgroup_detail"), lost);
 }
 
-static void places_are_used_again_as_cgroups_come_and_go(void **state G_GNUC_UNUSED)
+static void slots_are_used_again_as_cgroups_come_and_go(void **state G_GNUC_UNUSED)
 {
 	open_ebpf();
 	for (uint64_t id = 1; id <= 5000; id++) {
@@ -174,7 +160,7 @@ static void places_are_used_again_as_cgroups_come_and_go(void **state G_GNUC_UNU
 		if (id % 250)
 			continue;
 		g_usleep(100 * 1000);
-		sample();
+		rig_sample();
 	}
 	assert_rows("SELECT value FROM totals WHERE metric = '" WAITS
 		    "' AND label = '' AND node IS NULL",
@@ -187,7 +173,7 @@ static void labels_past_the_limit_add_up_as_other(void **state G_GNUC_UNUSED)
 	open_ebpf();
 	for (uint64_t label = 1; label <= 100; label++)
 		happen("wait_with_label", label);
-	sample();
+	rig_sample();
 	assert_rows("SELECT count(*), sum(value), sum(value * (label = '(other)')) FROM samples "
 		    "WHERE metric = '" WAITS "' AND label != ''",
 		    "65|100|36");
@@ -199,25 +185,23 @@ static void a_missing_hook_leaves_its_probe_unavailable_with_the_reason(void **s
 
 	/* The first sample has freed the BTF, so the kernel now seems to have no hooks at all. */
 	open_ebpf();
-	assert_null(oom_source.open(&rig.collector));
-	assert_int_equal(collector_probe(&rig.collector, "oom")->state, PROBE_UNAVAILABLE);
-	assert_string_equal(collector_probe(&rig.collector, "oom")->reason,
+	oom_source.open(rig.collector);
+	assert_int_equal(probe_list_find(rig.collector->probes, "oom")->state, PROBE_UNAVAILABLE);
+	assert_string_equal(probe_list_find(rig.collector->probes, "oom")->reason,
 			    "this kernel has no tracepoint mm_vmscan_direct_reclaim_end");
 }
-
-#define TEST(test) cmocka_unit_test_setup_teardown(test, rig_setup, teardown)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(a_length_lands_in_the_bucket_that_holds_it),
-		TEST(an_end_before_its_start_or_without_one_is_dropped),
-		TEST(a_running_timer_counts_in_each_sample_and_only_once),
-		TEST(counts_roll_up_and_end_with_their_cgroup),
-		TEST(a_full_table_keeps_the_total_and_says_so),
-		TEST(places_are_used_again_as_cgroups_come_and_go),
-		TEST(labels_past_the_limit_add_up_as_other),
-		TEST(a_missing_hook_leaves_its_probe_unavailable_with_the_reason),
+		RIG_TEST(a_length_lands_in_the_bucket_that_holds_it),
+		RIG_TEST(an_end_before_its_start_or_without_one_is_dropped),
+		RIG_TEST(a_running_timer_counts_in_each_sample_and_only_once),
+		RIG_TEST(counts_roll_up_and_end_with_their_cgroup),
+		RIG_TEST(a_full_table_keeps_the_total_and_says_so),
+		RIG_TEST(slots_are_used_again_as_cgroups_come_and_go),
+		RIG_TEST(labels_past_the_limit_add_up_as_other),
+		RIG_TEST(a_missing_hook_leaves_its_probe_unavailable_with_the_reason),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -87,15 +87,18 @@ static void a_hybrid_host_uses_the_hierarchy_with_the_controller(void **state G_
 	rig_write("mem ory/a/memory.stat", "total_rss 4096\n");
 	rig_open("memcg");
 	rig_sample();
-	assert_int_equal(cgroups_version(rig.collector.cgroups), 1);
-	assert_string_equal(cgroups_mount(rig.collector.cgroups), rig_path("mem ory"));
+	assert_int_equal(cgroups_version(rig.collector->cgroups), 1);
+
+	const struct cgroup *root = cgroups_all(rig.collector->cgroups)->pdata[0];
+
+	assert_string_equal(root->directory, rig_path("mem ory"));
 	assert_rows(SCOPES, "cgroup:/a");
 }
 
 static void v1_metrics_include_descendants(void **state G_GNUC_UNUSED)
 {
 	mount_v1();
-	rig.collector.options.cgroup_depth = 1;
+	rig.options.cgroup_depth = 1;
 	write_in("a", "memory.stat", "rss 1\npgfault 1\ntotal_rss 50\ntotal_pgfault 10\n");
 	write_in("a", "memory.oom_control", "oom_kill_disable 0\nunder_oom 0\noom_kill 1\n");
 	write_in("a/deep", "memory.stat", "total_rss 49\n");
@@ -114,8 +117,8 @@ static void without_a_memory_controller_the_probe_says_so(void **state G_GNUC_UN
 	rig_write("proc/self/mountinfo", V2_MOUNT);
 	rig_write("cg/cgroup.controllers", "cpu pids\n");
 	rig_open("memcg");
-	assert_int_equal(collector_probe(&rig.collector, "memcg")->state, PROBE_UNAVAILABLE);
-	assert_int_equal(cgroups_all(rig.collector.cgroups)->len, 0);
+	assert_int_equal(probe_list_find(rig.collector->probes, "memcg")->state, PROBE_UNAVAILABLE);
+	assert_int_equal(cgroups_all(rig.collector->cgroups)->len, 0);
 }
 
 static void a_cgroup_made_again_adds_up_under_its_path(void **state G_GNUC_UNUSED)
@@ -145,13 +148,13 @@ static void a_reused_inode_number_is_still_a_new_cgroup(void **state G_GNUC_UNUS
 	set_faults("a", 0);
 	rig_sample();
 
-	const struct cgroup *again = cgroups_find(rig.collector.cgroups, inode_of("cg/a"));
+	const struct cgroup *again = cgroups_find(rig.collector->cgroups, inode_of("cg/a"));
 
 	assert_true(again->fresh && !again->removed);
-	assert_int_equal(cgroups_all(rig.collector.cgroups)->len, 3);
+	assert_int_equal(cgroups_all(rig.collector->cgroups)->len, 3);
 	rig_sample();
-	assert_ptr_equal(cgroups_find(rig.collector.cgroups, inode_of("cg/a")), again);
-	assert_int_equal(cgroups_all(rig.collector.cgroups)->len, 2);
+	assert_ptr_equal(cgroups_find(rig.collector->cgroups, inode_of("cg/a")), again);
+	assert_int_equal(cgroups_all(rig.collector->cgroups)->len, 2);
 }
 
 static void a_renamed_cgroup_gives_no_spike(void **state G_GNUC_UNUSED)
@@ -178,7 +181,7 @@ static void a_removed_cgroup_is_found_for_one_more_sample(void **state G_GNUC_UN
 	set_faults("a/b", 0);
 	rig_open("memcg");
 
-	const struct cgroups *cgroups = rig.collector.cgroups;
+	const struct cgroups *cgroups = rig.collector->cgroups;
 	const uint64_t id = inode_of("cg/a/b"), generation = cgroups_generation(cgroups);
 
 	rig_sample();
@@ -216,15 +219,15 @@ static void globs_and_depth_choose_what_is_kept(void **state G_GNUC_UNUSED)
 	g_autoptr(GPtrArray) globs = g_ptr_array_new();
 
 	mount_v2();
-	rig.collector.options.cgroup_depth = 2;
+	rig.options.cgroup_depth = 2;
 	rig_open("memcg");
 
-	const struct cgroups *cgroups = rig.collector.cgroups;
+	const struct cgroups *cgroups = rig.collector->cgroups;
 
 	assert_true(cgroups_keeps(cgroups, "/a/b"));
 	assert_false(cgroups_keeps(cgroups, "/a/b/c"));
 	assert_false(cgroups_keeps(cgroups, "/"));
-	rig.collector.options.cgroup_globs = globs;
+	rig.collector->options.cgroup_globs = globs;
 	g_ptr_array_add(globs, "bench*");
 	g_ptr_array_add(globs, "cgroup:/x/y/z*");
 	g_ptr_array_add(globs, "/");
@@ -291,7 +294,7 @@ static void short_lived_cgroups_leave_nothing_behind(void **state G_GNUC_UNUSED)
 	}
 	rig_sample();
 	rig_sample();
-	assert_int_equal(cgroups_all(rig.collector.cgroups)->len, 1);
+	assert_int_equal(cgroups_all(rig.collector->cgroups)->len, 1);
 	assert_int_equal(open_descriptors(), descriptors);
 	assert_rows("SELECT sum(value) FROM samples WHERE metric = 'memcg.pgfault'", "250");
 }

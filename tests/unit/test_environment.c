@@ -160,8 +160,8 @@ static void long_commands_stay_small_and_distinct(void **state G_GNUC_UNUSED)
 	g_autoptr(GPtrArray) a = pairs_new();
 	g_autoptr(GPtrArray) b = pairs_new();
 
-	environment_of_process(NULL, (char *[]){ word, "1", NULL }, a);
-	environment_of_process(NULL, (char *[]){ word, "2", NULL }, b);
+	environment_of_process("", (char *[]){ word, "1", NULL }, a);
+	environment_of_process("", (char *[]){ word, "2", NULL }, b);
 	assert_in_range(strlen(pairs_get(a, "command")), 1, 65535);
 	assert_string_not_equal(pairs_get(a, "command"), pairs_get(b, "command"));
 }

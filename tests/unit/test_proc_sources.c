@@ -125,7 +125,7 @@ static void a_missing_file_is_reported_and_records_nothing(void **state G_GNUC_U
 	rig_open("psi");
 	rig_sample();
 
-	const struct probe_status *probe = collector_probe(&rig.collector, "psi");
+	const struct probe_status *probe = probe_list_find(rig.collector->probes, "psi");
 
 	assert_int_equal(probe->state, PROBE_UNAVAILABLE);
 	assert_non_null(strstr(probe->reason, "psi=1"));
@@ -137,11 +137,11 @@ static void a_source_can_be_switched_off(void **state G_GNUC_UNUSED)
 	g_autoptr(GPtrArray) globs = g_ptr_array_new();
 
 	g_ptr_array_add(globs, "vm*");
-	rig.collector.options.probes_off = globs;
+	rig.options.probes_off = globs;
 	rig_write("proc/vmstat", "nr_dirty 1\n");
 	rig_open("vmstat");
 	rig_sample();
-	assert_int_equal(collector_probe(&rig.collector, "vmstat")->state, PROBE_OFF);
+	assert_int_equal(probe_list_find(rig.collector->probes, "vmstat")->state, PROBE_OFF);
 	assert_rows("SELECT count(*) FROM samples", "0");
 }
 

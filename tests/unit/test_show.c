@@ -7,8 +7,7 @@
 
 static struct track *track_of(struct metric metric, const char *scope, const char *label)
 {
-	return sampler_track(rig.collector.sampler,
-			     &(struct series){ &metric, scope, NO_NODE, label });
+	return sampler_track(rig.sampler, &(struct series){ &metric, scope, NO_NODE, label });
 }
 
 static void put_ns(const char *name, const char *scope, const char *label, uint64_t ns)
@@ -18,7 +17,7 @@ static void put_ns(const char *name, const char *scope, const char *label, uint6
 
 static void add_event(const char *kind, const char *detail)
 {
-	sampler_event(rig.collector.sampler, &(struct event){ kind, .detail = detail });
+	sampler_event(rig.sampler, &(struct event){ kind, .detail = detail });
 }
 
 /* The page for all samples so far, with each stretch of blanks and line ends as one space. */
@@ -54,7 +53,7 @@ static void sampled_and_incomplete_figures_are_marked(void **state G_GNUC_UNUSED
 
 	rig_open("none");
 	for (int i = 0; i < 2; i++) {
-		sampler_set_coverage(rig.collector.sampler, "faults", 0.125);
+		sampler_set_coverage(rig.sampler, "faults", 0.125);
 		track_put(track_of(faults, SCOPE_SYSTEM, ""), 3 * NS_PER_MS);
 		track_put(track_of(stalls, SCOPE_SYSTEM, ""), 7);
 		if (i)

@@ -21,8 +21,8 @@ struct node {
 	struct cgroup cgroup; /* first, so that the two convert */
 	const char *name;     /* the last part of its directory */
 	int watch;	      /* negative without one: it is then listed at every refresh */
-	bool stale;	      /* its children may have changed */
-	bool recheck;	      /* so may their controllers */
+	bool stale;	      /* its list of children may have changed */
+	bool recheck;	      /* its children may have gained or lost the controller */
 	bool missing;	      /* its parent's listing has not shown it yet */
 	bool deleted;	      /* its inode number is free for another directory */
 };
@@ -51,7 +51,7 @@ static unsigned int path_depth(const char *path)
 	return depth;
 }
 
-/* A glob that spells out a deep path lifts the depth limit to its own depth. */
+/* A glob with more levels than the depth limit raises the limit to its own depth. */
 static bool glob_keeps(const char *glob, const char *path, unsigned int depth_limit)
 {
 	if (g_str_has_prefix(glob, SCOPE_CGROUP_PREFIX))
@@ -87,7 +87,7 @@ static struct node *find_node(const struct cgroups *cgroups, uint64_t id)
 	return g_hash_table_lookup(cgroups->by_id, &id);
 }
 
-/* Takes both strings. The watch comes before the first listing, so no child slips between. */
+/* Takes over both strings. The watch is set before the first listing, so no child is missed. */
 static struct node *add_node(struct cgroups *cgroups, const struct node *parent, uint64_t id,
 			     char *scope, char *directory)
 {
@@ -126,7 +126,7 @@ static void mark_removed(struct cgroups *cgroups, struct node *node)
 {
 	void *watch = GINT_TO_POINTER(node->watch);
 
-	/* cgroupfs never drops a watch itself. A renamed directory has handed its watch on. */
+	/* cgroupfs never drops a watch itself. After a rename, the watch is the new node's. */
 	if (g_hash_table_lookup(cgroups->by_watch, watch) == node) {
 		g_hash_table_remove(cgroups->by_watch, watch);
 		inotify_rm_watch(cgroups->inotify, node->watch);
@@ -135,7 +135,7 @@ static void mark_removed(struct cgroups *cgroups, struct node *node)
 	cgroups->generation++;
 }
 
-/* Forgets what the last refresh removed, and ages what it added. */
+/* Forgets the cgroups that the last refresh marked as removed, and clears `fresh`. */
 static void settle(struct cgroups *cgroups)
 {
 	unsigned int kept = 0;
@@ -204,7 +204,7 @@ static void list_stale(struct cgroups *cgroups)
 		struct node *node = cgroups->all->pdata[i];
 		const struct node *parent = (const struct node *)node->cgroup.parent;
 
-		/* A parent that is still stale could not be listed, and proves nothing. */
+		/* If the parent is still stale, its listing failed, so `missing` means nothing. */
 		if (parent && (parent->cgroup.removed || (node->missing && !parent->stale))) {
 			mark_removed(cgroups, node);
 		} else if (node->stale) {
@@ -315,11 +315,6 @@ const struct cgroup *cgroups_find(const struct cgroups *cgroups, uint64_t id)
 uint64_t cgroups_generation(const struct cgroups *cgroups)
 {
 	return cgroups->generation;
-}
-
-const char *cgroups_mount(const struct cgroups *cgroups)
-{
-	return cgroups->mount.directory;
 }
 
 int cgroups_version(const struct cgroups *cgroups)

@@ -36,6 +36,5 @@ uint64_t cgroups_generation(const struct cgroups *cgroups);
 /* Whether the options keep a path such as "/a/b": for a cgroup that only a probe has seen. */
 bool cgroups_keeps(const struct cgroups *cgroups, const char *path);
 
-/* Where the hierarchy with the memory controller is mounted, or NULL; and 1, 2, or 0 for none. */
-const char *cgroups_mount(const struct cgroups *cgroups);
+/* Of the hierarchy with the memory controller: 1, 2, or 0 if there is none. */
 int cgroups_version(const struct cgroups *cgroups);

@@ -15,15 +15,14 @@ enum {
 	SPARE_DESCRIPTORS = 128,
 };
 
-#define STARVED "some cgroups could not be read for lack of descriptors; raise `ulimit -n`"
+#define OUT_OF_DESCRIPTORS                                                                         \
+	"some cgroups could not be read for lack of descriptors; raise `ulimit -n`"
 
-struct memcg;
 struct group;
 struct group_file;
 
 /* A NULL text is a failed read. */
-typedef void file_reader(struct memcg *memcg, struct group *group, struct group_file *file,
-			 const char *text);
+typedef void file_reader(struct group *group, struct group_file *file, const char *text);
 
 struct file_kind {
 	const char *name;
@@ -37,11 +36,12 @@ struct group_file {
 	struct text_file file; /* zeroed if this cgroup lacks it or doesn't need it */
 	struct key_table *table;
 	struct track *track;
-	uint64_t last; /* of a local counter */
+	uint64_t last; /* the latest value, for put_local_counter() */
 	bool has_last;
 };
 
 struct group {
+	struct memcg *memcg;
 	const struct cgroup *cgroup;
 	struct group *parent;
 	struct group_file files[MAX_FILES];
@@ -51,37 +51,37 @@ struct group {
 struct memcg {
 	struct collector *collector;
 	const struct file_kind *kinds;
-	GHashTable *groups; /* by `struct cgroup *` */
-	GString *buffer;
+	GHashTable *groups;  /* by `struct cgroup *` */
 	int64_t descriptors; /* how many more may stay open */
-	bool starved;
+	bool has_warned;
 };
 
-static void put_keys(struct memcg *memcg, struct group *group, struct group_file *file,
-		     const char *text)
+static void put_keys(struct group *group, struct group_file *file, const char *text)
 {
 	const struct key_table_options options = { file->kind->classify, group->cgroup->scope,
 						   NO_NODE };
 
 	if (!file->table)
-		file->table = key_table_new(memcg->collector->sampler, &options);
+		file->table = key_table_new(group->memcg->collector->sampler, &options);
 	key_table_put(file->table, text, group->cgroup->fresh);
 }
 
-/* An old cgroup that has just been given the controller is fresh, but its pressure is not. */
-static void put_pressure(struct memcg *memcg, struct group *group,
-			 struct group_file *file G_GNUC_UNUSED, const char *text)
+/*
+ * An old cgroup that has just been given the controller also counts as fresh, but its pressure did
+ * not start from zero. A total that exceeds one interval tells it apart.
+ */
+static void put_pressure(struct group *group, struct group_file *file G_GNUC_UNUSED,
+			 const char *text)
 {
 	uint64_t some_us;
 	const bool from_zero = group->cgroup->fresh && text &&
 			       pressure_total(text, PRESSURE_SOME, &some_us) &&
-			       some_us <= memcg->collector->options.interval_ns / NS_PER_US;
+			       some_us <= group->memcg->collector->options.interval_ns / NS_PER_US;
 
 	pressure_put(&group->pressure, text, from_zero);
 }
 
-static struct track *file_track(struct memcg *memcg, const struct group *group,
-				struct group_file *file)
+static struct track *file_track(const struct group *group, struct group_file *file)
 {
 	if (file->track)
 		return file->track;
@@ -90,18 +90,17 @@ static struct track *file_track(struct memcg *memcg, const struct group *group,
 	struct key_metric found;
 
 	memcg_metric(&line, &found);
-	file->track =
-		sampler_track_whole(memcg->collector->sampler, &found.metric, group->cgroup->scope);
+	file->track = sampler_track_whole(group->memcg->collector->sampler, &found.metric,
+					  group->cgroup->scope);
 	return file->track;
 }
 
-static void put_level(struct memcg *memcg, struct group *group, struct group_file *file,
-		      const char *text)
+static void put_level(struct group *group, struct group_file *file, const char *text)
 {
 	uint64_t level;
 
-	if (text && scan_u64(&text, &level))
-		track_put(file_track(memcg, group, file), level);
+	if (text && key_scan_u64(&text, &level))
+		track_put(file_track(group, file), level);
 	else if (file->track)
 		track_put_unknown(file->track);
 }
@@ -111,7 +110,7 @@ static bool find_number(const char *text, const char *key, uint64_t *value)
 {
 	struct key_line line;
 
-	if (scan_u64(&text, value))
+	if (key_scan_u64(&text, value))
 		return true;
 	for (int result; (result = key_line_next(&text, &line));) {
 		if (result > 0 && line.key_bytes == strlen(key) &&
@@ -124,8 +123,7 @@ static bool find_number(const char *text, const char *key, uint64_t *value)
 }
 
 /* v1 has counters that leave out descendants, so each increase goes to the ancestors too. */
-static void put_local_counter(struct memcg *memcg, struct group *group, struct group_file *file,
-			      const char *text)
+static void put_local_counter(struct group *group, struct group_file *file, const char *text)
 {
 	const size_t index = file - group->files;
 	const uint64_t last = group->cgroup->fresh ? 0 : file->last;
@@ -134,12 +132,12 @@ static void put_local_counter(struct memcg *memcg, struct group *group, struct g
 	file->has_last = text && find_number(text, file->kind->key, &file->last);
 	if (!file->has_last || !has_last || file->last < last) {
 		if (group->cgroup->kept && (file->has_last || file->track))
-			track_put_unknown(file_track(memcg, group, file));
+			track_put_unknown(file_track(group, file));
 		return;
 	}
 	for (struct group *at = group; at; at = file->last > last ? at->parent : NULL)
 		if (at->cgroup->kept)
-			track_put(file_track(memcg, at, &at->files[index]), file->last - last);
+			track_put(file_track(at, &at->files[index]), file->last - last);
 }
 
 static const struct file_kind v2_files[MAX_FILES] = {
@@ -157,7 +155,7 @@ static const struct file_kind v1_files[MAX_FILES] = {
 	{ "memory.oom_control", put_local_counter, .key = "oom_kill" },
 };
 
-static bool counts_somewhere(const struct cgroup *cgroup)
+static bool is_or_is_below_kept(const struct cgroup *cgroup)
 {
 	while (cgroup && !cgroup->kept)
 		cgroup = cgroup->parent;
@@ -168,6 +166,7 @@ static struct group *group_new(struct memcg *memcg, const struct cgroup *cgroup)
 {
 	struct group *group = NEW(struct group, 1);
 
+	group->memcg = memcg;
 	group->cgroup = cgroup;
 	group->parent = g_hash_table_lookup(memcg->groups, cgroup->parent);
 	group->pressure =
@@ -175,7 +174,7 @@ static struct group *group_new(struct memcg *memcg, const struct cgroup *cgroup)
 	for (size_t i = 0; i < MAX_FILES; i++) {
 		const struct file_kind *kind = &memcg->kinds[i];
 		const bool needed =
-			kind->put == put_local_counter ? counts_somewhere(cgroup) : cgroup->kept;
+			kind->put == put_local_counter ? is_or_is_below_kept(cgroup) : cgroup->kept;
 
 		group->files[i].kind = kind;
 		if (!kind->name || !needed)
@@ -188,12 +187,12 @@ static struct group *group_new(struct memcg *memcg, const struct cgroup *cgroup)
 	return group;
 }
 
-static void group_free(struct memcg *memcg, struct group *group)
+static void group_free(void *data)
 {
-	if (!group)
-		return;
+	struct group *group = data;
+
 	for (struct group_file *file = group->files; file < group->files + MAX_FILES; file++) {
-		memcg->descriptors += file->file.keep_open;
+		group->memcg->descriptors += file->file.keep_open;
 		text_file_clear(&file->file);
 		key_table_free(file->table);
 		sampler_drop(file->track);
@@ -204,25 +203,26 @@ static void group_free(struct memcg *memcg, struct group *group)
 
 static const char *read_file(struct memcg *memcg, struct text_file *file)
 {
-	const char *text = text_file_read(file, memcg->buffer);
+	const char *text = text_file_read(file, memcg->collector->buffer);
 
-	if (!text && errno == EMFILE && !memcg->starved) {
-		const struct probe_status *probe = collector_probe(memcg->collector, "memcg");
+	if (!text && errno == EMFILE && !memcg->has_warned) {
+		const struct probe_status *probe =
+			probe_list_find(memcg->collector->probes, "memcg");
 
-		memcg->starved = true;
-		log_warn("memcg: " STARVED);
-		collector_report(
-			memcg->collector,
-			&(struct probe_status){ "memcg", PROBE_ON, probe->method, STARVED });
+		memcg->has_warned = true;
+		log_warn("memcg: " OUT_OF_DESCRIPTORS);
+		collector_report(memcg->collector,
+				 &(struct probe_status){ "memcg", PROBE_ON, probe->method,
+							 OUT_OF_DESCRIPTORS });
 	}
 	return text;
 }
 
-static void group_sample(struct memcg *memcg, struct group *group)
+static void group_sample(struct group *group)
 {
 	for (struct group_file *file = group->files; file < group->files + MAX_FILES; file++)
 		if (file->file.path)
-			file->kind->put(memcg, group, file, read_file(memcg, &file->file));
+			file->kind->put(group, file, read_file(group->memcg, &file->file));
 }
 
 static void memcg_sample(void *state)
@@ -232,12 +232,10 @@ static void memcg_sample(void *state)
 	for_each(const struct cgroup *, cgroup, cgroups_all(memcg->collector->cgroups)) {
 		struct group *group = g_hash_table_lookup(memcg->groups, cgroup);
 
-		if (!cgroup->removed) {
-			group_sample(memcg, group ? group : group_new(memcg, cgroup));
-			continue;
-		}
-		g_hash_table_remove(memcg->groups, cgroup);
-		group_free(memcg, group);
+		if (cgroup->removed)
+			g_hash_table_remove(memcg->groups, cgroup);
+		else
+			group_sample(group ?: group_new(memcg, cgroup));
 	}
 }
 
@@ -251,7 +249,7 @@ static int64_t open_descriptors(void)
 	return count;
 }
 
-/* Files past this number are opened for each read, which is slower but always possible. */
+/* How many files may stay open. The others are opened for each read, which is slower. */
 static int64_t descriptor_share(void)
 {
 	struct rlimit limit = {};
@@ -265,7 +263,7 @@ static int64_t descriptor_share(void)
 	return ((int64_t)MIN(limit.rlim_cur, INT32_MAX) - reserved) / 2;
 }
 
-static void *memcg_open(struct collector *collector)
+static void memcg_open(struct collector *collector)
 {
 	static const struct probe_status by_version[] = {
 		{ "memcg", PROBE_UNAVAILABLE,
@@ -277,38 +275,19 @@ static void *memcg_open(struct collector *collector)
 	const int version = cgroups_version(collector->cgroups);
 
 	if (collector_switched_off(collector, "memcg"))
-		return NULL;
+		return;
 	collector_report(collector, &by_version[version]);
 	if (!version)
-		return NULL;
+		return;
 
-	struct memcg *memcg = NEW(struct memcg, 1);
+	struct memcg *memcg = COLLECTOR_NEW(collector, struct memcg);
 
 	memcg->collector = collector;
 	memcg->kinds = version == 1 ? v1_files : v2_files;
-	memcg->groups = g_hash_table_new(NULL, NULL);
-	memcg->buffer = g_string_new(NULL);
+	memcg->groups =
+		collector_own_table(collector, g_hash_table_new_full(NULL, NULL, NULL, group_free));
 	memcg->descriptors = descriptor_share();
-	return memcg;
+	collector_add_step(collector, memcg_sample, memcg);
 }
 
-static void memcg_close(void *state)
-{
-	struct memcg *memcg = state;
-	GHashTableIter iterator;
-
-	g_hash_table_iter_init(&iterator, memcg->groups);
-	for (void *group; g_hash_table_iter_next(&iterator, NULL, &group);)
-		group_free(memcg, group);
-	g_hash_table_unref(memcg->groups);
-	g_string_free(memcg->buffer, true);
-	g_free(memcg);
-}
-
-const struct source memcg_source = {
-	.name = "memcg",
-	.metrics = memcg_metrics,
-	.open = memcg_open,
-	.sample = memcg_sample,
-	.close = memcg_close,
-};
+const struct source memcg_source = { "memcg", memcg_metrics, memcg_open };

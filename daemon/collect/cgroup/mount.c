@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/cgroup/mount.h"
 
+#include "base/file.h"
+
 /* A line is "ID PARENT DEVICE ROOT POINT OPTIONS [TAG...] - TYPE SOURCE SUPER_OPTIONS". */
 enum {
 	FIELD_ROOT = 3,
@@ -24,11 +26,9 @@ static int memory_version(const char *directory, char **filesystem)
 	if (!streq(filesystem[FIELD_TYPE], "cgroup2"))
 		return 0;
 
-	g_autofree char *path = g_build_filename(directory, "cgroup.controllers", NULL);
-	g_autofree char *controllers = NULL;
+	g_autofree char *controllers = file_read("%s/cgroup.controllers", directory);
 
-	return g_file_get_contents(path, &controllers, NULL, NULL) && lists_memory(controllers) ? 2
-												: 0;
+	return controllers && lists_memory(controllers) ? 2 : 0;
 }
 
 static struct cgroup_mount parse_line(const char *root, const char *line)
@@ -44,7 +44,7 @@ static struct cgroup_mount parse_line(const char *root, const char *line)
 	if (g_strv_length(fields) <= FIELD_POINT ||
 	    g_strv_length(filesystem) <= FIELD_SUPER_OPTIONS)
 		return (struct cgroup_mount){};
-	/* The kernel writes blanks and backslashes in octal, so none ends a field. */
+	/* The kernel escapes backslashes, so a last one is damage, of which GLib would warn. */
 	if (g_str_has_suffix(fields[FIELD_POINT], "\\") ||
 	    g_str_has_suffix(fields[FIELD_ROOT], "\\"))
 		return (struct cgroup_mount){};
@@ -64,14 +64,8 @@ static struct cgroup_mount parse_line(const char *root, const char *line)
 
 struct cgroup_mount cgroup_mount_find(const char *root)
 {
-	g_autofree char *path = g_strconcat(root, "/proc/self/mountinfo", NULL);
-	g_autofree char *text = NULL;
+	g_auto(GStrv) lines = file_lines("%s/proc/self/mountinfo", root);
 	struct cgroup_mount best = {};
-
-	if (!g_file_get_contents(path, &text, NULL, NULL))
-		return best;
-
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
 	/* Of several mounts, the one with the shortest path shows the most cgroups. */
 	for (char **line = lines; *line; line++) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* The limits of cgroups, as a part of a run's environment. */
 #include <math.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "collect/cgroup/mount.h"
 #include "collect/environment/setting.h"
@@ -104,8 +106,7 @@ static char *binding_limit(const char *root, const struct limit *limit, char *pa
 
 void environment_cgroups_of_process(const char *root, GPtrArray *pairs)
 {
-	g_auto(GStrv) lines = setting_lines(root, "/proc/self/cgroup");
-	g_autofree char *membership = g_strjoinv("\n", lines);
+	g_autofree char *membership = file_read("%s/proc/self/cgroup", root);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
 		g_autofree char *path = cgroup_path_in(membership, limits[i].controller);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "collect/environment/setting.h"
 
@@ -99,10 +100,10 @@ static void add_folder(const char *root, const struct setting_folder *folder, GP
 	}
 }
 
-/* Of the text, whether or not the file is compressed. */
+/* The hash of a kernel configuration's text, whether or not the file is compressed. */
 static char *hash_config(const char *root, const char *path, const char *release)
 {
-	g_autofree char *full = g_strconcat(root ?: "", path, release, NULL);
+	g_autofree char *full = g_strconcat(root, path, release, NULL);
 	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
 	gzFile file = gzopen(full, "rbe");
 	unsigned char buffer[16384];
@@ -165,7 +166,7 @@ static char *swap_device_kind(const char *path)
 
 static void add_swap(const char *root, GPtrArray *pairs)
 {
-	g_auto(GStrv) lines = setting_lines(root, "/proc/swaps");
+	g_auto(GStrv) lines = file_lines("%s/proc/swaps", root);
 	g_autoptr(GPtrArray) devices = g_ptr_array_new_with_free_func(g_free);
 
 	if (!*lines)
@@ -209,10 +210,11 @@ static bool mount_matters(const char *source, const char *point, const char *typ
 
 static char *describe_mount(const char *type, const char *options)
 {
-	static const char *const passing[] = { "lowerdir",  "lowerdir+", "upperdir", "workdir",
-					       "nr_inodes", "subvolid",	 "addr",     "clientaddr",
-					       "mountaddr", "mountport", "port",     "context",
-					       "rfd",	    "wfd",	 NULL };
+	static const char *const volatile_options[] = { "lowerdir",  "lowerdir+",  "upperdir",
+							"workdir",   "nr_inodes",  "subvolid",
+							"addr",	     "clientaddr", "mountaddr",
+							"mountport", "port",	   "context",
+							"rfd",	     "wfd",	   NULL };
 	g_auto(GStrv) list = g_strsplit(options, ",", -1);
 	GString *out = g_string_new(type);
 	char separator = ' ';
@@ -220,7 +222,7 @@ static char *describe_mount(const char *type, const char *options)
 	for (char **option = list; *option; option++) {
 		g_autofree char *name = g_strndup(*option, strcspn(*option, "="));
 
-		if (g_strv_contains(passing, name))
+		if (g_strv_contains(volatile_options, name))
 			continue;
 		g_string_append_printf(out, "%c%.200s", separator, *option);
 		separator = ',';
@@ -231,8 +233,8 @@ static char *describe_mount(const char *type, const char *options)
 static void add_mounts(const char *root, GPtrArray *pairs)
 {
 	/* Init's view if we may see it: a service's own shows its sandbox. */
-	g_auto(GStrv) of_init = setting_lines(root, "/proc/1/mounts");
-	g_auto(GStrv) own = *of_init ? NULL : setting_lines(root, "/proc/self/mounts");
+	g_auto(GStrv) of_init = file_lines("%s/proc/1/mounts", root);
+	g_auto(GStrv) own = *of_init ? NULL : file_lines("%s/proc/self/mounts", root);
 
 	for (char **line = own ?: of_init; *line; line++) {
 		g_auto(GStrv) fields = g_strsplit(*line, " ", -1);
@@ -245,6 +247,11 @@ static void add_mounts(const char *root, GPtrArray *pairs)
 
 		setting_take(pairs, key, describe_mount(fields[2], fields[3]));
 	}
+}
+
+char *environment_boot_id(void)
+{
+	return setting_read("", "/proc/sys/kernel/random/boot_id");
 }
 
 void environment_of_host(const char *root, GPtrArray *pairs)
@@ -264,7 +271,7 @@ void environment_of_host(const char *root, GPtrArray *pairs)
 	environment_cgroups_of_host(root, pairs);
 }
 
-/* As a shell would read it back. */
+/* The words, quoted so that a shell would read them back. */
 static char *command_line(char *const *words)
 {
 	GString *line = g_string_new(NULL);

@@ -3,11 +3,14 @@
  * What a run ran under, as pairs (base/text.h) that two like runs share, also across a reboot.
  * What can't be read is left out. Every value is under 64 KiB, and may hold newlines. These calls
  * read files, so they are not for the sampling thread. `root` stands before /proc, /sys and /boot:
- * NULL or "" on a real system.
+ * "" on a real system.
  */
 #pragma once
 
 #include "base/base.h"
+
+/* The id of this boot, to be freed, or NULL. */
+char *environment_boot_id(void);
 
 /* The kernel, its memory settings, CPUs, NUMA, swap, mounts, and cgroups' memory limits. */
 void environment_of_host(const char *root, GPtrArray *pairs);

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/environment/setting.h"
 
-#include <glob.h>
-#include <stdarg.h>
-
+#include "base/file.h"
 #include "base/text.h"
 
 enum {
@@ -23,37 +21,17 @@ static char *squeeze(const char *text)
 	return g_string_free(out, false);
 }
 
-static char *read_whole(const char *root, const char *path)
-{
-	g_autofree char *full = g_strconcat(root ?: "", path, NULL);
-	char *text = NULL;
-
-	return g_file_get_contents(full, &text, NULL, NULL) ? text : NULL;
-}
-
 char *setting_read(const char *root, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	g_autofree char *path = g_strdup_vprintf(format, args);
-	va_end(args);
-
-	g_autofree char *text = read_whole(root, path);
+	g_autofree char *path = FORMAT_ARGUMENTS(format);
+	g_autofree char *text = file_read("%s%s", root, path);
 
 	return text ? squeeze(text) : NULL;
 }
 
-char **setting_lines(const char *root, const char *path)
-{
-	g_autofree char *text = read_whole(root, path);
-
-	return g_strsplit(text ? g_strchomp(text) : "", "\n", -1);
-}
-
 char *setting_field(const char *root, const char *path, const char *name)
 {
-	g_autofree char *full = g_strconcat(root ?: "", path, NULL);
+	g_autofree char *full = g_strconcat(root, path, NULL);
 	scoped(fclose) FILE *file = fopen(full, "re");
 	char line[SETTING_BYTES_MAX];
 
@@ -72,14 +50,10 @@ char *setting_field(const char *root, const char *path, const char *name)
 
 GPtrArray *setting_paths(const char *root, const char *pattern)
 {
-	g_autofree char *full = g_strconcat(root ?: "", pattern, NULL);
-	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-	glob_t found = {};
+	GPtrArray *paths = file_glob("%s%s", root, pattern);
 
-	if (glob(full, 0, NULL, &found) == 0)
-		for (size_t i = 0; i < found.gl_pathc; i++)
-			g_ptr_array_add(paths, g_strdup(found.gl_pathv[i] + strlen(root ?: "")));
-	globfree(&found);
+	for_each(char *, path, paths)
+		memmove(path, path + strlen(root), strlen(path) - strlen(root) + 1);
 	return paths;
 }
 

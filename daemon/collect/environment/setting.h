@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the files behind environment.h share. Each path lies below `root`. */
+/* Reading the kernel's settings into pairs. Each path lies below `root`. */
 #pragma once
 
 #include "base/base.h"
 
 /* A file's text with each run of white space as one space, or NULL. */
 char *setting_read(const char *root, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* A file's lines; none if it can't be read. */
-char **setting_lines(const char *root, const char *path);
 /* What follows the colon in the first line that starts with `name`, or NULL. */
 char *setting_field(const char *root, const char *path, const char *name);
 /* The paths, without the root, that match a pattern, in order. */

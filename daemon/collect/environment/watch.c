@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* The files that --watch names, as a part of a run's environment. */
 #include <fcntl.h>
 #include <fts.h>
 #include <sys/stat.h>
@@ -64,8 +65,8 @@ static int add_file(struct watch *watch, const char *path)
 }
 
 /*
- * Both change with every run. And closing a database that this process has open would drop
- * SQLite's locks on it, so it is known by its name.
+ * .git and databases change with every run. A database is known by its name and never opened,
+ * since closing one that this process has open would drop SQLite's locks on it.
  */
 static bool is_passed_over(const FTSENT *entry)
 {

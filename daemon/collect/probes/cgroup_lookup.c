@@ -12,40 +12,41 @@ enum {
 struct cgroup_lookup {
 	const struct cgroups *cgroups;
 	int names;
-	GPtrArray *above;
-	GPtrArray *unlisted; /* the scopes below the ancestor that the last find_listed() gave */
-	GHashTable *existing;
+	GPtrArray *above;     /* what cgroup_lookup_scopes() gave last */
+	GPtrArray *unlisted;  /* the scopes below the ancestor that the last find_listed() gave */
+	GHashTable *existing; /* scopes, as of this generation of `cgroups`: */
 	uint64_t existing_generation;
 };
 
-struct cgroup_lookup *cgroup_lookup_new(const struct cgroups *cgroups, int names)
+static void lookup_free(void *data)
 {
-	struct cgroup_lookup *lookup = NEW(struct cgroup_lookup, 1);
+	struct cgroup_lookup *lookup = data;
 
-	*lookup = (struct cgroup_lookup){
-		.cgroups = cgroups,
-		.names = names,
-		.above = g_ptr_array_new(),
-		.unlisted = g_ptr_array_new_with_free_func(g_free),
-		.existing = g_hash_table_new(g_str_hash, g_str_equal),
-		.existing_generation = UINT64_MAX,
-	};
-	return lookup;
-}
-
-void cgroup_lookup_free(struct cgroup_lookup *lookup)
-{
-	if (!lookup)
-		return;
 	g_ptr_array_unref(lookup->above);
 	g_ptr_array_unref(lookup->unlisted);
 	g_hash_table_unref(lookup->existing);
 	g_free(lookup);
 }
 
+struct cgroup_lookup *cgroup_lookup_new(struct collector *collector, int names)
+{
+	struct cgroup_lookup *lookup = NEW(struct cgroup_lookup, 1);
+
+	*lookup = (struct cgroup_lookup){
+		.cgroups = collector->cgroups,
+		.names = names,
+		.above = g_ptr_array_new(),
+		.unlisted = g_ptr_array_new_with_free_func(g_free),
+		.existing = g_hash_table_new(g_str_hash, g_str_equal),
+		.existing_generation = UINT64_MAX,
+	};
+	return collector_own(collector, lookup, lookup_free);
+}
+
 /*
- * The cgroup, or its nearest ancestor, that the hierarchy's listing has. Building names on that one
- * keeps them right inside a cgroup namespace, where the kernel's own paths are not ours.
+ * The cgroup, or its nearest ancestor, that `cgroups` knows. The scopes of those between go to
+ * `unlisted`, outermost first. They are built from the ancestor's scope, since inside a cgroup
+ * namespace the kernel's own paths differ from ours.
  */
 static const struct cgroup *find_listed(struct cgroup_lookup *lookup, uint64_t id)
 {
@@ -82,19 +83,13 @@ const GPtrArray *cgroup_lookup_scopes(struct cgroup_lookup *lookup, uint64_t cgr
 	return lookup->above;
 }
 
-const char *scope_of(struct cgroup_lookup *lookup, uint64_t cgroup)
-{
-	const struct cgroup *listed = find_listed(lookup, cgroup);
-
-	if (lookup->unlisted->len)
-		return lookup->unlisted->pdata[lookup->unlisted->len - 1];
-	return listed ? listed->scope : NULL;
-}
-
 const char *cgroup_lookup_path(struct cgroup_lookup *lookup, uint64_t cgroup)
 {
-	const char *scope = scope_of(lookup, cgroup);
+	const struct cgroup *listed = find_listed(lookup, cgroup);
+	const char *scope = listed ? listed->scope : NULL;
 
+	if (lookup->unlisted->len)
+		scope = lookup->unlisted->pdata[lookup->unlisted->len - 1];
 	return scope ? scope + strlen(SCOPE_CGROUP_PREFIX) : NULL;
 }
 

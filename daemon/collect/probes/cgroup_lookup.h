@@ -6,18 +6,15 @@
 
 struct cgroup_lookup;
 
-/* `names` is the BPF map of cgroups that were made or removed while we ran. */
-struct cgroup_lookup *cgroup_lookup_new(const struct cgroups *cgroups, int names);
-void cgroup_lookup_free(struct cgroup_lookup *lookup);
+/* The collector owns it. `names` is the BPF map of cgroups that were made or removed meanwhile. */
+struct cgroup_lookup *cgroup_lookup_new(struct collector *collector, int names);
 
 /*
  * Where an event in a cgroup counts: in SCOPE_SYSTEM, which comes first, and in each kept cgroup
  * from there up. The list and its strings last until the next call of either function.
  */
 const GPtrArray *cgroup_lookup_scopes(struct cgroup_lookup *lookup, uint64_t cgroup);
-/* The cgroup's own scope, kept or not; NULL if its name is unknown. */
-const char *scope_of(struct cgroup_lookup *lookup, uint64_t cgroup);
-/* The same without "cgroup:". */
+/* The cgroup's own path, kept or not; NULL if it is unknown. */
 const char *cgroup_lookup_path(struct cgroup_lookup *lookup, uint64_t cgroup);
 
 /* Whether a scope is the system, or a cgroup that still exists. */

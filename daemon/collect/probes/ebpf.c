@@ -3,7 +3,6 @@
 #include "collect/probes/ebpf.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -14,7 +13,7 @@
 #include "collect/probes/probe.h"
 #include "lookups.skel.h"
 
-/* docs/probes.md works out what these come to. */
+/* The sizes of the maps. docs/probes.md says how much memory they take. */
 enum {
 	AGGREGATES_MIN = 4096,
 	AGGREGATES_MAX = 131072,
@@ -31,27 +30,6 @@ static const char *const loss_names[LOSSES] = {
 	[LOST_STALL_EVENT] = "stall_events", [LOST_OOM_EVENT] = "oom_events",
 	[LOST_GENERATIONS] = "generations",
 };
-
-bool kernel_has(const struct ebpf_context *ebpf, int kind, const char *name)
-{
-	return ebpf->btf && btf__find_by_name_kind(ebpf->btf, name, kind) > 0;
-}
-
-bool kernel_has_member(const struct ebpf_context *ebpf, int kind, const char *type,
-		       const char *member)
-{
-	const int id = ebpf->btf ? btf__find_by_name_kind(ebpf->btf, type, kind) : 0;
-	const struct btf_type *found = id > 0 ? btf__type_by_id(ebpf->btf, id) : NULL;
-
-	for (int i = 0; found && i < btf_vlen(found); i++) {
-		const uint32_t name = btf_is_enum(found) ? btf_enum(found)[i].name_off
-							 : btf_members(found)[i].name_off;
-
-		if (streq(btf__name_by_offset(ebpf->btf, name), member))
-			return true;
-	}
-	return false;
-}
 
 void *ebpf_memory(struct ebpf_context *ebpf, enum shared_map which)
 {
@@ -103,18 +81,18 @@ static int make_maps(struct ebpf_context *ebpf)
 	const uint32_t cgroups = cgroups_all(ebpf->collector->cgroups)->len;
 	const uint32_t wanted =
 		AGGREGATES_PER_CPU * ebpf->cpu_count + AGGREGATES_PER_CGROUP * cgroups;
-	const uint32_t places = 1u
-				<< g_bit_storage(CLAMP(wanted, AGGREGATES_MIN, AGGREGATES_MAX) - 1);
-	const uint32_t sets = places / WAYS;
+	const uint32_t slots =
+		1u << g_bit_storage(CLAMP(wanted, AGGREGATES_MIN, AGGREGATES_MAX) - 1);
+	const uint32_t sets = slots / WAYS;
 
 	ebpf->settings.set_mask = sets - 1;
 	TRY(make_map(ebpf, MAP_STATE, "shared", sizeof(struct shared), 1));
 	TRY(make_map(ebpf, MAP_CPUS, "cpus", sizeof(struct cpu_state), ebpf->cpu_count));
 	TRY(make_map(ebpf, MAP_AGGREGATE_TAGS, "aggregate_tags", sizeof(struct tag_set), sets));
 	TRY(make_map(ebpf, MAP_AGGREGATES, "aggregates", sizeof(struct aggregate),
-		     SPARE_AGGREGATES + places));
+		     OVERFLOW_AGGREGATES + slots));
 	TRY(make_map(ebpf, MAP_TIMER_TAGS, "timer_tags", sizeof(struct tag_set), sets));
-	TRY(make_map(ebpf, MAP_TIMERS, "timers", sizeof(struct timer), places));
+	TRY(make_map(ebpf, MAP_TIMERS, "timers", sizeof(struct timer), slots));
 	TRY(make_map(ebpf, MAP_FAULT_SLOTS, "fault_slots", sizeof(struct fault_slot), FAULT_SLOTS));
 	TRY(make_map(ebpf, MAP_WAKEUPS, "wakeups", 0, getpagesize()));
 	TRY(make_map(ebpf, MAP_STALL_EVENTS, "stall_events", 0, EVENT_RING_BYTES));
@@ -127,7 +105,7 @@ static int make_maps(struct ebpf_context *ebpf)
 	return 0;
 }
 
-/* Only a kernel that lists its data symbols gives this. */
+/* 0 unless /proc/kallsyms lists data symbols, which takes CONFIG_KALLSYMS_ALL. */
 static uint64_t node_data_address(void)
 {
 	scoped(fclose) FILE *symbols = fopen("/proc/kallsyms", "re");
@@ -147,7 +125,7 @@ static void find_nodes(struct ebpf_context *ebpf)
 		probe_run(ebpf->lookups, "find_nodes", node_data_address());
 }
 
-const char *ebpf_lruvec_trouble(const struct ebpf_context *ebpf)
+const char *ebpf_why_no_lruvecs(const struct ebpf_context *ebpf)
 {
 	if (ebpf->unusable || ebpf->shared->nodes)
 		return NULL;
@@ -193,7 +171,7 @@ static int set_up(struct ebpf_context *ebpf)
 			LRUVECS_MIN + LRUVECS_PER_CGROUP * cgroups * ebpf->shared->nodes);
 }
 
-/* libbpf explains at length; a probe's status has the gist. */
+/* libbpf's long warnings are shown only on request: a probe's status says why it failed. */
 G_GNUC_PRINTF(2, 0)
 static int log_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
 {
@@ -204,27 +182,6 @@ static int log_libbpf(enum libbpf_print_level level, const char *format, va_list
 
 	log_warn("%s", g_strchomp(text));
 	return 0;
-}
-
-static void *ebpf_open(struct collector *collector)
-{
-	struct ebpf_context *ebpf = collector->ebpf = NEW(struct ebpf_context, 1);
-
-	libbpf_set_print(log_libbpf);
-	ebpf->collector = collector;
-	ebpf->settings.stall_threshold_ns = collector->options.stall_threshold_ns;
-	ebpf->symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	if (collector->options.no_function_probes)
-		ebpf->no_functions = g_strdup("switched off by --no-function-probes");
-	if (set_up(ebpf) < 0) {
-		ebpf->unusable = g_strdup(error_text());
-		return ebpf;
-	}
-	ebpf->cgroup_lookup =
-		cgroup_lookup_new(collector->cgroups, probe_map(ebpf->lookups, "cgroup_names"));
-	ebpf->cost = sampler_track_whole(collector->sampler,
-					 probe_metric(ebpf_metrics, "self.probe_ns"), SCOPE_SYSTEM);
-	return ebpf;
 }
 
 static void put_lost(struct ebpf_context *ebpf, size_t loss, uint64_t count)
@@ -274,15 +231,10 @@ static void ebpf_sample(void *state)
 	sample_losses(ebpf);
 }
 
-static void ebpf_close(void *state)
+static void ebpf_free(void *state)
 {
 	struct ebpf_context *ebpf = state;
 
-	sampler_drop(ebpf->cost);
-	for (size_t i = 0; i < G_N_ELEMENTS(ebpf->lost); i++)
-		sampler_drop(ebpf->lost[i]);
-	cgroup_lookup_free(ebpf->cgroup_lookup);
-	probe_free(ebpf->lookups);
 	for (const struct map *map = ebpf->maps; map < ebpf->maps + SHARED_MAPS; map++) {
 		if (map->memory)
 			munmap(map->memory, map->bytes);
@@ -292,14 +244,29 @@ static void ebpf_close(void *state)
 	btf__free(ebpf->btf);
 	g_hash_table_unref(ebpf->symbols);
 	g_free(ebpf->unusable);
-	g_free(ebpf->no_functions);
 	g_free(ebpf);
 }
 
-const struct source ebpf_source = {
-	.name = "tracer",
-	.metrics = ebpf_metrics,
-	.open = ebpf_open,
-	.sample = ebpf_sample,
-	.close = ebpf_close,
-};
+static void ebpf_open(struct collector *collector)
+{
+	struct ebpf_context *ebpf = collector->ebpf = NEW(struct ebpf_context, 1);
+
+	collector_own(collector, ebpf, ebpf_free);
+	collector_add_step(collector, ebpf_sample, ebpf);
+	libbpf_set_print(log_libbpf);
+	ebpf->collector = collector;
+	ebpf->settings.stall_threshold_ns = collector->options.stall_threshold_ns;
+	ebpf->symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	if (collector->options.no_function_probes)
+		ebpf->no_functions = "switched off by --no-function-probes";
+	if (set_up(ebpf) < 0) {
+		ebpf->unusable = g_strdup(error_text());
+		return;
+	}
+	ebpf->cgroup_lookup =
+		cgroup_lookup_new(collector, probe_map(ebpf->lookups, "cgroup_names"));
+	ebpf->cost = sampler_track_whole(collector->sampler,
+					 probe_metric(ebpf_metrics, "self.probe_ns"), SCOPE_SYSTEM);
+}
+
+const struct source ebpf_source = { "tracer", ebpf_metrics, ebpf_open };

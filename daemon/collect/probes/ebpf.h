@@ -4,6 +4,7 @@
 
 #include <bpf/libbpf.h>
 
+#include "collect/probes/kernel_btf.h"
 #include "collect/source.h"
 #include "probes.h"
 
@@ -33,9 +34,9 @@ struct map {
 /* ebpf_source opens before the sources of probes, and puts this in the collector. */
 struct ebpf_context {
 	struct collector *collector;
-	char *unusable;	    /* why no probe can work, or NULL; if set, the rest is empty */
-	char *no_functions; /* why fentry and fexit can't be used, or NULL */
-	struct btf *btf;    /* the kernel's; freed at the first sample */
+	char *unusable;		  /* why no probe can work, or NULL; if set, the rest is empty */
+	const char *no_functions; /* why fentry and fexit can't be used, or NULL */
+	struct btf *btf; /* the kernel's, for a source's open(); freed at the first sample */
 	struct settings settings;
 	struct map maps[SHARED_MAPS];
 	struct shared *shared;
@@ -44,8 +45,8 @@ struct ebpf_context {
 	struct cgroup_lookup *cgroup_lookup;
 	uint64_t switch_ns; /* CPU time of attaching and detaching; governors add atomically */
 
-	struct probe *lookups;
-	GHashTable *symbols;
+	struct probe *lookups; /* the programs of lookups.bpf.c */
+	GHashTable *symbols;   /* names by address */
 	struct track *cost;
 	struct track *lost[LOSSES + 1]; /* the last is their sum */
 };
@@ -58,14 +59,8 @@ struct ebpf_context {
 /* A shared array, mapped on first use so that an unused one takes no resident memory; or NULL. */
 void *ebpf_memory(struct ebpf_context *ebpf, enum shared_map map);
 
-/* Questions for a source's open(). `kind` is a BTF_KIND_*. Without BTF, the answer is no. */
-bool kernel_has(const struct ebpf_context *ebpf, int kind, const char *name);
-/* A field of a struct, or a value of an enum. */
-bool kernel_has_member(const struct ebpf_context *ebpf, int kind, const char *type,
-		       const char *member);
-
-/* Why programs can't tell an lruvec on this machine, or NULL. */
-const char *ebpf_lruvec_trouble(const struct ebpf_context *ebpf);
+/* Why programs can't recognise an lruvec by its address on this machine, or NULL. */
+const char *ebpf_why_no_lruvecs(const struct ebpf_context *ebpf);
 
 /* The kernel function at an address, or the address in hex. It lives as long as the eBPF context.
  */

@@ -2,12 +2,11 @@
 #include "collect/probes/estimate.h"
 
 enum {
-	/* Fewer faults than this are no sample of anything. */
+	/* A mix of fewer faults is too small to be scaled up. */
 	MIX_FAULTS_MIN = 16,
-	/* Windows stand for up to this many times the faults that their own rate would give. */
+	/* A mix is scaled up to at most this many times the faults that its own rate predicts. */
 	MIX_REACH = 4,
-	/* Up to one fault in this many may be missing before it takes a sample to say what it was.
-	 */
+	/* If at most one fault in this many was missed, those that were seen are used unscaled. */
 	NEGLIGIBLE_ONE_IN = 100,
 	/* Bounds `ahead`, should the probe and the kernel put some faults in different cgroups. */
 	AHEAD_MAX = 1024,
@@ -58,7 +57,7 @@ struct estimate estimate_complete(struct estimator *estimator)
 				  &estimator->fresh, 1 };
 }
 
-/* A window that fell beside a storm saw other faults than those that were missed. */
+/* Whether a mix is a fair sample of `faults`. One from windows that missed a burst is not. */
 static bool stands_for(const struct mix *mix, uint64_t faults, const struct gate_times *times)
 {
 	const double span_ns = times->window_ns + times->blind_ns;

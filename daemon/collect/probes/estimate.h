@@ -2,7 +2,7 @@
 /*
  * Estimates one scope's page faults in a sample that the probe saw only part of. The kernel's own
  * count says how many went unseen, and the faults in the windows say what they were like. Scaling
- * by time instead would be far out whenever a storm starts or ends within the sample.
+ * by time instead would be far out whenever a burst starts or ends within the sample.
  */
 #pragma once
 
@@ -12,7 +12,7 @@ enum {
 	FAULT_KINDS = FAULT_UNTIMED - FAULT_ANON + 1
 };
 
-/* Faults seen in windows. */
+/* The faults that were seen in windows: the short times for which a sampled probe is attached. */
 struct mix {
 	struct sums kinds[FAULT_KINDS]; /* from FAULT_ANON */
 	uint64_t faults;
@@ -24,16 +24,16 @@ struct mix {
 struct estimator {
 	uint64_t exact_faults; /* seen in this sample while nothing was being missed */
 	uint64_t exact_counted;
-	uint64_t ahead; /* seen in earlier samples, and not yet in the kernel's count, which can lag
-			 */
+	/* Seen in earlier samples, and not yet in the kernel's count, which can lag. */
+	uint64_t ahead;
 	struct mix fresh;  /* of this sample */
 	struct mix recent; /* of the last sample that had enough, and of those since */
 };
 
 struct estimate {
 	uint64_t faults; /* all of the sample's */
-	const struct mix
-		*mix; /* times `scale`, those that were not seen exactly; NULL if unknown */
+	/* Times `scale`, the faults that were not seen exactly; NULL if they are unknown. */
+	const struct mix *mix;
 	double scale;
 };
 

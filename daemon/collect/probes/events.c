@@ -23,33 +23,31 @@ static int take_record(void *context, void *record, size_t bytes G_GNUC_UNUSED)
 	return 0;
 }
 
-struct events *events_open(struct ebpf_context *ebpf, enum shared_map ring, event_reader *read)
+static void events_sample(void *data)
 {
-	struct events *events = NEW(struct events, 1);
-
-	*events = (struct events){
-		.ebpf = ebpf,
-		.read = read,
-		.ring = ring_buffer__new(ebpf->maps[ring].fd, take_record, events, NULL),
-	};
-	if (!events->ring)
-		log_warn("cannot read %s, so they will be lost: %s", ebpf->maps[ring].name,
-			 strerror(errno));
-	events->detail = g_string_new(NULL);
-	return events;
+	ring_buffer__consume(((struct events *)data)->ring);
 }
 
-void events_sample(struct events *events)
+static void events_free(void *data)
 {
-	if (events->ring)
-		ring_buffer__consume(events->ring);
-}
+	struct events *events = data;
 
-void events_free(struct events *events)
-{
 	ring_buffer__free(events->ring);
 	g_string_free(events->detail, true);
 	g_free(events);
+}
+
+void events_follow(struct ebpf_context *ebpf, enum shared_map ring, event_reader *read)
+{
+	struct events *events = collector_own(ebpf->collector, NEW(struct events, 1), events_free);
+
+	*events = (struct events){ ebpf, read, .detail = g_string_new(NULL) };
+	events->ring = ring_buffer__new(ebpf->maps[ring].fd, take_record, events, NULL);
+	if (events->ring)
+		collector_add_step(ebpf->collector, events_sample, events);
+	else
+		log_warn("cannot read %s, so they will be lost: %s", ebpf->maps[ring].name,
+			 strerror(errno));
 }
 
 static void add_key(GString *detail, const char *key)

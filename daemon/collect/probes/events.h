@@ -8,11 +8,8 @@
 typedef void event_reader(struct ebpf_context *ebpf, const void *record, GString *detail,
 			  struct event *event);
 
-struct events;
-
-struct events *events_open(struct ebpf_context *ebpf, enum shared_map ring, event_reader *read);
-void events_sample(struct events *events);
-void events_free(struct events *events);
+/* Adds a step that makes an event of each record in a ring. */
+void events_follow(struct ebpf_context *ebpf, enum shared_map ring, event_reader *read);
 
 /* Appends `"key":"text",` or, for NULL, `"key":null,`. */
 void detail_add_text(GString *detail, const char *key, const char *text);

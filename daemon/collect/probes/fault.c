@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Page faults by kind and cgroup. It samples after vmstat and memcg, whose counts it scales by. */
-#include <bpf/btf.h>
-
 #include "collect/cgroup/memcg_keys.h"
 #include "collect/probes/cgroup_lookup.h"
 #include "collect/probes/estimate.h"
@@ -9,7 +7,7 @@
 #include "collect/probes/rollup.h"
 #include "fault.skel.h"
 
-/* Missing no more than this is what attaching anew at a marker costs, and counts as none. */
+/* So many faults go unseen while the probe is attached again after a marker. They count as none. */
 #define MISSED_NEGLIGIBLE 16
 
 #define KIND(family, name)                                                                         \
@@ -40,8 +38,6 @@ enum {
 
 struct faults {
 	struct ebpf_context *ebpf;
-	struct probe *all;
-	struct probe *kinds;
 	struct governor *governor;
 	struct rollup *rollup;
 	GHashTable *estimators; /* by scope */
@@ -51,7 +47,7 @@ struct faults {
 	bool retries_count;
 
 	struct gate_times times; /* of the sample at hand */
-	bool complete;
+	bool complete;		 /* no fault of that sample was missed */
 };
 
 static struct probe *open_all(struct ebpf_context *ebpf)
@@ -73,7 +69,7 @@ static struct probe *open_all(struct ebpf_context *ebpf)
 	return probe_open(ebpf, "fault", fault_bpf__elf_bytes, methods);
 }
 
-/* The marks have to fit the hooks that start and end a fault. */
+/* The programs that tell a fault's kind depend on the method by which `all` times it. */
 static struct probe *open_kinds(struct ebpf_context *ebpf, const struct probe *all)
 {
 	static const char shmem_limit[] =
@@ -93,40 +89,6 @@ static struct probe *open_kinds(struct ebpf_context *ebpf, const struct probe *a
 
 	return probe_open(ebpf, "fault_kinds", fault_bpf__elf_bytes,
 			  all ? by_method[probe_method(all)] : none);
-}
-
-static void *fault_open(struct collector *collector)
-{
-	static const struct key_line pgfault = { "pgfault", sizeof("pgfault") - 1 };
-	struct ebpf_context *ebpf = collector->ebpf;
-	struct probe *all = open_all(ebpf);
-	struct probe *kinds = open_kinds(ebpf, all);
-
-	if (!all)
-		return NULL;
-
-	struct faults *faults = NEW(struct faults, 1);
-
-	*faults = (struct faults){
-		.ebpf = ebpf,
-		.all = all,
-		.kinds = kinds,
-		.governor = governor_start(ebpf, GROUP_FAULTS, all, kinds),
-		.rollup = rollup_new(ebpf, fault_metrics, families),
-		.estimators = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-		.coverage = sampler_track_whole(collector->sampler,
-						probe_metric(fault_metrics, "self.coverage_ppm"),
-						SCOPE_SYSTEM),
-		/* The release that added this flag stopped counting retries. */
-		.retries_count = !kernel_has_member(ebpf, BTF_KIND_ENUM, "fault_flag",
-						    "FAULT_FLAG_VMA_LOCK"),
-	};
-	vmstat_metric(&pgfault, &faults->system_count);
-	memcg_metric(&pgfault, &faults->cgroup_count);
-	for (enum family family = FAULT_ANON; family <= FAULT_ALL_TIME; family++)
-		rollup_measure(faults->rollup, family,
-			       family >= FAULT_UNTIMED || (kinds && family != FAULT_OTHER));
-	return faults;
 }
 
 static struct estimator *estimator_of(struct faults *faults, const char *scope)
@@ -191,7 +153,7 @@ static void put_estimate(const struct faults *faults, const char *scope,
 }
 
 /* Returns whether the scope has gone. */
-static gboolean settle_scope(void *scope, void *estimator, void *context)
+static gboolean finish_scope(void *scope, void *estimator, void *context)
 {
 	const struct faults *faults = context;
 	const bool exists = cgroup_lookup_exists(faults->ebpf->cgroup_lookup, scope);
@@ -252,29 +214,43 @@ static void fault_sample(void *state)
 	faults->complete = coverage == 1;
 	if (!faults->complete)
 		add_unseen_scopes(faults);
-	g_hash_table_foreach_remove(faults->estimators, settle_scope, faults);
+	g_hash_table_foreach_remove(faults->estimators, finish_scope, faults);
 	rollup_finish(faults->rollup);
 	sampler_set_coverage(faults->ebpf->collector->sampler, COVERAGE_FAULTS, coverage);
 	track_put(faults->coverage, (uint64_t)(coverage * 1e6));
 }
 
-static void fault_close(void *state)
+static void fault_open(struct collector *collector)
 {
-	struct faults *faults = state;
+	static const struct key_line pgfault = { "pgfault", sizeof("pgfault") - 1 };
+	struct ebpf_context *ebpf = collector->ebpf;
+	struct probe *all = open_all(ebpf);
+	struct probe *kinds = open_kinds(ebpf, all);
 
-	governor_stop(faults->governor);
-	probe_free(faults->kinds);
-	probe_free(faults->all);
-	rollup_free(faults->rollup);
-	g_hash_table_unref(faults->estimators);
-	sampler_drop(faults->coverage);
-	g_free(faults);
+	if (!all)
+		return;
+
+	struct faults *faults = COLLECTOR_NEW(collector, struct faults);
+
+	*faults = (struct faults){
+		.ebpf = ebpf,
+		.governor = governor_start(ebpf, GROUP_FAULTS, all, kinds),
+		.rollup = rollup_new(ebpf, fault_metrics, families),
+		.estimators = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+		.coverage = sampler_track_whole(collector->sampler,
+						probe_metric(fault_metrics, "self.coverage_ppm"),
+						SCOPE_SYSTEM),
+		/* pgfault counts retries until Linux 6.4, which also added this flag. */
+		.retries_count = !kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "fault_flag",
+						    "FAULT_FLAG_VMA_LOCK"),
+	};
+	vmstat_metric(&pgfault, &faults->system_count);
+	memcg_metric(&pgfault, &faults->cgroup_count);
+	for (enum family family = FAULT_ANON; family <= FAULT_ALL_TIME; family++)
+		rollup_measure(faults->rollup, family,
+			       family >= FAULT_UNTIMED || (kinds && family != FAULT_OTHER));
+	collector_own_table(collector, faults->estimators);
+	collector_add_step(collector, fault_sample, faults);
 }
 
-const struct source fault_source = {
-	.name = "fault",
-	.metrics = fault_metrics,
-	.open = fault_open,
-	.sample = fault_sample,
-	.close = fault_close,
-};
+const struct source fault_source = { "fault", fault_metrics, fault_open };

@@ -3,22 +3,21 @@
 
 #include <math.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "base/units.h"
 #include "collect/probes/pacer.h"
 
-/* The lock's programs can't ring the bell, which would take a lock, so their cost is polled. */
+/* The lock's programs can't wake this thread, which would take a lock, so their cost is polled. */
 #define POLL_NS (90 * NS_PER_MS)
 
 enum {
 	STACK_BYTES = 256 * 1024
 };
 
-/* The rest of the budget is a margin: costs are estimates, and a storm's start is seen in full. */
+/* The rest is a margin: costs are estimates, and a burst of events is at first timed in full. */
 static const double budget_shares[PROBE_GROUPS] = { [GROUP_FAULTS] = 0.4, [GROUP_LOCK] = 0.3 };
 
 static const enum gate gates[] = {
@@ -30,8 +29,7 @@ struct governor {
 	struct ebpf_context *ebpf;
 	enum probe_group group;
 	struct probe *probes[2];
-	pthread_t thread;
-	bool has_thread;
+	pthread_t thread; /* 0 without one */
 	int wake;
 
 	/* The thread's own. */
@@ -41,13 +39,13 @@ struct governor {
 	uint64_t *cost_ns;	     /* of each CPU at the last step */
 	bool attached;
 
-	/* Never held while attaching. */
+	/* Shared with the sampling thread. The lock is never held while attaching. */
 	GMutex lock;
 	enum gate gate;
 	uint64_t gate_ns[GATE_SAMPLED + 1];
 	uint64_t counted_ns;
 
-	/* Told to the thread, atomically. */
+	/* Set by the sampling thread, atomically. */
 	uint64_t tick_ns;
 	bool new_phase;
 	bool stopping;
@@ -63,11 +61,10 @@ static void count_gate_time(struct governor *governor)
 
 static void set_gate(struct governor *governor, enum gate gate)
 {
-	g_mutex_lock(&governor->lock);
+	scoped_lock(&governor->lock);
 	count_gate_time(governor);
 	governor->gate = gate;
 	STORE(governor->ebpf->shared->gates[governor->group], gate);
-	g_mutex_unlock(&governor->lock);
 }
 
 static uint64_t spent_on_busiest_cpu(struct governor *governor)
@@ -91,7 +88,7 @@ static void set_wake_costs(const struct governor *governor, double allowance_ns)
 					  : governor->cost_ns[cpu] + (uint64_t)allowance_ns + 1);
 }
 
-/* One that began long before the window ended was a fault that the kernel never finished. */
+/* A fault that began long before the window ended is ignored: the kernel never finished it. */
 static bool has_fault_in_flight(const struct governor *governor)
 {
 	for (size_t i = 0; governor->faults && i < FAULT_SLOTS; i++) {
@@ -103,7 +100,7 @@ static bool has_fault_in_flight(const struct governor *governor)
 	return false;
 }
 
-/* Their ends can no longer be seen, and a later window must not mistake them for its own. */
+/* After detaching: drops the faults in flight, whose ends a later window would misattribute. */
 static void abandon_faults(const struct governor *governor)
 {
 	for (size_t i = 0; governor->faults && i < FAULT_SLOTS; i++)
@@ -201,8 +198,6 @@ static int ignore_ring(void *context G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
 static int start_thread(struct governor *governor, double share)
 {
 	struct ebpf_context *ebpf = governor->ebpf;
-	pthread_attr_t attributes;
-	sigset_t all;
 
 	governor->pacer = pacer_new(share, clock_ns());
 	governor->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -215,14 +210,23 @@ static int start_thread(struct governor *governor, double share)
 		if (!governor->faults || !governor->wakeups)
 			return fail_errno("cannot map a BPF map");
 	}
-	sigfillset(&all);
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_BYTES);
-	pthread_attr_setsigmask_np(&attributes, &all);
-	errno = pthread_create(&governor->thread, &attributes, govern, governor);
-	governor->has_thread = !errno;
-	pthread_attr_destroy(&attributes);
-	return governor->has_thread ? 0 : fail_errno("cannot start a thread");
+	return thread_start(&governor->thread, NULL, STACK_BYTES, govern, governor);
+}
+
+static void governor_stop(void *data)
+{
+	struct governor *governor = data;
+
+	if (governor->thread) {
+		STORE(governor->stopping, true);
+		eventfd_write(governor->wake, 1);
+		pthread_join(governor->thread, NULL);
+	}
+	ring_buffer__free(governor->wakeups);
+	close_cleanup(&governor->wake);
+	g_mutex_clear(&governor->lock);
+	g_free(governor->cost_ns);
+	g_free(governor);
 }
 
 struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group group,
@@ -245,37 +249,20 @@ struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group grou
 	set_gate(governor, GATE_EXACT);
 	if (share > 0 && start_thread(governor, share) < 0)
 		log_warn("the overhead budget is not being kept: %s", error_text());
-	return governor;
-}
-
-void governor_stop(struct governor *governor)
-{
-	if (!governor)
-		return;
-	if (governor->has_thread) {
-		STORE(governor->stopping, true);
-		eventfd_write(governor->wake, 1);
-		pthread_join(governor->thread, NULL);
-	}
-	ring_buffer__free(governor->wakeups);
-	close_cleanup(&governor->wake);
-	g_mutex_clear(&governor->lock);
-	g_free(governor->cost_ns);
-	g_free(governor);
+	return collector_own(ebpf->collector, governor, governor_stop);
 }
 
 static struct gate_times take_gate_times(struct governor *governor)
 {
 	uint64_t *gate_ns = governor->gate_ns;
 
-	g_mutex_lock(&governor->lock);
+	scoped_lock(&governor->lock);
 	count_gate_time(governor);
 
 	const struct gate_times times = { gate_ns[GATE_EXACT], gate_ns[GATE_SAMPLED],
 					  gate_ns[GATE_CLOSED] };
 
 	memset(gate_ns, 0, sizeof(governor->gate_ns));
-	g_mutex_unlock(&governor->lock);
 	return times;
 }
 

@@ -6,8 +6,8 @@
 
 /* How a sample's time was divided, by the state of the probe's gate. */
 struct gate_times {
-	uint64_t exact_ns;
-	uint64_t window_ns;
+	uint64_t exact_ns;  /* every event was seen */
+	uint64_t window_ns; /* events were seen as a sample of those in the blind time */
 	uint64_t blind_ns;
 };
 
@@ -15,12 +15,10 @@ struct governor;
 
 /*
  * Opens the group's gate, and takes over the probes' paced programs; `second` may be NULL. With
- * the budget off, they just stay attached.
+ * the budget off, they just stay attached. The collector owns it, and stops it before the probes.
  */
 struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group group,
 				struct probe *first, struct probe *second);
-/* Call it before the probes are freed. Accepts NULL. */
-void governor_stop(struct governor *governor);
 
 /* From the sampling thread, once a sample. It never waits for attaching. */
 struct gate_times governor_sample(struct governor *governor);

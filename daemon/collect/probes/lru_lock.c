@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Waits for lru_lock, with their callers, and its acquisitions. */
-#include <bpf/btf.h>
 #include <unistd.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
+#include "base/file.h"
 #include "collect/probes/governor.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/rollup.h"
@@ -19,9 +19,7 @@ enum spinlocks {
 
 struct lru_lock {
 	struct ebpf_context *ebpf;
-	struct probe *waits;
-	struct probe *acquisitions;
-	struct governor *governor;
+	struct governor *governor; /* NULL unless acquisitions are measured */
 	struct rollup *rollup;
 	double window_scale; /* of the sample at hand */
 };
@@ -37,7 +35,7 @@ static enum spinlocks spinlocks_in_use(const struct ebpf_context *ebpf)
 		KVM_HINT_REALTIME = 1 << 0,
 	};
 	unsigned int eax, ebx, ecx, edx, vendor[3];
-	g_autofree char *command_line = NULL;
+	g_autofree char *command_line = file_read("/proc/cmdline");
 
 	__cpuid(1, eax, ebx, ecx, edx);
 	if (!(ecx >> HYPERVISOR_BIT))
@@ -45,9 +43,8 @@ static enum spinlocks spinlocks_in_use(const struct ebpf_context *ebpf)
 	__cpuid(HYPERVISOR_LEAF, eax, vendor[0], vendor[1], vendor[2]);
 	__cpuid(HYPERVISOR_LEAF + 1, eax, ebx, ecx, edx);
 	if (memcmp(vendor, "KVMKVMKVM\0\0", sizeof(vendor)) != 0 || !(eax & KVM_PV_UNHALT) ||
-	    !kernel_has(ebpf, BTF_KIND_FUNC, "__pv_queued_spin_lock_slowpath"))
+	    !kernel_has(ebpf->btf, BTF_KIND_FUNC, "__pv_queued_spin_lock_slowpath"))
 		return SPINLOCKS_TEST_AND_SET;
-	g_file_get_contents("/proc/cmdline", &command_line, NULL, NULL);
 	if (edx & KVM_HINT_REALTIME || (command_line && strstr(command_line, "nopvspin")))
 		return SPINLOCKS_QUEUED;
 	return SPINLOCKS_PARAVIRT;
@@ -71,16 +68,16 @@ static const char *tracepoint_blindness(enum spinlocks spinlocks)
 
 static const char *why_unrecognisable(const struct ebpf_context *ebpf)
 {
-	if (kernel_has(ebpf, BTF_KIND_FUNC, "rt_spin_lock"))
+	if (kernel_has(ebpf->btf, BTF_KIND_FUNC, "rt_spin_lock"))
 		return "on a real-time kernel, lru_lock is not a spinning lock";
-	return ebpf_lruvec_trouble(ebpf);
+	return ebpf_why_no_lruvecs(ebpf);
 }
 
 static struct probe *open_waits(struct ebpf_context *ebpf)
 {
 	const enum spinlocks spinlocks = spinlocks_in_use(ebpf);
 	const char *unfit = why_unrecognisable(ebpf);
-	const bool plain = kernel_has(ebpf, BTF_KIND_FUNC, "queued_spin_lock_slowpath");
+	const bool plain = kernel_has(ebpf->btf, BTF_KIND_FUNC, "queued_spin_lock_slowpath");
 	const struct method methods[] = {
 		{ "tracepoint", "contention_end contention_begin",
 		  .limits = spinlocks == SPINLOCKS_QUEUED
@@ -129,31 +126,6 @@ static const char *name_caller(struct ebpf_context *ebpf, const union label *lab
 	return "";
 }
 
-static void *lru_lock_open(struct collector *collector)
-{
-	static const struct family_metrics families[] = {
-		{ LOCK_WAIT,
-		  { "lru_lock.contended", "lru_lock.wait_ns" },
-		  "lru_lock",
-		  name_caller },
-		{ LOCK_ACQUIRE, { "lru_lock.acquired" } },
-		{},
-	};
-	struct lru_lock opened = { collector->ebpf };
-
-	opened.waits = open_waits(opened.ebpf);
-	opened.acquisitions = open_acquisitions(opened.ebpf);
-	if (!opened.waits && !opened.acquisitions)
-		return NULL;
-	if (opened.acquisitions)
-		opened.governor =
-			governor_start(opened.ebpf, GROUP_LOCK, opened.acquisitions, NULL);
-	opened.rollup = rollup_new(opened.ebpf, lru_lock_metrics, families);
-	rollup_measure(opened.rollup, LOCK_WAIT, opened.waits);
-	rollup_measure(opened.rollup, LOCK_ACQUIRE, opened.acquisitions);
-	return g_memdup2(&opened, sizeof(opened));
-}
-
 static void take_aggregate(const struct aggregate *aggregate, void *context)
 {
 	const struct lru_lock *lock = context;
@@ -172,7 +144,8 @@ static void weigh_windows(struct lru_lock *lock)
 		return;
 	sampler_set_coverage(lock->ebpf->collector->sampler, COVERAGE_LOCK,
 			     seen_ns / (seen_ns + times.blind_ns));
-	/* After a marker, the blind time is only that of attaching again. */
+	/* Without a window, a short blind time is that of attaching after a marker, and is ignored.
+	 */
 	if (times.window_ns)
 		lock->window_scale += (double)times.blind_ns / times.window_ns;
 	else if (times.blind_ns > times.exact_ns / 10)
@@ -189,21 +162,29 @@ static void lru_lock_sample(void *state)
 	rollup_finish(lock->rollup);
 }
 
-static void lru_lock_close(void *state)
+static void lru_lock_open(struct collector *collector)
 {
-	struct lru_lock *lock = state;
+	static const struct family_metrics families[] = {
+		{ LOCK_WAIT,
+		  { "lru_lock.contended", "lru_lock.wait_ns" },
+		  "lru_lock",
+		  name_caller },
+		{ LOCK_ACQUIRE, { "lru_lock.acquired" } },
+		{},
+	};
+	struct lru_lock *lock = COLLECTOR_NEW(collector, struct lru_lock);
+	const struct probe *waits = open_waits(collector->ebpf);
+	struct probe *acquisitions = open_acquisitions(collector->ebpf);
 
-	governor_stop(lock->governor);
-	probe_free(lock->acquisitions);
-	probe_free(lock->waits);
-	rollup_free(lock->rollup);
-	g_free(lock);
+	if (!waits && !acquisitions)
+		return;
+	lock->ebpf = collector->ebpf;
+	if (acquisitions)
+		lock->governor = governor_start(lock->ebpf, GROUP_LOCK, acquisitions, NULL);
+	lock->rollup = rollup_new(lock->ebpf, lru_lock_metrics, families);
+	rollup_measure(lock->rollup, LOCK_WAIT, waits);
+	rollup_measure(lock->rollup, LOCK_ACQUIRE, acquisitions);
+	collector_add_step(collector, lru_lock_sample, lock);
 }
 
-const struct source lru_lock_source = {
-	.name = "lru_lock",
-	.metrics = lru_lock_metrics,
-	.open = lru_lock_open,
-	.sample = lru_lock_sample,
-	.close = lru_lock_close,
-};
+const struct source lru_lock_source = { "lru_lock", lru_lock_metrics, lru_lock_open };

@@ -23,7 +23,7 @@ enum {
 	FILE_PAGES
 };
 
-/* Gauges use the values of `struct sums` just by position. */
+/* For the gauges, the places in `struct sums` do not mean what `enum value` says. */
 static const struct family_metrics families[] = {
 	{ MGLRU_AGING, { "mglru.aging.count", "mglru.aging.ns" }, "mglru.aging" },
 	{ MGLRU_EVICT,
@@ -37,8 +37,6 @@ static const struct family_metrics families[] = {
 
 struct mglru {
 	struct ebpf_context *ebpf;
-	struct text_file file;
-	GString *buffer;
 	struct track *enabled;
 	bool on;
 	struct probe *probes[PROBES];
@@ -46,11 +44,9 @@ struct mglru {
 	uint64_t jiffy_ns;
 };
 
-/* Only the lowest bit is the switch; the others choose how it works. Negative if unreadable. */
-static int read_switch(struct mglru *mglru)
+/* Only the lowest bit is the switch; the others choose how it works. Negative for no text. */
+static int parse_switch(const char *text)
 {
-	const char *text = text_file_read(&mglru->file, mglru->buffer);
-
 	return text ? (int)(strtoul(text, NULL, 16) & 1) : -1;
 }
 
@@ -78,49 +74,10 @@ static void open_probes(struct mglru *mglru, const char *unfit)
 	for (size_t i = 0; i < PROBES; i++) {
 		struct method methods[2] = { plans[i].method };
 
-		methods[0].unfit = unfit ?: ebpf_lruvec_trouble(mglru->ebpf);
+		methods[0].unfit = unfit ?: ebpf_why_no_lruvecs(mglru->ebpf);
 		mglru->probes[i] =
 			probe_open(mglru->ebpf, plans[i].name, mglru_bpf__elf_bytes, methods);
 	}
-}
-
-static void mglru_close(void *state)
-{
-	struct mglru *mglru = state;
-
-	for (size_t i = 0; i < PROBES; i++)
-		probe_free(mglru->probes[i]);
-	rollup_free(mglru->rollup);
-	sampler_drop(mglru->enabled);
-	text_file_clear(&mglru->file);
-	g_string_free(mglru->buffer, true);
-	g_free(mglru);
-}
-
-static void *mglru_open(struct collector *collector)
-{
-	struct mglru *mglru = NEW(struct mglru, 1);
-	struct timespec jiffy;
-
-	mglru->ebpf = collector->ebpf;
-	mglru->file = text_file_at(collector->options.root, SWITCH_PATH, true);
-	mglru->buffer = g_string_new(NULL);
-
-	const int on = read_switch(mglru);
-
-	open_probes(mglru, on < 0 ? "this kernel has no MGLRU (CONFIG_LRU_GEN)" : NULL);
-	if (on < 0) {
-		mglru_close(mglru);
-		return NULL;
-	}
-	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
-	mglru->jiffy_ns = jiffy.tv_nsec;
-	mglru->enabled = sampler_track_whole(
-		collector->sampler, probe_metric(mglru_metrics, "mglru.enabled"), SCOPE_SYSTEM);
-	if (!mglru->ebpf->unusable)
-		mglru->rollup = rollup_new(mglru->ebpf, mglru_metrics, families);
-	follow_switch(mglru, on);
-	return mglru;
 }
 
 static size_t generation_count(const struct generations *found)
@@ -194,11 +151,11 @@ static void sample_generations(const struct mglru *mglru)
 		put_generations(mglru, &found[i]);
 }
 
-static void mglru_sample(void *state)
+static void mglru_sample(void *state, const char *switch_text)
 {
 	struct mglru *mglru = state;
 	const bool was_on = mglru->on;
-	const int on = read_switch(mglru);
+	const int on = parse_switch(switch_text);
 
 	if (on < 0)
 		track_put_unknown(mglru->enabled);
@@ -213,7 +170,7 @@ static void mglru_sample(void *state)
 	if (!mglru->rollup)
 		return;
 
-	/* Passes count in a sample for any part of which it was on. */
+	/* Passes are measured in a sample if MGLRU was on at its start or at its end. */
 	rollup_measure(mglru->rollup, MGLRU_AGING, mglru->probes[AGING] && (was_on || mglru->on));
 	rollup_measure(mglru->rollup, MGLRU_EVICT,
 		       mglru->probes[EVICTION] && (was_on || mglru->on));
@@ -224,10 +181,24 @@ static void mglru_sample(void *state)
 	rollup_sample(mglru->rollup);
 }
 
-const struct source mglru_source = {
-	.name = "mglru",
-	.metrics = mglru_metrics,
-	.open = mglru_open,
-	.sample = mglru_sample,
-	.close = mglru_close,
-};
+static void mglru_open(struct collector *collector)
+{
+	struct mglru *mglru = COLLECTOR_NEW(collector, struct mglru);
+	const int on = parse_switch(text_file_read_once(collector, SWITCH_PATH));
+	struct timespec jiffy;
+
+	mglru->ebpf = collector->ebpf;
+	open_probes(mglru, on < 0 ? "this kernel has no MGLRU (CONFIG_LRU_GEN)" : NULL);
+	if (on < 0)
+		return;
+	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
+	mglru->jiffy_ns = jiffy.tv_nsec;
+	mglru->enabled = sampler_track_whole(
+		collector->sampler, probe_metric(mglru_metrics, "mglru.enabled"), SCOPE_SYSTEM);
+	if (!mglru->ebpf->unusable)
+		mglru->rollup = rollup_new(mglru->ebpf, mglru_metrics, families);
+	follow_switch(mglru, on);
+	text_file_follow(collector, collector->options.root, SWITCH_PATH, mglru_sample, mglru);
+}
+
+const struct source mglru_source = { "mglru", mglru_metrics, mglru_open };

@@ -9,12 +9,6 @@
 #include "collect/probes/rollup.h"
 #include "oom.skel.h"
 
-struct oom {
-	struct probe *probe;
-	struct rollup *rollup;
-	struct events *kills;
-};
-
 static void read_kill(struct ebpf_context *ebpf, const void *record, GString *detail,
 		      struct event *event)
 {
@@ -30,49 +24,22 @@ static void read_kill(struct ebpf_context *ebpf, const void *record, GString *de
 	*event = (struct event){ "oom", kill->at_ns };
 }
 
-static void *oom_open(struct collector *collector)
+static void oom_open(struct collector *collector)
 {
 	static const struct method methods[] = {
 		{ "tracepoint", "direct_reclaimed ?memcg_reclaimed signal_sent victim_marked" },
 		{},
 	};
 	static const struct family_metrics families[] = { { OOM_KILL, { "oom.kills" } }, {} };
-	struct probe *probe = probe_open(collector->ebpf, "oom", oom_bpf__elf_bytes, methods);
 
-	if (!probe)
-		return NULL;
+	if (!probe_open(collector->ebpf, "oom", oom_bpf__elf_bytes, methods))
+		return;
 
-	struct oom *oom = NEW(struct oom, 1);
+	struct rollup *rollup = rollup_new(collector->ebpf, oom_metrics, families);
 
-	oom->probe = probe;
-	oom->rollup = rollup_new(collector->ebpf, oom_metrics, families);
-	oom->kills = events_open(collector->ebpf, MAP_OOM_EVENTS, read_kill);
-	rollup_measure(oom->rollup, OOM_KILL, true);
-	return oom;
+	rollup_measure(rollup, OOM_KILL, true);
+	collector_add_step(collector, rollup_sample, rollup);
+	events_follow(collector->ebpf, MAP_OOM_EVENTS, read_kill);
 }
 
-static void oom_sample(void *state)
-{
-	const struct oom *oom = state;
-
-	rollup_sample(oom->rollup);
-	events_sample(oom->kills);
-}
-
-static void oom_close(void *state)
-{
-	struct oom *oom = state;
-
-	probe_free(oom->probe);
-	events_free(oom->kills);
-	rollup_free(oom->rollup);
-	g_free(oom);
-}
-
-const struct source oom_source = {
-	.name = "oom",
-	.metrics = oom_metrics,
-	.open = oom_open,
-	.sample = oom_sample,
-	.close = oom_close,
-};
+const struct source oom_source = { "oom", oom_metrics, oom_open };

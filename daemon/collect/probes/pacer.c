@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* A steady probe may spend this much time's share at once, so a short burst is seen in full. */
+/* A steady probe may spend its share of this much time at once, to see a short burst in full. */
 #define BURST_NS (400 * NS_PER_MS)
 #define DRAIN_POLL_MIN_NS (200 * NS_PER_US)
 #define WINDOW_MIN_NS NS_PER_MS
@@ -59,8 +59,7 @@ static void open_window(struct pacer *pacer, double allowance_ns)
 	enter(pacer, PACE_WINDOW, pacer->now_ns + window_ns(pacer, allowance_ns), allowance_ns);
 }
 
-/* Until a random time in the period after the last window's, which no workload can keep step with.
- */
+/* Detaches until a random time in the next period, so that no workload can keep in step. */
 static void rest(struct pacer *pacer, const struct pacer_news *news)
 {
 	const uint64_t period = period_ns(pacer);
@@ -76,7 +75,7 @@ static void rest(struct pacer *pacer, const struct pacer_news *news)
 	      from_ns + (uint64_t)(news->random * (until_ns - from_ns - length_ns)), INFINITY);
 }
 
-/* A storm's first window follows at once, so that the part that goes unseen has a sample. */
+/* When the allowance runs out, a window opens at once, to sample the events that will go unseen. */
 static void step_steady(struct pacer *pacer, const struct pacer_news *news, uint64_t elapsed_ns)
 {
 	pacer->allowance_ns =
@@ -140,7 +139,8 @@ void pacer_step(struct pacer *pacer, const struct pacer_news *news)
 	if (news->switch_ns)
 		pacer->switch_ns = pacer->switch_ns / 2 + news->switch_ns;
 
-	/* The last phase's storm says nothing of the next, which may well be over in a moment. */
+	/* A new phase starts steady: it may be short, and the last one's load says nothing of it.
+	 */
 	if (news->new_phase && pacer->pace != PACE_STEADY && !is_in_debt(pacer))
 		go_steady(pacer);
 	else if (pacer->pace == PACE_STEADY)

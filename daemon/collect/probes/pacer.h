@@ -31,8 +31,8 @@ struct pacer {
 	double switch_ns; /* what it costs to attach and detach */
 	double window_cost_ns;
 	uint64_t now_ns;
-	uint64_t entered_ns; /* into the present pace */
-	uint64_t opened_ns;  /* the last window */
+	uint64_t entered_ns; /* when the present pace began */
+	uint64_t opened_ns;  /* when the last window opened */
 };
 
 /* What has happened since the last step. */
@@ -40,7 +40,7 @@ struct pacer_news {
 	uint64_t now_ns;
 	uint64_t spent_ns;  /* by the programs, on the busiest CPU */
 	uint64_t switch_ns; /* by attaching or detaching */
-	uint64_t tick_ns; /* the time of any sample: there is one window between two such seconds */
+	uint64_t tick_ns; /* the time of any sample; windows are placed in whole seconds from it */
 	bool in_flight;	  /* a timed event has not ended */
 	bool new_phase;
 	double random; /* from 0 to 1 */

@@ -2,7 +2,6 @@
 #include "collect/probes/probe.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -69,7 +68,7 @@ static int check_hook(const struct ebpf_context *ebpf, const struct bpf_program 
 
 	if (is_function_probe(program) && ebpf->no_functions)
 		return fail(-EOPNOTSUPP, "%s", ebpf->no_functions);
-	if (!kernel_has(ebpf, kind->btf_kind, btf_name))
+	if (!kernel_has(ebpf->btf, kind->btf_kind, btf_name))
 		return fail(-ENOENT, "this kernel has no %s %s", kind->noun, hook);
 	return 0;
 }
@@ -206,7 +205,10 @@ static int load_and_attach(struct probe *probe)
 	return attach(probe, &probe->paced);
 }
 
-/* Tracepoints have worked by now, so a lack of permission is the kernel's rule for functions. */
+/*
+ * The context has attached tracepoints by now, so privileges are not lacking. -EPERM then means
+ * that this kernel forbids function probes, and later probes need not try them.
+ */
 static int note_refusal(const struct probe *probe, int result)
 {
 	struct ebpf_context *ebpf = probe->ebpf;
@@ -214,9 +216,27 @@ static int note_refusal(const struct probe *probe, int result)
 	if (result != -EPERM ||
 	    !(any_function_probe(&probe->fixed) || any_function_probe(&probe->paced)))
 		return result;
-	ebpf->no_functions = g_strdup("this kernel refuses function probes");
+	ebpf->no_functions = "this kernel refuses function probes";
 	return fail(result, "%s", ebpf->no_functions);
 }
+
+static void hooks_clear(struct hooks *hooks)
+{
+	detach(hooks);
+	g_ptr_array_unref(hooks->links);
+	g_ptr_array_unref(hooks->programs);
+}
+
+static void probe_free(void *data)
+{
+	struct probe *probe = data;
+
+	hooks_clear(&probe->paced);
+	hooks_clear(&probe->fixed);
+	bpf_object__close(probe->object);
+	g_free(probe);
+}
+DEFINE_CLEANUP(struct probe *, probe_free);
 
 int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct method *method,
 	       struct probe **loaded)
@@ -240,7 +260,7 @@ int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct met
 	TRY(choose_programs(probe, method->paced, &probe->paced));
 	TRY(share_maps(probe));
 	TRY(note_refusal(probe, load_and_attach(probe)));
-	*loaded = g_steal_pointer(&probe);
+	*loaded = collector_own(ebpf->collector, g_steal_pointer(&probe), probe_free);
 	return 0;
 }
 
@@ -270,23 +290,6 @@ struct probe *probe_open(struct ebpf_context *ebpf, const char *name, object_byt
 	collector_report(ebpf->collector,
 			 &(struct probe_status){ name, PROBE_UNAVAILABLE, .reason = reasons->str });
 	return NULL;
-}
-
-static void hooks_clear(struct hooks *hooks)
-{
-	detach(hooks);
-	g_ptr_array_unref(hooks->links);
-	g_ptr_array_unref(hooks->programs);
-}
-
-void probe_free(struct probe *probe)
-{
-	if (!probe)
-		return;
-	hooks_clear(&probe->paced);
-	hooks_clear(&probe->fixed);
-	bpf_object__close(probe->object);
-	g_free(probe);
 }
 
 size_t probe_method(const struct probe *probe)

@@ -11,7 +11,8 @@
 typedef const void *object_bytes(size_t *size);
 
 /*
- * One way to measure. Programs are named in the order of attaching, so put an end before its start.
+ * One way to measure. Programs are attached in the order of their names, so name the one for
+ * the end of an event before the one for its start.
  * One with ? before its name is left out if the kernel lacks its hook.
  */
 struct method {
@@ -26,18 +27,16 @@ struct probe;
 
 /*
  * Attaches the first method that works, of a list that ends with a nameless one, and reports the
- * probe's status. Returns NULL if none does, or if the probe is switched off.
+ * probe's status. Returns NULL if none does, or if the probe is switched off. The collector owns
+ * it.
  */
 struct probe *probe_open(struct ebpf_context *ebpf, const char *name, object_bytes *object,
 			 const struct method *methods);
-/* One method, with nothing reported. */
+/* The same for one method, with nothing reported. */
 int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct method *method,
 	       struct probe **probe);
-/* Accepts NULL. */
-void probe_free(struct probe *probe);
-DEFINE_CLEANUP(struct probe *, probe_free);
 
-/* Its place in the list of methods. */
+/* The index of its method in the list. */
 size_t probe_method(const struct probe *probe);
 /* Reports a working probe as off for now, or with a NULL reason as working again. Accepts NULL. */
 void probe_report_idle(const struct probe *probe, const char *reason);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A program that has just found an aggregate may still add to it, so none is freed at once. At each
- * turn every aggregate is retired, which makes programs take a new one, and those of the turn
- * before are freed. A table thus needs room for the keys of two samples, however many come and go.
+ * A program that has just found an aggregate may still add to it, so freeing one takes two
+ * readouts. The first retires it, which makes programs take a new one, and the second frees it. A
+ * table thus needs room for the keys of two samples, however many come and go.
  */
 #include "collect/probes/readout.h"
 
-/* Far longer than a program runs, even on a virtual CPU that loses its turn. */
-#define TURN_MIN_NS (100 * NS_PER_MS)
+/* Far longer than a program runs, even on a virtual CPU that its host preempts. */
+#define RETIRE_EVERY_NS (100 * NS_PER_MS)
 
 struct pass {
 	const struct readout *readout;
@@ -34,18 +34,18 @@ static bool take_sums(struct sums *shared, struct sums *taken)
 	return any;
 }
 
-static void take_spares(const struct pass *pass, struct aggregate *spares)
+static void take_overflow(const struct pass *pass, struct aggregate *overflow)
 {
 	for (size_t i = 2 * pass->readout->first; i < 2 * (pass->readout->last + 1); i++) {
 		struct aggregate taken = { .place = { 0, ALL_NODES, i / 2, i % 2 } };
 
-		if (take_sums(&spares[i].sums, &taken.sums))
+		if (take_sums(&overflow[i].sums, &taken.sums))
 			pass->visit(&taken, pass->context);
 	}
 }
 
 static void take_aggregate(const struct pass *pass, struct aggregate *aggregate, uint64_t *tag,
-			   bool turn)
+			   bool retires)
 {
 	if (!LOAD(aggregate->place.ready))
 		return;
@@ -54,10 +54,10 @@ static void take_aggregate(const struct pass *pass, struct aggregate *aggregate,
 
 	if (take_sums(&aggregate->sums, &taken.sums))
 		pass->visit(&taken, pass->context);
-	if (turn && *tag & TAG_RETIRED) {
+	if (retires && *tag & TAG_RETIRED) {
 		aggregate->place.ready = false;
 		STORE(*tag, 0);
-	} else if (turn) {
+	} else if (retires) {
 		STORE(*tag, *tag | TAG_RETIRED);
 	}
 }
@@ -80,21 +80,21 @@ void readout_take(struct readout *readout, const struct ebpf_context *ebpf, uint
 		  aggregate_visitor *visit, void *context)
 {
 	const struct pass pass = { readout, now_ns, visit, context };
-	const size_t places = ((size_t)ebpf->settings.set_mask + 1) * WAYS;
-	const bool turn = now_ns - readout->turned_ns >= TURN_MIN_NS;
+	const size_t slots = ((size_t)ebpf->settings.set_mask + 1) * WAYS;
+	const bool retires = now_ns - readout->retired_ns >= RETIRE_EVERY_NS;
 	uint64_t *aggregate_tags = ebpf->maps[MAP_AGGREGATE_TAGS].memory;
 	uint64_t *timer_tags = ebpf->maps[MAP_TIMER_TAGS].memory;
 	struct aggregate *aggregates = ebpf->maps[MAP_AGGREGATES].memory;
 	struct timer *timers = ebpf->maps[MAP_TIMERS].memory;
 
-	take_spares(&pass, aggregates);
-	for (size_t i = 0; i < places; i++) {
+	take_overflow(&pass, aggregates);
+	for (size_t i = 0; i < slots; i++) {
 		if (is_ours(&pass, LOAD(timer_tags[i])))
 			take_running_time(&pass, &timers[i]);
 		if (is_ours(&pass, LOAD(aggregate_tags[i])))
-			take_aggregate(&pass, &aggregates[SPARE_AGGREGATES + i], &aggregate_tags[i],
-				       turn);
+			take_aggregate(&pass, &aggregates[OVERFLOW_AGGREGATES + i],
+				       &aggregate_tags[i], retires);
 	}
-	if (turn)
-		readout->turned_ns = now_ns;
+	if (retires)
+		readout->retired_ns = now_ns;
 }

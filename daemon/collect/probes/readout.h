@@ -4,11 +4,11 @@
 
 #include "collect/probes/ebpf.h"
 
-/* One source's families. */
+/* The range of families that one source reads. */
 struct readout {
 	enum family first;
 	enum family last;
-	uint64_t turned_ns; /* when its aggregates were last retired */
+	uint64_t retired_ns; /* when its aggregates were last retired */
 };
 
 typedef void aggregate_visitor(const struct aggregate *aggregate, void *context);

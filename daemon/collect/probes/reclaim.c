@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reclaim and compaction. */
-#include <bpf/btf.h>
-
 #include "collect/probes/cgroup_lookup.h"
 #include "collect/probes/events.h"
 #include "collect/probes/metrics.h"
@@ -98,7 +96,7 @@ static const struct {
 			 { STALL_COMPACT, COMPACT_BACKGROUND } },
 };
 
-/* For a kernel whose MGLRU passes the tracepoints by. */
+/* For a kernel whose MGLRU does not call the two tracepoints. */
 static const struct method early_mglru_methods[] = {
 	{ "tracepoint+fentry", "isolated shrunk evict_exit isolate_exit isolate_enter" },
 	{ "tracepoint", "isolated shrunk" },
@@ -109,8 +107,6 @@ struct reclaim {
 	struct ebpf_context *ebpf;
 	struct probe *probes[PROBES];
 	struct rollup *rollup;
-	struct events *stalls;
-	bool blind_to_mglru;
 };
 
 static void read_stall(struct ebpf_context *ebpf, const void *record, GString *detail,
@@ -138,67 +134,45 @@ static void measure(const struct reclaim *reclaim, size_t probe, bool measured)
 		rollup_measure(reclaim->rollup, plans[probe].families[i], measured);
 }
 
-/* The release that gave MGLRU the tracepoints also dropped this field. */
+/* Linux 6.7 made MGLRU call the tracepoints, and also dropped the field isolate_mode. */
 static bool has_early_mglru(const struct ebpf_context *ebpf)
 {
-	return kernel_has_member(ebpf, BTF_KIND_STRUCT, "lruvec", "lrugen") &&
-	       kernel_has_member(ebpf, BTF_KIND_STRUCT, "trace_event_raw_mm_vmscan_lru_isolate",
-				 "isolate_mode");
+	return kernel_has_member(ebpf->btf, BTF_KIND_STRUCT, "lruvec", "lrugen") &&
+	       kernel_has_member(ebpf->btf, BTF_KIND_STRUCT,
+				 "trace_event_raw_mm_vmscan_lru_isolate", "isolate_mode");
 }
 
-static void *reclaim_open(struct collector *collector)
-{
-	struct ebpf_context *ebpf = collector->ebpf;
-	const bool early_mglru = has_early_mglru(ebpf);
-	struct reclaim opened = { ebpf };
-
-	for (size_t i = 0; i < PROBES; i++)
-		opened.probes[i] = probe_open(ebpf, plans[i].name, reclaim_bpf__elf_bytes,
-					      i == PAGES && early_mglru ? early_mglru_methods
-									: plans[i].methods);
-	if (ebpf->unusable)
-		return NULL;
-	opened.blind_to_mglru =
-		early_mglru && opened.probes[PAGES] && probe_method(opened.probes[PAGES]);
-	opened.rollup = rollup_new(ebpf, reclaim_metrics, families);
-	opened.stalls = events_open(ebpf, MAP_STALL_EVENTS, read_stall);
-	for (size_t i = 0; i < PROBES; i++)
-		measure(&opened, i, opened.probes[i]);
-	return g_memdup2(&opened, sizeof(opened));
-}
-
-static void reclaim_sample(void *state)
+/* The step for an early MGLRU without function probes: pages are measured only while it is off. */
+static void follow_mglru_switch(void *state)
 {
 	const struct reclaim *reclaim = state;
+	const bool blind = reclaim->ebpf->shared->mglru_on;
 
-	if (reclaim->blind_to_mglru) {
-		const bool blind = reclaim->ebpf->shared->mglru_on;
-
-		measure(reclaim, PAGES, !blind);
-		probe_report_idle(
-			reclaim->probes[PAGES],
-			blind ? "this kernel's MGLRU shows its pages only to function probes"
-			      : NULL);
-	}
-	rollup_sample(reclaim->rollup);
-	events_sample(reclaim->stalls);
+	measure(reclaim, PAGES, !blind);
+	probe_report_idle(reclaim->probes[PAGES],
+			  blind ? "this kernel's MGLRU shows its pages only to function probes"
+				: NULL);
 }
 
-static void reclaim_close(void *state)
+static void reclaim_open(struct collector *collector)
 {
-	struct reclaim *reclaim = state;
+	struct reclaim *reclaim = COLLECTOR_NEW(collector, struct reclaim);
+	struct ebpf_context *ebpf = reclaim->ebpf = collector->ebpf;
+	const bool early_mglru = has_early_mglru(ebpf);
 
 	for (size_t i = 0; i < PROBES; i++)
-		probe_free(reclaim->probes[i]);
-	events_free(reclaim->stalls);
-	rollup_free(reclaim->rollup);
-	g_free(reclaim);
+		reclaim->probes[i] = probe_open(ebpf, plans[i].name, reclaim_bpf__elf_bytes,
+						i == PAGES && early_mglru ? early_mglru_methods
+									  : plans[i].methods);
+	if (ebpf->unusable)
+		return;
+	reclaim->rollup = rollup_new(ebpf, reclaim_metrics, families);
+	for (size_t i = 0; i < PROBES; i++)
+		measure(reclaim, i, reclaim->probes[i]);
+	if (early_mglru && reclaim->probes[PAGES] && probe_method(reclaim->probes[PAGES]))
+		collector_add_step(collector, follow_mglru_switch, reclaim);
+	collector_add_step(collector, rollup_sample, reclaim->rollup);
+	events_follow(ebpf, MAP_STALL_EVENTS, read_stall);
 }
 
-const struct source reclaim_source = {
-	.name = "reclaim",
-	.metrics = reclaim_metrics,
-	.open = reclaim_open,
-	.sample = reclaim_sample,
-	.close = reclaim_close,
-};
+const struct source reclaim_source = { "reclaim", reclaim_metrics, reclaim_open };

@@ -70,10 +70,11 @@ static void row_free(void *data)
 struct rollup *rollup_new(struct ebpf_context *ebpf, const struct metric *metrics,
 			  const struct family_metrics *families)
 {
-	struct rollup *rollup = NEW(struct rollup, 1);
+	struct rollup *rollup = COLLECTOR_NEW(ebpf->collector, struct rollup);
 
 	rollup->ebpf = ebpf;
 	rollup->rows = g_hash_table_new_full(key_hash, key_equal, row_free, NULL);
+	collector_own_table(ebpf->collector, rollup->rows);
 	rollup->readout.first = families->family;
 	for (; families->family; families++) {
 		struct family_state *state = &rollup->families[families->family];
@@ -92,14 +93,6 @@ struct rollup *rollup_new(struct ebpf_context *ebpf, const struct metric *metric
 	return rollup;
 }
 
-void rollup_free(struct rollup *rollup)
-{
-	if (!rollup)
-		return;
-	g_hash_table_unref(rollup->rows);
-	g_free(rollup);
-}
-
 static struct track *track_of(const struct rollup *rollup, const struct row *row,
 			      const struct metric *metric, uint64_t low_ns, uint64_t high_ns)
 {
@@ -109,7 +102,7 @@ static struct track *track_of(const struct rollup *rollup, const struct row *row
 	return sampler_track(rollup->ebpf->collector->sampler, &series);
 }
 
-static bool has_free_label(const struct family_state *state, const struct row_key *key)
+static bool has_named_label(const struct family_state *state, const struct row_key *key)
 {
 	return state->name_label && *key->label;
 }
@@ -127,7 +120,7 @@ static struct row *row_of(struct rollup *rollup, const struct row_key *key)
 	for (size_t i = 0; i < VALUES; i++)
 		if (state->values[i])
 			row->values[i] = track_of(rollup, row, state->values[i], 0, 0);
-	state->labels += has_free_label(state, key);
+	state->labels += has_named_label(state, key);
 	g_hash_table_add(rollup->rows, row);
 	return row;
 }
@@ -179,7 +172,7 @@ static void add_to_label(struct rollup *rollup, const struct aggregate *aggregat
 	const struct family_state *state = &rollup->families[aggregate->place.family];
 	struct row_key key = { aggregate->place.family, SCOPE_SYSTEM, NO_NODE, "" };
 
-	/* A spare aggregate has no label. */
+	/* An overflow aggregate has neither `ready` nor a label. A running timer's has a label. */
 	if (aggregate->place.ready || aggregate->label.number)
 		key.label = state->name_label(rollup->ebpf, &aggregate->label);
 	if (!*key.label ||
@@ -234,7 +227,7 @@ static bool has_ended(const struct rollup *rollup, const struct row *row)
 		return true;
 	if (!row->quiet_samples)
 		return false;
-	if (has_free_label(state, &row->key))
+	if (has_named_label(state, &row->key))
 		return row->quiet_samples > LABEL_QUIET_SAMPLES;
 	return state->gauges || !cgroup_lookup_exists(rollup->ebpf->cgroup_lookup, row->key.scope);
 }
@@ -246,7 +239,7 @@ static gboolean finish_row(void *key, void *value G_GNUC_UNUSED, void *context)
 	struct family_state *state = &rollup->families[row->key.family];
 
 	if (has_ended(rollup, row)) {
-		state->labels -= has_free_label(state, &row->key);
+		state->labels -= has_named_label(state, &row->key);
 		return true;
 	}
 	if (state->unknown)
@@ -275,7 +268,7 @@ static void add_unscaled(const struct aggregate *aggregate, void *rollup)
 	rollup_add(rollup, aggregate, 1);
 }
 
-void rollup_sample(struct rollup *rollup)
+void rollup_sample(void *rollup)
 {
 	rollup_read(rollup, add_unscaled, rollup);
 	rollup_finish(rollup);

@@ -29,10 +29,12 @@ struct row_key {
 
 struct rollup;
 
-/* `families` must be neighbours in order, and end with FAMILY_NONE. None is measured at first. */
+/*
+ * `families` are consecutive in `enum family`, and end with FAMILY_NONE. None is measured at first.
+ * The collector owns the rollup.
+ */
 struct rollup *rollup_new(struct ebpf_context *ebpf, const struct metric *metrics,
 			  const struct family_metrics *families);
-void rollup_free(struct rollup *rollup);
 
 /* A family that is not measured has no rows, whatever is put. */
 void rollup_measure(struct rollup *rollup, enum family family, bool measured);
@@ -40,8 +42,7 @@ void rollup_measure(struct rollup *rollup, enum family family, bool measured);
 /* Adds sums, times `scale`, to one row. */
 void rollup_put(struct rollup *rollup, const struct row_key *key, const struct sums *sums,
 		double scale);
-/* The same for each row that an aggregate counts in: its node, its label, and the cgroups above it.
- */
+/* The same for each row that an aggregate counts in: by node, by label and for each ancestor. */
 void rollup_add(struct rollup *rollup, const struct aggregate *aggregate, double scale);
 /* Makes the whole of a family unknown in one scope, for this sample. */
 void rollup_put_unknown(struct rollup *rollup, enum family family, const char *scope);
@@ -52,5 +53,5 @@ void rollup_put_all_unknown(struct rollup *rollup, enum family family);
 void rollup_read(struct rollup *rollup, aggregate_visitor *visit, void *context);
 /* Ends a sample. Rows that got nothing give zeros, or end if they are gauges. */
 void rollup_finish(struct rollup *rollup);
-/* All of a sample, for a source whose aggregates need no scaling. */
-void rollup_sample(struct rollup *rollup);
+/* Reads, adds and finishes: the whole step, for a rollup whose aggregates need no scaling. */
+void rollup_sample(void *rollup);

@@ -63,8 +63,6 @@ struct reading {
 
 struct cpu {
 	struct sampler *sampler;
-	struct text_file file;
-	GString *buffer;
 	struct track *tracks[FIELDS];
 	struct reading last;
 };
@@ -74,7 +72,7 @@ static void parse_line(const char *line, struct reading *reading)
 	if (!strncmp(line, "cpu ", strlen("cpu "))) {
 		line += strlen("cpu ");
 		for (enum field i = USER; i <= GUEST_NICE; i++)
-			reading->known[i] = scan_u64(&line, &reading->values[i]);
+			reading->known[i] = key_scan_u64(&line, &reading->values[i]);
 		return;
 	}
 	if (!strncmp(line, "cpu", strlen("cpu"))) {
@@ -85,7 +83,7 @@ static void parse_line(const char *line, struct reading *reading)
 	for (enum field i = INTERRUPTS; i <= BLOCKED; i++) {
 		if (!strncmp(line, line_starts[i], strlen(line_starts[i]))) {
 			line += strlen(line_starts[i]);
-			reading->known[i] = scan_u64(&line, &reading->values[i]);
+			reading->known[i] = key_scan_u64(&line, &reading->values[i]);
 			return;
 		}
 	}
@@ -95,7 +93,7 @@ static void parse_line(const char *line, struct reading *reading)
  * The kernel moves time between idle and iowait after the fact, so either may dip: that is no
  * reset. And it takes an offline CPU's idle time from another clock, so a hotplug makes both jump.
  */
-static void steady_idle_time(struct reading *now, const struct reading *last)
+static void correct_idle_time(struct reading *now, const struct reading *last)
 {
 	const bool hotplug = last->known[ONLINE] && now->values[ONLINE] != last->values[ONLINE];
 
@@ -107,17 +105,14 @@ static void steady_idle_time(struct reading *now, const struct reading *last)
 	}
 }
 
-static void cpu_sample(void *state)
+static void put_stat(void *state, const char *text)
 {
 	struct cpu *cpu = state;
 	struct reading now = {};
 
-	for (const char *line = text_file_read(&cpu->file, cpu->buffer); line && *line;) {
+	for (const char *line = text; line && *line; line = key_skip_line(line))
 		parse_line(line, &now);
-		line = strchr(line, '\n');
-		line = line ? line + 1 : NULL;
-	}
-	steady_idle_time(&now, &cpu->last);
+	correct_idle_time(&now, &cpu->last);
 	cpu->last = now;
 
 	for (enum field i = 0; i < FIELDS; i++) {
@@ -131,34 +126,13 @@ static void cpu_sample(void *state)
 	}
 }
 
-static void *cpu_open(struct collector *collector)
+static void cpu_open(struct collector *collector)
 {
-	if (!text_file_probe(collector, "cpu", PATH, NULL))
-		return NULL;
-
-	struct cpu *cpu = NEW(struct cpu, 1);
+	struct cpu *cpu = COLLECTOR_NEW(collector, struct cpu);
 
 	cpu->sampler = collector->sampler;
-	cpu->file = text_file_at(collector->options.root, PATH, true);
-	cpu->buffer = g_string_new(NULL);
-	return cpu;
+	if (text_file_probe(collector, "cpu", PATH, NULL))
+		text_file_follow(collector, collector->options.root, PATH, put_stat, cpu);
 }
 
-static void cpu_close(void *state)
-{
-	struct cpu *cpu = state;
-
-	for (enum field i = 0; i < FIELDS; i++)
-		sampler_drop(cpu->tracks[i]);
-	text_file_clear(&cpu->file);
-	g_string_free(cpu->buffer, true);
-	g_free(cpu);
-}
-
-const struct source cpu_source = {
-	.name = "cpu",
-	.metrics = metrics,
-	.open = cpu_open,
-	.sample = cpu_sample,
-	.close = cpu_close,
-};
+const struct source cpu_source = { "cpu", metrics, cpu_open };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * /proc/diskstats. Each block device that has done any I/O gets a label. The whole adds up the
- * hardware devices only: I/O to a partition or a virtual device would else count twice.
+ * /proc/diskstats. Each block device that has done any I/O gets a label. The series without
+ * a label adds up hardware devices only: I/O to a partition or a virtual device would count twice.
  */
 #include "collect/keys.h"
 #include "collect/text_file.h"
@@ -47,23 +47,16 @@ struct device {
 
 struct disk {
 	struct collector *collector;
-	struct text_file file;
-	GString *buffer;
 	GHashTable *devices;	     /* by name */
 	struct track *whole[FIELDS]; /* NULL until there is a hardware device */
 	uint64_t pass;
 	bool has_last; /* whether the last pass read the file */
 };
 
-static void drop_tracks(struct track **tracks)
-{
-	for (size_t i = 0; i < FIELDS; i++)
-		sampler_drop(tracks[i]);
-}
-
 static void device_free(void *device)
 {
-	drop_tracks(((struct device *)device)->tracks);
+	for (size_t i = 0; i < FIELDS; i++)
+		sampler_drop(((struct device *)device)->tracks[i]);
 	g_free(device);
 }
 
@@ -111,7 +104,7 @@ static bool parse_line(const char *line, char *name, uint64_t *columns)
 {
 	uint64_t major, minor;
 
-	if (!scan_u64(&line, &major) || !scan_u64(&line, &minor) || *line++ != ' ')
+	if (!key_scan_u64(&line, &major) || !key_scan_u64(&line, &minor) || *line++ != ' ')
 		return false;
 
 	const size_t bytes = strcspn(line, " \n");
@@ -122,7 +115,7 @@ static bool parse_line(const char *line, char *name, uint64_t *columns)
 	name[bytes] = '\0';
 	line += bytes;
 	for (size_t i = 0; i < COLUMNS; i++)
-		if (!scan_u64(&line, &columns[i]))
+		if (!key_scan_u64(&line, &columns[i]))
 			return false;
 	return true;
 }
@@ -184,53 +177,29 @@ static gboolean is_gone(void *name G_GNUC_UNUSED, void *device, void *disk)
 	return ((struct device *)device)->seen != ((struct disk *)disk)->pass;
 }
 
-static void disk_sample(void *state)
+static void put_diskstats(void *state, const char *text)
 {
 	struct disk *disk = state;
-	const char *text = text_file_read(&disk->file, disk->buffer);
 	struct sum sum = { .unknown = !text };
 
 	disk->pass++;
-	for (const char *line = text; line && *line;) {
+	for (const char *line = text; line && *line; line = key_skip_line(line))
 		sample_line(disk, line, &sum);
-		line = strchr(line, '\n');
-		line = line ? line + 1 : NULL;
-	}
 	if (sum.any || disk->whole[0])
 		put_fields(disk, disk->whole, "", sum.unknown ? NULL : sum.increases);
 	g_hash_table_foreach_remove(disk->devices, is_gone, disk);
 	disk->has_last = text != NULL;
 }
 
-static void *disk_open(struct collector *collector)
+static void disk_open(struct collector *collector)
 {
-	if (!text_file_probe(collector, "disk", PATH, NULL))
-		return NULL;
-
-	struct disk *disk = NEW(struct disk, 1);
+	struct disk *disk = COLLECTOR_NEW(collector, struct disk);
 
 	disk->collector = collector;
-	disk->file = text_file_at(collector->options.root, PATH, true);
-	disk->buffer = g_string_new(NULL);
 	disk->devices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, device_free);
-	return disk;
+	collector_own_table(collector, disk->devices);
+	if (text_file_probe(collector, "disk", PATH, NULL))
+		text_file_follow(collector, collector->options.root, PATH, put_diskstats, disk);
 }
 
-static void disk_close(void *state)
-{
-	struct disk *disk = state;
-
-	g_hash_table_unref(disk->devices);
-	drop_tracks(disk->whole);
-	text_file_clear(&disk->file);
-	g_string_free(disk->buffer, true);
-	g_free(disk);
-}
-
-const struct source disk_source = {
-	.name = "disk",
-	.metrics = metrics,
-	.open = disk_open,
-	.sample = disk_sample,
-	.close = disk_close,
-};
+const struct source disk_source = { "disk", metrics, disk_open };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* /proc/meminfo, in which every line is a level. */
-#include "collect/key_source.h"
-#include "collect/text_file.h"
+#include "collect/key_table.h"
 
 #define PATH "/proc/meminfo"
 
@@ -33,23 +32,12 @@ void meminfo_metric(const struct key_line *line, struct key_metric *out)
 		out->metric.unit = NULL;
 }
 
-static void *meminfo_open(struct collector *collector)
+static void meminfo_open(struct collector *collector)
 {
 	static const struct key_table_options options = { meminfo_metric, SCOPE_SYSTEM, NO_NODE };
 
-	if (!text_file_probe(collector, "meminfo", PATH, NULL))
-		return NULL;
-
-	struct key_source *source = key_source_new(collector);
-
-	key_source_add(source, PATH, &options);
-	return source;
+	if (text_file_probe(collector, "meminfo", PATH, NULL))
+		key_table_follow(collector, PATH, &options);
 }
 
-const struct source meminfo_source = {
-	.name = "meminfo",
-	.metrics = metrics,
-	.open = meminfo_open,
-	.sample = key_source_sample,
-	.close = key_source_close,
-};
+const struct source meminfo_source = { "meminfo", metrics, meminfo_open };

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The vmstat file of each NUMA node: the metrics of /proc/vmstat, with the node set. */
-#include "collect/key_source.h"
+#include "collect/key_table.h"
 
 #define NODES "/sys/devices/system/node"
 
 static const struct metric metrics[] = { {} };
 
 /* Returns how many it found. */
-static unsigned int add_nodes(struct key_source *source, const char *root)
+static unsigned int add_nodes(struct collector *collector)
 {
-	g_autofree char *path = g_strconcat(root, NODES, NULL);
+	g_autofree char *path = g_strconcat(collector->options.root, NODES, NULL);
 	g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
 	unsigned int count = 0;
 
@@ -24,13 +24,13 @@ static unsigned int add_nodes(struct key_source *source, const char *root)
 		const struct key_table_options options = { vmstat_metric, SCOPE_SYSTEM, (int)node };
 		g_autofree char *file = g_build_filename(NODES, name, "vmstat", NULL);
 
-		key_source_add(source, file, &options);
+		key_table_follow(collector, file, &options);
 		count++;
 	}
 	return count;
 }
 
-static void *node_open(struct collector *collector)
+static void node_open(struct collector *collector)
 {
 	static const struct probe_status on = { "node", PROBE_ON, "sysfs" };
 	static const struct probe_status missing = {
@@ -38,23 +38,8 @@ static void *node_open(struct collector *collector)
 		.reason = NODES " lists no nodes; it needs a kernel with CONFIG_NUMA"
 	};
 
-	if (collector_switched_off(collector, on.name))
-		return NULL;
-
-	struct key_source *source = key_source_new(collector);
-	const bool found = add_nodes(source, collector->options.root) > 0;
-
-	collector_report(collector, found ? &on : &missing);
-	if (found)
-		return source;
-	key_source_close(source);
-	return NULL;
+	if (!collector_switched_off(collector, on.name))
+		collector_report(collector, add_nodes(collector) ? &on : &missing);
 }
 
-const struct source node_source = {
-	.name = "node",
-	.metrics = metrics,
-	.open = node_open,
-	.sample = key_source_sample,
-	.close = key_source_close,
-};
+const struct source node_source = { "node", metrics, node_open };

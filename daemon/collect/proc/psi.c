@@ -27,12 +27,6 @@ static const struct {
 	[PRESSURE_IRQ] = { "/proc/pressure/irq", { NULL, &metrics[5] } },
 };
 
-struct psi {
-	struct text_file files[PRESSURE_RESOURCES]; /* zeroed where the kernel has none */
-	struct pressure pressures[PRESSURE_RESOURCES];
-	GString *buffer;
-};
-
 void pressure_put(struct pressure *pressure, const char *text, bool from_zero)
 {
 	for (enum pressure_share share = 0; share < PRESSURE_SHARES; share++) {
@@ -59,50 +53,24 @@ void pressure_clear(struct pressure *pressure)
 		g_clear_pointer(&pressure->tracks[share], sampler_drop);
 }
 
-static void *psi_open(struct collector *collector)
+static void put_system_pressure(void *pressure, const char *text)
+{
+	pressure_put(pressure, text, false);
+}
+
+static void psi_open(struct collector *collector)
 {
 	if (!text_file_probe(collector, "psi", resources[PRESSURE_MEMORY].path,
 			     "it needs CONFIG_PSI, and on some kernels psi=1 at boot"))
-		return NULL;
-
-	struct psi *psi = NEW(struct psi, 1);
-
-	psi->buffer = g_string_new(NULL);
+		return;
 	for (enum pressure_resource i = 0; i < PRESSURE_RESOURCES; i++) {
-		psi->pressures[i] = (struct pressure){ collector->sampler, i, SCOPE_SYSTEM };
-		psi->files[i] = text_file_at(collector->options.root, resources[i].path, true);
-		if (!text_file_read(&psi->files[i], psi->buffer))
-			text_file_clear(&psi->files[i]);
+		struct pressure *pressure = COLLECTOR_NEW(collector, struct pressure);
+
+		*pressure = (struct pressure){ collector->sampler, i, SCOPE_SYSTEM };
+		if (text_file_read_once(collector, resources[i].path))
+			text_file_follow(collector, collector->options.root, resources[i].path,
+					 put_system_pressure, pressure);
 	}
-	return psi;
 }
 
-static void psi_sample(void *state)
-{
-	struct psi *psi = state;
-
-	for (enum pressure_resource i = 0; i < PRESSURE_RESOURCES; i++)
-		if (psi->files[i].path)
-			pressure_put(&psi->pressures[i],
-				     text_file_read(&psi->files[i], psi->buffer), false);
-}
-
-static void psi_close(void *state)
-{
-	struct psi *psi = state;
-
-	for (enum pressure_resource i = 0; i < PRESSURE_RESOURCES; i++) {
-		text_file_clear(&psi->files[i]);
-		pressure_clear(&psi->pressures[i]);
-	}
-	g_string_free(psi->buffer, true);
-	g_free(psi);
-}
-
-const struct source psi_source = {
-	.name = "psi",
-	.metrics = metrics,
-	.open = psi_open,
-	.sample = psi_sample,
-	.close = psi_close,
-};
+const struct source psi_source = { "psi", metrics, psi_open };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* /proc/vmstat. The file doesn't say which keys count and which are levels, so this table does. */
-#include "collect/key_source.h"
-#include "collect/text_file.h"
+#include "collect/key_table.h"
 
 #define PATH "/proc/vmstat"
 
@@ -139,24 +138,13 @@ void vmstat_metric(const struct key_line *line, struct key_metric *out)
 	key_metric_find(metrics, "vmstat.", line, out);
 }
 
-static void *vmstat_open(struct collector *collector)
+static void vmstat_open(struct collector *collector)
 {
 	static const struct key_table_options options = { vmstat_metric, SCOPE_SYSTEM, NO_NODE,
 							  .readings = true };
 
-	if (!text_file_probe(collector, "vmstat", PATH, NULL))
-		return NULL;
-
-	struct key_source *source = key_source_new(collector);
-
-	key_source_add(source, PATH, &options);
-	return source;
+	if (text_file_probe(collector, "vmstat", PATH, NULL))
+		key_table_follow(collector, PATH, &options);
 }
 
-const struct source vmstat_source = {
-	.name = "vmstat",
-	.metrics = metrics,
-	.open = vmstat_open,
-	.sample = key_source_sample,
-	.close = key_source_close,
-};
+const struct source vmstat_source = { "vmstat", metrics, vmstat_open };

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the running kernel has, by its BTF. `kind` is a BTF_KIND_*. Without BTF, the answer is no.
+ */
+#pragma once
+
+#include <bpf/btf.h>
+
+#include "base/base.h"
+
+bool kernel_has(const struct btf *btf, int kind, const char *name);
+/* A field of a struct, or a value of an enum. */
+bool kernel_has_member(const struct btf *btf, int kind, const char *type, const char *member);
