@@ -105,7 +105,7 @@ void json_add(GString *json, const char *format, ...)
 	va_end(args);
 }
 
-void json_close(GString *json, const char *closing)
+void json_finish(GString *json, const char *closing)
 {
 	if (json->str[json->len - 1] == ',')
 		g_string_truncate(json, json->len - 1);

@@ -33,4 +33,4 @@ void json_add_number(GString *json, double value, int digits);
 /* Like html_add(), but each %s becomes a quoted JSON string. */
 void json_add(GString *json, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Ends a list or an object, each of whose members was written with a comma after it. */
-void json_close(GString *json, const char *closing);
+void json_finish(GString *json, const char *closing);

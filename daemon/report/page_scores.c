@@ -46,7 +46,7 @@ static void add_side(GString *json, const struct comparison *comparison,
 		json_add(json, "\"interval\":[");
 		json_add_number(json, row->baseline.mean + row->change.low, DBL_DIG);
 		json_add_number(json, row->baseline.mean + row->change.high, DBL_DIG);
-		json_close(json, "],");
+		json_finish(json, "],");
 	}
 	json_add(json, "\"runs\":[");
 	for_each(const struct trial *, trial, (GPtrArray *)row->group->cells->pdata[side]) {
@@ -56,9 +56,9 @@ static void add_side(GString *json, const struct comparison *comparison,
 			continue;
 		json_add(json, "{\"run\":%s,\"value\":", name);
 		json_add_number(json, trial_value(trial, row->quantity), DBL_DIG);
-		json_close(json, "},");
+		json_finish(json, "},");
 	}
-	json_close(json, "]},");
+	json_finish(json, "]},");
 }
 
 static void add_plot(GString *html, const struct comparison *comparison,
@@ -80,7 +80,7 @@ static void add_plot(GString *html, const struct comparison *comparison,
 		if (row)
 			add_side(html, comparison, row, side);
 	}
-	json_close(html, "]}</script></figure>\n");
+	json_finish(html, "]}</script></figure>\n");
 }
 
 static bool leads_its_plot(const struct comparison *comparison, const struct compare_row *row)

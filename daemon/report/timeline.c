@@ -160,7 +160,7 @@ void timeline_add_phase(struct timeline *timeline, const char *name, double star
 	add_time(timeline->phases, start_s);
 	json_add(timeline->phases, "\"end\":");
 	add_time(timeline->phases, end_s);
-	json_close(timeline->phases, "},");
+	json_finish(timeline->phases, "},");
 }
 
 void timeline_add_event(struct timeline *timeline, double at_s, double gap_s, const char *kind,
@@ -170,7 +170,7 @@ void timeline_add_event(struct timeline *timeline, double at_s, double gap_s, co
 	add_time(timeline->events, at_s);
 	json_add(timeline->events, "\"gap\":");
 	add_time(timeline->events, gap_s);
-	json_close(timeline->events, "},");
+	json_finish(timeline->events, "},");
 }
 
 static void add_values(GString *json, const char *name, const GArray *bins, size_t field)
@@ -186,7 +186,7 @@ static void add_values(GString *json, const char *name, const GArray *bins, size
 		else
 			json_add_number(json, value, VALUE_DIGITS);
 	}
-	json_close(json, "],");
+	json_finish(json, "],");
 }
 
 static unsigned int axis_index(struct axes *axes, const GArray *bins)
@@ -195,7 +195,7 @@ static unsigned int axis_index(struct axes *axes, const GArray *bins)
 
 	add_values(axis, "start", bins, offsetof(struct bin, start_s));
 	add_values(axis, "end", bins, offsetof(struct bin, end_s));
-	json_close(axis, "},");
+	json_finish(axis, "},");
 	if (!g_hash_table_contains(axes->indexes, axis->str)) {
 		const unsigned int next = g_hash_table_size(axes->indexes);
 
@@ -217,7 +217,7 @@ static void write_line(GString *json, struct axes *axes, const struct line *line
 		add_values(json, "min", bins, offsetof(struct bin, min));
 		add_values(json, "max", bins, offsetof(struct bin, max));
 	}
-	json_close(json, "},");
+	json_finish(json, "},");
 }
 
 static void write_cells(GString *json, const struct trace *trace)
@@ -234,9 +234,9 @@ static void write_cells(GString *json, const struct trace *trace)
 		g_string_append_printf(json, "[%u,", first);
 		for (unsigned int row = first; row < end; row++)
 			json_add_number(json, column->counts[row], TIME_DIGITS);
-		json_close(json, "],");
+		json_finish(json, "],");
 	}
-	json_close(json, "],");
+	json_finish(json, "],");
 }
 
 static char *chart_note(const struct chart *chart)
@@ -264,18 +264,18 @@ static void write_chart(GString *json, struct axes *axes, const struct chart *ch
 	for_each_value(const struct line, line, chart->lines)
 		if (!line->trace)
 			json_add(json, "%s,", line->name);
-	json_close(json, "],\"lines\":[");
+	json_finish(json, "],\"lines\":[");
 	for_each_value(const struct line, line, chart->lines)
 		if (line->trace)
 			write_line(json, axes, line, chart->style != CHART_HEAT);
-	json_close(json, "],");
+	json_finish(json, "],");
 	if (chart->total) {
 		json_add(json, "\"total\":");
 		write_line(json, axes, &(struct line){ "total", COLOR_INK, chart->total }, true);
 	}
 	if (chart->style == CHART_HEAT)
 		write_cells(json, g_array_index(chart->lines, struct line, 0).trace);
-	json_close(json, "},");
+	json_finish(json, "},");
 }
 
 static bool has_latencies(const struct trace *trace)
@@ -318,15 +318,15 @@ static void write_data(GString *json, const struct timeline *timeline)
 	json_add(json, "\"started\":");
 	json_add_number(json, timeline->started, DBL_DIG);
 	g_string_append_printf(json, "\"phases\":[%s", timeline->phases->str);
-	json_close(json, "],\"events\":[");
+	json_finish(json, "],\"events\":[");
 	g_string_append(json, timeline->events->str);
-	json_close(json, "],\"charts\":[");
+	json_finish(json, "],\"charts\":[");
 	for_each(const struct chart *, chart, timeline->charts)
 		if (is_drawn(chart))
 			write_chart(json, &axes, chart);
-	json_close(json, "],\"axes\":[");
+	json_finish(json, "],\"axes\":[");
 	g_string_append(json, axes_json->str);
-	json_close(json, "]}</script>\n");
+	json_finish(json, "]}</script>\n");
 }
 
 static bool has_charts(const struct timeline *timeline, enum chart_section section)
