@@ -53,8 +53,8 @@ static int add_result(struct csv *csv, struct draft *draft, const struct csv_col
 		      const char *cell)
 {
 	static struct pattern absent = { "(?i)^(|-|#?n/?a|nan|null|none)$" };
-	const double point = written_number(cell, DECIMAL_POINT);
-	const double comma = written_number(cell, DECIMAL_COMMA);
+	const double point = scan_number(cell, DECIMAL_POINT);
+	const double comma = scan_number(cell, DECIMAL_COMMA);
 
 	if (pattern_matches(&absent, cell)) {
 		note(csv, &csv->missing, column->name);
@@ -122,7 +122,7 @@ static bool is_filler(const struct csv *csv, const GPtrArray *cells)
 static bool sums_up(const struct csv *csv, const char *cell)
 {
 	for (enum decimal_mark mark = 0; mark < DECIMAL_UNKNOWN; mark++) {
-		const double value = written_number(cell, mark), sum = csv->sum[mark];
+		const double value = scan_number(cell, mark), sum = csv->sum[mark];
 		const double slack = fabs(value) * 0.005;
 
 		if (fabs(value - sum) <= slack || fabs(value - sum / csv->summed) <= slack)

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "import/cells.h"
+#include "scores/result_name.h"
 
 enum {
 	MAX_TITLE_LINES = 100
@@ -69,8 +70,7 @@ static GPtrArray *wanted_results(const struct import_options *options)
 
 static bool is_number(const char *cell)
 {
-	return !isnan(written_number(cell, DECIMAL_POINT)) ||
-	       !isnan(written_number(cell, DECIMAL_COMMA));
+	return !isnan(scan_number(cell, DECIMAL_POINT)) || !isnan(scan_number(cell, DECIMAL_COMMA));
 }
 
 static bool is_row(const char *line, char separator, unsigned int width)
@@ -176,7 +176,7 @@ static int add_column(struct import *import, struct csv_header *header, const ch
 	const struct csv_column column = {
 		.role = result ? COLUMN_RESULT : (*name ? COLUMN_TAG : COLUMN_UNNAMED),
 		.name = import_string(import, name),
-		.higher_is_better = higher || (!lower && !name_is_a_cost(name)),
+		.higher_is_better = higher || (!lower && !result_name_is_cost(name)),
 	};
 
 	if (lower && higher)

@@ -83,7 +83,7 @@ static struct dumps *dumps_new(struct import *import)
 	dumps->values = g_array_new(false, false, sizeof(uint64_t));
 	dumps->times = g_array_new(false, false, sizeof(uint64_t));
 	dumps->files = g_array_new(false, false, sizeof(struct dump_file));
-	dumps->timeline.import = import;
+	dumps->clock = sample_clock_new(import);
 	return dumps;
 }
 
@@ -110,9 +110,9 @@ static int end_dump(struct dump_reader *reader)
 			return fail(-EINVAL,
 				    "the dump that ends here lacks '%s', which the first has",
 				    key->name + 1);
-	TRY(timeline_advance(&dumps->timeline, reader->time));
+	TRY(sample_clock_advance(&dumps->clock, reader->time));
 	TRY(import_hold(reader->import, (dumps->keys->len + 1) * sizeof(uint64_t)));
-	g_array_append_val(dumps->times, dumps->timeline.at_ns);
+	g_array_append_val(dumps->times, dumps->clock.at_ns);
 	g_array_append_vals(dumps->values, reader->values, dumps->keys->len);
 	memset(reader->present, 0, dumps->keys->len);
 	reader->lacked_time |= isnan(reader->time);
@@ -218,8 +218,8 @@ static int take_other_line(struct dump_reader *reader, char *line)
 		return take_pressure(reader, &match);
 	if (!reader->in_process_file && pattern_matches(&damaged, line))
 		return fail(-EINVAL, "'%.80s' is not a name and a whole number", line);
-	if (!line_is_unix_time(line, &time))
-		TRY(timeline_take_date(&reader->dumps->timeline, line, &time));
+	if (!sample_clock_is_unix_time(line, &time))
+		TRY(sample_clock_take_date(&reader->dumps->clock, line, &time));
 	if (isnan(time))
 		return 0;
 	TRY(end_dump(reader));
@@ -233,7 +233,8 @@ static bool parse_key_line(const char *line, struct key_line *key)
 	double time;
 
 	return key_line_next(&line, key) > 0 && g_ascii_isalpha(*key->key) &&
-	       !(key->key_bytes <= strlen("timestamp") && line_is_unix_time(key->key, &time));
+	       !(key->key_bytes <= strlen("timestamp") &&
+		 sample_clock_is_unix_time(key->key, &time));
 }
 
 static bool is_of_proc_stat(const char *line)

@@ -2,7 +2,7 @@
 /* A series of dumps of /proc/vmstat, meminfo, memory.stat or a pressure file, as read. */
 #pragma once
 
-#include "scores/timestamp.h"
+#include "import/sample_clock.h"
 
 enum {
 	DUMP_MAX_KEYS = 4096
@@ -28,7 +28,7 @@ struct dumps {
 	GHashTable *by_name;
 	GArray *values; /* uint64_t: for each dump, one for each key */
 	GArray *times;	/* uint64_t: for each dump, ns since the first */
-	struct timeline timeline;
+	struct sample_clock clock;
 	GArray *files; /* struct dump_file, if each had one dump and so another may follow */
 };
 

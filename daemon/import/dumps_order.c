@@ -76,7 +76,7 @@ static int append_values(struct dumps *dumps, const struct dumps *next)
 			return fail(-EINVAL,
 				    "%s: it has other keys than the dumps before it; import each "
 				    "kernel's files by themselves",
-				    dumps->timeline.import->file);
+				    dumps->clock.import->file);
 		g_array_append_vals(dumps->values, dumps_values(next, 0) + same->index, 1);
 	}
 	return 0;
@@ -86,7 +86,7 @@ int dumps_add_file(struct import *import, struct dumps **dumps)
 {
 	const bool lone = (*dumps)->times->len == 1;
 	struct draft *draft = lone ? find_series(import, *dumps) : NULL;
-	struct dump_file file = { import->file, (*dumps)->timeline.first,
+	struct dump_file file = { import->file, (*dumps)->clock.first,
 				  input_digest(import->input) };
 
 	if (draft) {
@@ -96,7 +96,7 @@ int dumps_add_file(struct import *import, struct dumps **dumps)
 		TRY(draft_add(import, &draft));
 		draft->dumps = g_steal_pointer(dumps);
 		draft->started = file.time;
-		draft->untimed = timeline_is_untimed(&draft->dumps->timeline);
+		draft->untimed = sample_clock_is_untimed(&draft->dumps->clock);
 		draft->digest = digest_of(" %s", file.digest.hex);
 	}
 	if (lone)
@@ -180,22 +180,22 @@ int dumps_order_files(struct draft *draft)
 
 	choose_order(dumps);
 	TRY(check_order(dumps));
-	dumps->timeline = (struct timeline){ dumps->timeline.import };
+	dumps->clock = (struct sample_clock){ dumps->clock.import };
 	g_array_set_size(dumps->times, 0);
 	draft->digest = (struct digest){};
 	for_each_value(const struct dump_file, file, dumps->files) {
-		const int result = timeline_advance(&dumps->timeline, file->time);
+		const int result = sample_clock_advance(&dumps->clock, file->time);
 
 		if (result < 0)
 			return fail_within(result, "%s", file->name);
-		g_array_append_val(dumps->times, dumps->timeline.at_ns);
+		g_array_append_val(dumps->times, dumps->clock.at_ns);
 		g_array_append_vals(values, dumps_values(dumps, file->index), dumps->keys->len);
 		draft->digest = digest_of("%s %s", draft->digest.hex, file->digest.hex);
 	}
 	g_array_unref(dumps->values);
 	dumps->values = g_steal_pointer(&values);
 	draft->file = g_array_index(dumps->files, struct dump_file, 0).name;
-	draft->started = dumps->timeline.first;
-	draft->untimed = timeline_is_untimed(&dumps->timeline);
+	draft->started = dumps->clock.first;
+	draft->untimed = sample_clock_is_untimed(&dumps->clock);
 	return 0;
 }

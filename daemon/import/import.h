@@ -6,7 +6,6 @@
 #pragma once
 
 #include "import/input.h"
-#include "scores/words.h"
 #include "store/profile.h"
 
 enum {
@@ -47,12 +46,6 @@ struct draft_point {
 	double value;
 };
 
-/* A line of a file, and the digest of the file up to it. */
-struct place {
-	uint64_t line;
-	struct digest digest;
-};
-
 /* A run to be. Its strings are the import's. */
 struct draft {
 	const char *file; /* the drafts of one file have the same pointer, and are neighbours */
@@ -62,7 +55,8 @@ struct draft {
 	const char *side;     /* "before" or "after" in a file of two profiles, or NULL */
 	struct digest digest; /* of the file up to the last line that went into this draft */
 	uint64_t last_line;   /* of a log's execution */
-	/* Of a log's last draft: each `struct place` at which an import of it may have ended. */
+	/* Of a log's last draft: each `struct file_position` at which an import of it may have
+	 * ended. */
 	GArray *endings;
 	const char *host;
 	const char *kernel;

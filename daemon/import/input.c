@@ -7,7 +7,6 @@
 #include "import/stream.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct input {
 	char *name;
@@ -28,37 +27,6 @@ struct input {
 	GChecksum *checksum;
 };
 
-size_t line_span(const char *bytes, size_t size)
-{
-	size_t length = 0;
-
-	while (length < size && bytes[length] != '\n' && bytes[length] != '\r')
-		length++;
-	return length;
-}
-
-size_t line_clean(char *line, size_t length)
-{
-	size_t kept = length;
-
-	line[length] = '\0';
-	if (strlen(line) < length || strchr(line, '\033') || strstr(line, NO_BREAK_SPACE)) {
-		kept = 0;
-		for (size_t i = 0; i < length; i++) {
-			if (line[i] == '\033' && line[i + 1] == '[')
-				i += 2 + strspn(line + i + 2, "0123456789;?");
-			else if (!strncmp(line + i, NO_BREAK_SPACE, 2))
-				line[i + 1] = ' ';
-			else
-				line[kept++] = line[i] ?: ' ';
-		}
-	}
-	while (kept && line[kept - 1] == ' ')
-		kept--;
-	line[kept] = '\0';
-	return kept;
-}
-
 /* Moves bytes up to the next line end into input->line. Returns whether it came to one. */
 static bool take_bytes(struct input *input)
 {
@@ -66,7 +34,7 @@ static bool take_bytes(struct input *input)
 
 	if (input->after_cr && start < end && *start == '\n')
 		start++;
-	at = start + line_span(start, end - start);
+	at = start + scan_line_length(start, end - start);
 	g_string_append_len(input->line, start, at - start);
 	input->after_cr = at < end && *at == '\r';
 	input->rest = at + (at < end);
@@ -123,7 +91,7 @@ static void convert_legacy(struct input *input)
 	g_autofree char *text = from_windows_1252(line->str) ?: g_utf8_make_valid(line->str, -1);
 
 	g_string_assign(line, text);
-	g_string_truncate(line, line_clean(line->str, line->len));
+	g_string_truncate(line, scan_clean_line(line->str, line->len));
 	input->first_legacy_line = input->first_legacy_line ?: input->lines_read;
 }
 
@@ -136,7 +104,7 @@ static int read_line(struct input *input)
 		/* Not only on the first line: `cat` joins files with their marks. */
 		if (!strncmp(line->str, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 			g_string_erase(line, 0, strlen(BYTE_ORDER_MARK));
-		g_string_truncate(line, line_clean(line->str, line->len));
+		g_string_truncate(line, scan_clean_line(line->str, line->len));
 		if (!g_utf8_validate(line->str, -1, NULL))
 			convert_legacy(input);
 		if (line->str[strspn(line->str, " \t")])

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/base.h"
+#include "scores/scan.h"
 
 enum {
 	INPUT_LINE_MAX_BYTES = 1 << 20,
@@ -38,18 +38,6 @@ uint64_t input_line_number(const struct input *input);
 /* Puts "FILE:LINE: " before the current message, and returns `code`. */
 int input_fail_at(const struct input *input, uint64_t line_number, int code);
 
-struct digest {
-	char hex[41];
-};
-
 /* Of the lines given out so far. */
 struct digest input_digest(const struct input *input);
 struct digest digest_of(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-/* How many bytes come before the first LF or CR. */
-size_t line_span(const char *bytes, size_t size);
-/*
- * In place: drops colour codes and trailing spaces, turns NULs and no-break spaces into spaces, and
- * ends the line with a NUL. Returns its new length.
- */
-size_t line_clean(char *line, size_t length);

@@ -2,7 +2,7 @@
 /* A benchmark's log: each execution in it is a run. */
 #include "base/text.h"
 #include "import/format.h"
-#include "scores/scrape.h"
+#include "scores/scraper.h"
 
 enum {
 	/* Any text may be a log, so this is how long it takes to give up on one that isn't. */
@@ -29,7 +29,7 @@ static int need_draft(struct log *log)
 
 static int need_draft_for_data(struct log *log)
 {
-	const struct place place = scraper_figure_place(log->scraper);
+	const struct file_position place = scraper_figure_position(log->scraper);
 
 	log->idle_lines = 0;
 	TRY(need_draft(log));
@@ -38,11 +38,11 @@ static int need_draft_for_data(struct log *log)
 	return 0;
 }
 
-static int add_ending(struct log *log, struct place place)
+static int add_ending(struct log *log, struct file_position place)
 {
 	const GArray *all = log->endings;
 
-	if (all->len && g_array_index(all, struct place, all->len - 1).line == place.line)
+	if (all->len && g_array_index(all, struct file_position, all->len - 1).line == place.line)
 		return 0;
 	g_array_append_val(log->endings, place);
 	return import_hold(log->import, sizeof(place));
@@ -52,7 +52,7 @@ static int note_ending(void *context)
 {
 	struct log *log = context;
 
-	return add_ending(log, scraper_figure_place(log->scraper));
+	return add_ending(log, scraper_figure_position(log->scraper));
 }
 
 static int take_result(const struct result *result, void *context)
@@ -207,6 +207,18 @@ static int settle(void *token, bool died, void *context)
 	return died ? draft_add_tag(log->import, draft, TAG_ABORTED, "yes") : 0;
 }
 
+static struct file_position get_position(void *context)
+{
+	const struct input *input = ((const struct log *)context)->import->input;
+
+	return (struct file_position){ input_line_number(input), input_digest(input) };
+}
+
+static void warn(const char *text, void *context)
+{
+	import_warn(((const struct log *)context)->import, "%s", text);
+}
+
 static int take_line(char *line, void *context)
 {
 	struct log *log = context;
@@ -219,7 +231,8 @@ static int take_line(char *line, void *context)
 
 static int by_line(const void *a, const void *b)
 {
-	const uint64_t x = ((const struct place *)a)->line, y = ((const struct place *)b)->line;
+	const uint64_t x = ((const struct file_position *)a)->line,
+		       y = ((const struct file_position *)b)->line;
 
 	return (x > y) - (x < y);
 }
@@ -230,7 +243,7 @@ static int keep_endings(struct log *log)
 	struct draft *last = drafts->pdata[drafts->len - 1];
 
 	if (last->points->len)
-		TRY(add_ending(log, (struct place){ last->last_line, last->digest }));
+		TRY(add_ending(log, (struct file_position){ last->last_line, last->digest }));
 	TRY(note_ending(log));
 	g_array_sort(log->endings, by_line);
 	last->endings = g_array_ref(log->endings);
@@ -241,7 +254,7 @@ static int read_log(struct import *import)
 {
 	const struct import_options *options = import->options;
 	const unsigned int drafts_before = import->drafts->len;
-	g_autoptr(GArray) endings = g_array_new(false, false, sizeof(struct place));
+	g_autoptr(GArray) endings = g_array_new(false, false, sizeof(struct file_position));
 	struct log log = { import, .endings = endings };
 	scoped(scraper_free) struct scraper *scraper = scraper_new(&(struct scrape_handlers){
 		.result = take_result,
@@ -255,12 +268,13 @@ static int read_log(struct import *import)
 		.suspend = suspend,
 		.settle = settle,
 		.known_line = note_ending,
+		.position = get_position,
+		.warn = warn,
 		.context = &log,
 	});
 
 	log.scraper = scraper;
-	scraper_read_afterwards(scraper, options->interval_ns);
-	scraper_read_import(scraper, import);
+	scraper_read_afterwards(scraper, options->interval_ns, options->time_zone);
 	if (options->result_patterns)
 		for_each(const char *, pattern, options->result_patterns)
 			TRY(scraper_add_result_pattern(scraper, pattern));

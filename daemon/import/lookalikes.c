@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/lookalikes.h"
 
-#include "scores/words.h"
+#include "scores/pattern.h"
 
 #define USE_DUMPS "give dumps of /proc/vmstat or /proc/meminfo instead"
 #define USE_VMSTAT "give the output of 'vmstat -t 1', or dumps of /proc/vmstat"

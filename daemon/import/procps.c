@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "scores/timestamp.h"
+#include "import/sample_clock.h"
 
 enum {
 	MAX_COLUMNS = 32,
@@ -90,7 +90,7 @@ struct disk {
 struct procps {
 	struct import *import;
 	struct draft *draft;
-	struct timeline timeline;
+	struct sample_clock clock;
 	const struct column_kind *columns[MAX_COLUMNS]; /* NULL for one that is left out */
 	unsigned int column_count;
 	bool of_disks;
@@ -103,6 +103,18 @@ struct procps {
 	double latest_number;
 	GHashTable *disks;
 };
+
+/* Cuts a line in place at runs of blanks. Returns the number of words, and keeps MAX_COLUMNS. */
+static unsigned int split_words(char *line, char **words)
+{
+	unsigned int count = 0;
+	char *rest;
+
+	for (char *word = strtok_r(line, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest))
+		if (count++ < MAX_COLUMNS)
+			words[count - 1] = word;
+	return count;
+}
 
 static const struct column_kind *find_kind(const char *name)
 {
@@ -153,13 +165,14 @@ static int take_names(struct procps *procps, char *names)
 {
 	static struct pattern zone = { "^[-+A-Z0-9]" };
 	char *words[MAX_COLUMNS];
-	unsigned int count = split_words(names, words, MAX_COLUMNS);
+	unsigned int count = split_words(names, words);
 	const char *unknown = NULL;
 
 	if (count > MAX_COLUMNS)
 		return fail(-EINVAL, "vmstat never prints %u columns", count);
 	if (count && pattern_matches(&zone, words[count - 1]))
-		g_strlcpy(procps->timeline.zone, words[--count], sizeof(procps->timeline.zone));
+		g_strlcpy(procps->clock.zone.named, words[--count],
+			  sizeof(procps->clock.zone.named));
 	for (unsigned int i = 0; i < count; i++) {
 		procps->columns[i] = find_kind(words[i]);
 		if (!procps->columns[i] && !unknown)
@@ -181,8 +194,8 @@ static int add_value(struct procps *procps, const struct column_kind *kind, cons
 	const struct series *series = import_series(import, &kind->metric, SCOPE_SYSTEM, label);
 	const struct draft_point point = {
 		first && kind->averaged ? import_initial_series(import, series) : series,
-		procps->timeline.at_ns,
-		first ? 0 : procps->timeline.length_ns,
+		procps->clock.at_ns,
+		first ? 0 : procps->clock.length_ns,
 		(double)value,
 	};
 
@@ -204,9 +217,9 @@ static int take_row(struct procps *procps, char **words, unsigned int count, dou
 	uint64_t values[MAX_COLUMNS];
 
 	TRY(parse_numbers(words, count, procps->column_count, values));
-	TRY(timeline_advance(&procps->timeline, time));
+	TRY(sample_clock_advance(&procps->clock, time));
 
-	const bool first = procps->timeline.count == 1 && !procps->import->options->keep_first_row;
+	const bool first = procps->clock.count == 1 && !procps->import->options->keep_first_row;
 
 	for (unsigned int i = 0; i < count; i++)
 		if (procps->columns[i])
@@ -216,17 +229,17 @@ static int take_row(struct procps *procps, char **words, unsigned int count, dou
 
 static int take_disk_row(struct procps *procps, char **words, unsigned int count, double time)
 {
-	struct timeline *timeline = &procps->timeline;
+	struct sample_clock *clock = &procps->clock;
 	struct disk *disk = g_hash_table_lookup(procps->disks, words[0]);
 	uint64_t totals[DISK_COLUMNS];
 
 	if (strlen(words[0]) > DISK_NAME_MAX_BYTES)
 		return fail(-EINVAL, "'%.32s...' is not the name of a disk", words[0]);
 	TRY(parse_numbers(words + 1, count - 1, DISK_COLUMNS, totals));
-	if (!timeline->count || (disk && disk->sample == timeline->count))
-		TRY(timeline_advance(timeline, time));
+	if (!clock->count || (disk && disk->sample == clock->count))
+		TRY(sample_clock_advance(clock, time));
 
-	const bool follows = disk && disk->sample + 1 == timeline->count;
+	const bool follows = disk && disk->sample + 1 == clock->count;
 
 	for (unsigned int i = 0; i < DISK_COLUMNS; i++) {
 		const uint64_t before = follows ? disk->totals[i] : 0;
@@ -236,7 +249,7 @@ static int take_disk_row(struct procps *procps, char **words, unsigned int count
 				      totals[i] - before));
 	}
 	disk = NEW(struct disk, 1);
-	disk->sample = timeline->count;
+	disk->sample = clock->count;
 	memcpy(disk->totals, totals, sizeof(totals));
 	g_hash_table_insert(procps->disks, g_strdup(words[0]), disk);
 	return 0;
@@ -257,16 +270,16 @@ static bool take_number(struct procps *procps, char *line, double *seconds)
 	if (pattern_matches(&column_groups, line) || pattern_matches(&column_names, line) ||
 	    pattern_matches(&disk_names, line))
 		procps->numbered = !isnan(number);
-	if (procps->numbered && !procps->timeline.count && number == procps->latest_number &&
+	if (procps->numbered && !procps->clock.count && number == procps->latest_number &&
 	    !procps->numbers_are_seconds) {
 		procps->numbers_are_seconds = !pattern_matches(&clock_digits, match.group[0] ?: "");
 		if (procps->numbers_are_seconds)
 			import_warn(
-				procps->timeline.import,
+				procps->clock.import,
 				"the number before each line is taken as seconds; if it is not, cut it off and give --interval");
 		else if (!procps->warned_of_digits)
 			import_warn(
-				procps->timeline.import,
+				procps->clock.import,
 				"the number before each line may be a date or a time of day, so it is passed over; if it is seconds, give it a fraction, as in 12345.0");
 		procps->warned_of_digits = true;
 	}
@@ -289,9 +302,9 @@ static int take_line(char *line, void *context)
 	char *words[MAX_COLUMNS];
 	double time = NAN;
 
-	TRY(timeline_take_date(&procps->timeline, line, &time));
+	TRY(sample_clock_take_date(&procps->clock, line, &time));
 
-	const bool dateless = timeline_take_prefix(&procps->timeline, line, &time) ||
+	const bool dateless = sample_clock_take_prefix(&procps->clock, line, &time) ||
 			      take_number(procps, line, &time);
 
 	line += strspn(line, " \t[]:|,;");
@@ -314,7 +327,7 @@ static int take_line(char *line, void *context)
 			"'%.*s' before the row is no time that is known here; cut it off, or use 'vmstat -t'",
 			(int)MIN(strcspn(line, " \t"), 32), line);
 
-	const unsigned int count = split_words(line, words, MAX_COLUMNS);
+	const unsigned int count = split_words(line, words);
 
 	/* Such as a prompt or ^C, copied from a terminal. */
 	if (count < 3 || !g_ascii_isdigit(*words[1]) || !g_ascii_isdigit(*words[2]))
@@ -347,16 +360,16 @@ static int read_procps(struct import *import)
 {
 	g_autoptr(GHashTable) disks =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	struct procps procps = { import, .timeline = { import }, .latest_number = NAN,
+	struct procps procps = { import, .clock = sample_clock_new(import), .latest_number = NAN,
 				 .disks = disks };
 
 	TRY(draft_add(import, &procps.draft));
 	TRY(input_each(import->input, take_line, &procps));
-	if (!procps.timeline.count)
+	if (!procps.clock.count)
 		return fail(-ENODATA, "%s has no rows of vmstat", import->file);
 	procps.draft->digest = input_digest(import->input);
-	procps.draft->started = procps.dateless ? NAN : procps.timeline.first;
-	procps.draft->untimed = timeline_is_untimed(&procps.timeline);
+	procps.draft->started = procps.dateless ? NAN : procps.clock.first;
+	procps.draft->untimed = sample_clock_is_untimed(&procps.clock);
 	if (procps.of_disks)
 		return 0;
 	if (import->options->keep_first_row)

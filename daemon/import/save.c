@@ -170,7 +170,7 @@ static int is_other_execution(struct store *store, int64_t run_id, const struct 
 
 /* What the store has of a log. */
 struct earlier_import {
-	struct place end;
+	struct file_position end;
 	unsigned int runs;
 	int64_t first_run;
 	int64_t last_run;
@@ -178,8 +178,8 @@ struct earlier_import {
 };
 
 /* The first import of a log numbered its runs from 1, and one after it had grown went on. */
-static int find_runs_at(struct store *store, const struct place *ending, struct draft **drafts,
-			unsigned int count, struct earlier_import *earlier)
+static int find_runs_at(struct store *store, const struct file_position *ending,
+			struct draft **drafts, unsigned int count, struct earlier_import *earlier)
 {
 	int64_t run_id;
 	int found;
@@ -209,7 +209,7 @@ static int count_read_otherwise(struct store *store, struct draft **drafts, unsi
 	unsigned int covered = 0;
 
 	if (endings)
-		for_each_value(const struct place, ending, endings)
+		for_each_value(const struct file_position, ending, endings)
 			TRY(find_runs_at(store, ending, drafts, count, &earlier));
 	if (!earlier.runs)
 		return 0;

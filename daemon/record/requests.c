@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "control/protocol.h"
-#include "scores/scrape.h"
+#include "scores/scraper.h"
 
 #define MARKED_RUN_NAME "unnamed"
 
@@ -267,17 +267,15 @@ static int handle_lost(const struct call *call)
 static int handle_progress(const struct call *call)
 {
 	const struct request *request = call->request;
-	const struct metric *const *metric = progress_metrics;
+	const struct metric *metric = benchmark_progress_metric(request->name);
 	const uint64_t now_ns = clock_ns();
 
-	while (*metric && !streq((*metric)->name, request->name))
-		metric++;
-	if (!*metric)
+	if (!metric)
 		return fail(-ENOENT, "'%s' is not a progress metric, such as progress.tps",
 			    request->name);
 	TRY(need_benchmark(call));
 	TRY(recording_admit_bulk(call->recording, LOSS_PROGRESS, 1));
-	recording_point(call->recording, *metric, request->result.value,
+	recording_point(call->recording, metric, request->result.value,
 			MIN(request->clock_ns ?: now_ns, now_ns), request->length_ns);
 	reply_finish(call->reply, ANSWER_OK);
 	return 0;

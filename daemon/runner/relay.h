@@ -9,7 +9,7 @@
 #include "control/client.h"
 #include "control/server.h"
 #include "runner/process_tree.h"
-#include "scores/scrape.h"
+#include "scores/scraper.h"
 
 struct relay_options {
 	const GPtrArray *result_patterns; /* either may be NULL */

@@ -1,341 +1,222 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * Which of fio's reports count. With --status-interval it reports again and again, and with several
- * output formats it prints each report in all of them. Nothing marks the final one.
- */
+/* The text that fio prints for people, from version 2 on. Other lines go to the other readers. */
 #include "scores/fio.h"
 
-#include <math.h>
+#define SCALED NUMBER "([kKMGT]?)"
+#define DIRECTION "\\b(read|write|trim|mixed) ?: "
 
-/* Status reports are at least this far apart, except that the final one can follow at once. */
-#define STATUS_GAP_SECONDS 0.5
-/* The final report comes within this time of one that had under a second left. */
-#define LAST_GAP_SECONDS 2
-/* The runtimes of equal executions differ by less. */
-#define JITTER_SECONDS 0.02
-
-const char *const fio_direction_names[FIO_DIRECTIONS] = { "read", "write", "trim", "mixed" };
-
-struct fio *fio_new(void)
+/* The number of a group, times the prefix in the next: k, M, G or T. */
+static double scaled(const struct match *match, unsigned int index, double base)
 {
-	struct fio *fio = NEW(struct fio, 1);
+	static const char prefixes[] = "KMGT";
+	const char prefix = g_ascii_toupper(*match->group[index + 1]);
 
-	fio->json = g_string_new(NULL);
-	return fio;
+	return match_number(match, index) *
+	       (prefix ? pow(base, strchr(prefixes, prefix) - prefixes + 1) : 1);
 }
 
-void fio_free(struct fio *fio)
+static double scaled_mib(const struct match *match, unsigned int index, bool binary)
 {
-	fio_report_free(fio->latest);
-	fio_report_free(fio->text);
-	fio_report_free(fio->terse);
-	g_string_free(fio->json, true);
-	g_free(fio);
+	return scaled(match, index, binary ? 1024 : 1000) / 0x1p20;
 }
 
-struct fio_report *fio_report_new(enum fio_form form)
+/* fio lists its jobs above its heading. */
+static void note_reader(struct fio *fio, const char *line)
 {
-	struct fio_report *report = NEW(struct fio_report, 1);
+	static struct pattern reader = { ": \\(g=(\\d+)\\): rw=(?:rand)?read," };
+	scoped(match_clear) struct match match = {};
 
-	report->form = form;
-	report->jobs = g_array_new(false, false, sizeof(struct fio_job));
-	return report;
+	if (pattern_match(&reader, line, &match) && match_number(&match, 0) < FIO_MAX_GROUPS)
+		fio->next_readers[(int)match_number(&match, 0)] = true;
 }
 
-void fio_report_free(struct fio_report *report)
+static int take_heading(struct scraper *scraper, const struct match *match G_GNUC_UNUSED)
 {
-	if (!report)
-		return;
-	g_array_unref(report->jobs);
-	g_free(report);
+	struct fio *fio = scraper->fio;
+
+	fio->failure = NULL;
+	fio->complained = false;
+	memcpy(fio->readers, fio->next_readers, sizeof(fio->readers));
+	memset(fio->next_readers, 0, sizeof(fio->next_readers));
+	return 0;
 }
 
-struct fio_job *fio_add_job(struct scraper *scraper, struct fio_report *report, const char *name,
-			    double group)
+static int begin_job(struct scraper *scraper, const struct match *match)
 {
-	struct fio_job job = { .group = group };
+	struct fio *fio = scraper->fio;
 
-	if (report->jobs->len >= FIO_MAX_JOBS) {
-		scraper_warn_once(scraper, "a report of fio has too many jobs to read them all; "
-					   "run it with --group_reporting");
-		return NULL;
+	/* With both forms, the terse lines come first and say less. */
+	g_clear_pointer(&fio->terse, fio_report_free);
+	if (!fio->text) {
+		fio->text = fio_report_new(FIO_TEXT);
+		fio->text->first_pid = match_number(match, 4);
 	}
-	g_strlcpy(job.name, name, sizeof(job.name));
-	g_array_append_val(report->jobs, job);
-	return fio_last_job(report);
+	fio->text->failed |= match_number(match, 3) != 0;
+	fio->flow = NULL;
+
+	struct fio_job *job =
+		fio_add_job(scraper, fio->text, match->group[0], match_number(match, 1));
+
+	if (job && match_number(match, 2) == 1)
+		job->verify = FIO_VERIFY_POSSIBLE;
+	/* The reads of a group with a job that only reads are not taken for a verification. */
+	else if (job && job->group < FIO_MAX_GROUPS && fio->readers[(int)job->group])
+		job->verify = FIO_VERIFY_NO;
+	return 0;
 }
 
-struct fio_job *fio_last_job(const struct fio_report *report)
+static void begin_flow(struct fio *fio, const char *direction, struct fio_flow flow)
 {
-	if (!report || !report->jobs->len)
-		return NULL;
-	return &g_array_index(report->jobs, struct fio_job, report->jobs->len - 1);
+	struct fio_job *job = fio_last_job(fio->text);
+
+	fio->flow = job ? fio_job_flow(job, direction) : NULL;
+	if (fio->flow)
+		*fio->flow = flow;
 }
 
-struct fio_flow *fio_job_flow(struct fio_job *job, const char *direction)
+static int take_flow(struct scraper *scraper, const struct match *match)
 {
-	int index = 0;
-
-	while (index < FIO_MIXED && !streq(direction, fio_direction_names[index]))
-		index++;
-	return &job->flows[index];
+	begin_flow(scraper->fio, match->group[0],
+		   (struct fio_flow){ scaled(match, 1, 1000),
+				      scaled_mib(match, 3, *match->group[5]), NAN,
+				      match_number(match, 6) / 1000 });
+	return 0;
 }
 
-double fio_job_seconds(const struct fio_job *job)
+static int take_old_flow(struct scraper *scraper, const struct match *match)
 {
-	double seconds = 0;
-
-	for (int i = 0; i < FIO_DIRECTIONS; i++)
-		seconds = fmax(seconds, job->flows[i].seconds);
-	return seconds;
+	begin_flow(scraper->fio, match->group[0],
+		   (struct fio_flow){ scaled(match, 3, 1000), scaled_mib(match, 1, true), NAN,
+				      match_number(match, 5) / 1000 });
+	return 0;
 }
 
-/* How far a report's jobs have come. */
-struct extent {
-	double mib;
-	double seconds; /* of all jobs, added up */
-	double longest_seconds;
-	double started; /* the first of them; 0 if unknown */
-	guint names;	/* a hash */
-	guint setup;	/* a hash of the names and options */
+/* The latency below "mixed: IOPS=0, BW=0 (0)" is not that of the direction above it. */
+static int skip_flow(struct scraper *scraper, const struct match *match G_GNUC_UNUSED)
+{
+	scraper->fio->flow = NULL;
+	return 0;
+}
+
+static int take_latency(struct scraper *scraper, const struct match *match)
+{
+	const char prefix = *match->group[0];
+	const double per_ms = prefix == 'n' ? 1e6 : (prefix == 'u' ? 1e3 : 1);
+
+	if (scraper->fio->flow)
+		scraper->fio->flow->latency_ms = match_number(match, 1) / per_ms;
+	return 0;
+}
+
+/* "IOPS=26.3k" hides a change of 0.3%. The count of I/Os has more digits, if the two agree. */
+static int take_issued(struct scraper *scraper, const struct match *match)
+{
+	const double counts[FIO_DIRECTIONS] = {
+		match_number(match, 0),
+		match_number(match, 1),
+		match_number(match, 2),
+		match_number(match, 0) + match_number(match, 1) + match_number(match, 2),
+	};
+	struct fio_job *job = fio_last_job(scraper->fio->text);
+
+	for (unsigned int i = 0; job && i < FIO_DIRECTIONS; i++) {
+		struct fio_flow *flow = &job->flows[i];
+
+		if (flow->iops >= 10000 && flow->seconds > 0 &&
+		    fabs(counts[i] / flow->seconds / flow->iops - 1) < 0.01)
+			flow->iops = round(counts[i] / flow->seconds);
+	}
+	return 0;
+}
+
+static const char *skip_word(const char *text)
+{
+	text += strspn(text, " \t");
+	return text + strcspn(text, " \t");
+}
+
+/*
+ * Takes off a job's name what a logger has put before each line. `prefix` is that of another line:
+ * it has as many words, but its time may differ.
+ */
+static void strip_prefix(char *name, const char *prefix)
+{
+	const size_t length = strlen(prefix);
+	const char *rest = name;
+
+	if (length && !g_ascii_isspace(prefix[length - 1]))
+		rest += strnlen(name, length);
+	else
+		for (; prefix[strspn(prefix, " \t")]; prefix = skip_word(prefix))
+			rest = skip_word(rest);
+	if (*rest)
+		memmove(name, rest, strlen(rest) + 1);
+	g_strchug(name);
+}
+
+static int end_report(struct scraper *scraper, const struct match *match)
+{
+	struct fio *fio = scraper->fio;
+	struct fio_report *report = g_steal_pointer(&fio->text);
+
+	fio->flow = NULL;
+	/* A job that failed before its first I/O is not listed. */
+	if (!report && !fio->failure && scraper->execution.state != EXECUTION_OPEN)
+		return 0;
+	if (!report)
+		return fio->terse ? 0 : fio_take_report(scraper, fio_report_new(FIO_TEXT));
+	for_each_value(struct fio_job, job, report->jobs) {
+		strip_prefix(job->name, match->group[0]);
+		if (streq(job->name, FIO_SUM_OF_CLIENTS))
+			memset(job->flows, 0, sizeof(job->flows));
+	}
+	return fio_take_report(scraper, report);
+}
+
+/* Adds up "r=13.1k,w=13.7k" or "r=51.0MiB/s,w=53.4MiB/s". */
+static double sum_directions(const char *list)
+{
+	static struct pattern part = { "=" SCALED "(i?)" };
+	scoped(match_clear) struct match match = {};
+	double sum = 0;
+
+	for (; pattern_match(&part, list, &match); list += match.end)
+		sum += scaled(&match, 0, *match.group[2] ? 1024 : 1000);
+	return sum;
+}
+
+static int take_status(struct scraper *scraper, const struct match *match)
+{
+	if (!benchmark_time_by_arrival(scraper))
+		return 0;
+	TRY(benchmark_progress(scraper, "progress.mib_per_s",
+			       sum_directions(match->group[0]) / 0x1p20));
+	return benchmark_progress(scraper, "progress.iops", sum_directions(match->group[1]));
+}
+
+static struct rule rules[] = {
+	RULE_THEN("fio-", "(?:^| )fio-(\\d\\.\\d[\\w.-]*)$", RULE_IDENTIFIES | RULE_HEADING,
+		  take_heading, { FIELD_SETTING, "fio.version" }),
+	RULE("Starting ", "Starting \\d+ (?:process|thread)", RULE_REPEATS | RULE_OPENS),
+	RULE_THEN(" IOPS][eta", "\\]\\[([rwt]=[^]]+)\\]\\[([rwt]=[^]]+) IOPS\\]", RULE_REPEATS,
+		  take_status),
+	RULE_THEN("(groupid=", "^(.+): \\(groupid=(\\d+), jobs=(\\d+)\\): err= *(\\d+).*pid=(\\d+)",
+		  RULE_IDENTIFIES | RULE_REPEATS, begin_job),
+	RULE_THEN("IOPS=", DIRECTION "IOPS=" SCALED ", BW=" SCALED "(i?)B/s .*/(\\d+)msec\\)",
+		  RULE_REPEATS, take_flow),
+	RULE_THEN("IOPS=", DIRECTION "IOPS=", RULE_REPEATS, skip_flow),
+	RULE_THEN(
+		"iops=", DIRECTION "io=.*, bw=" SCALED "B/s, iops=" SCALED " *, runt= *(\\d+)msec",
+		RULE_REPEATS, take_old_flow),
+	RULE_THEN(" lat (", " lat \\(([num])sec\\): min=.*avg= *" NUMBER ", ", RULE_REPEATS,
+		  take_latency),
+	RULE_THEN("issued rwt", "total=(\\d+),(\\d+),(\\d+)", RULE_REPEATS, take_issued),
+	RULE_THEN("Run status group", "^(.*)Run status group \\d+ \\(all jobs\\)", RULE_REPEATS,
+		  end_report),
+	{},
 };
 
-static struct extent extent_of(const struct fio_report *report)
-{
-	struct extent extent = {};
-
-	for_each_value(const struct fio_job, job, report->jobs) {
-		for (int i = 0; i < FIO_DIRECTIONS; i++)
-			extent.mib += job->flows[i].mib_per_s * job->flows[i].seconds;
-		extent.seconds += fio_job_seconds(job);
-		extent.longest_seconds = fmax(extent.longest_seconds, fio_job_seconds(job));
-		extent.started = extent.started ?: job->started;
-		extent.names = 31 * extent.names + g_str_hash(job->name);
-	}
-	extent.setup = extent.names ^ report->options;
-	return extent;
-}
-
-/* Whether the same jobs can have gone from one to the other. Rates are rounded, hence the slack. */
-static bool can_follow(const struct extent *before, const struct extent *after)
-{
-	const double seconds = after->seconds - before->seconds;
-	const double mib = after->mib - before->mib;
-	const double slack_mib = after->seconds / 1024;
-
-	if (seconds < 0 || mib < -slack_mib)
-		return false;
-	return seconds >= STATUS_GAP_SECONDS ||
-	       mib <= slack_mib + 10 * (seconds + 0.002) * after->mib / after->seconds;
-}
-
-/* Equal executions end after the same time or the same work. Jobs that go on add to both. */
-static bool has_grown(const struct fio_report *earlier, const struct fio_report *report)
-{
-	const struct extent before = extent_of(earlier), after = extent_of(report);
-
-	return after.seconds > before.seconds + JITTER_SECONDS * report->jobs->len &&
-	       after.mib > before.mib + after.seconds / 1024;
-}
-
-/* Old versions give no time to the millisecond. */
-static bool undated_continues(const struct fio_report *earlier, const struct fio_report *report)
-{
-	const struct extent before = extent_of(earlier), after = extent_of(report);
-
-	if (earlier->eta == FIO_ETA_LATER)
-		return true;
-	if (before.setup != after.setup || !can_follow(&before, &after))
-		return false;
-	if (earlier->repeats)
-		return after.seconds > before.seconds;
-	return earlier->eta == FIO_ETA_UNKNOWN && report->elapsed > earlier->elapsed &&
-	       after.seconds >= before.seconds + STATUS_GAP_SECONDS;
-}
-
-static bool json_continues(const struct fio_report *earlier, const struct fio_report *report)
-{
-	const struct extent before = extent_of(earlier), after = extent_of(report);
-	const double gap = report->printed - earlier->printed;
-
-	if (!report->printed || !earlier->printed)
-		return undated_continues(earlier, report);
-	/* Another execution would have started after the earlier report, unless it ran beside it.
-	 */
-	if (before.setup != after.setup || gap <= 0 ||
-	    fmax(after.longest_seconds, report->elapsed - 1) <= gap)
-		return false;
-	if (earlier->eta == FIO_ETA_LATER)
-		return true;
-	/* Nothing shows yet that there are status reports, so the earlier may well be final. */
-	if (!earlier->repeats && report->eta != FIO_ETA_LATER && gap >= STATUS_GAP_SECONDS) {
-		if (earlier->eta == FIO_ETA_ZERO && gap > LAST_GAP_SECONDS)
-			return false;
-		if (before.mib > 0 && !report->pauses && !has_grown(earlier, report))
-			return false;
-	}
-	if (earlier->eta == FIO_ETA_UNKNOWN && gap >= STATUS_GAP_SECONDS)
-		return true;
-	return (!before.started || before.started == after.started) && can_follow(&before, &after);
-}
-
-/* Terse output has no time. A second status report has run for much longer than the first. */
-static bool terse_continues(const struct fio_report *earlier, const struct fio_report *report)
-{
-	const struct extent before = extent_of(earlier), after = extent_of(report);
-
-	if (before.names != after.names || !can_follow(&before, &after))
-		return false;
-	/* Jobs may rest or end at a report, but two reports are too few to rule out a warm-up. */
-	if (earlier->repeats)
-		return has_grown(earlier, report) ||
-		       (earlier->repeats > 1 && (earlier->grew || after.mib == before.mib));
-	/* A status report is this early only after a slow start, and the next is an interval later.
-	 */
-	if (before.mib > 0 && before.longest_seconds < STATUS_GAP_SECONDS &&
-	    fabs(remainder(after.longest_seconds - before.longest_seconds, 1)) > JITTER_SECONDS)
-		return false;
-	return after.seconds >= fmax(1.5 * before.seconds, before.seconds + STATUS_GAP_SECONDS) &&
-	       after.mib > 1.25 * before.mib;
-}
-
-static bool continues(const struct fio_report *earlier, const struct fio_report *report)
-{
-	if (earlier->form != report->form)
-		return false;
-	if (report->form == FIO_TEXT)
-		return earlier->first_pid == report->first_pid;
-	return (report->form == FIO_JSON ? json_continues : terse_continues)(earlier, report);
-}
-
-/* Only a message tells a failed setup from create_only, unless the report is JSON. */
-static int tell_of_no_io(struct scraper *scraper, const struct fio_report *report)
-{
-	if (report->setup_in_doubt)
-		return scraper_abort(scraper, "fio failed before its first I/O");
-	if (report->form != FIO_JSON)
-		scraper_warn(scraper, "fio did no I/O: it failed, or it only created its files");
-	return 0;
-}
-
-static int give_latest(struct scraper *scraper)
-{
-	struct fio_report *report = scraper->fio->latest;
-
-	if (!report || report->given)
-		return 0;
-	report->given = true;
-	if (report->eta == FIO_ETA_LATER)
-		TRY(scraper_abort(scraper, "fio's output ends with a status report"));
-	else if (!extent_of(report).seconds && !scraper->execution.aborted)
-		TRY(tell_of_no_io(scraper, report));
-	scraper->held_since = report->place;
-
-	const int result = fio_give_results(scraper, report);
-
-	scraper->held_since = (struct place){};
-	return result;
-}
-
-static void warn_of_replacement(struct scraper *scraper, const struct fio_report *earlier)
-{
-	if (earlier->given)
-		scraper_warn_once(
-			scraper,
-			earlier->form == FIO_JSON
-				? "a status report of fio was taken for its result, beside "
-				  "the last; make --status-interval shorter than the run"
-				: "fio's first status report was taken for its result, "
-				  "beside the last; with --status-interval, use "
-				  "--output-format=json");
-	else if (earlier->form == FIO_TERSE)
-		scraper_warn_once(
-			scraper, "terse reports of fio that grow are taken for those of "
-				 "--status-interval, so only the last counts; if they are separate "
-				 "executions, use --output-format=json or a file for each");
-}
-
-/* Makes it the latest report, in the execution that it belongs to. */
-static int place_report(struct scraper *scraper, struct fio_report *taken)
-{
-	scoped(fio_report_free) struct fio_report *report = taken;
-	struct fio *fio = scraper->fio;
-
-	if (fio->latest && continues(fio->latest, report)) {
-		report->repeats = fio->latest->repeats + 1;
-		report->grew = has_grown(fio->latest, report);
-		warn_of_replacement(scraper, fio->latest);
-	} else if (fio->latest || scraper->execution.rules != fio_rules) {
-		TRY(scraper_restart(scraper, fio_rules));
-	}
-	TRY(unfinished_note_report(scraper));
-	fio_report_free(fio->latest);
-	fio->latest = g_steal_pointer(&report);
-
-	const char *failure = g_steal_pointer(&fio->failure);
-
-	if (fio->latest->failed || failure)
-		return scraper_abort(scraper, failure ?: "a job of fio failed");
-	return 0;
-}
-
-int fio_end_terse(struct scraper *scraper)
-{
-	struct fio_report *report = g_steal_pointer(&scraper->fio->terse);
-
-	return report ? place_report(scraper, report) : 0;
-}
-
-static bool is_same_report(const struct fio_report *terse, const struct fio_report *json)
-{
-	const struct extent a = extent_of(terse), b = extent_of(json);
-
-	return a.names == b.names && a.seconds == b.seconds;
-}
-
-int fio_take_report(struct scraper *scraper, struct fio_report *taken)
-{
-	scoped(fio_report_free) struct fio_report *report = taken;
-	struct fio *fio = scraper->fio;
-	const bool looks_final = report->form == FIO_TEXT || report->eta == FIO_ETA_ZERO;
-
-	report->setup_in_doubt |= report->form == FIO_TEXT && fio->complained;
-	fio->complained = false;
-	/* The forms of one report come as terse, JSON and text, and JSON says the most. */
-	if (report->form == FIO_TEXT && fio->latest && fio->latest->form == FIO_JSON)
-		return 0;
-	if (fio->terse && is_same_report(fio->terse, report))
-		g_clear_pointer(&fio->terse, fio_report_free);
-	TRY(fio_end_terse(scraper));
-	TRY(place_report(scraper, g_steal_pointer(&report)));
-	/* Live, a result that waited could land in a later phase. */
-	if (looks_final && !scraper->afterwards && fio->latest && !fio->latest->repeats)
-		return give_latest(scraper);
-	return 0;
-}
-
-int fio_end_phase(struct scraper *scraper)
-{
-	TRY(fio_end_terse(scraper));
-
-	const struct fio_report *latest = scraper->fio->latest;
-
-	return latest && latest->eta != FIO_ETA_LATER ? give_latest(scraper) : 0;
-}
-
-int fio_end_execution(struct scraper *scraper)
-{
-	struct fio *fio = scraper->fio;
-
-	TRY(fio_end_terse(scraper));
-	TRY(give_latest(scraper));
-	g_clear_pointer(&fio->latest, fio_report_free);
-	g_clear_pointer(&fio->text, fio_report_free);
-	fio->flow = NULL;
-	return 0;
-}
-
-/* These come before the report, which may show no error. */
+/* Messages come before the report, which may show no error. */
 static int take_message(struct scraper *scraper, const char *line)
 {
 	static struct pattern error = { "\\bfio: pid=\\d+, (?:err=[1-9]|got signal=)" };
@@ -350,14 +231,34 @@ static int take_message(struct scraper *scraper, const char *line)
 	return 0;
 }
 
-int fio_line(struct scraper *scraper, const char *line, size_t length)
+/* Messages, JSON and terse output come without the heading that the rules wait for. */
+static int take_line(struct scraper *scraper, const char *line, size_t length)
 {
 	TRY(fio_json_line(scraper, line, length));
 	if (length > SCRAPE_LINE_MAX_BYTES)
 		return 0;
 	if (strstr(line, "): rw="))
-		fio_text_note_reader(scraper->fio, line);
+		note_reader(scraper->fio, line);
 	if (strstr(line, "%="))
 		return fio_terse_line(scraper, line);
 	return strstr(line, "fio: ") ? take_message(scraper, line) : 0;
 }
+
+static void init(struct scraper *scraper)
+{
+	scraper->fio = NEW(struct fio, 1);
+	scraper->fio->benchmark = &fio_benchmark;
+	scraper->fio->json = g_string_new(NULL);
+}
+
+static void clear(struct scraper *scraper)
+{
+	fio_report_free(scraper->fio->latest);
+	fio_report_free(scraper->fio->text);
+	fio_report_free(scraper->fio->terse);
+	g_string_free(scraper->fio->json, true);
+	g_free(scraper->fio);
+}
+
+const struct benchmark fio_benchmark = { rules,	    init,	   clear,
+					 take_line, fio_end_phase, fio_end_execution };

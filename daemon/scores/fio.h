@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The reports of fio. A reader for each of its three forms fills a report, fio.c decides which
- * execution that belongs to, and fio_results.c adds up its jobs.
+ * The reports of fio. A reader for each of its three forms fills a report, fio_final.c decides
+ * which execution that belongs to, and fio_results.c adds up its jobs.
  */
 #pragma once
 
-#include "scores/scraper.h"
+#include "scores/benchmark.h"
 
 enum {
 	FIO_MAX_JOBS = 16384,
@@ -66,19 +66,19 @@ struct fio_report {
 	enum fio_form form;
 	GArray *jobs; /* struct fio_job */
 	bool failed;
-	bool setup_in_doubt; /* so it failed, if it shows no I/O */
-	struct place place;  /* see scraper_place() */
-	double first_pid;    /* text */
+	bool setup_in_doubt; /* there are signs of a failed setup, so no I/O means that it failed */
+	struct file_position position; /* of its last line; not kept for text */
+	double first_pid;	       /* text */
 	/* JSON; 0 where it doesn't say. */
 	enum fio_eta eta;
 	double printed; /* Unix seconds, to a millisecond */
 	double elapsed; /* seconds since fio started, rounded up */
 	guint options;	/* a hash */
 	bool pauses;	/* ramp_time or startdelay keeps runtimes behind the clock */
-	/* Kept by fio.c. */
+	/* Kept by fio_final.c. */
 	unsigned int repeats; /* how many status reports came before it */
 	bool grew;	      /* since the last of them */
-	bool given;
+	bool given;	      /* its results have gone to the handlers */
 };
 
 /* The group of the latest line of terse output. */
@@ -94,22 +94,20 @@ struct fio_terse_group {
 };
 
 struct fio {
-	struct fio_report *latest; /* of this execution, or NULL */
-	const char *failure;	   /* what a message said of the report to come, or NULL */
-	bool complained;	   /* any message has come since the latest heading or report */
-	struct fio_report *text;   /* that is being read, or NULL */
-	struct fio_flow *flow;	   /* of its last job, or NULL */
+	const struct benchmark *benchmark; /* for benchmark_restart() */
+	struct fio_report *latest;	   /* of this execution, or NULL */
+	const char *failure;		   /* what a message said of the report to come, or NULL */
+	bool complained;	 /* any message has come since the latest heading or report */
+	struct fio_report *text; /* that is being read, or NULL */
+	struct fio_flow *flow;	 /* of its last job, or NULL */
 	/* The groups with a job that only reads, by the list of jobs above a heading. */
 	bool readers[FIO_MAX_GROUPS];
 	bool next_readers[FIO_MAX_GROUPS];
-	struct fio_report *terse; /* likewise; nothing marks its end */
+	struct fio_report *terse; /* that is being read, or NULL; nothing marks its end */
 	struct fio_terse_group terse_group;
 	GString *json; /* the lines of an object so far */
 	int json_depth;
 };
-
-struct fio *fio_new(void);
-void fio_free(struct fio *fio);
 
 struct fio_report *fio_report_new(enum fio_form form);
 void fio_report_free(struct fio_report *report);
@@ -130,10 +128,8 @@ int fio_take_report(struct scraper *scraper, struct fio_report *report);
 int fio_end_terse(struct scraper *scraper);
 int fio_give_results(struct scraper *scraper, const struct fio_report *report);
 
-/* Takes every line, for what may come without fio's heading: messages, JSON and terse output. */
-int fio_line(struct scraper *scraper, const char *line, size_t length);
+/* Each passes over a line that is not of its form. */
 int fio_json_line(struct scraper *scraper, const char *line, size_t length);
-void fio_text_note_reader(struct fio *fio, const char *line);
 int fio_terse_line(struct scraper *scraper, const char *line);
 /* Gives the results that were held back, unless fio is known to be still running. */
 int fio_end_phase(struct scraper *scraper);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the JSON reports of fio among other output, and reads them with SQLite. */
-#include <math.h>
 #include <sqlite3.h>
 
 #include "scores/fio.h"
@@ -162,13 +161,13 @@ static int read_report(struct scraper *scraper, const char *json)
 	sqlite3_bind_text(heading, 1, json, -1, SQLITE_STATIC);
 	sqlite3_bind_text(rows, 1, json, -1, SQLITE_STATIC);
 	if (!read_rows(scraper, report, heading, rows)) {
-		scraper_warn(scraper, "a report of fio in JSON is damaged, and is left out");
+		benchmark_warn(scraper, "a report of fio in JSON is damaged, and is left out");
 		/* The status report before it is no result either. */
 		if (scraper->fio->latest && scraper->fio->latest->eta == FIO_ETA_LATER)
 			g_clear_pointer(&scraper->fio->latest, fio_report_free);
 		return 0;
 	}
-	report->place = scraper_place(scraper);
+	report->position = benchmark_position(scraper);
 	return fio_take_report(scraper, g_steal_pointer(&report));
 }
 

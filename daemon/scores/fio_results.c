@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From the jobs of a report of fio to results. Only rates of the same time may be added up. */
-#include <math.h>
-
 #include "scores/fio.h"
 
 enum {
@@ -9,7 +7,7 @@ enum {
 };
 
 /* The jobs that have results in common: a group, or those of one name where its jobs took turns. */
-struct sum {
+struct job_sum {
 	const struct fio_job *first;
 	char name[NAME_BYTES];
 	struct fio_flow flows[FIO_MIXED];
@@ -43,7 +41,7 @@ static struct fio_flow spread_over(const struct fio_flow *flow, double seconds)
 				  seconds };
 }
 
-/* fio takes the end of each direction of a job from the clock anew, and rounds it. */
+/* By more than this share, and than the 2.5 ms by which fio's readings of its clock may differ. */
 static bool times_differ(const struct fio_flow *a, const struct fio_flow *b, double share)
 {
 	return a->iops > 0 && b->iops > 0 &&
@@ -54,7 +52,7 @@ static bool times_differ(const struct fio_flow *a, const struct fio_flow *b, dou
  * A job's reads and writes have one runtime, unless it verified its writes afterwards. The runtime
  * of its reads is then that of this pass, and includes the writes' only if it also read among them.
  */
-static void add_job(struct scraper *scraper, struct sum *sum, const struct fio_job *job)
+static void add_job(struct scraper *scraper, struct job_sum *sum, const struct fio_job *job)
 {
 	const struct fio_flow *reads = &job->flows[FIO_READ], *writes = &job->flows[FIO_WRITE];
 	const double read_back =
@@ -66,19 +64,19 @@ static void add_job(struct scraper *scraper, struct sum *sum, const struct fio_j
 		seconds = read_back > 1.02 && reads->seconds > writes->seconds
 				  ? reads->seconds
 				  : reads->seconds + writes->seconds;
-		scraper_warn_once(scraper,
-				  "a job of fio wrote and read in turn, as with verify, so "
-				  "iops and mib_per_s are over the time of both passes");
+		benchmark_warn_once(scraper,
+				    "a job of fio wrote and read in turn, as with verify, so "
+				    "iops and mib_per_s are over the time of both passes");
 	} else if (job->verify == FIO_VERIFY_UNKNOWN && times_differ(reads, writes, 0.02) &&
 		   fabs(read_back - 1) < 0.02) {
 		sum->no_total = true;
-		scraper_warn_once(scraper,
-				  "jobs of fio may have written and read in turn, as with "
-				  "verify, so there is no total; --output-format=json tells");
+		benchmark_warn_once(scraper,
+				    "jobs of fio may have written and read in turn, as with "
+				    "verify, so there is no total; --output-format=json tells");
 	} else if (times_differ(reads, writes, 0.1)) {
-		scraper_warn_once(scraper,
-				  "fio's reads and writes did not last equally long and may "
-				  "have run in turn; iops and mib_per_s add up their rates");
+		benchmark_warn_once(scraper,
+				    "fio's reads and writes did not last equally long and may "
+				    "have run in turn; iops and mib_per_s add up their rates");
 	}
 	for (int i = 0; i < FIO_MIXED; i++) {
 		const struct fio_flow flow =
@@ -90,17 +88,17 @@ static void add_job(struct scraper *scraper, struct sum *sum, const struct fio_j
 	add_flow(&sum->all, all.iops ? &all : &job->flows[FIO_MIXED]);
 }
 
-static bool took_turns(const struct sum *group)
+static bool took_turns(const struct job_sum *group)
 {
 	return group->several_names && (group->waits || group->last_start >= group->first_end);
 }
 
 /* NULL if there is no room for a new one. */
-static struct sum *find_sum(GArray *sums, const struct fio_job *job, bool by_name)
+static struct job_sum *find_sum(GArray *sums, const struct fio_job *job, bool by_name)
 {
-	struct sum added = { job, .first_end = INFINITY };
+	struct job_sum added = { job, .first_end = INFINITY };
 
-	for_each_value(struct sum, sum, sums)
+	for_each_value(struct job_sum, sum, sums)
 		if (sum->first->group == job->group &&
 		    (!by_name || streq(sum->first->name, job->name)))
 			return sum;
@@ -109,16 +107,16 @@ static struct sum *find_sum(GArray *sums, const struct fio_job *job, bool by_nam
 	g_strlcpy(added.name, job->name, sizeof(added.name));
 	g_strcanon(added.name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.", '_');
 	g_array_append_val(sums, added);
-	return &g_array_index(sums, struct sum, sums->len - 1);
+	return &g_array_index(sums, struct job_sum, sums->len - 1);
 }
 
 /* The groups, with what the report says of when their jobs ran. */
 static GArray *survey_groups(const struct fio_report *report)
 {
-	GArray *groups = g_array_new(false, false, sizeof(struct sum));
+	GArray *groups = g_array_new(false, false, sizeof(struct job_sum));
 
 	for_each_value(const struct fio_job, job, report->jobs) {
-		struct sum *group = find_sum(groups, job, false);
+		struct job_sum *group = find_sum(groups, job, false);
 
 		if (!group || !fio_job_seconds(job))
 			continue;
@@ -134,39 +132,39 @@ static GArray *survey_groups(const struct fio_report *report)
 }
 
 static void warn_of_turns(struct scraper *scraper, const struct fio_report *report,
-			  const struct sum *group)
+			  const struct job_sum *group)
 {
 	if (took_turns(group))
-		scraper_warn_once(scraper, "jobs of one group of fio ran in turn, so each has "
-					   "results of its own");
+		benchmark_warn_once(scraper, "jobs of one group of fio ran in turn, so each has "
+					     "results of its own");
 	else if (group->several_names && group->delayed)
-		scraper_warn_once(scraper,
-				  "jobs of fio with a startdelay may have run in turn; the "
-				  "rates of a group are added up all the same");
+		benchmark_warn_once(scraper,
+				    "jobs of fio with a startdelay may have run in turn; the "
+				    "rates of a group are added up all the same");
 	else if (group->several_names && report->form != FIO_JSON)
-		scraper_warn_once(scraper,
-				  "the jobs of a group of fio are added up, which is wrong "
-				  "if they ran in turn, as with wait_for; "
-				  "--output-format=json tells");
+		benchmark_warn_once(scraper,
+				    "the jobs of a group of fio are added up, which is wrong "
+				    "if they ran in turn, as with wait_for; "
+				    "--output-format=json tells");
 }
 
 static GArray *add_jobs(struct scraper *scraper, const struct fio_report *report)
 {
 	g_autoptr(GArray) groups = survey_groups(report);
-	GArray *sums = g_array_new(false, false, sizeof(struct sum));
+	GArray *sums = g_array_new(false, false, sizeof(struct job_sum));
 
-	for_each_value(const struct sum, group, groups)
+	for_each_value(const struct job_sum, group, groups)
 		warn_of_turns(scraper, report, group);
 	for_each_value(const struct fio_job, job, report->jobs) {
-		const struct sum *group = find_sum(groups, job, false);
-		struct sum *sum = group ? find_sum(sums, job, took_turns(group)) : NULL;
+		const struct job_sum *group = find_sum(groups, job, false);
+		struct job_sum *sum = group ? find_sum(sums, job, took_turns(group)) : NULL;
 
 		if (sum)
 			add_job(scraper, sum, job);
 		else
-			scraper_warn_once(scraper,
-					  "a report of fio has too many groups to read them "
-					  "all; run fewer at a time");
+			benchmark_warn_once(scraper,
+					    "a report of fio has too many groups to read them "
+					    "all; run fewer at a time");
 	}
 	return sums;
 }
@@ -176,7 +174,7 @@ static int give(struct scraper *scraper, const char *prefix, struct result resul
 	g_autofree char *name = g_strconcat(prefix, result.name, NULL);
 
 	result.name = name;
-	return scraper_result(scraper, &result);
+	return benchmark_result(scraper, &result);
 }
 
 static int give_rates(struct scraper *scraper, const char *prefix, const struct fio_flow *flow)
@@ -186,7 +184,7 @@ static int give_rates(struct scraper *scraper, const char *prefix, const struct 
 		    (struct result){ "mib_per_s", flow->mib_per_s, "MiB/s", true });
 }
 
-static int give_sum(struct scraper *scraper, const struct sum *sum, const char *prefix)
+static int give_sum(struct scraper *scraper, const struct job_sum *sum, const char *prefix)
 {
 	if (!sum->all.iops)
 		return 0;
@@ -205,14 +203,14 @@ static int give_sum(struct scraper *scraper, const struct sum *sum, const char *
 }
 
 /* Each of several has results of its own, named for its first job. */
-static char *result_prefix(const GArray *sums, const struct sum *sum)
+static char *result_prefix(const GArray *sums, const struct job_sum *sum)
 {
 	unsigned int alike_in_group = 0;
 	bool alike = false;
 
 	if (sums->len == 1)
 		return g_strdup("");
-	for_each_value(const struct sum, other, sums) {
+	for_each_value(const struct job_sum, other, sums) {
 		if (other == sum || !streq(other->name, sum->name))
 			continue;
 		alike = true;
@@ -229,7 +227,7 @@ static double seconds_by_clock(const GArray *sums)
 {
 	double start = INFINITY, end = 0;
 
-	for_each_value(const struct sum, sum, sums) {
+	for_each_value(const struct job_sum, sum, sums) {
 		if (!sum->first->started)
 			return 0;
 		start = fmin(start, sum->first->started);
@@ -239,11 +237,11 @@ static double seconds_by_clock(const GArray *sums)
 }
 
 /* When the jobs that it waits for have ended; 0 if there are none. */
-static double end_of_awaited(const GArray *sums, const struct sum *sum)
+static double end_of_awaited(const GArray *sums, const struct job_sum *sum)
 {
 	double end = 0;
 
-	for_each_value(const struct sum, other, sums)
+	for_each_value(const struct job_sum, other, sums)
 		if (streq(other->first->name, sum->first->waits_for))
 			end = fmax(end, other->end);
 	return end;
@@ -254,7 +252,7 @@ static double seconds_in_turn(const struct fio_report *report, GArray *sums)
 {
 	double start = 0, end = 0, longest = 0, group = NAN;
 
-	for_each_value(struct sum, sum, sums) {
+	for_each_value(struct job_sum, sum, sums) {
 		if (sum->first->group != group && !sum->first->beside_previous)
 			start = end;
 		group = sum->first->group;
@@ -262,7 +260,7 @@ static double seconds_in_turn(const struct fio_report *report, GArray *sums)
 		end = fmax(end, sum->end);
 		longest = fmax(longest, sum->all.seconds);
 	}
-	/* JSON lacks an option that was given without a value on the command line. */
+	/* JSON omits a new_group without a value on the command line, so that can be too long. */
 	if (!report->elapsed || end <= report->elapsed)
 		return end;
 	return report->elapsed - longest <= 2 ? longest : report->elapsed;
@@ -272,15 +270,15 @@ int fio_give_results(struct scraper *scraper, const struct fio_report *report)
 {
 	g_autoptr(GArray) sums = add_jobs(scraper, report);
 
-	for_each_value(const struct sum, sum, sums) {
+	for_each_value(const struct job_sum, sum, sums) {
 		g_autofree char *prefix = result_prefix(sums, sum);
 
 		TRY(give_sum(scraper, sum, prefix));
 	}
 	if (sums->len > 1 && report->form != FIO_JSON && scraper->handlers.length)
-		scraper_warn_once(scraper,
-				  "the run's length takes fio's groups to have run in turn, "
-				  "as with stonewall and not with new_group; "
-				  "--output-format=json tells");
-	return scraper_length(scraper, seconds_by_clock(sums) ?: seconds_in_turn(report, sums));
+		benchmark_warn_once(scraper,
+				    "the run's length takes fio's groups to have run in turn, "
+				    "as with stonewall and not with new_group; "
+				    "--output-format=json tells");
+	return benchmark_length(scraper, seconds_by_clock(sums) ?: seconds_in_turn(report, sums));
 }

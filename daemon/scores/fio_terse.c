@@ -1,27 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* fio's terse output, versions 2 to 5: a line of fields for each job, and no other line. */
-#include <math.h>
-
 #include "base/units.h"
 #include "scores/fio.h"
 
 /* The fields of one direction. */
 enum {
-	FIELD_KIB,
-	FIELD_KIB_PER_S,
-	FIELD_IOPS,
-	FIELD_RUNTIME_MS,
-	FIELD_FIRST_PERCENTILE = 12,
-	FIELD_LATENCY_US = 34,
-	FIELD_SHARE_PCT = 38, /* of the mean below, in the bandwidth of the group */
-	FIELD_MEAN_KIB_PER_S,
+	TERSE_KIB,
+	TERSE_KIB_PER_S,
+	TERSE_IOPS,
+	TERSE_RUNTIME_MS,
+	TERSE_FIRST_PERCENTILE = 12,
+	TERSE_LATENCY_US = 34,
+	TERSE_SHARE_PCT = 38, /* of the mean below, in the bandwidth of the group */
+	TERSE_MEAN_KIB_PER_S,
 	DIRECTION_FIELDS = 41,
 	DIRECTION_FIELDS_V5 = 47,
 	/* CPU time and distributions come between the directions and the disks. */
 	FIELDS_BEFORE_DISKS = 34,
 };
 
-/* The sum of the disks' I/Os and milliseconds. Idle disks look the same in each execution. */
+/* From this sum of I/Os and milliseconds, equal disk statistics show that lines are of one report.
+ */
 #define BUSY_DISKS_FROM 100
 
 struct terse_line {
@@ -40,16 +39,16 @@ static double number(char *const *fields, unsigned int index)
 static bool read_direction(char *const *fields, struct fio_flow *flow,
 			   struct fio_terse_share *share)
 {
-	const double pct = number(fields, FIELD_SHARE_PCT);
+	const double pct = number(fields, TERSE_SHARE_PCT);
 
-	*flow = (struct fio_flow){ number(fields, FIELD_IOPS),
-				   number(fields, FIELD_KIB_PER_S) / 1024,
-				   number(fields, FIELD_LATENCY_US) / 1000 ?: NAN,
-				   number(fields, FIELD_RUNTIME_MS) / 1000 };
+	*flow = (struct fio_flow){ number(fields, TERSE_IOPS),
+				   number(fields, TERSE_KIB_PER_S) / 1024,
+				   number(fields, TERSE_LATENCY_US) / 1000 ?: NAN,
+				   number(fields, TERSE_RUNTIME_MS) / 1000 };
 	/* fio prints no share above 100%. */
 	*share = (struct fio_terse_share){
-		number(fields, FIELD_KIB), flow->seconds,
-		pct > 0 && pct < 100 ? 100 * number(fields, FIELD_MEAN_KIB_PER_S) / pct : 0,
+		number(fields, TERSE_KIB), flow->seconds,
+		pct > 0 && pct < 100 ? 100 * number(fields, TERSE_MEAN_KIB_PER_S) / pct : 0,
 		pct >= 100
 	};
 	return !isnan(flow->iops + flow->mib_per_s + flow->seconds + share->kib);
@@ -79,7 +78,7 @@ static bool read_directions(char **fields, unsigned int version, struct terse_li
 	size_t count = 0;
 
 	while (count < FIO_DIRECTIONS && (count + 1) * size <= length &&
-	       strchr(fields[count * size + FIELD_FIRST_PERCENTILE], '='))
+	       strchr(fields[count * size + TERSE_FIRST_PERCENTILE], '='))
 		count++;
 	if (!count || count * size >= length || !g_str_has_suffix(fields[count * size], "%"))
 		return false;
@@ -115,24 +114,25 @@ static bool is_complete(const struct fio_terse_share *share)
 	return same_rate(share->kib / share->seconds, share->group_kib_per_s);
 }
 
-enum kinship {
-	KIN_UNKNOWN,
-	KIN_SAME_REPORT,
-	KIN_NEXT_REPORT
+enum report_match {
+	REPORT_UNKNOWN,
+	REPORT_SAME,
+	REPORT_NEXT
 };
 
-/* A job's share gives away the bandwidth of its group, and so whether further jobs must follow. */
-static enum kinship by_share(const struct fio_terse_share *group, const struct fio_terse_share *job)
+/* A job's share implies the bandwidth of its group, which its jobs add up to when all are read. */
+static enum report_match match_by_share(const struct fio_terse_share *group,
+					const struct fio_terse_share *job)
 {
 	const struct fio_terse_share both = add_shares(group, job);
 
 	if (!group->kib || !job->kib || !(both.group_kib_per_s > 0 || both.whole))
-		return KIN_UNKNOWN;
+		return REPORT_UNKNOWN;
 	if (group->group_kib_per_s > 0 && !same_rate(group->group_kib_per_s, both.group_kib_per_s))
-		return KIN_NEXT_REPORT;
+		return REPORT_NEXT;
 	return is_complete(&both) || (group->group_kib_per_s > 0 && !is_complete(group))
-		       ? KIN_SAME_REPORT
-		       : KIN_NEXT_REPORT;
+		       ? REPORT_SAME
+		       : REPORT_NEXT;
 }
 
 static bool is_of_same_report(struct scraper *scraper, const struct terse_line *line,
@@ -146,16 +146,17 @@ static bool is_of_same_report(struct scraper *scraper, const struct terse_line *
 	if (line->alone.disks != group->disks)
 		return false;
 	for (int i = 0; i < FIO_DIRECTIONS; i++) {
-		const enum kinship kinship = by_share(&group->shares[i], &line->alone.shares[i]);
+		const enum report_match match =
+			match_by_share(&group->shares[i], &line->alone.shares[i]);
 
-		if (kinship != KIN_UNKNOWN)
-			return kinship == KIN_SAME_REPORT;
+		if (match != REPORT_UNKNOWN)
+			return match == REPORT_SAME;
 	}
 	if (line->alone.busy_disks || (group->disks && !streq(name, last->name)))
 		return true;
-	scraper_warn_once(scraper, "fio's terse output doesn't say where an execution ends, so a "
-				   "repeated job name is taken to begin the next; "
-				   "--output-format=json tells");
+	benchmark_warn_once(scraper, "fio's terse output doesn't say where an execution ends, so a "
+				     "repeated job name is taken to begin the next; "
+				     "--output-format=json tells");
 	for_each_value(const struct fio_job, job, scraper->fio->terse->jobs)
 		if (job->group == group_id && streq(job->name, name))
 			return false;
@@ -170,8 +171,8 @@ static int add_line(struct scraper *scraper, const struct terse_line *line, cons
 
 	if (!is_of_same_report(scraper, line, name, group_id))
 		TRY(fio_end_terse(scraper));
-	if (scraper->execution.rules != fio_rules)
-		TRY(scraper_restart(scraper, fio_rules));
+	if (scraper->execution.benchmark != fio->benchmark)
+		TRY(benchmark_restart(scraper, fio->benchmark));
 
 	const struct fio_job *last = fio_last_job(fio->terse);
 
@@ -183,7 +184,7 @@ static int add_line(struct scraper *scraper, const struct terse_line *line, cons
 		fio->terse = fio_report_new(FIO_TERSE);
 	fio->terse->setup_in_doubt |= fio->complained;
 	fio->complained = false;
-	fio->terse->place = scraper_place(scraper);
+	fio->terse->position = benchmark_position(scraper);
 
 	struct fio_job *job = fio_add_job(scraper, fio->terse, name, group_id);
 
@@ -206,7 +207,7 @@ int fio_terse_line(struct scraper *scraper, const char *text)
 	g_auto(GStrv) fields = g_strsplit(text + match.end, ";", -1);
 
 	if (!read_directions(fields, (unsigned int)match_number(&match, 0), &line)) {
-		scraper_warn(scraper, "a line of fio's terse output is damaged, and is left out");
+		benchmark_warn(scraper, "a line of fio's terse output is damaged, and is left out");
 		return 0;
 	}
 	TRY(add_line(scraper, &line, match.group[1], match_number(&match, 2)));

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The lines of HammerDB's timed TPROC-C test, from version 3 on. */
-#include "scores/hammerdb.h"
+/*
+ * The lines of HammerDB's timed TPROC-C test, from version 3 on, and of its transaction counter.
+ * The output may have a test several times, from the console, the log file and the job's record.
+ * Only the first counts: the lines of the others are called a replay here, and their result an
+ * echo.
+ */
+#include "scores/benchmark.h"
 
 enum {
 	MONITOR_USER = 1,
@@ -14,22 +19,67 @@ enum evidence {
 	EVIDENCE_TEST,	/* it ends a test that was seen to begin */
 };
 
+enum hammerdb_stage {
+	HAMMERDB_OUTSIDE,
+	HAMMERDB_RAMPUP,
+	HAMMERDB_TIMED
+};
+
+/* HammerDB keeps its output in three places, and scripts print one after the other. */
+enum hammerdb_source {
+	HAMMERDB_CONSOLE,
+	HAMMERDB_LOG_FILE,
+	HAMMERDB_JOB, /* the strings that its command `job` prints */
+};
+
+/* The counter in one execution. Only its log file has dates, which are Unix seconds here, or 0. */
+struct hammerdb_counter {
+	double origin;
+	double latest;
+	bool has_undated;
+	bool is_replay; /* the dated lines repeat the undated ones */
+};
+
+struct hammerdb {
+	enum hammerdb_stage stage;
+	enum hammerdb_source source;
+	unsigned int tested_in;	 /* a bit for each source that has had a test */
+	unsigned int open_tests; /* begun and without a result; several if they run side by side */
+	bool monitored;		 /* the virtual users are those of a timed test */
+	bool in_test;		 /* from the ramp-up until the virtual users have all ended */
+	bool has_test;		 /* the execution has had one */
+	unsigned int users;	 /* for the result to come; 0 if unknown */
+	GHashTable *failed;	 /* the numbers of virtual users */
+	unsigned int failures_told;
+	unsigned int tests;    /* that were seen to begin */
+	unsigned int replayed; /* how many of them the latest log file has repeated */
+	/* The stages of a test that looks like a replay, kept in case its result is a new one. */
+	struct hammerdb_stages {
+		bool has_rampup;
+		bool has_timed;
+		double rampup_seconds;
+		double timed_seconds;
+	} held;
+	GHashTable *results; /* "NOPM TPM", to the strongest evidence that it came with */
+	struct hammerdb_counter counter;
+	double counter_interval; /* the latest, in seconds */
+	unsigned int tests_since_counter;
+};
+
 static const char *const phase_names[] = { "finish", "rampup", "timed" };
 
-struct hammerdb *hammerdb_new(void)
+static void init(struct scraper *scraper)
 {
-	struct hammerdb *hammerdb = NEW(struct hammerdb, 1);
-
-	hammerdb->failed = g_hash_table_new(NULL, NULL);
-	hammerdb->results = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	return hammerdb;
+	scraper->hammerdb = NEW(struct hammerdb, 1);
+	scraper->hammerdb->failed = g_hash_table_new(NULL, NULL);
+	scraper->hammerdb->results = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-void hammerdb_free(struct hammerdb *hammerdb)
+static void clear(struct scraper *scraper)
 {
-	g_hash_table_unref(hammerdb->failed);
-	g_hash_table_unref(hammerdb->results);
-	g_free(hammerdb);
+	g_hash_table_unref(scraper->hammerdb->failed);
+	g_hash_table_unref(scraper->hammerdb->results);
+	g_free(scraper->hammerdb);
 }
 
 static bool is_from_vuser(const struct scraper *scraper)
@@ -44,48 +94,42 @@ static bool is_from_job(const struct scraper *scraper, const struct match *match
 	return memchr(scraper->line, '"', match->start) && !is_from_vuser(scraper);
 }
 
-/* Whether the lines are likely to repeat those of an earlier source. */
-static bool is_replay(const struct hammerdb *hammerdb)
-{
-	return hammerdb->tested_in & ((1U << hammerdb->source) - 1);
-}
-
-static int enter(struct scraper *scraper, enum hammerdb_stage stage)
+static int enter_stage(struct scraper *scraper, enum hammerdb_stage stage)
 {
 	if (scraper->hammerdb->stage == stage)
 		return 0;
 	scraper->hammerdb->stage = stage;
-	return scraper->own_marks ? 0 : scraper_mark(scraper, phase_names[stage]);
+	return scraper->user_marks ? 0 : CALL_HANDLER(scraper, mark, phase_names[stage]);
 }
 
-static int tell_failures(struct scraper *scraper)
+static int abort_if_users_failed(struct scraper *scraper)
 {
 	struct hammerdb *hammerdb = scraper->hammerdb;
 	const unsigned int all = g_hash_table_size(hammerdb->failed);
 	const unsigned int workers =
 		all - g_hash_table_contains(hammerdb->failed, GUINT_TO_POINTER(MONITOR_USER));
 
-	if (all <= hammerdb->told_failed)
+	if (all <= hammerdb->failures_told)
 		return 0;
-	hammerdb->told_failed = all;
+	hammerdb->failures_told = all;
 	if (!workers)
-		return scraper_abort(scraper, "HammerDB's monitor failed");
+		return benchmark_abort(scraper, "HammerDB's monitor failed");
 
 	g_autofree char *count = hammerdb->users >= workers
 					 ? g_strdup_printf("%u of %u", workers, hammerdb->users)
 					 : g_strdup_printf("%u", workers);
 	g_autofree char *reason = g_strdup_printf("%s virtual users of HammerDB failed", count);
 
-	return scraper_abort(scraper, reason);
+	return benchmark_abort(scraper, reason);
 }
 
 static void forget_users(struct hammerdb *hammerdb)
 {
 	g_hash_table_remove_all(hammerdb->failed);
-	hammerdb->told_failed = hammerdb->users = 0;
+	hammerdb->failures_told = hammerdb->users = 0;
 }
 
-/* Unless `surely`, the sign of its end may be from another HammerDB that starts beside it. */
+/* Without `surely`, a live ramp-up goes on: the line may be from a second HammerDB beside it. */
 static int end_test(struct scraper *scraper, bool surely)
 {
 	struct hammerdb *hammerdb = scraper->hammerdb;
@@ -94,16 +138,16 @@ static int end_test(struct scraper *scraper, bool surely)
 	    (hammerdb->stage == HAMMERDB_RAMPUP && !surely && !scraper->afterwards))
 		return 0;
 	hammerdb->in_test = false;
-	TRY(tell_failures(scraper));
+	TRY(abort_if_users_failed(scraper));
 	forget_users(hammerdb);
 	if (hammerdb->stage == HAMMERDB_OUTSIDE)
 		return 0;
 	hammerdb->stage = HAMMERDB_OUTSIDE;
 	hammerdb->open_tests = 0;
-	return scraper_abort(scraper, "a test of HammerDB ended without its result");
+	return benchmark_abort(scraper, "a test of HammerDB ended without its result");
 }
 
-int hammerdb_end_execution(struct scraper *scraper)
+static int end_execution(struct scraper *scraper)
 {
 	/* Live, another benchmark's lines may come in the middle of a test. */
 	if (scraper->afterwards)
@@ -113,25 +157,25 @@ int hammerdb_end_execution(struct scraper *scraper)
 	return 0;
 }
 
-int hammerdb_end_output(struct scraper *scraper)
+static int end_output(struct scraper *scraper)
 {
 	return end_test(scraper, true);
 }
 
-/* The counter's lines, and failures to connect, may have come before. */
+/* An execution's first test keeps what came before it: the counter's lines, and failures. */
 static int begin_test(struct scraper *scraper)
 {
 	struct hammerdb *hammerdb = scraper->hammerdb;
 
 	TRY(end_test(scraper, false));
 	if (hammerdb->has_test)
-		TRY(scraper_restart(scraper, hammerdb_rules));
+		TRY(benchmark_restart(scraper, &hammerdb_benchmark));
 	hammerdb->in_test = hammerdb->has_test = true;
 	hammerdb->tests_since_counter++;
 	return 0;
 }
 
-/* Whether a line of a test's course is one to pass over. */
+/* Whether the line that begins a stage is likely a replay, as an earlier source has had a test. */
 static bool is_replayed(struct scraper *scraper, const struct match *match)
 {
 	struct hammerdb *hammerdb = scraper->hammerdb;
@@ -140,7 +184,7 @@ static bool is_replayed(struct scraper *scraper, const struct match *match)
 		hammerdb->source = HAMMERDB_JOB;
 	else if (hammerdb->source == HAMMERDB_JOB)
 		hammerdb->source = HAMMERDB_CONSOLE;
-	return is_replay(hammerdb);
+	return hammerdb->tested_in & ((1U << hammerdb->source) - 1);
 }
 
 static int begin_stage(struct scraper *scraper, enum hammerdb_stage stage)
@@ -153,7 +197,7 @@ static int begin_stage(struct scraper *scraper, enum hammerdb_stage stage)
 		hammerdb->tests++;
 		hammerdb->tested_in |= 1U << hammerdb->source;
 	}
-	return enter(scraper, stage);
+	return enter_stage(scraper, stage);
 }
 
 static int begin_rampup(struct scraper *scraper, const struct match *match)
@@ -162,11 +206,11 @@ static int begin_rampup(struct scraper *scraper, const struct match *match)
 
 	if (is_replayed(scraper, match)) {
 		scraper->hammerdb->held =
-			(struct hammerdb_course){ .has_rampup = true, .rampup_seconds = seconds };
+			(struct hammerdb_stages){ .has_rampup = true, .rampup_seconds = seconds };
 		return 0;
 	}
 	TRY(begin_stage(scraper, HAMMERDB_RAMPUP));
-	return scraper_length(scraper, seconds);
+	return benchmark_length(scraper, seconds);
 }
 
 static int begin_timed(struct scraper *scraper, const struct match *match)
@@ -182,33 +226,33 @@ static int take_minutes(struct scraper *scraper, const struct match *match)
 	const double seconds = 60 * match_number(match, 0);
 
 	if (scraper->hammerdb->stage == HAMMERDB_TIMED)
-		return scraper_length(scraper, seconds);
+		return benchmark_length(scraper, seconds);
 	scraper->hammerdb->held.timed_seconds = seconds;
 	return 0;
 }
 
 /* For a result that is new, and whose test was not seen to begin or was taken for a replay. */
-static int begin_test_late(struct scraper *scraper, const struct hammerdb_course *course)
+static int begin_test_late(struct scraper *scraper, const struct hammerdb_stages *stages)
 {
 	TRY(begin_test(scraper));
-	if (course->has_rampup) {
-		TRY(enter(scraper, HAMMERDB_RAMPUP));
-		TRY(scraper_length(scraper, course->rampup_seconds));
+	if (stages->has_rampup) {
+		TRY(enter_stage(scraper, HAMMERDB_RAMPUP));
+		TRY(benchmark_length(scraper, stages->rampup_seconds));
 	}
-	if (!course->has_timed)
+	if (!stages->has_timed)
 		return 0;
-	TRY(enter(scraper, HAMMERDB_TIMED));
-	return scraper_length(scraper, course->timed_seconds);
+	TRY(enter_stage(scraper, HAMMERDB_TIMED));
+	return benchmark_length(scraper, stages->timed_seconds);
 }
 
 static int tag_users(struct scraper *scraper)
 {
 	g_autofree char *users = g_strdup_printf("%u", scraper->hammerdb->users);
 
-	return scraper->hammerdb->users ? scraper_tag(scraper, "vu", users) : 0;
+	return scraper->hammerdb->users ? CALL_HANDLER(scraper, tag, "vu", users) : 0;
 }
 
-/* The line comes before the result, which may prove to be an echo. */
+/* The count mostly comes before the result, and becomes a tag only if that is no echo. */
 static int take_users(struct scraper *scraper, const struct match *match)
 {
 	struct hammerdb *hammerdb = scraper->hammerdb;
@@ -228,7 +272,7 @@ static int take_failure(struct scraper *scraper, const struct match *match)
 	return 0;
 }
 
-static enum evidence weigh(const struct scraper *scraper, const struct match *match)
+static enum evidence evidence_of(const struct scraper *scraper, const struct match *match)
 {
 	const struct hammerdb *hammerdb = scraper->hammerdb;
 
@@ -238,7 +282,7 @@ static enum evidence weigh(const struct scraper *scraper, const struct match *ma
 	return is_from_vuser(scraper) ? EVIDENCE_VUSER : EVIDENCE_NONE;
 }
 
-/* Two tests can have equal results, and then have equal evidence. */
+/* Only a repeat with weaker evidence is an echo, since two tests can have equal results. */
 static bool is_echo(struct hammerdb *hammerdb, enum evidence evidence, double nopm, double tpm)
 {
 	g_autofree char *key = g_strdup_printf("%.0f %.0f", nopm, tpm);
@@ -251,19 +295,20 @@ static bool is_echo(struct hammerdb *hammerdb, enum evidence evidence, double no
 	return false;
 }
 
-/* `first` is the index of the result that the line names first. */
-static int take_result(struct scraper *scraper, const struct match *match, unsigned int first)
+/* Old versions name TPM first; their pattern has a third group. */
+static int take_result(struct scraper *scraper, const struct match *match)
 {
+	const bool first = *match->group[2]; /* the index of the result that comes first */
 	struct hammerdb *hammerdb = scraper->hammerdb;
-	const enum evidence evidence = weigh(scraper, match);
-	const struct hammerdb_course course = hammerdb->held;
+	const enum evidence evidence = evidence_of(scraper, match);
+	const struct hammerdb_stages stages = hammerdb->held;
 	const struct result results[] = { { "nopm", match_number(match, first), "1/min", true },
 					  { "tpm", match_number(match, !first), "1/min", true } };
 
-	hammerdb->held = (struct hammerdb_course){};
+	hammerdb->held = (struct hammerdb_stages){};
 	if (is_echo(hammerdb, evidence, results[0].value, results[1].value)) {
-		/* Nothing else marks the end of a log file. */
-		if (course.has_timed && hammerdb->source == HAMMERDB_LOG_FILE &&
+		/* A log file has no last line; it has ended once it has replayed every test. */
+		if (stages.has_timed && hammerdb->source == HAMMERDB_LOG_FILE &&
 		    ++hammerdb->replayed >= hammerdb->tests)
 			hammerdb->source = HAMMERDB_CONSOLE;
 		if (!hammerdb->in_test)
@@ -271,24 +316,14 @@ static int take_result(struct scraper *scraper, const struct match *match, unsig
 		return 0;
 	}
 	if (hammerdb->stage == HAMMERDB_OUTSIDE)
-		TRY(begin_test_late(scraper, &course));
+		TRY(begin_test_late(scraper, &stages));
 	hammerdb->open_tests -= evidence == EVIDENCE_TEST;
 	TRY(tag_users(scraper));
-	TRY(scraper_result(scraper, &results[first]));
-	TRY(scraper_result(scraper, &results[!first]));
-	TRY(tell_failures(scraper));
+	TRY(benchmark_result(scraper, &results[first]));
+	TRY(benchmark_result(scraper, &results[!first]));
+	TRY(abort_if_users_failed(scraper));
 	/* Not at "Test complete", a moment before: the results belong in the timed phase. */
-	return enter(scraper, HAMMERDB_OUTSIDE);
-}
-
-static int take_nopm_first(struct scraper *scraper, const struct match *match)
-{
-	return take_result(scraper, match, 0);
-}
-
-static int take_tpm_first(struct scraper *scraper, const struct match *match)
-{
-	return take_result(scraper, match, 1);
+	return enter_stage(scraper, HAMMERDB_OUTSIDE);
 }
 
 static int begin_source(struct scraper *scraper, enum hammerdb_source source)
@@ -298,7 +333,7 @@ static int begin_source(struct scraper *scraper, enum hammerdb_source source)
 		forget_users(scraper->hammerdb);
 	scraper->hammerdb->source = source;
 	scraper->hammerdb->replayed = 0;
-	scraper->hammerdb->held = (struct hammerdb_course){};
+	scraper->hammerdb->held = (struct hammerdb_stages){};
 	return 0;
 }
 
@@ -324,64 +359,128 @@ static int end_users(struct scraper *scraper, const struct match *match G_GNUC_U
 	hammerdb->monitored = false;
 	TRY(end_test(scraper, true));
 	forget_users(hammerdb);
-	if (!was_measuring || scraper->own_marks || scraper->afterwards)
+	if (!was_measuring || scraper->user_marks || scraper->afterwards)
 		return 0;
-	return scraper_mark(scraper, phase_names[HAMMERDB_OUTSIDE]);
+	return CALL_HANDLER(scraper, mark, phase_names[HAMMERDB_OUTSIDE]);
+}
+
+/* The date that follows the match; 0 if there is none. */
+static double read_date(struct scraper *scraper, const struct match *match)
+{
+	g_autofree char *rest = g_strdup(scraper->line + match->end);
+	double date = 0;
+	const int found = scan_date(&scraper->zone, rest, &date);
+
+	/* Live, only the time between dates is used. */
+	if (scraper->zone.guessed && scraper->afterwards)
+		benchmark_warn_once(scraper, SCAN_ZONE_GUESSED);
+	if (found < 0)
+		benchmark_warn(scraper, error_text());
+	return fmax(date, 0);
+}
+
+/* A counter log belongs to the test around or just before it. */
+static int begin_counter_log(struct scraper *scraper, double origin)
+{
+	struct hammerdb *hammerdb = scraper->hammerdb;
+	struct hammerdb_counter *counter = &hammerdb->counter;
+	const bool after_several = hammerdb->tests_since_counter > 1 && hammerdb->has_test &&
+				   hammerdb->stage == HAMMERDB_OUTSIDE;
+
+	hammerdb->tests_since_counter = 0;
+	counter->is_replay = counter->has_undated && hammerdb->has_test;
+	if (counter->is_replay)
+		return 0;
+	if (after_several)
+		benchmark_warn_once(scraper,
+				    "a log of HammerDB's counter follows several tests, and "
+				    "is joined to none; add it with 'import --into'");
+	if (counter->latest || counter->has_undated || after_several)
+		TRY(benchmark_restart(scraper, &hammerdb_benchmark));
+	counter->origin = origin;
+	return 0;
+}
+
+static int begin_counter(struct scraper *scraper, const struct match *match)
+{
+	return begin_counter_log(scraper, read_date(scraper, match));
+}
+
+static int time_by_date(struct scraper *scraper, double date)
+{
+	struct hammerdb *hammerdb = scraper->hammerdb;
+	struct hammerdb_counter *counter = &hammerdb->counter;
+
+	if (date < counter->latest || date < counter->origin)
+		TRY(begin_counter_log(scraper, 0));
+	/* One counter may go on through several tests. */
+	if (!counter->origin)
+		counter->origin = date - hammerdb->counter_interval;
+	if (!counter->latest)
+		TRY(CALL_HANDLER(scraper, started, counter->origin));
+	hammerdb->counter_interval = date - (counter->latest ?: counter->origin);
+	counter->latest = date;
+	scraper->execution.progress.at_ns = seconds_to_ns(date - counter->origin);
+	scraper->execution.progress.length_ns =
+		MIN(seconds_to_ns(hammerdb->counter_interval), scraper->execution.progress.at_ns);
+	return 0;
+}
+
+static bool time_by_arrival(struct scraper *scraper)
+{
+	if (benchmark_time_by_arrival(scraper))
+		return true;
+	if (scraper->afterwards)
+		benchmark_warn_once(scraper,
+				    "HammerDB's counter has no dates here, and is left out; "
+				    "give its refresh rate with --interval");
+	return false;
+}
+
+static int take_counter(struct scraper *scraper, const struct match *match)
+{
+	struct hammerdb_counter *counter = &scraper->hammerdb->counter;
+	const double date = read_date(scraper, match);
+	const bool dated = date > 0;
+
+	if (dated ? counter->is_replay : !time_by_arrival(scraper))
+		return 0;
+	if (dated)
+		TRY(time_by_date(scraper, date));
+	counter->has_undated |= !dated;
+	scraper->hammerdb->tests_since_counter = 0;
+	return benchmark_progress(scraper, "progress.tpm", match_number(match, 0));
 }
 
 /* The functions above, not the repeat of a line, decide where an execution begins. */
-#define TELLING (RULE_TELLING | RULE_REPEATS)
+#define IDENTIFIES (RULE_IDENTIFIES | RULE_REPEATS)
 
-struct rule hammerdb_rules[] = {
-	{ "Vuser 1 created", { "Vuser 1 created( MONITOR)?" }, TELLING, {}, begin_users },
-	{ "Hammerdb Log @", { "Hammerdb Log @" }, TELLING, {}, begin_log_file },
-	{ "Beginning rampup",
-	  { "Beginning rampup time of (\\d+) minutes" },
-	  TELLING,
-	  {},
-	  begin_rampup },
-	{ "Rampup complete", { "Rampup complete, Taking" }, TELLING, {}, begin_timed },
-	{ "Timing test period",
-	  { "Timing test period of (\\d+) in minutes" },
-	  RULE_REPEATS,
-	  {},
-	  take_minutes },
-	{ " Users configured",
-	  { "\\b(\\d{1,9}) (?:Active )?Virtual Users configured" },
-	  TELLING,
-	  {},
-	  take_users },
-	{ "System achieved",
-	  { "System achieved (\\d+) NOPM from (\\d+) [\\w ]+ TPM" },
-	  TELLING,
-	  {},
-	  take_nopm_first },
-	{ "System achieved",
-	  { "System achieved (\\d+) [\\w ]+ TPM at (\\d+) NOPM" },
-	  TELLING,
-	  {},
-	  take_tpm_first },
-	{ "FINISHED FAILED", { "Vuser (\\d{1,5}):FINISHED FAILED" }, TELLING, {}, take_failure },
-	{ "Error in Virtual User",
-	  { "Error in Virtual User (\\d{1,5}):" },
-	  TELLING,
-	  {},
-	  take_failure },
-	{ "USERS COMPLETE", { "ALL VIRTUAL USERS COMPLETE" }, RULE_REPEATS, {}, end_users },
-	{ "Counter Log @",
-	  { "Hammerdb Transaction Counter Log @" },
-	  TELLING,
-	  {},
-	  hammerdb_begin_counter },
-	{ " tpm",
-	  { "(?:^| )(\\d+) (?:Oracle|MSSQLServer|SQL ?Server|Db2|MySQL|MariaDB|PostgreSQL) tpm(?: @|$)" },
-	  TELLING,
-	  {},
-	  hammerdb_take_counter },
-	{ " tpm",
-	  { "(?:^| )(\\d+) [A-Z]\\w+ tpm(?: @|$)" },
-	  RULE_REPEATS,
-	  {},
-	  hammerdb_take_counter },
+static struct rule rules[] = {
+	RULE_THEN("Vuser 1 created", "Vuser 1 created( MONITOR)?", IDENTIFIES, begin_users),
+	RULE_THEN("Hammerdb Log @", "Hammerdb Log @", IDENTIFIES, begin_log_file),
+	RULE_THEN("Beginning rampup", "Beginning rampup time of (\\d+) minutes", IDENTIFIES,
+		  begin_rampup),
+	RULE_THEN("Rampup complete", "Rampup complete, Taking", IDENTIFIES, begin_timed),
+	RULE_THEN("Timing test period", "Timing test period of (\\d+) in minutes", RULE_REPEATS,
+		  take_minutes),
+	RULE_THEN(" Users configured", "\\b(\\d{1,9}) (?:Active )?Virtual Users configured",
+		  IDENTIFIES, take_users),
+	RULE_THEN("System achieved", "System achieved (\\d+) NOPM from (\\d+) [\\w ]+ TPM",
+		  IDENTIFIES, take_result),
+	RULE_THEN("System achieved", "System achieved (\\d+) [\\w ]+ TPM at (\\d+) (NOPM)",
+		  IDENTIFIES, take_result),
+	RULE_THEN("FINISHED FAILED", "Vuser (\\d{1,5}):FINISHED FAILED", IDENTIFIES, take_failure),
+	RULE_THEN("Error in Virtual User", "Error in Virtual User (\\d{1,5}):", IDENTIFIES,
+		  take_failure),
+	RULE_THEN("USERS COMPLETE", "ALL VIRTUAL USERS COMPLETE", RULE_REPEATS, end_users),
+	RULE_THEN("Counter Log @", "Hammerdb Transaction Counter Log @", IDENTIFIES, begin_counter),
+	RULE_THEN(
+		" tpm",
+		"(?:^| )(\\d+) (?:Oracle|MSSQLServer|SQL ?Server|Db2|MySQL|MariaDB|PostgreSQL) tpm(?: @|$)",
+		IDENTIFIES, take_counter),
+	RULE_THEN(" tpm", "(?:^| )(\\d+) [A-Z]\\w+ tpm(?: @|$)", RULE_REPEATS, take_counter),
 	{},
 };
+
+const struct benchmark hammerdb_benchmark = { rules, init, clear, .end_execution = end_execution,
+					      .end_output = end_output };

@@ -1,125 +1,119 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The inside of a scraper, for the files that know each benchmark's lines. */
+/*
+ * Reads results, progress and phase marks from the output of pgbench, sysbench, HammerDB and fio,
+ * and by the user's patterns. Memory is bounded whatever it is fed. One thread uses a scraper.
+ */
 #pragma once
 
-#include "scores/scrape.h"
-#include "scores/timestamp.h"
-#include "scores/words.h"
+#include "scores/scan.h"
+#include "scores/scrape_counts.h"
+#include "store/model.h"
 
-/* A number as the benchmarks print it. Patterns say what follows, so "12,5" is never 12. */
-#define NUMBER "(\\d+(?:\\.\\d+)?)"
-
-/* What one group of a line's pattern means. */
-struct field {
-	enum {
-		FIELD_NONE,
-		FIELD_SCORE,
-		FIELD_COST,
-		FIELD_TAG,
-		FIELD_SETTING,
-		FIELD_LENGTH, /* in seconds */
-		FIELD_CLOCK,  /* the time of a progress line, in seconds */
-		FIELD_PROGRESS,
-	} kind;
-	const char *name; /* a result, key or metric */
-	const char *unit;
+enum {
+	SCRAPE_LINE_MAX_BYTES = 4096,	  /* a longer line is passed over */
+	SCRAPE_JSON_MAX_BYTES = 16 << 20, /* likewise a report of fio in JSON */
 };
 
-enum rule_flags {
-	RULE_TELLING = 1, /* only this benchmark prints it; other rules wait for such a line */
-	RULE_REPEATS = 2, /* else a second match means that the benchmark was started again */
-	RULE_FIRST = 4,	  /* an execution begins with it */
-	RULE_SUMMARY = 8, /* it repeats for as long as the execution's results are held */
-	RULE_OPENS = 16,  /* the benchmark has begun its work, and owes results */
+#define SCRAPE_NO_RESULTS "an execution of the benchmark ended without its results"
+
+enum scrape_stream {
+	SCRAPE_STDOUT,
+	SCRAPE_STDERR,
+	SCRAPE_STREAMS
 };
 
-struct rule {
-	const char *key; /* a part of each such line: a search is much cheaper than the pattern */
-	struct pattern pattern;
-	enum rule_flags flags;
-	struct field fields[4];
-	/* Called after the fields are taken, or NULL. */
-	int (*then)(struct scraper *scraper, const struct match *match);
+enum scrape_find {
+	SCRAPE_FIND_RESULT = 1,
+	SCRAPE_FIND_MARK = 2,
 };
 
-/* Each list ends with {}, and has at most 64 rules. */
-extern struct rule pgbench_rules[], sysbench_rules[], hammerdb_rules[], fio_rules[];
-
-/* One execution of a benchmark. */
-struct execution {
-	const struct rule *rules; /* NULL before a telling line */
-	uint64_t matched;	  /* a bit for each rule */
-	double seconds;		  /* its length; 0 if it hasn't said */
-	bool has_rate;		  /* among its results so far */
-	bool has_heading;	  /* a line of a RULE_FIRST began it */
-	bool aborted;
-	/* Missing results get only a warning: a phase ended, or the script sent a result. */
-	bool excused;
-	enum {
-		EXECUTION_UNOPENED,
-		EXECUTION_OPEN, /* by a RULE_OPENS */
-		EXECUTION_REPORTED
-	} state;
-	double first_clock; /* of its progress lines, in seconds */
-	double clock;
-	struct progress progress; /* the times of the latest */
-	uint64_t arrived_ns;	  /* when the latest line without a time came */
-	/* If set, it gets the results of fields, and gives them later. Their strings are static. */
-	int (*hold_result)(struct scraper *scraper, const struct result *result);
+/* One figure of a progress line, for store_point_add(). */
+struct progress {
+	const struct metric *metric; /* a static gauge, such as progress.tps; its scope is system */
+	double value;
+	uint64_t at_ns;	    /* by the benchmark's own clock, which starts when it does */
+	uint64_t length_ns; /* since its previous line */
 };
 
-struct unfinished_line {
-	char bytes[SCRAPE_LINE_MAX_BYTES + 1];
-	size_t length;
-	bool too_long;	    /* so `bytes` has only its latest part */
-	unsigned int finds; /* of the user's patterns in its earlier parts */
+/* Any may be NULL. Arguments are valid during the call. A failure is passed on by the feeder. */
+struct scrape_handlers {
+	int (*result)(const struct result *result, void *context); /* passes check_result() */
+	int (*progress)(const struct progress *progress, void *context);
+	int (*mark)(const char *phase, void *context); /* passes check_phase_name() */
+	/* What follows is from another execution of a benchmark than what came before. */
+	int (*restart)(void *context);
+	/*
+	 * A parameter that people vary, such as "clients", and one they don't: "pgbench.mode". An
+	 * execution that failed in part gets the tag aborted=yes.
+	 */
+	int (*tag)(const char *key, const char *value, void *context);
+	int (*setting)(const char *key, const char *value, void *context);
+	/* The benchmark says how long it lasts, counted from its latest mark. */
+	int (*length)(uint64_t length_ns, void *context);
+	/* The date at which the clock of its progress lines read 0, where they have dates. */
+	int (*started)(double unix_seconds, void *context);
+	/*
+	 * Comes before restart() if the execution has begun its work and has given no results:
+	 * either it died, or it runs beside the next. settle() later says which, with the token
+	 * that suspend() gave. Without these two, a death is told by tag() at the end of the
+	 * output.
+	 */
+	int (*suspend)(void **token, void *context);
+	int (*settle)(void *token, bool died, void *context);
+	/* A rule of a benchmark has matched the line, which is not a progress line with a time. */
+	int (*known_line)(void *context);
+	/* The user's patterns matched, and nothing could be taken: a set of enum scrape_find. */
+	void (*dropped)(unsigned int finds, void *context);
+	/* For a log: the line that is being read, and a warning about it, in place of log_warn().
+	 */
+	struct file_position (*position)(void *context);
+	void (*warn)(const char *text, void *context);
+	void *context;
 };
 
-struct scraper {
-	struct scrape_handlers handlers;
-	GPtrArray *patterns; /* the user's */
-	bool own_marks;
-	bool afterwards;
-	bool expects_end;
-	uint64_t interval_ns;
-	struct timeline timeline; /* for its time zone; its import has no input while live */
-	const char *line;	  /* that is being read */
-	struct place held_since;  /* while held results are given: their scraper_place() */
-	GHashTable *warned;	  /* the texts of scraper_warn_once() */
-	struct execution execution;
-	GArray *suspended; /* see scrape_unfinished.c */
-	struct hammerdb *hammerdb;
-	struct sysbench *sysbench;
-	struct fio *fio;
-	struct unfinished_line lines[SCRAPE_STREAMS];
-};
+struct scraper;
 
-/* Ends the current execution, and begins one of the benchmark with these rules. */
-int scraper_restart(struct scraper *scraper, const struct rule *rules);
-/* Each passes over a value that is NAN. */
-int scraper_result(struct scraper *scraper, const struct result *result);
-int scraper_length(struct scraper *scraper, double seconds);
-int scraper_progress(struct scraper *scraper, const char *metric, double value);
-int scraper_tag(struct scraper *scraper, const char *key, const char *value);
-int scraper_mark(struct scraper *scraper, const char *phase);
-int scraper_started(struct scraper *scraper, double unix_seconds);
-/* Tags the execution as aborted, with a warning that begins with `reason`. */
-int scraper_abort(struct scraper *scraper, const char *reason);
-void scraper_warn(const struct scraper *scraper, const char *text);
-/* For a static text that would be the same for each execution. */
-void scraper_warn_once(struct scraper *scraper, const char *text);
-/* This line of an imported file, to keep with results that are held back. */
-struct place scraper_place(const struct scraper *scraper);
-/* Times a progress line that has no time. False if that can't be done. */
-bool scraper_time_by_arrival(struct scraper *scraper);
+/* Copies the handlers. */
+struct scraper *scraper_new(const struct scrape_handlers *handlers);
+void scraper_free(struct scraper *scraper);
+DEFINE_CLEANUP(struct scraper *, scraper_free);
 
-/* In scrape_unfinished.c: executions that begin their work, and give no results. */
-GArray *unfinished_new(void);
-/* The benchmark is giving its results. */
-int unfinished_note_report(struct scraper *scraper);
-/* A match of --result-regex stands for a summary that is still owed. */
-int unfinished_note_pattern_result(struct scraper *scraper);
-void unfinished_end_phase(struct scraper *scraper);
-/* Another execution begins. */
-int unfinished_suspend(struct scraper *scraper);
-int unfinished_end_output(struct scraper *scraper);
+/*
+ * --result-regex NAME=RE: at each match, the first group of RE, or else all of it, is a number. A
+ * name that speaks of latency or time is lower-is-better; NAME:lower and NAME:higher decide it.
+ * It replaces the built-in result of that name. Fails with -EUSAGE.
+ */
+int scraper_add_result_pattern(struct scraper *scraper, const char *text);
+/* --mark-on PHASE=RE. The first of these switches HammerDB's marks off. Fails with -EUSAGE. */
+int scraper_add_mark_pattern(struct scraper *scraper, const char *text);
+
+/*
+ * For a log that is read afterwards. Progress lines without a time, which are otherwise timed as
+ * they come, are then `interval_ns` apart, or are passed over if that is 0. `time_zone` is that of
+ * its dates, or NULL to go by what they say.
+ */
+void scraper_read_afterwards(struct scraper *scraper, uint64_t interval_ns, const char *time_zone);
+/* In a handler: the line that its figure came from, which is an earlier one if that was held back.
+ */
+struct file_position scraper_figure_position(const struct scraper *scraper);
+/* One line that scan_clean_line() has seen. */
+int scraper_line(struct scraper *scraper, const char *line);
+/* Any bytes, cut anywhere, as read() gives them. A line ends with LF or CR. */
+int scraper_feed(struct scraper *scraper, enum scrape_stream stream, const char *bytes,
+		 size_t size);
+/*
+ * Call it before a phase or run ends for a reason other than the output. It gives the results that
+ * were held back in case more would follow, as fio's are, so that they stay in their phase.
+ */
+int scraper_end_phase(struct scraper *scraper);
+/* Whether the stream's line would give a mark if it ended here. */
+bool scraper_has_unfinished_mark(const struct scraper *scraper, enum scrape_stream stream);
+/* The user's script has sent a result, so a benchmark that still runs may be just its load. */
+void scraper_note_script_result(struct scraper *scraper);
+/* The benchmark is being ended on purpose, so nothing from here on counts as its failure. */
+void scraper_expect_end(struct scraper *scraper);
+/* After the last byte: takes unfinished lines, and gives the results that were held back. */
+int scraper_finish(struct scraper *scraper);
+
+/* The metric of this name that progress lines can make, or NULL. */
+const struct metric *benchmark_progress_metric(const char *name);

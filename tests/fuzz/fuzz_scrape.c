@@ -2,7 +2,7 @@
 /* A benchmark's output. It must give only what can be stored, wherever read() cuts it. */
 #include <math.h>
 
-#include "scores/scrape.h"
+#include "scores/scraper.h"
 #include "support.h"
 
 static int take_result(const struct result *result, void *seen)

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "scores/scrape.h"
-#include "scores/words.h"
+#include "scores/result_name.h"
+#include "scores/scraper.h"
 
 #define TPS_LINE "tps = 12.5 (without initial connection time)\n"
 #define FIO_REPORT(iops)                                                                           \
@@ -255,10 +255,9 @@ static void numbers_are_read_by_one_decimal_mark(void **state G_GNUC_UNUSED)
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		g_autofree char *expected = g_strdup_printf("%s %.10g %.10g", cases[i].text,
 							    cases[i].by_point, cases[i].by_comma);
-		g_autofree char *actual =
-			g_strdup_printf("%s %.10g %.10g", cases[i].text,
-					written_number(cases[i].text, DECIMAL_POINT),
-					written_number(cases[i].text, DECIMAL_COMMA));
+		g_autofree char *actual = g_strdup_printf(
+			"%s %.10g %.10g", cases[i].text, scan_number(cases[i].text, DECIMAL_POINT),
+			scan_number(cases[i].text, DECIMAL_COMMA));
 
 		assert_string_equal(actual, expected);
 	}
@@ -275,9 +274,10 @@ static void names_of_times_and_failures_are_costs(void **state G_GNUC_UNUSED)
 					      "plate" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(costs); i++)
-		assert_string_equal(name_is_a_cost(costs[i]) ? costs[i] : "a score", costs[i]);
+		assert_string_equal(result_name_is_cost(costs[i]) ? costs[i] : "a score", costs[i]);
 	for (size_t i = 0; i < G_N_ELEMENTS(scores); i++)
-		assert_string_equal(name_is_a_cost(scores[i]) ? "a cost" : scores[i], scores[i]);
+		assert_string_equal(result_name_is_cost(scores[i]) ? "a cost" : scores[i],
+				    scores[i]);
 }
 
 #define WATCHED(test) cmocka_unit_test_setup_teardown(test, begin_watch, end_watch)

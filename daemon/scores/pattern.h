@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the readers share in making sense of text: patterns, numbers and the names of results. */
+/* The regular expressions that readers of text have built in, and their matches. */
 #pragma once
 
 #include "base/base.h"
@@ -29,23 +29,5 @@ bool pattern_matches(struct pattern *pattern, const char *line);
 bool pattern_matches_any(struct pattern *pattern, const char *const *lines);
 void match_clear(struct match *match);
 #define match_clear_cleanup match_clear
-/* The value of a group of digits; NAN if it took no part or is beyond all reason. */
+/* The value of a group of digits; NAN if it took no part or is 1e20 or more. */
 double match_number(const struct match *match, unsigned int index);
-
-/* Cuts a line in place at runs of blanks. Returns the number of words, of which it keeps `most`. */
-unsigned int split_words(char *line, char **words, unsigned int most);
-
-enum decimal_mark {
-	DECIMAL_POINT,
-	DECIMAL_COMMA,
-	DECIMAL_UNKNOWN
-};
-
-/* A number as people write it, perhaps in groups of thousands. NAN if it isn't one by that mark. */
-double written_number(const char *text, enum decimal_mark mark);
-
-/* Whether a result's name speaks of time, failures, faults or memory used, so lower is better. */
-bool name_is_a_cost(const char *name);
-
-/* Seconds as nanoseconds; 0 for NAN, and for what is negative or longer than ten years. */
-uint64_t seconds_to_ns(double seconds);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "scores/scrape_patterns.h"
+#include "scores/scraper_patterns.h"
 
-#include <math.h>
+#include "scores/result_name.h"
 
 struct user_pattern {
 	char *name;
@@ -20,7 +20,7 @@ static void user_pattern_free(void *pointer)
 	g_free(pattern);
 }
 
-GPtrArray *patterns_new(void)
+GPtrArray *scraper_patterns_new(void)
 {
 	return g_ptr_array_new_with_free_func(user_pattern_free);
 }
@@ -41,6 +41,8 @@ static int add_pattern(struct scraper *scraper, const struct user_pattern *patte
 	copy->name = g_strdup(pattern->name);
 	copy->regex = regex;
 	g_ptr_array_add(scraper->patterns, copy);
+	if (!copy->is_mark)
+		g_hash_table_add(scraper->user_results, copy->name);
 	return 0;
 }
 
@@ -52,7 +54,8 @@ int scraper_add_result_pattern(struct scraper *scraper, const char *text)
 		return fail(-EUSAGE, "'%.200s' is not NAME=RE, such as 'score=Score: ([0-9.]+)'",
 			    text);
 
-	struct user_pattern pattern = { parts[0], .higher_is_better = !name_is_a_cost(parts[0]) };
+	struct user_pattern pattern = { parts[0],
+					.higher_is_better = !result_name_is_cost(parts[0]) };
 	char *suffix = strrchr(parts[0], ':');
 
 	if (suffix && (streq(suffix, ":lower") || streq(suffix, ":higher"))) {
@@ -71,7 +74,7 @@ int scraper_add_mark_pattern(struct scraper *scraper, const char *text)
 		return fail(-EUSAGE, "'%.200s' is not PHASE=RE, such as 'timed=^Warm-up done'",
 			    text);
 	TRY(check_phase_name(parts[0]));
-	scraper->own_marks = true;
+	scraper->user_marks = true;
 	return add_pattern(scraper, &(struct user_pattern){ parts[0], .is_mark = true }, parts[1]);
 }
 
@@ -82,23 +85,23 @@ static void tell_dropped(const struct scraper *scraper, unsigned int finds)
 }
 
 /* Programs print a decimal point, so only "1,234" is in doubt. */
-static int take_own_result(struct scraper *scraper, struct user_pattern *pattern,
-			   const GMatchInfo *info)
+static int take_result(struct scraper *scraper, struct user_pattern *pattern,
+		       const GMatchInfo *info)
 {
 	g_autofree char *found =
 		g_match_info_fetch(info, g_regex_get_capture_count(pattern->regex) > 0);
 	const char *text = found ? g_strstrip(found) : "";
-	const double point = written_number(text, DECIMAL_POINT);
-	const double comma = written_number(text, DECIMAL_COMMA);
+	const double point = scan_number(text, DECIMAL_POINT);
+	const double comma = scan_number(text, DECIMAL_COMMA);
 	const bool in_doubt = !isnan(point) && !isnan(comma) && strchr(text, ',');
 	const struct result result = { pattern->name, isnan(point) ? comma : point, NULL,
 				       pattern->higher_is_better };
 
-	TRY(unfinished_note_pattern_result(scraper));
+	/* A script may print this in place of the benchmark's summary. */
+	if (scraper->execution.state == EXECUTION_OPEN)
+		TRY(benchmark_note_report(scraper));
 	if (!isnan(result.value) && !in_doubt)
-		return scraper->handlers.result
-			       ? scraper->handlers.result(&result, scraper->handlers.context)
-			       : 0;
+		return CALL_HANDLER(scraper, result, &result);
 	if (!pattern->warned)
 		log_warn(
 			"no result '%s' is taken from '%.60s': %s", pattern->name, text,
@@ -111,15 +114,15 @@ static int take_own_result(struct scraper *scraper, struct user_pattern *pattern
 }
 
 /* Programs that run side by side can print their results on one line. */
-static int take_own_results(struct scraper *scraper, struct user_pattern *pattern, GMatchInfo *info)
+static int take_results(struct scraper *scraper, struct user_pattern *pattern, GMatchInfo *info)
 {
-	TRY(take_own_result(scraper, pattern, info));
+	TRY(take_result(scraper, pattern, info));
 	while (g_match_info_next(info, NULL)) {
 		int start, end;
 
 		/* "(.*)" matches once more, with nothing, at the end of the line. */
 		if (g_match_info_fetch_pos(info, 0, &start, &end) && end > start)
-			TRY(take_own_result(scraper, pattern, info));
+			TRY(take_result(scraper, pattern, info));
 	}
 	return 0;
 }
@@ -132,30 +135,22 @@ static int apply_patterns(struct scraper *scraper, const char *line, bool marks)
 		if (pattern->is_mark != marks || !g_regex_match(pattern->regex, line, 0, &info))
 			continue;
 		if (marks)
-			TRY(scraper_end_phase(scraper));
-		TRY(marks ? scraper_mark(scraper, pattern->name)
-			  : take_own_results(scraper, pattern, info));
+			TRY(benchmark_end_phase(scraper));
+		TRY(marks ? CALL_HANDLER(scraper, mark, pattern->name)
+			  : take_results(scraper, pattern, info));
 	}
 	return 0;
 }
 
-int patterns_apply(struct scraper *scraper, const char *line)
+int scraper_patterns_apply(struct scraper *scraper, const char *line)
 {
 	/* A line that gives both a result and a mark ends the phase that earned the result. */
 	TRY(apply_patterns(scraper, line, false));
 	return apply_patterns(scraper, line, true);
 }
 
-bool patterns_have_result(const struct scraper *scraper, const char *name)
-{
-	for_each(const struct user_pattern *, pattern, scraper->patterns)
-		if (!pattern->is_mark && streq(pattern->name, name))
-			return true;
-	return false;
-}
-
-unsigned int patterns_find(const struct scraper *scraper, const char *part, bool is_start,
-			   bool is_end)
+unsigned int scraper_patterns_find(const struct scraper *scraper, const char *part, bool is_start,
+				   bool is_end)
 {
 	unsigned int finds = 0;
 
@@ -168,11 +163,11 @@ unsigned int patterns_find(const struct scraper *scraper, const char *part, bool
 	return finds;
 }
 
-void patterns_note_unread(struct scraper *scraper, unsigned int finds)
+void scraper_patterns_note_unread(struct scraper *scraper, unsigned int finds)
 {
 	if (!finds)
 		return;
-	scraper_warn_once(
+	benchmark_warn_once(
 		scraper,
 		"a line that a pattern matches is not read, since it is longer than 4,096 bytes; have the program end its line first");
 	tell_dropped(scraper, finds);
