@@ -5,7 +5,7 @@
 
 #include "analyse/selector.h"
 #include "cli/cli.h"
-#include "import/profile_file.h"
+#include "import/import.h"
 #include "report/flamegraph.h"
 #include "report/output.h"
 
@@ -51,7 +51,7 @@ static int add_side(struct profile_diff *diff, enum diff_side side, const char *
 		return profile_diff_add_picks(diff, side, *store, picks);
 	if (!file)
 		return result;
-	TRY(profile_file_read_with_totals(argument, &profile, &totals));
+	TRY(import_read_profile(argument, &profile, NULL, &totals));
 	return profile_diff_add_with_totals(diff, side, profile, totals);
 }
 
@@ -60,7 +60,7 @@ static int add_both_from_file(struct profile_diff *diff, const char *path)
 	scoped(profile_free) struct profile *before = NULL, *after = NULL;
 
 	if (is_file(path))
-		TRY(profile_file_read(path, &before, &after));
+		TRY(import_read_profile(path, &before, &after, NULL));
 	if (!after)
 		return fail(-EUSAGE,
 			    "B is missing; only a folded file with two counts a line stands alone");

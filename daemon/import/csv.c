@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A table of results: each row is a run. */
-#include <math.h>
-
 #include "base/text.h"
-#include "import/cells.h"
+#include "import/csv_cells.h"
 #include "import/csv_header.h"
 
-/* The first cell that was of some kind. */
-struct example {
+/* The first cell of some kind, to quote in a message. */
+struct example_cell {
 	uint64_t line; /* 0 if there was none */
 	char text[48];
 };
@@ -16,14 +14,14 @@ struct csv {
 	struct import *import;
 	struct csv_header header;
 	unsigned int first_draft;
-	/* Results are kept by the decimal point, and here by the comma, until the file has told. */
+	/* Each result as read with a decimal comma. The drafts have it as read with a point. */
 	GArray *by_comma;
-	struct example needs[DECIMAL_UNKNOWN]; /* a number that only this mark can read */
-	struct example ambiguous;
-	struct example ambiguous_with_comma;
-	struct example missing;
+	struct example_cell needs[DECIMAL_UNKNOWN]; /* a number that only this mark can read */
+	struct example_cell ambiguous;
+	struct example_cell ambiguous_with_comma;
+	struct example_cell missing;
 	unsigned int missing_count;
-	struct example unnamed;
+	struct example_cell unnamed;
 	double sum[DECIMAL_UNKNOWN]; /* of the first result column */
 	unsigned int summed;
 	bool in_footer;
@@ -33,7 +31,7 @@ struct csv {
 
 static const char *const mark_names[] = { "point", "comma" };
 
-static void note(const struct csv *csv, struct example *example, const char *text)
+static void note_example(const struct csv *csv, struct example_cell *example, const char *text)
 {
 	if (example->line)
 		return;
@@ -53,11 +51,11 @@ static int add_result(struct csv *csv, struct draft *draft, const struct csv_col
 		      const char *cell)
 {
 	static struct pattern absent = { "(?i)^(|-|#?n/?a|nan|null|none)$" };
-	const double point = scan_number(cell, DECIMAL_POINT);
-	const double comma = scan_number(cell, DECIMAL_COMMA);
+	const double point = lex_number(cell, DECIMAL_POINT);
+	const double comma = lex_number(cell, DECIMAL_COMMA);
 
 	if (pattern_matches(&absent, cell)) {
-		note(csv, &csv->missing, column->name);
+		note_example(csv, &csv->missing, column->name);
 		csv->missing_count++;
 		return 0;
 	}
@@ -67,9 +65,10 @@ static int add_result(struct csv *csv, struct draft *draft, const struct csv_col
 			    "or leave the cell empty",
 			    cell, column->name);
 	if (isnan(point) || isnan(comma))
-		note(csv, &csv->needs[isnan(point) ? DECIMAL_COMMA : DECIMAL_POINT], cell);
+		note_example(csv, &csv->needs[isnan(point) ? DECIMAL_COMMA : DECIMAL_POINT], cell);
 	else if (point != comma)
-		note(csv, strchr(cell, ',') ? &csv->ambiguous_with_comma : &csv->ambiguous, cell);
+		note_example(csv, strchr(cell, ',') ? &csv->ambiguous_with_comma : &csv->ambiguous,
+			     cell);
 	if (!draft->results->len) {
 		csv->sum[DECIMAL_POINT] += point;
 		csv->sum[DECIMAL_COMMA] += comma;
@@ -122,7 +121,7 @@ static bool is_filler(const struct csv *csv, const GPtrArray *cells)
 static bool sums_up(const struct csv *csv, const char *cell)
 {
 	for (enum decimal_mark mark = 0; mark < DECIMAL_UNKNOWN; mark++) {
-		const double value = scan_number(cell, mark), sum = csv->sum[mark];
+		const double value = lex_number(cell, mark), sum = csv->sum[mark];
 		const double slack = fabs(value) * 0.005;
 
 		if (fabs(value - sum) <= slack || fabs(value - sum / csv->summed) <= slack)
@@ -192,20 +191,20 @@ static int take_row(struct csv *csv, const GPtrArray *cells)
 		else if (*cell && column->role == COLUMN_TAG)
 			TRY(add_tag(csv, draft, column->name, cell));
 		else if (*cell)
-			note(csv, &csv->unnamed, cell);
+			note_example(csv, &csv->unnamed, cell);
 	}
 	return 0;
 }
 
-static int refuse_ambiguous(const struct csv *csv, const struct example *example)
+static int refuse_ambiguous(const struct csv *csv, const struct example_cell *example)
 {
 	error_set("'%s' may be a fraction or thousands; say which mark is decimal with "
 		  "--decimal point or --decimal comma",
 		  example->text);
-	return input_fail_at(csv->import->input, example->line, -EINVAL);
+	return input_error_at(csv->import->input, example->line, -EINVAL);
 }
 
-/* Returns the file's decimal mark. Where commas part the cells, a point is decimal. */
+/* Returns the file's decimal mark. Where commas separate the cells, a point is decimal. */
 static int choose_mark(const struct csv *csv)
 {
 	enum decimal_mark mark = csv->import->options->decimal;
@@ -215,24 +214,24 @@ static int choose_mark(const struct csv *csv)
 	if (mark == DECIMAL_UNKNOWN && csv->needs[DECIMAL_COMMA].line)
 		mark = DECIMAL_COMMA;
 	if (mark != DECIMAL_UNKNOWN) {
-		const struct example *other = &csv->needs[!mark];
+		const struct example_cell *other = &csv->needs[!mark];
 
 		if (!other->line)
 			return mark;
 		error_set("'%s' is no number with the decimal %s of this file; use one mark "
 			  "throughout",
 			  other->text, mark_names[mark]);
-		return input_fail_at(csv->import->input, other->line, -EINVAL);
+		return input_error_at(csv->import->input, other->line, -EINVAL);
 	}
 	if (csv->ambiguous_with_comma.line)
 		return refuse_ambiguous(csv, &csv->ambiguous_with_comma);
 	if (csv->ambiguous.line && csv->header.separator == ';')
 		return refuse_ambiguous(csv, &csv->ambiguous);
 	if (csv->ambiguous.line && csv->header.separator != ',')
-		log_warn("%s:%" PRIu64
-			 ": '%s' is read as a fraction; if the point marks thousands, "
-			 "import it with --decimal comma",
-			 csv->import->file, csv->ambiguous.line, csv->ambiguous.text);
+		import_warn_at(csv->import, csv->ambiguous.line,
+			       "'%s' is read as a fraction; if the point marks thousands, "
+			       "import it with --decimal comma",
+			       csv->ambiguous.text);
 	return DECIMAL_POINT;
 }
 
@@ -255,21 +254,22 @@ static void use_decimal_comma(const struct csv *csv)
 
 static int finish(const struct csv *csv)
 {
-	const char *file = csv->import->file;
 	const int mark = choose_mark(csv);
 
 	TRY(mark);
 	if (!csv->by_comma->len)
-		return fail(-ENODATA, "%s has no results below its header", file);
+		return fail(-ENODATA, "%s has no results below its header", csv->import->file);
 	if (mark == DECIMAL_COMMA)
 		use_decimal_comma(csv);
 	if (csv->missing.line)
-		log_warn("%s:%" PRIu64 ": '%s' has no value, so the run lacks that result (%u such "
-			 "in the file)",
-			 file, csv->missing.line, csv->missing.text, csv->missing_count);
+		import_warn_at(
+			csv->import, csv->missing.line,
+			"'%s' has no value, so the run lacks that result (%u such in the file)",
+			csv->missing.text, csv->missing_count);
 	if (csv->unnamed.line)
-		log_warn("%s:%" PRIu64 ": '%s' is in a column without a name, which is left out",
-			 file, csv->unnamed.line, csv->unnamed.text);
+		import_warn_at(csv->import, csv->unnamed.line,
+			       "'%s' is in a column without a name, which is left out",
+			       csv->unnamed.text);
 	return 0;
 }
 
@@ -286,15 +286,10 @@ static int read_csv(struct import *import)
 
 	struct csv csv = { import, header, import->drafts->len, by_comma, .spellings = spellings };
 
-	while ((got = cells_next(import->input, header.separator, cells)) > 0) {
-		const int result = take_row(&csv, cells);
-
-		if (result < 0)
-			return input_fail_at(import->input, input_line_number(import->input),
-					     result);
-	}
+	while ((got = csv_cells_next(import->input, header.separator, cells)) > 0)
+		TRY(input_error(import->input, take_row(&csv, cells)));
 	TRY(got);
 	return finish(&csv);
 }
 
-const struct format csv_format = { "csv", csv_detect, read_csv };
+const struct format csv_format = { "csv", csv_header_detect, read_csv };

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/csv_header.h"
 
-#include <math.h>
-
 #include "base/text.h"
-#include "import/cells.h"
+#include "import/csv_cells.h"
 #include "scores/result_name.h"
 
 enum {
@@ -13,7 +11,7 @@ enum {
 
 static const char separators[] = "\t;,|";
 
-/* A line of the head, taken as the header. */
+/* One of the first lines, as it would be as the header with this separator. */
 struct candidate {
 	unsigned int index;
 	char separator;
@@ -70,14 +68,14 @@ static GPtrArray *wanted_results(const struct import_options *options)
 
 static bool is_number(const char *cell)
 {
-	return !isnan(scan_number(cell, DECIMAL_POINT)) || !isnan(scan_number(cell, DECIMAL_COMMA));
+	return !isnan(lex_number(cell, DECIMAL_POINT)) || !isnan(lex_number(cell, DECIMAL_COMMA));
 }
 
 static bool is_row(const char *line, char separator, unsigned int width)
 {
 	g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
 
-	if (cells_split(line, separator, cells) && cells->len == width)
+	if (csv_cells_split(line, separator, cells) && cells->len == width)
 		for_each(const char *, cell, cells)
 			if (is_number(cell))
 				return true;
@@ -90,14 +88,14 @@ static bool is_rule(const char *line)
 	return line && !line[strspn(line, "|-: ")];
 }
 
-static struct candidate judge(const char *const *lines, unsigned int index, char separator,
-			      const GPtrArray *wanted)
+static struct candidate read_candidate(const char *const *lines, unsigned int index, char separator,
+				       const GPtrArray *wanted)
 {
 	g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
 	struct candidate candidate = { index, separator };
 	const char *below = lines[index + 1 + is_rule(lines[index + 1])];
 
-	if (is_rule(lines[index]) || !cells_split(lines[index], separator, cells))
+	if (is_rule(lines[index]) || !csv_cells_split(lines[index], separator, cells))
 		return candidate;
 	for_each(const char *, name, wanted)
 		candidate.results += find_name(cells, name) != NULL;
@@ -126,7 +124,8 @@ static struct candidate find_header(const struct import *import, const GPtrArray
 
 	for (unsigned int i = 0; lines[i] && i <= MAX_TITLE_LINES; i++)
 		for (const char *separator = separators; *separator; separator++) {
-			const struct candidate candidate = judge(lines, i, *separator, wanted);
+			const struct candidate candidate =
+				read_candidate(lines, i, *separator, wanted);
 
 			if (is_better(&candidate, &best))
 				best = candidate;
@@ -134,7 +133,7 @@ static struct candidate find_header(const struct import *import, const GPtrArray
 	return best;
 }
 
-bool csv_detect(const struct import *import)
+bool csv_header_detect(const struct import *import)
 {
 	static struct pattern table_name = { "(?i)\\.[ct]sv(\\.gz)?$" };
 	static struct pattern ends_in_count = { "\\s\\d[\\d.]*$" }; /* as a folded stack does */
@@ -188,14 +187,6 @@ static int add_column(struct import *import, struct csv_header *header, const ch
 	return 0;
 }
 
-static int add_columns(struct import *import, struct csv_header *header, const GPtrArray *wanted)
-{
-	TRY(check_results_named(header->cells, wanted));
-	for_each(const char *, cell, header->cells)
-		TRY(add_column(import, header, cell, wanted));
-	return 0;
-}
-
 int csv_header_read(struct import *import, struct csv_header *header)
 {
 	g_autoptr(GPtrArray) wanted = wanted_results(import->options);
@@ -207,12 +198,11 @@ int csv_header_read(struct import *import, struct csv_header *header)
 	header->columns = g_array_new(false, false, sizeof(struct csv_column));
 	for (unsigned int i = 0; i < found.index; i++)
 		TRY(input_next(import->input, &title));
-	TRY(cells_next(import->input, header->separator, header->cells));
-
-	const int result = add_columns(import, header, wanted);
-
-	return result < 0 ? input_fail_at(import->input, input_line_number(import->input), result)
-			  : 0;
+	TRY(csv_cells_next(import->input, header->separator, header->cells));
+	TRY(input_error(import->input, check_results_named(header->cells, wanted)));
+	for_each(const char *, cell, header->cells)
+		TRY(input_error(import->input, add_column(import, header, cell, wanted)));
+	return 0;
 }
 
 void csv_header_clear(struct csv_header *header)

@@ -22,7 +22,8 @@ struct csv_header {
 	GArray *columns;  /* struct csv_column, one for each cell */
 };
 
-bool csv_detect(const struct import *import);
+/* Whether the file has one, and so is a table. */
+bool csv_header_detect(const struct import *import);
 /* Reads the input up to and with the header. Clear it either way. */
 int csv_header_read(struct import *import, struct csv_header *header);
 void csv_header_clear(struct csv_header *header);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Drafts, and the memory that they may take. */
-#include <math.h>
-
 #include "base/text.h"
 #include "import/dumps.h"
 #include "import/format.h"
@@ -11,6 +9,7 @@ enum {
 	PAIR_BYTES = 96,
 };
 
+/* A series with its own copy of the metric. */
 struct owned_series {
 	struct series series;
 	struct metric metric;
@@ -106,14 +105,14 @@ const struct series *import_initial_series(struct import *import, const struct s
 	return import_series(import, &metric, series->scope, series->label);
 }
 
-void import_warn(const struct import *import, const char *format, ...)
+void import_warn_at(const struct import *import, uint64_t line, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	g_autofree char *text = g_strdup_vprintf(format, args);
 	va_end(args);
-	log_warn("%s:%" PRIu64 ": %s", import->file, input_line_number(import->input), text);
+	log_warn("%s:%" PRIu64 ": %s", import->file, line, text);
 }
 
 /* "logs/v6.1-run1.txt.gz" gives "v6.1-run1". */

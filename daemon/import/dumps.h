@@ -9,7 +9,7 @@ enum {
 };
 
 struct dump_key {
-	char *name; /* as the file has it, behind its family */
+	const char *name; /* a letter for the kind of file, and then the key as the file has it */
 	unsigned int index;
 	const struct series *series;  /* NULL if it isn't stored */
 	const struct series *initial; /* for the first reading; NULL where `vmstat` shows that */
@@ -29,9 +29,10 @@ struct dumps {
 	GArray *values; /* uint64_t: for each dump, one for each key */
 	GArray *times;	/* uint64_t: for each dump, ns since the first */
 	struct sample_clock clock;
-	GArray *files; /* struct dump_file, if each had one dump and so another may follow */
+	GArray *files; /* struct dump_file, if each file has one dump; else empty */
 };
 
+struct dumps *dumps_new(struct sample_clock clock);
 /* Accepts NULL. */
 void dumps_free(struct dumps *dumps);
 DEFINE_CLEANUP(struct dumps *, dumps_free);
@@ -43,9 +44,9 @@ static inline const uint64_t *dumps_values(const struct dumps *dumps, unsigned i
 
 /* Fails if the dumps of one file cannot be of one source. `timed`: each had a time of its own. */
 int dumps_check_unmixed(const struct dumps *dumps, bool timed);
-/* Makes a draft of the current file's dumps, or adds a lone one to those of earlier files. */
+/* Makes a draft of the current file's dumps, or adds a single one to those of earlier files. */
 int dumps_add_file(struct import *import, struct dumps **dumps);
-/* After the last file: puts the lone dumps of a draft in order, and gives them their times. */
+/* After the last file: puts the files of a draft in order, and gives their dumps times. */
 int dumps_order_files(struct draft *draft);
 
 /* Stores them as the ticks of a run that has just been added. */

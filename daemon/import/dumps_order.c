@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which dumps make one series, and in what order. Counters tell, as they only rise. */
-#include <math.h>
-
 #include "base/text.h"
 #include "import/dumps.h"
 
@@ -43,7 +41,7 @@ int dumps_check_unmixed(const struct dumps *dumps, bool timed)
 	const unsigned int falls = count_falls(dumps, 1);
 	const unsigned int most = MIN(dumps->times->len / 2, MAX_MIXED_SOURCES);
 
-	/* Sources that take turns fall in each round, while each by itself never does. */
+	/* If N sources take turns, counters fall between neighbours, but never N dumps apart. */
 	for (unsigned int sources = 2; falls > 1 && sources <= most; sources++)
 		if (!count_falls(dumps, sources))
 			return fail(-EINVAL,
@@ -56,7 +54,8 @@ int dumps_check_unmixed(const struct dumps *dumps, bool timed)
 	return 0;
 }
 
-static struct draft *find_series(const struct import *import, const struct dumps *next)
+/* The draft whose files have one dump each, of the same kind as this one; or NULL. */
+static struct draft *find_draft(const struct import *import, const struct dumps *next)
 {
 	const struct dump_key *first = next->keys->pdata[0];
 
@@ -85,7 +84,7 @@ static int append_values(struct dumps *dumps, const struct dumps *next)
 int dumps_add_file(struct import *import, struct dumps **dumps)
 {
 	const bool lone = (*dumps)->times->len == 1;
-	struct draft *draft = lone ? find_series(import, *dumps) : NULL;
+	struct draft *draft = lone ? find_draft(import, *dumps) : NULL;
 	struct dump_file file = { import->file, (*dumps)->clock.first,
 				  input_digest(import->input) };
 
@@ -156,7 +155,7 @@ static void choose_order(struct dumps *dumps)
 	dumps->files = g_steal_pointer(&natural);
 }
 
-/* A pattern may match the files of several runs. */
+/* A shell pattern may have matched the files of several runs. */
 static int check_order(const struct dumps *dumps)
 {
 	for (unsigned int i = 1; i < dumps->files->len; i++) {
@@ -180,14 +179,11 @@ int dumps_order_files(struct draft *draft)
 
 	choose_order(dumps);
 	TRY(check_order(dumps));
-	dumps->clock = (struct sample_clock){ dumps->clock.import };
+	dumps->clock = sample_clock_new(dumps->clock.import);
 	g_array_set_size(dumps->times, 0);
 	draft->digest = (struct digest){};
 	for_each_value(const struct dump_file, file, dumps->files) {
-		const int result = sample_clock_advance(&dumps->clock, file->time);
-
-		if (result < 0)
-			return fail_within(result, "%s", file->name);
+		TRY(error_in_file(file->name, sample_clock_advance(&dumps->clock, file->time)));
 		g_array_append_val(dumps->times, dumps->clock.at_ns);
 		g_array_append_vals(values, dumps_values(dumps, file->index), dumps->keys->len);
 		draft->digest = digest_of("%s %s", draft->digest.hex, file->digest.hex);

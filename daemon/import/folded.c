@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Folded stacks: "root;leaf 12", or with a count before and after, "root;leaf 12 15". */
-#include <math.h>
-
 #include "base/units.h"
 #include "import/stacks.h"
 
@@ -9,16 +7,17 @@ enum {
 	MAX_SIDES = 2,
 	/* Weights this large on average are periods: perf's are 250,000 ns or so, and up. */
 	PERIOD_FROM = 100000,
-	/* So many counts, each unlike the one before, don't share a factor by chance. */
+	/* This many counts, each unlike the one before, share a factor only if they are periods. */
 	COMMON_FACTOR_LINES = 20,
-	/* So many remarks with a number don't speak against a profile, however short it is. */
+	/* Detection overlooks this many remarks that end in a number. */
 	USUAL_REMARKS = 3,
 };
 
-struct side {
-	struct stacks stacks;
+/* One of the profiles in the file. */
+struct folded_side {
+	struct stacks *stacks;
 	uint64_t lines;
-	uint64_t changes;
+	uint64_t changes; /* lines whose weight is not that of the previous one */
 	double previous;
 	uint64_t common_factor;
 };
@@ -31,24 +30,24 @@ struct doubtful_line {
 };
 
 /* Lines of one kind, for a warning. */
-struct line_tally {
+struct line_count {
 	uint64_t count;
 	uint64_t first;
 };
 
 struct folded {
-	struct side sides[MAX_SIDES];
+	struct folded_side sides[MAX_SIDES];
 	unsigned int side_count;
 	struct import *import;
 	GArray *doubtful; /* struct doubtful_line */
 	bool has_callers;
-	struct line_tally remarks;
-	struct line_tally guesses; /* doubtful lines that are taken as stacks */
+	struct line_count remarks;
+	struct line_count guesses; /* doubtful lines that are taken as stacks */
 };
 
-static void tally_line(struct line_tally *tally, uint64_t number)
+static void count_line(struct line_count *lines, uint64_t number)
 {
-	tally->first = tally->count++ ? MIN(tally->first, number) : number;
+	lines->first = lines->count++ ? MIN(lines->first, number) : number;
 }
 
 /* Cuts the last word off a line, if it is a count. */
@@ -65,7 +64,7 @@ static bool cut_count(char *line, double *count)
 	return true;
 }
 
-/* Beyond doubt: in prose a space follows a semicolon. */
+/* Whether it surely has several frames; in prose, a space would follow the semicolon. */
 static bool has_callers(const char *line)
 {
 	static struct pattern joined = { ";[^ ]" };
@@ -98,7 +97,7 @@ static bool is_comment(const char *line)
 	return g_str_has_prefix(line, "# ") || streq(line, "#") || g_str_has_prefix(line, "```");
 }
 
-static int add_stack(struct side *side, const char *stack, double weight)
+static int add_stack(struct folded_side *side, const char *stack, double weight)
 {
 	g_autofree char *frames = g_strdup(stack);
 	char *rest = *frames ? frames : NULL; /* without frames, the weight is lost */
@@ -111,15 +110,15 @@ static int add_stack(struct side *side, const char *stack, double weight)
 
 		if (kernel)
 			name[strlen(name) - strlen(KERNEL_SUFFIX)] = '\0';
-		TRY(stacks_push(&side->stacks, "", name, kernel));
+		TRY(stacks_push(side->stacks, "", name, kernel));
 	}
 	side->lines++;
 	side->changes += weight != side->previous;
 	side->previous = weight;
 	side->common_factor = greatest_common_divisor(side->common_factor, (uint64_t)weight);
 	if (weight != floor(weight))
-		side->stacks.profile->unit = WEIGHT_OTHER;
-	return stacks_add(&side->stacks, "", weight, NAN);
+		side->stacks->profile->unit = WEIGHT_OTHER;
+	return stacks_add(side->stacks, "", weight, NAN);
 }
 
 static int add_to_sides(struct folded *folded, const char *stack, const double *weights)
@@ -142,7 +141,7 @@ static int take_line(char *line, void *context)
 		missing--;
 	g_strchug(line);
 	if (missing && !has_callers(line) && (missing == folded->side_count || is_prose(line))) {
-		tally_line(&folded->remarks, taken.number);
+		count_line(&folded->remarks, taken.number);
 		return 0;
 	}
 	if (missing)
@@ -161,7 +160,7 @@ static bool has_known_root(const struct folded *folded, const char *stack)
 	g_autofree char *root = g_strndup(stack, strcspn(stack, ";"));
 
 	for (unsigned int i = 0; i < folded->side_count; i++)
-		if (profile_find_frame(folded->sides[i].stacks.profile, "", root, false))
+		if (profile_find_frame(folded->sides[i].stacks->profile, "", root, false))
 			return true;
 	return false;
 }
@@ -175,80 +174,68 @@ static int settle_doubtful_lines(struct folded *folded)
 		const bool known = has_known_root(folded, line->text);
 
 		if (!known && is_prose(line->text)) {
-			tally_line(&folded->remarks, line->number);
+			count_line(&folded->remarks, line->number);
 			continue;
 		}
 		if (!known && expects_callers)
-			tally_line(&folded->guesses, line->number);
-
-		const int result = add_to_sides(folded, line->text, line->weights);
-
-		if (result < 0)
-			return input_fail_at(folded->import->input, line->number, result);
+			count_line(&folded->guesses, line->number);
+		TRY(input_error_at(folded->import->input, line->number,
+				   add_to_sides(folded, line->text, line->weights)));
 	}
 	return 0;
 }
 
-static void warn_of(const struct import *import, const struct line_tally *lines, const char *what)
+static void warn_of(const struct import *import, const struct line_count *lines, const char *what)
 {
 	if (lines->count)
-		log_warn("%s:%" PRIu64 ": %s (%" PRIu64 " such in the file)", import->file,
-			 lines->first, what, lines->count);
+		import_warn_at(import, lines->first, "%s (%" PRIu64 " such in the file)", what,
+			       lines->count);
 }
 
-/* The file doesn't say what its weights are, and a test on periods would find anything. */
-static bool looks_counted(const struct side *side)
+/* Whether the weights seem to be samples. Periods taken as such would make any change significant.
+ */
+static bool looks_counted(const struct folded_side *side)
 {
-	return side->stacks.profile->weight < (double)side->lines * PERIOD_FROM &&
+	return side->stacks->profile->weight < (double)side->lines * PERIOD_FROM &&
 	       (side->common_factor == 1 || side->changes < COMMON_FACTOR_LINES);
 }
 
-static int read_sides(struct import *import, struct folded *folded)
+static int read_sides(struct import *import, unsigned int side_count)
 {
+	scoped(stacks_free) struct stacks *before = stacks_new(import), *after = stacks_new(import);
+	g_autoptr(GArray) doubtful = g_array_new(false, false, sizeof(struct doubtful_line));
+	struct folded folded = { { { before }, { after } }, side_count, import, doubtful };
 	bool counts = true;
 	struct draft *draft;
 
-	TRY(input_each(import->input, take_line, folded));
-	TRY(settle_doubtful_lines(folded));
-	warn_of(import, &folded->remarks, "this is no stack with a count, and is left out");
-	warn_of(import, &folded->guesses,
+	TRY(input_each(import->input, take_line, &folded));
+	TRY(settle_doubtful_lines(&folded));
+	warn_of(import, &folded.remarks, "this is no stack with a count, and is left out");
+	warn_of(import, &folded.guesses,
 		"this is taken as a stack; if it is a remark, put '# ' before it");
-	for (unsigned int i = 0; i < folded->side_count; i++)
-		counts &= folded->sides[i].stacks.profile->unit == WEIGHT_SAMPLES &&
-			  looks_counted(&folded->sides[i]);
-	for (unsigned int i = 0; i < folded->side_count; i++) {
-		folded->sides[i].stacks.profile->unit = counts ? WEIGHT_SAMPLES : WEIGHT_OTHER;
-		TRY(stacks_to_draft(&folded->sides[i].stacks, &draft));
-		if (folded->side_count > 1)
+	for (unsigned int i = 0; i < side_count; i++)
+		counts &= folded.sides[i].stacks->profile->unit == WEIGHT_SAMPLES &&
+			  looks_counted(&folded.sides[i]);
+	for (unsigned int i = 0; i < side_count; i++) {
+		folded.sides[i].stacks->profile->unit = counts ? WEIGHT_SAMPLES : WEIGHT_OTHER;
+		TRY(stacks_to_draft(folded.sides[i].stacks, &draft));
+		if (side_count > 1)
 			draft->side = i ? "after" : "before";
 	}
 	return 0;
 }
 
-static int read_with_sides(struct import *import, unsigned int side_count)
-{
-	g_autoptr(GArray) doubtful = g_array_new(false, false, sizeof(struct doubtful_line));
-	struct folded folded = {
-		{ { stacks_new(import) }, { stacks_new(import) } }, side_count, import, doubtful
-	};
-	const int result = read_sides(import, &folded);
-
-	for (unsigned int i = 0; i < MAX_SIDES; i++)
-		stacks_clear(&folded.sides[i].stacks);
-	return result;
-}
-
 static int read_folded(struct import *import)
 {
-	return read_with_sides(import, 1);
+	return read_sides(import, 1);
 }
 
 static int read_folded_diff(struct import *import)
 {
-	return read_with_sides(import, 2);
+	return read_sides(import, 2);
 }
 
-struct survey {
+struct head_counts {
 	unsigned int lines;
 	unsigned int counted; /* lines that end in a count */
 	unsigned int counted_twice;
@@ -257,12 +244,12 @@ struct survey {
 	bool leaves_differ;  /* before two counts */
 };
 
-static struct survey survey_head(const struct import *import)
+static struct head_counts count_head_lines(const struct import *import)
 {
 	static struct pattern frames_alone = { "^[^\\s;\\d][^\\s;]*+(?:;[^\\s;\\d][^\\s;]*+)++$" };
 	static struct pattern spaced_frames = { "; [^\\s\\d;][^;]*+$" };
 	static struct pattern row_of_figures = { "(?:;[\\d.%=]++){10};" };
-	struct survey survey = {};
+	struct head_counts seen = {};
 	unsigned int remarks = 0;
 	g_autofree char *first_leaf = NULL;
 	double count;
@@ -272,49 +259,50 @@ static struct survey survey_head(const struct import *import)
 
 		if (is_comment(line))
 			continue;
-		survey.lines++;
+		seen.lines++;
 		if (pattern_matches(&row_of_figures, line))
 			continue;
 		if (!cut_count(line, &count)) {
-			survey.stacks += pattern_matches(&frames_alone, line);
+			seen.stacks += pattern_matches(&frames_alone, line);
 			continue;
 		}
 		if (is_prose(line)) {
-			survey.lines -= remarks++ < USUAL_REMARKS;
+			seen.lines -= remarks++ < USUAL_REMARKS;
 			continue;
 		}
-		survey.counted++;
-		survey.counted_twice += cut_count(line, &count);
+		seen.counted++;
+		seen.counted_twice += cut_count(line, &count);
 
 		const char *leaf = strrchr(line, ';') ? strrchr(line, ';') + 1 : line;
 
-		survey.stacks += has_callers(line) || pattern_matches(&spaced_frames, line);
-		survey.words += !strpbrk(line, "; \t");
+		seen.stacks += has_callers(line) || pattern_matches(&spaced_frames, line);
+		seen.words += !strpbrk(line, "; \t");
 		first_leaf = first_leaf ?: g_strdup(leaf);
-		survey.leaves_differ |= !streq(first_leaf, leaf);
+		seen.leaves_differ |= !streq(first_leaf, leaf);
 	}
-	return survey;
+	return seen;
 }
 
-/* Any list of counters has words and counts, so only stacks tell. The reader names a bad line. */
+/* A list of counters also has a word and a count on each line, so some must have several frames. */
 static bool is_folded(const struct import *import)
 {
 	static struct pattern named = { "folded|\\.collapsed" };
-	const struct survey survey = survey_head(import);
+	const struct head_counts seen = count_head_lines(import);
 
 	return !import->options->result_patterns &&
-	       ((survey.stacks && 10 * survey.stacks >= survey.words &&
-		 2 * (survey.stacks + survey.words) >= survey.lines) ||
+	       ((seen.stacks && 10 * seen.stacks >= seen.words &&
+		 2 * (seen.stacks + seen.words) >= seen.lines) ||
 		pattern_matches(&named, input_base_name(import->input)));
 }
 
-/* "main;Worker 1 100" has one count, and so has a file of nothing but workers. */
+/* In "main;Worker 1 100" the 1 is part of a name, so the leaves must differ, or the file say diff.
+ */
 static bool is_folded_diff(const struct import *import)
 {
-	const struct survey survey = survey_head(import);
+	const struct head_counts seen = count_head_lines(import);
 
-	return is_folded(import) && survey.counted && survey.counted_twice == survey.counted &&
-	       (survey.leaves_differ || strstr(input_base_name(import->input), "diff"));
+	return is_folded(import) && seen.counted && seen.counted_twice == seen.counted &&
+	       (seen.leaves_differ || strstr(input_base_name(import->input), "diff"));
 }
 
 const struct format folded_format = { "folded", is_folded, read_folded, true };

@@ -2,7 +2,7 @@
 /* The table of formats, and how a file finds its reader. */
 #include "import/dumps.h"
 #include "import/format.h"
-#include "import/lookalikes.h"
+#include "import/lookalike.h"
 
 /* The first that knows the file reads it. Logs come last: anything may precede their results. */
 static const struct format *const formats[] = {
@@ -25,10 +25,12 @@ static const struct format *find_format(const struct import *import, bool only_p
 	const char *named = import->options->format;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-		if (only_profiles && !formats[i]->is_profile)
+		const struct format *format = formats[i];
+
+		if (only_profiles && !format->is_profile)
 			continue;
-		if (named ? streq(named, formats[i]->name) : formats[i]->detect(import))
-			return formats[i];
+		if (named ? streq(named, format->name) : !format->detect || format->detect(import))
+			return format;
 	}
 	return NULL;
 }
@@ -54,7 +56,7 @@ static int read_file(struct import *import, const char *path, bool only_profiles
 	const int result = format->read(import);
 	const bool gave_up = result == -ENODATA || (result == -EFBIG && format == &log_format);
 
-	/* Only now, since a benchmark's log may have the output of other tools in it. */
+	/* Not before reading it, since a benchmark's log may have other tools' output in it. */
 	if (gave_up && import->drafts->len == drafts_before && !import->options->result_patterns)
 		TRY(lookalike_check_lines(import->file, input_head(input), only_profiles));
 	return result;
@@ -70,7 +72,26 @@ int import_read(struct import *import, const char *const *paths)
 	return 0;
 }
 
-int import_read_profile(struct import *import, const char *path)
+int import_read_profile(const char *path, struct profile **profile, struct profile **after,
+			struct profile **totals)
 {
-	return read_file(import, path, true);
+	static const struct import_options options = { .decimal = DECIMAL_UNKNOWN };
+	scoped(import_free) struct import *import = import_new(&options);
+
+	TRY(read_file(import, path, true));
+
+	struct draft **drafts = (struct draft **)import->drafts->pdata;
+	const bool two = import->drafts->len > 1;
+
+	if (two && !after)
+		return fail(-EINVAL,
+			    "%s holds two profiles, a count for each on every line; give it "
+			    "as the only file",
+			    drafts[0]->file);
+	*profile = g_steal_pointer(&drafts[0]->profile);
+	if (after)
+		*after = two ? g_steal_pointer(&drafts[1]->profile) : NULL;
+	if (totals)
+		*totals = g_steal_pointer(&drafts[0]->totals);
+	return 0;
 }

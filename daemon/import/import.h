@@ -46,17 +46,16 @@ struct draft_point {
 	double value;
 };
 
-/* A run to be. Its strings are the import's. */
+/* What will be saved as one run. The import owns its strings. */
 struct draft {
 	const char *file; /* the drafts of one file have the same pointer, and are neighbours */
-	unsigned int more_files; /* that went on with its dumps */
+	unsigned int more_files; /* whose dumps continue those of `file` */
 	const char *format;
 	const char *name;
 	const char *side;     /* "before" or "after" in a file of two profiles, or NULL */
 	struct digest digest; /* of the file up to the last line that went into this draft */
 	uint64_t last_line;   /* of a log's execution */
-	/* Of a log's last draft: each `struct file_position` at which an import of it may have
-	 * ended. */
+	/* Of a log's last draft: each `struct file_position` where an earlier import may end. */
 	GArray *endings;
 	const char *host;
 	const char *kernel;
@@ -96,6 +95,14 @@ DEFINE_CLEANUP(struct import *, import_free);
 const char *const *import_format_names(void);
 /* Once: makes the drafts of files, up to NULL; "-" is standard input. If it fails, only free. */
 int import_read(struct import *import, const char *const *paths);
+
+/*
+ * Reads one file that must be a profile, into a new one. A folded file with two counts a line gives
+ * its second in *after, and is refused if `after` is NULL. *totals gets the Children of perf
+ * report, unless `totals` is NULL. Either is set to NULL for a file that lacks it.
+ */
+int import_read_profile(const char *path, struct profile **profile, struct profile **after,
+			struct profile **totals);
 
 /* How many drafts from `first` on are of one file; 0 past the last. */
 unsigned int import_file_drafts(const struct import *import, unsigned int first);

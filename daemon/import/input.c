@@ -4,14 +4,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "import/stream.h"
+#include "import/decoder.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct input {
 	char *name;
-	struct stream *stream;
-	const char *rest; /* of the stream's latest bytes */
+	struct decoder *decoder;
+	const char *rest; /* of the decoder's latest bytes */
 	size_t rest_bytes;
 	bool ended;
 	bool after_cr;
@@ -19,11 +19,11 @@ struct input {
 	uint64_t first_legacy_line; /* that wasn't UTF-8; 0 if none */
 	GString *line;
 
-	GPtrArray *head;
+	GPtrArray *head; /* see input_head() */
 	uint64_t head_numbers[INPUT_HEAD_LINES];
 	unsigned int head_used;
 
-	uint64_t line_number;
+	uint64_t line_number; /* of the latest line that was given out */
 	GChecksum *checksum;
 };
 
@@ -34,7 +34,7 @@ static bool take_bytes(struct input *input)
 
 	if (input->after_cr && start < end && *start == '\n')
 		start++;
-	at = start + scan_line_length(start, end - start);
+	at = start + lex_line_length(start, end - start);
 	g_string_append_len(input->line, start, at - start);
 	input->after_cr = at < end && *at == '\r';
 	input->rest = at + (at < end);
@@ -51,7 +51,7 @@ static int read_raw_line(struct input *input)
 	while (!whole && !input->ended) {
 		if (!input->rest_bytes) {
 			const int got =
-				stream_next(input->stream, &input->rest, &input->rest_bytes);
+				decoder_next(input->decoder, &input->rest, &input->rest_bytes);
 
 			if (got < 0)
 				return fail_within(got, "%s", input->name);
@@ -60,10 +60,10 @@ static int read_raw_line(struct input *input)
 		}
 		whole = take_bytes(input);
 		if (input->line->len > INPUT_LINE_MAX_BYTES)
-			return input_fail_at(input, input->lines_read,
-					     fail(-EFBIG,
-						  "the line is longer than %d bytes; is this text?",
-						  INPUT_LINE_MAX_BYTES));
+			return input_error_at(
+				input, input->lines_read,
+				fail(-EFBIG, "the line is longer than %d bytes; is this text?",
+				     INPUT_LINE_MAX_BYTES));
 	}
 	return whole || input->line->len;
 }
@@ -85,13 +85,14 @@ static char *from_windows_1252(const char *bytes)
 	return g_string_free(g_steal_pointer(&text), false);
 }
 
+/* For a line that is not UTF-8. */
 static void convert_legacy(struct input *input)
 {
 	GString *line = input->line;
 	g_autofree char *text = from_windows_1252(line->str) ?: g_utf8_make_valid(line->str, -1);
 
 	g_string_assign(line, text);
-	g_string_truncate(line, scan_clean_line(line->str, line->len));
+	g_string_truncate(line, lex_clean_line(line->str, line->len));
 	input->first_legacy_line = input->first_legacy_line ?: input->lines_read;
 }
 
@@ -101,10 +102,10 @@ static int read_line(struct input *input)
 	int got;
 
 	while ((got = read_raw_line(input)) > 0) {
-		/* Not only on the first line: `cat` joins files with their marks. */
+		/* Not only on the first line: files that `cat` has joined each have one. */
 		if (!strncmp(line->str, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 			g_string_erase(line, 0, strlen(BYTE_ORDER_MARK));
-		g_string_truncate(line, scan_clean_line(line->str, line->len));
+		g_string_truncate(line, lex_clean_line(line->str, line->len));
 		if (!g_utf8_validate(line->str, -1, NULL))
 			convert_legacy(input);
 		if (line->str[strspn(line->str, " \t")])
@@ -140,21 +141,15 @@ int input_open(const char *path, struct input **opened)
 	if (fd < 0)
 		return fail_errno("cannot open %s", path);
 
-	struct input *input = NEW(struct input, 1);
+	scoped(input_free) struct input *input = NEW(struct input, 1);
 
 	input->name = g_strdup(piped ? "standard input" : path);
-	input->stream = stream_new(fd);
+	input->decoder = decoder_new(fd);
 	input->line = g_string_new(NULL);
 	input->head = g_ptr_array_new_with_free_func(g_free);
 	input->checksum = g_checksum_new(G_CHECKSUM_SHA1);
-
-	const int result = read_head(input);
-
-	if (result < 0) {
-		input_free(input);
-		return result;
-	}
-	*opened = input;
+	TRY(read_head(input));
+	*opened = g_steal_pointer(&input);
 	return 0;
 }
 
@@ -162,7 +157,7 @@ void input_free(struct input *input)
 {
 	if (!input)
 		return;
-	stream_free(input->stream);
+	decoder_free(input->decoder);
 	g_string_free(input->line, true);
 	g_ptr_array_unref(input->head);
 	g_checksum_free(input->checksum);
@@ -215,12 +210,8 @@ int input_each(struct input *input, int (*take)(char *line, void *context), void
 	char *line;
 	int got;
 
-	while ((got = input_next(input, &line)) > 0) {
-		const int result = take(line, context);
-
-		if (result < 0)
-			return input_fail_at(input, input->line_number, result);
-	}
+	while ((got = input_next(input, &line)) > 0)
+		TRY(input_error(input, take(line, context)));
 	return got;
 }
 
@@ -229,11 +220,18 @@ uint64_t input_line_number(const struct input *input)
 	return input->line_number;
 }
 
-int input_fail_at(const struct input *input, uint64_t line_number, int code)
+int input_error_at(const struct input *input, uint64_t line_number, int code)
 {
+	if (code >= 0)
+		return code;
 	/* A bad name in a file is no fault of the command line. */
 	return fail_within(code == -EUSAGE ? -EINVAL : code, "%s:%" PRIu64, input->name,
 			   line_number);
+}
+
+int input_error(const struct input *input, int code)
+{
+	return input_error_at(input, input->line_number, code);
 }
 
 struct digest input_digest(const struct input *input)

@@ -6,13 +6,11 @@
  */
 #pragma once
 
-#include "scores/scan.h"
+#include "scores/lex.h"
 
 enum {
 	INPUT_LINE_MAX_BYTES = 1 << 20,
 	INPUT_HEAD_LINES = 1000,
-	GZIP_MAX_RATIO = 400,
-	GZIP_FREE_BYTES = 16 << 20, /* up to here any ratio will do */
 };
 
 struct input;
@@ -35,8 +33,10 @@ int input_next(struct input *input, char **line);
 int input_each(struct input *input, int (*take)(char *line, void *context), void *context);
 /* Of the latest line, from 1. */
 uint64_t input_line_number(const struct input *input);
-/* Puts "FILE:LINE: " before the current message, and returns `code`. */
-int input_fail_at(const struct input *input, uint64_t line_number, int code);
+/* Returns `code`. If that is a failure, it puts "FILE:LINE: " before the message. */
+int input_error_at(const struct input *input, uint64_t line_number, int code);
+/* The same for the latest line. */
+int input_error(const struct input *input, int code);
 
 /* Of the lines given out so far. */
 struct digest input_digest(const struct input *input);

@@ -9,62 +9,63 @@ enum {
 	MAX_LINES_WITHOUT_RESULT = 1000000
 };
 
-struct log {
+struct log_reader {
 	struct import *import;
 	struct scraper *scraper;
 	GArray *endings;     /* see struct draft */
 	struct draft *draft; /* NULL between executions */
 	uint64_t phase_start_ns;
 	uint64_t phase_end_ns;
-	const char *closing_phase; /* that began after the results, and has no progress yet */
+	const char *closing_phase; /* marked after the results; added once progress falls in it */
 	bool only_counter; /* all progress is of HammerDB's counter, which has a log of its own */
 	bool suspended;	   /* the draft stays until settle() */
-	unsigned int idle_lines;
+	unsigned int idle_lines; /* since the latest figure */
 };
 
-static int need_draft(struct log *log)
+static int need_draft(struct log_reader *log)
 {
 	return log->draft ? 0 : draft_add(log->import, &log->draft);
 }
 
-static int need_draft_for_data(struct log *log)
+static int need_draft_for_figure(struct log_reader *log)
 {
-	const struct file_position place = scraper_figure_position(log->scraper);
+	const struct file_position position = scraper_figure_position(log->scraper);
 
 	log->idle_lines = 0;
 	TRY(need_draft(log));
-	log->draft->digest = place.digest;
-	log->draft->last_line = place.line;
+	log->draft->digest = position.digest;
+	log->draft->last_line = position.line;
 	return 0;
 }
 
-static int add_ending(struct log *log, struct file_position place)
+static int add_ending(struct log_reader *log, struct file_position position)
 {
 	const GArray *all = log->endings;
 
-	if (all->len && g_array_index(all, struct file_position, all->len - 1).line == place.line)
+	if (all->len &&
+	    g_array_index(all, struct file_position, all->len - 1).line == position.line)
 		return 0;
-	g_array_append_val(log->endings, place);
-	return import_hold(log->import, sizeof(place));
+	g_array_append_val(log->endings, position);
+	return import_hold(log->import, sizeof(position));
 }
 
 static int note_ending(void *context)
 {
-	struct log *log = context;
+	struct log_reader *log = context;
 
 	return add_ending(log, scraper_figure_position(log->scraper));
 }
 
 static int take_result(const struct result *result, void *context)
 {
-	struct log *log = context;
+	struct log_reader *log = context;
 
-	TRY(need_draft_for_data(log));
+	TRY(need_draft_for_figure(log));
 	TRY(note_ending(log));
 	return draft_add_result(log->import, log->draft, result);
 }
 
-static int add_phase(struct log *log, const char *name)
+static int add_phase(struct log_reader *log, const char *name)
 {
 	const struct draft_phase next = { name, log->phase_end_ns };
 
@@ -75,7 +76,7 @@ static int add_phase(struct log *log, const char *name)
 
 static int take_progress(const struct progress *progress, void *context)
 {
-	struct log *log = context;
+	struct log_reader *log = context;
 	const struct draft_point point = {
 		import_series(log->import, progress->metric, SCOPE_SYSTEM, ""),
 		progress->at_ns,
@@ -83,7 +84,7 @@ static int take_progress(const struct progress *progress, void *context)
 		progress->value,
 	};
 
-	TRY(need_draft_for_data(log));
+	TRY(need_draft_for_figure(log));
 	log->only_counter = streq(progress->metric->name, "progress.tpm");
 	if (log->closing_phase && point.at_ns > log->phase_end_ns + point.length_ns / 2)
 		TRY(add_phase(log, g_steal_pointer(&log->closing_phase)));
@@ -92,7 +93,7 @@ static int take_progress(const struct progress *progress, void *context)
 
 static int take_mark(const char *phase, void *context)
 {
-	struct log *log = context;
+	struct log_reader *log = context;
 
 	TRY(need_draft(log));
 	if (!log->draft->results->len)
@@ -105,7 +106,7 @@ static int take_mark(const char *phase, void *context)
 
 static int take_start(double unix_seconds, void *context)
 {
-	struct log *log = context;
+	struct log_reader *log = context;
 
 	TRY(need_draft(log));
 	log->draft->started = unix_seconds;
@@ -114,7 +115,7 @@ static int take_start(double unix_seconds, void *context)
 
 static int take_length(uint64_t length_ns, void *context)
 {
-	struct log *log = context;
+	struct log_reader *log = context;
 
 	TRY(need_draft(log));
 	log->phase_end_ns = log->phase_start_ns + length_ns;
@@ -124,7 +125,7 @@ static int take_length(uint64_t length_ns, void *context)
 
 static int take_tag(const char *key, const char *value, void *context)
 {
-	struct log *log = context;
+	struct log_reader *log = context;
 
 	TRY(need_draft(log));
 	return draft_add_tag(log->import, log->draft, key, value);
@@ -132,7 +133,7 @@ static int take_tag(const char *key, const char *value, void *context)
 
 static int take_setting(const char *key, const char *value, void *context)
 {
-	struct log *log = context;
+	struct log_reader *log = context;
 
 	TRY(need_draft(log));
 	pairs_set(log->draft->environment, key, value);
@@ -140,10 +141,10 @@ static int take_setting(const char *key, const char *value, void *context)
 }
 
 /*
- * A file that has grown is known by the digest of what was its last draft. One without figures may
- * be just unfinished, so it takes the digest of the draft before it.
+ * A later import of the grown file recognises this one by the digest of its last draft. A draft
+ * without figures may be just unfinished, so it takes the digest of the draft before it.
  */
-static void keep_without_figures(struct log *log)
+static void keep_without_figures(struct log_reader *log)
 {
 	const GPtrArray *drafts = log->import->drafts;
 	const struct draft *previous = drafts->len > 1 ? drafts->pdata[drafts->len - 2] : NULL;
@@ -155,7 +156,7 @@ static void keep_without_figures(struct log *log)
 }
 
 /* An execution without figures, such as `sysbench prepare`, is no run unless it failed. */
-static void end_without_results(struct log *log)
+static void end_without_results(struct log_reader *log)
 {
 	const struct draft *draft = log->draft;
 	const bool kept = log->suspended || pairs_get(draft->tags, TAG_ABORTED);
@@ -172,18 +173,18 @@ static void end_without_results(struct log *log)
 
 static int end_execution(void *context)
 {
-	struct log *log = context;
+	struct log_reader *log = context;
 
 	if (log->draft && !log->draft->results->len)
 		end_without_results(log);
-	*log = (struct log){ log->import, log->scraper, log->endings,
-			     .idle_lines = log->idle_lines };
+	*log = (struct log_reader){ log->import, log->scraper, log->endings,
+				    .idle_lines = log->idle_lines };
 	return 0;
 }
 
 static int suspend(void **token, void *context)
 {
-	struct log *log = context;
+	struct log_reader *log = context;
 
 	TRY(need_draft(log));
 	log->suspended = true;
@@ -194,34 +195,34 @@ static int suspend(void **token, void *context)
 
 static int settle(void *token, bool died, void *context)
 {
-	const struct log *log = context;
+	const struct log_reader *log = context;
 	struct draft *draft = token;
 
 	if (!died && !draft->points->len) {
 		g_ptr_array_remove(log->import->drafts, draft);
 		return 0;
 	}
-	log_warn("%s:%" PRIu64 ": %s", draft->file, draft->last_line,
-		 died ? SCRAPE_NO_RESULTS ", so the run is tagged aborted=yes"
-		      : "another execution begins before the results of this one");
+	import_warn_at(log->import, draft->last_line, "%s",
+		       died ? SCRAPE_NO_RESULTS ", so the run is tagged aborted=yes"
+			    : "another execution begins before the results of this one");
 	return died ? draft_add_tag(log->import, draft, TAG_ABORTED, "yes") : 0;
 }
 
 static struct file_position get_position(void *context)
 {
-	const struct input *input = ((const struct log *)context)->import->input;
+	const struct input *input = ((const struct log_reader *)context)->import->input;
 
 	return (struct file_position){ input_line_number(input), input_digest(input) };
 }
 
 static void warn(const char *text, void *context)
 {
-	import_warn(((const struct log *)context)->import, "%s", text);
+	import_warn(((const struct log_reader *)context)->import, "%s", text);
 }
 
 static int take_line(char *line, void *context)
 {
-	struct log *log = context;
+	struct log_reader *log = context;
 
 	if (++log->idle_lines > MAX_LINES_WITHOUT_RESULT)
 		return fail(-EFBIG, "%d lines in a row hold no result; is this a benchmark's log?",
@@ -237,7 +238,8 @@ static int by_line(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-static int keep_endings(struct log *log)
+/* Gives the last draft the positions at which an earlier import of this log may have ended. */
+static int keep_endings(struct log_reader *log)
 {
 	const GPtrArray *drafts = log->import->drafts;
 	struct draft *last = drafts->pdata[drafts->len - 1];
@@ -255,7 +257,7 @@ static int read_log(struct import *import)
 	const struct import_options *options = import->options;
 	const unsigned int drafts_before = import->drafts->len;
 	g_autoptr(GArray) endings = g_array_new(false, false, sizeof(struct file_position));
-	struct log log = { import, .endings = endings };
+	struct log_reader log = { import, .endings = endings };
 	scoped(scraper_free) struct scraper *scraper = scraper_new(&(struct scrape_handlers){
 		.result = take_result,
 		.progress = take_progress,
@@ -293,9 +295,4 @@ static int read_log(struct import *import)
 		import->file);
 }
 
-static bool is_log(const struct import *import G_GNUC_UNUSED)
-{
-	return true;
-}
-
-const struct format log_format = { "log", is_log, read_log };
+const struct format log_format = { "log", NULL, read_log };

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The tables of `perf report --stdio`. Call graphs below their rows are passed over. */
-#include <math.h>
-
 #include "base/text.h"
 #include "import/stacks.h"
 
@@ -37,7 +35,7 @@ static struct pattern row = { "^\\s*(\\d+[.,]\\d\\d%.*?)\\s\\[([.kguH])\\] (.*?)
 static struct pattern header = { "^#\\s+((?:Overhead|Children)\\b.*)" };
 
 /* The table of one event. */
-struct table {
+struct event_table {
 	char event[128];
 	double event_count; /* the sum of all periods, or 0 */
 	double samples;	    /* of equal periods, if they are few enough for perf to print; or NAN */
@@ -51,22 +49,22 @@ struct table {
 };
 
 /* A row's Children, which become a weight when that of the whole table is known. */
-struct total {
+struct row_total {
 	const struct frame *frame;
 	const char *comm;
 	double percent;
 	double self_weight;
 };
 
-struct report {
+struct perf_report {
 	struct import *import;
-	struct stacks stacks;
-	struct stacks totals;
+	struct stacks *stacks;
+	struct stacks *totals;
 	GPtrArray *events; /* the names of the tables in those two */
 	bool lacks_totals; /* one of those tables does */
-	struct table table;
-	GArray *table_totals; /* struct total */
-	bool skipping;	      /* the rows of a later table, whose event is not read */
+	struct event_table table;
+	GArray *row_totals; /* struct row_total */
+	bool skipping;	    /* the rows of a later table, whose event is not read */
 	bool skipped;
 };
 
@@ -86,13 +84,13 @@ static int split_columns(char *text, char **cells)
 	return count;
 }
 
-static void forget_columns(struct table *table)
+static void forget_columns(struct event_table *table)
 {
 	for (int role = 0; role < ROLES; role++)
 		table->columns[role] = NO_COLUMN;
 }
 
-static int take_header(struct table *table, char *text)
+static int take_header(struct event_table *table, char *text)
 {
 	/* The totals of one function's source lines overlap, so they cannot be added up. */
 	const bool by_line = strstr(text, "Source");
@@ -117,7 +115,7 @@ static int take_header(struct table *table, char *text)
 }
 
 /* Rows pasted from a mail: [children] self [samples] [[command] object]. */
-static void guess_columns(struct table *table, char **cells, int count)
+static void guess_columns(struct event_table *table, char **cells, int count)
 {
 	int next = count > 1 && g_str_has_suffix(cells[1], "%") ? 2 : 1;
 
@@ -135,7 +133,7 @@ static void guess_columns(struct table *table, char **cells, int count)
 }
 
 /* A thread without a name leaves its cell empty. */
-static int fit_columns(const struct table *table, char **cells, int count)
+static int fit_columns(const struct event_table *table, char **cells, int count)
 {
 	const int comm = table->columns[COMM];
 
@@ -149,7 +147,7 @@ static int fit_columns(const struct table *table, char **cells, int count)
 	return 0;
 }
 
-static char *cell(const struct table *table, char **cells, enum role role)
+static char *cell(const struct event_table *table, char **cells, enum role role)
 {
 	static char none[] = "";
 
@@ -158,7 +156,7 @@ static char *cell(const struct table *table, char **cells, enum role role)
 	return column != NO_COLUMN && cells[column] ? cells[column] : none;
 }
 
-static double cell_number(const struct table *table, char **cells, enum role role)
+static double cell_number(const struct event_table *table, char **cells, enum role role)
 {
 	char *text = g_strdelimit(cell(table, cells, role), ",", '.');
 	const double number = g_ascii_strtod(text, NULL);
@@ -166,30 +164,30 @@ static double cell_number(const struct table *table, char **cells, enum role rol
 	return g_ascii_isdigit(*text) && number < 1e19 ? number : NAN;
 }
 
-static bool has_counts(const struct table *table)
+static bool has_counts(const struct event_table *table)
 {
 	return table->columns[SAMPLES] != NO_COLUMN || !isnan(table->samples);
 }
 
-/* For the frame that has just been pushed. Unnamed addresses may call each other, so get none. */
-static int note_total(struct report *report, char **cells, double self_weight)
+/* For the frame just pushed. Unnamed addresses get no total: they share a name, and may overlap. */
+static int note_total(struct perf_report *report, char **cells, double self_weight)
 {
-	const struct table *table = &report->table;
-	const struct total total = { report->stacks.frames->pdata[0],
-				     import_string(report->import, cell(table, cells, COMM)),
-				     cell_number(table, cells, CHILDREN), self_weight };
+	const struct event_table *table = &report->table;
+	const struct row_total total = { report->stacks->frames->pdata[0],
+					 import_string(report->import, cell(table, cells, COMM)),
+					 cell_number(table, cells, CHILDREN), self_weight };
 
 	/* Without a header, two percentages may as well be those of two events. */
 	report->lacks_totals |= !(total.percent >= cell_number(table, cells, SELF));
 	if (report->lacks_totals || streq(total.frame->function, FUNCTION_UNKNOWN))
 		return 0;
-	g_array_append_val(report->table_totals, total);
+	g_array_append_val(report->row_totals, total);
 	return import_hold(report->import, sizeof(total));
 }
 
-static int take_row(struct report *report, const struct match *match)
+static int take_row(struct perf_report *report, const struct match *match)
 {
-	struct table *table = &report->table;
+	struct event_table *table = &report->table;
 	g_autofree char *front = g_strdup(match->group[0]);
 	g_autofree char *symbol = g_strdup(match->group[2]);
 	char *cells[MAX_COLUMNS] = {};
@@ -209,7 +207,8 @@ static int take_row(struct report *report, const struct match *match)
 		period = table->event_count ? percent / 100 * table->event_count : percent;
 
 	const double weight = isnan(samples) ? period : samples;
-	const double cpu_ns = event_is_clock(table->event) && table->event_count ? period : NAN;
+	const double cpu_ns =
+		stacks_event_is_clock(table->event) && table->event_count ? period : NAN;
 
 	table->rows++;
 	table->percent += percent;
@@ -219,45 +218,45 @@ static int take_row(struct report *report, const struct match *match)
 		return fail(-EINVAL,
 			    "the shares pass 100%% here, so they include callees or another "
 			    "table; make it with 'perf report --stdio -n --no-children'");
-	TRY(stacks_push_perf(&report->stacks, cell(table, cells, OBJECT), symbol,
+	TRY(stacks_push_perf(report->stacks, cell(table, cells, OBJECT), symbol,
 			     strchr("kg", *match->group[1])));
 	TRY(note_total(report, cells, weight));
-	return stacks_add(&report->stacks, cell(table, cells, COMM), weight, cpu_ns);
+	return stacks_add(report->stacks, cell(table, cells, COMM), weight, cpu_ns);
 }
 
 /* `whole` is the weight of 100%. */
-static int add_totals(struct report *report, double whole)
+static int add_totals(struct perf_report *report, double whole)
 {
-	const struct table *table = &report->table;
+	const struct event_table *table = &report->table;
 
-	for_each_value(const struct total, total, report->table_totals) {
+	for_each_value(const struct row_total, total, report->row_totals) {
 		const struct frame *frame = total->frame;
 		const double share = total->percent / 100 * whole;
 		const double weight =
 			fmax(has_counts(table) ? round(share) : share, total->self_weight);
 
-		TRY(stacks_push(&report->totals, frame->object, frame->function, frame->kernel));
-		TRY(stacks_add(&report->totals, total->comm, weight,
+		TRY(stacks_push(report->totals, frame->object, frame->function, frame->kernel));
+		TRY(stacks_add(report->totals, total->comm, weight,
 			       weight * table->cpu_ns / table->weight));
 	}
-	g_array_set_size(report->table_totals, 0);
+	g_array_set_size(report->row_totals, 0);
 	return 0;
 }
 
-/* Hundreds of rows that are each rounded down would make all shares higher than perf printed. */
-static int add_rounding(struct report *report, double whole)
+/* Adds what rounding took from the rows. Without it, all shares would be higher than perf's. */
+static int add_rounding(struct perf_report *report, double whole)
 {
-	const struct table *table = &report->table;
+	const struct event_table *table = &report->table;
 	const double weight = whole - table->weight;
 
 	if (has_counts(table) || !table->percent || weight < whole * VISIBLE_PERCENT / 100)
 		return 0;
-	TRY(stacks_push(&report->stacks, "", "[rounding]", false));
-	return stacks_add(&report->stacks, "", weight, weight * table->cpu_ns / table->weight);
+	TRY(stacks_push(report->stacks, "", "[rounding]", false));
+	return stacks_add(report->stacks, "", weight, weight * table->cpu_ns / table->weight);
 }
 
 /* Whether a column such as CPU or Pid:Command may give a function several rows in one command. */
-static bool has_other_keys(const struct table *table)
+static bool has_other_keys(const struct event_table *table)
 {
 	int known = 0;
 
@@ -266,9 +265,9 @@ static bool has_other_keys(const struct table *table)
 	return known < table->column_count;
 }
 
-static int end_table(struct report *report)
+static int end_table(struct perf_report *report)
 {
-	const struct table *table = &report->table;
+	const struct event_table *table = &report->table;
 
 	if (!table->rows)
 		return 0;
@@ -285,51 +284,55 @@ static int end_table(struct report *report)
 		whole = isnan(table->samples) ? (table->event_count ?: 100) : table->samples;
 	g_ptr_array_add(report->events, (void *)import_string(report->import, table->event));
 	if (!has_counts(table))
-		report->stacks.profile->unit = WEIGHT_OTHER;
-	TRY(stacks_add_unlisted(&report->stacks, unlisted, table->cpu_ns * scale));
+		report->stacks->profile->unit = WEIGHT_OTHER;
+	TRY(stacks_add_unlisted(report->stacks, unlisted, table->cpu_ns * scale));
 	if (!cut_short)
 		TRY(add_rounding(report, whole));
-	/* Nothing tells how many of those rows the cut took. */
+	/* A function's total is then the sum of several rows, and some may have been cut off. */
 	report->lacks_totals |= cut_short && has_other_keys(table);
 	TRY(add_totals(report, whole));
 	report->table.rows = 0;
 	return 0;
 }
 
-static void forget_tables(struct report *report)
+static void forget_tables(struct perf_report *report)
 {
-	stacks_clear(&report->stacks);
-	stacks_clear(&report->totals);
-	report->stacks = stacks_new(report->import);
-	report->totals = stacks_new(report->import);
+	profile_free(report->stacks->profile);
+	profile_free(report->totals->profile);
+	report->stacks->profile = profile_new();
+	report->totals->profile = profile_new();
 	report->lacks_totals = false;
 	g_ptr_array_set_size(report->events, 0);
 }
 
-/* Bare percentages of two tables cannot be weighed, and a table that comes twice is another run's.
+/*
+ * Whether the table holds the cycles of another kind of core, and adds to those before it. Bare
+ * percentages cannot be added, and an event that comes twice is of another recording.
  */
-static bool continues_cycles(const struct report *report, const char *event)
+static bool continues_cycles(const struct perf_report *report, const char *event)
 {
-	return event_is_cycles(event) && event_is_cycles(report->events->pdata[0]) &&
+	return stacks_event_is_cycles(event) && stacks_event_is_cycles(report->events->pdata[0]) &&
 	       (report->table.event_count || has_counts(&report->table)) &&
-	       report->events->len < MAX_EVENTS &&
+	       report->events->len < PERF_MAX_EVENTS &&
 	       !g_ptr_array_find_with_equal_func(report->events, event, g_str_equal, NULL);
 }
 
-static int take_event(struct report *report, const char *event, double samples)
+static int take_event(struct perf_report *report, const char *event, double samples)
 {
 	TRY(end_table(report));
 	report->skipping = report->events->len && !continues_cycles(report, event);
 	/* An event without samples, such as perf's dummy, is no loss. */
 	if (report->skipping && samples != 0) {
 		report->skipped = true;
-		report->skipping = event_is_cpu(report->events->pdata[0]) || !event_is_cpu(event);
+		report->skipping = stacks_event_is_cpu(report->events->pdata[0]) ||
+				   !stacks_event_is_cpu(event);
 		if (!report->skipping)
 			forget_tables(report);
 	}
 	if (report->skipping)
 		return 0;
-	report->table = (struct table){ .samples = event_is_clock(event) ? samples : NAN };
+	report->table =
+		(struct event_table){ .samples = stacks_event_is_clock(event) ? samples : NAN };
 	g_strlcpy(report->table.event, event, sizeof(report->table.event));
 	return 0;
 }
@@ -338,7 +341,7 @@ static int take_line(char *line, void *context)
 {
 	static struct pattern event = { "^#? ?Samples: (?:(\\d{1,4}) )?.*of events? '(.*?)'" };
 	static struct pattern event_count = { "^# Event count \\(approx.\\): (\\d{1,19})$" };
-	struct report *report = context;
+	struct perf_report *report = context;
 	scoped(match_clear) struct match match = {};
 
 	if (pattern_match(&event, line, &match))
@@ -354,39 +357,32 @@ static int take_line(char *line, void *context)
 	return 0;
 }
 
-static int read_tables(struct report *report)
+static int read_perf_report(struct import *import)
 {
+	scoped(stacks_free) struct stacks *self = stacks_new(import), *totals = stacks_new(import);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autoptr(GArray) row_totals = g_array_new(false, false, sizeof(struct row_total));
+	struct perf_report report = {
+		import, self, totals, names, .table.samples = NAN, .row_totals = row_totals
+	};
 	struct draft *draft;
 
-	TRY(input_each(report->import->input, take_line, report));
-	TRY(end_table(report));
-	report->stacks.profile->flat = report->totals.profile->flat = true;
-	report->totals.profile->kind = PROFILE_CHILDREN;
-	TRY(stacks_to_draft(&report->stacks, &draft));
-	if (!report->lacks_totals)
-		draft->totals = g_steal_pointer(&report->totals.profile);
+	TRY(input_each(import->input, take_line, &report));
+	TRY(end_table(&report));
+	self->profile->flat = totals->profile->flat = true;
+	totals->profile->kind = PROFILE_CHILDREN;
+	TRY(stacks_to_draft(self, &draft));
+	if (!report.lacks_totals)
+		draft->totals = g_steal_pointer(&totals->profile);
 
-	g_autofree char *events = text_list(report->events, MAX_EVENTS);
+	g_autofree char *events = text_list(report.events, PERF_MAX_EVENTS);
 
-	if (report->skipped)
+	if (report.skipped)
 		log_warn("%s has tables of several events, and only %s is read", draft->file,
 			 events);
 	if (*events)
 		pairs_set(draft->environment, "perf.event", events);
 	return 0;
-}
-
-static int read_perf_report(struct import *import)
-{
-	g_autoptr(GPtrArray) events = g_ptr_array_new();
-	g_autoptr(GArray) totals = g_array_new(false, false, sizeof(struct total));
-	struct report report = { import, stacks_new(import),   stacks_new(import),
-				 events, .table.samples = NAN, .table_totals = totals };
-	const int result = read_tables(&report);
-
-	stacks_clear(&report.stacks);
-	stacks_clear(&report.totals);
-	return result;
 }
 
 static bool is_perf_report(const struct import *import)

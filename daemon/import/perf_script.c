@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The text of `perf script`: a line for each sample, and below it its stack, leaf first. */
-#include <math.h>
-
 #include "base/text.h"
 #include "import/stacks.h"
 
-#define COMM "^\\s*+(\\S.{0,63}?) ++"
 #define THREAD "-?\\d++(?:/-?\\d++)?"
 /* A thread may have no name, and its line then begins with its id. */
 #define COMM_OR_NONE "^\\s*+(?:(?=" THREAD " )|(\\S.{0,63}?) ++)"
 #define PERIOD_AND_EVENT "(?: ++(\\d{1,19})(?= ++\\S+:(?: |$)|$))?(?: ++(\\S{1,100}):(?= |$))?"
 
-/* Samples of unequal period are tested as counts while they are worth this share of their number.
- */
+/* Samples of unequal period can be tested as counts if their effective size is this share. */
 #define MIN_EFFECTIVE_SHARE 0.8
 
 enum header_group {
@@ -32,13 +28,13 @@ static struct pattern untimed_header = { "^\\s*+(?:(\\S.{0,63}?) ++)?" THREAD
 					 "(?![ \\d]{1,10}$)(?: ++\\[\\d+\\])?()" PERIOD_AND_EVENT
 					 "(?: ++([0-9a-f]+ .*))?$" };
 
-/* That of -F comm,ip,sym would match any text, so it counts only if the first line needs it. */
+/* For -F comm,ip,sym. It matches any text, so it is used only if no other fits the first sample. */
 static struct pattern bare_header = { "^\\s*+(\\S.{0,63}?|$)()()()(?: ++([0-9a-f]{4,16} .*))?$" };
 
 /* The samples of one event. */
-struct event {
+struct event_samples {
 	char *name;
-	struct stacks stacks;
+	struct stacks *stacks;
 	double samples;
 	double periods;
 	double squares; /* of the periods */
@@ -47,14 +43,14 @@ struct event {
 	bool has_callers;
 };
 
-struct script {
+struct perf_script {
 	struct import *import;
 	GPtrArray *events;
-	struct match header;  /* of the sample that is being read */
-	struct event *event;  /* likewise; NULL between samples */
-	bool padded;	      /* its line is padded with spaces, so no stack follows */
-	struct pattern *form; /* of the first header, and so of all */
-	const char *first;    /* that line, in the input's head */
+	struct match header;	     /* of the sample that is being read */
+	struct event_samples *event; /* likewise; NULL between samples */
+	bool padded;		     /* its line is padded with spaces, so no stack follows */
+	struct pattern *form;	     /* of the first header, and so of all */
+	const char *first;	     /* that line, in the input's head */
 	uint64_t previous_line;
 	bool has_tabs; /* before its frames */
 	const char *host;
@@ -63,26 +59,26 @@ struct script {
 
 static void event_free(void *pointer)
 {
-	struct event *event = pointer;
+	struct event_samples *event = pointer;
 
-	stacks_clear(&event->stacks);
+	stacks_free(event->stacks);
 	g_free(event->name);
 	g_free(event);
 }
 
-static int find_event(struct script *script, const char *name)
+static int find_event(struct perf_script *script, const char *name)
 {
-	for_each(struct event *, event, script->events)
+	for_each(struct event_samples *, event, script->events)
 		if (streq(event->name, name) ||
-		    (event_is_cycles(event->name) && event_is_cycles(name))) {
+		    (stacks_event_is_cycles(event->name) && stacks_event_is_cycles(name))) {
 			script->event = event;
 			return 0;
 		}
-	if (script->events->len >= MAX_EVENTS)
-		return fail(-EFBIG, "it has more than %d events; record one", MAX_EVENTS);
-	script->event = NEW(struct event, 1);
-	*script->event = (struct event){ g_strdup(name), stacks_new(script->import),
-					 .first_time = NAN, .last_time = NAN };
+	if (script->events->len >= PERF_MAX_EVENTS)
+		return fail(-EFBIG, "it has more than %d events; record one", PERF_MAX_EVENTS);
+	script->event = NEW(struct event_samples, 1);
+	*script->event = (struct event_samples){ g_strdup(name), stacks_new(script->import),
+						 .first_time = NAN, .last_time = NAN };
 	g_ptr_array_add(script->events, script->event);
 	return 0;
 }
@@ -108,7 +104,7 @@ static char *cut_object(char *text)
 }
 
 /* "ffffffff8170a538 __split_vma+0x1c8 ([kernel.kallsyms])". Returns 1 if the text is one. */
-static int take_frame(struct event *event, char *text)
+static int take_frame(struct event_samples *event, char *text)
 {
 	char *rest;
 
@@ -123,22 +119,22 @@ static int take_frame(struct event *event, char *text)
 
 	if (streq(object, "inlined"))
 		*object = '\0';
-	TRY(stacks_push_perf(&event->stacks, object, g_strstrip(rest), address >> 56 == 0xff));
+	TRY(stacks_push_perf(event->stacks, object, g_strstrip(rest), address >> 56 == 0xff));
 	return 1;
 }
 
-static int end_sample(struct script *script)
+static int end_sample(struct perf_script *script)
 {
-	struct event *event = g_steal_pointer(&script->event);
+	struct event_samples *event = g_steal_pointer(&script->event);
 
 	if (!event)
 		return 0;
 
-	GPtrArray *frames = event->stacks.frames;
+	GPtrArray *frames = event->stacks->frames;
 	const double given = match_number(&script->header, HEADER_PERIOD);
 	const double period = isnan(given) ? 1 : given;
 	const double time = match_number(&script->header, HEADER_TIME);
-	const bool clock = event_is_clock(event->name);
+	const bool clock = stacks_event_is_clock(event->name);
 	g_autofree char *rest = frames->len ? NULL : g_strdup(script->header.group[HEADER_REST]);
 
 	event->has_callers |= frames->len;
@@ -155,11 +151,11 @@ static int end_sample(struct script *script)
 	event->squares += period * period;
 	event->first_time = fmin(event->first_time, time);
 	event->last_time = fmax(event->last_time, time);
-	return stacks_add(&event->stacks, script->header.group[HEADER_COMM], clock ? 1 : period,
+	return stacks_add(event->stacks, script->header.group[HEADER_COMM], clock ? 1 : period,
 			  clock ? given : NAN);
 }
 
-static void take_comment(struct script *script, const char *line)
+static void take_comment(struct perf_script *script, const char *line)
 {
 	static struct pattern fact = { "^# (hostname|os release) : (.{1,128})$" };
 	scoped(match_clear) struct match match = {};
@@ -200,8 +196,8 @@ static const char *const *find_first_header(const char *const *line)
 	return line;
 }
 
-/* A thread's name may begin as a comment or a frame does: with # or a space. */
-static bool is_odd_header(const struct script *script, const char *line, bool after_blank)
+/* Whether a line that begins like a comment or a frame is a sample of a thread with such a name. */
+static bool is_odd_header(const struct perf_script *script, const char *line, bool after_blank)
 {
 	if (script->form == &timed_header)
 		return strchr(line, ':') && is_timed_header(line);
@@ -212,7 +208,7 @@ static bool is_odd_header(const struct script *script, const char *line, bool af
 }
 
 /* With only the field comm, a thread without a name has a blank line for its header. */
-static int begin_nameless_sample(struct script *script)
+static int begin_nameless_sample(struct perf_script *script)
 {
 	TRY(end_sample(script));
 	pattern_match(&bare_header, "", &script->header);
@@ -221,7 +217,7 @@ static int begin_nameless_sample(struct script *script)
 
 static int take_line(char *line, void *context)
 {
-	struct script *script = context;
+	struct perf_script *script = context;
 	const uint64_t number = input_line_number(script->import->input);
 	const uint64_t blank_lines = number - script->previous_line - 1;
 	const bool indented = g_ascii_isspace(*line);
@@ -254,12 +250,12 @@ static int take_line(char *line, void *context)
 }
 
 /*
- * The number of samples is what compares with another profile's, and the periods give the shares.
- * So each weight becomes its share of the samples.
+ * Weights by period give the right shares, but two profiles are tested on their numbers of samples.
+ * So the weights are scaled to add up to that number.
  */
-static void scale_to_samples(struct event *event)
+static void scale_to_samples(struct event_samples *event)
 {
-	scoped(profile_free) struct profile *by_period = event->stacks.profile;
+	scoped(profile_free) struct profile *by_period = event->stacks->profile;
 	struct profile *scaled = profile_new();
 	const double mean_period = event->periods / event->samples;
 
@@ -269,15 +265,15 @@ static void scale_to_samples(struct event *event)
 	scaled->unit = event->periods * mean_period / event->squares >= MIN_EFFECTIVE_SHARE
 			       ? WEIGHT_SAMPLES
 			       : WEIGHT_OTHER;
-	event->stacks.profile = scaled;
+	event->stacks->profile = scaled;
 }
 
-static struct event *choose_event(const struct script *script)
+static struct event_samples *choose_event(const struct perf_script *script)
 {
-	struct event *chosen = script->events->pdata[0];
+	struct event_samples *chosen = script->events->pdata[0];
 
-	for_each(struct event *, event, script->events)
-		if (event_is_cpu(event->name)) {
+	for_each(struct event_samples *, event, script->events)
+		if (stacks_event_is_cpu(event->name)) {
 			chosen = event;
 			break;
 		}
@@ -297,7 +293,7 @@ static int add_total(struct import *import, struct draft *draft, const struct me
 	return draft_add_point(import, draft, &point);
 }
 
-static int make_draft(const struct script *script, struct event *event)
+static int make_draft(const struct perf_script *script, struct event_samples *event)
 {
 	static const struct metric samples = { "perf.samples", METRIC_GAUGE, "samples",
 					       "Samples in a whole file of perf script." };
@@ -306,16 +302,16 @@ static int make_draft(const struct script *script, struct event *event)
 	const double span = event->last_time - event->first_time;
 	struct draft *draft;
 
-	if (event_is_cycles(event->name))
+	if (stacks_event_is_cycles(event->name))
 		scale_to_samples(event);
-	else if (!event_is_clock(event->name))
-		event->stacks.profile->unit =
+	else if (!stacks_event_is_clock(event->name))
+		event->stacks->profile->unit =
 			event->periods == event->samples ? WEIGHT_SAMPLES : WEIGHT_OTHER;
-	event->stacks.profile->flat = !event->has_callers;
+	event->stacks->profile->flat = !event->has_callers;
 	/* The first sample stands for some time before it, too. */
 	if (span > 0)
-		event->stacks.profile->seconds = span * event->samples / (event->samples - 1);
-	TRY(stacks_to_draft(&event->stacks, &draft));
+		event->stacks->profile->seconds = span * event->samples / (event->samples - 1);
+	TRY(stacks_to_draft(event->stacks, &draft));
 	draft->host = script->host;
 	draft->kernel = script->kernel;
 	if (*event->name)
@@ -326,22 +322,18 @@ static int make_draft(const struct script *script, struct event *event)
 	return add_total(script->import, draft, &periods, event->periods);
 }
 
-static int read_samples(struct script *script)
+static int read_samples(struct perf_script *script)
 {
 	struct input *input = script->import->input;
 
 	TRY(input_each(input, take_line, script));
-
-	const int result = end_sample(script);
-
-	if (result < 0)
-		return input_fail_at(input, input_line_number(input), result);
+	TRY(input_error(input, end_sample(script)));
 	if (!script->events->len)
 		return fail(-ENODATA, "%s holds no samples", script->import->file);
 
-	struct event *event = choose_event(script);
+	struct event_samples *event = choose_event(script);
 
-	if (event->stacks.profile->lost == event->stacks.profile->weight)
+	if (event->stacks->profile->lost == event->stacks->profile->weight)
 		return fail(-ENODATA,
 			    "%s names no functions; give 'perf script' the fields ip and sym",
 			    script->import->file);
@@ -352,8 +344,8 @@ static int read_perf_script(struct import *import)
 {
 	g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(event_free);
 	const char *first = *find_first_header(input_head(import->input));
-	struct script script = { import, events, .form = first ? header_form(first) : NULL,
-				 .first = first };
+	struct perf_script script = { import, events, .form = first ? header_form(first) : NULL,
+				      .first = first };
 	const int result = read_samples(&script);
 
 	match_clear(&script.header);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The output of the vmstat program of procps: its usual table, and that of -d. */
-#include <math.h>
-
 #include "base/units.h"
 #include "import/sample_clock.h"
 
@@ -12,56 +10,43 @@ enum {
 	DISK_NAME_MAX_BYTES = 64,
 };
 
-struct column_kind {
-	struct metric metric;
-	bool averaged; /* over the interval, and in the first row over the time since boot */
-};
-
-#define LEVEL(name, unit, description)                                                             \
-	{                                                                                          \
-		{                                                                                  \
-			"procps." name, METRIC_GAUGE, unit, description                            \
-		}                                                                                  \
-	}
-#define RATE(name, unit, description)                                                              \
-	{                                                                                          \
-		{ "procps." name, METRIC_GAUGE, unit, description }, true                          \
-	}
-#define DISK(name, unit, description)                                                              \
-	{                                                                                          \
-		{ "procps.disk." name, METRIC_COUNTER, unit, description, "device" }, true         \
-	}
+/* clang-format off */
+#define COLUMN(name, unit, description) { "procps." name, METRIC_GAUGE, unit, description }
+#define DISK(name, unit, description) \
+	{ "procps.disk." name, METRIC_COUNTER, unit, description, "device" }
+/* clang-format on */
 
 /* In vmstat's order. With -a, the pair from INACT on takes the place of that from BUFF on. */
 enum {
 	BUFF = 4,
-	INACT = 6
+	INACT = 6,
+	FIRST_MEAN = 8, /* from here on over the interval, and in the first row since boot */
 };
 
-static const struct column_kind column_kinds[] = {
-	LEVEL("r", "tasks", "Tasks that run or wait for a CPU."),
-	LEVEL("b", "tasks", "Tasks that wait for I/O."),
-	LEVEL("swpd", "KiB", "Swap in use."),
-	LEVEL("free", "KiB", "Free memory."),
-	LEVEL("buff", "KiB", "Memory for block device buffers."),
-	LEVEL("cache", "KiB", "Page cache and reclaimable slab."),
-	LEVEL("inact", "KiB", "Inactive memory."),
-	LEVEL("active", "KiB", "Active memory."),
-	RATE("si", "KiB/s", "Memory swapped in."),
-	RATE("so", "KiB/s", "Memory swapped out."),
-	RATE("bi", "KiB/s", "Data read from block devices."),
-	RATE("bo", "KiB/s", "Data written to block devices."),
-	RATE("in", "1/s", "Interrupts."),
-	RATE("cs", "1/s", "Context switches."),
-	RATE("us", "%", "CPU time in user code."),
-	RATE("sy", "%", "CPU time in the kernel."),
-	RATE("id", "%", "Idle CPU time."),
-	RATE("wa", "%", "Idle CPU time with I/O pending."),
-	RATE("st", "%", "CPU time that the hypervisor gave to others."),
-	RATE("gu", "%", "CPU time in guests."),
+static const struct metric column_metrics[] = {
+	COLUMN("r", "tasks", "Tasks that run or wait for a CPU."),
+	COLUMN("b", "tasks", "Tasks that wait for I/O."),
+	COLUMN("swpd", "KiB", "Swap in use."),
+	COLUMN("free", "KiB", "Free memory."),
+	COLUMN("buff", "KiB", "Memory for block device buffers."),
+	COLUMN("cache", "KiB", "Page cache and reclaimable slab."),
+	COLUMN("inact", "KiB", "Inactive memory."),
+	COLUMN("active", "KiB", "Active memory."),
+	COLUMN("si", "KiB/s", "Memory swapped in."),
+	COLUMN("so", "KiB/s", "Memory swapped out."),
+	COLUMN("bi", "KiB/s", "Data read from block devices."),
+	COLUMN("bo", "KiB/s", "Data written to block devices."),
+	COLUMN("in", "1/s", "Interrupts."),
+	COLUMN("cs", "1/s", "Context switches."),
+	COLUMN("us", "%", "CPU time in user code."),
+	COLUMN("sy", "%", "CPU time in the kernel."),
+	COLUMN("id", "%", "Idle CPU time."),
+	COLUMN("wa", "%", "Idle CPU time with I/O pending."),
+	COLUMN("st", "%", "CPU time that the hypervisor gave to others."),
+	COLUMN("gu", "%", "CPU time in guests."),
 };
 
-static const struct column_kind disk_kinds[DISK_COLUMNS] = {
+static const struct metric disk_metrics[DISK_COLUMNS] = {
 	DISK("reads", "events", "Reads that completed."),
 	DISK("reads_merged", "events", "Reads that were merged with another."),
 	DISK("read_sectors", "sectors", "Sectors of 512 bytes read."),
@@ -82,7 +67,7 @@ static struct pattern column_groups = {
 static struct pattern other_names = { "^(?:[^\\s\\d|-]++\\s++){15}" };
 static struct pattern disk_names = { "total\\s+merged\\s+sectors\\s+ms\\s+total\\s.*\\ssec\\b" };
 
-struct disk {
+struct disk_totals {
 	unsigned int sample; /* the latest that had it */
 	uint64_t totals[DISK_COLUMNS];
 };
@@ -91,11 +76,11 @@ struct procps {
 	struct import *import;
 	struct draft *draft;
 	struct sample_clock clock;
-	const struct column_kind *columns[MAX_COLUMNS]; /* NULL for one that is left out */
+	const struct metric *columns[MAX_COLUMNS]; /* NULL for one that is left out */
 	unsigned int column_count;
 	bool of_disks;
 	bool names_follow;
-	bool warned;
+	bool warned_of_locale;
 	bool dateless; /* the times tell how far apart the rows are, but not when they were */
 	bool numbered; /* each line begins with a whole number */
 	bool numbers_are_seconds;
@@ -116,48 +101,48 @@ static unsigned int split_words(char *line, char **words)
 	return count;
 }
 
-static const struct column_kind *find_kind(const char *name)
+static const struct metric *find_metric(const char *name)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(column_kinds); i++)
-		if (streq(strchr(column_kinds[i].metric.name, '.') + 1, name))
-			return &column_kinds[i];
+	for (size_t i = 0; i < G_N_ELEMENTS(column_metrics); i++)
+		if (streq(strchr(column_metrics[i].name, '.') + 1, name))
+			return &column_metrics[i];
 	return NULL;
 }
 
 /* The first of the pair of columns that -a changes, by procps's translations of its name. */
-static const struct column_kind *find_pair(const char *name)
+static const struct metric *find_pair(const char *name)
 {
 	static struct pattern buffers = { "(?i)^(?:b|tampon|puffer|버퍼|缓冲)" };
 	static struct pattern inactive = { "(?i)^(?:ina|nieakt|비활|不活动)" };
 
 	if (pattern_matches(&buffers, name))
-		return &column_kinds[BUFF];
-	return pattern_matches(&inactive, name) ? &column_kinds[INACT] : NULL;
+		return &column_metrics[BUFF];
+	return pattern_matches(&inactive, name) ? &column_metrics[INACT] : NULL;
 }
 
 /* Translations rename the columns, but never move them. Returns whether the names fit that. */
 static bool place_columns(struct procps *procps, char **names, unsigned int count)
 {
-	if (count < MIN_COLUMNS || count > G_N_ELEMENTS(column_kinds) - 2)
+	if (count < MIN_COLUMNS || count > G_N_ELEMENTS(column_metrics) - 2)
 		return false;
 
-	const struct column_kind *pair = find_pair(names[BUFF]);
+	const struct metric *pair = find_pair(names[BUFF]);
 
 	for (unsigned int i = 0; i < count; i++) {
-		const struct column_kind *kind = &column_kinds[i < INACT ? i : i + 2];
+		const struct metric *metric = &column_metrics[i < INACT ? i : i + 2];
 
 		if (i >= BUFF && i < INACT)
-			kind = pair ? pair + (i - BUFF) : NULL;
-		if (kind && procps->columns[i] && procps->columns[i] != kind)
+			metric = pair ? pair + (i - BUFF) : NULL;
+		if (metric && procps->columns[i] && procps->columns[i] != metric)
 			return false;
-		procps->columns[i] = kind;
+		procps->columns[i] = metric;
 	}
-	if (!pair && !procps->warned)
+	if (!pair && !procps->warned_of_locale)
 		import_warn(procps->import,
 			    "'%.32s' and '%.32s' are of an unknown locale, and are left out; run "
 			    "vmstat with LC_ALL=C",
 			    names[BUFF], names[BUFF + 1]);
-	procps->warned |= !pair;
+	procps->warned_of_locale |= !pair;
 	return true;
 }
 
@@ -174,7 +159,7 @@ static int take_names(struct procps *procps, char *names)
 		g_strlcpy(procps->clock.zone.named, words[--count],
 			  sizeof(procps->clock.zone.named));
 	for (unsigned int i = 0; i < count; i++) {
-		procps->columns[i] = find_kind(words[i]);
+		procps->columns[i] = find_metric(words[i]);
 		if (!procps->columns[i] && !unknown)
 			unknown = words[i];
 	}
@@ -187,13 +172,15 @@ static int take_names(struct procps *procps, char *names)
 	return 0;
 }
 
-static int add_value(struct procps *procps, const struct column_kind *kind, const char *label,
+static int add_value(struct procps *procps, const struct metric *metric, const char *label,
 		     bool first, uint64_t value)
 {
 	struct import *import = procps->import;
-	const struct series *series = import_series(import, &kind->metric, SCOPE_SYSTEM, label);
+	const struct series *series = import_series(import, metric, SCOPE_SYSTEM, label);
+	const bool since_boot =
+		first && (metric->kind == METRIC_COUNTER || metric >= column_metrics + FIRST_MEAN);
 	const struct draft_point point = {
-		first && kind->averaged ? import_initial_series(import, series) : series,
+		since_boot ? import_initial_series(import, series) : series,
 		procps->clock.at_ns,
 		first ? 0 : procps->clock.length_ns,
 		(double)value,
@@ -230,7 +217,7 @@ static int take_row(struct procps *procps, char **words, unsigned int count, dou
 static int take_disk_row(struct procps *procps, char **words, unsigned int count, double time)
 {
 	struct sample_clock *clock = &procps->clock;
-	struct disk *disk = g_hash_table_lookup(procps->disks, words[0]);
+	struct disk_totals *disk = g_hash_table_lookup(procps->disks, words[0]);
 	uint64_t totals[DISK_COLUMNS];
 
 	if (strlen(words[0]) > DISK_NAME_MAX_BYTES)
@@ -244,11 +231,11 @@ static int take_disk_row(struct procps *procps, char **words, unsigned int count
 	for (unsigned int i = 0; i < DISK_COLUMNS; i++) {
 		const uint64_t before = follows ? disk->totals[i] : 0;
 
-		if (disk_kinds[i].metric.name && totals[i] >= before)
-			TRY(add_value(procps, &disk_kinds[i], words[0], !follows,
+		if (disk_metrics[i].name && totals[i] >= before)
+			TRY(add_value(procps, &disk_metrics[i], words[0], !follows,
 				      totals[i] - before));
 	}
-	disk = NEW(struct disk, 1);
+	disk = NEW(struct disk_totals, 1);
 	disk->sample = clock->count;
 	memcpy(disk->totals, totals, sizeof(totals));
 	g_hash_table_insert(procps->disks, g_strdup(words[0]), disk);
@@ -256,8 +243,9 @@ static int take_disk_row(struct procps *procps, char **words, unsigned int count
 }
 
 /*
- * Blanks a whole number before a line, which only the header can tell from a column. As seconds it
- * repeats within the header, unlike a line's number. Returns whether it set *seconds, if NAN.
+ * Blanks a whole number that a monitor has put before each line; only a header shows that there is
+ * one. It is seconds if it repeats within the first header, which a line number would not. Returns
+ * whether it set *seconds, which it does only if that is NAN.
  */
 static bool take_number(struct procps *procps, char *line, double *seconds)
 {
@@ -275,11 +263,11 @@ static bool take_number(struct procps *procps, char *line, double *seconds)
 		procps->numbers_are_seconds = !pattern_matches(&clock_digits, match.group[0] ?: "");
 		if (procps->numbers_are_seconds)
 			import_warn(
-				procps->clock.import,
+				procps->import,
 				"the number before each line is taken as seconds; if it is not, cut it off and give --interval");
 		else if (!procps->warned_of_digits)
 			import_warn(
-				procps->clock.import,
+				procps->import,
 				"the number before each line may be a date or a time of day, so it is passed over; if it is seconds, give it a fraction, as in 12345.0");
 		procps->warned_of_digits = true;
 	}
@@ -336,7 +324,7 @@ static int take_line(char *line, void *context)
 	return (procps->of_disks ? take_disk_row : take_row)(procps, words, count, time);
 }
 
-/* Starts the run one interval before its first row. That is taken to be as long as the next. */
+/* For --keep-first-row: starts the run one interval earlier, taken to be as long as the next. */
 static void open_first_interval(struct procps *procps)
 {
 	struct draft *draft = procps->draft;

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The table of readprofile(8): ticks, a kernel function, and ticks for each byte of it. */
-#include <math.h>
-
 #include "import/stacks.h"
 
 static struct pattern row = { "^\\s*(?:[0-9a-f]{8,16}\\s+([\\w.$]+)\\s+(\\d+)|(\\d+)\\s+([\\w.$]+))"
 			      "\\s+\\d+[.,]\\d{4}\\s*$|^\\s*(\\d+) \\*unknown\\*$" };
 
 struct readprofile {
-	struct stacks stacks;
+	struct stacks *stacks;
 	double total;
 	double unknown; /* which the total leaves out */
 };
@@ -30,29 +28,21 @@ static int take_line(char *line, void *context)
 		return 0;
 	}
 	table->unknown += *function ? 0 : ticks;
-	TRY(stacks_push(&table->stacks, "", function, true));
-	return stacks_add(&table->stacks, "", ticks, NAN);
-}
-
-static int read_rows(struct readprofile *table)
-{
-	struct profile *profile = table->stacks.profile;
-	struct draft *draft;
-
-	profile->flat = true;
-	TRY(input_each(table->stacks.import->input, take_line, table));
-	TRY(stacks_add_unlisted(&table->stacks, table->total - (profile->weight - table->unknown),
-				NAN));
-	return stacks_to_draft(&table->stacks, &draft);
+	TRY(stacks_push(table->stacks, "", function, true));
+	return stacks_add(table->stacks, "", ticks, NAN);
 }
 
 static int read_readprofile(struct import *import)
 {
-	struct readprofile table = { stacks_new(import) };
-	const int result = read_rows(&table);
+	scoped(stacks_free) struct stacks *stacks = stacks_new(import);
+	struct readprofile table = { stacks };
+	struct draft *draft;
 
-	stacks_clear(&table.stacks);
-	return result;
+	stacks->profile->flat = true;
+	TRY(input_each(import->input, take_line, &table));
+	TRY(stacks_add_unlisted(stacks, table.total - (stacks->profile->weight - table.unknown),
+				NAN));
+	return stacks_to_draft(stacks, &draft);
 }
 
 static bool is_readprofile(const struct import *import)

@@ -11,10 +11,10 @@ struct sample_clock sample_clock_new(struct import *import)
 int sample_clock_take_date(struct sample_clock *clock, char *line, double *unix_seconds)
 {
 	const bool warned = clock->zone.guessed;
-	const int found = scan_date(&clock->zone, line, unix_seconds);
+	const int found = lex_date(&clock->zone, line, unix_seconds);
 
 	if (clock->zone.guessed && !warned)
-		import_warn(clock->import, SCAN_ZONE_GUESSED);
+		import_warn(clock->import, LEX_ZONE_GUESSED);
 	return found;
 }
 
@@ -31,7 +31,7 @@ static double read_seconds(const struct match *match)
 static double read_time_of_day(struct sample_clock *clock, const struct match *match)
 {
 	const double day = 86400;
-	const double seconds = scan_time_of_day(match);
+	const double seconds = lex_time_of_day(match);
 
 	clock->time_of_day = seconds + day * fmax(round((clock->time_of_day - seconds) / day), 0);
 	return clock->time_of_day;
@@ -45,7 +45,7 @@ bool sample_clock_take_prefix(struct sample_clock *clock, char *line, double *se
 	/* 01/02/26 could be either of two days, and "Jan 02" has no year. */
 	static struct pattern time_of_day = {
 		"^[\\s[]*(?:(?:[A-Z][a-z]{2} +){1,2}\\d\\d? |"
-		"\\d\\d?[-/.]\\d\\d?[-/.]\\d{2,4},? )?" SCAN_TIME SCAN_ZONE
+		"\\d\\d?[-/.]\\d\\d?[-/.]\\d{2,4},? )?" LEX_TIME LEX_ZONE
 	};
 	static struct pattern elapsed = { "^[\\s[]*(\\d{1,9})\\.(\\d+)(?=[]:\\s])" };
 	scoped(match_clear) struct match match = {};

@@ -17,7 +17,7 @@ struct sample_clock {
 
 struct sample_clock sample_clock_new(struct import *import);
 
-/* scan_date() in the zone of the file, with a warning if that is a guess. */
+/* lex_date() in the zone of the file, with a warning if that is a guess. */
 int sample_clock_take_date(struct sample_clock *clock, char *line, double *unix_seconds);
 /*
  * Blanks a time that a monitor has put before a line: Unix time, a time of day, or seconds with

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Drafts go into the store, each only once. */
-#include <math.h>
-
 #include "base/text.h"
 #include "base/units.h"
 #include "import/dumps.h"
-#include "import/import.h"
 #include "store/runs.h"
 #include "store/sampler.h"
 
@@ -19,10 +16,10 @@ struct saver {
 	unsigned int tag_warnings;
 };
 
-/* The run of a file with this digest, by its place there. Version 5, as it is made with SHA-1. */
-static struct formatted run_uuid(const struct digest *file, unsigned int place)
+/* Of the run with this number, from 1, in a file with this digest. Version 5 stands for SHA-1. */
+static struct formatted run_uuid(const struct digest *file, unsigned int number)
 {
-	const struct digest digest = digest_of("%s run %u", file->hex, place);
+	const struct digest digest = digest_of("%s run %u", file->hex, number);
 	const char *hex = digest.hex;
 	struct formatted uuid;
 
@@ -39,7 +36,7 @@ static int set_tags(GPtrArray *tags, const GPtrArray *more)
 	return 0;
 }
 
-/* The same measurement under two labels would count twice, so it keeps those that it has. */
+/* For a draft that is stored already. Storing it under other labels would count it twice. */
 static int warn_of_other_labels(struct saver *saver, const struct draft *draft)
 {
 	const struct import_options *options = saver->options;
@@ -127,12 +124,12 @@ static int save_run(struct saver *saver, struct draft *draft, const char *uuid)
 	return save_contents(saver->store, draft);
 }
 
-/* Returns 1 if it is there. */
-static int find_run(struct store *store, const struct digest *file, unsigned int place,
+/* Returns 1 if the store has the run. */
+static int find_run(struct store *store, const struct digest *file, unsigned int number,
 		    int64_t *run_id)
 {
 	return store_get_int(store, run_id, "SELECT run_id FROM runs WHERE uuid = ?", "s",
-			     run_uuid(file, place).text);
+			     run_uuid(file, number).text);
 }
 
 /*
@@ -151,7 +148,7 @@ static int count_imported_before(struct store *store, struct draft **drafts, uns
 	return 0;
 }
 
-/* Returns 1 if the run has results, and the first of the draft, which may be NULL, isn't one. */
+/* Returns 1 if the run has results, and none equals the draft's first. `draft` may be NULL. */
 static int is_other_execution(struct store *store, int64_t run_id, const struct draft *draft)
 {
 	const struct draft_result *first =
@@ -177,7 +174,7 @@ struct earlier_import {
 	bool differs; /* its runs are not the drafts in their places */
 };
 
-/* The first import of a log numbered its runs from 1, and one after it had grown went on. */
+/* Adds the runs of an import that ended there. Their numbers go on from those found so far. */
 static int find_runs_at(struct store *store, const struct file_position *ending,
 			struct draft **drafts, unsigned int count, struct earlier_import *earlier)
 {
@@ -199,8 +196,9 @@ static int find_runs_at(struct store *store, const struct file_position *ending,
 }
 
 /*
- * Another version may have cut a log into other runs, whose uuids then tell nothing of these
- * drafts. Returns how many drafts lie in the part that it read, and are not to be saved.
+ * Another version of this program may have cut a log into other runs, whose uuids then tell
+ * nothing of these drafts. Returns how many drafts lie in the part that it read, and are not to be
+ * saved.
  */
 static int count_read_otherwise(struct store *store, struct draft **drafts, unsigned int count)
 {
@@ -260,17 +258,13 @@ int import_save(struct import *import, struct store *store)
 	struct draft **drafts = (struct draft **)import->drafts->pdata;
 
 	for (unsigned int first = 0, count; (count = import_file_drafts(import, first));
-	     first += count) {
-		const int result = save_file(&saver, drafts + first, count);
-
-		if (result < 0)
-			return fail_within(result, "%s", drafts[first]->file);
-	}
+	     first += count)
+		TRY(error_in_file(drafts[first]->file, save_file(&saver, drafts + first, count)));
 	return 0;
 }
 
-/* Where drafts join a run. A copy, as writing to the store frees its runs. */
-struct target {
+/* The run of --into. It is a copy, since a write to the store frees its `struct run`. */
+struct into_target {
 	int64_t run_id;
 	double started;
 	int phase_seq;
@@ -280,7 +274,8 @@ struct target {
 	bool has_profile;
 };
 
-static int join_points(struct store *store, const struct target *target, const struct draft *draft)
+static int join_points(struct store *store, const struct into_target *target,
+		       const struct draft *draft)
 {
 	const bool by_clock = !isnan(draft->started) && !isnan(target->started);
 	const double shift_ns =
@@ -308,7 +303,7 @@ static int join_points(struct store *store, const struct target *target, const s
 	return 0;
 }
 
-static int check_joinable(const struct target *target, const struct draft *draft)
+static int check_joinable(const struct into_target *target, const struct draft *draft)
 {
 	if (draft->dumps)
 		return fail(-EINVAL, "dumps cannot join a run; import them first, and then the "
@@ -326,7 +321,7 @@ static int check_joinable(const struct target *target, const struct draft *draft
 	return 0;
 }
 
-static int join(struct store *store, struct target *target, struct draft *draft, bool again)
+static int join(struct store *store, struct into_target *target, struct draft *draft, bool again)
 {
 	const int fresh = store_import_note(store, target->run_id, draft->digest.hex);
 
@@ -350,7 +345,7 @@ static int join(struct store *store, struct target *target, struct draft *draft,
 				 draft->profile);
 }
 
-static int find_target(struct store *store, const struct pick *pick, struct target *target)
+static int find_target(struct store *store, const struct pick *pick, struct into_target *target)
 {
 	const struct run *run = pick->run;
 	const struct slice *first = &g_array_index(pick->slices, struct slice, 0);
@@ -360,12 +355,12 @@ static int find_target(struct store *store, const struct pick *pick, struct targ
 
 	if (first->cut || (first != last && pick->slices->len != run->phases->len))
 		return fail(-EUSAGE, "--into takes a whole run, or one phase such as RUN@PHASE#2");
-	*target = (struct target){ run->id,
-				   run->started,
-				   last->phase->seq,
-				   first->from_ns,
-				   open_ended ? UINT64_MAX : last->to_ns,
-				   run->untimed };
+	*target = (struct into_target){ run->id,
+					run->started,
+					last->phase->seq,
+					first->from_ns,
+					open_ended ? UINT64_MAX : last->to_ns,
+					run->untimed };
 
 	const int loaded = store_profile_load(store, pick, &profile);
 
@@ -377,7 +372,7 @@ int import_save_into(struct import *import, struct store *store, const struct pi
 {
 	const struct draft *only = import->drafts->len == 1 ? import->drafts->pdata[0] : NULL;
 	g_autoptr(GPtrArray) tags = pairs_new();
-	struct target target;
+	struct into_target target;
 
 	TRY(find_target(store, pick, &target));
 	TRY(set_tags(tags, only ? only->tags : NULL));
@@ -388,11 +383,8 @@ int import_save_into(struct import *import, struct store *store, const struct pi
 	TRY(set_tags(tags, import->options->tags));
 	for_each(const struct pair *, tag, tags)
 		TRY(store_tag_set(store, target.run_id, tag->key, tag->value));
-	for_each(struct draft *, draft, import->drafts) {
-		const int result = join(store, &target, draft, import->options->again);
-
-		if (result < 0)
-			return fail_within(result, "%s", draft->file);
-	}
+	for_each(struct draft *, draft, import->drafts)
+		TRY(error_in_file(draft->file,
+				  join(store, &target, draft, import->options->again)));
 	return 0;
 }

@@ -5,15 +5,17 @@ enum {
 	ENTRY_BYTES = 64 /* in an array, a hash table and the allocator */
 };
 
-struct stacks stacks_new(struct import *import)
+struct stacks *stacks_new(struct import *import)
 {
-	return (struct stacks){ import, profile_new(), g_ptr_array_new() };
+	return g_memdup2(&(struct stacks){ import, profile_new(), g_ptr_array_new() },
+			 sizeof(struct stacks));
 }
 
-void stacks_clear(struct stacks *stacks)
+void stacks_free(struct stacks *stacks)
 {
-	g_clear_pointer(&stacks->profile, profile_free);
-	g_clear_pointer(&stacks->frames, g_ptr_array_unref);
+	profile_free(stacks->profile);
+	g_ptr_array_unref(stacks->frames);
+	g_free(stacks);
 }
 
 int stacks_push(struct stacks *stacks, const char *object, const char *function, bool kernel)
@@ -112,19 +114,19 @@ int stacks_to_draft(struct stacks *stacks, struct draft **draft)
 	return 0;
 }
 
-bool event_is_clock(const char *event)
+bool stacks_event_is_clock(const char *event)
 {
 	return g_str_has_prefix(event, "cpu-clock") || g_str_has_prefix(event, "task-clock");
 }
 
-bool event_is_cycles(const char *event)
+bool stacks_event_is_cycles(const char *event)
 {
 	static struct pattern cycles = { "^(?:\\w+/)?(?:cpu[-_])?cycles(?:[:/]|$)" };
 
 	return pattern_matches(&cycles, event);
 }
 
-bool event_is_cpu(const char *event)
+bool stacks_event_is_cpu(const char *event)
 {
-	return event_is_clock(event) || event_is_cycles(event);
+	return stacks_event_is_clock(event) || stacks_event_is_cycles(event);
 }

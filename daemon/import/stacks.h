@@ -6,7 +6,7 @@
 
 enum {
 	FRAME_MAX_BYTES = 64 * 1024,
-	MAX_EVENTS = 64, /* in one of perf's files */
+	PERF_MAX_EVENTS = 64, /* in one of perf's files */
 };
 
 struct stacks {
@@ -15,9 +15,9 @@ struct stacks {
 	GPtrArray *frames; /* of the stack that is being read */
 };
 
-struct stacks stacks_new(struct import *import);
-void stacks_clear(struct stacks *stacks);
-#define stacks_clear_cleanup stacks_clear
+struct stacks *stacks_new(struct import *import);
+void stacks_free(struct stacks *stacks);
+DEFINE_CLEANUP(struct stacks *, stacks_free);
 
 /* Appends a frame to the current stack. */
 int stacks_push(struct stacks *stacks, const char *object, const char *function, bool kernel);
@@ -31,8 +31,8 @@ int stacks_add_unlisted(struct stacks *stacks, double weight, double cpu_ns);
 int stacks_to_draft(struct stacks *stacks, struct draft **draft);
 
 /* Whether perf's event is cpu-clock or task-clock, whose period is CPU time in ns. */
-bool event_is_clock(const char *event);
+bool stacks_event_is_clock(const char *event);
 /* Hybrid CPUs have cpu_core/cycles/ and cpu_atom/cycles/, which make one profile. */
-bool event_is_cycles(const char *event);
+bool stacks_event_is_cycles(const char *event);
 /* Either of those. Of several events in a file, the first such is read, or else the first. */
-bool event_is_cpu(const char *event);
+bool stacks_event_is_cpu(const char *event);

@@ -130,7 +130,7 @@ void relay_feed(struct relay *relay, enum scrape_stream stream, const char *byte
 		uint64_t since_ns)
 {
 	uint64_t *matched_ns = &relay->matched_ns[stream];
-	const size_t first_line = scan_line_length(bytes, size) + 1;
+	const size_t first_line = lex_line_length(bytes, size) + 1;
 
 	if (first_line <= size) {
 		scrape(relay, stream, bytes, first_line, *matched_ns ?: since_ns);

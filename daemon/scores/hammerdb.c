@@ -369,11 +369,11 @@ static double read_date(struct scraper *scraper, const struct match *match)
 {
 	g_autofree char *rest = g_strdup(scraper->line + match->end);
 	double date = 0;
-	const int found = scan_date(&scraper->zone, rest, &date);
+	const int found = lex_date(&scraper->zone, rest, &date);
 
 	/* Live, only the time between dates is used. */
 	if (scraper->zone.guessed && scraper->afterwards)
-		benchmark_warn_once(scraper, SCAN_ZONE_GUESSED);
+		benchmark_warn_once(scraper, LEX_ZONE_GUESSED);
 	if (found < 0)
 		benchmark_warn(scraper, error_text());
 	return fmax(date, 0);

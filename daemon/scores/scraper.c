@@ -205,7 +205,7 @@ static unsigned int find_in_unfinished(const struct scraper *scraper,
 	if (!scraper->patterns->len)
 		return 0;
 	memcpy(copy, line->bytes, line->length);
-	return scan_clean_line(copy, line->length)
+	return lex_clean_line(copy, line->length)
 		       ? scraper_patterns_find(scraper, copy, !line->too_long, is_end)
 		       : 0;
 }
@@ -246,13 +246,13 @@ static int end_line(struct scraper *scraper, enum scrape_stream stream)
 					     line->finds | find_in_unfinished(scraper, line, true));
 	line->length = line->finds = 0;
 	line->too_long = false;
-	return scan_clean_line(line->bytes, length) ? scraper_line(scraper, line->bytes) : 0;
+	return lex_clean_line(line->bytes, length) ? scraper_line(scraper, line->bytes) : 0;
 }
 
 int scraper_feed(struct scraper *scraper, enum scrape_stream stream, const char *bytes, size_t size)
 {
 	for (const char *end = bytes + size; bytes < end; bytes++) {
-		const size_t more = scan_line_length(bytes, end - bytes);
+		const size_t more = lex_line_length(bytes, end - bytes);
 
 		extend_line(scraper, &scraper->lines[stream], bytes, more);
 		bytes += more;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "scores/scan.h"
+#include "scores/lex.h"
 #include "scores/scrape_counts.h"
 #include "store/model.h"
 
@@ -96,7 +96,7 @@ void scraper_read_afterwards(struct scraper *scraper, uint64_t interval_ns, cons
 /* In a handler: the line that its figure came from, which is an earlier one if that was held back.
  */
 struct file_position scraper_figure_position(const struct scraper *scraper);
-/* One line that scan_clean_line() has seen. */
+/* One line that lex_clean_line() has seen. */
 int scraper_line(struct scraper *scraper, const char *line);
 /* Any bytes, cut anywhere, as read() gives them. A line ends with LF or CR. */
 int scraper_feed(struct scraper *scraper, enum scrape_stream stream, const char *bytes,

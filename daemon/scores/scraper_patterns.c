@@ -91,8 +91,8 @@ static int take_result(struct scraper *scraper, struct user_pattern *pattern,
 	g_autofree char *found =
 		g_match_info_fetch(info, g_regex_get_capture_count(pattern->regex) > 0);
 	const char *text = found ? g_strstrip(found) : "";
-	const double point = scan_number(text, DECIMAL_POINT);
-	const double comma = scan_number(text, DECIMAL_COMMA);
+	const double point = lex_number(text, DECIMAL_POINT);
+	const double comma = lex_number(text, DECIMAL_COMMA);
 	const bool in_doubt = !isnan(point) && !isnan(comma) && strchr(text, ',');
 	const struct result result = { pattern->name, isnan(point) ? comma : point, NULL,
 				       pattern->higher_is_better };

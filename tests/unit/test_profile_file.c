@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "import/profile_file.h"
+#include "import/import.h"
 #include "store/profile.h"
 
 #define FIXTURES "tests/fixtures/import/"
@@ -12,7 +12,7 @@ static struct profile *read_path(const char *path)
 {
 	struct profile *profile = NULL;
 
-	assert_ok(profile_file_read(path, &profile, NULL));
+	assert_ok(import_read_profile(path, &profile, NULL, NULL));
 	return profile;
 }
 
@@ -25,7 +25,7 @@ static int try_text(const char *text)
 {
 	scoped(profile_free) struct profile *profile = NULL;
 
-	return profile_file_read(scratch_write("profile", text), &profile, NULL);
+	return import_read_profile(scratch_write("profile", text), &profile, NULL, NULL);
 }
 
 /* Each stack as "comm: object!function object!function = weight", with * on kernel frames. */
@@ -78,9 +78,9 @@ static void two_counts_a_line_are_two_profiles(void **state G_GNUC_UNUSED)
 {
 	scoped(profile_free) struct profile *before = NULL, *after = NULL;
 
-	assert_fails_with(profile_file_read(FIXTURES "stacks-diff.folded", &before, NULL),
+	assert_fails_with(import_read_profile(FIXTURES "stacks-diff.folded", &before, NULL, NULL),
 			  "holds two profiles");
-	assert_ok(profile_file_read(FIXTURES "stacks-diff.folded", &before, &after));
+	assert_ok(import_read_profile(FIXTURES "stacks-diff.folded", &before, &after, NULL));
 	assert_stacks(before, ": !db !main !query = 50\n: !db !main !gone = 10\n");
 	assert_stacks(after, ": !db !main !query = 80\n: !db !main !fresh = 7\n");
 }

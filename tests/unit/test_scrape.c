@@ -255,9 +255,9 @@ static void numbers_are_read_by_one_decimal_mark(void **state G_GNUC_UNUSED)
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		g_autofree char *expected = g_strdup_printf("%s %.10g %.10g", cases[i].text,
 							    cases[i].by_point, cases[i].by_comma);
-		g_autofree char *actual = g_strdup_printf(
-			"%s %.10g %.10g", cases[i].text, scan_number(cases[i].text, DECIMAL_POINT),
-			scan_number(cases[i].text, DECIMAL_COMMA));
+		g_autofree char *actual = g_strdup_printf("%s %.10g %.10g", cases[i].text,
+							  lex_number(cases[i].text, DECIMAL_POINT),
+							  lex_number(cases[i].text, DECIMAL_COMMA));
 
 		assert_string_equal(actual, expected);
 	}

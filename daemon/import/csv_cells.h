@@ -5,13 +5,13 @@
 #include "import/input.h"
 
 enum {
-	CELLS_MAX = 1024
+	CSV_MAX_CELLS = 1024
 };
 
 /*
  * Replaces the strings in `cells`, which must free them, with those of a row, unquoted and
- * trimmed. False if the row ends within quotes. It stops at one more than CELLS_MAX.
+ * trimmed. False if the row ends within quotes. It stops at one more than CSV_MAX_CELLS.
  */
-bool cells_split(const char *row, char separator, GPtrArray *cells);
+bool csv_cells_split(const char *row, char separator, GPtrArray *cells);
 /* The same for the next row of a file, which may span lines. Returns 1, or 0 at the end. */
-int cells_next(struct input *input, char separator, GPtrArray *cells);
+int csv_cells_next(struct input *input, char separator, GPtrArray *cells);

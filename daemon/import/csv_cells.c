@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "import/cells.h"
+#include "import/csv_cells.h"
 
 enum {
 	ROW_MAX_LINES = 100
@@ -28,12 +28,12 @@ static const char *take_quoted(const char *at, GString *cell)
 	return NULL;
 }
 
-bool cells_split(const char *row, char separator, GPtrArray *cells)
+bool csv_cells_split(const char *row, char separator, GPtrArray *cells)
 {
 	g_autoptr(GString) cell = g_string_new(NULL);
 
 	g_ptr_array_set_size(cells, 0);
-	for (const char *at = row; cells->len <= CELLS_MAX; at++) {
+	for (const char *at = row; cells->len <= CSV_MAX_CELLS; at++) {
 		g_string_truncate(cell, 0);
 		at += strspn(at, " ");
 		if (*at == '"')
@@ -52,7 +52,7 @@ bool cells_split(const char *row, char separator, GPtrArray *cells)
 	return true;
 }
 
-int cells_next(struct input *input, char separator, GPtrArray *cells)
+int csv_cells_next(struct input *input, char separator, GPtrArray *cells)
 {
 	char *line;
 	int got = input_next(input, &line);
@@ -63,16 +63,17 @@ int cells_next(struct input *input, char separator, GPtrArray *cells)
 	const uint64_t first_line = input_line_number(input);
 	g_autoptr(GString) row = g_string_new(line);
 
-	for (int lines = 1; !cells_split(row->str, separator, cells); lines++) {
+	for (int lines = 1; !csv_cells_split(row->str, separator, cells); lines++) {
 		got = input_next(input, &line);
 		TRY(got);
 		if (!got || lines >= ROW_MAX_LINES || row->len > INPUT_LINE_MAX_BYTES)
-			return input_fail_at(input, first_line,
-					     fail(-EINVAL, "a quote is opened and never closed"));
+			return input_error_at(input, first_line,
+					      fail(-EINVAL, "a quote is opened and never closed"));
 		g_string_append_printf(row, "\n%s", line);
 	}
-	if (cells->len > CELLS_MAX)
-		return input_fail_at(input, first_line,
-				     fail(-EFBIG, "the row has more than %d cells", CELLS_MAX));
+	if (cells->len > CSV_MAX_CELLS)
+		return input_error_at(
+			input, first_line,
+			fail(-EFBIG, "the row has more than %d cells", CSV_MAX_CELLS));
 	return 1;
 }

@@ -4,10 +4,10 @@
 
 #include "base/base.h"
 
-struct stream;
+struct decoder;
 
 /* Takes over the descriptor. */
-struct stream *stream_new(int fd);
-void stream_free(struct stream *stream);
+struct decoder *decoder_new(int fd);
+void decoder_free(struct decoder *decoder);
 /* Returns 1 and some bytes, valid until the next call, or 0 at the end. */
-int stream_next(struct stream *stream, const char **bytes, size_t *size);
+int decoder_next(struct decoder *decoder, const char **bytes, size_t *size);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "import/lookalikes.h"
+#include "import/lookalike.h"
 
 #include "scores/pattern.h"
 
@@ -11,7 +11,7 @@
 #define FOR_BOTH(advice) advice, advice
 
 enum {
-	TELLING_BYTES = 256 /* at the start of each line */
+	SEARCHED_BYTES = 256 /* at the start of each line */
 };
 
 static const struct {
@@ -150,7 +150,7 @@ int lookalike_check_lines(const char *file, const char *const *lines, bool only_
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (; *lines; lines++)
-		g_string_append_printf(text, "%.*s\n", TELLING_BYTES, *lines);
+		g_string_append_printf(text, "%.*s\n", SEARCHED_BYTES, *lines);
 	for (struct text_kind *kind = text_kinds; kind < text_kinds + G_N_ELEMENTS(text_kinds);
 	     kind++) {
 		if (!pattern_matches(&kind->evidence, text->str))

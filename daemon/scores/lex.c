@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "scores/scan.h"
+#include "scores/lex.h"
 
 #include "base/units.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-size_t scan_line_length(const char *bytes, size_t size)
+size_t lex_line_length(const char *bytes, size_t size)
 {
 	size_t length = 0;
 
@@ -14,7 +14,7 @@ size_t scan_line_length(const char *bytes, size_t size)
 	return length;
 }
 
-size_t scan_clean_line(char *line, size_t length)
+size_t lex_clean_line(char *line, size_t length)
 {
 	size_t kept = length;
 
@@ -43,7 +43,7 @@ size_t scan_clean_line(char *line, size_t length)
 #define WRITTEN(mark, grouper)                                                                     \
 	"^" SIGN "(\\d{0,40}|" GROUPED(grouper) ")(?:" mark "(\\d*))?([eE][-+]?\\d+)?$"
 
-double scan_number(const char *text, enum decimal_mark mark)
+double lex_number(const char *text, enum decimal_mark mark)
 {
 	static struct pattern forms[] = {
 		[DECIMAL_POINT] = { WRITTEN("\\.", ",") },
@@ -71,28 +71,28 @@ static struct date_form {
 		time; /* numbers of groups; the zone follows the time's four */
 	struct pattern pattern;
 } date_forms[] = {
-	{ 0, 1, 2, 3, { "(\\d{4})[-/](\\d\\d)[-/](\\d\\d)[T _-]" SCAN_TIME SCAN_ZONE } },
+	{ 0, 1, 2, 3, { "(\\d{4})[-/](\\d\\d)[-/](\\d\\d)[T _-]" LEX_TIME LEX_ZONE } },
 	{ 7,
 	  0,
 	  1,
 	  2,
-	  { "(?:[A-Z][a-z]{2} )?(" MONTHS ") +(\\d\\d?) " SCAN_TIME SCAN_ZONE " (\\d{4})" } },
+	  { "(?:[A-Z][a-z]{2} )?(" MONTHS ") +(\\d\\d?) " LEX_TIME LEX_ZONE " (\\d{4})" } },
 	{ 2,
 	  1,
 	  0,
 	  3,
-	  { "(?:[A-Z][a-z]{2},? +)?(\\d\\d?) (" MONTHS ") (\\d{4}) " SCAN_TIME SCAN_ZONE } },
+	  { "(?:[A-Z][a-z]{2},? +)?(\\d\\d?) (" MONTHS ") (\\d{4}) " LEX_TIME LEX_ZONE } },
 	{ 7,
 	  1,
 	  0,
 	  2,
-	  { "(?:[A-Z][a-z]{2} +)?(\\d\\d?) (" MONTHS ") " SCAN_TIME SCAN_ZONE " (\\d{4})" } },
+	  { "(?:[A-Z][a-z]{2} +)?(\\d\\d?) (" MONTHS ") " LEX_TIME LEX_ZONE " (\\d{4})" } },
 	{ 0,
 	  1,
 	  2,
 	  3,
 	  { "^[\\s[]*(20\\d\\d)(0[1-9]|1[0-2])([0-3]\\d)[T_-]?([0-2]\\d)([0-5]\\d)"
-	    "([0-6]\\d(?:[.,]\\d+)?)()(?!\\d)" SCAN_ZONE } },
+	    "([0-6]\\d(?:[.,]\\d+)?)()(?!\\d)" LEX_ZONE } },
 };
 
 /* Only the abbreviations that stand for one offset: CST and IST have several. */
@@ -123,7 +123,7 @@ static int find_zone(struct date_zone *file, const char *written, GTimeZone **zo
 	return 0;
 }
 
-/* `time` is the first of SCAN_TIME's groups. */
+/* `time` is the first of LEX_TIME's groups. */
 static int read_hour(const struct match *match, unsigned int time)
 {
 	const char half = *match->group[time + 3];
@@ -139,7 +139,7 @@ static double read_second(const struct match *match, unsigned int time)
 	return g_ascii_strtod(text, NULL);
 }
 
-double scan_time_of_day(const struct match *match)
+double lex_time_of_day(const struct match *match)
 {
 	return read_hour(match, 0) * 3600 + match_number(match, 1) * 60 + read_second(match, 0);
 }
@@ -166,7 +166,7 @@ static int read_date(struct date_zone *zone, const struct date_form *form,
 	return 1;
 }
 
-int scan_date(struct date_zone *zone, char *line, double *unix_seconds)
+int lex_date(struct date_zone *zone, char *line, double *unix_seconds)
 {
 	scoped(match_clear) struct match match = {};
 
