@@ -31,7 +31,8 @@ setup() {
 	export RECLAIMSCOPE_DB=$PWD/test.db
 }
 
-SERIES=(6.1 6.12)
+# The kernels of guest_on_each and on_each.
+read -ra SERIES <<<"${GUEST_SERIES:-6.1 6.12}"
 
 # For setup_file(): runs the job on stdin on each kernel, in a folder named after its series.
 # usage: guest_on_each [KERNEL-ARGUMENT]... <<'JOB'

@@ -27,7 +27,7 @@ stop_recorders() {
 mark() {
 	local name
 	for name in "${recorders[@]}"; do
-		reclaimscope mark --socket "/run/$name" "$1"
+		reclaimscope mark --timeout 2m --socket "/run/$name" "$1"
 	done
 }
 

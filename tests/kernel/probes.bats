@@ -1,66 +1,13 @@
 #!/usr/bin/env bats
-# The reclaim, MGLRU and OOM probes against the kernel's own counters, with each LRU.
-# The pressure is one process at a time, and mostly clean page cache.
-# Two recorders watch the same work: `functions`, and `tracepoints` with --no-function-probes.
+# The reclaim, MGLRU, OOM and fault probes against the kernel's own counters, with each LRU.
+# One boot of each kernel serves all tests. CI runs them with GUEST_SERIES=6.12.
 # shellcheck disable=SC2317,SC2154 # on_each calls the checks, and sets $series
 
 load helper
 
 setup_file() {
-	GUEST_MB=512 GUEST_TIMEOUT=240 guest_on_each <<'JOB'
-. /src/tests/kernel/job.bash
-cd /data
-use_lru classic
-no_hot_probes=(--disable-probe={fault\*,lru_lock\*})
-start_recorder tracepoints "${no_hot_probes[@]}" --no-function-probes
-start_recorder functions "${no_hot_probes[@]}" --interval 50ms --stall-threshold 20ms
-settle() {
-	sleep "$1"
-	mark between
-}
-
-for lru in classic mglru; do
-	use_lru $lru
-	mkdir $CGROUPS/$lru-{limit,idle,oom,anon}
-	echo 32M | tee $CGROUPS/$lru-{limit,oom,anon}/memory.max >/dev/null
-	mark between
-
-	mark $lru-limit
-	read_holes $lru-limit 96
-	swapon /dev/vda
-	within $lru-anon dd if=/dev/zero of=/dev/null bs=40M count=1 status=none
-	swapoff /dev/vda
-	settle 2.5
-
-	mark $lru-global
-	read_holes $lru-global 560
-	# With some room, kswapd stays asleep while the counters are read.
-	echo 32M >$CGROUPS/$lru-global/memory.reclaim
-	echo 1 >/proc/sys/vm/compact_memory
-	settle 1.5
-
-	if [ $lru = mglru ]; then
-		mark generations
-		cat /sys/kernel/debug/lru_gen >/mnt/lru_gen
-		mark between
-	fi
-
-	# Lowering the limit reclaims all of the excess in one go.
-	mark $lru-long
-	within $lru-writer sh -c "echo 8M >$CGROUPS/$lru-global/memory.max"
-	mark $lru-oom
-	mkdir $CGROUPS/$lru-oom/child
-	echo +memory >$CGROUPS/$lru-oom/cgroup.subtree_control
-	within $lru-oom/child dd if=/dev/zero of=/dev/null bs=64M count=1 || true
-	mark between
-done
-mark sysrq
-within sysrq choom -n 1000 sleep 100 &
-sleep 1
-echo f >/proc/sysrq-trigger
-wait $! || true
-stop_recorders
-JOB
+	GUEST_MB=512 GUEST_ICOUNT=2 GUEST_TIMEOUT=900 guest_on_each \
+		<<<'. /src/tests/kernel/probes_job.bash'
 }
 
 # usage: for_each_lru "DATABASE..." FUNCTION
@@ -74,6 +21,17 @@ for_each_lru() {
 # usage: labelled PHASE METRIC LABEL
 labelled() {
 	sql "SELECT sum(value) FROM totals WHERE phase = '$1' AND metric = '$2' AND label = '$3'"
+}
+
+# A probe whose program is refused falls back on its next method, and only libbpf tells of that.
+@test "every probe is available, and the kernel refuses no program" {
+	check() {
+		equal "$(<"$series/bpf.log")" ""
+		equal "$(grep -E '^[a-z_]+,(off|unavailable),' "$series/functions.csv")" ""
+		contains "$(<"$series/functions.csv")" fault,sampled,fentry
+		contains "$(<"$series/tracepoints.csv")" fault,sampled,perf_event
+	}
+	on_each functions check
 }
 
 @test "reclaim at a cgroup's limit is put down to that cgroup and its process" {
@@ -197,8 +155,9 @@ labelled() {
 		theirs=$(awk '$1 == "memcg" { wanted = $3 == "/mglru-global" }
 			wanted && NF == 4 { print $1, $3 + 0, $4 + 0, $2 }' "$series/lru_gen")
 		equal "$(cut -d' ' -f1-3 <<<"$ours")" "$(cut -d' ' -f1-3 <<<"$theirs")"
-		# Our snapshot is the later one.
-		between $((${ours##* } - ${theirs##* })) 0 3000
+		# Our snapshot is the later one, by no more than the phase and a jiffy.
+		between $((${ours##* } - ${theirs##* })) 0 \
+			"$(sql "SELECT 1000 * seconds + 10 FROM phases WHERE phase = 'generations'")"
 		positive "$(total generations mglru.gen.file /mglru-global)"
 	}
 	on_each "functions tracepoints" check
@@ -249,4 +208,93 @@ labelled() {
 		between "$(sql "SELECT sum(value) / sum(seconds) / 1e9 $inside")" 0.7 1.3
 	}
 	for_each_lru functions check
+}
+
+# The process's own start adds about a hundred anonymous, file and copy-on-write faults.
+check_kind() {
+	local lru
+	for lru in classic mglru; do
+		near "$(total $lru "fault.$2.count" "/$lru-$1")" "$3" 1
+	done
+}
+
+check_kinds() {
+	check_kind anon anon 20000
+	check_kind thp thp 100
+	check_kind file file 20000
+	check_kind shmem shmem 20000
+	check_kind swap swap 2048
+	# Each of the ten forks copies a few pages of stack and data too.
+	check_kind cow cow 20100
+}
+
+@test "each kind of fault is counted within 1% in its own cgroup" {
+	on_each fault-functions check_kinds
+}
+
+@test "swapped shared memory counts as swap" {
+	on_each fault-functions check_kind shmem-swap swap 2048
+}
+
+@test "every fault is timed" {
+	check() {
+		equal "$(total '*' fault.untimed.count /classic-swap)" ""
+		equal "$(sql "SELECT sum(count) FROM histograms WHERE metric = 'fault.all'
+			AND scope = 'cgroup:/classic-swap'")" "$(total '*' fault.all.count /classic-swap)"
+		between "$(total classic fault.anon.ns /classic-anon)" \
+			"$(sql "SELECT sum(count * low_ns) FROM histograms WHERE metric = 'fault.anon' AND scope = 'cgroup:/classic-anon'")" \
+			"$(sql "SELECT sum(count * high_ns) FROM histograms WHERE metric = 'fault.anon' AND scope = 'cgroup:/classic-anon'")"
+	}
+	on_each fault-functions check
+}
+
+@test "all faults agree with pgfault, with and without function probes" {
+	check() {
+		near "$(total classic fault.all.count)" "$(total classic vmstat.pgfault)" 2
+		near "$(total '*' fault.all.count /mglru-anon)" "$(total '*' memcg.pgfault /mglru-anon)" 1
+	}
+	on_each "fault-functions fault-tracepoints" check
+}
+
+@test "tracepoints alone give the kinds on 6.12, and leave them unmeasured on 6.1" {
+	check() {
+		equal "$(probe_status fault)" "on perf_event"
+		if [ "$series" = 6.1 ]; then
+			equal "$(probe_status fault_kinds)" "unavailable -"
+			equal "$(total '*' fault.anon.count)" ""
+		else
+			check_kinds
+		fi
+	}
+	on_each fault-tracepoints check
+}
+
+@test "a cgroup that lives between two samples keeps its counts, in its kept ancestors" {
+	check() {
+		equal "$(total lives fault.shmem.count /deep)" 500
+		equal "$(total lives fault.shmem.count /deep/er)" 500
+		equal "$(total lives fault.shmem.count /deep/er/est)" ""
+		equal "$(total lives fault.shmem.count /unwanted)" ""
+		equal "$(total lives fault.shmem.count)" 521
+	}
+	on_each brief check
+}
+
+@test "a cgroup that is removed and made again adds up under one path" {
+	check() {
+		equal "$(total lives fault.shmem.count /again)" 10
+	}
+	on_each brief check
+}
+
+@test "a storm is sampled, and its counts and those of a small cgroup stay right" {
+	check() {
+		between "$(sql "SELECT coverage FROM totals WHERE phase = 'storm'
+			AND metric = 'fault.all.ns' AND scope = 'system'")" 0.001 0.8
+		near "$(total storm fault.all.count)" "$(total storm vmstat.pgfault)" 2
+		near "$(total storm fault.all.count /storm)" 150000 1
+		near "$(total storm fault.anon.count /storm)" 150000 2
+		near "$(total '*' fault.all.count /small)" "$(total '*' memcg.pgfault /small)" 5
+	}
+	on_each sampled check
 }

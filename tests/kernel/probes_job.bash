@@ -1,0 +1,121 @@
+# shellcheck shell=bash
+# The job of probes.bats. The pressure is one process at a time, and mostly clean page cache.
+# Two recorders watch the same work: `functions`, and `tracepoints` with --no-function-probes.
+
+# shellcheck source=job.bash
+. /src/tests/kernel/job.bash
+
+# memory.stat lags until the kernel next flushes it. The root's then has all that vmstat has.
+counters_are_at_rest() {
+	[[ $(<"/proc/$kswapd/wchan") = kswapd* ]] &&
+		awk '/^pg(scan|steal) / { lag -= $2 } /^pg(scan|steal)_(anon|file) / { lag += $2 }
+			END { exit lag != 0 }' $CGROUPS/memory.stat /proc/vmstat
+}
+
+settle() {
+	until counters_are_at_rest; do sleep 0.2; done
+	mark between
+}
+
+list_probes() {
+	RECLAIMSCOPE_BPF_LOG=1 reclaimscope probes --format csv "$@" 2>>/mnt/bpf.log
+}
+
+record_reclaim() {
+	use_lru classic
+	no_hot_probes=(--disable-probe={fault\*,lru_lock\*})
+	start_recorder tracepoints "${no_hot_probes[@]}" --no-function-probes
+	start_recorder functions "${no_hot_probes[@]}" --interval 50ms --stall-threshold 20ms
+
+	for lru in classic mglru; do
+		use_lru $lru
+		mkdir $CGROUPS/$lru-{limit,idle,oom,anon}
+		echo 32M | tee $CGROUPS/$lru-{limit,oom,anon}/memory.max >/dev/null
+		mark between
+
+		mark $lru-limit
+		read_holes $lru-limit 96
+		swapon /dev/vda
+		within $lru-anon dd if=/dev/zero of=/dev/null bs=40M count=1 status=none
+		swapoff /dev/vda
+		settle
+
+		mark $lru-global
+		read_holes $lru-global 560
+		# With some room, kswapd stays asleep while the counters are read.
+		echo 32M >$CGROUPS/$lru-global/memory.reclaim
+		echo 1 >/proc/sys/vm/compact_memory
+		settle
+
+		if [ $lru = mglru ]; then
+			mark generations
+			cat /sys/kernel/debug/lru_gen >/mnt/lru_gen
+			mark between
+		fi
+
+		# Lowering the limit reclaims all of the excess in one go.
+		mark $lru-long
+		within $lru-writer sh -c "echo 8M >$CGROUPS/$lru-global/memory.max"
+		mark $lru-oom
+		mkdir $CGROUPS/$lru-oom/child
+		echo +memory >$CGROUPS/$lru-oom/cgroup.subtree_control
+		within $lru-oom/child dd if=/dev/zero of=/dev/null bs=64M count=1 || true
+		mark between
+	done
+	mark sysrq
+	within sysrq choom -n 1000 sleep 100 &
+	until pgrep -x sleep --cgroup /sysrq; do sleep 0.1; done
+	echo f >/proc/sysrq-trigger
+	wait $! || true
+	stop_recorders
+}
+
+# Page faults of known kinds, and cgroups that come and go. No memory pressure.
+record_faults() {
+	echo 1 | tee /proc/sys/vm/{drop_caches,compact_memory}
+	# The kernel leaves huge pages off in so small a guest.
+	echo always >/sys/kernel/mm/transparent_hugepage/enabled
+	faults_only=(--disable-probe={reclaim\*,kswapd_time,slab,throttle,compact,lru_lock\*,mglru\*,oom})
+	swapon /dev/vda
+	start_recorder fault-functions --budget off "${faults_only[@]}"
+	start_recorder fault-tracepoints --budget off "${faults_only[@]}" --no-function-probes
+	for lru in classic mglru; do
+		use_lru $lru
+		mark $lru
+		for kind in anon cow file shmem; do
+			within $lru-$kind faults $kind 20000
+		done
+		within $lru-thp faults thp 100
+		within $lru-swap faults swap 2048
+		within $lru-shmem-swap faults shmem-swap 2048
+	done
+	stop_recorders
+
+	start_recorder brief --budget off --interval 1h "${faults_only[@]}" \
+		--cgroup '/again' --cgroup '/deep*' --cgroup-depth 2
+	mark lives
+	mkdir -p $CGROUPS/deep/er/est
+	echo +memory | tee $CGROUPS/deep/{,er/}cgroup.subtree_control
+	within deep/er/est faults shmem 500
+	rmdir $CGROUPS/deep{/er/est,/er,}
+	within unwanted faults shmem 11
+	within again faults shmem 7
+	rmdir $CGROUPS/again
+	within again faults shmem 3
+	stop_recorders
+
+	start_recorder sampled "${faults_only[@]}" --budget 0.5%
+	mark storm
+	within storm faults anon 150000 &
+	sleep 1
+	within small faults shmem 300
+	wait $!
+	stop_recorders
+}
+
+cd /data || exit
+kswapd=$(pgrep -x kswapd0)
+list_probes >/mnt/functions.csv
+list_probes --no-function-probes >/mnt/tracepoints.csv
+record_reclaim
+record_faults
