@@ -1,7 +1,7 @@
 # Tests and lint. Other files in mk/ add to TEST_PACKAGES and TEST_PROGRAMS.
 
-TEST_PACKAGES += bats libcmocka-dev sqlite3 python3 jq locales strace
-LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 libcmocka-dev
+TEST_PACKAGES += bats libcmocka-dev sqlite3 python3 jq locales strace flake8 eslint
+LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint libcmocka-dev
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out %.bpf.c,$(wildcard tests/unit/test_*.c)))
@@ -34,27 +34,36 @@ $(WORKLOADS): $(BUILD)/%: %.c $(wildcard tests/workloads/*.h) | prerequisites
 	$(call STEP,CC) $(CC) -std=gnu17 -D_GNU_SOURCE $(WARNINGS) -O2 -g -fno-omit-frame-pointer \
 		-o $@ $< -pthread
 
-lint: ## install missing packages, then run clang-format, clang-tidy, shellcheck and flake8
+lint: ## install missing packages, then run clang-format, clang-tidy, shellcheck, flake8 and ESLint
 	@scripts/install-packages $(BUILD_PACKAGES) $(LINT_PACKAGES)
 	@$(MAKE) $(JOBS) --keep-going lint-files
 
 C_FILES := $(shell find $(wildcard bpf daemon include tests) -name '*.[ch]')
 SHELL_FILES = $(shell grep -rlE '^(.!.*\b(sh|bash|bats)\b|. shellcheck shell=)' \
 	$(wildcard .ci scripts tests docs debian packaging) --exclude='*.md')
-# The Python files of the first release are left as they are.
+# The Python and JavaScript files of the first release are left as they are.
 UNLINTED_PYTHON := $(patsubst %,tests/%.py,$(addprefix bench/,bench footprint harness overhead profiles queries) \
 	browser/browser browser/checks cli/bad_clients cli/kill_recorder cli/same_rows)
-PYTHON_FILES = $(filter-out $(UNLINTED_PYTHON),$(shell find scripts tests -name '*.py'))
+UNLINTED_JS := $(foreach name,chart dom flamegraph format heatmap page plot scores timeline,%/assets/$(name).js)
+# usage: $(call SCRIPTS,SUFFIX-PATTERN,INTERPRETER)
+SCRIPTS = $(sort $(shell find $(filter-out build,$(wildcard .ci *)) -type f \( -regex '.*\.$1' -print -o \
+	-perm -u+x -exec awk 'FNR == 1 && /^.!.*$2/ { print FILENAME } { nextfile }' {} + \)))
+PYTHON_FILES = $(filter-out $(UNLINTED_PYTHON),$(call SCRIPTS,py,python))
+JS_FILES = $(filter-out $(UNLINTED_JS),$(call SCRIPTS,[cm]?js,node))
 TIDY_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: lint-files lint-format lint-shell lint-python
-lint-files: lint-format lint-shell lint-python $(TIDY_STAMPS)
+.PHONY: lint-files lint-format lint-shell lint-python lint-js
+lint-files: lint-format lint-shell lint-python lint-js $(TIDY_STAMPS)
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-python:
 	@flake8 --max-line-length=100 $(PYTHON_FILES)
+
+# A Node.js from elsewhere does not look for Debian's modules, and the default format needs one more.
+lint-js:
+	@$(if $(JS_FILES),NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 $(JS_FILES))
 
 lint-shell:
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
