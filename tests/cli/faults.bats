@@ -11,10 +11,10 @@ setup() {
 # Records a shell command with the fault probes and the counters that they scale by.
 # usage: record_faults COMMAND [FLAG]...
 record_faults() {
-	run reclaimscope run --profile-hz 0 --require-probe fault "${@:2}" \
+	run reclaimscope run --profile-hz 0 "${@:2}" \
 		--disable-probe={reclaim\*,kswapd_time,slab,throttle,compact,lru_lock\*,mglru\*,oom} \
 		-- sh -ec "$1"
-	[[ $status = 0 || $output != *"probe fault is unavailable"* ]] || skip "this kernel runs no fault probe"
+	need_probe fault
 	[ "$status" != 77 ] || skip "needs userfaultfd"
 	equal "$status" 0
 }
@@ -31,11 +31,6 @@ agrees_with_vmstat() {
 	between "$(total "$1" fault.all.count)" $((counted * 98 / 100)) $((counted * 102 / 100))
 }
 
-need_kinds() {
-	[ "$(sql "SELECT status FROM probes WHERE name = 'fault_kinds'")" != unavailable ] ||
-		skip "this kernel does not tell the kinds of faults"
-}
-
 @test "with the budget off, every fault is counted and timed" {
 	record_faults 'reclaimscope mark work; faults anon 200000' --budget off
 	between "$(total work fault.all.count)" 200000 1e9
@@ -49,7 +44,7 @@ need_kinds() {
 	# shellcheck disable=SC2016 # the inner shell expands it
 	record_faults 'cd /var/tmp; for kind in anon cow file shmem; do
 		reclaimscope mark $kind; faults $kind 30000; done' --budget off
-	need_kinds
+	need_probe fault_kinds
 	for kind in anon cow shmem; do
 		between "$(total $kind fault.$kind.count)" 30000 "$(total $kind fault.all.count)"
 	done

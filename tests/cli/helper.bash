@@ -34,6 +34,13 @@ need_shared_data() {
 	[ -d "$SHARED_DATA" ] || skip "the public sample files are absent; SHARED_DATA names them"
 }
 
+# Skips with the recorded reason, so that tests/expected-skips decides whether that is a good one.
+need_probe() {
+	local reason
+	reason=$(sql "SELECT reason FROM probes WHERE name = '$1' AND status = 'unavailable'")
+	[ -z "$reason" ] || skip "$reason"
+}
+
 # Queries the test's database with plain sqlite3.
 sql() {
 	sqlite3 -cmd '.timeout 5000' "$RECLAIMSCOPE_DB" "$@"

@@ -3,8 +3,8 @@
 load helper
 
 setup_file() {
-	need_root
-	need_program pgbench
+	# bats can only skip from a test or its setup.
+	[ "$(id -u)" = 0 ] || return 0
 	cd "$BATS_FILE_TMPDIR" || return
 	export RECLAIMSCOPE_DB=$PWD/pg.db RECLAIMSCOPE_SOCKET=$PWD/control PGUSER=postgres PGHOST
 	PGHOST=$("$TOP/tests/workloads/postgres" start -c fsync=off)
@@ -21,6 +21,7 @@ teardown_file() {
 }
 
 setup() {
+	need_root
 	cd "$BATS_FILE_TMPDIR" || return
 }
 

@@ -75,7 +75,9 @@ workload() {
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	export RECLAIMSCOPE_DB=$PWD/test.db RECLAIMSCOPE_SOCKET=$PWD/control
-	reclaimscope probes --format csv | grep -q '^profile,on' || return 0
+	reclaimscope record --duration 10ms --disable-probe '[!p]*'
+	[ "$(sql "SELECT status FROM probes WHERE name = 'profile'")" != unavailable ] || return 0
+	rm test.db
 	build_programs
 	./earlier 20000 3>&- &
 	export EARLIER=$!
@@ -86,7 +88,7 @@ setup_file() {
 
 setup() {
 	cd "$BATS_FILE_TMPDIR" || return
-	[ -e test.db ] || skip "the kernel refuses to profile every process"
+	need_probe profile
 }
 
 @test "a PIE program that lives for 50 ms has the same names each time" {
