@@ -15,9 +15,9 @@ def connect():
     return client
 
 
-def send_until_refused(client, data):
+def send_until_refused(client, data, patience):
     """Returns whether the recorder stopped reading before it had taken 64 MiB."""
-    client.settimeout(0.3)
+    client.settimeout(patience)
     try:
         for _ in range((64 << 20) // len(data)):
             client.sendall(data)
@@ -29,12 +29,11 @@ def send_until_refused(client, data):
 silent = [connect() for _ in range(300)]
 
 endless = connect()
-assert send_until_refused(endless, b"x" * 65536)
-endless.settimeout(20)
+assert send_until_refused(endless, b"x" * 65536, 120)
 assert b"longer than 256 KiB" in endless.recv(4096)
 
 deaf = connect()
-assert send_until_refused(deaf, b"status\n" * 1000)
+assert send_until_refused(deaf, b"status\n" * 1000, 0.3)
 
 hoarder = connect()
 answers = hoarder.makefile()

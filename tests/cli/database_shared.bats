@@ -28,15 +28,15 @@ rescued_phases() {
 @test "a database that takes the name of one being recorded into stays as it is" {
 	generate other.db --samples 20
 	cp other.db copy
-	run -1 alone -- sh -c 'reclaimscope mark one; mv other.db test.db'
+	run -1 alone --phase main -- sh -c 'reclaimscope mark one; mv other.db test.db'
 	equal "$(echo test.db-*)" "test.db-*"
 	cmp test.db copy
-	equal "$(rescued_phases test.db.rescued-*)" sh:one
+	equal "$(rescued_phases test.db.rescued-*)" sh:main,one
 }
 
 @test "a database that is copied over one being recorded into stays as it is" {
 	generate other.db --samples 20
-	run -1 alone -- sh -c 'reclaimscope mark one; cp other.db test.db; reclaimscope mark two'
+	run -1 alone --phase main -- sh -c 'reclaimscope mark one; cp other.db test.db; reclaimscope mark two'
 	contains "$output" "was overwritten while it was being written, and its runs could not be saved"
 	equal "$(echo test.db*)" test.db
 	cmp test.db other.db
@@ -44,36 +44,36 @@ rescued_phases() {
 
 @test "a database that is moved stays whole, also beside a reader, and so does one whose folder is" {
 	generate test.db --samples 100
-	run -0 alone -- sh -ec 'reclaimscope mark one
+	run -0 alone --phase main -- sh -ec 'reclaimscope mark one
 		{ echo "BEGIN; SELECT count(*) FROM runs;"; echo ".system touch held"
 		  until [ -e go ]; do sleep 0.02; done; } | sqlite3 test.db >/dev/null &
 		until [ -e held ]; do sleep 0.02; done
 		for _ in 1 2 3; do reclaimscope mark more; done
 		sleep 0.7; mv test.db moved.db; reclaimscope mark two; touch go; wait'
 	contains "$output" "was moved to $PWD/moved.db"
-	contains "$(rescued_phases moved.db)" sh:one,more,more,more,two
+	contains "$(rescued_phases moved.db)" sh:main,one,more,more,more,two
 	equal "$(echo test.db*)" "test.db*"
 	mkdir folder
-	alone --db folder/x.db -- sh -ec 'reclaimscope mark one; mv folder renamed; reclaimscope mark two'
-	equal "$(rescued_phases renamed/x.db)" sh:one,two
+	alone --db folder/x.db --phase main -- sh -ec 'reclaimscope mark one; mv folder renamed; reclaimscope mark two'
+	equal "$(rescued_phases renamed/x.db)" sh:main,one,two
 }
 
 @test "a command that writes to a moved database waits for the recorder's log" {
 	generate test.db --samples 100
-	alone -- sh -ec 'reclaimscope mark one; mv test.db moved.db
+	alone --phase main -- sh -ec 'reclaimscope mark one; mv test.db moved.db
 		reclaimscope tag --db moved.db 1 seen=yes; reclaimscope mark two'
-	contains "$(rescued_phases moved.db)" sh:one,two
+	contains "$(rescued_phases moved.db)" sh:main,one,two
 	equal "$(sqlite3 moved.db "SELECT value FROM tags WHERE key = 'seen'")" yes
 }
 
 @test "it waits too beside another program's reader of the moved database" {
 	generate test.db --samples 100
-	alone -- sh -ec 'reclaimscope mark one; mv test.db moved.db
+	alone --phase main -- sh -ec 'reclaimscope mark one; mv test.db moved.db
 		{ echo "SELECT count(*) FROM runs;"; echo ".system touch held"
 		  until [ -e go ]; do sleep 0.02; done; } | sqlite3 -readonly moved.db >/dev/null &
 		until [ -e held ]; do sleep 0.02; done
 		reclaimscope tag --db moved.db 1 seen=yes; reclaimscope mark two; touch go; wait'
-	contains "$(rescued_phases moved.db)" sh:one,two
+	contains "$(rescued_phases moved.db)" sh:main,one,two
 	equal "$(sqlite3 moved.db "SELECT value FROM tags WHERE key = 'seen'")" yes
 }
 
@@ -106,7 +106,7 @@ rescued_phases() {
 		db = sqlite3.connect("test.db")
 		db.executescript("PRAGMA journal_mode = WAL; UPDATE run SET name = 'renamed'")
 		open("ready", "w").close()
-		time.sleep(120)
+		time.sleep(600)
 	EOF
 	recorder=$!
 	eventually test -e ready
@@ -119,9 +119,9 @@ rescued_phases() {
 }
 
 @test "a database that loses its log is rescued" {
-	run -1 alone -- sh -c 'reclaimscope mark two; rm test.db-wal'
+	run -1 alone --phase main -- sh -c 'reclaimscope mark two; rm test.db-wal'
 	contains "$output" "lost its -wal"
-	equal "$(rescued_phases test.db.rescued-*)" sh:two
+	equal "$(rescued_phases test.db.rescued-*)" sh:main,two
 }
 
 @test "a recorder without its database refuses markers, sees the run through, and stops" {

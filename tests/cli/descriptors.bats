@@ -10,7 +10,7 @@ without() {
 	local closing=
 	for fd in $1; do closing+=" $fd>&-"; done
 	shift
-	timeout -s KILL 20 bash -c "exec \"\$@\" $closing" bash "$@" || [ $? -eq 1 ]
+	timeout -s KILL 120 bash -c "exec \"\$@\" $closing" bash "$@" || [ $? -eq 1 ]
 }
 
 @test "no command writes its messages into the database when standard descriptors are closed" {
@@ -43,7 +43,7 @@ without() {
 }
 
 @test "a command on a pseudo-terminal gets SIGPIPE when our reader has gone" {
-	timeout -s KILL 20 reclaimscope run "${LIGHT[@]}" --timeout 15s --mark-on x=never -- \
+	timeout -s KILL 120 reclaimscope run "${LIGHT[@]}" --timeout 1m --mark-on x=never -- \
 		sh -c 'while :; do echo y; done 2>/dev/null' | head -n 1
 	equal "$(sql "SELECT detail ->> 'reason' FROM events WHERE kind = 'failed'")" "killed by signal 13"
 }
@@ -61,12 +61,14 @@ unread() {
 }
 
 @test "a signal or a timeout ends run while nobody reads its output, and none of that is lost" {
-	unread timeout 1 reclaimscope run "${LIGHT[@]}" -- yes
+	unread alone -- sh -c 'head -c 200000 /dev/zero; yes & sleep 0.5; kill $PPID; wait'
 	for _ in 1 2 3 4; do
 		unread alone --timeout 300ms -- sh -c 'yes >&2 & yes'
 	done
 	# The command has ended by the time of the signal.
-	unread timeout 3 reclaimscope run "${LIGHT[@]}" -- seq 30000
+	{ eventually sql_gives "SELECT status FROM runs WHERE name = 'seq'" ok && kill "$(<pid)"; } 3>&- &
+	unread alone --name seq -- sh -c 'echo $PPID >pid; exec seq 30000'
+	wait $!
 	equal "$(grep -cE '^[0-9]+$' output)" 30000
 	equal "$(sql 'SELECT group_concat(DISTINCT status) FROM runs')" interrupted,failed,ok
 }

@@ -11,7 +11,7 @@ setup() {
 # Records a shell command with the fault probes and the counters that they scale by.
 # usage: record_faults COMMAND [FLAG]...
 record_faults() {
-	run reclaimscope run --profile-hz 0 "${@:2}" \
+	run reclaimscope run --phase main --profile-hz 0 "${@:2}" \
 		--disable-probe={reclaim\*,kswapd_time,slab,throttle,compact,lru_lock\*,mglru\*,oom} \
 		-- sh -ec "$1"
 	need_probe fault
@@ -25,14 +25,23 @@ total() {
 		AND node IS NULL"
 }
 
+# Other processes fault between a sample's readings of vmstat and of the probe. So the phase lies
+# between two brief ones, called edge, and each one's count of it is bounded by the other's of all three.
+# usage: fenced PHASE COMMAND      prints a shell command
+fenced() {
+	local mark="socat -t 120 - UNIX-CONNECT:\$RECLAIMSCOPE_SOCKET"
+	echo "{ echo mark edge; echo mark $1; } | $mark; $2; { echo mark edge; echo mark rest; } | $mark"
+}
+
 agrees_with_vmstat() {
-	local counted
-	counted=$(total "$1" vmstat.pgfault)
-	between "$(total "$1" fault.all.count)" $((counted * 98 / 100)) $((counted * 102 / 100))
+	local ours theirs
+	ours=$(total "$1" fault.all.count) theirs=$(total "$1" vmstat.pgfault)
+	between "$ours" 0 $(((theirs + $(total edge vmstat.pgfault 'sum(value)')) * 102 / 100))
+	between $((ours + $(total edge fault.all.count 'sum(value)'))) $((theirs * 98 / 100)) 1e18
 }
 
 @test "with the budget off, every fault is counted and timed" {
-	record_faults 'reclaimscope mark work; faults anon 200000' --budget off
+	record_faults "$(fenced work 'faults anon 200000')" --budget off
 	between "$(total work fault.all.count)" 200000 1e9
 	agrees_with_vmstat work
 	equal "$(total work fault.all.ns coverage)" 1.0
@@ -52,7 +61,8 @@ agrees_with_vmstat() {
 }
 
 @test "a storm is sampled by default, and its count still agrees with vmstat" {
-	record_faults 'reclaimscope mark storm; sleep 0.4; faults anon 400000'
+	# With a small share of a CPU it would be no storm.
+	record_faults "$(fenced storm 'sleep 0.4; nice -n -20 faults anon 400000')"
 	between "$(total storm fault.all.count)" 400000 1e9
 	agrees_with_vmstat storm
 	between "$(total storm fault.all.ns coverage)" 0 0.6

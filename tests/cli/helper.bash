@@ -68,9 +68,9 @@ between() {
 		{ printf 'expected %s to %s, got: %s\n' "$2" "$3" "$1" >&2; return 1; }
 }
 
-# Repeats a command until it succeeds, for up to 20 s.
+# Repeats a command until it succeeds. The limit of 2 minutes only ends a hang, and proves no speed.
 eventually() {
-	local deadline=$((SECONDS + 20))
+	local deadline=$((SECONDS + 120))
 	until "$@"; do
 		[ $SECONDS -lt $deadline ] || { echo "never succeeded: $*" >&2; return 1; }
 		sleep 0.05

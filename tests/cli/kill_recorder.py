@@ -43,7 +43,7 @@ def converse(recorder, acknowledged, on_first_answer):
 
 def kill_soon(recorder, answered, during_start):
     if not during_start:
-        answered.wait(20)
+        answered.wait(120)
     time.sleep(random.uniform(0, 0.05 if during_start else 0.02))
     recorder.kill()
 

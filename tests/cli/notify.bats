@@ -12,7 +12,7 @@ heard() {
 		name, awaited, times, *command = sys.argv[1:]
 		listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 		listener.bind(name.replace("@", "\0", 1) if name[0] == "@" else name)
-		listener.settimeout(20)
+		listener.settimeout(120)
 		recorder = subprocess.Popen(command, env=dict(os.environ, NOTIFY_SOCKET=name))
 		lines = []
 		try:

@@ -82,7 +82,7 @@ setup_file() {
 	./earlier 20000 3>&- &
 	export EARLIER=$!
 	export -f workload has_samples eventually sql
-	reclaimscope run --profile-hz 1999 --timeout 90s -- bash -ec workload
+	reclaimscope run --profile-hz 1999 --timeout 10m -- bash -ec workload
 	rm -f "/tmp/perf-$(cat jit.pid).map"
 }
 

@@ -9,8 +9,8 @@ load recorder
 	reclaimscope record "${LIGHT[@]}" --interval 50ms --duration 600ms --tag Kernel=a
 	equal "$(sql 'SELECT name, status, key, value FROM runs JOIN tags USING (run_id)')" \
 		"record|ok|kernel|a"
-	between "$(sql 'SELECT seconds FROM phases')" 0.6 20
-	# However late they are, samples never outnumber the grid, and they tile the run.
+	between "$(sql 'SELECT seconds FROM phases')" 0.6 $((SECONDS + 1))
+	# However late they are, samples never outnumber the duration's grid, and they tile the run.
 	between "$(sql "SELECT count(*) FROM samples WHERE metric = 'vmstat.pgfault'")" 1 13
 	equal "$(sql "SELECT round(sum(seconds) - (SELECT seconds FROM phases), 6) + 0
 		FROM samples WHERE metric = 'vmstat.pgfault'")" 0.0
@@ -101,7 +101,7 @@ load recorder
 
 	start_recorder "${LIGHT[@]}" --require-probe vmstat
 	contains "$(reclaimscope probes --format csv)" "meminfo,off,,switched off"
-	equal "$(sql "SELECT status FROM probes WHERE name = 'meminfo'")" off
+	eventually sql_gives "SELECT status FROM probes WHERE name = 'meminfo'" off
 	contains "$(reclaimscope probes --local --disable-probe '[!m]*' --format csv)" "meminfo,on,"
 	stop_recorder
 }

@@ -33,6 +33,19 @@ alone() {
 	reclaimscope run "${LIGHT[@]}" "$@"
 }
 
+# `run alone LIMIT-FLAG TIME ARGUMENT...` on a new database, for a command that makes the file `ready`
+# once it may be ended. On a machine too busy for that, the time is doubled.
+# usage: run_until_limit --timeout|--duration ARGUMENT...
+run_until_limit() {
+	local seconds
+	for seconds in 1 2 4 8 16 32 64; do
+		rm -f ready "$RECLAIMSCOPE_DB"
+		run alone "$1" "${seconds}s" "${@:2}"
+		[ ! -e ready ] || return 0
+	done
+	return 1
+}
+
 # usage: sql_gives QUERY EXPECTED      for `eventually`
 sql_gives() {
 	[ "$(sql "$1")" = "$2" ]
@@ -45,7 +58,30 @@ phase_list() {
 	           ORDER BY run_id, phase_seq) GROUP BY run_id)"
 }
 
+status_of() {
+	reclaimscope status --format json | jq -r ".[0].$1"
+}
+
+# usage: status_is KEY EXPECTED      for `eventually`
+status_is() {
+	[ "$(status_of "$1")" = "$2" ]
+}
+
+# Runs its SQL in a sqlite3 that stays open until release_database.
+hold_database() {
+	rm -f held release
+	(echo "$1" && echo '.system touch held' && until [ -e release ]; do sleep 0.05; done) 3>&- |
+		sql >/dev/null 3>&- &
+	holder=$!
+	eventually test -e held
+}
+
+release_database() {
+	touch release
+	wait "$holder"
+}
+
 # Sends its input to the control socket, and prints the answers.
 talk() {
-	socat -t 20 - "UNIX-CONNECT:$RECLAIMSCOPE_SOCKET"
+	socat -t 120 - "UNIX-CONNECT:$RECLAIMSCOPE_SOCKET"
 }

@@ -48,9 +48,15 @@ load recorder
 }
 
 @test "a mark that is the command's first act names the first phase; any other ends it" {
-	alone --name first -- sh -c 'reclaimscope mark load; reclaimscope mark measure; :'
+	# A command that takes a second to get that far has done something else first.
+	mark_promptly() {
+		rm -f test.db
+		alone --name first -- sh -c 'reclaimscope mark load; reclaimscope mark measure; :'
+		sql_gives "SELECT count(*) FROM phases WHERE phase = 'main' AND seconds > 1" 0
+	}
+	eventually mark_promptly
 	alone --name later -- sh -c 'faults anon 10; reclaimscope mark measure; :'
-	alone --name beside -- sh -c 'sleep 20 & reclaimscope mark measure; kill $!'
+	alone --name beside -- sh -c 'sleep 600 & reclaimscope mark measure; kill $!'
 	equal "$(phase_list)" "first:load,measure later:main,measure beside:main,measure"
 }
 
@@ -81,7 +87,7 @@ load recorder
 		print("done")
 	PYTHON
 	unset PYTHONUNBUFFERED
-	alone --timeout 20s --mark-on 'timed=^GO' -- python3 bench.py >output
+	alone --timeout 2m --mark-on 'timed=^GO' -- python3 bench.py >output
 	equal "$(<output)" $'GO now\ndone'
 	equal "$(phase_list)" python3:main,timed
 }
@@ -108,15 +114,16 @@ load recorder
 }
 
 @test "--timeout ends the command and all that it started; --duration counts that as success" {
-	run -124 alone --timeout 1s -- sh -c '(setsid sleep 60 & echo $! >orphan); sleep 60'
+	run_until_limit --timeout -- sh -c '(setsid sleep 600 & echo $! >orphan); touch ready; sleep 600'
+	equal "$status" 124
 	run ! kill -0 "$(<orphan)"
-	run -0 alone --duration 100ms -- sleep 60
+	run -0 alone --duration 100ms -- sleep 600
 	equal "$(sql 'SELECT group_concat(status) FROM runs')" failed,ok
 	contains "$(sql "SELECT detail FROM events WHERE kind = 'failed'")" "timed out"
 }
 
 @test "SIGTERM reaches the command, interrupts the run, and ends the repeats" {
-	reclaimscope run "${LIGHT[@]}" --repeat 5 -- sh -c 'touch started; sleep 60' 3>&- &
+	reclaimscope run "${LIGHT[@]}" --repeat 5 -- sh -c 'touch started; sleep 600' 3>&- &
 	eventually test -e started
 	kill $!
 	status=0
@@ -136,15 +143,15 @@ load recorder
 		os.write(terminal, b"\x03")
 		os.waitpid(pid, 0)
 	PYTHON
-	timeout 20 env --default-signal=INT python3 press.py reclaimscope run "${LIGHT[@]}" -- \
-		sh -c '[ -e started ] || { : >started; exec sleep 60; }'
+	timeout 120 env --default-signal=INT python3 press.py reclaimscope run "${LIGHT[@]}" -- \
+		sh -c '[ -e started ] || { : >started; exec sleep 600; }'
 	equal "$(sql 'SELECT group_concat(status) FROM runs')" interrupted
 }
 
 @test "a run that is killed reads interrupted, alone and through the service, and is not resumed" {
 	kill_a_run() {
 		rm -f pid
-		reclaimscope run "$@" -- sh -c 'reclaimscope mark a; echo $$ >pid; exec sleep 60' 3>&- &
+		reclaimscope run "$@" -- sh -c 'reclaimscope mark a; echo $$ >pid; exec sleep 600' 3>&- &
 		eventually test -s pid
 		kill -KILL $! "$(<pid)"
 		wait $! || true
@@ -172,7 +179,7 @@ load recorder
 			until [ -e tried ]; do sleep 0.02; done
 		fi
 	SCRIPT
-	reclaimscope run --repeat 2 --timeout 20s -- sh bench "$BUILD/reclaimscope"
+	reclaimscope run --repeat 2 --timeout 2m -- sh bench "$BUILD/reclaimscope"
 	contains "$(<refusal)" "has ended"
 	contains "$(<refusal)" "is recording now"
 	equal "$(phase_list)" "sh:main sh:main"

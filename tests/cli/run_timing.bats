@@ -11,14 +11,35 @@ without_sanitizers() {
 	PATH=$PLAIN_BUILD:$PATH
 }
 
+# Prints a shell command that waits for a file.
+await() {
+	echo "until [ -e $1 ]; do sleep 0.02; done"
+}
+
+teardown() {
+	touch release flood finish
+	[ -z "${recorder:-}" ] || kill_recorder
+}
+
 late_events() {
 	sql "SELECT detail ->> 'what', detail ->> 'name' FROM events WHERE kind = 'late' ORDER BY time"
 }
 
 @test "a flood of results holds up neither a marker nor the end of the run" {
-	alone "${OPS[@]}" --mark-on 'measure=^GO' -- \
-		sh -c "seq -f 'ops %.0f' 100000; echo GO; sleep 2" >/dev/null
-	between "$(sql "SELECT seconds FROM phases WHERE phase = 'measure'")" 1.5 4
+	start_recorder "${LIGHT[@]}" --interval 1h
+	# No result can be stored until both boundaries have fallen.
+	reclaimscope run "${OPS[@]}" --mark-on 'measure=^GO' -- sh -c "touch started; $(await flood)
+		seq -f 'ops %.0f' 100000; echo GO; $(await finish)" >/dev/null 3>&- &
+	runner=$!
+	eventually test -e started
+	hold_database 'BEGIN IMMEDIATE;'
+	touch flood
+	eventually status_is phase measure
+	touch finish
+	eventually status_is name idle
+	release_database
+	wait $runner
+	stop_recorder
 	equal "$(sql "SELECT phase, count(*), sum(value) FROM results WHERE name = 'ops' GROUP BY 1")" \
 		"main|100000|5000050000.0"
 }
@@ -57,11 +78,13 @@ late_events() {
 	start_recorder "${LIGHT[@]}"
 	run -0 reclaimscope run --mark-on 'measure=^GO' -- sh -c '
 		kill -STOP $1; echo GO; sleep 1; kill -CONT $1; reclaimscope result n 1
-		kill -STOP $1; (sleep 2; kill -CONT $1) >/dev/null 2>&1 &' sh "$recorder"
+		kill -STOP $1; (while kill -0 $$; do sleep 0.02; done; sleep 1; kill -CONT $1) >/dev/null 2>&1 &
+		' sh "$recorder"
 	contains "$output" "2 of the run's boundaries fell late"
 	stop_recorder
 	equal "$(late_events)" $'marker|measure\nend|'
-	between "$(sql "SELECT min(detail ->> 'seconds') FROM events WHERE kind = 'late'")" 0.7 20
+	between "$(sql "SELECT min(detail ->> 'seconds') FROM events WHERE kind = 'late'")" \
+		0.7 $((SECONDS + 1))
 	contains "$(reclaimscope show sh@main)" "late, so phases"
 	contains "$(reclaimscope report sh -o -)" "fell up to"
 }
@@ -85,21 +108,33 @@ late_events() {
 	# The first head fills our pipe, and the second what run holds beyond that.
 	{
 		head -c 65536 /dev/zero
-		alone --timeout 30s --mark-on 'blocked=^GO' -- \
+		alone --timeout 2m --mark-on 'blocked=^GO' -- \
 			sh -c 'head -c 1048576 /dev/zero; sleep 1; printf "\nGO\n"; sleep 0.5; touch full'
 	} | { eventually test -e full && cat >/dev/null; }
 	contains "$(late_events)" 'marker|blocked'
 }
 
 @test "a marker whose line is finished later is late, from when the line first matched" {
-	alone --mark-on 'measure=^Measuring' --mark-on 'next=GO' -- sh -c \
-		'printf "Measuring... "; sleep 1; echo done; printf Loading...; sleep 1; echo GO'
-	equal "$(sql "SELECT detail ->> 'name' FROM events WHERE kind = 'late'
-		AND detail ->> 'seconds' > 0.5")" measure
+	# Once a request is answered, run has read the output before it.
+	alone --mark-on 'measure=^Measuring' --mark-on 'next=GO' -- sh -c '
+		printf "Measuring... "; reclaimscope result n 1; sleep 1; echo done
+		printf Loading...; reclaimscope result n 2; sleep 1; date +%s.%N >before
+		reclaimscope result n 3; echo GO'
+	between "$(sql "SELECT detail ->> 'seconds' FROM events WHERE kind = 'late'
+		AND detail ->> 'name' = 'measure'")" 1 $((SECONDS + 1))
+	# A busy machine makes the other one late too, but not from before it was written.
+	equal "$(sql "SELECT count(*) FROM events WHERE kind = 'late' AND detail ->> 'name' = 'next'
+		AND time - (detail ->> 'seconds') < $(<before) - 0.25")" 0
 }
 
 @test "processes that outlive a timeout make the end late" {
-	alone --duration 1s -- sh -c '(trap "" TERM; sleep 2.5) & sleep 9'
+	cat >linger <<-'SCRIPT'
+		trap 'trap "" TERM; sleep 1; exit' TERM
+		touch ready
+		while :; do sleep 0.02; done
+	SCRIPT
+	run_until_limit --duration -- sh -c 'sh linger & sleep 600'
+	equal "$status" 0
 	equal "$(late_events)" 'end|'
 }
 
@@ -114,23 +149,31 @@ late_events() {
 }
 
 @test "results that wait for the disk are not overtaken by a marker from outside" {
-	start_recorder "${LIGHT[@]}"
-	cat >bench <<-'SCRIPT'
-		{ echo 'BEGIN IMMEDIATE;'; echo '.system touch locked'; until [ -e go ]; do sleep 0.02; done; } |
-			sqlite3 -cmd '.timeout 5000' "$RECLAIMSCOPE_DB" &
-		until [ -e locked ]; do sleep 0.02; done
-		for value in 1 2 3; do echo "ops $value"; sleep 0.3; done
-		reclaimscope mark second --socket "$1" --timeout 300ms
-		touch go; wait
-	SCRIPT
-	reclaimscope run --timeout 20s "${OPS[@]}" -- sh bench "$RECLAIMSCOPE_SOCKET"
+	start_recorder "${LIGHT[@]}" --interval 1h
+	mkfifo lines
+	reclaimscope run "${OPS[@]}" -- sh -c 'touch started; cat lines' 3>&- &
+	runner=$!
+	eventually test -e started
+	hold_database 'BEGIN IMMEDIATE;'
+	queue_exceeds() { [ "$(status_of queued_bytes)" -gt "$1" ]; }
+	{
+		for value in 1 2 3; do
+			queued=$(status_of queued_bytes)
+			echo "ops $value" >&5
+			eventually queue_exceeds "$queued"
+		done
+		run -1 reclaimscope mark second --timeout 300ms
+		eventually status_is phase second
+		release_database
+	} 5>lines
+	wait $runner
 	stop_recorder
 	equal "$(phase_list)" sh:main,second
 	equal "$(sql "SELECT phase, count(*) FROM results WHERE name = 'ops' GROUP BY 1")" "main|3"
 }
 
 @test "a reader that pauses delays no marker while the output is short" {
-	alone --timeout 20s --mark-on 'measure=^GO' -- sh -c 'seq 100000; echo GO
+	alone --timeout 2m --mark-on 'measure=^GO' -- sh -c 'seq 100000; echo GO
 		until reclaimscope status | grep -q measure; do sleep 0.02; done; touch seen' |
 		{ eventually test -e seen && cat >/dev/null; }
 	equal "$(phase_list)" sh:main,measure

@@ -4,27 +4,9 @@
 load helper
 load recorder
 
-# Runs its SQL in a sqlite3 that stays open until release_database.
-hold_database() {
-	rm -f held release
-	(echo "$1" && echo '.system touch held' && until [ -e release ]; do sleep 0.05; done) 3>&- |
-		sql >/dev/null 3>&- &
-	holder=$!
-	eventually test -e held
-}
-
-release_database() {
-	touch release
-	wait "$holder"
-}
-
 teardown() {
 	touch release stop
 	[ -z "${recorder:-}" ] || kill_recorder
-}
-
-status_of() {
-	reclaimscope status --format json | jq -r ".[0].$1"
 }
 
 buffer_is_full() {
@@ -58,10 +40,16 @@ samples_tile_phases() {
 	start_recorder "${LIGHT[@]}" --interval 100ms
 	reclaimscope begin job --tag side=a
 	reclaimscope mark measure
-	eventually sql_gives "SELECT seconds > 0 FROM phases WHERE phase = 'measure'" 1
+	# What one commit brings is what a kill just before it would have lost. A busy machine can only
+	# add to that, so the shortest one tells the recorder's own delay.
+	next_commit_is_prompt() {
+		local length="SELECT seconds FROM phases WHERE phase = 'measure'" before
+		before=$(sql "$length")
+		eventually sql_gives "SELECT ($length) > $before + 1e-6" 1
+		between "$(sql "SELECT ($length) - $before")" 0.05 5
+	}
+	eventually next_commit_is_prompt
 	kill_recorder
-	# What one commit brings is what a kill just before it would have lost.
-	between "$(sql "SELECT seconds FROM phases WHERE phase = 'measure'")" 0.05 5
 	contains "$(reclaimscope runs job)" interrupted
 
 	start_recorder "${LIGHT[@]}" --interval 100ms
@@ -83,10 +71,11 @@ samples_tile_phases() {
 	hold_database 'BEGIN IMMEDIATE;'
 	before=$(date +%s.%N)
 	run -1 reclaimscope mark late --timeout 1500ms
-	after=$(date +%s.%N)
 	contains "$output" "stays queued"
+	eventually status_is phase late
+	after=$(date +%s.%N)
 	eventually eval 'reclaimscope status | grep -q "FAILING.*locked by another program"'
-	reclaimscope mark patient --timeout 30s 3>&- &
+	reclaimscope mark patient --timeout 2m 3>&- &
 	release_database
 	wait $!
 	stop_recorder
@@ -144,7 +133,8 @@ samples_tile_phases() {
 	reclaimscope begin next
 	stop_recorder
 	equal "$(phase_list)" "job:main,one,two next:main"
-	between "$(sql "SELECT max(seconds) FROM samples WHERE metric = 'vmstat.pgfault'")" 0.4 60
+	between "$(sql "SELECT max(seconds) FROM samples WHERE metric = 'vmstat.pgfault'")" \
+		0.4 $((SECONDS + 1))
 	equal "$(sql "SELECT DISTINCT detail ->> 'reason' FROM events WHERE kind = 'gap'")" stalled
 	samples_tile_phases
 }
@@ -181,9 +171,10 @@ samples_tile_phases() {
 	clients=$!
 	eventually test -e ready
 	reclaimscope mark beside
+	eventually sql_gives "SELECT count(*) >= 5 FROM samples WHERE metric = 'vmstat.pgfault'
+		AND phase = 'beside'" 1
 	touch stop
 	wait "$clients"
 	stop_recorder
-	between "$(sql "SELECT count(*) FROM samples WHERE metric = 'vmstat.pgfault'")" 5 10000
 	equal "$(phase_list)" job:main,beside
 }
