@@ -33,7 +33,7 @@ OTHER_LIBS := -liberty -lm -pthread
 LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) $(OTHER_LIBS)
 
 SOURCES := $(sort $(wildcard daemon/*/*.c daemon/*/*/*.c))
-ASSETS := $(sort $(wildcard schema/*.sql daemon/report/assets/* systemd/*))
+ASSETS := $(sort $(wildcard schema/*.sql daemon/*/*.sql daemon/report/assets/* systemd/*))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/assets.o
 SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/skeletons/%.skel.h,$(wildcard bpf/*.bpf.c))
 

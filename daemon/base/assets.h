@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Files that the build embeds: everything in schema/, systemd/ and daemon/report/assets/. */
+/* Files that the build embeds: those in the Makefile's ASSETS. */
 #pragma once
 
 /* The NUL-terminated text of a file, by its path from the top of the tree. It must exist. */

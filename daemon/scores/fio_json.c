@@ -1,82 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Finds the JSON reports of fio among other output, and reads them with SQLite. */
+/* Finds the JSON reports of fio among other output, and reads them by the queries in fio_json.sql.
+ */
 #include <sqlite3.h>
 
+#include "base/assets.h"
 #include "scores/fio.h"
 
 DEFINE_CLEANUP(sqlite3 *, sqlite3_close);
 DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize);
 
-static const char heading_sql[] =
-	"SELECT json_extract(?1, '$.timestamp_ms'), json_extract(?1, '$.\"global options\"'),"
-	" json_extract(?1, '$.\"global options\".verify'),"
-	" coalesce(json_extract(?1, '$.\"global options\".ramp_time'),"
-	"  json_extract(?1, '$.\"global options\".startdelay'))";
-
-enum {
-	HEADING_PRINTED_MS,
-	HEADING_OPTIONS,
-	HEADING_VERIFY,
-	HEADING_PAUSE,
-};
-
-#define OF_JOB(path) " json_extract(job.value, '$." path "')"
-#define OPTION(name) OF_JOB("\"job options\"." name)
-#define OF_FLOW(path) " json_extract(flow.value, '$." path "')"
-
-/* A row for each direction of each job. A client of fio servers lists jobs under client_stats. */
-/* clang-format off */
-static const char jobs_sql[] =
-	"SELECT job.key, coalesce(" OF_JOB("jobname") ", 'job') AS name," OF_JOB("groupid") ","
-	OF_JOB("eta") "," OF_JOB("elapsed") "," OF_JOB("error") "," OF_JOB("job_start") ","
-	OF_JOB("\"job options\"") "," OPTION("verify") "," OPTION("wait_for") ","
-	OPTION("startdelay") "," OPTION("ramp_time") "," OPTION("new_group") ","
-	" coalesce(" OPTION("stonewall") "," OPTION("wait_for_previous") "),"
-	" flow.key," OF_FLOW("iops") "," OF_FLOW("bw") "," OF_FLOW("runtime") ","
-	" coalesce(" OF_FLOW("lat_ns.mean") "," OF_FLOW("lat.mean") " * 1000)"
-	" FROM json_each(coalesce(json_extract(?1, '$.jobs'), json_extract(?1, '$.client_stats'))) job,"
-	"  json_each(job.value) flow"
-	" WHERE flow.key IN ('read', 'write', 'trim', 'mixed') AND name != '" FIO_SUM_OF_CLIENTS "'";
-/* clang-format on */
-
-enum {
-	COLUMN_JOB,
-	COLUMN_NAME,
-	COLUMN_GROUP,
-	COLUMN_ETA,
-	COLUMN_ELAPSED,
-	COLUMN_ERROR,
-	COLUMN_STARTED_MS,
-	COLUMN_OPTIONS,
-	COLUMN_VERIFY,
-	COLUMN_WAIT_FOR,
-	COLUMN_STARTDELAY,
-	COLUMN_RAMP_TIME,
-	COLUMN_NEW_GROUP,
-	COLUMN_STONEWALL,
-	COLUMN_DIRECTION,
-	COLUMN_IOPS,
-	COLUMN_KIB_PER_S,
-	COLUMN_RUNTIME_MS,
-	COLUMN_LATENCY_NS,
-};
-
-static double number(sqlite3_stmt *row, int column)
+/* The query must have a column of this name. */
+static int column(sqlite3_stmt *row, const char *name)
 {
-	const int type = sqlite3_column_type(row, column);
+	int index = 0;
 
-	return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sqlite3_column_double(row, column)
+	while (!streq(sqlite3_column_name(row, index), name))
+		index++;
+	return index;
+}
+
+static double number(sqlite3_stmt *row, const char *name)
+{
+	const int index = column(row, name), type = sqlite3_column_type(row, index);
+
+	return type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sqlite3_column_double(row, index)
 							      : NAN;
 }
 
-static double number_or_zero(sqlite3_stmt *row, int column)
+static double number_or_zero(sqlite3_stmt *row, const char *name)
 {
-	return fmax(number(row, column), 0);
+	return fmax(number(row, name), 0);
 }
 
-static const char *text(sqlite3_stmt *row, int column)
+static const char *text(sqlite3_stmt *row, const char *name)
 {
-	return (const char *)sqlite3_column_text(row, column);
+	return (const char *)sqlite3_column_text(row, column(row, name));
 }
 
 /* An option without a value is "". */
@@ -87,30 +45,28 @@ static bool is_set(const char *option)
 
 static void read_job(struct fio_job *job, sqlite3_stmt *row, sqlite3_stmt *heading)
 {
-	if (is_set(text(row, COLUMN_VERIFY) ?: text(heading, HEADING_VERIFY)))
+	if (is_set(text(row, "verify") ?: text(heading, "verify")))
 		job->verify = FIO_VERIFY_POSSIBLE;
-	else if (text(row, COLUMN_OPTIONS))
+	else if (text(row, "options"))
 		job->verify = FIO_VERIFY_NO;
-	g_strlcpy(job->waits_for, text(row, COLUMN_WAIT_FOR) ?: "", sizeof(job->waits_for));
-	job->delayed = is_set(text(row, COLUMN_STARTDELAY));
-	job->beside_previous =
-		is_set(text(row, COLUMN_NEW_GROUP)) && !is_set(text(row, COLUMN_STONEWALL));
-	job->started = number_or_zero(row, COLUMN_STARTED_MS) / 1000;
+	g_strlcpy(job->waits_for, text(row, "wait_for") ?: "", sizeof(job->waits_for));
+	job->delayed = is_set(text(row, "startdelay"));
+	job->beside_previous = is_set(text(row, "new_group")) && !is_set(text(row, "stonewall"));
+	job->started = number_or_zero(row, "started_ms") / 1000;
 }
 
 /* Each job repeats the times of the whole execution. Without a guess at the end, eta is INT_MAX. */
 static void read_state(struct fio_report *report, sqlite3_stmt *row)
 {
-	const double eta = number_or_zero(row, COLUMN_ETA);
+	const double eta = number_or_zero(row, "eta");
 
 	if (eta < INT_MAX)
 		report->eta = MAX(report->eta, eta ? FIO_ETA_LATER : FIO_ETA_ZERO);
-	report->elapsed = fmax(report->elapsed, number(row, COLUMN_ELAPSED));
-	report->setup_in_doubt = number(row, COLUMN_ELAPSED) == 0;
-	report->failed |= number(row, COLUMN_ERROR) > 0;
-	report->pauses |=
-		is_set(text(row, COLUMN_STARTDELAY)) || is_set(text(row, COLUMN_RAMP_TIME));
-	report->options = 31 * report->options + g_str_hash(text(row, COLUMN_OPTIONS) ?: "");
+	report->elapsed = fmax(report->elapsed, number(row, "elapsed"));
+	report->setup_in_doubt = number(row, "elapsed") == 0;
+	report->failed |= number(row, "error") > 0;
+	report->pauses |= is_set(text(row, "startdelay")) || is_set(text(row, "ramp_time"));
+	report->options = 31 * report->options + g_str_hash(text(row, "options") ?: "");
 }
 
 /* False if the report is damaged. */
@@ -122,27 +78,27 @@ static bool read_rows(struct scraper *scraper, struct fio_report *report, sqlite
 
 	if (sqlite3_step(heading) != SQLITE_ROW)
 		return false;
-	report->printed = number_or_zero(heading, HEADING_PRINTED_MS) / 1000;
-	report->options = g_str_hash(text(heading, HEADING_OPTIONS) ?: "");
-	report->pauses = is_set(text(heading, HEADING_PAUSE));
+	report->printed = number_or_zero(heading, "printed_ms") / 1000;
+	report->options = g_str_hash(text(heading, "options") ?: "");
+	report->pauses = is_set(text(heading, "pause"));
 	while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
-		const struct fio_flow flow = { number(rows, COLUMN_IOPS),
-					       number(rows, COLUMN_KIB_PER_S) / 1024,
-					       number(rows, COLUMN_LATENCY_NS) / 1e6 ?: NAN,
-					       number_or_zero(rows, COLUMN_RUNTIME_MS) / 1000 };
+		const struct fio_flow flow = { number(rows, "iops"),
+					       number(rows, "kib_per_s") / 1024,
+					       number(rows, "latency_ns") / 1e6 ?: NAN,
+					       number_or_zero(rows, "runtime_ms") / 1000 };
 
 		if (isnan(flow.iops + flow.mib_per_s))
 			return false;
-		if (index != sqlite3_column_int(rows, COLUMN_JOB)) {
-			index = sqlite3_column_int(rows, COLUMN_JOB);
-			job = fio_add_job(scraper, report, text(rows, COLUMN_NAME),
-					  sqlite3_column_int(rows, COLUMN_GROUP));
+		if (index != sqlite3_column_int(rows, column(rows, "job_index"))) {
+			index = sqlite3_column_int(rows, column(rows, "job_index"));
+			job = fio_add_job(scraper, report, text(rows, "name"),
+					  sqlite3_column_int(rows, column(rows, "group_id")));
 			read_state(report, rows);
 			if (job)
 				read_job(job, rows, heading);
 		}
 		if (job)
-			*fio_job_flow(job, text(rows, COLUMN_DIRECTION)) = flow;
+			*fio_job_flow(job, text(rows, "direction")) = flow;
 	}
 	return status == SQLITE_DONE;
 }
@@ -150,16 +106,17 @@ static bool read_rows(struct scraper *scraper, struct fio_report *report, sqlite
 static int read_report(struct scraper *scraper, const char *json)
 {
 	scoped(fio_report_free) struct fio_report *report = fio_report_new(FIO_JSON);
+	const char *sql = asset_text("daemon/scores/fio_json.sql");
 	scoped(sqlite3_close) sqlite3 *db = NULL;
 	scoped(sqlite3_finalize) sqlite3_stmt *heading = NULL;
 	scoped(sqlite3_finalize) sqlite3_stmt *rows = NULL;
 
-	if (sqlite3_open(":memory:", &db) ||
-	    sqlite3_prepare_v2(db, heading_sql, -1, &heading, NULL) ||
-	    sqlite3_prepare_v2(db, jobs_sql, -1, &rows, NULL))
+	if (sqlite3_open(":memory:", &db) || sqlite3_prepare_v2(db, sql, -1, &heading, &sql) ||
+	    sqlite3_prepare_v2(db, sql, -1, &rows, NULL))
 		return fail(-EIO, "cannot read fio's JSON: %s", sqlite3_errmsg(db));
 	sqlite3_bind_text(heading, 1, json, -1, SQLITE_STATIC);
 	sqlite3_bind_text(rows, 1, json, -1, SQLITE_STATIC);
+	sqlite3_bind_text(rows, 2, FIO_SUM_OF_CLIENTS, -1, SQLITE_STATIC);
 	if (!read_rows(scraper, report, heading, rows)) {
 		benchmark_warn(scraper, "a report of fio in JSON is damaged, and is left out");
 		/* The status report before it is no result either. */
