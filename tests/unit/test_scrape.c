@@ -3,8 +3,8 @@
 
 #include <math.h>
 
+#include "scores/benchmark.h"
 #include "scores/result_name.h"
-#include "scores/scraper.h"
 
 #define TPS_LINE "tps = 12.5 (without initial connection time)\n"
 #define FIO_REPORT(iops)                                                                           \
@@ -280,6 +280,27 @@ static void names_of_times_and_failures_are_costs(void **state G_GNUC_UNUSED)
 				    scores[i]);
 }
 
+static void every_rule_is_well_formed(void **state)
+{
+	const struct watch *watch = *state;
+
+	for (const struct benchmark *const *each = watch->scraper->benchmarks; *each; each++) {
+		for (const struct rule *rule = (*each)->rules; rule->key; rule++) {
+			g_autoptr(GRegex) regex = g_regex_new(rule->pattern.text, 0, 0, NULL);
+
+			assert_non_null(regex);
+			assert_in_range(rule - (*each)->rules, 0, 63);
+			for (int i = 0; i < (int)G_N_ELEMENTS(rule->fields); i++) {
+				const struct field *field = &rule->fields[i];
+
+				assert_true(!field->kind || i < g_regex_get_capture_count(regex));
+				if (field->kind == FIELD_PROGRESS)
+					assert_non_null(benchmark_progress_metric(field->name));
+			}
+		}
+	}
+}
+
 #define WATCHED(test) cmocka_unit_test_setup_teardown(test, begin_watch, end_watch)
 
 int main(void)
@@ -299,6 +320,7 @@ int main(void)
 		WATCHED(another_benchmark_in_mid_test_does_not_abort_hammerdb),
 		WATCHED(a_test_of_hammerdb_that_fails_ends_its_phase),
 		WATCHED(the_counters_dates_time_it_also_live),
+		WATCHED(every_rule_is_well_formed),
 		cmocka_unit_test(numbers_are_read_by_one_decimal_mark),
 		cmocka_unit_test(names_of_times_and_failures_are_costs),
 	};
