@@ -96,7 +96,7 @@ int dumps_add_file(struct import *import, struct dumps **dumps)
 		draft->dumps = g_steal_pointer(dumps);
 		draft->started = file.time;
 		draft->untimed = sample_clock_is_untimed(&draft->dumps->clock);
-		draft->digest = digest_of(" %s", file.digest.hex);
+		draft->digest = input_digest_of(" %s", file.digest.hex);
 	}
 	if (lone)
 		g_array_append_val(draft->dumps->files, file);
@@ -186,7 +186,7 @@ int dumps_order_files(struct draft *draft)
 		TRY(error_in_file(file->name, sample_clock_advance(&dumps->clock, file->time)));
 		g_array_append_val(dumps->times, dumps->clock.at_ns);
 		g_array_append_vals(values, dumps_values(dumps, file->index), dumps->keys->len);
-		draft->digest = digest_of("%s %s", draft->digest.hex, file->digest.hex);
+		draft->digest = input_digest_of("%s %s", draft->digest.hex, file->digest.hex);
 	}
 	g_array_unref(dumps->values);
 	dumps->values = g_steal_pointer(&values);

@@ -192,8 +192,7 @@ static void warn_of(const struct import *import, const struct line_count *lines,
 			       lines->count);
 }
 
-/* Whether the weights seem to be samples. Periods taken as such would make any change significant.
- */
+/* Whether the weights seem to be samples. As such, periods would make any change significant. */
 static bool looks_counted(const struct folded_side *side)
 {
 	return side->stacks->profile->weight < (double)side->lines * PERIOD_FROM &&
@@ -295,8 +294,7 @@ static bool is_folded(const struct import *import)
 		pattern_matches(&named, input_base_name(import->input)));
 }
 
-/* In "main;Worker 1 100" the 1 is part of a name, so the leaves must differ, or the file say diff.
- */
+/* In "main;Worker 1 100" the 1 is part of a name, so leaves must differ, or the file say diff. */
 static bool is_folded_diff(const struct import *import)
 {
 	const struct head_counts seen = count_head_lines(import);

@@ -243,7 +243,7 @@ struct digest input_digest(const struct input *input)
 	return digest;
 }
 
-struct digest digest_of(const char *format, ...)
+struct digest input_digest_of(const char *format, ...)
 {
 	struct digest digest;
 	va_list args;

@@ -40,4 +40,5 @@ int input_error(const struct input *input, int code);
 
 /* Of the lines given out so far. */
 struct digest input_digest(const struct input *input);
-struct digest digest_of(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Of any text, as to combine those of several files. */
+struct digest input_digest_of(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -8,7 +8,7 @@
 struct sample_clock {
 	struct import *import;
 	struct date_zone zone;
-	double time_of_day; /* of times of day, in seconds from the first midnight */
+	double time_of_day; /* the latest without a date, in seconds from the first midnight */
 	unsigned int count;
 	double first;	    /* Unix seconds, or NAN if the samples have no times */
 	uint64_t at_ns;	    /* of the latest sample, since the first */
@@ -30,6 +30,5 @@ bool sample_clock_is_unix_time(const char *line, double *unix_seconds);
 
 /* Moves on to the next sample, whose time may be NAN. --interval overrides the times. */
 int sample_clock_advance(struct sample_clock *clock, double unix_seconds);
-/* Whether neither times nor --interval said how far apart the samples are. Each then counts as a
- * second. */
+/* Whether neither times nor --interval space the samples. Each then counts as a second. */
 bool sample_clock_is_untimed(const struct sample_clock *clock);

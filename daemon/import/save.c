@@ -19,7 +19,7 @@ struct saver {
 /* Of the run with this number, from 1, in a file with this digest. Version 5 stands for SHA-1. */
 static struct formatted run_uuid(const struct digest *file, unsigned int number)
 {
-	const struct digest digest = digest_of("%s run %u", file->hex, number);
+	const struct digest digest = input_digest_of("%s run %u", file->hex, number);
 	const char *hex = digest.hex;
 	struct formatted uuid;
 
@@ -60,36 +60,39 @@ static int warn_of_other_labels(struct saver *saver, const struct draft *draft)
 	return 0;
 }
 
-static int save_phases(struct store *store, const struct draft *draft)
+/* `phase_seq` overrides the draft's own phases, unless it is 0. The profile begins at `from_ns`. */
+static int save_results_and_profile(struct store *store, const struct draft *draft, int phase_seq,
+				    uint64_t from_ns)
 {
-	for (unsigned int i = 1; i < draft->phases->len; i++) {
-		const struct draft_phase *phase =
-			&g_array_index(draft->phases, struct draft_phase, i);
+	const int64_t id = draft->run_id;
 
-		TRY(store_phase_next(store, draft->run_id, phase->name, phase->start_ns));
-	}
-	return store_run_end(store, draft->run_id, RUN_IMPORTED, draft->length_ns);
+	for_each(const struct pair *, pair, draft->environment)
+		TRY(store_environment_set(store, id, pair->key, pair->value));
+	for_each_value(const struct draft_result, entry, draft->results)
+		TRY(store_result_add(store, id, phase_seq ?: entry->phase_seq, &entry->result));
+	if (draft->totals)
+		TRY(store_profile_add(store, id, phase_seq ?: 1, 0, draft->totals));
+	return draft->profile
+		       ? store_profile_add(store, id, phase_seq ?: 1, from_ns, draft->profile)
+		       : 0;
 }
 
 static int save_contents(struct store *store, const struct draft *draft)
 {
+	const struct draft_phase *phases = (const void *)draft->phases->data;
 	const int64_t id = draft->run_id;
 
 	if (draft->dumps)
 		TRY(dumps_save(draft->dumps, store, id));
-	TRY(save_phases(store, draft));
+	for (unsigned int i = 1; i < draft->phases->len; i++)
+		TRY(store_phase_next(store, id, phases[i].name, phases[i].start_ns));
+	TRY(store_run_end(store, id, RUN_IMPORTED, draft->length_ns));
 	if (draft->dumps)
 		TRY(store_seal_all(store));
-	for_each(const struct pair *, pair, draft->environment)
-		TRY(store_environment_set(store, id, pair->key, pair->value));
-	for_each_value(const struct draft_result, entry, draft->results)
-		TRY(store_result_add(store, id, entry->phase_seq, &entry->result));
 	for_each_value(const struct draft_point, point, draft->points)
 		TRY(store_point_add(store, id, point->series, point->at_ns, point->length_ns,
 				    point->value));
-	if (draft->totals)
-		TRY(store_profile_add(store, id, 1, 0, draft->totals));
-	return draft->profile ? store_profile_add(store, id, 1, 0, draft->profile) : 0;
+	return save_results_and_profile(store, draft, 0, 0);
 }
 
 static int save_run(struct saver *saver, struct draft *draft, const char *uuid)
@@ -331,18 +334,9 @@ static int join(struct store *store, struct into_target *target, struct draft *d
 	if (draft->known)
 		return 0;
 	TRY(check_joinable(target, draft));
-	for_each(const struct pair *, pair, draft->environment)
-		TRY(store_environment_set(store, target->run_id, pair->key, pair->value));
-	for_each_value(const struct draft_result, entry, draft->results)
-		TRY(store_result_add(store, target->run_id, target->phase_seq, &entry->result));
 	TRY(join_points(store, target, draft));
-	if (!draft->profile)
-		return 0;
-	target->has_profile = true;
-	if (draft->totals)
-		TRY(store_profile_add(store, target->run_id, target->phase_seq, 0, draft->totals));
-	return store_profile_add(store, target->run_id, target->phase_seq, target->from_ns,
-				 draft->profile);
+	target->has_profile |= draft->profile != NULL;
+	return save_results_and_profile(store, draft, target->phase_seq, target->from_ns);
 }
 
 static int find_target(struct store *store, const struct pick *pick, struct into_target *target)

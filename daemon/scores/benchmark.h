@@ -74,8 +74,7 @@ struct benchmark_execution {
 	bool has_rate;			   /* among its results so far */
 	bool has_heading;		   /* a RULE_HEADING began it */
 	bool aborted;
-	/* Missing results get only a warning, as a phase has ended or the script has sent a result.
-	 */
+	/* Missing results get only a warning: a phase has ended, or the script sent a result. */
 	bool excused;
 	enum {
 		EXECUTION_UNOPENED,

@@ -111,8 +111,7 @@ static bool terse_continues(const struct fio_report *earlier, const struct fio_r
 	if (earlier->repeats)
 		return has_grown(earlier, report) ||
 		       (earlier->repeats > 1 && (earlier->grew || after.mib == before.mib));
-	/* A status report is this early only after a slow start; the next is whole seconds later.
-	 */
+	/* A status report is this early only after a slow start. The next is N seconds later. */
 	if (before.mib > 0 && before.longest_seconds < STATUS_GAP_SECONDS &&
 	    fabs(remainder(after.longest_seconds - before.longest_seconds, 1)) > JITTER_SECONDS)
 		return false;
@@ -120,8 +119,7 @@ static bool terse_continues(const struct fio_report *earlier, const struct fio_r
 	       after.mib > 1.25 * before.mib;
 }
 
-/* Whether a report is a later one of the same execution, which makes the earlier a status report.
- */
+/* Whether both are of one execution, which makes the earlier a status report. */
 static bool continues(const struct fio_report *earlier, const struct fio_report *report)
 {
 	if (earlier->form != report->form)
@@ -224,8 +222,7 @@ int fio_take_report(struct scraper *scraper, struct fio_report *taken)
 
 	report->setup_in_doubt |= report->form == FIO_TEXT && fio->complained;
 	fio->complained = false;
-	/* fio prints a report as terse, JSON and text, in that order. JSON says the most, and is
-	 * kept. */
+	/* The forms of a report come as terse, JSON, text. JSON says the most, and is kept. */
 	if (report->form == FIO_TEXT && fio->latest && fio->latest->form == FIO_JSON)
 		return 0;
 	if (fio->terse && is_same_report(fio->terse, report))

@@ -6,7 +6,7 @@ enum {
 	NAME_BYTES = 64
 };
 
-/* The jobs that have results in common: a group, or those of one name where its jobs took turns. */
+/* Jobs that are added up: a group, or, if its jobs ran in turn, those of one name in it. */
 struct job_sum {
 	const struct fio_job *first;
 	char name[NAME_BYTES];
@@ -18,7 +18,7 @@ struct job_sum {
 	bool delayed;
 	double last_start; /* Unix seconds, of jobs that say when they started */
 	double first_end;
-	double end; /* seconds into the execution, once seconds_in_turn() has come to it */
+	double end; /* seconds into the execution; set by seconds_in_turn() */
 };
 
 static void add_flow(struct fio_flow *sum, const struct fio_flow *flow)
@@ -202,7 +202,7 @@ static int give_sum(struct scraper *scraper, const struct job_sum *sum, const ch
 	return 0;
 }
 
-/* Each of several has results of its own, named for its first job. */
+/* If there are several sums, the results of each are named for its first job. */
 static char *result_prefix(const GArray *sums, const struct job_sum *sum)
 {
 	unsigned int alike_in_group = 0;

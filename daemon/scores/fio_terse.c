@@ -19,8 +19,7 @@ enum {
 	FIELDS_BEFORE_DISKS = 34,
 };
 
-/* From this sum of I/Os and milliseconds, equal disk statistics show that lines are of one report.
- */
+/* From this sum of I/Os and milliseconds, lines with equal disk statistics are of one report. */
 #define BUSY_DISKS_FROM 100
 
 struct terse_line {

@@ -65,34 +65,23 @@ double lex_number(const char *text, enum decimal_mark mark)
 }
 
 #define MONTHS "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+#define TIME LEX_TIME LEX_ZONE
 
+/* The number of each part's group. The time's four groups are followed by the zone's. */
 static struct date_form {
-	unsigned int year, month, day,
-		time; /* numbers of groups; the zone follows the time's four */
 	struct pattern pattern;
+	unsigned int year, month, day, time;
 } date_forms[] = {
-	{ 0, 1, 2, 3, { "(\\d{4})[-/](\\d\\d)[-/](\\d\\d)[T _-]" LEX_TIME LEX_ZONE } },
-	{ 7,
+	{ { "(\\d{4})[-/](\\d\\d)[-/](\\d\\d)[T _-]" TIME }, 0, 1, 2, 3 },
+	{ { "(?:[A-Z][a-z]{2} )?(" MONTHS ") +(\\d\\d?) " TIME " (\\d{4})" }, 7, 0, 1, 2 },
+	{ { "(?:[A-Z][a-z]{2},? +)?(\\d\\d?) (" MONTHS ") (\\d{4}) " TIME }, 2, 1, 0, 3 },
+	{ { "(?:[A-Z][a-z]{2} +)?(\\d\\d?) (" MONTHS ") " TIME " (\\d{4})" }, 7, 1, 0, 2 },
+	{ { "^[\\s[]*(20\\d\\d)(0[1-9]|1[0-2])([0-3]\\d)[T_-]?([0-2]\\d)([0-5]\\d)"
+	    "([0-6]\\d(?:[.,]\\d+)?)()(?!\\d)" LEX_ZONE },
 	  0,
 	  1,
 	  2,
-	  { "(?:[A-Z][a-z]{2} )?(" MONTHS ") +(\\d\\d?) " LEX_TIME LEX_ZONE " (\\d{4})" } },
-	{ 2,
-	  1,
-	  0,
-	  3,
-	  { "(?:[A-Z][a-z]{2},? +)?(\\d\\d?) (" MONTHS ") (\\d{4}) " LEX_TIME LEX_ZONE } },
-	{ 7,
-	  1,
-	  0,
-	  2,
-	  { "(?:[A-Z][a-z]{2} +)?(\\d\\d?) (" MONTHS ") " LEX_TIME LEX_ZONE " (\\d{4})" } },
-	{ 0,
-	  1,
-	  2,
-	  3,
-	  { "^[\\s[]*(20\\d\\d)(0[1-9]|1[0-2])([0-3]\\d)[T_-]?([0-2]\\d)([0-5]\\d)"
-	    "([0-6]\\d(?:[.,]\\d+)?)()(?!\\d)" LEX_ZONE } },
+	  3 },
 };
 
 /* Only the abbreviations that stand for one offset: CST and IST have several. */

@@ -64,8 +64,7 @@ struct scrape_handlers {
 	int (*known_line)(void *context);
 	/* The user's patterns matched, and nothing could be taken: a set of enum scrape_find. */
 	void (*dropped)(unsigned int finds, void *context);
-	/* For a log: the line that is being read, and a warning about it, in place of log_warn().
-	 */
+	/* For a log: the current line, and a warning about it, in place of log_warn(). */
 	struct file_position (*position)(void *context);
 	void (*warn)(const char *text, void *context);
 	void *context;
@@ -93,8 +92,7 @@ int scraper_add_mark_pattern(struct scraper *scraper, const char *text);
  * its dates, or NULL to go by what they say.
  */
 void scraper_read_afterwards(struct scraper *scraper, uint64_t interval_ns, const char *time_zone);
-/* In a handler: the line that its figure came from, which is an earlier one if that was held back.
- */
+/* In a handler: the line that its figure came from; an earlier one if that was held back. */
 struct file_position scraper_figure_position(const struct scraper *scraper);
 /* One line that lex_clean_line() has seen. */
 int scraper_line(struct scraper *scraper, const char *line);
