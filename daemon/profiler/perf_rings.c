@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/units.h"
 
 #define ONLINE_CPUS_PATH "/sys/devices/system/cpu/online"
@@ -59,10 +60,9 @@ GArray *perf_parse_cpu_list(const char *text)
 
 static GArray *online_cpus(void)
 {
-	g_autofree char *text = NULL;
+	g_autofree char *text = file_read(ONLINE_CPUS_PATH);
 
-	return perf_parse_cpu_list(g_file_get_contents(ONLINE_CPUS_PATH, &text, NULL, NULL) ? text
-											    : "");
+	return perf_parse_cpu_list(text ?: "");
 }
 
 static void ring_close(struct ring *ring)
@@ -114,9 +114,8 @@ static int ring_open(struct ring *ring, const struct perf_settings *settings,
 			    "kernel.perf_event_mlock_kb",
 			    g_strerror(errno));
 	ring->page = page;
-	ring->fd = fd;
+	ring->fd = g_steal_fd(&fd);
 	ring->latest_ns = clock_ns();
-	fd = -1;
 	return 0;
 }
 
@@ -157,14 +156,14 @@ static struct cpu *cpu_at(struct perf_rings *rings, unsigned int number)
 	return &g_array_index(rings->cpus, struct cpu, number);
 }
 
-/* Cgroup ids came with Linux 5.7, and records of new kernel code with 5.1. */
-static bool ask_for_less(struct perf_rings *rings)
+/* Gives up cgroup ids (Linux 5.7), else records of new kernel code (5.1), else returns false. */
+static bool drop_one_feature(struct perf_rings *rings)
 {
-	bool *wish =
+	bool *feature =
 		rings->settings.cgroup_ids ? &rings->settings.cgroup_ids : &rings->kernel_symbols;
-	const bool had = *wish;
+	const bool had = *feature;
 
-	*wish = false;
+	*feature = false;
 	return had;
 }
 
@@ -179,7 +178,7 @@ static int open_cpus(struct perf_rings *rings, const GArray *online)
 
 		do
 			result = cpu_open(rings, cpu_at(rings, *number), (int)*number);
-		while (result == -EINVAL && ask_for_less(rings));
+		while (result == -EINVAL && drop_one_feature(rings));
 		/* ENODEV: the CPU has just gone offline. */
 		if (result < 0 && result != -ENODEV)
 			return result;
@@ -224,7 +223,7 @@ void perf_rings_free(struct perf_rings *rings)
 	g_free(rings);
 }
 
-/* Lost samples get even times since the last that was kept, which puts them in their phase. */
+/* Spreads lost samples evenly since the last record, so that each counts in the right phase. */
 static void spread_lost(const struct perf_lost *lost, uint64_t from_ns, GArray *queue)
 {
 	const uint64_t pieces = MIN(lost->count, MOST_LOST_PIECES);
@@ -323,7 +322,10 @@ void perf_rings_drop(struct perf_rings *rings, unsigned int count)
 		g_array_remove_range(rings->queue, 0, count);
 }
 
-/* An event stays off after its CPU was offline. Reading it interrupts the CPU, so that is last. */
+/*
+ * An event stays off after its CPU was offline. Its count is read only if there were no samples,
+ * since reading it interrupts the CPU.
+ */
 static bool is_running(struct cpu *cpu)
 {
 	const uint64_t before = cpu->count;

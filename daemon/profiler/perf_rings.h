@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The perf events of every online CPU, read as one stream of records in time order. */
+/* Step 1 of profiling: samples every online CPU, and gives one stream of records in time order. */
 #pragma once
 
 #include <linux/perf_event.h>

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "profiler/profiler.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "base/units.h"
 #include "profiler/replay.h"
 #include "symbols/kallsyms.h"
 
-/* Short enough that most processes, their containers and their files are still there. */
+/* How often the rings are read: soon enough that most processes and their files are still there. */
 #define READ_INTERVAL_MS 250
 #define FOLLOW_CPUS_NS (900 * NS_PER_MS)
 
@@ -29,8 +28,7 @@ struct profiler {
 	struct perf_rings *rings;
 	struct replay replay;
 	int wake;
-	bool running;
-	pthread_t worker;
+	pthread_t worker; /* 0 unless it is sampling */
 
 	GMutex lock; /* guards the rest */
 	GArray *cuts;
@@ -84,7 +82,6 @@ static void *work(void *context)
 	struct epoll_event events[64];
 	eventfd_t wakes;
 
-	pthread_setname_np(pthread_self(), "rs-profiler");
 	for (;;) {
 		if (epoll_wait(profiler->settings.epoll, events, G_N_ELEMENTS(events),
 			       READ_INTERVAL_MS) > 0)
@@ -96,19 +93,6 @@ static void *work(void *context)
 			followed_ns = clock_ns();
 		}
 	}
-}
-
-static int start_worker(struct profiler *profiler)
-{
-	sigset_t all, before;
-	int error;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&profiler->worker, NULL, work, profiler);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	profiler->running = !error;
-	return error ? fail(-error, "cannot start a thread: %s", g_strerror(error)) : 0;
 }
 
 static bool is_refusal(int result)
@@ -156,7 +140,7 @@ static int start(struct profiler *profiler)
 		kallsyms_name(0);
 	TRY(open_rings(profiler));
 	profiler->replay.start_ns = clock_ns();
-	return start_worker(profiler);
+	return thread_start(&profiler->worker, "rs-profiler", 0, work, profiler);
 }
 
 static struct probe_status status_after(struct profiler *profiler, int result)
@@ -202,7 +186,7 @@ bool profiler_cut(struct profiler *profiler, void *cookie)
 {
 	struct cut cut = { .cookie = cookie };
 
-	if (!profiler->running)
+	if (!profiler->worker)
 		return false;
 	g_mutex_lock(&profiler->lock);
 	cut.at_ns = clock_ns();
@@ -216,7 +200,7 @@ void profiler_free(struct profiler *profiler)
 {
 	if (!profiler)
 		return;
-	if (profiler->running) {
+	if (profiler->worker) {
 		g_mutex_lock(&profiler->lock);
 		profiler->stopping = true;
 		g_mutex_unlock(&profiler->lock);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The CPU profiler: samples every CPU, and names the frames on a worker thread of its own. */
+/*
+ * The CPU profiler. On a thread of its own it reads samples (perf_rings.h), unwinds their stacks
+ * (unwind.h) and names the frames (naming.h). A cut ends one profile and begins the next.
+ */
 #pragma once
 
 #include "collect/source.h"
@@ -10,7 +13,7 @@
 enum {
 	PROFILE_DEFAULT_HZ = 49,
 	PROFILE_MAX_HZ = 10000,
-	PROFILE_CUT_SECONDS = 20, /* how often to cut: what a crash loses, against file size */
+	PROFILE_CUT_SECONDS = 20, /* a crash loses up to this; cutting sooner takes more space */
 };
 
 /*
@@ -21,9 +24,8 @@ typedef void profile_sink(struct profile *profile, uint64_t start_clock_ns, void
 			  void *context);
 
 struct profiler_options {
-	unsigned int hz; /* 0 for off */
-	unsigned int
-		cgroup_depth; /* samples of deeper cgroups go to their ancestor at this depth */
+	unsigned int hz;	   /* 0 for off */
+	unsigned int cgroup_depth; /* deeper cgroups count in their ancestor at this depth */
 	/*
 	 * If the whole machine may not be profiled, settle for the user code of the processes that
 	 * this one starts from now on. 0 for none.

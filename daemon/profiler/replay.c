@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/units.h"
+#include "profiler/naming.h"
 #include "symbols/kallsyms.h"
 
 /* <linux/perf_event.h> gives these layouts in comments only. */
@@ -42,69 +43,6 @@ struct perf_cgroup {
 	char path[];
 };
 
-/* A stack that is being named. It fills from the end, since the kernel gives the leaf first. */
-struct chain {
-	struct replay *replay;
-	struct thread_id thread;
-	const struct frame *frames[STACK_MAX_DEPTH];
-	unsigned int depth;
-};
-
-static void push(struct chain *chain, const char *object, const char *function, bool kernel)
-{
-	if (chain->depth < STACK_MAX_DEPTH)
-		chain->frames[STACK_MAX_DEPTH - ++chain->depth] =
-			profile_frame(chain->replay->profile, object, function, kernel);
-}
-
-/* A return address lies past its call, which may be a function's last instruction. */
-static void push_kernel(struct chain *chain, uint64_t address, bool returns)
-{
-	struct kernel_symbol symbol = kallsyms_find(address - returns);
-
-	/* What an interrupt returns to may be a function's first instruction. */
-	if (!symbol.name && returns)
-		symbol = kallsyms_find(address);
-	push(chain, symbol.module, symbol.name, true);
-}
-
-/* False where the chain has left all code, as it does without frame pointers. */
-static bool push_user(struct chain *chain, uint64_t address, bool returns)
-{
-	struct location location = {};
-	const bool found = processes_locate(chain->replay->processes, chain->thread,
-					    address - returns, &location);
-
-	if (found || !returns)
-		push(chain, location.object, location.function, false);
-	if (location.path && !returns)
-		profile_add_executable(chain->replay->profile,
-				       &(struct executable){ location.path, location.build_id, 1 });
-	return found;
-}
-
-static void name_frames(struct chain *chain, const struct perf_sample *sample)
-{
-	const unsigned int mode = sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	uint64_t context = 0;
-	bool returns = false;
-
-	for (uint64_t i = 0; i < sample->depth; i++) {
-		const uint64_t address = sample->chain[i];
-
-		if (address >= (uint64_t)PERF_CONTEXT_MAX)
-			context = address;
-		else if (context == (uint64_t)PERF_CONTEXT_KERNEL)
-			push_kernel(chain, address, returns);
-		else if (context != (uint64_t)PERF_CONTEXT_USER ||
-			 !push_user(chain, address, returns))
-			break;
-		returns = address != context;
-	}
-	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
-		push(chain, "[guest]", NULL, false);
-}
-
 static void add_stack(struct replay *replay, struct stack *stack, uint64_t time_ns)
 {
 	/* A CPU may finish writing a sample only after the cut that it belongs before. */
@@ -116,7 +54,10 @@ static void add_stack(struct replay *replay, struct stack *stack, uint64_t time_
 			 (uint32_t)(since_ns / NS_PER_S), 1);
 }
 
-/* Pid 0 is the idle task, but from inside a container it is also every process outside. */
+/*
+ * Pid 0 is the idle task, but from inside a container it is also every process outside. It counts
+ * as idle if its stack is all in the kernel, and is no kernel thread's.
+ */
 static const char *comm_without_pid(const struct stack *stack)
 {
 	if (!stack->depth || !stack->frames[0]->kernel)
@@ -131,17 +72,20 @@ static void on_sample(struct replay *replay, const struct perf_record *record)
 {
 	const struct perf_sample *sample = (const void *)record->header;
 	const uint64_t cgroup_id = replay->settings->cgroup_ids ? sample->chain[sample->depth] : 0;
+	const struct thread_id thread = { sample->pid, sample->tid };
+	const unsigned int mode = sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	const struct frame *frames[STACK_MAX_DEPTH], **const end = frames + STACK_MAX_DEPTH;
+	struct call_stack calls;
 	struct stack stack = {};
-	struct chain chain;
 
-	chain.replay = replay;
-	chain.thread = (struct thread_id){ sample->pid, sample->tid };
-	chain.depth = 0;
-	name_frames(&chain, sample);
-	stack.frames = chain.frames + STACK_MAX_DEPTH - chain.depth;
-	stack.depth = chain.depth;
-	stack.comm = sample->pid ? processes_comm(replay->processes, chain.thread)
-				 : comm_without_pid(&stack);
+	unwind_call_chain(sample->chain, sample->depth, &calls);
+	stack.depth = naming_stack(&calls, replay->processes, thread, replay->profile, end);
+	if ((mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER) &&
+	    stack.depth < STACK_MAX_DEPTH)
+		*(end - ++stack.depth) = profile_frame(replay->profile, "[guest]", NULL, false);
+	stack.frames = end - stack.depth;
+	stack.comm =
+		sample->pid ? processes_comm(replay->processes, thread) : comm_without_pid(&stack);
 	if (sample->pid || stack.comm || cgroup_id)
 		stack.scope =
 			scopes_find(replay->scopes, replay->processes, sample->pid, cgroup_id);
@@ -249,8 +193,7 @@ void replay_record(struct replay *replay, const struct perf_record *record)
 
 void replay_prepare(struct replay *replay, const GArray *queue, uint64_t now_ns)
 {
-	/* Read in this order, a delay between the clocks makes a mapping seem later, not earlier.
-	 */
+	/* In this order, a delay between the two reads can only make a mapping seem later. */
 	const double clock = (double)clock_ns() / 1e9;
 
 	replay->clock_to_wall = wall_time() - clock;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Turns perf records, in time order, into a profile with names. For one thread. */
+/*
+ * Takes perf records in time order. Those about processes and code keep the symbols up to date, and
+ * each sample is unwound, named and added to the profile. For one thread.
+ */
 #pragma once
 
 #include "profiler/perf_rings.h"
@@ -14,7 +17,7 @@ struct replay {
 	struct profile *profile;
 	uint64_t start_ns; /* when `profile` began */
 
-	double clock_to_wall;
+	double clock_to_wall; /* seconds to add to clock_ns() for Unix time */
 };
 
 /* Call it with each new state of the queue, before its records are replayed. */

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "collect/cgroup/mount.h"
 #include "store/model.h"
 
@@ -36,24 +37,14 @@ struct scopes {
 	uint64_t listed_batch;
 	unsigned int rereads;
 	GHashTable *paths;   /* by cgroup id; NULL for one that a listing did not find */
-	GHashTable *by_path; /* the scope of each path that has been asked for of late */
+	GHashTable *by_path; /* the scope of each path that has been asked for recently */
 	GHashTable *members; /* by pid */
 };
-
-static char *read_proc_file(const struct scopes *scopes, int pid, const char *name)
-{
-	g_autofree char *path = pid ? g_strdup_printf("%s/proc/%d/%s", scopes->root, pid, name)
-				    : g_strdup_printf("%s/proc/self/%s", scopes->root, name);
-	char *text = NULL;
-
-	g_file_get_contents(path, &text, NULL, NULL);
-	return text;
-}
 
 /* The kernel's records give paths from the true root, which a cgroup namespace hides. */
 static bool ids_are_usable(const struct scopes *scopes)
 {
-	g_autofree char *text = read_proc_file(scopes, 0, "cgroup");
+	g_autofree char *text = file_read("%s/proc/self/cgroup", scopes->root);
 	g_autofree char *perf_on_v1 = cgroup_path_in(text, "perf_event");
 	g_autofree char *link = g_strconcat(scopes->root, "/proc/self/ns/cgroup", NULL);
 	struct stat status;
@@ -113,7 +104,7 @@ void scopes_next_batch(struct scopes *scopes)
 		return;
 	g_hash_table_foreach_remove(scopes->members, is_long_unseen, scopes);
 	g_hash_table_remove_all(scopes->by_path);
-	/* No record tells of a removal. */
+	/* The kernel does not report removed cgroups, so the table is emptied when it is large. */
 	if (g_hash_table_size(scopes->paths) > MOST_CGROUPS)
 		g_hash_table_remove_all(scopes->paths);
 }
@@ -138,14 +129,16 @@ static char *file_of_cgroup(const struct scopes *scopes, const char *path, const
 	return g_build_filename(scopes->mount.directory, path + mounted, name, NULL);
 }
 
-/* Asks the parent, which is likelier to be there still. If it isn't, nothing speaks against it. */
-static bool has_memory_controller(const struct scopes *scopes, const char *parent)
+/*
+ * Whether the children of `parent` have the controller. The parent is asked, as it is likelier to
+ * exist still. If it has gone too, the answer is yes.
+ */
+static bool gives_memory_controller(const struct scopes *scopes, const char *parent)
 {
 	g_autofree char *file = file_of_cgroup(scopes, parent, "cgroup.subtree_control");
-	g_autofree char *controllers = NULL;
+	g_autofree char *controllers = scopes->mount.version == 1 ? NULL : file_read("%s", file);
 
-	return scopes->mount.version == 1 || !g_file_get_contents(file, &controllers, NULL, NULL) ||
-	       strstr(controllers, "memory");
+	return !controllers || strstr(controllers, "memory");
 }
 
 static const char *scope_of_path(struct scopes *scopes, const char *path)
@@ -159,7 +152,7 @@ static const char *scope_of_path(struct scopes *scopes, const char *path)
 	g_autoptr(GString) kept = g_string_new("/");
 
 	for (unsigned int i = 0;
-	     names[i] && i < scopes->depth && has_memory_controller(scopes, kept->str); i++)
+	     names[i] && i < scopes->depth && gives_memory_controller(scopes, kept->str); i++)
 		g_string_append_printf(kept, "%s%s", i ? "/" : "", names[i]);
 	scope = g_strconcat(SCOPE_CGROUP_PREFIX, kept->str, NULL);
 	g_hash_table_insert(scopes->by_path, g_strdup(path), scope);
@@ -200,7 +193,7 @@ static const char *path_of_id(struct scopes *scopes, uint64_t id)
 
 static bool is_exiting(const struct scopes *scopes, int pid)
 {
-	g_autofree char *text = read_proc_file(scopes, pid, "stat");
+	g_autofree char *text = file_read("%s/proc/%d/stat", scopes->root, pid);
 	const char *after_comm = text ? strrchr(text, ')') : NULL;
 	g_auto(GStrv) fields = g_strsplit(after_comm ?: "", " ", 9);
 
@@ -210,7 +203,7 @@ static bool is_exiting(const struct scopes *scopes, int pid)
 /* Keeps what it knew if the process has gone. */
 static void read_member(struct scopes *scopes, struct member *member, int pid)
 {
-	g_autofree char *text = read_proc_file(scopes, pid, "cgroup");
+	g_autofree char *text = file_read("%s/proc/%d/cgroup", scopes->root, pid);
 	g_autofree char *path = cgroup_path_in(text, scopes->mount.version == 1 ? "memory" : "");
 	const char *scope = path ? scope_of_path(scopes, path) : NULL;
 

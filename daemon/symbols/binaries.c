@@ -82,7 +82,7 @@ struct binary *binaries_get(struct binaries *binaries, const struct mapped_code 
 		binary->code.path = g_steal_pointer(&path);
 		g_hash_table_add(binaries->all, binary);
 	}
-	/* `cp` keeps the inode, and a file that is made anew often gets its old number back. */
+	/* An inode may hold new code: `cp` keeps it, and a new file often reuses its number. */
 	binary->may_have_changed = true;
 	binary->code.mapped_at = code->mapped_at;
 	binary->users++;
@@ -98,7 +98,7 @@ static bool is_mapped_file(const struct binary *binary, int fd)
 		return false;
 	if (status.st_dev == binary->code.device)
 		return true;
-	/* For these, stat() and the kernel's list of mappings name different devices. */
+	/* On these file systems, stat() and the list of mappings name different devices. */
 	return fstatfs(fd, &filesystem) == 0 && (filesystem.f_type == OVERLAYFS_SUPER_MAGIC ||
 						 filesystem.f_type == BTRFS_SUPER_MAGIC);
 }
@@ -175,7 +175,7 @@ static void load(struct binary *binary, int fd, int root_tid)
 	elf_file_find_debug(binary->elf, our_root, binary->code.path);
 }
 
-/* Every process of our own word size has the same one as we do. */
+/* Reads our own vdso, which every process of our word size shares. */
 static struct elf_file *read_vdso(void)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number */
@@ -199,6 +199,7 @@ struct elf_file *binary_symbols(struct binaries *binaries, struct binary *binary
 	binary->used_ns = binaries->now_ns;
 	if (!binary->elf && streq(binary->code.path, "[vdso]"))
 		binary->elf = read_vdso();
+	/* A vdso below 4 GiB is that of a 32-bit process, and differs from ours. */
 	if (binary->code.path[0] != '/')
 		return owner->start > UINT32_MAX ? binary->elf : NULL;
 	if (binary->elf && !binary->may_have_changed)

@@ -27,7 +27,7 @@ struct binary {
 	struct timespec modified;
 	bool may_have_changed;
 	bool debug_file_seen;
-	int failed_tid; /* the last through which it could not be opened */
+	int failed_tid; /* the last thread through which it could not be opened */
 	uint64_t failed_ns;
 	uint64_t used_ns;
 };
@@ -36,7 +36,7 @@ enum {
 	OWNER_ANCESTORS = 6
 };
 
-/* Through whom a file may be reached. */
+/* The threads through whose /proc entries a mapped file may be opened. */
 struct mapping_owner {
 	int tid; /* has it mapped, or had */
 	uint64_t start;
@@ -45,13 +45,13 @@ struct mapping_owner {
 };
 
 struct binaries *binaries_new(void);
-/* All users must have let go. */
+/* No binary may have users left. */
 void binaries_free(struct binaries *binaries);
 
-/* Finds or adds a binary, with one more user. Letting go is `users--`. */
+/* Finds or adds a binary, with one more user. A user ends with `users--`. */
 struct binary *binaries_get(struct binaries *binaries, const struct mapped_code *code);
 /* The symbols of the very file that was mapped, or NULL. Valid until the next call. */
 struct elf_file *binary_symbols(struct binaries *binaries, struct binary *binary,
 				const struct mapping_owner *owner);
-/* Frees what has not been used of late, and notes the time for the calls that follow. */
+/* Frees what has not been used recently, and notes the time for the calls that follow. */
 void binaries_sweep(struct binaries *binaries, uint64_t now_ns);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Symbol names as people write them, through libiberty. */
 #pragma once
 
 #include "base/base.h"

@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "symbols/address_search.h"
 #include "symbols/demangle.h"
 #include "symbols/rooted_file.h"
 
@@ -263,19 +264,11 @@ void elf_file_find_debug(struct elf_file *file, int root, const char *path)
 static const struct function *function_at(const struct elf_file *file, uint64_t address)
 {
 	const struct function *functions = (const void *)file->functions->data;
-	unsigned int low = 0, high = file->functions->len;
+	const unsigned int count = COUNT_UP_TO(file->functions, struct function, address, address);
 
-	while (low < high) {
-		const unsigned int middle = low + (high - low) / 2;
-
-		if (functions[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || address - functions[low - 1].address >= functions[low - 1].bytes)
+	if (!count || address - functions[count - 1].address >= functions[count - 1].bytes)
 		return NULL;
-	return &functions[low - 1];
+	return &functions[count - 1];
 }
 
 const char *elf_file_function(struct elf_file *file, uint64_t offset)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "symbols/demangle.h"
 #include "symbols/rooted_file.h"
 
@@ -100,11 +101,10 @@ struct owner {
 
 static bool read_owner(int pid, struct owner *owner)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-	g_autofree char *status = NULL;
-	char *uids, *pids;
+	g_autofree char *status = file_read("/proc/%d/status", pid);
+	char *uids = status ? strstr(status, "\nUid:") : NULL, *pids;
 
-	if (!g_file_get_contents(path, &status, NULL, NULL) || !(uids = strstr(status, "\nUid:")))
+	if (!uids)
 		return false;
 	/* The second is the effective one. */
 	(void)strtoul(uids + strlen("\nUid:"), &uids, 10);
@@ -131,7 +131,7 @@ void jit_map_update(struct jit_map *map, int pid, double started)
 	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", owner.pid);
 	scoped(close) int fd = rooted_file_open(root, path);
 
-	/* File times come from a coarse clock. */
+	/* File times come from a coarse clock, so 2 s are allowed for. */
 	if (fd < 0 || fstat(fd, &status) < 0 || (status.st_uid && status.st_uid != owner.uid) ||
 	    (double)status.st_mtim.tv_sec + 2 < started)
 		return;

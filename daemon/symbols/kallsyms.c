@@ -5,7 +5,9 @@
  */
 #include "symbols/kallsyms.h"
 
+#include "base/file.h"
 #include "base/units.h"
+#include "symbols/address_search.h"
 
 #define MODULE_CHECK_NS NS_PER_S
 /* Bounds the last function of a region whose end the kernel doesn't give. */
@@ -49,13 +51,6 @@ struct line {
 	char *name;
 	char *module; /* NULL for the kernel itself */
 };
-
-static FILE *open_proc_file(const char *name)
-{
-	g_autofree char *path = g_build_filename(table.folder ?: "/proc", name, NULL);
-
-	return fopen(path, "re");
-}
 
 /* "ffffffffc0a01000 t ext4_read_folio\t[ext4]" */
 static bool parse_line(char *text, struct line *line)
@@ -154,14 +149,12 @@ static int compare_extras(const void *left, const void *right)
 /* Fills `modules` by "[name]", and returns a text that changes when one is loaded or removed. */
 static char *read_modules(GHashTable *modules)
 {
-	scoped(fclose) FILE *file = open_proc_file("modules");
+	g_auto(GStrv) lines = file_lines("%s/modules", table.folder ?: "/proc");
 	GString *list = g_string_new(NULL);
-	g_autofree char *text = NULL;
-	size_t capacity = 0;
 
-	while (file && getline(&text, &capacity, file) > 0) {
+	for (char **line = lines; *line; line++) {
 		/* name, size, users, dependents, state, address */
-		g_auto(GStrv) words = g_strsplit(text, " ", 7);
+		g_auto(GStrv) words = g_strsplit(*line, " ", 7);
 		struct module *module;
 
 		if (g_strv_length(words) < 6)
@@ -175,10 +168,11 @@ static char *read_modules(GHashTable *modules)
 	return g_string_free(list, false);
 }
 
-/* The kernel's own symbols are read once: their names have been handed out. */
+/* The kernel's own symbols are read only once, since callers keep pointers to their names. */
 static void read_symbols(GHashTable *modules)
 {
-	scoped(fclose) FILE *file = open_proc_file("kallsyms");
+	g_autofree char *path = g_build_filename(table.folder ?: "/proc", "kallsyms", NULL);
+	scoped(fclose) FILE *file = fopen(path, "re");
 	g_autofree char *text = NULL;
 	size_t capacity = 0;
 	struct line line;
@@ -222,22 +216,14 @@ static void bring_up_to_date(void)
 static const char *find_core(uint64_t address)
 {
 	const struct core_symbol *symbols = (const void *)table.core->data;
-	unsigned int low = 0, high = table.core->len;
+	const unsigned int count =
+		COUNT_UP_TO(table.core, struct core_symbol, offset, address - table.core_base);
 
-	if (address < table.core_base)
-		return NULL;
-	while (low < high) {
-		const unsigned int middle = low + (high - low) / 2;
-
-		if (symbols[middle].offset <= address - table.core_base)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	/* Nothing says where the last symbol ends. */
-	if (!low || low == table.core->len || symbols[low - 1].name == NO_NAME)
+	if (address < table.core_base || !count || count == table.core->len ||
+	    symbols[count - 1].name == NO_NAME)
 		return NULL;
-	return table.core_names->str + symbols[low - 1].name;
+	return table.core_names->str + symbols[count - 1].name;
 }
 
 static struct extra_symbol *extra_at(unsigned int index)
@@ -248,22 +234,12 @@ static struct extra_symbol *extra_at(unsigned int index)
 /* How many extra symbols start at or before an address. */
 static unsigned int extras_up_to(uint64_t address)
 {
-	unsigned int low = 0, high = table.extras->len;
-
-	while (low < high) {
-		const unsigned int middle = low + (high - low) / 2;
-
-		if (extra_at(middle)->address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_UP_TO(table.extras, struct extra_symbol, address, address);
 }
 
 struct kernel_symbol kallsyms_find(uint64_t address)
 {
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&table.lock);
+	scoped_lock(&table.lock);
 	struct kernel_symbol symbol = {};
 	unsigned int count;
 
@@ -295,7 +271,7 @@ static unsigned int remove_extras(uint64_t first, uint64_t last)
 
 void kallsyms_add_code(uint64_t address, uint32_t bytes, const char *name, const char *module)
 {
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&table.lock);
+	scoped_lock(&table.lock);
 	struct extra_symbol extra = { address, address + bytes };
 
 	if (!table.loaded)
@@ -308,7 +284,7 @@ void kallsyms_add_code(uint64_t address, uint32_t bytes, const char *name, const
 
 void kallsyms_remove_code(uint64_t address)
 {
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&table.lock);
+	scoped_lock(&table.lock);
 
 	if (table.loaded && address)
 		remove_extras(address, address);
@@ -316,7 +292,7 @@ void kallsyms_remove_code(uint64_t address)
 
 void kallsyms_use_folder(const char *folder)
 {
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&table.lock);
+	scoped_lock(&table.lock);
 
 	if (table.loaded) {
 		g_array_unref(table.core);

@@ -9,7 +9,7 @@
 
 /* A task goes on running, and being sampled, after its exit record. */
 #define KEEP_EXITED_NS (2 * NS_PER_S)
-/* One that is dropped while it lives is read from /proc again. */
+/* A task that is dropped while it lives is read from /proc again. */
 #define KEEP_QUIET_NS (120 * NS_PER_S)
 #define SWEEP_NS NS_PER_S
 

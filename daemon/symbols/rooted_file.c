@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* openat2() does this from Linux 5.6, but containers and systemd's sandbox often forbid it. */
+/*
+ * Paths are walked name by name. openat2() with RESOLVE_IN_ROOT does the same from Linux 5.6, but
+ * containers and systemd's sandbox often forbid it.
+ */
 #include "symbols/rooted_file.h"
 
 #include <fcntl.h>
@@ -104,8 +107,7 @@ int rooted_file_open(int root, const char *path)
 			if (++links > MOST_LINKS || !follow_link(&walk, handle, rest))
 				return -1;
 		} else if (S_ISDIR(status.st_mode) && walk.depth < MOST_FOLDERS) {
-			walk.folders[walk.depth++] = handle;
-			handle = -1;
+			walk.folders[walk.depth++] = g_steal_fd(&handle);
 		} else {
 			return rest->len ? -1 : reopen_regular(handle);
 		}

@@ -6,8 +6,10 @@
 
 #include "analyse/profile_diff.h"
 #include "base/units.h"
+#include "profiler/naming.h"
 #include "profiler/profiler.h"
 #include "profiler/replay.h"
+#include "symbols/kallsyms.h"
 
 static void online_cpus_may_have_gaps_and_any_number(G_GNUC_UNUSED void **state)
 {
@@ -18,6 +20,89 @@ static void online_cpus_may_have_gaps_and_any_number(G_GNUC_UNUSED void **state)
 	assert_int_equal(g_array_index(gaps, unsigned int, 12), 16);
 	assert_int_equal(g_array_index(gaps, unsigned int, 24), 30);
 	assert_int_equal(many->len, 4096);
+}
+
+#define KERNEL_FIRST 0xffffffff81000000
+#define KERNEL_SECOND 0xffffffff81000100
+
+/* "k1 k2^ u3": kernel or user, the address, and ^ for a return address. */
+static void assert_unwinds(const uint64_t *chain, size_t length, const char *expected)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	static struct call_stack stack;
+
+	unwind_call_chain(chain, length, &stack);
+	for (const struct call_frame *call = stack.frames; call < stack.frames + stack.depth;
+	     call++)
+		g_string_append_printf(text, "%c%" PRIu64 "%s ", call->kernel ? 'k' : 'u',
+				       call->address, call->returns ? "^" : "");
+	assert_string_equal(g_strchomp(text->str), expected);
+}
+
+static void only_the_first_address_of_each_part_is_no_return_address(G_GNUC_UNUSED void **state)
+{
+	const uint64_t both[] = { PERF_CONTEXT_KERNEL, 1, 2, PERF_CONTEXT_USER, 3, 4, 4 };
+	const uint64_t guest[] = { PERF_CONTEXT_KERNEL, 1, PERF_CONTEXT_GUEST, 2,
+				   PERF_CONTEXT_USER,	3 };
+	const uint64_t unmarked[] = { 1, PERF_CONTEXT_USER, 2 };
+
+	assert_unwinds(both, G_N_ELEMENTS(both), "k1 k2^ u3 u4^ u4^");
+	assert_unwinds(guest, G_N_ELEMENTS(guest), "k1");
+	assert_unwinds(unmarked, G_N_ELEMENTS(unmarked), "");
+}
+
+static void a_chain_that_is_too_deep_keeps_its_leaf(G_GNUC_UNUSED void **state)
+{
+	static uint64_t chain[STACK_MAX_DEPTH + 10] = { PERF_CONTEXT_USER, 7 };
+	static struct call_stack stack;
+
+	unwind_call_chain(chain, G_N_ELEMENTS(chain), &stack);
+	assert_int_equal(stack.depth, STACK_MAX_DEPTH);
+	assert_int_equal(stack.frames[0].address, 7);
+}
+
+/* The functions of this process's stack, root first. */
+static void assert_names(const struct call_stack *stack, const char *expected)
+{
+	scoped(processes_free) struct processes *processes = processes_new();
+	scoped(profile_free) struct profile *profile = profile_new();
+	g_autoptr(GString) text = g_string_new(NULL);
+	const struct frame *frames[8], **end = frames + G_N_ELEMENTS(frames);
+	const struct thread_id thread = { getpid(), getpid() };
+
+	for (unsigned int i = naming_stack(stack, processes, thread, profile, end); i; i--)
+		g_string_append_printf(text, "%s ", (*(end - i))->function);
+	assert_string_equal(g_strchomp(text->str), expected);
+}
+
+static void a_return_address_is_named_for_its_call(G_GNUC_UNUSED void **state)
+{
+	static const struct call_stack stack = {
+		3,
+		{ { KERNEL_SECOND, true },
+		  { KERNEL_SECOND, true, true },
+		  { KERNEL_FIRST, true, true } },
+	};
+
+	scratch_write("proc/kallsyms", "ffffffff81000000 T first\nffffffff81000100 T second\n"
+				       "ffffffff81000200 T _etext\n");
+	kallsyms_use_folder(scratch_path("proc"));
+	/* No function lies before the last address, so an interrupt must return there. */
+	assert_names(&stack, "first first second");
+	kallsyms_use_folder(NULL);
+}
+
+static void naming_stops_where_a_stack_leaves_the_code(G_GNUC_UNUSED void **state)
+{
+	const uint64_t here = (uintptr_t)assert_names, there = (uintptr_t)assert_unwinds;
+
+	assert_names(&(struct call_stack){ 4,
+					   { { here },
+					     { there + 1, false, true },
+					     { 42, false, true },
+					     { here + 1, false, true } } },
+		     "assert_unwinds assert_names");
+	assert_names(&(struct call_stack){ 2, { { 42 }, { here + 1, false, true } } }, "[unknown]");
 }
 
 static void replay_words(struct replay *replay, uint32_t type, bool from_samples, uint64_t *words)
@@ -198,6 +283,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(online_cpus_may_have_gaps_and_any_number),
+		cmocka_unit_test(only_the_first_address_of_each_part_is_no_return_address),
+		cmocka_unit_test(a_chain_that_is_too_deep_keeps_its_leaf),
+		cmocka_unit_test(a_return_address_is_named_for_its_call),
+		cmocka_unit_test(naming_stops_where_a_stack_leaves_the_code),
 		cmocka_unit_test(samples_that_lose_their_stack_stay_in_the_total),
 		cmocka_unit_test(on_a_hybrid_host_a_sample_is_in_its_memory_cgroup),
 		cmocka_unit_test(on_v2_a_sample_is_in_the_nearest_cgroup_with_the_controller),
