@@ -42,8 +42,7 @@ static __always_inline int wait_begin(uint64_t *args)
 		return 0;
 	charge(GROUP_OTHER, COST_STACK_NS + COST_AGGREGATE_NS);
 	bpf_get_stack(args, wait->frames, sizeof(wait->frames), OWN_FRAMES);
-	/* Not in the initialiser: clang 14 drops the stores before a copy from a constant struct.
-	 */
+	/* Not in the initialiser: clang 14 drops stores before a copy from a constant struct. */
 	place.family = LOCK_WAIT;
 	wait->lock = lock;
 	wait->place = place;

@@ -12,8 +12,7 @@ enum {
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-/* lrugen's type has had two names. It needs none here: libbpf ignores the name of a member's type.
- */
+/* lrugen's type has had two names. It needs none: libbpf ignores the name of a member's type. */
 struct lruvec___mglru {
 	struct {
 		unsigned long max_seq;

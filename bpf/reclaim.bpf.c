@@ -77,8 +77,7 @@ static __always_inline int stall_end(void *context, enum family family, uint64_t
 	return 0;
 }
 
-/* Kernels differ in the order of these two arguments. Flags that allow reclaim are larger than any
- * order. */
+/* Kernels swap these two arguments. Flags that allow reclaim are larger than any order. */
 static __always_inline uint32_t order_of(uint32_t order_or_flags, uint32_t flags_or_order)
 {
 	return order_or_flags < flags_or_order ? order_or_flags : flags_or_order;

@@ -45,14 +45,18 @@ void json_bool(GString *json, const char *key, bool value)
 
 void json_int(GString *json, const char *key, int64_t value)
 {
-	start_value(json, key);
-	g_string_append_printf(json, "%" PRId64, value);
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRId64, value);
+	json_raw(json, key, text);
 }
 
 void json_uint(GString *json, const char *key, uint64_t value)
 {
-	start_value(json, key);
-	g_string_append_printf(json, "%" PRIu64, value);
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRIu64, value);
+	json_raw(json, key, text);
 }
 
 void json_real(GString *json, const char *key, double value, int digits)

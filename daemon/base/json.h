@@ -2,6 +2,7 @@
 /*
  * The one JSON writer. Each call appends a value, after a comma if one is due. `key` is the value's
  * name inside an object, and NULL in an array or at the top. The text is safe in an HTML <script>.
+ * Numbers and plain text allocate only to grow the string, so the sampling thread may write them.
  */
 #pragma once
 

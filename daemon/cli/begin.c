@@ -20,7 +20,7 @@ static int run_begin(char **arguments)
 	TRY(benchmark_send_environment(client, NULL, watched_paths));
 	TRY(client_call(client, "status", &status));
 	TRY(cli_submit_boundary(client, line->str));
-	cli_note_displaced_run(status);
+	cli_note_open_run(status);
 	return 0;
 }
 

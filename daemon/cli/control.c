@@ -33,9 +33,9 @@ int cli_connect(struct client **client)
 	return 0;
 }
 
-int cli_submit(struct client *client, const char *request, GPtrArray **answer)
+int cli_submit(struct client *client, const char *request)
 {
-	const int error = client_call(client, request, answer);
+	const int error = client_call(client, request, NULL);
 
 	if (error == -ETIMEDOUT)
 		return fail(error,
@@ -50,15 +50,18 @@ int cli_submit_boundary(struct client *client, const char *request)
 
 	line_add_number(timed, "clock_ns", clock_ns());
 
-	const int error = cli_submit(client, timed->str, NULL);
+	const int error = cli_submit(client, timed->str);
 
-	/* From a recorder of protocol level 1. Asking first would leave a stalled one nothing. */
+	/*
+	 * A recorder of protocol level 1 refuses the time. Its level is not asked first, since a
+	 * stalled recorder would then never have the boundary queued.
+	 */
 	if (error == -EREMOTEIO && g_str_has_prefix(error_text(), "unexpected 'clock_ns="))
-		return cli_submit(client, request, NULL);
+		return cli_submit(client, request);
 	return error;
 }
 
-void cli_note_displaced_run(const GPtrArray *status)
+void cli_note_open_run(const GPtrArray *status)
 {
 	const char *name = pairs_get(status, "name");
 

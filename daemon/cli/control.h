@@ -17,13 +17,12 @@ extern const struct flag request_flags[];
 
 /* Connects to cli_socket_path(), with the timeout of request_flags. */
 int cli_connect(struct client **client);
-/* Sends a request that changes the recording. `answer` may be NULL. */
-int cli_submit(struct client *client, const char *request, GPtrArray **answer);
-/* The same for `begin`, `mark` or `end`, with the time, by which the recorder knows if it is late.
- */
+/* Sends a request that changes the recording. */
+int cli_submit(struct client *client, const char *request);
+/* The same for `begin`, `mark` or `end`. It adds the time, so that lateness can be told. */
 int cli_submit_boundary(struct client *client, const char *request);
 /* Says so if the answer to `status` shows a run that the start of another will end. */
-void cli_note_displaced_run(const GPtrArray *status);
+void cli_note_open_run(const GPtrArray *status);
 
 /* Flags that fill cli_recording: those that choose probes, and all of them. */
 extern const struct flag probe_flags[];
@@ -33,4 +32,4 @@ extern struct record_options cli_recording;
 /* Whether any of them was given. */
 bool cli_recording_flags_given(void);
 /* Warns of each one given that differs from a running recorder's answer to `status`. */
-void cli_warn_of_idle_flags(const GPtrArray *status);
+void cli_warn_of_ignored_flags(const GPtrArray *status);

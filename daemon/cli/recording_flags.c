@@ -132,12 +132,10 @@ bool cli_recording_flags_given(void)
 	return given;
 }
 
-void cli_warn_of_idle_flags(const GPtrArray *status)
+void cli_warn_of_ignored_flags(const GPtrArray *status)
 {
 	g_autoptr(GPtrArray) wanted = record_settings(&cli_recording);
 
-	if (!given)
-		return;
 	for_each(const struct pair *, flag, given) {
 		const char *ours = pairs_get(wanted, flag->key);
 		const char *theirs = pairs_get(status, flag->key);

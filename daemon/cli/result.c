@@ -57,7 +57,7 @@ static int run_result(char **arguments)
 	scoped(client_free) struct client *client = NULL;
 
 	TRY(cli_connect(&client));
-	return cli_submit(client, line->str, NULL);
+	return cli_submit(client, line->str);
 }
 
 const struct command result_command = {

@@ -131,8 +131,8 @@ static int run_through_service(struct client *service, const GPtrArray *status)
 
 	TRY(client_probes(service, &probes));
 	TRY(probe_list_require(probes, cli_recording.required_probes));
-	cli_warn_of_idle_flags(status);
-	cli_note_displaced_run(status);
+	cli_warn_of_ignored_flags(status);
+	cli_note_open_run(status);
 	if (!pairs_get(status, "holder_pid"))
 		log_info("recording through the service into %s", pairs_get(status, "db"));
 	return repeat_benchmark(&(struct supervisor){

@@ -47,14 +47,9 @@ static void print_for_programs(const GPtrArray *status)
 
 static void G_GNUC_PRINTF(2, 3) print_line(const char *label, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-
-	g_autofree char *text = g_strdup_vprintf(format, args);
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 	g_autofree char *printable = text_printable(text);
 
-	va_end(args);
 	printf("%-9s %s\n", label, printable);
 }
 

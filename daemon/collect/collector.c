@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Drives the sources, owns what they make, and keeps the status of their probes. */
+#include "base/json.h"
 #include "collect/cgroup/cgroups.h"
 #include "collect/source.h"
 
@@ -18,6 +19,7 @@ struct collector *collector_open(const struct source *const *list,
 	collector->cgroups = cgroups_open(&collector->options);
 	collector->probes = probe_list_new();
 	collector->buffer = g_string_new(NULL);
+	collector->detail = g_string_new(NULL);
 	collector->steps = g_array_new(false, false, sizeof(struct callback));
 	collector->releases = g_array_new(false, false, sizeof(struct callback));
 	for (; *list; list++)
@@ -44,6 +46,7 @@ void collector_free(struct collector *collector)
 	call_each(collector->releases);
 	g_array_unref(collector->releases);
 	g_array_unref(collector->steps);
+	g_string_free(collector->detail, true);
 	g_string_free(collector->buffer, true);
 	g_ptr_array_unref(collector->probes);
 	cgroups_free(collector->cgroups);
@@ -69,6 +72,28 @@ static void release_table(void *table)
 GHashTable *collector_own_table(struct collector *collector, GHashTable *table)
 {
 	return collector_own(collector, table, release_table);
+}
+
+GString *collector_event_begin(struct collector *collector)
+{
+	json_open(g_string_truncate(collector->detail, 0), NULL, '{');
+	return collector->detail;
+}
+
+void collector_event_end(struct collector *collector, struct event event)
+{
+	json_close(collector->detail, '}');
+	event.detail = collector->detail->str;
+	sampler_event(collector->sampler, &event);
+}
+
+void collector_event_lost(struct collector *collector, const char *what, uint64_t count)
+{
+	if (!count)
+		return;
+	json_text(collector_event_begin(collector), "what", what);
+	json_uint(collector->detail, "count", count);
+	collector_event_end(collector, (struct event){ "lost" });
 }
 
 void collector_report(struct collector *collector, const struct probe_status *probe)

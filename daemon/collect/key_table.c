@@ -59,8 +59,7 @@ static void add_slot(struct key_table *table, const struct key_line *line)
 	g_array_append_val(table->slots, slot);
 }
 
-/* Starts at slot *next, which is right unless the file has changed, and moves *next past the key.
- */
+/* Starts at slot *next, which is right unless the file has changed, and leaves it past the key. */
 static struct slot *find_slot(struct key_table *table, const struct key_line *line,
 			      unsigned int *next)
 {

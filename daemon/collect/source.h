@@ -30,6 +30,7 @@ struct collector {
 	struct ebpf_context *ebpf;
 	GPtrArray *probes;   /* a probe list, in the order of first reports */
 	GString *buffer;     /* the text of the file that was read last */
+	GString *detail;     /* of the event that is being written */
 	GArray *steps;	     /* what is called for each sample */
 	GArray *releases;    /* what is called at the end */
 	bool probes_changed; /* set by a report; the recorder clears it once it has stored them */
@@ -67,6 +68,13 @@ void *collector_own(struct collector *collector, void *object, void (*release)(v
 GHashTable *collector_own_table(struct collector *collector, GHashTable *table);
 /* Zeroed memory that lasts as long as the collector. */
 #define COLLECTOR_NEW(collector, type) ((type *)collector_own(collector, NEW(type, 1), g_free))
+
+/* Starts the JSON object of an event's detail. Add its members, and then end the event. */
+GString *collector_event_begin(struct collector *collector);
+/* Adds the event, with that detail, to the sample at hand. */
+void collector_event_end(struct collector *collector, struct event event);
+/* A `lost` event, unless the count is 0. */
+void collector_event_lost(struct collector *collector, const char *what, uint64_t count);
 
 /* Copies a probe's status, in place of an earlier one of its name. From open() or a step. */
 void collector_report(struct collector *collector, const struct probe_status *probe);

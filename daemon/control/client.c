@@ -19,7 +19,7 @@ struct client {
 	uint64_t timeout_ns;
 	GString *unsent;
 	GString *received;
-	char *obstacle; /* what the recorder says that the current request waits for */
+	char *waiting_for; /* what the recorder says that the current request waits for */
 };
 
 struct client *client_adopt(int fd)
@@ -47,7 +47,7 @@ void client_free(struct client *client)
 	close(client->fd);
 	g_string_free(client->unsent, true);
 	g_string_free(client->received, true);
-	g_free(client->obstacle);
+	g_free(client->waiting_for);
 	g_free(client);
 }
 
@@ -100,11 +100,11 @@ char *client_next_line(struct client *client)
 		return NULL;
 
 	char *line = g_strndup(start, (size_t)(newline - start));
-	const char *obstacle = line_after(line, ANSWER_WAITING);
+	const char *waiting_for = line_after(line, ANSWER_WAITING);
 
 	g_string_erase(client->received, 0, newline - start + 1);
-	g_free(client->obstacle);
-	client->obstacle = obstacle ? g_uri_unescape_string(obstacle, NULL) : NULL;
+	g_free(client->waiting_for);
+	client->waiting_for = waiting_for ? g_uri_unescape_string(waiting_for, NULL) : NULL;
 	return line;
 }
 
@@ -121,7 +121,7 @@ int client_await_line(struct client *client, uint64_t since_ns, char **line)
 		else if (left_ns < NS_PER_MS)
 			return fail(-ETIMEDOUT, "the recorder did not answer within %s%s%s",
 				    format_ns((double)client->timeout_ns).text,
-				    client->obstacle ? ": " : "", client->obstacle ?: "");
+				    client->waiting_for ? ": " : "", client->waiting_for ?: "");
 	}
 	return 0;
 }

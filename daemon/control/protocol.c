@@ -230,23 +230,11 @@ static int parse_verb(const char *word, enum verb *verb)
 
 static int unescape_in_place(char *word)
 {
-	char *to = word;
+	g_autofree char *plain = g_uri_unescape_string(word, NULL);
 
-	for (const char *from = word; *from; to++) {
-		if (*from != '%') {
-			*to = *from++;
-			continue;
-		}
-
-		const int high = g_ascii_xdigit_value(from[1]);
-		const int low = high < 0 ? -1 : g_ascii_xdigit_value(from[2]);
-
-		if (low < 0 || (!high && !low))
-			return fail(-EUSAGE, "a %% needs two hex digits other than 00; write %%25");
-		*to = (char)(high * 16 + low);
-		from += 3;
-	}
-	*to = '\0';
+	if (!plain)
+		return fail(-EUSAGE, "a %% needs two hex digits other than 00; write %%25");
+	memcpy(word, plain, strlen(plain) + 1);
 	return 0;
 }
 

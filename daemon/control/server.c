@@ -9,7 +9,7 @@
 enum {
 	CONNECTIONS_MAX = 128,
 	REPLIES_MAX = 64, /* a client that is owed this many is not read from */
-	/* A holder's markers must be read on time, also while its results wait for the disk. */
+	/* The same for a kept client, whose markers must be read while its results wait. */
 	KEPT_REPLIES_MAX = 16384,
 	EVENTS_PER_TURN = 8,
 	READ_BYTES = 16384,
@@ -37,7 +37,7 @@ struct server {
 	int epoll;
 	int listener;
 	struct server_handlers handlers;
-	GQueue connections; /* the longest silent first */
+	GQueue connections; /* the one that has been silent longest is first */
 };
 
 static void reply_free(struct reply *reply)
@@ -82,7 +82,7 @@ static bool is_done(const struct connection *connection)
 	return connection->hung_up && !connection->replies.length;
 }
 
-/* Only server_serve() frees a connection, so one that is done asks for a turn with EPOLLOUT. */
+/* Only server_serve() frees a connection, so a finished one wakes it with EPOLLOUT. */
 static void flush(struct connection *connection)
 {
 	const bool full = send_replies(connection);

@@ -35,10 +35,10 @@ int server_fd(const struct server *server);
 bool server_serve(struct server *server);
 
 const struct ucred *connection_peer(const struct connection *connection);
-/* When there are too many clients the longest silent one is dropped, unless it is kept. */
+/* When there are too many clients, the one silent longest is dropped. This exempts a client. */
 void connection_keep(struct connection *connection);
 
-/* Sends a line ahead of the last. */
+/* Sends a line that is not the reply's last. */
 void reply_line(struct reply *reply, const char *line);
 /* Each sends the last line, after which the reply is gone. */
 void reply_finish(struct reply *reply, const char *line);

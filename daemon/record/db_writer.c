@@ -4,14 +4,15 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "base/units.h"
 #include "record/maintenance.h"
 #include "store/rescue.h"
 
-/* A sample waits this long for company: at 1 s that is a commit every 4 s, and 4.5 s at risk. */
+/* A sample waits this long for others. At 1 s, commits are 4 s apart, and a crash loses 4.5 s. */
 #define COMMIT_DELAY_US (3500 * G_TIME_SPAN_MILLISECOND)
-/* Markers come in bursts, so maintenance waits for a lull after one, but not for ever. */
-#define LULL_US (500 * G_TIME_SPAN_MILLISECOND)
+/* Markers come in bursts, so maintenance waits for a pause after one, up to a limit. */
+#define QUIET_US (500 * G_TIME_SPAN_MILLISECOND)
 #define MAINTENANCE_OVERDUE_US (30 * G_TIME_SPAN_SECOND)
 #define STOP_TIMEOUT_US (5 * G_TIME_SPAN_SECOND)
 #define RETRY_US (50 * G_TIME_SPAN_MILLISECOND)
@@ -19,12 +20,12 @@
 
 enum {
 	LOCK_TIMEOUT_MS = 500,
-	EARLY_COMMIT_SHARE = 16, /* of the buffer: what piles up at short intervals */
+	EARLY_COMMIT_SHARE = 16, /* a commit does not wait once 1/16 of the buffer is in use */
 };
 
 struct db_writer {
-	struct db_writer_options options;
-	GThread *thread;
+	size_t buffer_bytes;
+	pthread_t thread;
 	int notice_fd;
 
 	GMutex lock; /* guards this group, and is never held during I/O */
@@ -32,14 +33,14 @@ struct db_writer {
 	GQueue queue;
 	GQueue spare_ticks;
 	GQueue notices;
-	size_t queued_bytes; /* the batch too */
+	size_t queued_bytes; /* of the queue and the batch */
 	size_t spare_bytes;
 	int64_t commit_due_us;
 	bool attempting;
 	bool stopping;
-	char *trouble;
-	char *displacement; /* why commits no longer reach the database, or NULL */
-	bool has_lost_name;
+	char *trouble;	   /* why the latest commit failed, or NULL */
+	char *unreachable; /* why commits no longer reach the database, or NULL */
+	bool is_moved;
 
 	/* The thread's own. */
 	struct store *store;
@@ -48,9 +49,6 @@ struct db_writer {
 	int64_t maintenance_due_us;
 	int64_t maintenance_done_us;
 };
-
-#define LOCKED(writer)                                                                             \
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&(writer)->lock)
 
 static void commit_by(struct db_writer *writer, int64_t due_us)
 {
@@ -64,13 +62,12 @@ void db_writer_push(struct db_writer *writer, struct job *job)
 {
 	job->queued_bytes = job_bytes(job);
 
-	LOCKED(writer);
+	scoped_lock(&writer->lock);
 	writer->queued_bytes += job->queued_bytes;
 	g_queue_push_tail_link(&writer->queue, &job->link);
 
-	const bool piled_up =
-		!writer->trouble &&
-		writer->queued_bytes > writer->options.buffer_bytes / EARLY_COMMIT_SHARE;
+	const bool piled_up = !writer->trouble &&
+			      writer->queued_bytes > writer->buffer_bytes / EARLY_COMMIT_SHARE;
 
 	commit_by(writer, job->kind == JOB_COMMIT || piled_up
 				  ? 0
@@ -86,30 +83,27 @@ static struct job *pop_job(GQueue *queue)
 
 struct job *db_writer_tick_job(struct db_writer *writer, struct run_handle *run)
 {
-	LOCKED(writer);
+	scoped_lock(&writer->lock);
 	struct job *job = pop_job(&writer->spare_ticks);
 
-	if (job) {
+	if (job)
 		writer->spare_bytes -= job->queued_bytes;
-	} else {
-		job = job_new(JOB_TICK, NULL);
-		job->tick = tick_new();
-	}
+	else
+		job = job_new((struct job){ JOB_TICK, .tick = tick_new() });
 	job->run = run ? g_atomic_rc_box_acquire(run) : NULL;
 	return job;
 }
 
-/* Ends a job of the batch. A tick is kept for reuse, unless it is left from a backlog. */
-static void retire(struct db_writer *writer, struct job *job)
+/* Takes a job out of the batch. A tick is kept for reuse, unless it is left from a backlog. */
+static void release_job(struct db_writer *writer, struct job *job)
 {
 	g_queue_unlink(&writer->batch, &job->link);
 	g_clear_pointer(&job->run, g_atomic_rc_box_release);
 	g_mutex_lock(&writer->lock);
 	writer->queued_bytes -= job->queued_bytes;
 
-	const bool reuse =
-		job->kind == JOB_TICK &&
-		writer->spare_bytes <= 2 * writer->options.buffer_bytes / EARLY_COMMIT_SHARE;
+	const bool reuse = job->kind == JOB_TICK &&
+			   writer->spare_bytes <= 2 * writer->buffer_bytes / EARLY_COMMIT_SHARE;
 
 	if (reuse) {
 		writer->spare_bytes += job->queued_bytes;
@@ -135,7 +129,7 @@ static void tell_waiter(struct db_writer *writer, struct job *job, enum commit_o
 	if (outcome != COMMIT_DELAYED)
 		job->waiter = NULL;
 
-	LOCKED(writer);
+	scoped_lock(&writer->lock);
 	g_queue_push_tail(&writer->notices, notice);
 	eventfd_write(writer->notice_fd, 1);
 }
@@ -155,7 +149,7 @@ static bool batch_is_awaited(const struct db_writer *writer)
 }
 
 /* Whether the fault lies with the disk or another program, rather than with what was written. */
-static bool may_pass(int error)
+static bool is_transient(int error)
 {
 	return error == -EBUSY || error == -ENOSPC || error == -EIO || error == -EROFS ||
 	       error == -EACCES || error == -ENOMEM;
@@ -193,13 +187,13 @@ static int commit_batch(struct db_writer *writer, char **trouble)
 		g_autofree char *message = g_strdup(error_text());
 
 		store_rollback(writer->store);
-		if (!culprit || may_pass(error) || !job_is_dispensable(culprit)) {
+		if (!culprit || is_transient(error) || !job_is_dispensable(culprit)) {
 			*trouble = g_steal_pointer(&message);
 			return error;
 		}
 		log_warn("left out a record that cannot be stored: %s", message);
 		if (!job_become_loss(culprit))
-			retire(writer, culprit);
+			release_job(writer, culprit);
 	}
 }
 
@@ -211,14 +205,14 @@ static void note_trouble(struct db_writer *writer, char *trouble)
 	if (!trouble && writer->trouble)
 		log_warn("writing to %s works again", store_path(writer->store));
 
-	LOCKED(writer);
+	scoped_lock(&writer->lock);
 	g_free(writer->trouble);
 	writer->trouble = trouble;
 }
 
 static void check_in_place(struct db_writer *writer)
 {
-	if (writer->displacement)
+	if (writer->unreachable)
 		return;
 
 	const bool is_displaced = store_check_in_place(writer->store) < 0;
@@ -226,15 +220,15 @@ static void check_in_place(struct db_writer *writer)
 
 	if (is_displaced)
 		log_warn("%s; the recorder stops after this run", error_text());
-	else if (moved_to && !writer->has_lost_name)
+	else if (moved_to && !writer->is_moved)
 		log_warn("%s was moved to %s; the recorder goes on there, and stops after this run",
 			 store_path(writer->store), moved_to);
 	else
 		return;
 
-	LOCKED(writer);
-	writer->displacement = is_displaced ? g_strdup(error_text()) : NULL;
-	writer->has_lost_name = true;
+	scoped_lock(&writer->lock);
+	writer->unreachable = is_displaced ? g_strdup(error_text()) : NULL;
+	writer->is_moved = true;
 	eventfd_write(writer->notice_fd, 1);
 }
 
@@ -243,7 +237,7 @@ static int64_t attempt(struct db_writer *writer)
 {
 	char *trouble = NULL;
 
-	/* Also before, since a commit may checkpoint into a file that is another's by now. */
+	/* Checked first too: a commit may checkpoint into a file that has been replaced. */
 	check_in_place(writer);
 
 	const int error = commit_batch(writer, &trouble);
@@ -256,8 +250,8 @@ static int64_t attempt(struct db_writer *writer)
 		writer->maintenance_due_us = NEVER;
 		return now_us + (batch_is_awaited(writer) ? RETRY_US : COMMIT_DELAY_US);
 	}
-	tell_waiters(writer, writer->displacement ? COMMIT_DISPLACED : COMMIT_DONE,
-		     writer->displacement ?: "");
+	tell_waiters(writer, writer->unreachable ? COMMIT_UNREACHABLE : COMMIT_DONE,
+		     writer->unreachable ?: "");
 
 	bool was_awaited = false;
 
@@ -268,9 +262,9 @@ static int64_t attempt(struct db_writer *writer)
 		if (job->kind == JOB_BEGIN)
 			maintenance_note_run(&writer->maintenance, job->run->id,
 					     streq(job->name, RUN_NAME_IDLE));
-		retire(writer, job);
+		release_job(writer, job);
 	}
-	writer->maintenance_due_us = MIN(now_us + (was_awaited ? LULL_US : 0),
+	writer->maintenance_due_us = MIN(now_us + (was_awaited ? QUIET_US : 0),
 					 writer->maintenance_done_us + MAINTENANCE_OVERDUE_US);
 	return NEVER;
 }
@@ -323,7 +317,7 @@ static void *work(void *data)
 	return NULL;
 }
 
-int db_writer_start(struct store *store, const struct db_writer_options *options,
+int db_writer_start(struct store *store, size_t buffer_bytes, uint64_t keep_idle_ns,
 		    struct db_writer **started)
 {
 	const int notice_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -334,20 +328,25 @@ int db_writer_start(struct store *store, const struct db_writer_options *options
 	struct db_writer *writer = NEW(struct db_writer, 1);
 
 	*writer = (struct db_writer){
-		.options = *options,
+		.buffer_bytes = buffer_bytes,
 		.notice_fd = notice_fd,
 		.commit_due_us = NEVER,
 		.store = store,
-		.maintenance = { .keep_idle_ns = options->keep_idle_ns },
+		.maintenance = { .keep_idle_ns = keep_idle_ns },
 		.maintenance_due_us = NEVER,
 		.maintenance_done_us = g_get_monotonic_time(),
 	};
 	g_mutex_init(&writer->lock);
 	g_cond_init(&writer->changed);
 	store_set_patience(store, LOCK_TIMEOUT_MS);
-	writer->thread = g_thread_new("writer", work, writer);
-	*started = writer;
-	return 0;
+
+	const int result = thread_start(&writer->thread, "writer", 0, work, writer);
+
+	if (result < 0)
+		db_writer_free(writer);
+	else
+		*started = writer;
+	return result;
 }
 
 int db_writer_stop(struct db_writer *writer)
@@ -356,7 +355,7 @@ int db_writer_stop(struct db_writer *writer)
 	writer->stopping = true;
 	g_cond_broadcast(&writer->changed);
 	g_mutex_unlock(&writer->lock);
-	g_thread_join(writer->thread);
+	pthread_join(writer->thread, NULL);
 	take_queue(writer);
 
 	const int64_t deadline_us = g_get_monotonic_time() + STOP_TIMEOUT_US;
@@ -385,48 +384,38 @@ void db_writer_free(struct db_writer *writer)
 	g_cond_clear(&writer->changed);
 	close(writer->notice_fd);
 	g_free(writer->trouble);
-	g_free(writer->displacement);
+	g_free(writer->unreachable);
 	g_free(writer);
 }
 
 void db_writer_await_attempt(struct db_writer *writer)
 {
-	LOCKED(writer);
+	scoped_lock(&writer->lock);
 	while (writer->commit_due_us == 0 || writer->attempting)
 		g_cond_wait(&writer->changed, &writer->lock);
 }
 
 size_t db_writer_queued_bytes(struct db_writer *writer)
 {
-	LOCKED(writer);
+	scoped_lock(&writer->lock);
 	return writer->queued_bytes;
 }
 
-bool db_writer_has_room_for_samples(struct db_writer *writer)
+bool db_writer_has_room(struct db_writer *writer, enum buffer_limit limit)
 {
-	return db_writer_queued_bytes(writer) < writer->options.buffer_bytes;
-}
-
-bool db_writer_has_room_for_bulk(struct db_writer *writer)
-{
-	return db_writer_queued_bytes(writer) < writer->options.buffer_bytes / 4 * 5;
-}
-
-bool db_writer_has_room_for_requests(struct db_writer *writer)
-{
-	return db_writer_queued_bytes(writer) < writer->options.buffer_bytes / 2 * 3;
+	return db_writer_queued_bytes(writer) < writer->buffer_bytes / LIMIT_SAMPLES * limit;
 }
 
 char *db_writer_trouble(struct db_writer *writer)
 {
-	LOCKED(writer);
-	return g_strdup(writer->trouble ?: writer->displacement);
+	scoped_lock(&writer->lock);
+	return g_strdup(writer->trouble ?: writer->unreachable);
 }
 
-bool db_writer_has_lost_name(struct db_writer *writer)
+bool db_writer_is_moved(struct db_writer *writer)
 {
-	LOCKED(writer);
-	return writer->has_lost_name;
+	scoped_lock(&writer->lock);
+	return writer->is_moved;
 }
 
 int db_writer_notice_fd(const struct db_writer *writer)
@@ -436,7 +425,7 @@ int db_writer_notice_fd(const struct db_writer *writer)
 
 struct commit_notice *db_writer_next_notice(struct db_writer *writer)
 {
-	LOCKED(writer);
+	scoped_lock(&writer->lock);
 	eventfd_t count;
 
 	if (!writer->notices.length)

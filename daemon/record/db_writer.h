@@ -9,13 +9,11 @@
 
 struct db_writer;
 
-struct db_writer_options {
-	size_t buffer_bytes;
-	uint64_t keep_idle_ns; /* idle runs that ended longer ago are deleted; 0 keeps them */
-};
-
-/* Uses the store until db_writer_stop(). */
-int db_writer_start(struct store *store, const struct db_writer_options *options,
+/*
+ * Uses the store until db_writer_stop(). Idle runs that ended more than `keep_idle_ns` ago are
+ * deleted; 0 keeps them.
+ */
+int db_writer_start(struct store *store, size_t buffer_bytes, uint64_t keep_idle_ns,
 		    struct db_writer **writer);
 /* Stores what is queued, trying for a few seconds, and ends the thread. Fails if data is lost. */
 int db_writer_stop(struct db_writer *writer);
@@ -29,33 +27,34 @@ struct job *db_writer_tick_job(struct db_writer *writer, struct run_handle *run)
 /* Waits until the writer has tried to commit all that was pushed before a JOB_COMMIT. */
 void db_writer_await_attempt(struct db_writer *writer);
 
-bool db_writer_has_room_for_samples(struct db_writer *writer);
-/* Requests have a reserve of their own, so a marker is still queued when sampling has paused. */
-bool db_writer_has_room_for_requests(struct db_writer *writer);
-/* What can come in floods may take only half of that reserve. */
-bool db_writer_has_room_for_bulk(struct db_writer *writer);
+/* How much may be queued when more is pushed, in quarters of the buffer. */
+enum buffer_limit {
+	LIMIT_SAMPLES = 4,
+	LIMIT_BULK = 5,	    /* results and progress, which can come in floods */
+	LIMIT_REQUESTS = 6, /* so a marker is still queued when sampling has paused */
+};
+
+bool db_writer_has_room(struct db_writer *writer, enum buffer_limit limit);
 size_t db_writer_queued_bytes(struct db_writer *writer);
 /* Why the latest commit failed, to be freed; NULL if it didn't. */
 char *db_writer_trouble(struct db_writer *writer);
 
-/* Whether the database has been found moved, deleted or replaced. The notice descriptor tells of
- * that too.
- */
-bool db_writer_has_lost_name(struct db_writer *writer);
+/* Whether the file was found moved, deleted or replaced. Finding that wakes the notice_fd. */
+bool db_writer_is_moved(struct db_writer *writer);
 
 enum commit_outcome {
 	COMMIT_DONE,
 	COMMIT_DELAYED, /* another program holds the lock; a further notice will follow */
 	COMMIT_FAILED,
-	COMMIT_DISPLACED, /* it is stored, in a file that nobody can open */
+	COMMIT_UNREACHABLE, /* it is stored, in a file that nobody can open */
 };
 
-/* News for the waiter of a JOB_COMMIT. Release it with g_free(). */
+/* Tells the waiter of a JOB_COMMIT how that went. Release it with g_free(). */
 struct commit_notice {
 	void *waiter;
 	enum commit_outcome outcome;
 	int64_t run_id;
-	unsigned int late; /* of the run's boundaries so far */
+	unsigned int late; /* how many of the run's boundaries have been late */
 	char trouble[];
 };
 

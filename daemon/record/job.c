@@ -3,6 +3,7 @@
 
 #include <sys/utsname.h>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "collect/environment/environment.h"
 #include "symbols/kallsyms.h"
@@ -28,8 +29,8 @@ void job_free(struct job *job)
 	g_clear_pointer(&job->probes, g_ptr_array_unref);
 	g_clear_pointer(&job->profile, profile_free);
 	g_clear_pointer(&job->values, g_array_unref);
-	g_free(job->name);
-	g_free(job->text);
+	g_free((char *)job->name);
+	g_free((char *)job->text);
 	g_free(job);
 }
 
@@ -168,14 +169,15 @@ static const struct {
 	[JOB_PROFILE] = { apply_profile, .lost_as = "profiles" },
 };
 
-struct job *job_new(enum job_kind kind, struct run_handle *run)
+struct job *job_new(struct job fields)
 {
-	struct job *job = NEW(struct job, 1);
+	struct job *job = g_memdup2(&fields, sizeof(fields));
 
+	job->run = fields.run ? g_atomic_rc_box_acquire(fields.run) : NULL;
+	job->name = g_strdup(fields.name);
+	job->text = g_strdup(fields.text);
+	job->durable = kinds[fields.kind].durable;
 	job->link.data = job;
-	job->kind = kind;
-	job->durable = kinds[kind].durable;
-	job->run = run ? g_atomic_rc_box_acquire(run) : NULL;
 	return job;
 }
 
@@ -193,8 +195,14 @@ bool job_become_loss(struct job *job)
 {
 	if (job->kind == JOB_EVENT)
 		return false;
+
+	GString *detail = g_string_new("{");
+
+	json_text(detail, "what", kinds[job->kind].lost_as);
+	json_uint(detail, "count", 1);
+	json_close(detail, '}');
 	job->name = g_strdup("lost");
-	job->text = g_strdup_printf(LOSS_DETAIL, kinds[job->kind].lost_as, UINT64_C(1));
+	job->text = g_string_free(detail, false);
 	job->kind = JOB_EVENT;
 	return true;
 }

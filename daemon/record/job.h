@@ -6,10 +6,7 @@
 #include "store/runs.h"
 #include "store/sampler.h"
 
-/* The detail of a `lost` event, for printf(): what, and how many. */
-#define LOSS_DETAIL "{\"what\":\"%s\",\"count\":%" PRIu64 "}"
-
-/* Stands for a run before the writer has given it an id. A GLib atomic rc box. */
+/* Names a run to jobs, also before the writer has given it an id. A GLib atomic rc box. */
 struct run_handle {
 	_Atomic int64_t id; /* 0 until then */
 	uint64_t started_clock_ns;
@@ -28,7 +25,7 @@ enum job_kind {
 	JOB_POINT,   /* metric, value, at_ns, length_ns */
 	JOB_EVENT,   /* name (the kind), text (the detail), at_ns, phase_seq if not the latest */
 	JOB_PROFILE, /* profile, phase_seq, at_ns */
-	JOB_COMMIT,  /* has all before it committed now */
+	JOB_COMMIT,  /* no fields; makes the writer commit all before it now */
 	JOB_KINDS
 };
 
@@ -40,13 +37,11 @@ struct run_start {
 	double started;
 	uint64_t interval_ns;
 	bool resumable;
-	bool has_host;
+	bool has_host; /* job_prepare() has added the host's environment */
 };
 
-/* It owns what it points to, save the metric and the waiter. Times count from the run's start. */
+/* It owns what it points to, except `metric` and `waiter`. Times count from the run's start. */
 struct job {
-	GList link; /* for the writer's queues */
-	size_t queued_bytes;
 	enum job_kind kind;
 	struct run_handle *run;
 	struct tick *tick;
@@ -54,8 +49,8 @@ struct job {
 	GPtrArray *probes;
 	struct profile *profile;
 	const struct metric *metric;
-	char *name;
-	char *text;
+	const char *name;
+	const char *text;
 	double value;
 	GArray *values; /* of double */
 	uint64_t at_ns;
@@ -63,13 +58,17 @@ struct job {
 	int phase_seq;
 	enum run_status status;
 	bool higher_is_better;
-	bool durable;	 /* its commit waits for the disk; set for each kind that is acknowledged */
-	void *waiter;	 /* who is told how the commit went, or NULL */
+	bool durable; /* its commit waits for the disk; set for each kind that is acknowledged */
+	void *waiter; /* who is told how the commit went, or NULL */
+
+	/* The writer's own. */
+	GList link;
+	size_t queued_bytes;
 	bool told_delay; /* the waiter knows that the store is locked */
 };
 
-/* Takes a reference to `run`, which may be NULL. */
-struct job *job_new(enum job_kind kind, struct run_handle *run);
+/* Copies the name and the text, takes a reference to the run, if any, and takes over the rest. */
+struct job *job_new(struct job fields);
 void job_free(struct job *job);
 /* Roughly the memory that it holds. */
 size_t job_bytes(const struct job *job);

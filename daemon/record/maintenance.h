@@ -4,7 +4,7 @@
 
 #include "store/store.h"
 
-/* Zeroed at first, but for keep_idle_ns. */
+/* Set keep_idle_ns, and zero the rest. */
 struct maintenance {
 	uint64_t keep_idle_ns; /* 0 keeps idle runs for ever */
 	int64_t benchmark_id;  /* the latest run, or 0 if that is idle */

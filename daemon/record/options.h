@@ -39,7 +39,7 @@ struct record_options {
 
 /* New pairs of each recording flag's name and value, written so that equal settings are equal. */
 GPtrArray *record_settings(const struct record_options *options);
-/* All but the sink. */
+/* The profiler's options, without a sink. */
 struct profiler_options record_profiler_options(const struct record_options *options);
 /* Adds the version and the settings that shape the data to a run's environment. */
 void record_environment(const struct record_options *options, GPtrArray *pairs);

@@ -9,6 +9,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 #define OOM_SCORE_PATH "/proc/self/oom_score_adj"
 #define OOM_NEVER "-1000"
 
@@ -49,7 +51,7 @@ void protect_memory(void)
 
 void protect_priority(void)
 {
-	/* Whoever starts it with `nice` means it. On Linux, 0 names the calling thread. */
+	/* A priority that the user has set is kept. On Linux, 0 names the calling thread. */
 	if (getpriority(PRIO_PROCESS, 0) == 0)
 		setpriority(PRIO_PROCESS, 0, SAMPLING_NICE);
 }
@@ -63,10 +65,9 @@ static bool write_oom_score(const char *score)
 
 void protect_from_oom_killer(void)
 {
-	g_autofree char *score = NULL;
+	g_autofree char *score = file_read(OOM_SCORE_PATH);
 
-	if (!*inherited_oom_score && g_file_get_contents(OOM_SCORE_PATH, &score, NULL, NULL) &&
-	    write_oom_score(OOM_NEVER))
+	if (!*inherited_oom_score && score && write_oom_score(OOM_NEVER))
 		g_strlcpy(inherited_oom_score, score, sizeof(inherited_oom_score));
 }
 
@@ -125,14 +126,8 @@ static gboolean is_in(void *disk, void *value G_GNUC_UNUSED, void *disks)
 
 char *protect_find_shared_swap(const char *root, const char *path)
 {
-	g_autofree char *swaps = g_strconcat(root, "/proc/swaps", NULL);
 	g_autoptr(GHashTable) ours = disks_of(root, path);
-	g_autofree char *text = NULL;
-
-	if (!g_file_get_contents(swaps, &text, NULL, NULL))
-		return NULL;
-
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+	g_auto(GStrv) lines = file_lines("%s/proc/swaps", root);
 
 	for (char **line = lines; *line; line++) {
 		if (**line != '/')

@@ -113,8 +113,7 @@ static int open_events(struct recorder *recorder)
 {
 	sigset_t signals = recorder_stop_signals();
 
-	/* A file size limit or a closed log then fails a write, rather than ending the recording.
-	 */
+	/* A file size limit or a closed log then fails a write, and does not end the process. */
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
@@ -193,7 +192,7 @@ static int recorder_open(struct recorder *recorder, int client_fd)
 
 static void recorder_close(struct recorder *recorder)
 {
-	/* The socket is let go last, so whoever sees it gone finds the database closed. */
+	/* The socket is removed last, so whoever sees it gone finds the database closed. */
 	requests_free(recorder->requests);
 	recording_free(recorder->recording);
 	if (recorder->has_socket)
@@ -232,10 +231,10 @@ static void set_timer(struct recorder *recorder, bool expired)
 	recorder->timer_ns = due_ns;
 }
 
-/* Once its database has lost its name, a recorder only sees the benchmark's run through. */
-static bool has_no_use(const struct recorder *recorder)
+/* Once its database is moved, deleted or replaced, a recorder stops when no benchmark needs it. */
+static bool must_stop_early(const struct recorder *recorder)
 {
-	return db_writer_has_lost_name(recorder->recording->writer) && !recorder->served_client &&
+	return db_writer_is_moved(recorder->recording->writer) && !recorder->served_client &&
 	       !recording_has_benchmark(recorder->recording) &&
 	       !requests_are_held(recorder->requests);
 }
@@ -259,7 +258,7 @@ static int loop(struct recorder *recorder)
 			requests_acknowledge(recorder->requests);
 		if (watched[WATCH_CONTROL].revents)
 			server_serve(recorder->server);
-		recorder->done |= watched[WATCH_SIGNALS].revents != 0 || has_no_use(recorder);
+		recorder->done |= watched[WATCH_SIGNALS].revents != 0 || must_stop_early(recorder);
 	}
 	return 0;
 }

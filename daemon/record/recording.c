@@ -1,31 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "record/recording_private.h"
+#include "record/recording.h"
 
+#include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "collect/probe_list.h"
+#include "collect/environment/environment.h"
 #include "report/prometheus.h"
+#include "store/rescue.h"
 
 #define CUT_EVERY_NS (PROFILE_CUT_SECONDS * NS_PER_S)
 
-const struct run_plan idle_run_plan = { ORIGIN_IDLE, RUN_NAME_IDLE };
+static const struct run_plan idle_run_plan = { ORIGIN_IDLE, RUN_NAME_IDLE };
 
-static struct job *run_job(const struct recording *recording, enum job_kind kind)
+/* Gives the writer a job for the open run. */
+static void push(const struct recording *recording, struct job fields)
 {
-	return job_new(kind, recording->run.handle);
+	fields.run = recording->run.handle;
+	db_writer_push(recording->writer, job_new(fields));
 }
 
-static void push_commit(struct db_writer *writer, struct run_handle *run, void *waiter)
-{
-	struct job *job = job_new(JOB_COMMIT, run);
-
-	job->waiter = waiter;
-	db_writer_push(writer, job);
-}
-
-/* The cookie is a JOB_PROFILE, or NULL for time between runs. */
-void recording_take_profile(struct profile *profile, uint64_t start_clock_ns, void *cookie,
-			    void *context)
+/* The profiler's sink. The cookie is a JOB_PROFILE, or NULL for time between runs. */
+static void take_profile(struct profile *profile, uint64_t start_clock_ns, void *cookie,
+			 void *context)
 {
 	const struct recording *recording = context;
 	struct job *job = cookie;
@@ -35,51 +31,52 @@ void recording_take_profile(struct profile *profile, uint64_t start_clock_ns, vo
 		return;
 	}
 
-	struct run_handle *run = g_atomic_rc_box_acquire(job->run);
 	void *waiter = g_steal_pointer(&job->waiter);
+	struct job *commit =
+		waiter ? job_new((struct job){ JOB_COMMIT, job->run, .waiter = waiter }) : NULL;
 
 	job->profile = profile;
 	job->durable = waiter;
-	job->at_ns = start_clock_ns - MIN(start_clock_ns, run->started_clock_ns);
+	job->at_ns = start_clock_ns - MIN(start_clock_ns, job->run->started_clock_ns);
 	db_writer_push(recording->writer, job);
-	if (waiter)
-		push_commit(recording->writer, run, waiter);
-	g_atomic_rc_box_release(run);
+	if (commit)
+		db_writer_push(recording->writer, commit);
 }
 
-/* The waiter's commit follows the profile, and all that has been pushed so far. */
+/* Ends the current profile. A waiter is told once it, and all pushed so far, is committed. */
 static void cut_profile(struct recording *recording, void *waiter)
 {
-	struct job *job = recording->run.handle ? run_job(recording, JOB_PROFILE) : NULL;
+	const struct job fields = { JOB_PROFILE, recording->run.handle,
+				    .phase_seq = recording->run.phase_seq, .waiter = waiter };
+	struct job *job = fields.run ? job_new(fields) : NULL;
 
 	recording->cut_due_ns = clock_ns() + CUT_EVERY_NS;
-	if (job) {
-		job->phase_seq = recording->run.phase_seq;
-		job->waiter = waiter;
-	}
 	if (profiler_cut(recording->profiler, job))
 		return;
 	recording->cut_due_ns = UINT64_MAX;
 	g_clear_pointer(&job, job_free);
 	if (waiter)
-		push_commit(recording->writer, recording->run.handle, waiter);
+		push(recording, (struct job){ JOB_COMMIT, .waiter = waiter });
 }
 
-static void G_GNUC_PRINTF(3, 4)
-	add_event(struct recording *recording, const char *kind, const char *format, ...)
+static void add_seconds(GString *detail, double seconds)
 {
-	char detail[128];
-	va_list args;
+	char text[32];
 
-	va_start(args, format);
-	vsnprintf(detail, sizeof(detail), format, args);
-	va_end(args);
-	sampler_event(recording->sampler, &(struct event){ .kind = kind, .detail = detail });
+	snprintf(text, sizeof(text), "%.3f", seconds);
+	json_raw(detail, "seconds", text);
 }
 
-static void add_gap(struct recording *recording, const char *reason, double seconds)
+/* An event of the sample at hand. `reason` may be NULL. */
+static void add_timed_event(struct collector *collector, const char *kind, const char *reason,
+			    double seconds)
 {
-	add_event(recording, "gap", "{\"reason\":\"%s\",\"seconds\":%.3f}", reason, seconds);
+	GString *detail = collector_event_begin(collector);
+
+	if (reason)
+		json_text(detail, "reason", reason);
+	add_seconds(detail, seconds);
+	collector_event_end(collector, (struct event){ kind });
 }
 
 static void report_disturbances(struct recording *recording, const struct clocks *now)
@@ -87,13 +84,12 @@ static void report_disturbances(struct recording *recording, const struct clocks
 	const struct schedule_anomalies anomalies = schedule_sampled(&recording->schedule, now);
 
 	if (anomalies.gap_reason)
-		add_gap(recording, anomalies.gap_reason, anomalies.gap_seconds);
+		add_timed_event(recording->collector, "gap", anomalies.gap_reason,
+				anomalies.gap_seconds);
 	if (anomalies.step_seconds != 0)
-		add_event(recording, "clock_step", "{\"seconds\":%.3f}", anomalies.step_seconds);
+		add_timed_event(recording->collector, "clock_step", NULL, anomalies.step_seconds);
 	for (enum loss_kind kind = 0; kind < LOSS_KINDS; kind++) {
-		if (recording->lost[kind])
-			add_event(recording, "lost", LOSS_DETAIL, loss_names[kind],
-				  recording->lost[kind]);
+		collector_event_lost(recording->collector, loss_names[kind], recording->lost[kind]);
 		recording->lost[kind] = 0;
 	}
 }
@@ -106,8 +102,9 @@ static struct clocks collect(struct recording *recording)
 	collector_sample(recording->collector);
 
 	/*
-	 * A stop in mid-collection leaves some counters read before it, and some after. With the
-	 * middle as their time, neither neighbouring sample gets a long increase in a short span.
+	 * If this thread is held up while it collects, some counters are read before the pause and
+	 * some after. Dating the sample midway keeps a long increase from falling into a short
+	 * sample.
 	 */
 	const uint64_t half_ns = (clock_ns() - now.boot_ns) / 2;
 
@@ -120,6 +117,7 @@ static struct clocks collect(struct recording *recording)
 /* Stores the sample in the open run, if there is one. */
 static void finish_sample(struct recording *recording, const struct clocks *now)
 {
+	struct collector *collector = recording->collector;
 	struct job *job = db_writer_tick_job(recording->writer, recording->run.handle);
 
 	sampler_finish(recording->sampler, now->boot_ns, job->tick);
@@ -128,12 +126,10 @@ static void finish_sample(struct recording *recording, const struct clocks *now)
 		return;
 	}
 	db_writer_push(recording->writer, job);
-	if (recording->collector->probes_changed) {
-		recording->collector->probes_changed = false;
-		job = run_job(recording, JOB_PROBES);
-		job->probes = probe_list_copy(recording->collector->probes);
-		db_writer_push(recording->writer, job);
-	}
+	if (collector->probes_changed)
+		push(recording,
+		     (struct job){ JOB_PROBES, .probes = probe_list_copy(collector->probes) });
+	collector->probes_changed = false;
 }
 
 static struct clocks take_sample(struct recording *recording, bool ends_phase)
@@ -148,19 +144,11 @@ static struct clocks take_sample(struct recording *recording, bool ends_phase)
 	return now;
 }
 
-/* Once after each sample, when the run and phase that follow it are known. */
+/* For the Prometheus file: once after each sample, when the next run and phase are known. */
 static void publish(struct recording *recording)
 {
 	prometheus_sample(recording->prometheus, recording->sampler, recording->run.name,
 			  recording->run.phase);
-}
-
-static void set_pairs(GPtrArray *to, const GPtrArray *from)
-{
-	if (!from)
-		return;
-	for_each(const struct pair *, pair, from)
-		pairs_set(to, pair->key, pair->value);
 }
 
 static struct run_start *describe_start(const struct record_options *options,
@@ -177,8 +165,7 @@ static struct run_start *describe_start(const struct record_options *options,
 		.interval_ns = options->collect.interval_ns,
 		.resumable = plan->origin == ORIGIN_RECORDER || plan->origin == ORIGIN_BEGIN,
 	};
-	set_pairs(start->tags, options->tags);
-	set_pairs(start->tags, plan->tags);
+	pairs_add_all(start->tags, plan->tags ?: options->tags);
 	pairs_add_all(start->environment, plan->environment);
 	record_environment(options, start->environment);
 	return start;
@@ -197,7 +184,7 @@ static void enter_phase(struct open_run *run, const char *name, int seq, uint64_
 	g_strlcpy(run->phase, name, sizeof(run->phase));
 	run->phase_seq = seq;
 	run->phase_started_ns = started_ns;
-	run->blank = false;
+	run->is_untouched = false;
 }
 
 /* The sample that was taken `now` becomes the run's opening snapshot. */
@@ -206,30 +193,28 @@ static void open_run(struct recording *recording, const struct run_plan *plan,
 {
 	enter_run(recording, plan->origin, plan->name, now->boot_ns);
 	enter_phase(&recording->run, plan->first_phase ?: FIRST_PHASE_NAME, 1, now->boot_ns);
-	recording->run.blank = !plan->first_phase;
+	recording->run.is_untouched = !plan->first_phase;
 	schedule_start(&recording->schedule, recording->options->collect.interval_ns, now);
 	recording->collector->probes_changed = false;
 
-	struct job *job = run_job(recording, JOB_BEGIN);
+	const struct job begin = {
+		JOB_BEGIN,
+		.name = plan->name,
+		.start = describe_start(recording->options, plan, now->wall),
+		.probes = probe_list_copy(recording->collector->probes),
+		.tick = tick_new(),
+	};
 
-	job->name = g_strdup(plan->name);
-	job->start = describe_start(recording->options, plan, now->wall);
-	job->probes = probe_list_copy(recording->collector->probes);
-	job->tick = tick_new();
 	publish(recording);
-	sampler_new_run(recording->sampler, job->tick);
-	db_writer_push(recording->writer, job);
+	sampler_new_run(recording->sampler, begin.tick);
+	push(recording, begin);
 }
 
 static void push_result(struct recording *recording, const struct result *result, GArray *values)
 {
-	struct job *job = run_job(recording, JOB_RESULT);
-
-	job->name = g_strdup(result->name);
-	job->text = g_strdup(result->unit);
-	job->values = g_array_ref(values);
-	job->higher_is_better = result->higher_is_better;
-	db_writer_push(recording->writer, job);
+	push(recording, (struct job){ JOB_RESULT, .name = result->name, .text = result->unit,
+				      .values = g_array_ref(values),
+				      .higher_is_better = result->higher_is_better });
 }
 
 static void push_elapsed(struct recording *recording, double seconds)
@@ -240,25 +225,15 @@ static void push_elapsed(struct recording *recording, double seconds)
 	push_result(recording, &(struct result){ RESULT_ELAPSED, seconds, "s", false }, values);
 }
 
-/* Takes over `detail`, a JSON object that lacks its closing brace. */
-static void push_event(struct recording *recording, const char *kind, GString *detail,
-		       const struct clocks *now)
+/* An event at a boundary, with the detail that collector_event_begin() has started. */
+static void push_event(struct recording *recording, const char *kind, const struct clocks *now)
 {
-	struct job *job = run_job(recording, JOB_EVENT);
+	GString *detail = recording->collector->detail;
 
-	job->name = g_strdup(kind);
-	job->text = g_string_free(g_string_append_c(detail, '}'), false);
-	job->at_ns = now->boot_ns - recording->run.handle->started_clock_ns;
-	db_writer_push(recording->writer, job);
-}
-
-static void push_reason(struct recording *recording, const struct run_ending *ending,
-			const struct clocks *now)
-{
-	GString *detail = g_string_new("{\"reason\":");
-
-	text_append_json(detail, ending->reason);
-	push_event(recording, run_status_names[ending->status], detail, now);
+	json_close(detail, '}');
+	push(recording,
+	     (struct job){ JOB_EVENT, .name = kind, .text = detail->str,
+			   .at_ns = now->boot_ns - recording->run.handle->started_clock_ns });
 }
 
 /* `phase` is the one that starts `now`, or NULL at the end of the run. */
@@ -269,14 +244,13 @@ static void note_lateness(struct recording *recording, const char *phase, uint64
 	    !recording_has_benchmark(recording))
 		return;
 
-	GString *detail = g_string_new(NULL);
+	GString *detail = collector_event_begin(recording->collector);
 
-	g_string_printf(detail,
-			"{\"what\":\"%s\",\"seconds\":%.3f,\"name\":", phase ? "marker" : "end",
-			(double)(now->boot_ns - due_ns) / NS_PER_S);
-	text_append_json(detail, phase);
+	json_text(detail, "what", phase ? "marker" : "end");
+	add_seconds(detail, (double)(now->boot_ns - due_ns) / NS_PER_S);
+	json_text(detail, "name", phase);
 	recording->run.handle->late++;
-	push_event(recording, "late", detail, now);
+	push_event(recording, "late", now);
 }
 
 static void close_run(struct recording *recording, const struct run_ending *ending,
@@ -285,15 +259,15 @@ static void close_run(struct recording *recording, const struct run_ending *endi
 	struct open_run *run = &recording->run;
 	const uint64_t length_ns = now->boot_ns - run->handle->started_clock_ns;
 	const double elapsed = ending->elapsed > 0 ? ending->elapsed : (double)length_ns / NS_PER_S;
-	struct job *job = run_job(recording, JOB_END);
 
 	if (run->origin == ORIGIN_HOLD && ending->status != RUN_INTERRUPTED && !run->has_elapsed)
 		push_elapsed(recording, elapsed);
-	if (ending->reason && ending->status != RUN_OK)
-		push_reason(recording, ending, now);
+	if (ending->reason && ending->status != RUN_OK) {
+		json_text(collector_event_begin(recording->collector), "reason", ending->reason);
+		push_event(recording, run_status_names[ending->status], now);
+	}
 	note_lateness(recording, NULL, ending->due_ns, now);
-	job->status = ending->status;
-	db_writer_push(recording->writer, job);
+	push(recording, (struct job){ JOB_END, .status = ending->status });
 	cut_profile(recording, waiter);
 	g_atomic_rc_box_release(run->handle);
 	*run = (struct open_run){};
@@ -310,7 +284,7 @@ void recording_begin(struct recording *recording, const struct run_plan *plan, v
 		cut_profile(recording, NULL);
 	open_run(recording, plan, &now);
 	note_lateness(recording, recording->run.phase, plan->due_ns, &now);
-	push_commit(recording->writer, recording->run.handle, waiter);
+	push(recording, (struct job){ JOB_COMMIT, .waiter = waiter });
 }
 
 void recording_end(struct recording *recording, const struct run_ending *ending, void *waiter)
@@ -322,15 +296,7 @@ void recording_end(struct recording *recording, const struct run_ending *ending,
 		publish(recording);
 	else
 		open_run(recording, &idle_run_plan, &now);
-	push_commit(recording->writer, NULL, NULL);
-}
-
-static void push_phase(struct recording *recording, enum job_kind kind)
-{
-	struct job *job = run_job(recording, kind);
-
-	job->name = g_strdup(recording->run.phase);
-	db_writer_push(recording->writer, job);
+	push(recording, (struct job){ JOB_COMMIT });
 }
 
 void recording_mark(struct recording *recording, const char *phase, uint64_t due_ns, void *waiter)
@@ -339,9 +305,9 @@ void recording_mark(struct recording *recording, const char *phase, uint64_t due
 
 	cut_profile(recording, NULL);
 	enter_phase(&recording->run, phase, recording->run.phase_seq + 1, now.boot_ns);
-	push_phase(recording, JOB_PHASE);
+	push(recording, (struct job){ JOB_PHASE, .name = recording->run.phase });
 	note_lateness(recording, phase, due_ns, &now);
-	push_commit(recording->writer, recording->run.handle, waiter);
+	push(recording, (struct job){ JOB_COMMIT, .waiter = waiter });
 	publish(recording);
 }
 
@@ -350,27 +316,23 @@ void recording_rename_phase(struct recording *recording, const char *phase, void
 	struct open_run *run = &recording->run;
 
 	enter_phase(run, phase, run->phase_seq, run->phase_started_ns);
-	push_phase(recording, JOB_RENAME);
-	push_commit(recording->writer, run->handle, waiter);
+	push(recording, (struct job){ JOB_RENAME, .name = recording->run.phase });
+	push(recording, (struct job){ JOB_COMMIT, .waiter = waiter });
 }
 
 void recording_result(struct recording *recording, const struct result *result, GArray *values,
 		      void *waiter)
 {
-	recording->run.blank = false;
+	recording->run.is_untouched = false;
 	recording->run.has_elapsed |= streq(result->name, RESULT_ELAPSED);
 	push_result(recording, result, values);
-	push_commit(recording->writer, recording->run.handle, waiter);
+	push(recording, (struct job){ JOB_COMMIT, .waiter = waiter });
 }
 
 void recording_tag(struct recording *recording, const char *key, const char *value, void *waiter)
 {
-	struct job *job = run_job(recording, JOB_TAG);
-
-	job->name = g_strdup(key);
-	job->text = g_strdup(value);
-	db_writer_push(recording->writer, job);
-	push_commit(recording->writer, recording->run.handle, waiter);
+	push(recording, (struct job){ JOB_TAG, .name = key, .text = value });
+	push(recording, (struct job){ JOB_COMMIT, .waiter = waiter });
 }
 
 void recording_point(struct recording *recording, const struct metric *metric, double value,
@@ -378,16 +340,11 @@ void recording_point(struct recording *recording, const struct metric *metric, d
 {
 	const uint64_t started_ns = recording->run.handle->started_clock_ns;
 
-	if (end_clock_ns <= started_ns)
-		return;
-
-	struct job *job = run_job(recording, JOB_POINT);
-
-	job->metric = metric;
-	job->value = value;
-	job->at_ns = end_clock_ns - started_ns;
-	job->length_ns = MIN(length_ns, job->at_ns);
-	db_writer_push(recording->writer, job);
+	if (end_clock_ns > started_ns)
+		push(recording,
+		     (struct job){ JOB_POINT, .metric = metric, .value = value,
+				   .at_ns = end_clock_ns - started_ns,
+				   .length_ns = MIN(length_ns, end_clock_ns - started_ns) });
 }
 
 void recording_note_loss(struct recording *recording, enum loss_kind kind, uint64_t count)
@@ -395,25 +352,17 @@ void recording_note_loss(struct recording *recording, enum loss_kind kind, uint6
 	recording->lost[kind] += count;
 }
 
-static int refuse(struct recording *recording, enum loss_kind kind, uint64_t count)
+int recording_admit(struct recording *recording, enum loss_kind kind, uint64_t count)
 {
+	if (db_writer_has_room(recording->writer,
+			       kind == LOSS_REQUESTS ? LIMIT_REQUESTS : LIMIT_BULK))
+		return 0;
+
 	g_autofree char *trouble = db_writer_trouble(recording->writer);
 
 	recording_note_loss(recording, kind, count);
 	return fail(-ENOBUFS, "the recorder's buffer is full, so this is not recorded: %s",
 		    trouble ?: "the disk does not keep up");
-}
-
-int recording_admit(struct recording *recording)
-{
-	return db_writer_has_room_for_requests(recording->writer)
-		       ? 0
-		       : refuse(recording, LOSS_REQUESTS, 1);
-}
-
-int recording_admit_bulk(struct recording *recording, enum loss_kind kind, uint64_t count)
-{
-	return db_writer_has_room_for_bulk(recording->writer) ? 0 : refuse(recording, kind, count);
 }
 
 uint64_t recording_due_ns(const struct recording *recording)
@@ -423,7 +372,7 @@ uint64_t recording_due_ns(const struct recording *recording)
 	return MIN(recording->schedule.due_ns, recording->cut_due_ns);
 }
 
-/* Only a run that has ended can be deleted, so idle runs don't outlast --keep-idle either. */
+/* Only a run that has ended can be deleted, so an idle one ends after a day, or --keep-idle. */
 static bool idle_run_is_old(const struct recording *recording, uint64_t now_ns)
 {
 	const uint64_t longest_ns = MIN(DAY_NS, recording->options->keep_idle_ns ?: DAY_NS);
@@ -439,7 +388,7 @@ void recording_advance(struct recording *recording)
 	if (now_ns < recording_due_ns(recording))
 		return;
 
-	const bool has_room = db_writer_has_room_for_samples(recording->writer);
+	const bool has_room = db_writer_has_room(recording->writer, LIMIT_SAMPLES);
 
 	if (now_ns >= recording->cut_due_ns && has_room)
 		cut_profile(recording, NULL);
@@ -457,8 +406,9 @@ void recording_advance(struct recording *recording)
 	}
 }
 
-void recording_resume(struct recording *recording, const struct run *run,
-		      const struct resumed_run *resumed)
+/* Makes a stored run the open one, with a sample that spans the gap since its last. */
+static void resume_run(struct recording *recording, const struct run *run,
+		       const struct resumed_run *resumed)
 {
 	const struct phase *phase = run->phases->pdata[run->phases->len - 1];
 
@@ -470,12 +420,136 @@ void recording_resume(struct recording *recording, const struct run *run,
 
 	const struct clocks now = collect(recording);
 
-	add_gap(recording, "restart",
-		(double)(now.boot_ns - resumed->started_clock_ns - resumed->last_tick_ns) /
-			NS_PER_S);
+	add_timed_event(recording->collector, "gap", "restart",
+			(double)(now.boot_ns - resumed->started_clock_ns - resumed->last_tick_ns) /
+				NS_PER_S);
 	recording->collector->probes_changed = true;
 	finish_sample(recording, &now);
 	schedule_start(&recording->schedule, recording->options->collect.interval_ns, &now);
 	publish(recording);
-	push_commit(recording->writer, NULL, NULL);
+	push(recording, (struct job){ JOB_COMMIT });
+}
+
+static void open_probes(struct recording *recording)
+{
+	const struct record_options *options = recording->options;
+	struct profiler_options profile = record_profiler_options(options);
+
+	profile.sink = take_profile;
+	profile.context = recording;
+	recording->sampler = sampler_new();
+	recording->collector = collector_open(sources, &options->collect, recording->sampler);
+	recording->profiler = profiler_open(&profile);
+	collector_report(recording->collector, profiler_status(recording->profiler));
+}
+
+/* Sets *run if an interrupted run is resumed. The next write to the store frees it. */
+static int reopen_run(struct store *store, struct resumed_run *resumed, const struct run **run)
+{
+	g_autofree char *boot = environment_boot_id();
+	const GPtrArray *runs;
+
+	TRY(store_begin(store, true));
+
+	const int found = boot ? store_run_resume(store, boot, resumed) : 0;
+
+	TRY(found);
+	TRY(store_commit(store));
+	if (!found)
+		return 0;
+	TRY(store_runs(store, &runs));
+	for_each(const struct run *, stored, runs)
+		if (stored->id == resumed->run_id)
+			*run = stored;
+	return 0;
+}
+
+static int start_writing(struct recording *recording)
+{
+	const struct record_options *options = recording->options;
+	const bool may_resume = !options->serves && (!options->name || options->supervised);
+	struct resumed_run resumed;
+	const struct run *run = NULL;
+
+	if (may_resume)
+		TRY(reopen_run(recording->store, &resumed, &run));
+	TRY(db_writer_start(recording->store, (size_t)options->buffer_mib << 20,
+			    options->serves ? 0 : options->keep_idle_ns, &recording->writer));
+	if (run)
+		resume_run(recording, run, &resumed);
+	else if (options->name)
+		recording_begin(recording, &(struct run_plan){ ORIGIN_RECORDER, options->name },
+				NULL);
+	else if (!options->serves)
+		recording_begin(recording, &idle_run_plan, NULL);
+	db_writer_await_attempt(recording->writer);
+	return 0;
+}
+
+int recording_open(const struct record_options *options, struct recording **opened)
+{
+	scoped(recording_free) struct recording *recording = NEW(struct recording, 1);
+
+	recording->options = options;
+	TRY(store_open(options->db, options->store_mode, &recording->store));
+	open_probes(recording);
+
+	const GPtrArray *probes = recording->collector->probes;
+
+	TRY(probe_list_check_names(probes, options->collect.probes_off));
+	TRY(probe_list_require(probes, options->required_probes));
+	if (options->prometheus_file)
+		TRY(prometheus_open(options->prometheus_file, &recording->prometheus));
+	TRY(start_writing(recording));
+	*opened = g_steal_pointer(&recording);
+	return 0;
+}
+
+/* Fails if the database was deleted or replaced, and says where its runs are now. */
+static int rescue_if_unreachable(struct store *store)
+{
+	g_autofree char *rescued = NULL;
+
+	if (store_check_in_place(store) == 0)
+		return 0;
+
+	g_autofree char *cause = g_strdup(error_text());
+
+	if (store_rescue(store, &rescued) < 0)
+		return fail(-ESTALE, "%s, and its runs could not be saved: %s", cause,
+			    error_text());
+	return fail(-ESTALE, "%s; its runs are saved in %s", cause, rescued);
+}
+
+int recording_stop(struct recording *recording)
+{
+	const enum run_origin origin = recording->run.origin;
+	const bool complete = origin == ORIGIN_IDLE ||
+			      (origin == ORIGIN_RECORDER && !recording->options->supervised);
+
+	recording->stopped = true;
+	if (recording->run.handle)
+		recording_end(recording,
+			      &(struct run_ending){ complete ? RUN_OK : RUN_INTERRUPTED }, NULL);
+	g_clear_pointer(&recording->profiler, profiler_free);
+
+	const int stopped = db_writer_stop(recording->writer);
+
+	return rescue_if_unreachable(recording->store) ?: stopped;
+}
+
+void recording_free(struct recording *recording)
+{
+	if (!recording)
+		return;
+	if (recording->writer && !recording->stopped)
+		recording_stop(recording);
+	g_clear_pointer(&recording->run.handle, g_atomic_rc_box_release);
+	profiler_free(recording->profiler);
+	prometheus_free(recording->prometheus);
+	db_writer_free(recording->writer);
+	store_free(recording->store);
+	collector_free(recording->collector);
+	sampler_free(recording->sampler);
+	g_free(recording);
 }

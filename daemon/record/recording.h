@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The open run and its phase: takes the samples, cuts the profile, and gives both to the writer.
- * For the sampling thread. A `waiter` comes back in a commit_notice, and may be NULL.
+ * For the sampling thread. A `waiter`, which may be NULL, comes back in a commit_notice once the
+ * change is stored.
  */
 #pragma once
 
@@ -26,7 +27,7 @@ struct run_plan {
 	enum run_origin origin;
 	const char *name;
 	const char *first_phase;      /* may be NULL, as may the lists */
-	const GPtrArray *tags;	      /* beside the recorder's */
+	const GPtrArray *tags;	      /* instead of the recorder's */
 	const GPtrArray *environment; /* beside the recorder's and the host's */
 	uint64_t due_ns;	      /* by clock_ns(); 0 for now */
 };
@@ -45,8 +46,8 @@ struct open_run {
 	char phase[NAME_MAX_BYTES + 1];
 	int phase_seq;
 	uint64_t phase_started_ns;
-	bool blank;	  /* it has one phase, not yet named, and no result */
-	bool has_elapsed; /* a result of that name */
+	bool is_untouched; /* it has one phase, not yet named, and no result */
+	bool has_elapsed;  /* a result of that name */
 };
 
 /* Read any field, and change none. */
@@ -82,10 +83,11 @@ DEFINE_CLEANUP(struct recording *, recording_free);
 /* When recording_advance() next has work, by clock_ns(); UINT64_MAX for never. */
 uint64_t recording_due_ns(const struct recording *recording);
 void recording_advance(struct recording *recording);
-/* Fails, and notes the loss, if the buffer can't take a request. Ask before those below. */
-int recording_admit(struct recording *recording);
-/* The same for `count` results or points, which leave room for markers. */
-int recording_admit_bulk(struct recording *recording, enum loss_kind kind, uint64_t count);
+/*
+ * Ask this before the calls that start or add to a run. It fails, and notes the loss, if the buffer
+ * has no room for `count` things of a kind. Other kinds than LOSS_REQUESTS leave room for markers.
+ */
+int recording_admit(struct recording *recording, enum loss_kind kind, uint64_t count);
 /* The next sample gets a `lost` event. */
 void recording_note_loss(struct recording *recording, enum loss_kind kind, uint64_t count);
 

@@ -27,7 +27,7 @@ struct hold {
 	char *name;
 	GPtrArray *tags;
 	GPtrArray *environment;
-	bool divided; /* the run that it started has ended, so its elapsed time fits no run */
+	bool divided; /* its first run has ended, so the command's elapsed time is no run's */
 };
 
 struct requests {
@@ -149,14 +149,12 @@ static GPtrArray *take_staged(struct requests *requests, const struct connection
 
 static int add_tags(GPtrArray *to, const GPtrArray *from)
 {
-	if (!from)
-		return 0;
 	for_each(const struct pair *, tag, from)
 		TRY(tags_set(to, tag->key, tag->value));
 	return 0;
 }
 
-/* Starts a run with what the recorder and the holder hand down, and the plan's own on top. */
+/* The run gets the recorder's tags, the holder's tags and environment, and then the plan's. */
 static int begin_run(const struct call *call, struct run_plan plan)
 {
 	struct hold *hold = &call->requests->hold;
@@ -166,7 +164,7 @@ static int begin_run(const struct call *call, struct run_plan plan)
 	TRY(add_tags(tags, call->recording->options->tags));
 	TRY(add_tags(tags, hold->tags));
 	TRY(add_tags(tags, plan.tags));
-	TRY(recording_admit(call->recording));
+	TRY(recording_admit(call->recording, LOSS_REQUESTS, 1));
 	pairs_add_all(environment, hold->environment);
 	pairs_add_all(environment, plan.environment);
 	plan.tags = tags;
@@ -221,8 +219,8 @@ static int handle_mark(const struct call *call)
 
 	if (!recording_has_benchmark(call->recording))
 		return begin_run(call, (struct run_plan){ ORIGIN_RECORDER, name, request->name });
-	TRY(recording_admit(call->recording));
-	if (request->first && call->recording->run.blank)
+	TRY(recording_admit(call->recording, LOSS_REQUESTS, 1));
+	if (request->first && call->recording->run.is_untouched)
 		recording_rename_phase(call->recording, request->name, call->reply);
 	else
 		recording_mark(call->recording, request->name, request->clock_ns, call->reply);
@@ -237,8 +235,8 @@ static int handle_result(const struct call *call)
 		return fail(
 			-ENOENT,
 			"no run is open; start one with `reclaimscope begin`, or add the result to an earlier run with --run");
-	TRY(values->len == 1 ? recording_admit(call->recording)
-			     : recording_admit_bulk(call->recording, LOSS_RESULTS, values->len));
+	TRY(recording_admit(call->recording, values->len == 1 ? LOSS_REQUESTS : LOSS_RESULTS,
+			    values->len));
 	recording_result(call->recording, &call->request->result, values, call->reply);
 	return 0;
 }
@@ -251,7 +249,7 @@ static int need_benchmark(const struct call *call)
 static int handle_aborted(const struct call *call)
 {
 	TRY(need_benchmark(call));
-	TRY(recording_admit(call->recording));
+	TRY(recording_admit(call->recording, LOSS_REQUESTS, 1));
 	recording_tag(call->recording, TAG_ABORTED, "yes", call->reply);
 	return 0;
 }
@@ -274,7 +272,7 @@ static int handle_progress(const struct call *call)
 		return fail(-ENOENT, "'%s' is not a progress metric, such as progress.tps",
 			    request->name);
 	TRY(need_benchmark(call));
-	TRY(recording_admit_bulk(call->recording, LOSS_PROGRESS, 1));
+	TRY(recording_admit(call->recording, LOSS_PROGRESS, 1));
 	recording_point(call->recording, metric, request->result.value,
 			MIN(request->clock_ns ?: now_ns, now_ns), request->length_ns);
 	reply_finish(call->reply, ANSWER_OK);
@@ -367,7 +365,7 @@ static void acknowledge(const struct commit_notice *notice, bool will_retry)
 		line_add(line, ANSWER_WAITING);
 		line_add_message(line, notice->trouble);
 		reply_line(notice->waiter, line->str);
-	} else if (notice->outcome == COMMIT_DISPLACED) {
+	} else if (notice->outcome == COMMIT_UNREACHABLE) {
 		g_string_printf(line,
 				"%s; the recorder saves what it can in a new file when it stops",
 				notice->trouble);

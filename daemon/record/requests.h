@@ -17,5 +17,5 @@ void requests_handle(struct requests *requests, struct connection *connection, c
 void requests_hang_up(struct requests *requests, const struct connection *connection);
 /* Whether a connection holds the recorder. */
 bool requests_are_held(const struct requests *requests);
-/* Answers the requests whose commits the writer has news of. */
+/* Answers the requests for which the writer has commit notices. */
 void requests_acknowledge(struct requests *requests);

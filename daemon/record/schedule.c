@@ -11,7 +11,10 @@
 #define STEP_LEAST_SECONDS 0.05
 
 enum {
-	/* A sliver of a sample has wild rates, because the kernel updates counters in batches. */
+	/*
+	 * A sample that is due within 1/4 of an interval after another is skipped. So short a one
+	 * has wild rates, because the kernel updates counters in batches.
+	 */
 	SHORTEST_SAMPLE_SHARE = 4
 };
 

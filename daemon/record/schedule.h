@@ -17,7 +17,7 @@ struct schedule {
 	uint64_t interval_ns;
 	uint64_t due_ns;
 	struct clocks last; /* at the last sample */
-	bool skipped;
+	bool skipped;	    /* since then, a sample was left out for lack of room */
 };
 
 struct schedule_anomalies {

@@ -50,27 +50,18 @@ int child_start(const struct child_setup *setup, struct process *child)
 	return 0;
 }
 
-unsigned int child_signal_all(const struct process *child, pid_t spared, int signal)
+unsigned int child_signal(const struct process *child, pid_t spared, dev_t device, int signal)
 {
 	g_autoptr(GArray) pids = process_descendants(getpid(), child->started_ticks);
 	unsigned int count = 0;
 
+	/* All are chosen before any is signalled, so that no shell has time to start another. */
+	for_each_value(pid_t, pid, pids)
+		if (device && !process_uses_device(*pid, device))
+			*pid = spared;
 	for_each_value(const pid_t, pid, pids)
 		count += *pid != spared && kill(*pid, signal) == 0;
 	return count;
-}
-
-void child_signal_users(const struct process *child, dev_t device, int signal)
-{
-	g_autoptr(GArray) pids = process_descendants(getpid(), child->started_ticks);
-	g_autoptr(GArray) users = g_array_new(false, false, sizeof(pid_t));
-
-	/* All are found first, so that no shell has time to start another. */
-	for_each_value(const pid_t, pid, pids)
-		if (process_uses_device(*pid, device))
-			g_array_append_val(users, *pid);
-	for_each_value(const pid_t, pid, users)
-		kill(*pid, signal);
 }
 
 int child_exit_status(int wait_status)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Starting the benchmark's command as if this process were not there, and signalling it. */
+/* Starting the benchmark's command in the state that this process inherited, and signalling it. */
 #pragma once
 
 #include <signal.h>
@@ -32,10 +32,9 @@ struct child_setup {
 int child_start(const struct child_setup *setup, struct process *child);
 /*
  * Sends a signal to the child and all that it has started, but not to `spared`, and returns how
- * many that were. Orphans are found if this process is a subreaper.
+ * many that were. With a `device` other than 0, only those that have it open get the signal.
+ * Orphans are found if this process is a subreaper.
  */
-unsigned int child_signal_all(const struct process *child, pid_t spared, int signal);
-/* The same for those of them that have a character device open. */
-void child_signal_users(const struct process *child, dev_t device, int signal);
+unsigned int child_signal(const struct process *child, pid_t spared, dev_t device, int signal);
 /* The exit status that a shell would give for a wait status. */
 int child_exit_status(int wait_status);

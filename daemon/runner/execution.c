@@ -19,9 +19,9 @@
 #define NEVER UINT64_MAX
 #define GRACE_NS (5 * NS_PER_S) /* from SIGTERM to SIGKILL */
 #define GRACE_POLL_US 20000
-/* Waking this often tells a quiet command from a time in which this process was kept from running.
- */
+/* The longest wait. If poll() returns later than that, this process was kept from running. */
 #define WAKE_MS 200
+/* If poll() returns within this time, what it reports may have been waiting since its last call. */
 #define AT_ONCE_NS (10 * NS_PER_MS)
 
 enum watched {
@@ -33,6 +33,7 @@ enum watched {
 struct execution {
 	const struct supervisor *supervisor;
 	const struct benchmark *benchmark;
+	struct outcome *outcome;
 	struct socket_folder folder;
 	struct relay *relay;
 	struct stream streams[SCRAPE_STREAMS];
@@ -45,26 +46,16 @@ struct execution {
 	int wait_status;
 	int stop_signal; /* that we were sent, or 0 */
 	bool overran;
-	bool exits_now; /* see struct outcome */
 };
-
-static int gather_environment(char *const *command, const GPtrArray *watched_paths,
-			      GPtrArray *pairs)
-{
-	environment_of_process("", command, pairs);
-	if (!watched_paths)
-		return 0;
-	for_each(const char *, path, watched_paths)
-		TRY(environment_watch(path, pairs));
-	return 0;
-}
 
 int benchmark_send_environment(struct client *recorder, char *const *command,
 			       const GPtrArray *watched_paths)
 {
 	g_autoptr(GPtrArray) pairs = pairs_new();
 
-	TRY(gather_environment(command, watched_paths, pairs));
+	environment_of_process("", command, pairs);
+	for_each(const char *, path, watched_paths)
+		TRY(environment_watch(path, pairs));
 	return client_send_environment(recorder, pairs);
 }
 
@@ -79,8 +70,6 @@ int benchmark_check(const struct benchmark *benchmark)
 			-EUSAGE,
 			"--result-regex and --mark-on read the output, which --no-scrape forbids");
 	TRY(relay_new(NULL, &patterns, &relay));
-	if (!benchmark->watched_paths)
-		return 0;
 	for_each(const char *, path, benchmark->watched_paths)
 		if (access(path, R_OK) < 0)
 			return fail_errno("cannot watch %s", path);
@@ -195,7 +184,7 @@ static int start_command(struct execution *execution, unsigned int repetition)
 
 static unsigned int signal_command(const struct execution *execution, int signal)
 {
-	return child_signal_all(&execution->child, execution->supervisor->recorder_pid, signal);
+	return child_signal(&execution->child, execution->supervisor->recorder_pid, 0, signal);
 }
 
 static void reap(struct execution *execution)
@@ -261,10 +250,10 @@ static void await_events(struct execution *execution, struct pollfd watched[WATC
 	execution->polled_ns = now_ns;
 }
 
-/* A terminal does not send SIGPIPE, and does not tell which of its processes wrote. */
+/* Unlike a pipe, a terminal sends no SIGPIPE, and hides who wrote. So all that use it get one. */
 static void break_pipe(const struct execution *execution, struct stream *stream)
 {
-	child_signal_users(&execution->child, stream->terminal, SIGPIPE);
+	child_signal(&execution->child, 0, stream->terminal, SIGPIPE);
 	stream_hang_up(stream);
 	stream->owes_sigpipe = false;
 }
@@ -358,7 +347,7 @@ static void execution_clear(struct execution *execution)
 {
 	socket_folder_close(&execution->folder);
 	for (size_t i = 0; i < SCRAPE_STREAMS; i++)
-		stream_close(&execution->streams[i], execution->exits_now);
+		stream_close(&execution->streams[i], execution->outcome->exits_now);
 	relay_free(execution->relay);
 }
 #define execution_clear_cleanup execution_clear
@@ -366,7 +355,7 @@ static void execution_clear(struct execution *execution)
 int execution_run(const struct supervisor *supervisor, const struct benchmark *benchmark,
 		  unsigned int repetition, struct outcome *outcome)
 {
-	scoped(execution_clear) struct execution execution = { supervisor, benchmark,
+	scoped(execution_clear) struct execution execution = { supervisor, benchmark, outcome,
 							       .deadline_ns = NEVER };
 
 	*outcome = (struct outcome){};
@@ -379,7 +368,7 @@ int execution_run(const struct supervisor *supervisor, const struct benchmark *b
 		catch_up(&execution);
 	}
 	fill_outcome(&execution, outcome);
-	execution.exits_now = outcome->exits_now =
+	outcome->exits_now =
 		execution.stop_signal || (execution.overran && repetition == benchmark->repeat);
 	return release_recorder(&execution, outcome);
 }

@@ -35,10 +35,10 @@ struct supervisor {
 	pid_t recorder_pid; /* if that is our child, else 0 */
 	int protocol_level; /* the recorder's */
 	struct inherited_state inherited;
-	int signals;
+	int signals; /* a signalfd */
 };
 
-/* Fills in the last two. From here on signals wait for an execution, and go to its command. */
+/* Fills in `inherited` and `signals`. From now on signals are held, and passed to a command. */
 int supervisor_start(struct supervisor *supervisor);
 /* The number of a signal that asks to stop and has come between executions, or 0. */
 int supervisor_pending_stop(const struct supervisor *supervisor);
@@ -50,7 +50,7 @@ struct outcome {
 	double seconds;
 	bool exits_now;	    /* nothing more is to run, and no output is to be waited for */
 	int64_t run_id;	    /* of the run that was open at the end, or 0 */
-	int64_t late;	    /* how many of that run's boundaries were */
+	int64_t late;	    /* how many of that run's boundaries were late */
 	GPtrArray *results; /* pairs of name and value for people, or NULL; the caller's to free */
 };
 

@@ -3,7 +3,7 @@
 
 #include "base/units.h"
 
-/* A marker that goes to the recorder by another way overtakes results while they gather. */
+/* How long results are batched. Short, since a marker on another connection can overtake them. */
 #define GATHER_NS (50 * NS_PER_MS)
 
 enum {
@@ -25,8 +25,8 @@ struct batch {
 
 struct outbox {
 	struct client *recorder;
-	bool is_current; /* the recorder has all of this program's protocol */
-	GQueue awaited;	 /* for each request sent, its reply, or NULL if it is our own */
+	bool has_full_protocol; /* the recorder has all of this program's protocol */
+	GQueue awaited;		/* for each request sent, its reply, or NULL if it is our own */
 	GPtrArray *batches;
 	uint64_t gathering_since_ns;
 	uint64_t lost[LOSS_KINDS]; /* of which the recorder has not been told */
@@ -64,7 +64,7 @@ static void enqueue(struct outbox *outbox, const char *line, struct reply *reply
 
 static void tell_losses(struct outbox *outbox)
 {
-	for (enum loss_kind kind = 0; kind < LOSS_KINDS && outbox->is_current; kind++) {
+	for (enum loss_kind kind = 0; kind < LOSS_KINDS && outbox->has_full_protocol; kind++) {
 		if (!outbox->lost[kind])
 			continue;
 
@@ -80,21 +80,21 @@ static void send_request(struct outbox *outbox, const char *line, enum loss_kind
 			 uint64_t count, struct reply *reply)
 {
 	const bool has_reserve = kind == LOSS_MARKERS || kind == LOSS_REQUESTS;
-	const char *obstacle = outbox->recorder_gone ? "the recorder has stopped" : NULL;
+	const char *refusal = outbox->recorder_gone ? "the recorder has stopped" : NULL;
 
 	if (client_unsent_bytes(outbox->recorder) >
 	    (size_t)UNSENT_MAX_BYTES + (has_reserve ? MARKER_RESERVE_BYTES : 0))
-		obstacle = "the recorder does not keep up";
-	if (!obstacle) {
+		refusal = "the recorder does not keep up";
+	if (!refusal) {
 		tell_losses(outbox);
 		enqueue(outbox, line, reply);
 		return;
 	}
 	outbox->lost[kind] += count;
 	if (reply)
-		reply_fail(reply, obstacle);
+		reply_fail(reply, refusal);
 	else
-		outbox_warn(outbox, obstacle);
+		outbox_warn(outbox, refusal);
 }
 
 static void send_batches(struct outbox *outbox)
@@ -122,7 +122,7 @@ void outbox_result(struct outbox *outbox, const struct result *result)
 {
 	struct batch *batch = find_batch(outbox, result->name);
 
-	if (batch && outbox->is_current && batch_takes(batch, result)) {
+	if (batch && outbox->has_full_protocol && batch_takes(batch, result)) {
 		line_add_value(batch->line, result->value, ++batch->count == 2);
 		return;
 	}
@@ -138,7 +138,7 @@ void outbox_result(struct outbox *outbox, const struct result *result)
 
 void outbox_add_due(const struct outbox *outbox, GString *line, uint64_t due_ns)
 {
-	if (outbox->is_current)
+	if (outbox->has_full_protocol)
 		line_add_number(line, "clock_ns", due_ns);
 }
 
@@ -158,7 +158,7 @@ void outbox_progress(struct outbox *outbox, const char *line)
 
 void outbox_aborted(struct outbox *outbox)
 {
-	if (outbox->is_current)
+	if (outbox->has_full_protocol)
 		send_request(outbox, "aborted", LOSS_REQUESTS, 1, NULL);
 }
 
@@ -245,7 +245,7 @@ struct outbox *outbox_new(struct client *recorder, int protocol_level)
 	struct outbox *outbox = NEW(struct outbox, 1);
 
 	outbox->recorder = recorder;
-	outbox->is_current = protocol_level >= PROTOCOL_LEVEL;
+	outbox->has_full_protocol = protocol_level >= PROTOCOL_LEVEL;
 	outbox->batches = g_ptr_array_new_with_free_func(batch_free);
 	return outbox;
 }

@@ -16,8 +16,7 @@ struct outbox *outbox_new(struct client *recorder, int protocol_level);
 /* Fails the replies that are still awaited. Accepts NULL. */
 void outbox_free(struct outbox *outbox);
 
-/* While many answers are awaited, results gather briefly, so that a flood of them makes few
- * requests. */
+/* While many answers are awaited, results are batched briefly, to make fewer requests. */
 void outbox_result(struct outbox *outbox, const struct result *result);
 /* `due_ns`, by clock_ns(), is when the phase should have started. */
 void outbox_mark(struct outbox *outbox, const char *phase, uint64_t due_ns);

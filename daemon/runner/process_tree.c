@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "runner/process_tree.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
+
+#include "base/file.h"
 
 /* Fields of /proc/PID/stat, numbered as proc(5) does. */
 enum {
@@ -22,20 +22,13 @@ enum {
 
 bool process_read(pid_t pid, struct process *process)
 {
-	char text[1024];
+	g_autofree char *text = file_read("/proc/%d/stat", pid);
 	uint64_t fields[FIELD_STARTTIME + 1] = {};
 
-	snprintf(text, sizeof(text), "/proc/%d/stat", pid);
+	const char *name = text ? strchr(text, '(') : NULL;
+	char *rest = name ? strrchr(name, ')') : NULL;
 
-	scoped(close) int fd = open(text, O_RDONLY | O_CLOEXEC);
-	const ssize_t bytes = fd < 0 ? -1 : read(fd, text, sizeof(text) - 1);
-
-	text[MAX(bytes, 0)] = '\0';
-
-	const char *name = strchr(text, '(');
-	char *rest = strrchr(text, ')');
-
-	if (!name || !rest || strlen(rest) < strlen(") S "))
+	if (!rest || strlen(rest) < strlen(") S "))
 		return false;
 	*rest = '\0';
 	rest += strlen(") S");

@@ -97,7 +97,7 @@ static int on_mark(const char *phase, void *context)
 	return 0;
 }
 
-/* A run's other tags are the user's to give. */
+/* Of the tags that the output yields, only this one is recorded. */
 static int on_tag(const char *key, const char *value G_GNUC_UNUSED, void *context)
 {
 	const struct relay *relay = context;
@@ -125,7 +125,10 @@ static void scrape(struct relay *relay, enum scrape_stream stream, const char *b
 		outbox_warn(relay->outbox, error_text());
 }
 
-/* A mark is made when its line ends, but was due when "Measuring... " was printed. */
+/*
+ * A mark is made when its line ends, but was due when the line first matched: a benchmark may
+ * print "Measuring... " long before the newline.
+ */
 void relay_feed(struct relay *relay, enum scrape_stream stream, const char *bytes, size_t size,
 		uint64_t since_ns)
 {
@@ -144,7 +147,7 @@ void relay_feed(struct relay *relay, enum scrape_stream stream, const char *byte
 	send_progress(relay);
 }
 
-/* Another user's process that an earlier repetition left behind is not the command's. */
+/* Among our descendants, those that an earlier repetition left behind may not. */
 static bool may_send_requests(const struct relay *relay, const struct ucred *peer)
 {
 	struct process branch;
@@ -178,7 +181,7 @@ static bool is_boundary(enum verb verb)
 	return verb == VERB_MARK || verb == VERB_BEGIN || verb == VERB_END;
 }
 
-/* Gives the request the time at which it was due, only if the recorder takes that. */
+/* Sets the request's clock_ns to when it was due, or drops it for a recorder that lacks it. */
 static void time_boundary(const struct relay *relay, GString *line, uint64_t given_ns)
 {
 	const char *given = given_ns ? g_strrstr(line->str, " clock_ns=") : NULL;
@@ -256,8 +259,6 @@ int relay_finish(struct relay *relay, GString *release, uint64_t due_ns, GPtrArr
 static int add_patterns(struct scraper *scraper, const GPtrArray *patterns, const char *flag,
 			int (*add)(struct scraper *, const char *))
 {
-	if (!patterns)
-		return 0;
 	for_each(const char *, pattern, patterns)
 		if (add(scraper, pattern) < 0)
 			return fail_within(-EUSAGE, "%s", flag);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Carries all that the command has to say to the recorder, over the one connection that holds the
- * run: requests to its socket, and what is read from its output. So they keep their order, and
+ * Passes the requests to the command's socket, and what is read from its output, to the recorder
+ * over the one connection that holds the run. So they keep their order, and
  * none can reach a later run.
  */
 #pragma once
@@ -45,8 +45,7 @@ void relay_pollfds(const struct relay *relay, struct pollfd watched[RELAY_POLLFD
 /* Does what is ready, without blocking. */
 void relay_advance(struct relay *relay, const struct pollfd watched[RELAY_POLLFDS]);
 
-/* Sends what is left and then the `release` that was due at `due_ns`, and gives the answer to it.
- */
+/* Sends what is left, then the `release` that was due at `due_ns`, and gives its answer. */
 int relay_finish(struct relay *relay, GString *release, uint64_t due_ns, GPtrArray **answer);
 /* The results that have passed, as pairs of name and latest value, for people. */
 const GPtrArray *relay_results(const struct relay *relay);

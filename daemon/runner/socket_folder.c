@@ -2,11 +2,11 @@
 #include "runner/socket_folder.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "control/socket.h"
 #include "runner/process_tree.h"
 
@@ -39,23 +39,15 @@ static void remove_if_left_over(const char *path)
 		remove_folder(fd, path);
 }
 
-static void remove_leftovers(void)
-{
-	glob_t found = {};
-
-	glob(USUAL_PARENT FOLDER_PREFIX "*", GLOB_NOSORT, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		remove_if_left_over(found.gl_pathv[i]);
-	globfree(&found);
-}
-
 int socket_folder_open(struct socket_folder *folder)
 {
 	const char *parent = access(USUAL_PARENT, W_OK) == 0 ? USUAL_PARENT : g_get_tmp_dir();
 	g_autofree char *path = g_strdup_printf("%s" FOLDER_PREFIX "%d-XXXXXX", parent, getpid());
 	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+	g_autoptr(GPtrArray) others = file_glob(USUAL_PARENT FOLDER_PREFIX "*");
 
-	remove_leftovers();
+	for_each(const char *, other, others)
+		remove_if_left_over(other);
 	if (!mkdtemp(path))
 		return fail_errno("cannot make a folder for the command's socket in %s", parent);
 	folder->socket = g_build_filename(path, SOCKET_NAME, NULL);
@@ -107,16 +99,12 @@ static bool is_folder_of(const char *folder, pid_t pid)
 
 static char *find_socket_of(pid_t pid)
 {
-	g_autofree char *pattern = g_strdup_printf(USUAL_PARENT FOLDER_PREFIX "%d-*", pid);
-	char *socket = NULL;
-	glob_t found = {};
+	g_autoptr(GPtrArray) folders = file_glob(USUAL_PARENT FOLDER_PREFIX "%d-*", pid);
 
-	glob(pattern, 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc && !socket; i++)
-		if (is_folder_of(found.gl_pathv[i], pid))
-			socket = g_build_filename(found.gl_pathv[i], SOCKET_NAME, NULL);
-	globfree(&found);
-	return socket;
+	for_each(const char *, folder, folders)
+		if (is_folder_of(folder, pid))
+			return g_build_filename(folder, SOCKET_NAME, NULL);
+	return NULL;
 }
 
 char *socket_folder_find_enclosing(void)

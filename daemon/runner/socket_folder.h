@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The folder that `run` makes for one execution of its command. It holds the command's control
- * socket, and a link to this program for its PATH, which so gains nothing else.
+ * socket, and a link to this program, so that the command's PATH gains this program alone.
  */
 #pragma once
 

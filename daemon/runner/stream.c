@@ -188,6 +188,7 @@ bool stream_await_writable(int fd, bool exits_now)
 	return true;
 }
 
+/* In a child: writes what is left, and then copies on until the input ends. */
 static _Noreturn void become_copier(struct stream *stream)
 {
 	sigset_t none;

@@ -7,8 +7,7 @@
 
 #include "base/base.h"
 
-/* `since_ns`, by clock_ns(), is the earliest time at which the command may have written the bytes.
- */
+/* The command wrote the bytes at `since_ns`, by clock_ns(), or later. */
 typedef void stream_reader(int target_fd, const char *bytes, size_t size, uint64_t since_ns,
 			   void *context);
 
@@ -18,11 +17,11 @@ struct stream {
 	int to;
 	dev_t terminal; /* the command's side, if that is a pseudo-terminal; else 0 */
 	GString *unwritten;
-	size_t written;	    /* of that */
+	size_t written;	    /* how much of `unwritten` has gone out since it was last cut */
 	uint64_t paused_ns; /* when reading stopped because too much is unwritten, or 0 */
 	bool to_file;
 	bool failed;
-	bool reader_gone;  /* of our output */
+	bool reader_gone;  /* nobody reads our output any more */
 	bool owes_sigpipe; /* the command has written to its terminal since; the caller sends it */
 	stream_reader *read;
 	void *context;

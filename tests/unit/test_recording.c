@@ -37,7 +37,7 @@ static unsigned int sample_and_commit(struct recording *recording)
 
 	const unsigned int used = allocations - before;
 
-	db_writer_push(recording->writer, job_new(JOB_COMMIT, NULL));
+	db_writer_push(recording->writer, job_new((struct job){ JOB_COMMIT }));
 	db_writer_await_attempt(recording->writer);
 	return used;
 }

@@ -199,16 +199,10 @@ static void sample_losses(struct ebpf_context *ebpf)
 {
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
 		const uint64_t count = TAKE(ebpf->shared->lost[loss]);
-		char detail[96];
 
 		put_lost(ebpf, loss, count);
 		put_lost(ebpf, LOSSES, count);
-		if (!count)
-			continue;
-		snprintf(detail, sizeof(detail), "{\"what\":\"%s\",\"count\":%" PRIu64 "}",
-			 loss_names[loss], count);
-		sampler_event(ebpf->collector->sampler,
-			      &(struct event){ "lost", .detail = detail });
+		collector_event_lost(ebpf->collector, loss_names[loss], count);
 	}
 }
 
@@ -269,4 +263,5 @@ static void ebpf_open(struct collector *collector)
 					 probe_metric(ebpf_metrics, "self.probe_ns"), SCOPE_SYSTEM);
 }
 
+/* Its name is a heading of `reclaimscope manual metrics`. */
 const struct source ebpf_source = { "tracer", ebpf_metrics, ebpf_open };

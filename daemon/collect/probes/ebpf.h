@@ -62,6 +62,5 @@ void *ebpf_memory(struct ebpf_context *ebpf, enum shared_map map);
 /* Why programs can't recognise an lruvec by its address on this machine, or NULL. */
 const char *ebpf_why_no_lruvecs(const struct ebpf_context *ebpf);
 
-/* The kernel function at an address, or the address in hex. It lives as long as the eBPF context.
- */
+/* The kernel function at an address, or the address in hex. It lives as long as the context. */
 const char *ebpf_symbol(struct ebpf_context *ebpf, uint64_t address);

@@ -2,18 +2,14 @@
 /* Events that programs put in a ring buffer, and that wait there for the next sample. */
 #pragma once
 
+#include "base/json.h"
 #include "collect/probes/ebpf.h"
 
-/* Appends the members of the JSON object to `detail`, and fills in the rest of `event`. */
-typedef void event_reader(struct ebpf_context *ebpf, const void *record, GString *detail,
-			  struct event *event);
+/* Adds the members of the event's JSON object to `detail`, and returns the rest of the event. */
+typedef struct event event_reader(struct ebpf_context *ebpf, const void *record, GString *detail);
 
 /* Adds a step that makes an event of each record in a ring. */
-void events_follow(struct ebpf_context *ebpf, enum shared_map ring, event_reader *read);
-
-/* Appends `"key":"text",` or, for NULL, `"key":null,`. */
-void detail_add_text(GString *detail, const char *key, const char *text);
-void detail_add_number(GString *detail, const char *key, uint64_t number);
+void events_follow(struct ebpf_context *ebpf, enum shared_map map, event_reader *read);
 
 /* A process name as UTF-8, which the kernel's may not be: it cuts names at any byte. */
 struct comm {

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the running kernel has, by its BTF. `kind` is a BTF_KIND_*. Without BTF, the answer is no.
- */
+/* What the running kernel has. `kind` is a BTF_KIND_*. With a NULL `btf`, the answer is no. */
 #pragma once
 
 #include <bpf/btf.h>

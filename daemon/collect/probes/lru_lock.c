@@ -144,8 +144,7 @@ static void weigh_windows(struct lru_lock *lock)
 		return;
 	sampler_set_coverage(lock->ebpf->collector->sampler, COVERAGE_LOCK,
 			     seen_ns / (seen_ns + times.blind_ns));
-	/* Without a window, a short blind time is that of attaching after a marker, and is ignored.
-	 */
+	/* A short blind time without a window is that of attaching after a marker: ignore it. */
 	if (times.window_ns)
 		lock->window_scale += (double)times.blind_ns / times.window_ns;
 	else if (times.blind_ns > times.exact_ns / 10)

@@ -2,6 +2,7 @@
 /* The multi-generational LRU. It samples before reclaim, which needs to know whether it is on. */
 #include <time.h>
 
+#include "base/json.h"
 #include "collect/probes/cgroup_lookup.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/probe.h"
@@ -162,9 +163,8 @@ static void mglru_sample(void *state, const char *switch_text)
 	else
 		track_put(mglru->enabled, on);
 	if (on >= 0 && on != was_on) {
-		sampler_event(mglru->ebpf->collector->sampler,
-			      &(struct event){ "mglru", .detail = on ? "{\"enabled\":true}"
-								     : "{\"enabled\":false}" });
+		json_bool(collector_event_begin(mglru->ebpf->collector), "enabled", on);
+		collector_event_end(mglru->ebpf->collector, (struct event){ "mglru" });
 		follow_switch(mglru, on);
 	}
 	if (!mglru->rollup)

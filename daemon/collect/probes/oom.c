@@ -9,19 +9,18 @@
 #include "collect/probes/rollup.h"
 #include "oom.skel.h"
 
-static void read_kill(struct ebpf_context *ebpf, const void *record, GString *detail,
-		      struct event *event)
+static struct event read_kill(struct ebpf_context *ebpf, const void *record, GString *detail)
 {
 	const struct oom_event *kill = record;
 
-	detail_add_text(detail, "victim", event_comm(kill->comm).text);
-	detail_add_number(detail, "pid", kill->pid);
-	detail_add_number(detail, "rss_bytes", kill->rss_pages * getpagesize());
-	detail_add_text(detail, "cgroup", cgroup_lookup_path(ebpf->cgroup_lookup, kill->cgroup));
-	detail_add_text(detail, "constraint", kill->limit_cgroup ? "cgroup" : "global");
-	detail_add_text(detail, "limit_cgroup",
-			cgroup_lookup_path(ebpf->cgroup_lookup, kill->limit_cgroup));
-	*event = (struct event){ "oom", kill->at_ns };
+	json_text(detail, "victim", event_comm(kill->comm).text);
+	json_uint(detail, "pid", kill->pid);
+	json_uint(detail, "rss_bytes", kill->rss_pages * getpagesize());
+	json_text(detail, "cgroup", cgroup_lookup_path(ebpf->cgroup_lookup, kill->cgroup));
+	json_text(detail, "constraint", kill->limit_cgroup ? "cgroup" : "global");
+	json_text(detail, "limit_cgroup",
+		  cgroup_lookup_path(ebpf->cgroup_lookup, kill->limit_cgroup));
+	return (struct event){ "oom", kill->at_ns };
 }
 
 static void oom_open(struct collector *collector)

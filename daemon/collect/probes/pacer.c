@@ -139,8 +139,7 @@ void pacer_step(struct pacer *pacer, const struct pacer_news *news)
 	if (news->switch_ns)
 		pacer->switch_ns = pacer->switch_ns / 2 + news->switch_ns;
 
-	/* A new phase starts steady: it may be short, and the last one's load says nothing of it.
-	 */
+	/* A new phase starts steady: it may be short, and need not have the last one's load. */
 	if (news->new_phase && pacer->pace != PACE_STEADY && !is_in_debt(pacer))
 		go_steady(pacer);
 	else if (pacer->pace == PACE_STEADY)

@@ -109,23 +109,22 @@ struct reclaim {
 	struct rollup *rollup;
 };
 
-static void read_stall(struct ebpf_context *ebpf, const void *record, GString *detail,
-		       struct event *event)
+static struct event read_stall(struct ebpf_context *ebpf, const void *record, GString *detail)
 {
 	const struct stall_event *stall = record;
 
-	detail_add_text(detail, "task", event_comm(stall->comm).text);
-	detail_add_number(detail, "pid", stall->pid);
-	detail_add_text(detail, "cgroup", cgroup_lookup_path(ebpf->cgroup_lookup, stall->cgroup));
+	json_text(detail, "task", event_comm(stall->comm).text);
+	json_uint(detail, "pid", stall->pid);
+	json_text(detail, "cgroup", cgroup_lookup_path(ebpf->cgroup_lookup, stall->cgroup));
 	/* Compaction that was asked for through /proc has the order -1. */
 	if ((int32_t)stall->order < 0)
-		detail_add_text(detail, "order", NULL);
+		json_text(detail, "order", NULL);
 	else
-		detail_add_number(detail, "order", stall->order);
-	detail_add_text(detail, "reclaim", stall_names[stall->family]);
-	detail_add_number(detail, "ns", stall->ns);
-	*event = (struct event){ "stall", stall->start_ns + stall->ns, .kernel_stack = stall->stack,
-				 .kernel_stack_depth = stall->frames };
+		json_uint(detail, "order", stall->order);
+	json_text(detail, "reclaim", stall_names[stall->family]);
+	json_uint(detail, "ns", stall->ns);
+	return (struct event){ "stall", stall->start_ns + stall->ns, .kernel_stack = stall->stack,
+			       .kernel_stack_depth = stall->frames };
 }
 
 static void measure(const struct reclaim *reclaim, size_t probe, bool measured)
