@@ -23,7 +23,10 @@ CROSS JOIN scope c ON c.id = e.scope_id;
 -- Each span at each tick of the sealed blocks, with where its code starts in the chunk.
 CREATE VIEW private_packed AS
 SELECT s.*, b.phase_seq, p.name AS phase, r.started, r.untimed, t.n, t.at_ns, t.length_ns,
-	t.fault_coverage, t.lock_coverage, a.bytes, k.base, k.step, k.bits, k.hole, k.data,
+	CASE WHEN s.coverage_group = 0 THEN 1.0 ELSE ifnull((SELECT seen / 8388608.0 FROM coverage
+		WHERE run_id = r.id AND n = t.n AND coverage_group = s.coverage_group), 1.0) END
+		AS coverage,
+	a.bytes, k.base, k.step, k.bits, k.hole, k.data,
 	(t.n - max(b.first_tick, s.first_tick)) * k.bits / 8 + 1 AS byte,
 	(t.n - max(b.first_tick, s.first_tick)) * k.bits % 8 AS shift
 FROM alphabet a
@@ -40,7 +43,8 @@ CROSS JOIN tick t ON t.run_id = r.id
 -- which nullif() leaves alone and which adds nothing; one that is listed with 0 is unknown.
 CREATE VIEW private_tail AS
 SELECT s.*, b.phase_seq, p.name AS phase, r.started, r.untimed, t.n, t.at_ns, t.length_ns,
-	CASE s.coverage_group WHEN 1 THEN t.fault_coverage WHEN 2 THEN t.lock_coverage ELSE 1.0 END
+	CASE WHEN s.coverage_group = 0 THEN 1.0 ELSE ifnull((SELECT seen / 8388608.0 FROM coverage
+		WHERE run_id = r.id AND n = t.n AND coverage_group = s.coverage_group), 1.0) END
 		AS coverage,
 	0 + nullif(ifnull(CAST(substr(l.changes,
 		nullif(instr(l.changes, CAST(',' || s.slot || ':' AS BLOB)), 0) + length(s.slot) + 2,
@@ -84,8 +88,7 @@ SELECT run_id, phase, phase_seq, n = 0 AS opening, ifnull(started, 0) + at_ns / 
 		CASE WHEN shift + bits > 48
 			THEN (instr(bytes, substr(data, byte + 6, 1)) - 1) << 48 ELSE 0 END
 	) >> shift) & ((1 << bits) - 1), hole) END AS value,
-	CASE coverage_group WHEN 1 THEN fault_coverage WHEN 2 THEN lock_coverage ELSE 1.0 END
-		AS coverage
+	coverage
 FROM private_packed
 UNION ALL
 SELECT run_id, phase, phase_seq, n = 0, ifnull(started, 0) + at_ns / 1e9,
@@ -106,7 +109,8 @@ SELECT s.*, p.name AS phase, p.seq AS phase_seq, r.untimed,
 	ifnull(x.excess, 0) AS sealed_excess, ifnull(x.unknown_ns, 0) AS sealed_unknown_ns,
 	ifnull(x.missed_ns, 0) AS sealed_missed_ns,
 	CASE WHEN l.id IS NULL THEN 0 ELSE t.length_ns END AS tail_ns,
-	CASE s.coverage_group WHEN 1 THEN t.fault_coverage WHEN 2 THEN t.lock_coverage ELSE 1.0 END
+	CASE WHEN s.coverage_group = 0 THEN 1.0 ELSE ifnull((SELECT seen / 8388608.0 FROM coverage
+		WHERE run_id = r.id AND n = t.n AND coverage_group = s.coverage_group), 1.0) END
 		AS coverage,
 	0 + nullif(ifnull(CAST(substr(l.changes,
 		nullif(instr(l.changes, CAST(',' || s.slot || ':' AS BLOB)), 0) + length(s.slot) + 2,
@@ -149,6 +153,8 @@ CREATE VIEW probes AS SELECT run_id, name, status, method, reason FROM probe;
 
 CREATE VIEW metrics AS
 SELECT name, kind, unit, label, description FROM metric WHERE kind <> 'reading';
+
+CREATE VIEW scopes AS SELECT name AS scope, type FROM scope;
 
 CREATE VIEW phases AS
 SELECT p.run_id, p.name AS phase, r.started + p.start_ns / 1e9 AS started,

@@ -2,9 +2,9 @@
 -- is the next node's, `weights` starts at this one's, and `lengths` has the length of each earlier
 -- path in eight digits. It hands its stacks out as JSON, written without the JSON functions, which
 -- SQLite 3.40 refuses in a view when trusted_schema is off.
-CREATE VIEW stacks AS
-SELECT c.run_id, p.name AS phase, c.phase_seq, s.text AS scope, t.comm, n.value AS stack,
-	sum(n.key + 0) AS samples, sum(n.key * t.ns_per_weight) AS cpu_ns
+CREATE VIEW private_stack AS
+SELECT c.run_id, p.name AS phase, c.phase_seq, c.kind, s.text AS scope, t.comm, t.role, t.cause,
+	n.value AS stack, n.key + 0 AS weight, t.ns_per_weight
 FROM profile_chunk c
 CROSS JOIN phase p ON p.run_id = c.run_id AND p.seq = c.phase_seq
 CROSS JOIN profile_tree t ON t.run_id = c.run_id AND t.chunk = c.seq
@@ -27,8 +27,18 @@ CROSS JOIN json_each((
 	SELECT '{' || group_concat('"' || substr(weights, 1, instr(weights, ',') - 1) || '":"'
 		|| replace(replace(path, '\', '\\'), '"', '\"') || '"') || '}'
 	FROM walk WHERE ends
-)) n
-GROUP BY c.run_id, c.phase_seq, p.name, s.text, t.comm, n.value;
+)) n;
+
+CREATE VIEW stacks AS
+SELECT run_id, phase, phase_seq, scope, comm, stack,
+	sum(weight) AS samples, sum(weight * ns_per_weight) AS cpu_ns
+FROM private_stack WHERE kind = 'cpu'
+GROUP BY run_id, phase_seq, phase, scope, comm, stack;
+
+CREATE VIEW waits AS
+SELECT run_id, phase, phase_seq, scope, comm, role, cause, stack, sum(weight * ns_per_weight) AS ns
+FROM private_stack WHERE kind = 'waits'
+GROUP BY run_id, phase_seq, phase, scope, comm, role, cause, stack;
 
 CREATE VIEW functions AS
 SELECT run_id, phase, phase_seq, scope, object, function,
@@ -49,5 +59,6 @@ FROM (
 	CROSS JOIN profile_frame f
 		ON f.run_id = t.run_id AND f.id = unicode(substr(t.frames, n.key + 1, 1))
 	CROSS JOIN profile_word o ON o.run_id = f.run_id AND o.id = f.object
+	WHERE c.kind = 'cpu'
 )
 GROUP BY run_id, phase_seq, phase, function, object, scope;

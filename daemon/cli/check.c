@@ -10,8 +10,10 @@ static int check(char **arguments)
 	g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
 	const GPtrArray *runs = NULL;
 
-	TRY(store_open(path, STORE_READ, &store));
-	store_verify(store, problems);
+	TRY(store_open(path, STORE_INSPECT, &store));
+
+	const int unchecked = store_verify(store, problems);
+
 	for_each(const char *, problem, problems)
 		print_wrapped(stdout, UINT_MAX, 0, "%s", problem);
 	if (problems->len)
@@ -23,6 +25,10 @@ static int check(char **arguments)
 	TRY(store_runs(store, &runs));
 	print_wrapped(stdout, UINT_MAX, 0, "%s: ok, %u run%s", path, runs->len,
 		      runs->len == 1 ? "" : "s");
+	if (unchecked)
+		log_info(
+			"%s has format 1, without checksums: a changed result, tag or profile would go unnoticed",
+			path);
 	return 0;
 }
 
@@ -31,9 +37,10 @@ const struct command check_command = {
 	.arguments = "[FILE]",
 	.summary = "verify a database",
 	.description =
-		"Reads a whole database: SQLite's own structure, every sample and profile, "
-		"and each stored total against its samples. It lists what is wrong and exits "
-		"with 1, or prints ok. It can run while the file is being recorded into.",
+		"Reads a whole database: SQLite's own structure, each run against its checksum, "
+		"every sample and profile, and each stored total against its samples. It lists "
+		"what is wrong and exits with 1, or prints ok."
+		" It can run while the file is being recorded into.",
 	.examples = "reclaimscope check\nreclaimscope check from-the-lab.db",
 	.flags = db_flag,
 	.max_arguments = 1,

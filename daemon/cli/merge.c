@@ -9,7 +9,7 @@ static int merge_file(struct store *to, const char *path)
 	unsigned int counts[COPY_EXTENDED + 1] = {};
 	const GPtrArray *runs = NULL;
 
-	TRY(store_open(path, STORE_READ, &from));
+	TRY(store_open(path, STORE_INSPECT, &from));
 	TRY(store_runs(from, &runs));
 	for_each(const struct run *, run, runs) {
 		const int outcome = store_copy_run(to, from, run, NULL);
@@ -36,7 +36,8 @@ static int check_source(const char *path, const char *target)
 	if (real_path && !g_strcmp0(real_path, real_target))
 		return fail(-EUSAGE, "%s is the database to merge into; leave it out of the list",
 			    path);
-	return store_open(path, STORE_READ, &store);
+	/* Waiting for a recorder's log is left to the copying. */
+	return store_open_again(path, STORE_INSPECT, &(bool){ true }, &store);
 }
 
 static int merge(char **arguments)

@@ -13,6 +13,8 @@ static struct {
 	unsigned int count;
 } options = { .refresh_ns = NS_PER_S };
 
+static bool log_given_up;
+
 /* The file is open only while it is read: a reader that stayed would make the WAL grow. */
 static int draw_once(const char *path)
 {
@@ -20,7 +22,7 @@ static int draw_once(const char *path)
 	scoped(store_free) struct store *store = NULL;
 	g_autoptr(GPtrArray) lines = NULL;
 
-	TRY(store_open(path, STORE_READ, &store));
+	TRY(store_open_again(path, STORE_READ, &log_given_up, &store));
 	TRY(top_draw(store, &screen, &lines));
 	terminal_show(lines);
 	return 0;
@@ -43,7 +45,7 @@ static int print_once(const char *path, struct top_cursor *cursor, unsigned int 
 {
 	scoped(store_free) struct store *store = NULL;
 
-	TRY(store_open(path, STORE_READ, &store));
+	TRY(store_open_again(path, STORE_READ, &log_given_up, &store));
 	TRY(top_print_lines(stdout, store, cursor, most));
 	return fflush(stdout) ? fail_errno("can't write the output") : 0;
 }

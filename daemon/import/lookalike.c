@@ -2,6 +2,7 @@
 #include "import/lookalike.h"
 
 #include "scores/pattern.h"
+#include "store/store.h"
 
 #define USE_DUMPS "give dumps of /proc/vmstat or /proc/meminfo instead"
 #define USE_VMSTAT "give the output of 'vmstat -t 1', or dumps of /proc/vmstat"
@@ -22,7 +23,7 @@ static const struct {
 	{ "PERFILE2", "it is a perf.data file; give the output of 'perf script' instead" },
 	{ "\x17\x08\x44tracing", "it is a trace of trace-cmd; for a profile, " USE_PERF },
 	{ "\x96\xd5\x75\x21", "it is a data file of sar; " USE_VMSTAT },
-	{ "SQLite format 3", "it is a database; 'reclaimscope merge' joins those" },
+	{ SQLITE_MAGIC, "it is a database; 'reclaimscope merge' joins those" },
 	{ "PK\x03\x04", "it is a ZIP archive or a workbook; unpack it, or save the sheet as CSV" },
 	{ "\xd0\xcf\x11\xe0", "it is a workbook or a document; save the sheet as CSV" },
 	{ "ustar", "it is a tar archive; unpack it, and give the files", 257 },

@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "base/scratch.h"
+#include "store/store.h"
 
 static const struct {
 	const char *format;
@@ -86,7 +87,7 @@ static FILE *open_compressed(int fd)
 
 static bool is_database(const char *path)
 {
-	static const char magic[] = "SQLite format 3";
+	static const char magic[] = SQLITE_MAGIC;
 	char start[sizeof(magic)];
 	/* Left open: closing any descriptor of a database drops this process's locks on it. */
 	const int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -26,7 +26,7 @@ int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GAr
 		const struct span span = {
 			.slot = (uint32_t)query_int(&q, 0),
 			.is_gauge = query_int(&q, 1),
-			.coverage = (uint64_t)query_int(&q, 2) % COVERAGE_GROUPS,
+			.coverage_group = (unsigned int)query_int(&q, 2),
 			.level = (uint64_t)query_int(&q, 3),
 			.ticks = { query_int(&q, 4), query_int(&q, 5) },
 			.series_id = query_int(&q, 6),
@@ -39,23 +39,18 @@ int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GAr
 	return 0;
 }
 
+static int compare_slot(const void *slot, const void *element)
+{
+	const int64_t a = *(const int64_t *)slot, b = ((const struct span *)element)->slot;
+
+	return (a > b) - (a < b);
+}
+
 struct span *spans_find(const GArray *spans, int64_t slot)
 {
-	unsigned int low = 0;
-	unsigned int high = spans->len;
-
-	while (low < high) {
-		const unsigned int middle = low + (high - low) / 2;
-		struct span *span = &g_array_index(spans, struct span, middle);
-
-		if (span->slot == slot)
-			return span;
-		if (span->slot < slot)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return NULL;
+	return spans->len
+		       ? bsearch(&slot, spans->data, spans->len, sizeof(struct span), compare_slot)
+		       : NULL;
 }
 
 struct block block_from_row(const struct query *q)
@@ -72,23 +67,21 @@ struct block block_from_row(const struct query *q)
 void block_clear(struct block *block)
 {
 	g_clear_pointer(&block->moments, g_array_unref);
+	g_clear_pointer(&block->coverage, g_hash_table_unref);
 }
 
 static int load_moments(struct store *store, struct block *block)
 {
 	scoped(query_end) struct query q =
 		store_query(store,
-			    "SELECT at_ns, length_ns, fault_coverage, lock_coverage FROM tick "
+			    "SELECT at_ns, length_ns FROM tick "
 			    "WHERE run_id = ? AND n BETWEEN ? AND ? ORDER BY n",
 			    "lll", block->run_id, block->ticks.first, block->ticks.last);
 
 	block->moments = g_array_new(false, false, sizeof(struct moment));
 	while (query_next(&q)) {
-		const struct moment moment = {
-			.at_ns = (uint64_t)query_int(&q, 0),
-			.length_ns = (uint64_t)query_int(&q, 1),
-			.coverage = { 1, query_double(&q, 2), query_double(&q, 3) },
-		};
+		const struct moment moment = { (uint64_t)query_int(&q, 0),
+					       (uint64_t)query_int(&q, 1) };
 
 		g_array_append_val(block->moments, moment);
 	}
@@ -96,6 +89,37 @@ static int load_moments(struct store *store, struct block *block)
 	if (block->moments->len != range_size(block->ticks))
 		return store_damaged(store, "samples are missing");
 	return 0;
+}
+
+static int load_coverage(struct store *store, struct block *block)
+{
+	const unsigned int count = block->moments->len;
+	scoped(query_end) struct query q = store_query(
+		store,
+		"SELECT coverage_group, n - ?2, seen FROM coverage WHERE run_id = ?1 AND n BETWEEN ?2 AND ?3",
+		"lll", block->run_id, block->ticks.first, block->ticks.last);
+
+	block->coverage = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	while (query_next(&q)) {
+		void *group = GUINT_TO_POINTER(query_int(&q, 0));
+		double *coverage = g_hash_table_lookup(block->coverage, group);
+
+		if ((uint64_t)query_int(&q, 1) >= count)
+			return store_damaged(store, "a coverage belongs to no sample");
+		if (!coverage) {
+			coverage = NEW(double, count);
+			for (unsigned int i = 0; i < count; i++)
+				coverage[i] = 1;
+			g_hash_table_insert(block->coverage, group, coverage);
+		}
+		coverage[query_int(&q, 1)] = query_double(&q, 2) / COVERAGE_STEPS;
+	}
+	return q.error;
+}
+
+const double *block_coverage(const struct block *block, const struct span *span)
+{
+	return g_hash_table_lookup(block->coverage, GUINT_TO_POINTER(span->coverage_group));
 }
 
 /* Reads one ",SLOT:EXCESS", and returns what follows it, or NULL if it is malformed. */
@@ -189,6 +213,7 @@ int block_load(struct store *store, struct block *block, GArray *spans)
 	for_each_value(struct span, span, spans)
 		span_clear(span);
 	TRY(load_moments(store, block));
+	TRY(load_coverage(store, block));
 	if (!block->sealed)
 		return load_tail(store, block, spans);
 	if (spans->len > FEW_SPANS)
@@ -198,19 +223,20 @@ int block_load(struct store *store, struct block *block, GArray *spans)
 	return 0;
 }
 
-void block_add_sums(const struct block *block, const struct span *span, struct tick_range ticks,
-		    struct sums *sums)
+void block_add_sums(const struct block *block, struct span *span, struct tick_range ticks)
 {
 	const struct tick_range held = range_overlap(span->ticks, block->ticks);
+	const double *coverage = block_coverage(block, span);
+	struct sums *sums = &span->sums;
 
-	if (!span->excess && span->coverage == COVERAGE_GROUP_FULL)
+	if (!span->excess && !coverage)
 		return;
 	ticks = range_overlap(ticks, held);
 	for (int64_t n = ticks.first; n <= ticks.last; n++) {
 		const struct moment *moment =
 			&g_array_index(block->moments, struct moment, n - block->ticks.first);
 		const int64_t excess = span->excess ? span->excess[n - held.first] : 0;
-		const double missed = 1 - moment->coverage[span->coverage];
+		const double missed = coverage ? 1 - coverage[n - block->ticks.first] : 0;
 
 		if (excess == EXCESS_UNKNOWN) {
 			sums->unknown_ns += moment->length_ns;

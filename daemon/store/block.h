@@ -23,15 +23,23 @@ static inline unsigned int range_size(struct tick_range range)
 	return range.first > range.last ? 0 : (unsigned int)(range.last - range.first + 1);
 }
 
+/* A row of the table total. */
+struct sums {
+	long double excess; /* exact for a counter, whose sums are whole numbers below 2^64 */
+	uint64_t unknown_ns;
+	uint64_t missed_ns;
+};
+
 struct span {
 	uint32_t slot;
 	bool is_gauge;
-	enum coverage_group coverage;
+	unsigned int coverage_group;
 	uint64_t level;
 	struct tick_range ticks;
 	int64_t series_id;
 	const struct series *series; /* NULL until a reader looks it up */
-	int64_t *excess; /* for its ticks in the block that is loaded; NULL if all are 0 */
+	int64_t *excess;  /* for its ticks in the block that is loaded; NULL if all are 0 */
+	struct sums sums; /* what block_add_sums() has added */
 };
 
 /* A new array of the run's spans that overlap `ticks`, by slot. */
@@ -45,7 +53,8 @@ struct block {
 	int phase_seq;
 	struct tick_range ticks;
 	bool sealed;
-	GArray *moments; /* one for each tick, once it is loaded */
+	GArray *moments;      /* one for each tick, once it is loaded */
+	GHashTable *coverage; /* likewise a double for each tick, by group */
 };
 
 /* The columns for block_from_row(). An open block reaches to its run's latest tick. */
@@ -56,16 +65,10 @@ struct block {
 struct block block_from_row(const struct query *q);
 /* Reads its moments, and the excesses of these spans in place of those of another block. */
 int block_load(struct store *store, struct block *block, GArray *spans);
+/* For each tick of the loaded block; NULL if the span's coverage is 1 throughout. */
+const double *block_coverage(const struct block *block, const struct span *span);
 void block_clear(struct block *block);
 #define block_clear_cleanup block_clear
 
-/* A row of the table total. */
-struct sums {
-	long double excess; /* exact for a counter, whose sums are whole numbers below 2^64 */
-	uint64_t unknown_ns;
-	uint64_t missed_ns;
-};
-
-/* Adds what a span has within `ticks` in the loaded block. */
-void block_add_sums(const struct block *block, const struct span *span, struct tick_range ticks,
-		    struct sums *sums);
+/* Adds what a span has within `ticks` in the loaded block to its sums. */
+void block_add_sums(const struct block *block, struct span *span, struct tick_range ticks);

@@ -1,130 +1,108 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "store/copy.h"
 
-#include "base/text.h"
-#include "store/internal.h"
-#include "store/profile.h"
 #include "store/runs.h"
 #include "store/sampler.h"
+#include "store/tables.h"
 
-struct copy {
+struct run_copy {
 	struct store *to;
 	struct store *from;
+	key_filter *redact;
 	int64_t to_run;
 	int64_t from_run;
+	uint64_t block_offset;	/* from a block's id in `from` to its id in `to` */
 	GHashTable *series_ids; /* in `to`, by the series of `from` */
+	uint64_t checksum_error;
 };
 
-/*
- * `select` takes the old parent id as ?1. `insert` takes the new one as ?1, and the selected
- * columns from ?2 on.
- */
-struct table_copy {
-	const char *select;
-	const char *insert;
-	bool starts_with_series; /* its first column is a series id, which is translated */
-};
-
-static const struct table_copy run_tables[] = {
-	{ "SELECT seq, name, start_ns, end_ns, first_tick, last_tick FROM phase WHERE run_id = ?",
-	  "INSERT INTO phase VALUES (?, ?, ?, ?, ?, ?, ?)" },
-	/* Tags that were given to a shorter copy stay. */
-	{ "SELECT key, value FROM tag WHERE run_id = ?",
-	  "INSERT OR IGNORE INTO tag VALUES (?, ?, ?)" },
-	{ "SELECT name, status, method, reason FROM probe WHERE run_id = ?",
-	  "INSERT INTO probe VALUES (?, ?, ?, ?, ?)" },
-	{ "SELECT phase_seq, name, value, unit, higher_is_better FROM result WHERE run_id = ?",
-	  "INSERT INTO result VALUES (?, ?, ?, ?, ?, ?)" },
-	{ "SELECT phase_seq, at_ns, kind, detail FROM event WHERE run_id = ?",
-	  "INSERT INTO event VALUES (?, ?, ?, ?, ?)" },
-	{ "SELECT digest FROM imported_file WHERE run_id = ?",
-	  "INSERT INTO imported_file VALUES (?, ?)" },
-	{ "SELECT n, at_ns, length_ns, fault_coverage, lock_coverage FROM tick WHERE run_id = ?",
-	  "INSERT INTO tick VALUES (?, ?, ?, ?, ?, ?)" },
-	{ "SELECT phase_seq, slot, excess, unknown_ns, missed_ns FROM total WHERE run_id = ?",
-	  "INSERT INTO total VALUES (?, ?, ?, ?, ?, ?)" },
-	{ "SELECT id & 0xffffffff, changes FROM tail WHERE " PACKED_IDS_OF("?1"),
-	  "INSERT INTO tail VALUES ((? << 32) + ?, ?)" },
-	{ "SELECT series_id, slot, is_gauge, coverage_group, level, first_tick, last_tick "
-	  "FROM span WHERE run_id = ?",
-	  "INSERT INTO span VALUES (?1, ?3, ?2, ?4, ?5, ?6, ?7, ?8)", true },
-	{ "SELECT series_id, phase_seq, at_ns, length_ns, value FROM point WHERE run_id = ?",
-	  "INSERT INTO point VALUES (?1, ?3, ?2, ?4, ?5, ?6)", true },
-};
-
-static const struct table_copy chunks = {
-	"SELECT id & 0xffffffff, base, step, bits, hole, data FROM chunk WHERE " PACKED_IDS_OF(
-		"?1"),
-	"INSERT INTO chunk VALUES ((? << 32) + ?, ?, ?, ?, ?, ?)",
-};
-
-static int translate_series(const struct copy *copy, int64_t from_id, int64_t *to_id)
+/* Gives a value its meaning in the other file, where runs, blocks and series have other ids. */
+static int bind_column(const struct run_copy *copy, const struct run_table *table,
+		       const struct query *row, int column, sqlite3_stmt *insert)
 {
+	const char *name = sqlite3_column_name(row->statement, column);
+	const uint64_t offset = table->in_block || streq(table->name, "block")
+					? copy->block_offset
+					: (uint64_t)copy->to_run - (uint64_t)copy->from_run;
 	const struct series *series = NULL;
+	int64_t id = copy->to_run;
 
-	TRY(store_series(copy->from, from_id, &series));
-	*to_id = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(copy->series_ids, series));
-	if (*to_id)
+	if (streq(name, "series_id")) {
+		TRY(store_series(copy->from, query_int(row, column), &series));
+		id = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(copy->series_ids, series));
+		if (!id)
+			TRY(store_intern_series(copy->to, series, &id));
+		g_hash_table_insert(copy->series_ids, (void *)series, GSIZE_TO_POINTER(id));
+	} else if (column == 0) {
+		id = (int64_t)((uint64_t)query_int(row, 0) + (offset << (table->packed ? 32 : 0)));
+	} else if (!streq(name, "run_id")) {
+		sqlite3_bind_value(insert, column + 1,
+				   sqlite3_column_value(row->statement, column));
 		return 0;
-	TRY(store_intern_series(copy->to, series, to_id));
-	g_hash_table_insert(copy->series_ids, (void *)series, GSIZE_TO_POINTER(*to_id));
+	}
+	sqlite3_bind_int64(insert, column + 1, id);
 	return 0;
 }
 
-static int copy_rows(const struct copy *copy, const struct table_copy *table, int64_t from_parent,
-		     int64_t to_parent)
+static bool is_redacted(const struct run_copy *copy, const char *table, const struct query *row)
 {
-	scoped(query_end) struct query in =
-		store_query(copy->from, table->select, "l", from_parent);
-	scoped(query_end) struct query out = store_query(copy->to, table->insert, "l", to_parent);
+	if (!copy->redact)
+		return false;
+	if (streq(table, "setting"))
+		return copy->redact(query_text(row, 1) ?: "");
+	return streq(table, "tag") && streq(query_text(row, 1) ?: "", "host");
+}
+
+static int copy_table(const struct run_table *table, int64_t owner_id, void *context)
+{
+	const struct run_copy *copy = context;
+
+	if (streq(table->name, "run"))
+		return 0;
+
+	g_autofree char *select =
+		g_strdup_printf("SELECT * FROM %s WHERE %s", table->name, table->rows);
+	scoped(query_end) struct query in = store_query(copy->from, select, "l", owner_id);
+	const int columns = sqlite3_column_count(in.statement);
+	g_autoptr(GString) insert = g_string_new(NULL);
+
+	TRY(in.error);
+	/* Tags that were given to a shorter copy stay. */
+	g_string_printf(insert, "INSERT %s INTO %s VALUES (?",
+			streq(table->name, "tag") ? "OR IGNORE" : "", table->name);
+	for (int i = 1; i < columns; i++)
+		g_string_append(insert, ", ?");
+	g_string_append_c(insert, ')');
+
+	scoped(query_end) struct query out = store_query(copy->to, insert->str, "");
 
 	while (!out.error && query_next(&in)) {
-		int64_t series_id = 0;
-
-		for (int i = 0; i < sqlite3_column_count(in.statement); i++)
-			sqlite3_bind_value(out.statement, i + 2,
-					   sqlite3_column_value(in.statement, i));
-		if (table->starts_with_series) {
-			TRY(translate_series(copy, query_int(&in, 0), &series_id));
-			sqlite3_bind_int64(out.statement, 2, series_id);
-		}
+		if (is_redacted(copy, table->name, &in))
+			continue;
+		for (int i = 0; i < columns; i++)
+			TRY(bind_column(copy, table, &in, i, out.statement));
 		query_next(&out);
 		sqlite3_reset(out.statement);
 	}
 	return out.error ?: in.error;
 }
 
-static int copy_blocks(const struct copy *copy)
+/* A copy gets a new checksum, which must be as wrong as those of the runs that it is made of. */
+static int inherit_damage(struct run_copy *copy, struct store *store, int64_t run_id)
 {
-	scoped(query_end) struct query q = store_query(
-		copy->from,
-		"SELECT id, phase_seq, first_tick, ifnull(last_tick, -1), sealed FROM block "
-		"WHERE run_id = ? ORDER BY first_tick",
-		"l", copy->from_run);
+	uint64_t error = 0;
 
-	while (query_next(&q)) {
-		TRY(store_exec(copy->to,
-			       "INSERT INTO block VALUES (NULL, ?, ?, ?, nullif(?, -1), ?)",
-			       "lllll", copy->to_run, query_int(&q, 1), query_int(&q, 2),
-			       query_int(&q, 3), query_int(&q, 4)));
-		TRY(copy_rows(copy, &chunks, query_int(&q, 0), store_last_id(copy->to)));
-	}
-	return q.error;
+	TRY(checksum_verify(store, run_id, &error));
+	if (error)
+		log_warn("run %" PRId64 " of %s does not match its checksum, so the copy won't "
+			 "either; its numbers may be wrong",
+			 run_id, store->path);
+	copy->checksum_error += error;
+	return 0;
 }
 
-static int copy_environment(const struct copy *copy, key_filter *redact)
-{
-	g_autoptr(GPtrArray) pairs = NULL;
-
-	TRY(store_environment(copy->from, copy->from_run, &pairs));
-	for_each(const struct pair *, pair, pairs)
-		if (!redact || !redact(pair->key))
-			TRY(store_environment_set(copy->to, copy->to_run, pair->key, pair->value));
-	return redact ? store_tag_set(copy->to, copy->to_run, "host", NULL) : 0;
-}
-
-/* Makes room for the run: returns its outcome, and sets copy->to_run if the uuid is known. */
-static int make_room(struct copy *copy, const struct run *run)
+/* Returns the outcome. If `to` has a shorter copy, it is emptied and its id is copy->to_run. */
+static int look_for_copy(struct run_copy *copy, const struct run *run)
 {
 	static const char count_ticks[] = "SELECT count(*) FROM tick WHERE run_id = ?";
 	int64_t to_ticks = 0;
@@ -143,32 +121,37 @@ static int make_room(struct copy *copy, const struct run *run)
 	TRY(store_get_int(copy->from, &from_ticks, count_ticks, "l", copy->from_run));
 	if (from_ticks <= to_ticks)
 		return COPY_KNOWN;
-	TRY(store_run_empty(copy->to, copy->to_run));
+	TRY(inherit_damage(copy, copy->to, copy->to_run));
+	TRY(store_run_erase(copy->to, copy->to_run, "tag"));
 	return COPY_EXTENDED;
 }
 
-static int copy_run(struct copy *copy, const struct run *run, key_filter *redact)
+static int copy_run(struct run_copy *copy, const struct run *run)
 {
-	const int outcome = make_room(copy, run);
+	const int outcome = look_for_copy(copy, run);
 	int64_t interval_ns = 0;
+	int64_t first_block = 0;
+	int64_t last_block = 0;
 
 	if (outcome < 0 || outcome == COPY_KNOWN)
 		return outcome;
+	TRY(inherit_damage(copy, copy->from, run->id));
 	TRY(store_get_int(copy->from, &interval_ns, "SELECT interval_ns FROM run WHERE id = ?", "l",
 			  run->id));
 	TRY(store_exec(copy->to,
-		       "REPLACE INTO run VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, 0, ?, 0, ?)",
-		       "lsssssdsli", copy->to_run, run->uuid, run->name, redact ? NULL : run->host,
-		       run->kernel, run->boot_id, run->started, run_status_names[run->status],
-		       interval_ns, run->untimed));
+		       "INSERT INTO run VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, 0, ?, 0, ?)",
+		       "lsssssdsli", copy->to_run, run->uuid, run->name,
+		       copy->redact ? NULL : run->host, run->kernel, run->boot_id, run->started,
+		       run_status_names[run->status], interval_ns, run->untimed));
 	copy->to_run = store_last_id(copy->to);
-	for (size_t i = 0; i < G_N_ELEMENTS(run_tables); i++)
-		TRY(copy_rows(copy, &run_tables[i], copy->from_run, copy->to_run));
-	TRY(copy_blocks(copy));
-	TRY(copy_environment(copy, redact));
+	TRY(store_get_int(copy->from, &first_block, "SELECT min(id) FROM block WHERE run_id = ?",
+			  "l", run->id));
+	TRY(store_get_int(copy->to, &last_block, "SELECT max(id) FROM block", ""));
+	copy->block_offset = (uint64_t)last_block + 1 - (uint64_t)first_block;
+	TRY(run_tables_visit(copy->from, run->id, copy_table, copy));
+	TRY(checksum_start(copy->to, copy->to_run, copy->checksum_error));
 	TRY(store_run_end(copy->to, copy->to_run,
 			  run->status == RUN_RECORDING ? RUN_INTERRUPTED : run->status, 0));
-	TRY(store_profile_copy(copy->to, copy->to_run, copy->from, copy->from_run));
 	TRY(store_seal_all(copy->to));
 	TRY(store_commit(copy->to));
 	return outcome;
@@ -177,11 +160,11 @@ static int copy_run(struct copy *copy, const struct run *run, key_filter *redact
 int store_copy_run(struct store *to, struct store *from, const struct run *run, key_filter *redact)
 {
 	g_autoptr(GHashTable) series_ids = g_hash_table_new(NULL, NULL);
-	struct copy copy = { to, from, 0, run->id, series_ids };
+	struct run_copy copy = { to, from, redact, .from_run = run->id, .series_ids = series_ids };
 
 	TRY(store_begin(to, true));
 
-	const int outcome = copy_run(&copy, run, redact);
+	const int outcome = copy_run(&copy, run);
 
 	store_rollback(to);
 	return outcome;

@@ -7,8 +7,9 @@
 
 #include "base/units.h"
 
-#define MAGIC "SQLite format 3"
-/* As many bytes from this offset on stand for inode numbers; SQLite locks none of them. */
+/* The byte that the recorder locks. SQLite's own locks lie far below it. */
+#define RECORDER_LOCK (INT64_C(1) << 50)
+/* It also locks the byte at this offset plus the inode number of its -shm file. */
 #define INDEX_LOCKS (INT64_C(1) << 51)
 
 /* From SQLite's file format. */
@@ -26,45 +27,73 @@ enum {
 	LOCK_BYTES = 512,
 };
 
-struct header {
+struct file_header {
 	uint8_t bytes[HEADER_BYTES];
 };
 
-/* A byte that SQLite never locks. The lock belongs to the open file, so it ends with its owner. */
-static struct flock recorder_lock(void)
+uint64_t deadline_in(unsigned int wait_ms)
+{
+	return clock_ns() + wait_ms * NS_PER_MS;
+}
+
+bool sleep_before(uint64_t deadline_ns)
+{
+	if (clock_ns() > deadline_ns)
+		return false;
+	g_usleep(20000);
+	return true;
+}
+
+static struct flock write_lock(off_t start, off_t bytes)
 {
 	return (struct flock){
-		.l_type = F_WRLCK,
-		.l_whence = SEEK_SET,
-		.l_start = INT64_C(1) << 50,
-		.l_len = 1,
+		.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = start, .l_len = bytes
 	};
+}
+
+/* Returns 1, or 0 if another has it. The lock belongs to the open file, and ends with it. */
+static int lock_byte(const struct store *store, off_t offset)
+{
+	struct flock lock = write_lock(offset, 1);
+
+	if (fcntl(store->fd, F_OFD_SETLK, &lock) == 0)
+		return 1;
+	return errno == EAGAIN || errno == EACCES ? 0 : fail_errno("cannot lock %s", store->path);
+}
+
+int file_try_recorder_lock(const struct store *store)
+{
+	return lock_byte(store, RECORDER_LOCK);
+}
+
+void file_drop_recorder_lock(const struct store *store)
+{
+	struct flock lock = write_lock(RECORDER_LOCK, 1);
+
+	lock.l_type = F_UNLCK;
+	fcntl(store->fd, F_OFD_SETLK, &lock);
 }
 
 bool file_has_other_recorder(const struct store *store)
 {
-	struct flock lock = recorder_lock();
+	struct flock lock = write_lock(RECORDER_LOCK, 1);
 
 	return fcntl(store->fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
 }
 
 static int become_recorder(struct store *store)
 {
-	const uint64_t deadline_ns = clock_ns() + BRIEF_PATIENCE_MS * NS_PER_MS;
-	struct flock lock = recorder_lock();
+	const uint64_t deadline_ns = deadline_in(SHORT_WAIT_MS);
+	int locked;
 
-	while (fcntl(store->fd, F_OFD_SETLK, &lock) < 0) {
-		if (errno != EAGAIN && errno != EACCES)
-			return fail_errno("cannot lock %s", store->path);
-		if (clock_ns() > deadline_ns)
+	while (!(locked = file_try_recorder_lock(store)))
+		if (!sleep_before(deadline_ns))
 			return fail(
 				-EBUSY,
 				"another reclaimscope is already recording into %s; stop it, or "
 				"name another file with --db",
 				store->path);
-		g_usleep(20000);
-	}
-	return 0;
+	return locked;
 }
 
 static int give_to_sudo_caller(const struct store *store)
@@ -80,7 +109,7 @@ static int give_to_sudo_caller(const struct store *store)
 
 static int open_file(struct store *store)
 {
-	const int flags = (store->mode == STORE_READ ? O_RDONLY : O_RDWR) | O_CLOEXEC | O_NONBLOCK;
+	const int flags = (store_is_reader(store) ? O_RDONLY : O_RDWR) | O_CLOEXEC | O_NONBLOCK;
 
 	if (store->mode >= STORE_CREATE)
 		store->fd = open(store->path, flags | O_CREAT | O_EXCL, 0640);
@@ -102,19 +131,19 @@ static int open_file(struct store *store)
 	if (errno == EACCES)
 		return fail(-EACCES,
 			    "no permission to %s %s; use sudo%s, or name another file with --db",
-			    store->mode == STORE_READ ? "read" : "write", store->path,
-			    store->mode == STORE_READ ? ", join the file's group" : "");
+			    store_is_reader(store) ? "read" : "write", store->path,
+			    store_is_reader(store) ? ", join the file's group" : "");
 	return fail_errno("cannot open %s", store->path);
 }
 
 /* What lies past the end of the file reads as zeros. */
-static bool read_header(const struct store *store, struct header *header)
+static bool read_header(const struct store *store, struct file_header *header)
 {
-	*header = (struct header){};
+	*header = (struct file_header){};
 	return pread(store->fd, header->bytes, sizeof(header->bytes), 0) >= 0;
 }
 
-static uint32_t header_number(const struct header *header, size_t offset)
+static uint32_t header_number(const struct file_header *header, size_t offset)
 {
 	uint32_t number;
 
@@ -123,7 +152,7 @@ static uint32_t header_number(const struct header *header, size_t offset)
 }
 
 /* A header and nothing else: the first release left that if it was stopped as it made a file. */
-static bool is_unfinished(const struct header *header)
+static bool is_unfinished(const struct file_header *header)
 {
 	return header_number(header, PAGE_COUNT_OFFSET) == 1 &&
 	       header_number(header, INCREMENTAL_VACUUM_OFFSET) &&
@@ -133,10 +162,10 @@ static bool is_unfinished(const struct header *header)
 	       header->bytes[WRITE_VERSION_OFFSET] != WRITE_VERSION_WAL;
 }
 
-/* Looks before SQLite does, which could roll back or checkpoint another program's file. */
+/* SQLite must not see another program's file: it could roll it back, or checkpoint it. */
 static int check_header(const struct store *store, off_t *file_bytes)
 {
-	struct header header;
+	struct file_header header;
 	struct stat status;
 
 	if (fstat(store->fd, &status) < 0 || !S_ISREG(status.st_mode))
@@ -146,7 +175,7 @@ static int check_header(const struct store *store, off_t *file_bytes)
 	if (!read_header(store, &header))
 		return fail_errno("cannot read %s", store->path);
 
-	const bool is_sqlite = memcmp(header.bytes, MAGIC, sizeof(MAGIC)) == 0;
+	const bool is_sqlite = memcmp(header.bytes, SQLITE_MAGIC, sizeof(SQLITE_MAGIC)) == 0;
 	const bool is_empty = !status.st_size || (is_sqlite && is_unfinished(&header));
 
 	if (is_empty && store->mode >= STORE_CREATE)
@@ -198,12 +227,7 @@ static off_t index_lock_offset(const struct stat *index)
 
 int file_announce_index(const struct store *store)
 {
-	struct flock lock = recorder_lock();
-
-	lock.l_start = index_lock_offset(&store->shm);
-	if (fcntl(store->fd, F_OFD_SETLK, &lock) < 0)
-		return fail_errno("cannot lock %s", store->path);
-	return 0;
+	return lock_byte(store, index_lock_offset(&store->shm));
 }
 
 bool file_stat_beside(const struct store *store, const char *suffix, struct stat *status)
@@ -217,10 +241,7 @@ bool file_stat_beside(const struct store *store, const char *suffix, struct stat
 /* Whether a recorder uses another log than the one that this name would lead SQLite to. */
 static bool has_log_elsewhere(const struct store *store)
 {
-	struct flock lock = { .l_type = F_WRLCK,
-			      .l_whence = SEEK_SET,
-			      .l_start = INDEX_LOCKS,
-			      .l_len = INDEX_LOCKS };
+	struct flock lock = write_lock(INDEX_LOCKS, INDEX_LOCKS);
 	struct stat index;
 	struct stat log;
 
@@ -232,65 +253,53 @@ static bool has_log_elsewhere(const struct store *store)
 	    lock.l_start >= INDEX_LOCKS)
 		return lock.l_start != index_lock_offset(&index);
 	/*
-	 * The first release announces none. Its log is empty only until its first commit, and a
-	 * reader's stays empty.
+	 * A recorder of the first release has no such lock. Its log is empty only until its first
+	 * commit, so an empty one here was made by a reader.
 	 */
 	return !file_stat_beside(store, WAL, &log) || !log.st_size;
 }
 
 /*
- * Two logs over one file ruin it, and a reader without the recorder's misses the latest runs. A
- * recorder brings its own to a moved file at its next commit.
+ * Two logs over one file ruin it, and a reader without the recorder's log misses the latest runs.
+ * After a file is moved, its recorder moves the log too, at its next commit.
  */
-static int await_recorders_log(const struct store *store)
+static int await_recorders_log(struct store *store, bool *given_up)
 {
-	const uint64_t deadline_ns = clock_ns() + PATIENCE_MS * NS_PER_MS;
+	const uint64_t deadline_ns = deadline_in(LONG_WAIT_MS);
 
-	while (has_log_elsewhere(store)) {
-		if (clock_ns() > deadline_ns)
-			return fail(
-				-EBUSY,
-				"%s is being recorded into under another name, or has lost its -shm file; try again after the recorder's next sample, or when it has stopped",
-				store->path);
-		g_usleep(20000);
+	while ((store->lacks_log = has_log_elsewhere(store)) && !*given_up) {
+		if (sleep_before(deadline_ns))
+			continue;
+		error_set(
+			"%s is being recorded into under another name, or has lost its -shm file; "
+			"try again after the recorder's next sample, or when it has stopped",
+			store->path);
+		if (!store_is_reader(store))
+			return -EBUSY;
+		log_warn("the latest data may be missing: %s", error_text());
+		*given_up = true;
 	}
 	return 0;
 }
 
-/* `top` opens its file for every frame, and must not wait in vain each time. */
-static void await_log_or_warn(struct store *store)
-{
-	static const char *given_up;
-
-	if (g_strcmp0(given_up, store->path) == 0) {
-		store->lacks_log = has_log_elsewhere(store);
-	} else if (await_recorders_log(store) < 0) {
-		log_warn("the latest data may be missing: %s", error_text());
-		given_up = g_intern_string(store->path);
-		store->lacks_log = true;
-	}
-}
-
-int file_open(struct store *store, off_t *bytes)
+int file_open(struct store *store, bool *log_given_up, off_t *bytes)
 {
 	TRY(open_file(store));
 	if (store_is_recorder(store))
 		TRY(become_recorder(store));
 	TRY(check_header(store, bytes));
-	if (store->mode == STORE_READ)
-		await_log_or_warn(store);
-	else if (!store_is_recorder(store))
-		TRY(await_recorders_log(store));
-	if (store_is_recorder(store) || (store->mode != STORE_READ && file_is_wal(store)))
+	if (!store_is_recorder(store))
+		TRY(await_recorders_log(store, log_given_up));
+	if (store_is_recorder(store) || (!store_is_reader(store) && file_is_wal(store)))
 		warn_of_network(store);
 	return 0;
 }
 
 bool file_is_wal(const struct store *store)
 {
-	struct header header;
+	struct file_header header;
 
-	/* A read that fails changes nothing. */
+	/* A read that fails is no sign that the journal mode has changed. */
 	if (!read_header(store, &header))
 		return store->has_wal;
 	return header.bytes[WRITE_VERSION_OFFSET] == WRITE_VERSION_WAL;
@@ -298,7 +307,7 @@ bool file_is_wal(const struct store *store)
 
 bool file_is_overwritten(const struct store *store)
 {
-	struct header header;
+	struct file_header header;
 
 	return read_header(store, &header) &&
 	       header_number(&header, APPLICATION_ID_OFFSET) != APPLICATION_ID;
@@ -306,10 +315,7 @@ bool file_is_overwritten(const struct store *store)
 
 char *file_lock_holder(const struct store *store)
 {
-	struct flock lock = { .l_type = F_WRLCK,
-			      .l_whence = SEEK_SET,
-			      .l_start = LOCK_BYTES_OFFSET,
-			      .l_len = LOCK_BYTES };
+	struct flock lock = write_lock(LOCK_BYTES_OFFSET, LOCK_BYTES);
 
 	if (file_is_wal(store) || fcntl(store->fd, F_GETLK, &lock) < 0 || lock.l_type == F_UNLCK ||
 	    lock.l_pid <= 0)

@@ -5,16 +5,23 @@
 #include "store/internal.h"
 
 /* How long a writer waits for another. */
-#define PATIENCE_MS 10000
+#define LONG_WAIT_MS 10000
 /* For work that can be left undone, and for a recorder that is just ending to let go. */
-#define BRIEF_PATIENCE_MS 2000
+#define SHORT_WAIT_MS 2000
+
+uint64_t deadline_in(unsigned int wait_ms);
+/* Sleeps between two tries. False once the deadline has passed. */
+bool sleep_before(uint64_t deadline_ns);
 
 /* What SQLite adds to the name of a database for its log, and for that log's index. */
 #define WAL "-wal"
 #define WAL_INDEX "-shm"
 
 /* Sets store->fd, takes the recorder's lock if the mode has it, and refuses a foreign file. */
-int file_open(struct store *store, off_t *bytes);
+int file_open(struct store *store, bool *log_given_up, off_t *bytes);
+/* Returns 1, also if this store has it already, or 0 if another has. */
+int file_try_recorder_lock(const struct store *store);
+void file_drop_recorder_lock(const struct store *store);
 bool file_has_other_recorder(const struct store *store);
 /* Lets others see which -shm file a recorder uses, by a lock on the database that ends with it. */
 int file_announce_index(const struct store *store);
@@ -23,6 +30,5 @@ bool file_is_wal(const struct store *store);
 bool file_stat_beside(const struct store *store, const char *suffix, struct stat *status);
 /* Whether a file that was ours has been emptied, or has another program's content. */
 bool file_is_overwritten(const struct store *store);
-/* Names a process that locks a file without a WAL, as " (NAME, process N)", or gives "". Free it.
- */
+/* A new string: " (NAME, process N)" for a process that locks a file without a WAL, or "". */
 char *file_lock_holder(const struct store *store);

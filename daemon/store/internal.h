@@ -2,11 +2,12 @@
 /* What the files of store/ share. */
 #pragma once
 
+#include <stdarg.h>
 #include <sys/stat.h>
 
 #include "store/store.h"
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 #define APPLICATION_ID 0x52534350 /* "RSCP" */
 
 struct store {
@@ -21,7 +22,7 @@ struct store {
 	int runs_read_at;	   /* the count of changed rows at that time */
 	GHashTable *series;	   /* by id */
 	struct snapshot *snapshot; /* a reader's, on a file without a WAL */
-	bool has_wal;		   /* it writes through these two files */
+	bool has_wal;		   /* it writes through the next two: -wal and -shm */
 	struct stat wal;
 	struct stat shm;
 	const char *displacement; /* what store_is_displaced() has found, or NULL */
@@ -29,10 +30,17 @@ struct store {
 	bool lacks_log;
 };
 
+static inline bool store_is_reader(const struct store *store)
+{
+	return store->mode <= STORE_READ;
+}
+
 static inline bool store_is_recorder(const struct store *store)
 {
 	return store->mode >= STORE_RECORD;
 }
+
+#define WAS_OVERWRITTEN "was overwritten" /* a displacement */
 
 /* Notes which files are the WAL and its index, if it has those, for store_is_displaced(). */
 void store_note_wal(struct store *store);
@@ -46,22 +54,29 @@ static inline int store_damaged(const struct store *store, const char *how)
 		    store->path, how);
 }
 
+/* store_query() with a copy of `args`. Those that the statement has no use for are ignored. */
+struct query query_start(struct store *store, const char *sql, const char *types, va_list args);
+/* Runs a query to its end, or with `value` does as store_get_int(). It ends the query. */
+int query_finish(struct query query, int64_t *value);
 /* Runs any number of statements that have no parameters. */
 int store_script(struct store *store, const char *sql);
-int64_t store_last_id(const struct store *store);
-/* Rows that the latest statement changed. */
-int store_changes(const struct store *store);
 
-/* Gives a new string: the SQL that makes a format version from the one before. */
-typedef char *migration_script(int version);
+static inline int64_t store_last_id(const struct store *store)
+{
+	return sqlite3_last_insert_rowid(store->db);
+}
 
-/* Brings the file to version `latest` in one transaction, and makes the views anew. */
-int store_migrate(struct store *store, migration_script *script, int latest);
-/* The same with this program's own formats. A newer file is refused. */
-int store_upgrade(struct store *store);
+/* The place of a column's text in an array of names. Any other text gives the last place. */
+int query_choice(const struct query *query, int column, const char *const *names, int last);
 
-/* Find or add. */
-int store_intern_scope(struct store *store, const char *name, int64_t *id);
+/* The file's format version; 0 for a new file. Fails for one newer than FORMAT_VERSION. */
+int store_format(struct store *store);
+/* For a writer: brings the file to FORMAT_VERSION in one transaction, under the recorder's lock. */
+int store_migrate(struct store *store);
+/* For a reader, inside its transaction: shows an older file as if it had been migrated. */
+int store_view_as_current(struct store *store);
+
+/* Finds or adds it. */
 int store_intern_series(struct store *store, const struct series *series, int64_t *id);
 /* The store's own copy of a series. */
 int store_series(struct store *store, int64_t id, const struct series **series);
@@ -74,12 +89,12 @@ static inline int64_t packed_id(int64_t high, uint32_t low)
 	return (int64_t)((uint64_t)high << 32 | low);
 }
 
-/* An SQL condition for all the keys with one high part. */
-#define PACKED_IDS_OF(high) "id BETWEEN " high " << 32 AND (" high " << 32) + 0xffffffff"
+/* In the table coverage, the value of `seen` for a whole tick. */
+#define COVERAGE_STEPS (1 << 23)
 
-/* An SQL condition for the block of run ?1 that takes further ticks. Only its last one can. */
-#define OPEN_BLOCK                                                                                 \
-	"id = (SELECT id FROM block WHERE run_id = ?1 ORDER BY first_tick DESC LIMIT 1) AND last_tick IS NULL"
+/* SQL for the last phase of run ?1, and for its last block, which alone can take more ticks. */
+#define LAST_SEQ "(SELECT max(seq) FROM phase WHERE run_id = ?1)"
+#define LAST_BLOCK "id = (SELECT id FROM block WHERE run_id = ?1 ORDER BY first_tick DESC LIMIT 1)"
 
-/* Deletes all that a run holds, but for its own row and its tags. */
-int store_run_empty(struct store *store, int64_t run_id);
+/* Deletes all rows of a run, but for those in the table `kept`, which may be NULL. */
+int store_run_erase(struct store *store, int64_t run_id, const char *kept);

@@ -29,8 +29,8 @@ enum profile_kind {
 
 enum weight_unit {
 	WEIGHT_SAMPLES, /* counts, whose sampling error is known */
-	WEIGHT_NS,
-	WEIGHT_OTHER, /* such as cycles or percentages, or a mixture */
+	WEIGHT_NS,	/* stored exactly, and in less room if all are multiples of a large step */
+	WEIGHT_OTHER,	/* such as cycles or percentages, or a mixture */
 };
 
 /* Within a profile, equal frames have equal pointers. */
@@ -45,7 +45,7 @@ struct stack {
 	const char *scope; /* "cgroup:/path", or SCOPE_SYSTEM if the cgroup is unknown */
 	const char *comm;  /* "" if unknown */
 	double weight;
-	double cpu_ns;			   /* of the whole weight; NAN if unknown */
+	double cpu_ns; /* of the whole weight; NAN if unknown, and with WEIGHT_NS */
 	const struct frame *const *frames; /* root first */
 	unsigned int depth;		   /* at least 1 */
 	unsigned int index;		   /* in profile->stacks */
@@ -143,6 +143,3 @@ int store_profile_load_children(struct store *store, const struct pick *pick,
 				struct profile **children);
 /* A new array of the run's `struct executable`, the busiest first. It owns their strings. */
 int store_profile_executables(struct store *store, int64_t run_id, GPtrArray **executables);
-/* Copies all of a run's profiles to a run that has none, and has the same phases. */
-int store_profile_copy(struct store *to, int64_t to_run, struct store *from, int64_t from_run);
-int store_profile_delete(struct store *store, int64_t run_id);

@@ -2,9 +2,10 @@
 /* Loading stored profiles. */
 #include <math.h>
 
+#include "store/internal.h"
 #include "store/profile_tree.h"
 
-struct loader {
+struct profile_loader {
 	struct store *store;
 	int64_t run_id;
 	struct profile *profile;
@@ -12,13 +13,12 @@ struct loader {
 	bool found;
 };
 
-struct chunk {
-	int64_t seq;
+struct chunk_time {
 	double start_ns;
 	double seconds; /* NAN if unknown */
 };
 
-static const struct frame *read_frame(const struct loader *loader, uint32_t id)
+static const struct frame *read_frame(const struct profile_loader *loader, uint32_t id)
 {
 	scoped(query_end) struct query q =
 		store_query(loader->store,
@@ -35,7 +35,7 @@ static const struct frame *read_frame(const struct loader *loader, uint32_t id)
 
 static const struct frame *find_frame(uint32_t id, void *context)
 {
-	struct loader *loader = context;
+	struct profile_loader *loader = context;
 	const struct frame *frame = g_hash_table_lookup(loader->frames, GUINT_TO_POINTER(id));
 
 	if (!frame) {
@@ -45,24 +45,27 @@ static const struct frame *find_frame(uint32_t id, void *context)
 	return frame;
 }
 
-static int load_trees(struct loader *loader, int64_t chunk, struct tree_reader *reader)
+static int load_trees(struct profile_loader *loader, int64_t chunk,
+		      const struct tree_reader *reader)
 {
 	scoped(query_end) struct query q = store_query(
 		loader->store,
-		"SELECT s.text, comm, ns_per_weight, frames, links, weights, times FROM profile_tree t "
-		"CROSS JOIN profile_word s ON s.run_id = t.run_id AND s.id = t.scope "
+		"SELECT s.text, comm, cause, ns_per_weight, frames, links, weights, times "
+		"FROM profile_tree t CROSS JOIN profile_word s ON s.run_id = t.run_id AND s.id = t.scope "
 		"WHERE t.run_id = ? AND t.chunk = ?",
 		"ll", loader->run_id, chunk);
 
 	while (query_next(&q)) {
-		const struct tree_row row = { query_text(&q, 3) ?: "", query_text(&q, 4) ?: "",
+		const struct tree_row row = { query_text(&q, 0),
+					      query_text(&q, 1),
+					      query_text(&q, 2),
+					      query_double(&q, 3),
+					      query_text(&q, 4) ?: "",
 					      query_text(&q, 5) ?: "",
-					      sqlite3_column_blob(q.statement, 6),
-					      (size_t)sqlite3_column_bytes(q.statement, 6) };
+					      query_text(&q, 6) ?: "",
+					      sqlite3_column_blob(q.statement, 7),
+					      (size_t)sqlite3_column_bytes(q.statement, 7) };
 
-		reader->scope = query_text(&q, 0);
-		reader->comm = query_text(&q, 1);
-		reader->ns_per_weight = query_double(&q, 2);
 		if (reader->end_second && !row.times)
 			return fail(-EINVAL,
 				    "the profile of run %" PRId64 " has no times, so it cannot be "
@@ -79,7 +82,8 @@ static int load_trees(struct loader *loader, int64_t chunk, struct tree_reader *
  * Narrows the reader to the seconds of a chunk whose middle lies in a cut slice, and shortens the
  * chunk to them. False if there are none.
  */
-static bool cut_chunk(struct chunk *chunk, const struct slice *slice, struct tree_reader *reader)
+static bool cut_chunk(struct chunk_time *chunk, const struct slice *slice,
+		      struct tree_reader *reader)
 {
 	const double from = ((double)slice->from_ns - chunk->start_ns) / 1e9;
 	const double to = ((double)slice->to_ns - chunk->start_ns) / 1e9;
@@ -99,30 +103,32 @@ static bool cut_chunk(struct chunk *chunk, const struct slice *slice, struct tre
 	return true;
 }
 
-static int load_slice(struct loader *loader, const struct slice *slice)
+static int load_slice(struct profile_loader *loader, const struct slice *slice)
 {
 	struct profile *profile = loader->profile;
 	scoped(query_end) struct query q = store_query(
 		loader->store,
-		"SELECT seq, start_ns, length_ns / 1e9, counts, flat, user_only "
-		"FROM profile_chunk WHERE run_id = ? AND phase_seq = ?",
-		"li", loader->run_id,
-		profile->kind == PROFILE_CHILDREN ? -slice->phase->seq : slice->phase->seq);
+		"SELECT seq, start_ns, length_ns / 1e9, unit, flat, user_only "
+		"FROM profile_chunk WHERE run_id = ? AND phase_seq = ? AND kind = ?",
+		"lis", loader->run_id, slice->phase->seq, profile_kind_names[profile->kind]);
 
 	while (query_next(&q)) {
-		struct chunk chunk = { query_int(&q, 0), query_double(&q, 1), query_double(&q, 2) };
-		struct tree_reader reader = { .find_frame = find_frame, .context = loader };
+		const enum weight_unit unit = query_choice(&q, 3, weight_unit_names, WEIGHT_OTHER);
+		struct chunk_time chunk = { query_double(&q, 1), query_double(&q, 2) };
+		struct tree_reader reader = { .find_frame = find_frame,
+					      .context = loader,
+					      .unit = unit };
 
+		/* Children have no times, and stand for their whole phase. */
 		if (slice->cut && profile->kind != PROFILE_CHILDREN &&
 		    !cut_chunk(&chunk, slice, &reader))
 			continue;
 		profile->seconds = chunk.seconds + (loader->found ? profile->seconds : 0);
-		if (!query_int(&q, 3))
-			profile->unit = WEIGHT_OTHER;
+		profile->unit = !loader->found || profile->unit == unit ? unit : WEIGHT_OTHER;
 		profile->flat |= query_int(&q, 4) != 0;
 		profile->user_only |= query_int(&q, 5) != 0;
 		loader->found = true;
-		TRY(load_trees(loader, chunk.seq, &reader));
+		TRY(load_trees(loader, query_int(&q, 0), &reader));
 	}
 	return q.error;
 }
@@ -132,7 +138,7 @@ int store_profile_load_kind(struct store *store, const struct pick *pick, enum p
 {
 	scoped(profile_free) struct profile *loaded = profile_new();
 	g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
-	struct loader loader = { store, pick->run->id, loaded, frames };
+	struct profile_loader loader = { store, pick->run->id, loaded, frames };
 
 	loaded->kind = kind;
 	for_each_value(const struct slice, slice, pick->slices)
@@ -153,10 +159,11 @@ int store_profile_load_children(struct store *store, const struct pick *pick,
 
 	*children = NULL;
 	for_each_value(const struct slice, slice, pick->slices) {
-		TRY(store_get_int(store, &lacking,
-				  "SELECT min(phase_seq) > 0 FROM profile_chunk "
-				  "WHERE run_id = ? AND abs(phase_seq) = ?",
-				  "li", pick->run->id, slice->phase->seq));
+		TRY(store_get_int(
+			store, &lacking,
+			"SELECT max(kind = 'cpu') > max(kind = 'children') FROM profile_chunk "
+			"WHERE run_id = ? AND phase_seq = ?",
+			"li", pick->run->id, slice->phase->seq));
 		if (lacking)
 			return 0;
 	}

@@ -13,25 +13,30 @@ enum {
 	ROW_NODES = 256,
 };
 
-struct step {
+const char *const profile_kind_names[] = { "cpu", "children", "waits" };
+const char *const weight_unit_names[] = { "samples", "ns", "other" };
+
+struct path_node {
 	unsigned int node;
 	unsigned int frame; /* its index */
 };
 
-struct encoder {
+struct tree_encoder {
+	const struct profile *profile;
 	const uint32_t *frame_ids;
+	uint64_t divisor; /* of every weight that is stored */
 	GString *frames;
 	GString *links;
 	GArray *weights; /* double, one a node */
 	GByteArray *times;
-	GArray *path;		  /* struct step: the nodes that lead to the end of `last` */
+	GArray *path;		  /* struct path_node: the nodes that lead to the end of `last` */
 	unsigned int *on_path;	  /* for each frame, how many of those have it */
 	const struct stack *last; /* NULL in an empty row */
 	GArray *timeline;	  /* by stack, then by time */
 	unsigned int *first_time; /* for each stack, where it starts there */
 };
 
-double stack_ns_per_weight(const struct stack *stack)
+static double stack_ns_per_weight(const struct stack *stack)
 {
 	return stack->weight > 0 ? stack->cpu_ns / stack->weight : NAN;
 }
@@ -41,7 +46,7 @@ static int compare_rows(const struct stack *a, const struct stack *b)
 	const double a_ns = fmax(stack_ns_per_weight(a), -1),
 		     b_ns = fmax(stack_ns_per_weight(b), -1);
 
-	return strcmp(a->scope, b->scope) ?: strcmp(a->comm, b->comm) ?: (a_ns > b_ns) - (a_ns < b_ns);
+	return strcmp(a->scope, b->scope) ?: strcmp(a->comm, b->comm) ?: strcmp(a->cause, b->cause) ?: (a_ns > b_ns) - (a_ns < b_ns);
 }
 
 static int compare_stacks(const void *left, const void *right)
@@ -75,31 +80,31 @@ static void append_varint(GByteArray *bytes, uint64_t value)
 	} while (value);
 }
 
-/* For each second with samples: twice the second, and for several one more, then their number. */
-static void append_times(struct encoder *encoder, const struct stack *stack)
+/* For each second with samples: twice the second if their weight is 1, else one more and that. */
+static void append_times(struct tree_encoder *encoder, const struct stack *stack)
 {
 	const struct sample_time *times = (const void *)encoder->timeline->data;
 	const unsigned int end = encoder->timeline->len;
 	unsigned int at = encoder->first_time[stack->index];
 
 	while (at < end && times[at].stack == stack->index) {
-		unsigned int count = 1;
+		const struct sample_time *first = &times[at];
+		uint64_t weight = 0;
 
-		while (at + count < end && !compare_times(&times[at], &times[at + count]))
-			count++;
-		append_varint(encoder->times, (uint64_t)times[at].second * 2 + (count > 1));
-		if (count > 1)
-			append_varint(encoder->times, count);
-		at += count;
+		while (at < end && !compare_times(first, &times[at]))
+			weight += times[at++].weight / encoder->divisor;
+		append_varint(encoder->times, (uint64_t)first->second * 2 + (weight != 1));
+		if (weight != 1)
+			append_varint(encoder->times, weight);
 	}
 }
 
-static unsigned int append_node(struct encoder *encoder, const struct frame *frame, bool ends)
+static unsigned int append_node(struct tree_encoder *encoder, const struct frame *frame, bool ends)
 {
 	const GArray *path = encoder->path;
 	const unsigned int node = encoder->weights->len;
 	const unsigned int back =
-		path->len ? node - g_array_index(path, struct step, path->len - 1).node : 0;
+		path->len ? node - g_array_index(path, struct path_node, path->len - 1).node : 0;
 
 	g_string_append_unichar(encoder->frames, encoder->frame_ids[frame->index]);
 	g_string_append_unichar(encoder->links,
@@ -109,38 +114,41 @@ static unsigned int append_node(struct encoder *encoder, const struct frame *fra
 	return node;
 }
 
-static void shorten_path(struct encoder *encoder, unsigned int length)
+static void shorten_path(struct tree_encoder *encoder, unsigned int length)
 {
 	for (unsigned int i = length; i < encoder->path->len; i++)
-		encoder->on_path[g_array_index(encoder->path, struct step, i).frame]--;
+		encoder->on_path[g_array_index(encoder->path, struct path_node, i).frame]--;
 	g_array_set_size(encoder->path, length);
 }
 
-static void append_stack(struct encoder *encoder, const struct stack *stack)
+static void append_stack(struct tree_encoder *encoder, const struct stack *stack)
 {
+	const double weight = stack->weight / (double)encoder->divisor;
 	unsigned int shared = 0, node;
 
 	while (shared < MIN(encoder->path->len, stack->depth - 1) &&
-	       g_array_index(encoder->path, struct step, shared).frame ==
+	       g_array_index(encoder->path, struct path_node, shared).frame ==
 		       stack->frames[shared]->index)
 		shared++;
 	shorten_path(encoder, shared);
 	for (unsigned int i = shared; i < stack->depth - 1; i++) {
-		const struct step step = { append_node(encoder, stack->frames[i], false),
-					   stack->frames[i]->index };
+		const struct path_node step = { append_node(encoder, stack->frames[i], false),
+						stack->frames[i]->index };
 
 		g_array_append_val(encoder->path, step);
 		encoder->on_path[step.frame]++;
 	}
 	node = append_node(encoder, stack_leaf(stack), true);
-	g_array_index(encoder->weights, double, node) = stack->weight;
-	for_each_value(const struct step, above, encoder->path)
-		g_array_index(encoder->weights, double, above->node) += stack->weight;
+	g_array_index(encoder->weights, double, node) = weight;
+	/* Only the view `functions` needs these, and in nanoseconds they would be long. */
+	if (encoder->profile->kind == PROFILE_CPU)
+		for_each_value(const struct path_node, above, encoder->path)
+			g_array_index(encoder->weights, double, above->node) += weight;
 	append_times(encoder, stack);
 	encoder->last = stack;
 }
 
-static int finish_row(struct encoder *encoder, tree_row_sink *sink, void *context)
+static int finish_row(struct tree_encoder *encoder, tree_row_sink *sink, void *context)
 {
 	g_autoptr(GString) weights = g_string_new(NULL);
 
@@ -150,11 +158,21 @@ static int finish_row(struct encoder *encoder, tree_row_sink *sink, void *contex
 	}
 	g_string_append_c(weights, ']');
 
-	const struct tree_row row = { encoder->frames->str, encoder->links->str, weights->str,
-				      encoder->times->len ? encoder->times->data : NULL,
-				      encoder->times->len };
+	const struct tree_row row = {
+		.scope = encoder->last->scope,
+		.comm = encoder->last->comm,
+		.cause = encoder->last->cause,
+		.ns_per_weight = encoder->profile->unit == WEIGHT_NS
+					 ? (double)encoder->divisor
+					 : stack_ns_per_weight(encoder->last),
+		.frames = encoder->frames->str,
+		.links = encoder->links->str,
+		.weights = weights->str,
+		.times = encoder->times->len ? encoder->times->data : NULL,
+		.time_bytes = encoder->times->len,
+	};
 
-	TRY(sink(&row, encoder->last, context));
+	TRY(sink(&row, context));
 	shorten_path(encoder, 0);
 	g_string_truncate(encoder->frames, 0);
 	g_string_truncate(encoder->links, 0);
@@ -164,7 +182,7 @@ static int finish_row(struct encoder *encoder, tree_row_sink *sink, void *contex
 	return 0;
 }
 
-static void encoder_clear(struct encoder *encoder)
+static void encoder_clear(struct tree_encoder *encoder)
 {
 	g_string_free(encoder->frames, true);
 	g_string_free(encoder->links, true);
@@ -177,17 +195,37 @@ static void encoder_clear(struct encoder *encoder)
 }
 #define encoder_clear_cleanup encoder_clear
 
+/* Waits that were sampled at a fixed period become counts of it, which are short. */
+static uint64_t common_divisor(const struct profile *profile)
+{
+	uint64_t divisor = 0;
+
+	if (profile->unit != WEIGHT_NS)
+		return 1;
+	for_each(const struct stack *, stack, profile->stacks) {
+		const bool is_whole = stack->weight >= 0 && stack->weight < 0x1p63 &&
+				      stack->weight == floor(stack->weight);
+
+		divisor = greatest_common_divisor(is_whole ? (uint64_t)stack->weight : 1, divisor);
+	}
+	for_each_value(const struct sample_time, time, profile->timeline)
+		divisor = greatest_common_divisor(time->weight, divisor);
+	return MAX(divisor, 1);
+}
+
 int tree_encode(const struct profile *profile, const uint32_t *frame_ids, tree_row_sink *sink,
 		void *context)
 {
 	g_autoptr(GPtrArray) stacks = g_ptr_array_sized_new(profile->stacks->len);
-	scoped(encoder_clear) struct encoder encoder = {
+	scoped(encoder_clear) struct tree_encoder encoder = {
+		.profile = profile,
 		.frame_ids = frame_ids,
+		.divisor = common_divisor(profile),
 		.frames = g_string_new(NULL),
 		.links = g_string_new(NULL),
 		.weights = g_array_new(false, true, sizeof(double)),
 		.times = g_byte_array_new(),
-		.path = g_array_new(false, false, sizeof(struct step)),
+		.path = g_array_new(false, false, sizeof(struct path_node)),
 		.on_path = NEW(unsigned int, profile->frames->len + 1),
 		.timeline = g_array_new(false, false, sizeof(struct sample_time)),
 		.first_time = NEW(unsigned int, profile->stacks->len + 1),
@@ -276,7 +314,7 @@ bool tree_decode(const struct tree_row *row, const struct tree_reader *reader,
 {
 	const struct frame *frames[STACK_MAX_DEPTH];
 	unsigned int nodes[STACK_MAX_DEPTH];
-	struct stack stack = { .scope = reader->scope, .comm = reader->comm, .frames = frames };
+	struct stack stack = { row->scope, row->comm, .frames = frames, .cause = row->cause };
 	struct tree_row rest = *row;
 
 	if (!g_utf8_validate(row->frames, -1, NULL) || !g_utf8_validate(row->links, -1, NULL))
@@ -297,7 +335,11 @@ bool tree_decode(const struct tree_row *row, const struct tree_reader *reader,
 			continue;
 		if (reader->end_second && !take_times(&rest, reader, &stack.weight))
 			return false;
-		stack.cpu_ns = stack.weight * reader->ns_per_weight;
+		stack.cpu_ns = stack.weight * row->ns_per_weight;
+		if (reader->unit == WEIGHT_NS) {
+			stack.weight = stack.cpu_ns;
+			stack.cpu_ns = NAN;
+		}
 		if (stack.weight > 0)
 			profile_add(profile, &stack);
 	}

@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The encoding of stacks in a row of profile_tree; schema/001_profile.sql describes it. */
+/* The encoding of stacks in a row of profile_tree; the files in schema/ describe it. */
 #pragma once
 
 #include "store/profile.h"
 
+extern const char *const profile_kind_names[PROFILE_WAITS + 1];
+extern const char *const weight_unit_names[WEIGHT_OTHER + 1];
+
+/* Stacks that are alike in the first four fields. */
 struct tree_row {
+	const char *scope;
+	const char *comm;
+	const char *cause;
+	double ns_per_weight; /* NAN if unknown */
 	const char *frames;
 	const char *links;
 	const char *weights;
@@ -12,11 +20,8 @@ struct tree_row {
 	size_t time_bytes;
 };
 
-/* `first` is one of the row's stacks, which all have its scope, comm and ns_per_weight. */
-typedef int tree_row_sink(const struct tree_row *row, const struct stack *first, void *context);
+typedef int tree_row_sink(const struct tree_row *row, void *context);
 
-/* NAN if unknown. */
-double stack_ns_per_weight(const struct stack *stack);
 /* Cuts a profile into rows. `frame_ids` has the stored id of each of its frames. */
 int tree_encode(const struct profile *profile, const uint32_t *frame_ids, tree_row_sink *sink,
 		void *context);
@@ -28,9 +33,7 @@ struct tree_reader {
 	/* NULL if the id is unknown. */
 	const struct frame *(*find_frame)(uint32_t id, void *context);
 	void *context;
-	const char *scope;
-	const char *comm;
-	double ns_per_weight;
+	enum weight_unit unit;
 };
 
 /* Adds a row's stacks to a profile. False if the row is damaged. */

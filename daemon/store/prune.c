@@ -1,47 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "store/prune.h"
 
-#include "store/internal.h"
-#include "store/profile.h"
+#include "store/tables.h"
 
-static int delete_chunks(struct store *store, int64_t run_id)
+struct erasure {
+	struct store *store;
+	const char *kept;
+};
+
+static int erase_table(const struct run_table *table, int64_t owner_id, void *context)
 {
-	scoped(query_end) struct query q =
-		store_query(store, "SELECT id FROM block WHERE run_id = ?", "l", run_id);
+	const struct erasure *erasure = context;
+	g_autofree char *sql = g_strdup_printf("DELETE FROM %s WHERE %s", table->name, table->rows);
 
-	while (query_next(&q))
-		TRY(store_exec(store, "DELETE FROM chunk WHERE " PACKED_IDS_OF("?1"), "l",
-			       query_int(&q, 0)));
-	return q.error;
+	return g_strcmp0(table->name, erasure->kept)
+		       ? store_exec(erasure->store, sql, "l", owner_id)
+		       : 0;
 }
 
-int store_run_empty(struct store *store, int64_t run_id)
+int store_run_erase(struct store *store, int64_t run_id, const char *kept)
 {
-	static const char *const tables[] = { "phase", "setting",	"probe", "result",
-					      "event", "imported_file", "tick",	 "span",
-					      "block", "total",		"point" };
-
-	TRY(store_profile_delete(store, run_id));
-	TRY(delete_chunks(store, run_id));
-	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-		g_autofree char *sql =
-			g_strdup_printf("DELETE FROM %s WHERE run_id = ?", tables[i]);
-
-		TRY(store_exec(store, sql, "l", run_id));
-	}
-	return store_exec(store, "DELETE FROM tail WHERE " PACKED_IDS_OF("?1"), "l", run_id);
+	TRY(run_tables_visit(store, run_id, erase_table, &(struct erasure){ store, kept }));
+	return store_exec(store, "DELETE FROM checksum WHERE run_id = ?", "l", run_id);
 }
 
 int store_run_delete(struct store *store, int64_t run_id)
 {
-	TRY(store_exec(store, "DELETE FROM run WHERE id = ? AND status <> 'recording'", "l",
-		       run_id));
-	if (!store_changes(store))
+	int64_t ended = false;
+
+	TRY(store_get_int(store, &ended, "SELECT status <> 'recording' FROM run WHERE id = ?", "l",
+			  run_id));
+	if (!ended)
 		return fail(-EBUSY,
 			    "run %" PRId64 " is being recorded, or is gone; try again later",
 			    run_id);
-	TRY(store_exec(store, "DELETE FROM tag WHERE run_id = ?", "l", run_id));
-	return store_run_empty(store, run_id);
+	return store_run_erase(store, run_id, NULL);
 }
 
 int store_drop_unused(struct store *store)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Statements and transactions. */
 #include <math.h>
-#include <stdarg.h>
 
 #include "store/file.h"
 #include "store/rescue.h"
@@ -20,6 +19,11 @@ int store_fail(struct store *store)
 	const char *cause = sqlite3_errmsg(store->db);
 	const int system_error = sqlite3_system_errno(store->db);
 
+	if (sqlite3_extended_errcode(store->db) == SQLITE_READONLY_ROLLBACK)
+		return fail(-EACCES,
+			    "a program was killed while it changed %s; open it once with "
+			    "write access, as by `sudo reclaimscope check`, to undo that change",
+			    path);
 	switch (sqlite3_errcode(store->db) & 0xff) {
 	case SQLITE_BUSY:
 		return fail_locked(store);
@@ -44,16 +48,6 @@ int store_script(struct store *store, const char *sql)
 	return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : store_fail(store);
 }
 
-int64_t store_last_id(const struct store *store)
-{
-	return sqlite3_last_insert_rowid(store->db);
-}
-
-int store_changes(const struct store *store)
-{
-	return sqlite3_changes(store->db);
-}
-
 static int bind_parameter(sqlite3_stmt *statement, int index, char type, va_list *args)
 {
 	if (type == 'i')
@@ -73,19 +67,23 @@ static int bind_parameter(sqlite3_stmt *statement, int index, char type, va_list
 	return sqlite3_bind_blob64(statement, index, data ?: "", bytes, SQLITE_TRANSIENT);
 }
 
-static struct query start_query(struct store *store, const char *sql, const char *types,
-				va_list *args)
+struct query query_start(struct store *store, const char *sql, const char *types, va_list args)
 {
 	struct query query = { store, g_hash_table_lookup(store->statements, sql), 0 };
 	int status = SQLITE_OK;
+	va_list rest;
 
 	/* Taken out while in use, so that a nested query of the same text gets one of its own. */
 	if (query.statement)
 		g_hash_table_steal(store->statements, sql);
 	else
 		status = sqlite3_prepare_v2(store->db, sql, -1, &query.statement, NULL);
-	for (int i = 0; status == SQLITE_OK && types[i]; i++)
-		status = bind_parameter(query.statement, i + 1, types[i], args);
+	va_copy(rest, args);
+	for (int i = 0;
+	     status == SQLITE_OK && types[i] && i < sqlite3_bind_parameter_count(query.statement);
+	     i++)
+		status = bind_parameter(query.statement, i + 1, types[i], &rest);
+	va_end(rest);
 	if (status != SQLITE_OK)
 		query.error = store_fail(store);
 	return query;
@@ -96,7 +94,7 @@ struct query store_query(struct store *store, const char *sql, const char *types
 	va_list args;
 
 	va_start(args, types);
-	const struct query query = start_query(store, sql, types, &args);
+	const struct query query = query_start(store, sql, types, args);
 	va_end(args);
 	return query;
 }
@@ -141,16 +139,37 @@ const char *query_text(const struct query *query, int column)
 	return (const char *)sqlite3_column_text(query->statement, column);
 }
 
+int query_choice(const struct query *query, int column, const char *const *names, int last)
+{
+	int place = 0;
+
+	while (place < last && g_strcmp0(names[place], query_text(query, column)) != 0)
+		place++;
+	return place;
+}
+
+int query_finish(struct query query, int64_t *value)
+{
+	while (!value && query_next(&query))
+		;
+
+	const bool found = value && query_next(&query) &&
+			   sqlite3_column_type(query.statement, 0) != SQLITE_NULL;
+
+	if (found)
+		*value = query_int(&query, 0);
+	query_end(&query);
+	return query.error ?: found;
+}
+
 int store_exec(struct store *store, const char *sql, const char *types, ...)
 {
 	va_list args;
 
 	va_start(args, types);
-	scoped(query_end) struct query query = start_query(store, sql, types, &args);
+	const int result = query_finish(query_start(store, sql, types, args), NULL);
 	va_end(args);
-	while (query_next(&query))
-		;
-	return query.error;
+	return result;
 }
 
 int store_get_int(struct store *store, int64_t *value, const char *sql, const char *types, ...)
@@ -158,18 +177,15 @@ int store_get_int(struct store *store, int64_t *value, const char *sql, const ch
 	va_list args;
 
 	va_start(args, types);
-	scoped(query_end) struct query query = start_query(store, sql, types, &args);
+	const int result = query_finish(query_start(store, sql, types, args), value);
 	va_end(args);
-	if (!query_next(&query) || sqlite3_column_type(query.statement, 0) == SQLITE_NULL)
-		return query.error;
-	*value = query_int(&query, 0);
-	return 1;
+	return result;
 }
 
 int store_begin(struct store *store, bool durable)
 {
 	/* Only a WAL is safe from corruption without a sync at each commit. */
-	durable |= store->mode < STORE_RECORD;
+	durable |= !store_is_recorder(store);
 	if (durable != store->durable)
 		TRY(store_script(store, durable ? "PRAGMA synchronous=FULL"
 						: "PRAGMA synchronous=NORMAL"));
@@ -180,8 +196,8 @@ int store_begin(struct store *store, bool durable)
 int store_commit(struct store *store)
 {
 	TRY(store_exec(store, "COMMIT", ""));
-	/* A recorder asks for itself, and goes on, so that its run can be rescued. */
-	if (!store->accepted || store->mode == STORE_READ || store_is_recorder(store))
+	/* A recorder makes this check itself, as it must write on until its runs are rescued. */
+	if (!store->accepted || store_is_reader(store) || store_is_recorder(store))
 		return 0;
 	return store_check_in_place(store);
 }

@@ -160,9 +160,8 @@ int reader_visit_points(struct reader *reader, const struct slice *slice, batch_
 			TRY(flush_points(points, visit, context));
 		column->series = series;
 		points->values[column->count] = query_double(&q, 3);
-		points->moments[column->count++] = (struct moment){ (uint64_t)query_int(&q, 1),
-								    (uint64_t)query_int(&q, 2),
-								    { 1, 1, 1 } };
+		points->moments[column->count++] =
+			(struct moment){ (uint64_t)query_int(&q, 1), (uint64_t)query_int(&q, 2) };
 	}
 	TRY(q.error);
 	return flush_points(points, visit, context);

@@ -2,7 +2,7 @@
 #include "store/runs.h"
 
 #include "base/text.h"
-#include "store/internal.h"
+#include "store/tables.h"
 
 static void phase_free(void *data)
 {
@@ -68,13 +68,11 @@ static struct run *run_from_row(const struct query *q)
 		.boot_id = g_strdup(query_text(q, 5)),
 		.started = query_double(q, 6),
 		.ended = query_double(q, 7),
+		.status = query_choice(q, 8, run_status_names, RUN_IMPORTED),
 		.untimed = query_int(q, 9),
 		.tags = pairs_new(),
 		.phases = g_ptr_array_new_with_free_func(phase_free),
 	};
-	while (run->status < RUN_IMPORTED &&
-	       g_strcmp0(run_status_names[run->status], query_text(q, 8)) != 0)
-		run->status++;
 	return run;
 }
 
@@ -137,50 +135,50 @@ int store_run_add(struct store *store, const struct new_run *run, int64_t *run_i
 		       run->started, run_status_names[run->status], (int64_t)run->started_clock_ns,
 		       (int64_t)run->interval_ns, run->resumable, run->untimed));
 	*run_id = store_last_id(store);
+	TRY(checksum_start(store, *run_id, 0));
 	if (run->tags)
 		for_each(const struct pair *, tag, run->tags)
 			TRY(store_tag_set(store, *run_id, tag->key, tag->value));
-	return store_exec(store, "INSERT INTO phase VALUES (?, 1, ?, 0, NULL, 0, NULL)", "ls",
-			  *run_id, run->first_phase ?: FIRST_PHASE_NAME);
+	return store_insert(store, "phase", "seq = 1", "?, 1, ?, 0, NULL, 0, NULL", "ls", *run_id,
+			    run->first_phase ?: FIRST_PHASE_NAME);
 }
 
 #define LAST_TICK "ifnull((SELECT max(n) FROM tick WHERE run_id = ?1), -1)"
-#define LAST_SEQ "(SELECT max(seq) FROM phase WHERE run_id = ?1)"
+#define LAST_PHASE "run_id = ?1 AND seq = " LAST_SEQ
+/* The parameter ?2, which may be LATEST_PHASE. */
+#define GIVEN_SEQ "ifnull(nullif(?2, 0), " LAST_SEQ ")"
 
 static int end_phase(struct store *store, int64_t run_id, uint64_t at_ns)
 {
-	TRY(store_exec(store, "UPDATE block SET last_tick = " LAST_TICK " WHERE " OPEN_BLOCK, "l",
-		       run_id));
-	return store_exec(
-		store,
-		"UPDATE phase SET last_tick = " LAST_TICK ", end_ns = max(?2, "
-		"(SELECT end_ns FROM private_phase WHERE run_id = ?1 AND seq = phase.seq)) "
-		"WHERE run_id = ?1 AND seq = " LAST_SEQ,
-		"ll", run_id, (int64_t)at_ns);
+	TRY(store_update(store, "block", "last_tick = ifnull(last_tick, " LAST_TICK ")", LAST_BLOCK,
+			 "l", run_id));
+	return store_update(
+		store, "phase",
+		"last_tick = " LAST_TICK ", end_ns = max(?2, "
+		"(SELECT end_ns FROM private_phase WHERE run_id = ?1 AND seq = phase.seq))",
+		LAST_PHASE, "ll", run_id, (int64_t)at_ns);
 }
 
 int store_phase_next(struct store *store, int64_t run_id, const char *name, uint64_t at_ns)
 {
 	TRY(end_phase(store, run_id, at_ns));
-	return store_exec(
-		store,
+	return store_write(
+		store, "phase", NULL, LAST_PHASE,
 		"INSERT INTO phase SELECT run_id, seq + 1, ?2, end_ns, NULL, last_tick + 1, "
-		"NULL FROM phase WHERE run_id = ?1 AND seq = " LAST_SEQ,
+		"NULL FROM phase WHERE " LAST_PHASE,
 		"ls", run_id, name);
 }
 
 int store_phase_rename(struct store *store, int64_t run_id, const char *name)
 {
-	return store_exec(store, "UPDATE phase SET name = ?2 WHERE run_id = ?1 AND seq = " LAST_SEQ,
-			  "ls", run_id, name);
+	return store_update(store, "phase", "name = ?2", LAST_PHASE, "ls", run_id, name);
 }
 
 int store_run_end(struct store *store, int64_t run_id, enum run_status status, uint64_t at_ns)
 {
 	TRY(end_phase(store, run_id, at_ns));
-	return store_exec(store,
-			  "UPDATE run SET status = ?2, resumable = resumable AND ?3 WHERE id = ?1",
-			  "lsi", run_id, run_status_names[status], status == RUN_INTERRUPTED);
+	return store_update(store, "run", "status = ?2, resumable = resumable AND ?3", "id = ?1",
+			    "lsi", run_id, run_status_names[status], status == RUN_INTERRUPTED);
 }
 
 static int find_resumable(struct store *store, const char *boot_id, struct resumed_run *resumed)
@@ -208,56 +206,51 @@ static int find_resumable(struct store *store, const char *boot_id, struct resum
 
 int store_run_resume(struct store *store, const char *boot_id, struct resumed_run *resumed)
 {
-	static const char *const steps[] = {
-		"UPDATE span SET last_tick = " LAST_TICK " WHERE run_id = ?1 AND last_tick IS NULL",
-		("UPDATE phase SET end_ns = NULL, last_tick = NULL WHERE run_id = ?1 AND seq = " LAST_SEQ),
-		"UPDATE run SET status = 'recording' WHERE id = ?1",
-	};
 	const int found = find_resumable(store, boot_id, resumed);
 
-	for (size_t i = 0; found > 0 && i < G_N_ELEMENTS(steps); i++)
-		TRY(store_exec(store, steps[i], "l", resumed->run_id));
-	return found;
+	if (found <= 0)
+		return found;
+	TRY(store_update(store, "span", "last_tick = " LAST_TICK,
+			 "run_id = ?1 AND ifnull(last_tick, " LAST_TICK ") = " LAST_TICK, "l",
+			 resumed->run_id));
+	TRY(store_update(store, "phase", "end_ns = NULL, last_tick = NULL", LAST_PHASE, "l",
+			 resumed->run_id));
+	TRY(store_update(store, "run", "status = 'recording'", "id = ?1", "l", resumed->run_id));
+	return 1;
 }
 
 int store_tag_set(struct store *store, int64_t run_id, const char *key, const char *value)
 {
 	if (!value)
-		return store_exec(store, "DELETE FROM tag WHERE run_id = ? AND key = ?", "ls",
-				  run_id, key);
-	return store_exec(store, "REPLACE INTO tag VALUES (?, ?, ?)", "lss", run_id, key, value);
+		return store_delete(store, "tag", OF_RUN " AND key = ?2", "ls", run_id, key);
+	return store_replace(store, "tag", "key = ?2", "?, ?, ?", "lss", run_id, key, value);
 }
 
 int store_environment_set(struct store *store, int64_t run_id, const char *key, const char *value)
 {
-	return store_exec(store, "REPLACE INTO setting VALUES (?, ?, ?)", "lss", run_id, key,
-			  value);
+	return store_replace(store, "setting", "key = ?2", "?, ?, ?", "lss", run_id, key, value);
 }
 
 int store_probe_set(struct store *store, int64_t run_id, const struct probe_status *probe)
 {
-	return store_exec(store, "REPLACE INTO probe VALUES (?, ?, ?, ?, ?)", "lssss", run_id,
-			  probe->name, probe_state_names[probe->state], probe->method,
-			  probe->reason);
+	return store_replace(store, "probe", "name = ?2", "?, ?, ?, ?, ?", "lssss", run_id,
+			     probe->name, probe_state_names[probe->state], probe->method,
+			     probe->reason);
 }
 
 int store_result_add(struct store *store, int64_t run_id, int phase_seq,
 		     const struct result *result)
 {
-	return store_exec(store,
-			  "INSERT INTO result VALUES (?1, ifnull(nullif(?2, 0), " LAST_SEQ "), "
-			  "?3, ?4, nullif(?5, ''), ?6)",
-			  "lisdsi", run_id, phase_seq, result->name, result->value, result->unit,
-			  result->higher_is_better);
+	return store_append(store, "result", "?1, " GIVEN_SEQ ", ?3, ?4, nullif(?5, ''), ?6, 0",
+			    "lisdsi", run_id, phase_seq, result->name, result->value, result->unit,
+			    result->higher_is_better);
 }
 
 int store_event_add(struct store *store, int64_t run_id, int phase_seq, uint64_t at_ns,
 		    const char *kind, const char *detail)
 {
-	return store_exec(store,
-			  "INSERT INTO event VALUES (?1, ifnull(nullif(?2, 0), " LAST_SEQ "), "
-			  "?3, ?4, ?5)",
-			  "lilss", run_id, phase_seq, (int64_t)at_ns, kind, detail ?: "{}");
+	return store_append(store, "event", "?1, " GIVEN_SEQ ", ?3, ?4, ?5", "lilss", run_id,
+			    phase_seq, (int64_t)at_ns, kind, detail ?: "{}");
 }
 
 int store_point_add(struct store *store, int64_t run_id, const struct series *series,
@@ -266,15 +259,21 @@ int store_point_add(struct store *store, int64_t run_id, const struct series *se
 	int64_t series_id = 0;
 
 	TRY(store_intern_series(store, series, &series_id));
-	return store_exec(store,
-			  "INSERT INTO point VALUES (?1, ifnull((SELECT max(seq) FROM phase "
-			  "WHERE run_id = ?1 AND start_ns <= ?3 - ?4 / 2), 1), ?2, ?3, ?4, ?5)",
-			  "lllld", run_id, series_id, (int64_t)at_ns, (int64_t)length_ns, value);
+	return store_append(store, "point",
+			    "?1, ifnull((SELECT max(seq) FROM phase "
+			    "WHERE run_id = ?1 AND start_ns <= ?3 - ?4 / 2), 1), ?2, ?3, ?4, ?5",
+			    "lllld", run_id, series_id, (int64_t)at_ns, (int64_t)length_ns, value);
 }
 
 int store_import_note(struct store *store, int64_t run_id, const char *digest)
 {
-	TRY(store_exec(store, "INSERT OR IGNORE INTO imported_file VALUES (?, ?)", "ls", run_id,
-		       digest));
-	return store_changes(store);
+	int64_t known = 0;
+
+	TRY(store_get_int(store, &known,
+			  "SELECT 1 FROM imported_file WHERE run_id = ? AND digest = ?", "ls",
+			  run_id, digest));
+	if (!known)
+		TRY(store_insert(store, "imported_file", "digest = ?2", "?, ?", "ls", run_id,
+				 digest));
+	return !known;
 }

@@ -4,7 +4,7 @@
 
 #include "store/store.h"
 
-/* Every `struct run` by id. They are the store's, valid until it is refreshed, written or freed. */
+/* Every `struct run` by id. They are the store's, valid until it is written or freed. */
 int store_runs(struct store *store, const GPtrArray **runs);
 /* A new list of pairs, by key. */
 int store_environment(struct store *store, int64_t run_id, GPtrArray **pairs);

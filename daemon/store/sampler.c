@@ -17,14 +17,14 @@ enum presence {
 	UNKNOWN
 };
 
-struct reading {
+struct track_value {
 	uint64_t value;
 	enum presence presence;
 };
 
 struct track {
-	struct reading next;   /* what is being put */
-	struct reading latest; /* in the latest tick */
+	struct track_value next;   /* what is being put */
+	struct track_value latest; /* in the latest tick */
 	uint64_t level;
 	uint64_t total; /* the kernel's, if has_total */
 	uint32_t slot;	/* of its open span, or 0 */
@@ -36,12 +36,17 @@ struct track {
 	struct series series;
 };
 
+struct coverage_group {
+	GQuark name;
+	double coverage; /* of the next tick */
+};
+
 struct sampler {
 	GPtrArray *tracks;
 	GHashTable *by_series;
 	struct tick_events events;
 	unsigned int resets;
-	double coverage[COVERAGE_GROUPS];
+	GArray *groups; /* struct coverage_group, numbered from 1 */
 	uint64_t run_clock_ns;
 	uint64_t latest_ns; /* since then */
 	uint32_t next_tick;
@@ -77,12 +82,6 @@ static void track_free(void *data)
 	g_free(track);
 }
 
-static void reset_coverage(struct sampler *sampler)
-{
-	for (size_t i = 0; i < COVERAGE_GROUPS; i++)
-		sampler->coverage[i] = 1;
-}
-
 struct sampler *sampler_new(void)
 {
 	struct sampler *sampler = NEW(struct sampler, 1);
@@ -90,8 +89,8 @@ struct sampler *sampler_new(void)
 	sampler->tracks = g_ptr_array_new();
 	sampler->by_series = g_hash_table_new_full(series_hash, series_equal, NULL, track_free);
 	sampler->next_slot = 1;
+	sampler->groups = g_array_new(false, false, sizeof(struct coverage_group));
 	tick_events_init(&sampler->events);
-	reset_coverage(sampler);
 	return sampler;
 }
 
@@ -101,6 +100,7 @@ void sampler_free(struct sampler *sampler)
 		return;
 	g_ptr_array_unref(sampler->tracks);
 	g_hash_table_unref(sampler->by_series);
+	g_array_unref(sampler->groups);
 	tick_events_free(&sampler->events);
 	g_free(sampler);
 }
@@ -202,12 +202,26 @@ bool track_peek(const struct track *track, uint64_t *value)
 	return track->next.presence == KNOWN;
 }
 
-void sampler_set_coverage(struct sampler *sampler, const char *group, double coverage)
+/* The number of the group with this name, which is added if it is new. */
+static unsigned int group_number(struct sampler *sampler, const char *name)
 {
-	sampler->coverage[coverage_group(group)] = coverage > 0 ? MIN(coverage, 1) : 0;
+	const struct coverage_group group = { g_quark_from_string(name), 1 };
+
+	for (unsigned int i = 0; i < sampler->groups->len; i++)
+		if (g_array_index(sampler->groups, struct coverage_group, i).name == group.name)
+			return i + 1;
+	return g_array_append_val(sampler->groups, group)->len;
 }
 
-static size_t keep_text(GString *texts, const char *text)
+void sampler_set_coverage(struct sampler *sampler, const char *group, double coverage)
+{
+	const unsigned int number = group_number(sampler, group);
+
+	g_array_index(sampler->groups, struct coverage_group, number - 1).coverage =
+		coverage > 0 ? MIN(coverage, 1) : 0;
+}
+
+static size_t append_text(GString *texts, const char *text)
 {
 	const size_t offset = texts->len;
 
@@ -224,8 +238,8 @@ void sampler_event(struct sampler *sampler, const struct event *event)
 		.stack_depth = event->kernel_stack ? event->kernel_stack_depth : 0,
 	};
 
-	kept.kind = keep_text(events->text, event->kind);
-	kept.detail = keep_text(events->text, event->detail ?: "{}");
+	kept.kind = append_text(events->text, event->kind);
+	kept.detail = append_text(events->text, event->detail ?: "{}");
 	g_array_append_vals(events->stacks, event->kernel_stack, (guint)kept.stack_depth);
 	g_array_append_val(events->list, kept);
 }
@@ -263,7 +277,9 @@ static void close_span(struct track *track, struct tick *tick)
 
 static void open_span(struct track *track, struct tick *tick, uint64_t level)
 {
-	const struct opened_span span = { track->series, track->sampler->next_slot++, level };
+	const char *group = track->series.metric->coverage;
+	const struct opened_span span = { track->series, track->sampler->next_slot++,
+					  group ? group_number(track->sampler, group) : 0, level };
 
 	g_ref_string_acquire((char *)span.series.scope);
 	g_ref_string_acquire((char *)span.series.label);
@@ -280,7 +296,7 @@ static bool is_near(uint64_t value, uint64_t level)
 
 static void encode(struct track *track, struct tick *tick)
 {
-	const struct reading now = track->latest;
+	const struct track_value now = track->latest;
 	const bool known = now.presence == KNOWN;
 
 	if (now.presence == ABSENT || (holds_increases(track) && track->level) ||
@@ -299,20 +315,22 @@ static void encode(struct track *track, struct tick *tick)
 		append_change(tick, track->slot, (int64_t)(now.value - track->level));
 }
 
-/* What a tick says of a track, given what was put. */
-static struct reading settle(const struct track *track, struct reading put, const struct tick *tick)
+/* What was put, but that the first tick of a run or after a gap has no interval to count over. */
+static struct track_value value_in_tick(const struct track *track, struct track_value put,
+					const struct tick *tick)
 {
 	const bool has_interval = tick->n > 0 && !track->sampler->resuming;
 
 	if (track->kind == METRIC_HISTOGRAM) {
 		const uint64_t count = has_interval && put.presence == KNOWN ? put.value : 0;
 
-		return (struct reading){ count,
-					 count || (track->slot && track->users) ? KNOWN : ABSENT };
+		return (struct track_value){ count, count || (track->slot && track->users)
+							    ? KNOWN
+							    : ABSENT };
 	}
 	if (track->kind != METRIC_COUNTER || has_interval || put.presence == ABSENT)
 		return put;
-	return (struct reading){ 0, tick->n ? UNKNOWN : KNOWN };
+	return (struct track_value){ 0, tick->n ? UNKNOWN : KNOWN };
 }
 
 static void start_tick(struct sampler *sampler, uint64_t at_ns, struct tick *tick)
@@ -322,9 +340,11 @@ static void start_tick(struct sampler *sampler, uint64_t at_ns, struct tick *tic
 	tick->run_clock_ns = sampler->run_clock_ns;
 	tick->moment.at_ns = at_ns;
 	tick->moment.length_ns = at_ns - sampler->latest_ns;
-	memcpy(tick->moment.coverage, sampler->coverage, sizeof(sampler->coverage));
 	sampler->latest_ns = at_ns;
-	reset_coverage(sampler);
+	for_each_value(struct coverage_group, group, sampler->groups) {
+		g_array_append_val(tick->coverage, group->coverage);
+		group->coverage = 1;
+	}
 }
 
 void sampler_finish(struct sampler *sampler, uint64_t now_clock_ns, struct tick *tick)
@@ -337,8 +357,8 @@ void sampler_finish(struct sampler *sampler, uint64_t now_clock_ns, struct tick 
 		now_clock_ns = MAX(now_clock_ns, sampler->run_clock_ns + sampler->latest_ns + 1);
 	start_tick(sampler, now_clock_ns - sampler->run_clock_ns, tick);
 	for_each(struct track *, track, sampler->tracks) {
-		track->latest = settle(track, track->next, tick);
-		track->next = (struct reading){};
+		track->latest = value_in_tick(track, track->next, tick);
+		track->next = (struct track_value){};
 		track->has_total = track->total_is_fresh;
 		track->total_is_fresh = false;
 		encode(track, tick);
@@ -366,7 +386,7 @@ void sampler_new_run(struct sampler *sampler, struct tick *opening)
 	start_tick(sampler, 0, opening);
 	for_each(struct track *, track, sampler->tracks) {
 		track->slot = 0;
-		track->latest = settle(track, track->latest, opening);
+		track->latest = value_in_tick(track, track->latest, opening);
 		encode(track, opening);
 	}
 }

@@ -30,26 +30,10 @@ int store_totals(struct store *store, const struct pick *pick, const struct seri
 /* The whole of a counter or gauge in one scope, or NULL: not measured. */
 const struct total *totals_find(const GArray *totals, const char *metric, const char *scope);
 
-/* The columns of the table tick. */
-enum coverage_group {
-	COVERAGE_GROUP_FULL,
-	COVERAGE_GROUP_FAULTS,
-	COVERAGE_GROUP_LOCK,
-	COVERAGE_GROUPS
-};
-
-static inline enum coverage_group coverage_group(const char *name)
-{
-	if (!name)
-		return COVERAGE_GROUP_FULL;
-	return streq(name, "faults") ? COVERAGE_GROUP_FAULTS : COVERAGE_GROUP_LOCK;
-}
-
 /* When one sample ended, since the run's start, and how long it was. */
 struct moment {
 	uint64_t at_ns;
 	uint64_t length_ns;
-	double coverage[COVERAGE_GROUPS];
 };
 
 /* One series over moments[first] to moments[first + count - 1]. Read it with column_value(). */
@@ -57,8 +41,7 @@ struct column {
 	const struct series *series;
 	unsigned int first;
 	unsigned int count;
-	enum coverage_group coverage; /* which of a moment's coverages applies */
-	const struct moment *moments;
+	const double *coverage; /* for each of its moments; NULL if that is 1 throughout */
 	uint64_t level;
 	const int64_t *excess; /* over the level; NULL if that is 0 throughout */
 	const double *points;  /* instead of the two above, for a series of points */

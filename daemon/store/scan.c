@@ -22,7 +22,7 @@ double column_value(const struct column *column, unsigned int index)
 
 double column_coverage(const struct column *column, unsigned int index)
 {
-	return column->points ? 1 : column->moments[index].coverage[column->coverage];
+	return column->coverage ? column->coverage[index - column->first] : 1;
 }
 
 struct scan {
@@ -42,6 +42,7 @@ static int scan_block(const struct block *block, void *context)
 	for_each_value(const struct span, span, scan->reader->spans) {
 		const struct tick_range held = range_overlap(span->ticks, block->ticks);
 		const struct tick_range shown = range_overlap(held, ticks);
+		const double *coverage = block_coverage(block, span);
 
 		if (!range_size(shown))
 			continue;
@@ -50,9 +51,7 @@ static int scan_block(const struct block *block, void *context)
 			.series = span->series,
 			.first = (unsigned int)(shown.first - ticks.first),
 			.count = range_size(shown),
-			.coverage = span->coverage,
-			.moments = &g_array_index(block->moments, struct moment,
-						  ticks.first - block->ticks.first),
+			.coverage = coverage ? coverage + (shown.first - block->ticks.first) : NULL,
 			.level = span->level,
 			.excess = span->excess ? span->excess + (shown.first - held.first) : NULL,
 		};

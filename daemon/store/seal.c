@@ -3,6 +3,7 @@
 #include "store/block.h"
 #include "store/packing.h"
 #include "store/sampler.h"
+#include "store/tables.h"
 
 static int write_chunk(struct store *store, const struct block *block, const struct span *span,
 		       GByteArray *data)
@@ -10,29 +11,30 @@ static int write_chunk(struct store *store, const struct block *block, const str
 	const struct packing packing =
 		pack(span->excess, range_size(range_overlap(span->ticks, block->ticks)), data);
 
-	return store_exec(store, "INSERT INTO chunk VALUES (?, ?, ?, ?, nullif(?, -1), ?)",
-			  "lllilb", packed_id(block->id, span->slot), packing.base, packing.step,
-			  packing.bits, packing.hole, data->data, (size_t)data->len);
+	return store_append(store, "chunk", "?2, ?, ?, ?, nullif(?, -1), ?", "llllilb",
+			    block->run_id, packed_id(block->id, span->slot), packing.base,
+			    packing.step, packing.bits, packing.hole, data->data,
+			    (size_t)data->len);
 }
 
 static int add_to_total(struct store *store, const struct block *block, const struct span *span)
 {
-	struct sums sums = {};
+	static const char row[] = OF_RUN " AND phase_seq = ?2 AND slot = ?3";
+	const struct sums sums = span->sums;
 
-	block_add_sums(block, span, block->ticks, &sums);
 	if (sums.excess == 0 && !sums.missed_ns)
 		return 0;
 	/* A counter's sum is bound as an integer, to keep it exact. */
-	return store_exec(store,
-			  "INSERT INTO total VALUES (?, ?, ?, CASE WHEN ? THEN ? ELSE ? END, ?, ?) "
-			  "ON CONFLICT (run_id, phase_seq, slot) DO UPDATE SET "
-			  "excess = excess + excluded.excess, "
-			  "unknown_ns = unknown_ns + excluded.unknown_ns, "
-			  "missed_ns = missed_ns + excluded.missed_ns",
-			  "lilidlll", block->run_id, block->phase_seq, (int64_t)span->slot,
-			  span->is_gauge, (double)sums.excess,
-			  span->is_gauge ? 0 : (int64_t)sums.excess, (int64_t)sums.unknown_ns,
-			  (int64_t)sums.missed_ns);
+	return store_write(
+		store, "total", row, row,
+		"INSERT INTO total VALUES (?, ?, ?, CASE WHEN ? THEN ? ELSE ? END, ?, ?) "
+		"ON CONFLICT (run_id, phase_seq, slot) DO UPDATE SET "
+		"excess = excess + excluded.excess, "
+		"unknown_ns = unknown_ns + excluded.unknown_ns, "
+		"missed_ns = missed_ns + excluded.missed_ns",
+		"lilidlll", block->run_id, block->phase_seq, (int64_t)span->slot, span->is_gauge,
+		(double)sums.excess, span->is_gauge ? 0 : (int64_t)sums.excess,
+		(int64_t)sums.unknown_ns, (int64_t)sums.missed_ns);
 }
 
 static int seal(struct store *store, struct block *block)
@@ -43,15 +45,17 @@ static int seal(struct store *store, struct block *block)
 	TRY(spans_load(store, block->run_id, block->ticks, &spans));
 	TRY(block_load(store, block, spans));
 	/* First, so that the chunks take the pages that this frees. */
-	TRY(store_exec(store, "DELETE FROM tail WHERE id BETWEEN ? AND ?", "ll",
-		       packed_id(block->run_id, (uint32_t)block->ticks.first),
-		       packed_id(block->run_id, (uint32_t)block->ticks.last)));
-	for_each_value(const struct span, span, spans) {
+	TRY(store_delete(store, "tail", "id BETWEEN ?2 AND ?3", "lll", block->run_id,
+			 packed_id(block->run_id, (uint32_t)block->ticks.first),
+			 packed_id(block->run_id, (uint32_t)block->ticks.last)));
+	for_each_value(struct span, span, spans) {
+		block_add_sums(block, span, block->ticks);
 		if (span->excess)
 			TRY(write_chunk(store, block, span, data));
 		TRY(add_to_total(store, block, span));
 	}
-	return store_exec(store, "UPDATE block SET sealed = 1 WHERE id = ?", "l", block->id);
+	return store_update(store, "block", "sealed = 1", "id = ?2", "ll", block->run_id,
+			    block->id);
 }
 
 int store_seal_next_from(struct store *store, int64_t first_run_id)

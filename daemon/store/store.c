@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Connecting to the file and leaving it: which journal it uses, and what a dead recorder left. */
+#include "base/assets.h"
 #include "store/file.h"
 #include "store/rescue.h"
 #include "store/runs.h"
@@ -9,6 +10,14 @@ enum {
 	/* Reading all of a larger file at each start would push the benchmark out of the cache. */
 	CHECK_AT_OPEN_MAX_BYTES = 64 << 20,
 };
+
+/* Each statement is looked up by its text, and g_str_hash() is slow on texts this long. */
+static guint statement_hash(const void *sql)
+{
+	const size_t bytes = strlen(sql);
+
+	return g_str_hash((const char *)sql + bytes - MIN(bytes, 16)) + (guint)bytes;
+}
 
 static void finalize_statement(void *statement)
 {
@@ -42,7 +51,7 @@ static int connect_with(struct store *store, const char *parameters, const char 
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-	store_set_patience(store, PATIENCE_MS);
+	store_set_patience(store, LONG_WAIT_MS);
 	keep_wal_files(store, true);
 	TRY(store_script(store, setup));
 	return store_script(store, "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;"
@@ -56,7 +65,8 @@ static int connect_file(struct store *store)
 	const int result =
 		connect_with(store, "", store_is_recorder(store) ? "PRAGMA cache_size = -512" : "");
 
-	if (result != -EACCES || store->mode != STORE_READ || file_has_other_recorder(store))
+	if (result != -EACCES || !store_is_reader(store) || !file_is_wal(store) ||
+	    file_has_other_recorder(store))
 		return result;
 
 	/* A WAL file that was copied without its index, into a folder where none can be made. */
@@ -88,8 +98,10 @@ static int find_dead_run(struct store *store, int64_t *run_id)
 static int end_dead_runs(struct store *store)
 {
 	int64_t run_id = 0;
-	int found;
+	int found = find_dead_run(store, &run_id);
 
+	if (found <= 0)
+		return found;
 	TRY(store_begin(store, true));
 	while ((found = find_dead_run(store, &run_id)) > 0)
 		TRY(store_run_end(store, run_id, RUN_INTERRUPTED, 0));
@@ -97,40 +109,29 @@ static int end_dead_runs(struct store *store)
 	return store_commit(store);
 }
 
-static int settle_dead_runs(struct store *store)
+/* Begins the transaction that lasts until the store is freed. */
+static int start_reading(struct store *store)
 {
+	const bool had_recorder = file_has_other_recorder(store);
 	int64_t run_id = 0;
-	int result = find_dead_run(store, &run_id);
 
-	if (result <= 0)
-		return result;
-	if (store->mode != STORE_READ)
-		return end_dead_runs(store);
+	/* This is for users of plain SQL, and may fail. */
+	if (store->mode == STORE_READ && store_format(store) == FORMAT_VERSION) {
+		store_set_patience(store, SHORT_WAIT_MS);
+		end_dead_runs(store);
+		store_rollback(store);
+		store_set_patience(store, LONG_WAIT_MS);
+	}
+	TRY(store_script(store, "BEGIN"));
+	TRY(store_view_as_current(store));
 
-	store_set_patience(store, BRIEF_PATIENCE_MS);
-	result = end_dead_runs(store);
-	store_rollback(store);
-	store_set_patience(store, PATIENCE_MS);
-	if (result == 0)
-		return 0;
-	/* A reader that can't mend the file sees it as if mended. */
-	return store_script(
-		store, "CREATE TEMP VIEW runs AS SELECT run_id, uuid, name, host, kernel, "
-		       "boot_id, started, ifnull(ended, (SELECT max(ended) FROM phases p "
-		       "WHERE p.run_id = r.run_id)) AS ended, "
-		       "replace(status, 'recording', 'interrupted') AS status FROM main.runs r");
-}
+	/* A recorder that had the lock just now may have ended its run since the transaction began.
+	 */
+	const int dead = had_recorder ? 0 : find_dead_run(store, &run_id);
 
-int store_refresh(struct store *store)
-{
-	g_clear_pointer(&store->runs, g_ptr_array_unref);
-	g_clear_pointer(&store->snapshot, snapshot_free);
-	store_rollback(store);
-	TRY(store_script(store, "DROP VIEW IF EXISTS temp.runs"));
-	TRY(settle_dead_runs(store));
-	if (store->mode != STORE_READ)
-		return 0;
-	TRY(store_script(store, "BEGIN; SELECT max(id) FROM run"));
+	TRY(dead);
+	if (dead)
+		TRY(store_script(store, asset_text("schema/interrupted.sql")));
 	if (!file_is_wal(store))
 		store->snapshot = snapshot_start(store);
 	return 0;
@@ -150,7 +151,20 @@ static int start_wal(struct store *store)
 	return q.error;
 }
 
-int store_open(const char *path, enum store_mode mode, struct store **opened)
+static int start_writing(struct store *store, off_t file_bytes)
+{
+	if (file_bytes <= CHECK_AT_OPEN_MAX_BYTES)
+		TRY(check_pages(store));
+	TRY(store_migrate(store));
+	if (store_is_recorder(store))
+		TRY(start_wal(store));
+	TRY(end_dead_runs(store));
+	store_note_wal(store);
+	return store_is_recorder(store) && store->has_wal ? file_announce_index(store) : 0;
+}
+
+int store_open_again(const char *path, enum store_mode mode, bool *log_given_up,
+		     struct store **opened)
 {
 	scoped(store_free) struct store *store = NEW(struct store, 1);
 	off_t file_bytes = 0;
@@ -160,23 +174,19 @@ int store_open(const char *path, enum store_mode mode, struct store **opened)
 	store->mode = mode;
 	store->durable = true;
 	store->statements =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, finalize_statement);
+		g_hash_table_new_full(statement_hash, g_str_equal, NULL, finalize_statement);
 	store->series = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-	TRY(file_open(store, &file_bytes));
+	TRY(file_open(store, log_given_up, &file_bytes));
 	TRY(connect_file(store));
-	if (mode != STORE_READ && file_bytes <= CHECK_AT_OPEN_MAX_BYTES)
-		TRY(check_pages(store));
-	TRY(store_upgrade(store));
-	if (store_is_recorder(store))
-		TRY(start_wal(store));
-	TRY(store_refresh(store));
-	if (mode != STORE_READ)
-		store_note_wal(store);
-	if (store_is_recorder(store) && store->has_wal)
-		TRY(file_announce_index(store));
+	TRY(store_is_reader(store) ? start_reading(store) : start_writing(store, file_bytes));
 	store->accepted = true;
 	*opened = g_steal_pointer(&store);
 	return 0;
+}
+
+int store_open(const char *path, enum store_mode mode, struct store **opened)
+{
+	return store_open_again(path, mode, &(bool){ false }, opened);
 }
 
 const char *store_path(const struct store *store)
@@ -196,7 +206,7 @@ void store_set_patience(struct store *store, int wait_ms)
 
 int store_tidy(struct store *store)
 {
-	/* A recorder's next tail would only claim the pages again. */
+	/* A recorder's next samples would only take the pages again. */
 	const int spare_pages = store_is_recorder(store) ? 2048 : 0;
 	int64_t free_pages = 0;
 
@@ -210,22 +220,21 @@ int store_tidy(struct store *store)
 	return 0;
 }
 
-/* All of this may fail, on a full disk or beside a reader, and the file is whole anyway. */
-static void leave_compact(struct store *store)
+/* Shrinks the file and ends its WAL. That may fail, on a full disk or beside a reader: no harm. */
+static void compact(struct store *store)
 {
-	store_set_patience(store, BRIEF_PATIENCE_MS);
+	store_set_patience(store, SHORT_WAIT_MS);
 	sqlite3_exec(store->db, "PRAGMA incremental_vacuum", NULL, NULL, NULL);
 	if (store->mode != STORE_RECORD)
 		return;
 	keep_wal_files(store, false);
-	/* This change doesn't wait for readers by itself. */
-	for (int waited_ms = 0; waited_ms < BRIEF_PATIENCE_MS; waited_ms += 20) {
-		if (sqlite3_exec(store->db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL) !=
-		    SQLITE_BUSY)
-			break;
+	/* This pragma doesn't wait for readers by itself. */
+	const uint64_t deadline_ns = deadline_in(SHORT_WAIT_MS);
+
+	while (sqlite3_exec(store->db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL) ==
+		       SQLITE_BUSY &&
+	       sleep_before(deadline_ns))
 		store_set_patience(store, 0);
-		g_usleep(20000);
-	}
 	keep_wal_files(store, true);
 }
 
@@ -236,12 +245,12 @@ static void finish_writing(struct store *store)
 		return;
 	/* SQLite would remove the log by its old name, which may be another database's by now. */
 	if (store->moved_to) {
-		store_set_patience(store, BRIEF_PATIENCE_MS);
+		store_set_patience(store, SHORT_WAIT_MS);
 		sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
 		return;
 	}
 	if (store_is_recorder(store))
-		leave_compact(store);
+		compact(store);
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 }
 
@@ -249,7 +258,7 @@ void store_free(struct store *store)
 {
 	if (!store)
 		return;
-	if (store->accepted && store->mode != STORE_READ)
+	if (store->accepted && !store_is_reader(store))
 		finish_writing(store);
 	disconnect(store);
 	close_cleanup(&store->fd);

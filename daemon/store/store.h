@@ -6,31 +6,39 @@
 
 #include "store/model.h"
 
+/* The first bytes of any SQLite file. */
+#define SQLITE_MAGIC "SQLite format 3"
+
 struct store;
 
 enum store_mode {
-	STORE_READ,   /* sees one snapshot; needs no write access to the file or its folder */
-	STORE_EDIT,   /* changes a file that exists, also while it is being recorded into */
-	STORE_CREATE, /* the same, and makes the file (mode 0640) if it is missing */
-	STORE_RECORD, /* STORE_CREATE as the file's one recorder: WAL, and one file once closed */
-	STORE_SERVE,  /* STORE_RECORD that keeps its WAL files, for readers without write access */
+	STORE_INSPECT, /* sees one snapshot; needs no write access to the file or its folder */
+	STORE_READ,    /* the same, but stores `interrupted` if it may and the format is current */
+	STORE_EDIT,    /* changes a file that exists, also while it is being recorded into */
+	STORE_CREATE,  /* the same, and makes the file (mode 0640) if it is missing */
+	STORE_RECORD,  /* STORE_CREATE as the file's one recorder: WAL, and one file once closed */
+	STORE_SERVE,   /* STORE_RECORD that keeps its WAL files, for readers without write access */
 };
 
 /*
  * Refuses a foreign, damaged or newer file by name, untouched, and a second recorder (-EBUSY).
- * Migrates an older file. Runs whose recorder has died read `interrupted`. A file made under sudo
- * belongs to the user who called sudo.
+ * A writer migrates an older file, unless an older recorder has it (-EBUSY); a reader takes it as
+ * it is. Runs whose recorder has died read `interrupted`. A file made under sudo belongs to the
+ * user who called sudo.
  */
 int store_open(const char *path, enum store_mode mode, struct store **store);
+/*
+ * The same for a reader that opens one file many times. If waiting for the recorder's log is in
+ * vain, *log_given_up is set, and later calls neither wait nor warn.
+ */
+int store_open_again(const char *path, enum store_mode mode, bool *log_given_up,
+		     struct store **store);
 /* Rolls back an open transaction. Accepts NULL. */
 void store_free(struct store *store);
 DEFINE_CLEANUP(struct store *, store_free);
 const char *store_path(const struct store *store);
 /* Whether a reader misses the latest data, as the recorder's -shm is not beside this name. */
 bool store_lacks_log(const struct store *store);
-
-/* Moves a reader to the newest snapshot. Runs that it handed out earlier are freed. */
-int store_refresh(struct store *store);
 
 /* Every write goes in a transaction. A durable one is on disk when store_commit() returns. */
 int store_begin(struct store *store, bool durable);

@@ -3,8 +3,8 @@
 #include "store/tick.h"
 
 #include "base/text.h"
-#include "store/internal.h"
 #include "store/runs.h"
+#include "store/tables.h"
 
 enum {
 	BLOCK_MAX_TICKS = 300,
@@ -41,6 +41,7 @@ struct tick *tick_new(void)
 	tick->opened = g_array_new(false, false, sizeof(struct opened_span));
 	g_array_set_clear_func(tick->opened, opened_span_clear);
 	tick->closed = g_array_new(false, false, sizeof(uint32_t));
+	tick->coverage = g_array_new(false, false, sizeof(double));
 	tick->changes = g_string_sized_new(4096);
 	tick_events_init(&tick->events);
 	return tick;
@@ -50,6 +51,7 @@ void tick_clear(struct tick *tick)
 {
 	g_array_set_size(tick->opened, 0);
 	g_array_set_size(tick->closed, 0);
+	g_array_set_size(tick->coverage, 0);
 	g_string_truncate(tick->changes, 0);
 	g_array_set_size(tick->events.list, 0);
 	g_string_truncate(tick->events.text, 0);
@@ -62,6 +64,7 @@ void tick_free(struct tick *tick)
 		return;
 	g_array_unref(tick->opened);
 	g_array_unref(tick->closed);
+	g_array_unref(tick->coverage);
 	g_string_free(tick->changes, true);
 	tick_events_free(&tick->events);
 	g_free(tick);
@@ -78,17 +81,16 @@ size_t tick_bytes(const struct tick *tick)
 static int write_spans(struct store *store, int64_t run_id, const struct tick *tick)
 {
 	for_each_value(const uint32_t, slot, tick->closed)
-		TRY(store_exec(store, "UPDATE span SET last_tick = ? WHERE run_id = ? AND slot = ?",
-			       "lll", (int64_t)tick->n - 1, run_id, (int64_t)*slot));
+		TRY(store_update(store, "span", "last_tick = ?3", "run_id = ?1 AND slot = ?2",
+				 "lll", run_id, (int64_t)*slot, (int64_t)tick->n - 1));
 	for_each_value(const struct opened_span, span, tick->opened) {
-		const struct metric *metric = span->series.metric;
 		int64_t series_id = 0;
 
 		TRY(store_intern_series(store, &span->series, &series_id));
-		TRY(store_exec(store, "INSERT INTO span VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
-			       "llliill", run_id, (int64_t)span->slot, series_id,
-			       metric->kind == METRIC_GAUGE, (int)coverage_group(metric->coverage),
-			       (int64_t)span->level, (int64_t)tick->n));
+		TRY(store_insert(
+			store, "span", "slot = ?2", "?, ?, ?, ?, ?, ?, ?, NULL", "llliill", run_id,
+			(int64_t)span->slot, series_id, span->series.metric->kind == METRIC_GAUGE,
+			(int)span->coverage_group, (int64_t)span->level, (int64_t)tick->n));
 	}
 	return 0;
 }
@@ -98,21 +100,21 @@ static int choose_block(struct store *store, int64_t run_id, const struct tick *
 {
 	int64_t first = -1;
 
-	TRY(store_get_int(store, &first, "SELECT first_tick FROM block WHERE " OPEN_BLOCK, "l",
-			  run_id));
+	TRY(store_get_int(store, &first,
+			  "SELECT first_tick FROM block WHERE last_tick IS NULL AND " LAST_BLOCK,
+			  "l", run_id));
 
-	/* The opening snapshot rides along, so that a phase of 300 samples is one block. */
+	/* The opening snapshot is not counted, so that a phase of 300 samples is one block. */
 	const int64_t held = (int64_t)tick->n - MAX(first, 1);
 
 	if (first >= 0 && held < BLOCK_MAX_TICKS &&
 	    held * (int64_t)tick->changes->len < BLOCK_MAX_TAIL_BYTES)
 		return 0;
-	TRY(store_exec(store, "UPDATE block SET last_tick = ? WHERE run_id = ? AND first_tick = ?",
-		       "lll", (int64_t)tick->n - 1, run_id, first));
-	return store_exec(store,
-			  "INSERT INTO block VALUES (NULL, ?1, "
-			  "(SELECT max(seq) FROM phase WHERE run_id = ?1), ?2, NULL, 0)",
-			  "ll", run_id, (int64_t)tick->n);
+	if (first >= 0)
+		TRY(store_update(store, "block", "last_tick = ?2 - 1", LAST_BLOCK, "ll", run_id,
+				 (int64_t)tick->n));
+	return store_append(store, "block", "NULL, ?1, " LAST_SEQ ", ?2, NULL, 0", "ll", run_id,
+			    (int64_t)tick->n);
 }
 
 /* Puts "stack": [leaf, ..., root] into a JSON object. */
@@ -156,15 +158,20 @@ static int write_events(struct store *store, int64_t run_id, const struct tick *
 int store_tick_add(struct store *store, int64_t run_id, const struct tick *tick,
 		   kernel_namer *name_kernel)
 {
-	const struct moment *moment = &tick->moment;
+	const int64_t n = tick->n;
 
 	TRY(write_spans(store, run_id, tick));
 	TRY(choose_block(store, run_id, tick));
-	TRY(store_exec(store, "INSERT INTO tick VALUES (?, ?, ?, ?, ?, ?)", "lllldd", run_id,
-		       (int64_t)tick->n, (int64_t)moment->at_ns, (int64_t)moment->length_ns,
-		       moment->coverage[COVERAGE_GROUP_FAULTS],
-		       moment->coverage[COVERAGE_GROUP_LOCK]));
-	TRY(store_exec(store, "INSERT INTO tail VALUES (?, ?)", "lb", packed_id(run_id, tick->n),
-		       tick->changes->str, tick->changes->len));
+	TRY(store_insert(store, "tick", "n = ?2", "?, ?, ?, ?", "llll", run_id, n,
+			 (int64_t)tick->moment.at_ns, (int64_t)tick->moment.length_ns));
+	for (unsigned int i = 0; i < tick->coverage->len; i++) {
+		const int seen = (int)(g_array_index(tick->coverage, double, i) * COVERAGE_STEPS);
+
+		if (seen < COVERAGE_STEPS)
+			TRY(store_insert(store, "coverage", "n = ?2 AND coverage_group = ?3",
+					 "?, ?, ?, ?", "llii", run_id, n, (int)i + 1, seen));
+	}
+	TRY(store_append(store, "tail", "(? << 32) + ?, ?", "llb", run_id, n, tick->changes->str,
+			 tick->changes->len));
 	return write_events(store, run_id, tick, name_kernel);
 }

@@ -11,6 +11,7 @@
 struct opened_span {
 	struct series series; /* its scope and label are GRefStrings */
 	uint32_t slot;
+	unsigned int coverage_group;
 	uint64_t level;
 };
 
@@ -32,8 +33,9 @@ struct tick {
 	uint32_t n;
 	uint64_t run_clock_ns; /* when its run started */
 	struct moment moment;
-	GArray *opened; /* struct opened_span */
-	GArray *closed; /* uint32_t: slots that the tick before was the last of */
+	GArray *opened;	  /* struct opened_span */
+	GArray *closed;	  /* uint32_t: slots that the tick before was the last of */
+	GArray *coverage; /* double: that of group 1, 2 and so on */
 	GString *changes;
 	struct tick_events events;
 };

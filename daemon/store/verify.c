@@ -7,16 +7,18 @@
 #include "store/profile.h"
 #include "store/runs.h"
 #include "store/samples.h"
+#include "store/tables.h"
 
-/* Each row of the query, but for "ok", is a problem. */
-static int add_rows(struct store *store, const char *sql, GPtrArray *problems)
+/* Each row of the query, but for "ok", is a problem, and so is its failure. */
+static void add_rows(struct store *store, const char *sql, GPtrArray *problems)
 {
 	scoped(query_end) struct query q = store_query(store, sql, "");
 
 	while (query_next(&q))
 		if (g_strcmp0(query_text(&q, 0), "ok") != 0)
 			g_ptr_array_add(problems, g_strdup(query_text(&q, 0) ?: ""));
-	return q.error;
+	if (q.error)
+		g_ptr_array_add(problems, g_strdup(error_text()));
 }
 
 static bool totals_agree(const struct total *a, const struct total *b)
@@ -51,34 +53,45 @@ static int verify_phase(struct store *store, const struct run *run, const struct
 	return 0;
 }
 
-static int verify_run(struct store *store, const struct run *run)
+static int decode_run(struct store *store, const struct run *run)
 {
 	scoped(pick_free) struct pick *pick = pick_whole_run(run);
-	scoped(profile_free) struct profile *profile = NULL;
 
 	for_each(const struct phase *, phase, run->phases)
 		TRY(verify_phase(store, run, phase));
-	return store_profile_load(store, pick, &profile);
-}
+	for (enum profile_kind kind = 0; kind <= PROFILE_WAITS; kind++) {
+		scoped(profile_free) struct profile *profile = NULL;
 
-static int verify_file(struct store *store, GPtrArray *problems)
-{
-	const GPtrArray *runs = NULL;
-
-	TRY(add_rows(store, "PRAGMA integrity_check(20)", problems));
-	if (problems->len)
-		return 0;
-	TRY(add_rows(store, asset_text("schema/verify.sql"), problems));
-	TRY(store_runs(store, &runs));
-	for_each(const struct run *, run, runs)
-		if (verify_run(store, run) < 0)
-			g_ptr_array_add(problems, g_strdup_printf("run %" PRId64 ": %s", run->id,
-								  error_text()));
+		TRY(store_profile_load_kind(store, pick, kind, &profile));
+	}
 	return 0;
 }
 
-void store_verify(struct store *store, GPtrArray *problems)
+int store_verify(struct store *store, GPtrArray *problems)
 {
-	if (verify_file(store, problems) < 0)
+	const GPtrArray *runs = NULL;
+	int unchecked = 0;
+
+	add_rows(store, "PRAGMA integrity_check(20)", problems);
+	if (!problems->len)
+		add_rows(store, asset_text("schema/verify.sql"), problems);
+	if (store_runs(store, &runs) < 0) {
 		g_ptr_array_add(problems, g_strdup(error_text()));
+		return 0;
+	}
+	for_each(const struct run *, run, runs) {
+		uint64_t error = 0;
+		const int checked = checksum_verify(store, run->id, &error);
+
+		unchecked += checked == 0;
+		if (error)
+			g_ptr_array_add(problems,
+					g_strdup_printf("run %" PRId64
+							": it does not match its checksum",
+							run->id));
+		if (checked < 0 || decode_run(store, run) < 0)
+			g_ptr_array_add(problems, g_strdup_printf("run %" PRId64 ": %s", run->id,
+								  error_text()));
+	}
+	return unchecked;
 }

@@ -4,7 +4,8 @@
 #include "store/store.h"
 
 /*
- * Reads the whole file: SQLite's structure, the links between rows, every sample and profile, and
- * each stored total against its samples. Adds a new string to `problems` for each thing wrong.
+ * Reads the whole file: SQLite's structure, the links between rows, each run against its checksum,
+ * every sample and profile, and each stored total against its samples. Adds a new string to
+ * `problems` for each thing wrong. Returns how many runs have no checksum, as in format 1.
  */
-void store_verify(struct store *store, GPtrArray *problems);
+int store_verify(struct store *store, GPtrArray *problems);

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The file itself: who may read it, what is refused, and merge, prune and check.
 load helper
+load nobody
 
 teardown() {
 	[ -z "${public:-}" ] || rm -rf "$public"
@@ -25,19 +26,6 @@ refused() {
 		contains "$output" "$2"
 	done
 	equal "$(sha256sum "$1"*)" "$before"
-}
-
-# Copies files and the program to a folder where the user nobody can read them, and write nothing.
-publish() {
-	need_root
-	public=$(mktemp -d /tmp/reclaimscope-test.XXXXXX)
-	cp "$PLAIN_BUILD/reclaimscope" "$@" "$public"
-	chmod -R a+rX "$public"
-}
-
-as_nobody() {
-	setpriv --reuid 65534 --regid 65534 --clear-groups "$public/reclaimscope" "$@" \
-		--db "$public/test.db"
 }
 
 @test "a foreign, truncated or newer file is refused by name, untouched" {
@@ -81,6 +69,7 @@ as_nobody() {
 		UPDATE tail SET changes = 'junk'|a sample is malformed
 		DELETE FROM tick WHERE n = 3|samples are missing
 		DELETE FROM series WHERE id = 1|samples belong to no series
+		UPDATE alphabet SET bytes = zeroblob(256)|the table alphabet is wrong
 	EOF
 }
 

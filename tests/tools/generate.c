@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/cli.h"
+#include "store/profile.h"
 #include "store/runs.h"
 #include "store/sampler.h"
 
@@ -22,7 +23,7 @@ static struct {
 	double gain;
 	const char *name, *host;
 	GPtrArray *tags;
-	bool leave_open;
+	bool leave_open, every_kind;
 } options = {
 	.runs = 1, .samples = 60, .cgroups = 1, .seed = 1, .name = "generated", .host = "lab"
 };
@@ -190,6 +191,46 @@ static void put_values(struct machine *machine, double load)
 	}
 }
 
+/* Three probes of the workload that see a part of each sample, each a part of its own. */
+static void put_sampled(struct sampler *sampler, unsigned int n)
+{
+	static const struct metric sampled[] = {
+		{ "sampled.a", METRIC_COUNTER, "events", .coverage = "a" },
+		{ "sampled.b", METRIC_COUNTER, "events", .coverage = "b" },
+		{ "sampled.c", METRIC_COUNTER, "events", .coverage = "c" },
+	};
+
+	for (unsigned int i = 0; i < G_N_ELEMENTS(sampled); i++) {
+		track_put(sampler_track_whole(sampler, &sampled[i], SCOPE_WORKLOAD), 100 * n + i);
+		sampler_set_coverage(sampler, sampled[i].coverage, (n + i) % 5 / 4.0);
+	}
+}
+
+static int add_profile(struct store *store, int64_t run_id, enum profile_kind kind)
+{
+	scoped(profile_free) struct profile *profile = profile_new();
+	const bool waits = kind == PROFILE_WAITS;
+	const uint32_t weight = waits ? 5000000 : 1;
+	const struct frame *frames[] = { profile_frame(profile, "bench", "main", false),
+					 profile_frame(profile, NULL, waits ? "fsync" : "read",
+						       true) };
+	const struct stack sample = { SCOPE_CGROUP_PREFIX "/bench0",
+				      "bench",
+				      weight,
+				      waits ? NAN : 1e7,
+				      frames,
+				      kind == PROFILE_CHILDREN ? 1 : 2,
+				      .cause = waits ? "sync" : "" };
+
+	profile->kind = kind;
+	profile->unit = waits ? WEIGHT_NS : WEIGHT_SAMPLES;
+	profile->seconds = 1;
+	for (int i = 0; i < 7; i++)
+		profile_add_time(profile, profile_add(profile, &sample), 0, weight);
+	profile_add_executable(profile, &(struct executable){ "/bin/bench", "abcd", 7 });
+	return store_profile_add(store, run_id, 2, options.samples / 4 * NS_PER_S, profile);
+}
+
 static int add_samples(struct store *store, int64_t run_id, struct machine *machine, double load,
 		       double tps)
 {
@@ -206,6 +247,8 @@ static int add_samples(struct store *store, int64_t run_id, struct machine *mach
 	for (unsigned int n = 0; n <= options.samples; n++) {
 		put_values(machine, load * (n <= warm ? 0.3 : 1) *
 					    (n && n == options.spike ? SPIKE_FACTOR : 1));
+		if (options.every_kind)
+			put_sampled(machine->sampler, n);
 		if (n && n == options.oom)
 			sampler_event(machine->sampler, &oom);
 		sampler_finish(machine->sampler, (n + 1) * NS_PER_S, tick);
@@ -267,6 +310,11 @@ static int add_run(struct store *store, unsigned int number, GRand *random)
 	TRY(add_samples(store, run_id, &machine, 1 / gain, tps));
 	TRY(store_result_add(store, run_id, LATEST_PHASE,
 			     &(struct result){ "tps", tps, "tps", true }));
+	if (options.every_kind) {
+		for (enum profile_kind kind = 0; kind <= PROFILE_WAITS; kind++)
+			TRY(add_profile(store, run_id, kind));
+		TRY(store_import_note(store, run_id, "0123"));
+	}
 	if (!options.leave_open || number + 1 < options.runs)
 		TRY(store_run_end(store, run_id, RUN_OK, 0));
 	TRY(store_seal_all(store));
@@ -296,6 +344,8 @@ static const struct flag flags[] = {
 	FLAG("host", "NAME", flag_text, &options.host, "the runs' host"),
 	FLAG("tag", "KEY=VALUE", flag_tag, &options.tags, "a tag, in place of variant"),
 	FLAG("seed", "N", flag_uint, &options.seed, "the seed of the random values"),
+	FLAG("every-kind", NULL, flag_switch, &options.every_kind,
+	     "also a workload, sampled probes, and a profile of each kind"),
 	FLAG("leave-open", NULL, flag_switch, &options.leave_open,
 	     "as if the recorder had been killed"),
 	{},

@@ -4,7 +4,9 @@
 #include <math.h>
 
 #include "report/profile_export.h"
+#include "store/copy.h"
 #include "store/profile.h"
+#include "store/prune.h"
 #include "store/runs.h"
 
 #define PERIOD_NS 1e7
@@ -39,7 +41,8 @@ static struct store *store_with_run(void)
 }
 
 /* With `to_s` 0, the whole run. */
-static int load(struct store *store, double from_s, double to_s, struct profile **profile)
+static int load_kind(struct store *store, enum profile_kind kind, double from_s, double to_s,
+		     struct profile **profile)
 {
 	const GPtrArray *runs;
 
@@ -50,7 +53,12 @@ static int load(struct store *store, double from_s, double to_s, struct profile 
 
 	if (to_s > 0)
 		*slice = (struct slice){ slice->phase, true, from_s * 1e9, to_s * 1e9 };
-	return store_profile_load(store, pick, profile);
+	return store_profile_load_kind(store, pick, kind, profile);
+}
+
+static int load(struct store *store, double from_s, double to_s, struct profile **profile)
+{
+	return load_kind(store, PROFILE_CPU, from_s, to_s, profile);
 }
 
 static const char *folded(const struct profile *profile)
@@ -166,7 +174,8 @@ static void the_deepest_stack_and_ids_past_the_surrogates_come_back(G_GNUC_UNUSE
 	scoped(profile_free) struct profile *profile = profile_new();
 	g_autoptr(GString) text = g_string_new("main");
 
-	assert_ok(store_exec(store, "INSERT INTO profile_frame VALUES (1, 0xD700, 1, 0, 'x')", ""));
+	assert_ok(store_exec(
+		store, "INSERT INTO profile_frame VALUES (1, 0xD700, 1, 0, 'x', NULL, NULL)", ""));
 	for (int i = 1; i < STACK_MAX_DEPTH; i++)
 		g_string_append_printf(text, ";f%d", i);
 	add(profile, "p", text->str, 1, NAN);
@@ -235,13 +244,95 @@ static void a_write_can_be_repeated_after_a_rollback(G_GNUC_UNUSED void **state)
 
 static void a_copy_keeps_times_and_outlives_its_original(G_GNUC_UNUSED void **state)
 {
-	scoped(store_free) struct store *from = store_with_timeline(), *to = store_with_run();
+	scoped(store_free) struct store *from = store_with_timeline(), *to = scratch_store();
+	const GPtrArray *runs;
 
-	assert_ok(store_profile_copy(to, 1, from, 1));
-	assert_ok(store_profile_delete(from, 1));
+	assert_ok(store_runs(from, &runs));
+	assert_ok(store_copy_run(to, from, runs->pdata[0], NULL));
+	assert_ok(store_run_delete(from, 1));
 	assert_string_equal(loaded(to, 12, 13), "p;f2 3\np;steady 1\n");
 	assert_string_equal(
 		sql_rows(from, "SELECT sum(ncell) FROM dbstat WHERE name LIKE 'profile%'"), "0");
+}
+
+static struct profile *waits_new(void)
+{
+	struct profile *profile = profile_new();
+
+	profile->kind = PROFILE_WAITS;
+	profile->unit = WEIGHT_NS;
+	return profile;
+}
+
+static void add_wait(struct profile *profile, const char *cause, uint32_t second, uint32_t ns)
+{
+	const struct frame *frames[] = { profile_frame(profile, "app", "main", false),
+					 profile_frame(profile, "app", "f", false) };
+	const struct stack wait = { NULL, "p", ns, NAN, frames, 2, .cause = cause };
+
+	profile_add_time(profile, profile_add(profile, &wait), second, ns);
+}
+
+static void waits_keep_their_causes_and_times_apart_from_cpu_time(G_GNUC_UNUSED void **state)
+{
+	scoped(store_free) struct store *store = store_with_run();
+	scoped(profile_free) struct profile *waits = waits_new(), *cpu = profile_new(), *cut = NULL;
+
+	add_wait(waits, "sync", 0, 4000);
+	add_wait(waits, "sync", 1, 2000);
+	add_wait(waits, "sync", 1, 6000);
+	add_wait(waits, "read", 2, 18000);
+	waits->seconds = 3;
+	add(cpu, "p", "main;g", 2, 20);
+	assert_ok(store_profile_add(store, 1, 1, 0, waits));
+	assert_ok(store_profile_add(store, 1, 1, 0, cpu));
+	assert_comes_back(store, cpu);
+	assert_string_equal(sql_rows(store, "SELECT function, total FROM functions ORDER BY 1"),
+			    "g|2;main|2");
+	assert_string_equal(sql_rows(store, "SELECT cause, ns, stack FROM waits ORDER BY cause"),
+			    "read|18000|main;f;sync|12000|main;f");
+	assert_int_equal(load_kind(store, PROFILE_WAITS, 1, 2, &cut), 1);
+	assert_int_equal(cut->stacks->len, 1);
+	assert_string_equal(((const struct stack *)cut->stacks->pdata[0])->cause, "sync");
+	assert_true(cut->unit == WEIGHT_NS && isnan(cut->cpu_ns));
+	assert_near(cut->weight, 8000, 0);
+}
+
+/* The bytes of a minute of samples, each of 1 to `most_steps` steps. 0 ns stands for CPU samples.
+ */
+static double stored_bytes(uint32_t step_ns, int most_steps)
+{
+	scoped(store_free) struct store *store = store_with_run();
+	scoped(profile_free) struct profile *profile = step_ns ? waits_new() : profile_new(),
+					    *back = NULL;
+	g_autoptr(GRand) paths = g_rand_new_with_seed(1), steps = g_rand_new_with_seed(2);
+
+	for (uint32_t i = 0; i < 12000; i++) {
+		const uint32_t weight =
+			MAX(step_ns, 1) * g_rand_int_range(steps, 1, most_steps + 1);
+		const int path = (int)pow(4096, g_rand_double(paths));
+		g_autoptr(GString) text = g_string_new("main");
+
+		for (int depth = 0; depth < 12; depth++)
+			g_string_append_printf(text, ";f%d_%d", depth, (path >> depth / 2) % 61);
+		profile_add_time(profile,
+				 add(profile, "p", text->str, weight, step_ns ? NAN : PERIOD_NS),
+				 i / 200, weight);
+	}
+	assert_ok(store_profile_add(store, 1, 1, 0, profile));
+	assert_int_equal(load_kind(store, profile->kind, 0, 0, &back), 1);
+	assert_string_equal(folded(back), folded(profile));
+	return atof(sql_rows(store, "SELECT sum(payload) FROM dbstat WHERE name LIKE 'profile%'"));
+}
+
+static void waits_pack_as_well_as_cpu_samples(G_GNUC_UNUSED void **state)
+{
+	const double cpu = stored_bytes(0, 1);
+
+	assert_near(stored_bytes(50 * NS_PER_MS, 1) / cpu, 0.95, 0.05);
+	/* Lengths that differ take the room that their digits need, and are never rounded. */
+	assert_near(stored_bytes(NS_PER_MS, 100) / cpu, 1.15, 0.05);
+	assert_near(stored_bytes(1, 100000000) / cpu, 1.65, 0.05);
 }
 
 static void executables_add_up_and_come_busiest_first(G_GNUC_UNUSED void **state)
@@ -293,6 +384,8 @@ int main(void)
 		cmocka_unit_test(an_empty_profile_is_measured_and_a_missing_one_is_not),
 		cmocka_unit_test(a_write_can_be_repeated_after_a_rollback),
 		cmocka_unit_test(a_copy_keeps_times_and_outlives_its_original),
+		cmocka_unit_test(waits_keep_their_causes_and_times_apart_from_cpu_time),
+		cmocka_unit_test(waits_pack_as_well_as_cpu_samples),
 		cmocka_unit_test(executables_add_up_and_come_busiest_first),
 		cmocka_unit_test(a_damaged_tree_is_an_error),
 	};

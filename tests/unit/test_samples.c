@@ -8,6 +8,7 @@
 #include "store/runs.h"
 #include "store/sampler.h"
 #include "store/samples.h"
+#include "store/verify.h"
 
 static const struct metric counter = { "vmstat.c", METRIC_COUNTER };
 static const struct metric reading = { "vmstat.c", METRIC_READING };
@@ -48,7 +49,11 @@ static int start(void **state)
 static int stop(void **state)
 {
 	struct recording *r = *state;
+	g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
 
+	/* Whatever a test did, the checksum has followed it. */
+	assert_int_equal(store_verify(r->store, problems), 0);
+	assert_string_equal(problems->len ? problems->pdata[0] : "", "");
 	store_free(r->store);
 	sampler_free(r->sampler);
 	tick_free(r->tick);
@@ -170,6 +175,71 @@ static void coverage_goes_with_its_own_metrics(void **state)
 	EXPECT(r, { "SELECT value, coverage FROM samples", "100|0.25;100|1.0;1|1.0;1|1.0" },
 	       { "SELECT metric, value, coverage FROM totals",
 		 "fault.n|200|0.625;vmstat.c|2|1.0" });
+}
+
+static int note_coverages(const struct batch *batch, void *context)
+{
+	for (const struct column *c = batch->columns; c < batch->columns + batch->column_count; c++)
+		for (unsigned int i = c->first; i < c->first + c->count; i++)
+			g_string_append_printf(context, "%g;", column_coverage(c, i));
+	return 0;
+}
+
+static void any_probe_can_bring_a_coverage_group(void **state)
+{
+	static const char *const groups[] = { "a", "b", "c", "d" };
+	struct recording *r = *state;
+	g_autoptr(GString) scanned = g_string_new(NULL);
+	const GPtrArray *runs = NULL;
+
+	take(r, 0);
+	/* Each tick brings one more group. */
+	for (unsigned int n = 0; n < 4; n++) {
+		for (unsigned int i = 0; i <= n; i++) {
+			const struct metric metric = { groups[i], METRIC_COUNTER,
+						       .coverage = groups[i] };
+
+			track_put(track_of(r, &metric), 1);
+			if (n != 2)
+				sampler_set_coverage(r->sampler, groups[i], (n + i) / 8.0);
+		}
+		take(r, 1);
+	}
+	EXPECT(r,
+	       { "SELECT coverage FROM samples ORDER BY metric, time",
+		 "0.0;0.125;1.0;0.375;0.25;1.0;0.5;1.0;0.625;0.75" },
+	       { "SELECT coverage FROM totals WHERE metric <> 'b'", "0.375;0.8125;0.75" },
+	       { "SELECT count(*) FROM coverage", "7" });
+	assert_ok(store_runs(r->store, &runs));
+
+	scoped(pick_free) struct pick *pick = pick_whole_run(runs->pdata[0]);
+
+	assert_ok(store_scan(r->store, pick, NULL, note_coverages, scanned));
+	assert_string_equal(scanned->str, "0;0.125;1;0.375;0.25;1;0.5;1;0.625;0.75;");
+}
+
+static void a_series_knows_the_type_of_its_scope(void **state)
+{
+	static const char *const scopes[] = { SCOPE_SYSTEM, "cgroup:/:workload", SCOPE_WORKLOAD };
+	struct recording *r = *state;
+	g_autoptr(GArray) totals = NULL;
+	const GPtrArray *runs = NULL;
+
+	take(r, 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(scopes); i++)
+		track_put(sampler_track_whole(r->sampler, &counter, scopes[i]), 1);
+	take(r, 1);
+	assert_string_equal(sql_rows(r->store, "SELECT scope, type FROM scopes ORDER BY type"),
+			    "cgroup:/:workload|cgroup;system|system;:workload|workload");
+	assert_ok(store_runs(r->store, &runs));
+
+	scoped(pick_free) struct pick *pick = pick_whole_run(runs->pdata[0]);
+
+	assert_ok(store_totals(r->store, pick, NULL, &totals));
+	for (size_t i = 0; i < G_N_ELEMENTS(scopes); i++)
+		assert_int_equal(g_array_index(totals, struct total, i).series->scope_type, i);
+	assert_string_equal(scope_cgroup_path(scopes[1]), "/:workload");
+	assert_null(scope_cgroup_path(SCOPE_WORKLOAD));
 }
 
 static void empty_buckets_have_no_row(void **state)
@@ -433,6 +503,8 @@ int main(void)
 		RECORDING_TEST(a_gauge_is_averaged_over_time),
 		RECORDING_TEST(a_series_has_rows_only_while_it_exists),
 		RECORDING_TEST(coverage_goes_with_its_own_metrics),
+		RECORDING_TEST(any_probe_can_bring_a_coverage_group),
+		RECORDING_TEST(a_series_knows_the_type_of_its_scope),
 		RECORDING_TEST(empty_buckets_have_no_row),
 		RECORDING_TEST(a_new_run_opens_with_the_last_snapshot),
 		RECORDING_TEST(a_resumed_run_has_an_unknown_gap),
