@@ -165,8 +165,7 @@ int client_call(struct client *client, const char *request, GPtrArray **answer)
 	return 0;
 }
 
-/* Passes over a line that is not a probe's. */
-static void add_probe(GPtrArray *list, const char *line)
+void client_add_probe_line(GPtrArray *list, const char *line)
 {
 	g_autoptr(GPtrArray) options = line_options(line);
 	struct probe_status probe = { pairs_get(options, "name"), PROBE_ON,
@@ -186,7 +185,7 @@ int client_probes(struct client *client, GPtrArray **probes)
 	TRY(call(client, "probes", lines));
 	*probes = probe_list_new();
 	for_each(const char *, line, lines)
-		add_probe(*probes, line);
+		client_add_probe_line(*probes, line);
 	return 0;
 }
 

@@ -27,6 +27,8 @@ void client_set_timeout(struct client *client, uint64_t timeout_ns);
 int client_call(struct client *client, const char *request, GPtrArray **answer);
 /* The recorder's probes, as a new array for probe_list.h. */
 int client_probes(struct client *client, GPtrArray **probes);
+/* Adds one line of that answer to such an array, unless the line is not a probe's. */
+void client_add_probe_line(GPtrArray *list, const char *line);
 /* Sends pairs for the environment of the run that this connection starts next. */
 int client_send_environment(struct client *client, const GPtrArray *pairs);
 

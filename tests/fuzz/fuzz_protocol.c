@@ -40,6 +40,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size && request_parse((const char *)data, size, &request) == 0)
 		check_round_trip(&request);
 	client_answer_outcome(line);
-	probe_list_add_line(probes, line);
+	client_add_probe_line(probes, line);
 	return 0;
 }
