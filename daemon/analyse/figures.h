@@ -2,7 +2,7 @@
 /* How each figure of a summary is derived. For summary.c. */
 #pragma once
 
-#include "analyse/summary.h"
+#include "analyse/run/measure.h"
 
 enum derivation {
 	DERIVE_SUM,

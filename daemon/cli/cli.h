@@ -2,7 +2,7 @@
 /* Commands and their flags. Help, man pages and completion all come from these declarations. */
 #pragma once
 
-#include "report/table.h"
+#include "report/document/table.h"
 #include "store/store.h"
 
 struct flag {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/compare.h"
+#include "report/compare/compare.h"
 
 #include <math.h>
 

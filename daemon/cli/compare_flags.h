@@ -2,7 +2,7 @@
 /* The flags that choose what is compared, for every command that compares runs. */
 #pragma once
 
-#include "analyse/compare.h"
+#include "analyse/compare/compare.h"
 #include "cli/cli.h"
 
 /* `{ .include = compare_flags }` fills compare_choice, all but its `redact`. */

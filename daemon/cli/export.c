@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/export.h"
+#include "report/export/export.h"
 
 #include <unistd.h>
 
@@ -7,10 +7,10 @@
 #include "base/scratch.h"
 #include "cli/cli.h"
 #include "collect/environment/environment.h"
-#include "report/flamegraph.h"
-#include "report/openmetrics.h"
-#include "report/output.h"
-#include "report/profile_export.h"
+#include "report/document/output.h"
+#include "report/export/openmetrics.h"
+#include "report/export/profile.h"
+#include "report/profile/flamegraph.h"
 #include "store/copy.h"
 
 /* It starts with the values of enum table_format. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyse/summary.h"
+#include "analyse/run/measure.h"
 #include "base/assets.h"
 #include "cli/manual.h"
 #include "collect/source.h"

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/profile_diff.h"
+#include "report/profile/diff.h"
 
 #include <sys/stat.h>
 
 #include "analyse/selector.h"
 #include "cli/cli.h"
 #include "import/import.h"
-#include "report/flamegraph.h"
-#include "report/output.h"
+#include "report/document/output.h"
+#include "report/profile/flamegraph.h"
 
 static const char *const measure_names[] = { "self", "total", NULL };
 

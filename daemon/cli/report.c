@@ -5,7 +5,7 @@
 
 #include "analyse/selector.h"
 #include "cli/compare_flags.h"
-#include "report/output.h"
+#include "report/document/output.h"
 
 enum report_format {
 	REPORT_HTML,

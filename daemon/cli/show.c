@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/show.h"
+#include "report/show/show.h"
 
 #include "analyse/selector.h"
 #include "cli/cli.h"

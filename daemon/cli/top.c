@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/top.h"
+#include "report/top/top.h"
 
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "report/terminal.h"
+#include "report/top/terminal.h"
 
 #define LEAST_REFRESH_NS (100 * NS_PER_MS)
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "collect/environment/environment.h"
-#include "report/prometheus.h"
+#include "report/prometheus/prometheus.h"
 #include "store/rescue.h"
 
 #define CUT_EVERY_NS (PROFILE_CUT_SECONDS * NS_PER_S)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyse/figures.h"
-#include "report/trace.h"
+#include "analyse/run/binned.h"
 
 struct curve {
 	const char *id;

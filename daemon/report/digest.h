@@ -2,7 +2,7 @@
 /* The summary figures of each phase and each cgroup of a run, for findings and tables. */
 #pragma once
 
-#include "analyse/summary.h"
+#include "analyse/run/measure.h"
 #include "base/units.h"
 
 /* After those of a summary. */

@@ -2,8 +2,8 @@
 /* Reports on runs or on a comparison: one HTML file, or the body of a mail. */
 #pragma once
 
-#include "analyse/compare.h"
-#include "analyse/profile_diff.h"
+#include "analyse/compare/compare.h"
+#include "analyse/profile/diff.h"
 
 struct report {
 	struct store *store;

@@ -7,7 +7,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "report/compare.h"
+#include "report/compare/compare.h"
 #include "store/runs.h"
 
 static struct store *store;

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "report/table.h"
+#include "report/document/table.h"
 
 static void durations_are_read_whole_or_refused(void **state G_GNUC_UNUSED)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "support.h"
 
-#include "report/flamegraph.h"
+#include "report/profile/flamegraph.h"
 
 static void add(struct profile *profile, const char *path, double samples)
 {

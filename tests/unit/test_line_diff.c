@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "support.h"
 
-#include "analyse/line_diff.h"
+#include "analyse/compare/line_diff.h"
 #include "base/text.h"
 
 static void assert_diff(const char *old, const char *new, unsigned int most, const char *expected)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "support.h"
 
-#include "report/profile_excerpt.h"
+#include "analyse/profile/excerpt.h"
 #include "store/runs.h"
 
 enum {

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "report/profile_export.h"
 #include "store/copy.h"
+#include "report/export/profile.h"
 #include "store/profile.h"
 #include "store/prune.h"
 #include "store/runs.h"

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analyse/profile_diff.h"
+#include "analyse/profile/diff.h"
 #include "base/units.h"
 #include "profiler/naming.h"
 #include "profiler/profiler.h"

@@ -2,7 +2,7 @@
 /* What `show` says of data that only a troubled machine gives. */
 #include "source_rig.h"
 
-#include "report/show.h"
+#include "report/show/show.h"
 #include "store/profile.h"
 
 static struct track *track_of(struct metric metric, const char *scope, const char *label)

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "analyse/histogram.h"
-#include "analyse/lock_estimate.h"
-#include "analyse/summary.h"
+#include "analyse/run/histogram.h"
+#include "analyse/run/lock_estimate.h"
+#include "analyse/run/measure.h"
 #include "collect/source.h"
 
 #define SECONDS 10

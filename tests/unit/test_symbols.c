@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analyse/profile_names.h"
+#include "analyse/profile/names.h"
 #include "symbols/demangle.h"
 #include "symbols/jit_map.h"
 #include "symbols/kallsyms.h"

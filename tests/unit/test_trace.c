@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "report/trace.h"
+#include "analyse/run/binned.h"
 #include "store/runs.h"
 #include "store/sampler.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What differs in the conditions of a group's runs, between the sides and within one. */
-#include "analyse/compare/facts.h"
-#include "analyse/line_diff.h"
+#include "analyse/compare/conditions.h"
+#include "analyse/compare/line_diff.h"
 #include "collect/environment/environment.h"
 
 enum {

@@ -2,7 +2,7 @@
 /* The steps of compare_runs(), in their order, and what they share. */
 #pragma once
 
-#include "analyse/compare.h"
+#include "analyse/compare/compare.h"
 #include "base/text.h"
 
 /* Fills the sides and the groups with the runs that were asked for, less --exclude. */

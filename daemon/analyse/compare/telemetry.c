@@ -2,9 +2,9 @@
 /* From the runs' totals to one value a run for each figure of telemetry. */
 #include <math.h>
 
-#include "analyse/compare/scopes.h"
 #include "analyse/compare/steps.h"
-#include "analyse/summary.h"
+#include "analyse/run/cgroup_sum.h"
+#include "analyse/run/measure.h"
 #include "analyse/work.h"
 
 #define FULL_COVERAGE 0.999

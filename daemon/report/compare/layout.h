@@ -2,7 +2,7 @@
 /* What the sections of a printed comparison share. All text is escaped on its way out. */
 #pragma once
 
-#include "report/compare.h"
+#include "report/compare/compare.h"
 
 /* An empty line, and a section's heading. */
 void page_heading(const struct compare_page *page, const char *text);

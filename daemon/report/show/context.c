@@ -2,11 +2,11 @@
 /* What stands around the figures: OOM kills, the run, its results and its longest stalls. */
 #include <math.h>
 
-#include "analyse/events.h"
-#include "analyse/results.h"
+#include "analyse/run/scores.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "report/show/show.h"
+#include "report/show/page.h"
+#include "store/facts.h"
 
 enum {
 	MOST_OOM_KILLS = 10

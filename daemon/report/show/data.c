@@ -2,9 +2,9 @@
 /* One figure a row, in full precision. What is not measured has a row with no value. */
 #include <math.h>
 
-#include "analyse/events.h"
-#include "analyse/results.h"
-#include "report/show/show.h"
+#include "analyse/run/scores.h"
+#include "report/show/page.h"
+#include "store/facts.h"
 
 struct datum {
 	const struct phase *phase; /* NULL for the whole selection */

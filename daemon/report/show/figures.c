@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "report/show/show.h"
+#include "report/show/page.h"
 
 enum {
 	LABEL_WIDTH = 22,

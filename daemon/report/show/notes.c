@@ -2,11 +2,11 @@
 /* What a reader must know before trusting the figures, and what recording them cost. */
 #include <math.h>
 
-#include "analyse/events.h"
+#include "analyse/run/marks.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "report/marks.h"
-#include "report/show/show.h"
+#include "report/show/page.h"
+#include "store/facts.h"
 
 #define add_note(notes, ...) g_ptr_array_add((notes), g_strdup_printf(__VA_ARGS__))
 

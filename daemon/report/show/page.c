@@ -2,7 +2,7 @@
 #include <stdarg.h>
 
 #include "base/text.h"
-#include "report/show/show.h"
+#include "report/show/page.h"
 
 static bool is_markdown(const struct page *page)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
-#include "report/show/show.h"
+#include "report/show/page.h"
 
 #define PROGRESS_PREFIX "progress."
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/show/show.h"
+#include "report/show/page.h"
 
 static bool has_telemetry(const struct overview *overview)
 {

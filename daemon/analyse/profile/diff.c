@@ -1,0 +1,512 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Costs and tests: from the pooled runs of a profile diff to its rows. */
+#include <math.h>
+
+#include "analyse/profile/steps.h"
+#include "analyse/stats.h"
+#include "analyse/work.h"
+#include "base/text.h"
+
+#define FALSE_DISCOVERY_RATE 0.05
+/* So many samples are missed by chance one time in 150. */
+#define LEAST_EXPECTED 5
+#define NO_ROW UINT_MAX
+
+const char *const diff_verdict_names[] = { "unknown", "unclear", "more", "less", "new", "gone" };
+
+/* One row's cost on one side, summed up run by run in Welford's way. */
+struct tally {
+	double weight;
+	double rounding;    /* how far that may be off */
+	double hidden;	    /* how much more it may be, in rows that tables were cut short of */
+	double hidden_cost; /* the same for the mean */
+	double in_run;
+	double mean;
+	double squares;
+};
+
+struct tallies {
+	struct tally *of[MEASURES]; /* by row, and then one for everything */
+	double exposure; /* the weight that a cost of 1 would have given, over all runs */
+};
+
+static int fail_without_samples(const struct profile_diff *diff)
+{
+	const struct diff_state *state = diff->state;
+	const bool by_cgroup = g_hash_table_size(state->cgroups) > 0;
+	g_autoptr(GList) seen = g_hash_table_get_keys(by_cgroup ? state->cgroups : state->comms);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autofree char *list = NULL;
+
+	seen = g_list_sort(seen, (GCompareFunc)text_compare_natural);
+	for (const GList *item = seen; item; item = item->next)
+		g_ptr_array_add(names, item->data);
+	list = text_list(names, 20);
+	if (names->len)
+		return fail(-ENODATA, "no sample is in %s '%s'; there are: %s",
+			    by_cgroup ? "the cgroup" : "a process named",
+			    by_cgroup ? diff->options.cgroup : diff->options.comm, list);
+	if (diff->options.kernel_only || diff->options.user_only)
+		return fail(-ENODATA, "neither side has a sample in %s",
+			    diff->options.kernel_only ? "the kernel" : "user space");
+	return fail(-ENODATA, "neither side has a sample outside idle time; record for longer, or "
+			      "with a higher --profile-hz");
+}
+
+static int check_sides(const struct profile_diff *diff)
+{
+	const struct profile *a = diff->sides[SIDE_A].profile, *b = diff->sides[SIDE_B].profile;
+
+	if (!a->stacks->len && !b->stacks->len)
+		return fail_without_samples(diff);
+	if (a->user_only != b->user_only && !diff->options.user_only)
+		return fail(
+			-EINVAL,
+			"%c was recorded without privileges, so its kernel time is not measured; "
+			"compare the rest with --user --comm NAME",
+			side_letter(a->user_only ? SIDE_A : SIDE_B));
+	if (diff->options.callers && (a->flat || b->flat))
+		return fail(-EINVAL, "%c is a flat table, which has no callers",
+			    side_letter(a->flat ? SIDE_A : SIDE_B));
+	return 0;
+}
+
+/* What is known of the runs, which decides the unit. */
+struct knowledge {
+	bool any_cpu_time;
+	bool all_cpu_time;
+	bool any_seconds;
+	bool all_seconds;
+};
+
+static struct knowledge knowledge_of(const struct diff_state *state)
+{
+	struct knowledge known = { .all_cpu_time = true, .all_seconds = true };
+
+	for (int side = 0; side < SIDES; side++) {
+		for_each_value(const struct diff_run, run, state->sides[side].runs) {
+			known.any_cpu_time |= !isnan(run->cpu_ns);
+			known.all_cpu_time &= !isnan(run->cpu_ns);
+			known.any_seconds |= !isnan(run->seconds);
+			known.all_seconds &= !isnan(run->seconds);
+		}
+	}
+	return known;
+}
+
+static void name_unit(struct profile_diff *diff, bool per_second)
+{
+	const struct diff_state *state = diff->state;
+	const char *per = diff->options.per ? WORK_UNIT : per_second ? "second" : "run";
+	const char *amount =
+		diff->sides[SIDE_A].profile->unit == WEIGHT_SAMPLES ? "samples" : "weight";
+
+	if (state->shares) {
+		diff->unit = g_strdup("%");
+		diff->unit_text = g_strdup("percent of the profile");
+		return;
+	}
+	if (state->timed)
+		amount = diff->options.per ? "us" : "ms";
+	diff->unit = g_strdup_printf("%s/%s", amount, streq(per, "second") ? "s" : per);
+	if (state->timed)
+		amount =
+			diff->options.per ? "microseconds of CPU time" : "milliseconds of CPU time";
+	diff->unit_text = g_strdup_printf("%s per %s", amount, per);
+}
+
+static int choose_unit(struct profile_diff *diff)
+{
+	struct diff_state *state = diff->state;
+	const struct knowledge known = knowledge_of(state);
+	const bool unlike = known.any_cpu_time != known.all_cpu_time ||
+			    (!diff->options.per && known.any_seconds != known.all_seconds) ||
+			    (!known.all_cpu_time && diff->sides[SIDE_A].profile->unit !=
+							    diff->sides[SIDE_B].profile->unit);
+
+	if (unlike && diff->options.per)
+		return fail(-EINVAL,
+			    "the profiles' weights are not of one kind, so only their shares "
+			    "can be compared; leave out --per");
+	state->shares = diff->options.shares || unlike;
+	state->timed = known.all_cpu_time && !state->shares;
+	for (int side = 0; side < SIDES; side++) {
+		for_each_value(struct diff_run, run, state->sides[side].runs) {
+			if (state->shares && run->weight <= 0)
+				return fail(-ENODATA,
+					    "a run of %c has no samples, and so no shares",
+					    side_letter(side));
+			if (state->shares)
+				run->scale = 100 / run->weight;
+			else if (diff->options.per)
+				run->scale = (state->timed ? 1e-3 : 1) / run->work;
+			else
+				run->scale = (state->timed ? 1e-6 : 1) /
+					     (known.all_seconds ? run->seconds : 1);
+		}
+	}
+	name_unit(diff, known.all_seconds);
+	return 0;
+}
+
+static bool is_target(const struct profile_diff *diff, const struct frame *frame)
+{
+	return streq(frame->function, diff->options.callers);
+}
+
+/* The row of the path to the stack's outermost call of the function, or NO_ROW. */
+static unsigned int path_row(struct profile_diff *diff, const struct stack *stack, GHashTable *rows)
+{
+	g_autoptr(GString) path = g_string_new(NULL);
+	unsigned int end = 0, first;
+	const struct frame *frame;
+
+	while (end < stack->depth && !is_target(diff, stack->frames[end]))
+		end++;
+	if (end == stack->depth)
+		return NO_ROW;
+	first = diff->options.depth && end > diff->options.depth ? end - diff->options.depth : 0;
+	for (unsigned int i = first; i <= end; i++) {
+		g_string_append(path, i > first ? ";" : "");
+		folded_append_name(path, stack->frames[i]->function);
+	}
+	if (!g_hash_table_contains(rows, path->str)) {
+		frame = profile_frame(diff->state->names, stack->frames[end]->object, path->str,
+				      stack->frames[end]->kernel);
+		g_hash_table_insert(rows, (void *)frame->function, (void *)frame);
+	}
+	frame = g_hash_table_lookup(rows, path->str);
+	return frame->index;
+}
+
+static int find_paths(struct profile_diff *diff)
+{
+	g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (int side = 0; side < SIDES; side++) {
+		const GPtrArray *stacks = diff->sides[side].profile->stacks;
+
+		diff->state->sides[side].path_of = NEW(unsigned int, stacks->len + 1);
+		for_each(const struct stack *, stack, stacks)
+			diff->state->sides[side].path_of[stack->index] =
+				path_row(diff, stack, rows);
+	}
+	if (!diff->state->names->frames->len)
+		return fail(-ENOENT,
+			    "no sample has a function named '%s'; --sort total --all lists them",
+			    diff->options.callers);
+	return 0;
+}
+
+static void count(struct tally *tally, double weight, double cost)
+{
+	tally->weight += weight;
+	tally->in_run += cost;
+}
+
+/*
+ * `counted_in` has, for each row, the last entry that it was counted for: recursion counts once.
+ * It is NULL if the run's totals don't come from its stacks.
+ */
+static void count_stack(const struct profile_diff *diff, enum diff_side side,
+			const struct run_stack *entry, double cost, struct tallies *tallies,
+			const struct run_stack **counted_in)
+{
+	const struct side_state *state = &diff->state->sides[side];
+	const struct stack *stack = diff->sides[side].profile->stacks->pdata[entry->stack];
+	struct tally *self = tallies->of[MEASURE_SELF], *total = tallies->of[MEASURE_TOTAL];
+
+	count(&self[diff->state->names->frames->len], entry->weight, cost);
+	if (diff->options.callers) {
+		const unsigned int row = state->path_of[entry->stack];
+
+		if (row != NO_ROW)
+			count(&total[row], entry->weight, cost);
+		if (is_target(diff, stack_leaf(stack)))
+			count(&self[row], entry->weight, cost);
+		return;
+	}
+	count(&self[state->function_of[stack_leaf(stack)->index]], entry->weight, cost);
+	for (unsigned int i = 0; counted_in && i < stack->depth; i++) {
+		const unsigned int row = state->function_of[stack->frames[i]->index];
+
+		if (counted_in[row] != entry)
+			count(&total[row], entry->weight, cost);
+		counted_in[row] = entry;
+	}
+}
+
+/* A run without samples doesn't say what one would have stood for, so it asks the others. */
+static double amount_per_weight(const struct profile_diff *diff, enum diff_side side,
+				const struct diff_run *run)
+{
+	const struct profile *pool =
+		diff->sides[diff->sides[side].profile->weight > 0 ? side : !side].profile;
+
+	if (!diff->state->timed)
+		return 1;
+	return run->weight > 0 ? run->cpu_ns / run->weight : pool->cpu_ns / pool->weight;
+}
+
+static void count_totals(const struct profile_diff *diff, enum diff_side side,
+			 const struct diff_run *run, struct tally *tallies)
+{
+	const GPtrArray *names = diff->state->names->frames;
+	const struct table_cut *cut = &run->cut;
+	const bool lacks_shares = diff->state->shares && diff->state->sides[side].lacks_whole;
+	const double mean_cost_per_weight =
+		run->scale * amount_per_weight(diff, side, run) / diff->sides[side].runs;
+	g_autofree unsigned int *listed = NEW(unsigned int, names->len + 1);
+
+	for_each_value(const struct run_total, total, run->totals) {
+		const unsigned int row = diff->state->sides[side].function_of[total->frame];
+
+		count(&tallies[row], total->weight,
+		      run->scale * (diff->state->timed ? total->cpu_ns : total->weight));
+		listed[row]++;
+	}
+	for_each(const struct frame *, name, names) {
+		const unsigned int row = name->index;
+		const double hidden =
+			cut->other_weight +
+			cut->row_weight * (cut->commands - MIN(listed[row], cut->commands));
+
+		tallies[row].rounding += run->rounding * MAX(listed[row], 1);
+		tallies[row].hidden += hidden;
+		tallies[row].hidden_cost += hidden > 0 ? hidden * mean_cost_per_weight : 0;
+		if (lacks_shares ||
+		    (!listed[row] && (cut->exists || streq(name->function, FUNCTION_UNKNOWN))))
+			count(&tallies[row], NAN, NAN);
+	}
+}
+
+static void end_run(struct tally *tallies, unsigned int count, unsigned int runs)
+{
+	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
+		const double step = tally->in_run - tally->mean;
+
+		tally->mean += step / runs;
+		tally->squares += step * (tally->in_run - tally->mean);
+		tally->in_run = 0;
+	}
+}
+
+static struct tallies tally_side(const struct profile_diff *diff, enum diff_side side)
+{
+	const unsigned int rows = diff->state->names->frames->len + 1;
+	g_autofree const struct run_stack **counted_in = NEW(const struct run_stack *, rows);
+	struct tallies tallies = { { NEW(struct tally, rows), NEW(struct tally, rows) } };
+	unsigned int runs = 0;
+
+	for_each_value(const struct diff_run, run, diff->state->sides[side].runs) {
+		for_each_value(const struct run_stack, entry, run->stacks)
+			count_stack(diff, side, entry,
+				    run->scale *
+					    (diff->state->timed ? entry->cpu_ns : entry->weight),
+				    &tallies, run->totals ? NULL : counted_in);
+		if (run->totals)
+			count_totals(diff, side, run, tallies.of[MEASURE_TOTAL]);
+		runs++;
+		for (int measure = 0; measure < MEASURES; measure++)
+			end_run(tallies.of[measure], rows, runs);
+		tallies.exposure += 1 / (run->scale * amount_per_weight(diff, side, run));
+	}
+	return tallies;
+}
+
+static bool has_counts(const struct profile_diff *diff)
+{
+	return diff->sides[SIDE_A].profile->unit == WEIGHT_SAMPLES &&
+	       diff->sides[SIDE_B].profile->unit == WEIGHT_SAMPLES;
+}
+
+/* The lower side takes what a cut may hide, up to the other's mean. */
+static struct spread spread_of(const struct tally *tally, const struct tally *other,
+			       unsigned int runs)
+{
+	const double raised = fmin(fmax(other->mean - tally->mean, 0), tally->hidden_cost);
+
+	return (struct spread){ runs, tally->mean + raised, sqrt(tally->squares / (runs - 1)) };
+}
+
+static bool is_within_cut(const struct tally *a, const struct tally *b)
+{
+	const double change = fabs(b->mean - a->mean);
+
+	return change > 0 && change <= (a->mean < b->mean ? a : b)->hidden_cost;
+}
+
+/* Counts from rounded percentages or from cut tables are tested at the closest that they may be. */
+static double test_counts(const struct tallies tallies[SIDES], const struct tally *a,
+			  const struct tally *b)
+{
+	const double a_exposure = tallies[SIDE_A].exposure, b_exposure = tallies[SIDE_B].exposure;
+	const double rise = b->weight / b_exposure - a->weight / a_exposure;
+	const double toward_b = copysign(1, rise);
+	const double a_doubt = a->rounding + (rise > 0 ? a->hidden : 0);
+	const double b_doubt = b->rounding + (rise > 0 ? 0 : b->hidden);
+
+	if (fabs(rise) < a_doubt / a_exposure + b_doubt / b_exposure)
+		return 1;
+	return stats_rate_test(a->weight + toward_b * a_doubt, a_exposure,
+			       b->weight - toward_b * b_doubt, b_exposure);
+}
+
+/*
+ * A few samples in each run often give equal costs by chance, which Welch's test takes for
+ * certainty. So a change must pass the test of counts as well.
+ */
+static double p_value(const struct profile_diff *diff, const struct tallies tallies[SIDES],
+		      const struct tally *a, const struct tally *b)
+{
+	double p = NAN;
+
+	if (has_counts(diff))
+		p = test_counts(tallies, a, b);
+	if (diff->test == DIFF_TEST_WELCH) {
+		const struct spread a_runs = spread_of(a, b, diff->sides[SIDE_A].runs);
+		const struct spread b_runs = spread_of(b, a, diff->sides[SIDE_B].runs);
+
+		p = fmax(p, stats_welch(&a_runs, &b_runs, 0.95).p);
+	}
+	return diff->test == DIFF_TEST_NONE ? NAN : p;
+}
+
+static struct diff_row row_of(const struct profile_diff *diff, const struct tallies tallies[SIDES],
+			      enum diff_measure measure, unsigned int index)
+{
+	const struct tally *both[] = { &tallies[SIDE_A].of[measure][index],
+				       &tallies[SIDE_B].of[measure][index] };
+	struct diff_row row = { .p = NAN, .within_cut = is_within_cut(both[SIDE_A], both[SIDE_B]) };
+
+	for (int side = 0; side < SIDES; side++) {
+		const struct profile *pool = diff->sides[side].profile;
+		const bool known = measure == MEASURE_SELF || !diff->sides[side].lacks_totals;
+
+		row.samples[side] = known ? both[side]->weight : NAN;
+		row.pct[side] = measure == MEASURE_TOTAL && diff->state->sides[side].lacks_whole
+					? NAN
+					: 100 * row.samples[side] / pool->weight;
+		row.cost[side] = known ? both[side]->mean : NAN;
+	}
+	row.ratio = row.cost[SIDE_A] > 0 ? row.cost[SIDE_B] / row.cost[SIDE_A] : NAN;
+	if (row.samples[SIDE_A] + row.samples[SIDE_B] > 0)
+		row.p = p_value(diff, tallies, both[SIDE_A], both[SIDE_B]);
+	return row;
+}
+
+/* Whether a function is in none of a side's stacks, though at its other share it would be. */
+static bool is_absent(const struct profile_diff *diff, const struct diff_row *row,
+		      const struct diff_row *total, enum diff_side side)
+{
+	const double weight = diff->sides[side].profile->weight;
+	const double expected = weight * fmax(row->pct[!side], total->pct[!side]) / 100;
+
+	if (row->samples[side] > 0 || total->samples[side] > 0)
+		return false;
+	return expected >= LEAST_EXPECTED || weight == 0 || !has_counts(diff);
+}
+
+static enum diff_verdict verdict_of(const struct profile_diff *diff, const struct diff_row *row,
+				    const struct diff_row *total)
+{
+	if (isnan(row->q))
+		return DIFF_UNKNOWN;
+	if (row->q > FALSE_DISCOVERY_RATE)
+		return DIFF_UNCLEAR;
+	if (diff_row_change(row) > 0)
+		return is_absent(diff, row, total, SIDE_A) ? DIFF_NEW : DIFF_MORE;
+	return is_absent(diff, row, total, SIDE_B) ? DIFF_GONE : DIFF_LESS;
+}
+
+/* The rows by total must be made first. */
+static void make_rows(struct profile_diff *diff, const struct tallies tallies[SIDES],
+		      enum diff_measure measure)
+{
+	const unsigned int count = diff->state->names->frames->len;
+	g_autofree double *q = NEW(double, count + 1);
+	struct diff_row *rows = (void *)g_array_set_size(diff->rows[measure], count)->data;
+
+	for (unsigned int i = 0; i < count; i++) {
+		rows[i] = row_of(diff, tallies, measure, i);
+		rows[i].frame = diff->state->names->frames->pdata[i];
+		q[i] = rows[i].p;
+	}
+	stats_false_discovery(q, q, count);
+	for (unsigned int i = 0; i < count; i++) {
+		rows[i].q = q[i];
+		rows[i].verdict =
+			verdict_of(diff, &rows[i],
+				   &g_array_index(diff->rows[MEASURE_TOTAL], struct diff_row, i));
+	}
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct diff_row *a = left, *b = right;
+	const double a_change = fmax(fabs(diff_row_change(a)), 0),
+		     b_change = fmax(fabs(diff_row_change(b)), 0);
+
+	return (a_change < b_change) - (a_change > b_change) ?:
+		       strcmp(a->frame->function, b->frame->function) ?:
+		       strcmp(a->frame->object, b->frame->object);
+}
+
+/* Drops the functions that have no samples by this measure. */
+static void sort_rows(GArray *rows)
+{
+	unsigned int kept = 0;
+
+	for_each_value(const struct diff_row, row, rows)
+		if (row->samples[SIDE_A] != 0 || row->samples[SIDE_B] != 0)
+			g_array_index(rows, struct diff_row, kept++) = *row;
+	g_array_set_size(rows, kept);
+	g_array_sort(rows, compare_rows);
+}
+
+static void test_rows(struct profile_diff *diff)
+{
+	struct tallies tallies[] = { tally_side(diff, SIDE_A), tally_side(diff, SIDE_B) };
+
+	if (MIN(diff->sides[SIDE_A].runs, diff->sides[SIDE_B].runs) >= 2)
+		diff->test = DIFF_TEST_WELCH;
+	else
+		diff->test = has_counts(diff) ? DIFF_TEST_COUNTS : DIFF_TEST_NONE;
+	make_rows(diff, tallies, MEASURE_TOTAL);
+	make_rows(diff, tallies, MEASURE_SELF);
+	diff->all = row_of(diff, tallies, MEASURE_SELF, diff->state->names->frames->len);
+	diff->all.q = diff->all.p;
+	diff->all.verdict = verdict_of(diff, &diff->all, &diff->all);
+	for (int side = 0; side < SIDES; side++) {
+		const double weight = diff->all.samples[side];
+
+		diff->sides[side].cost_per_weight = weight > 0 ? diff->all.cost[side] / weight : 0;
+		for (int measure = 0; measure < MEASURES; measure++)
+			g_free(tallies[side].of[measure]);
+	}
+}
+
+int profile_diff_finish(struct profile_diff *diff)
+{
+	diff_pool_interrupts(diff);
+	TRY(check_sides(diff));
+	TRY(choose_unit(diff));
+	if (diff->options.callers)
+		TRY(find_paths(diff));
+	else
+		diff_match_functions(diff);
+	test_rows(diff);
+	if (!diff->options.callers && !diff->sides[SIDE_A].profile->flat &&
+	    !diff->sides[SIDE_B].profile->flat) {
+		diff_mark_inlined(diff);
+		diff_mark_passing_on(diff);
+	}
+	if (!diff->options.callers) {
+		diff_drop_process_names(diff, SIDE_A);
+		diff_drop_process_names(diff, SIDE_B);
+	}
+	for (int measure = 0; measure < MEASURES; measure++)
+		sort_rows(diff->rows[measure]);
+	diff_write_notes(diff);
+	return 0;
+}

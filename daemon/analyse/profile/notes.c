@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a reader must know to judge a profile diff: what the test covers, and what is missing. */
+#include <math.h>
+
+#include "analyse/profile/steps.h"
+
+/* Smaller shares, in percent, print as 0.0. */
+#define VISIBLE_PCT 0.05
+/* Some stacks are always cut short, such as those taken as a process starts. */
+#define CUT_SHORT_PCT 10
+
+/* Percent of each side's weight. */
+struct gaps {
+	double unknown_kernel[SIDES];
+	double unknown_user[SIDES];
+	double cut_short[SIDES];
+	double lost[SIDES];
+};
+
+void diff_note(struct profile_diff *diff, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_ptr_array_add(diff->notes, g_strdup_vprintf(format, arguments));
+	va_end(arguments);
+}
+
+static void note_test(struct profile_diff *diff)
+{
+	static const char *const notes[] = {
+		[DIFF_TEST_NONE] =
+			"Nothing is tested: the weights are not sample counts, and a side "
+			"has only one run.",
+		[DIFF_TEST_COUNTS] = "With one run on a side, the test covers sampling noise only, "
+				     "not how runs differ from each other. Repeat both sides to "
+				     "test that too. The false discovery rate is held at 5%.",
+		[DIFF_TEST_WELCH] = "Tested by Welch's test on the costs of the runs. The false "
+				    "discovery rate is held at 5%.",
+	};
+
+	diff_note(diff, "%s", notes[diff->test]);
+}
+
+static void note_unit(struct profile_diff *diff)
+{
+	const struct profile *a = diff->sides[SIDE_A].profile, *b = diff->sides[SIDE_B].profile;
+
+	if (diff->state->shares)
+		diff_note(diff, "%sA function's share also moves when others change.",
+			  diff->options.shares ? ""
+					       : "The profiles' weights or lengths are not of one "
+						 "kind, so only shares are compared. ");
+	else if (!diff->options.per && isnan(a->seconds))
+		diff_note(diff,
+			  "The profiles don't say how long they ran, so each is taken to cover "
+			  "the same time or work, at the same rate. If not, use --shares.");
+	if (a->user_only || b->user_only)
+		diff_note(diff,
+			  "Recorded without privileges: the kernel and other processes are not "
+			  "measured.");
+}
+
+static void note_totals(struct profile_diff *diff)
+{
+	if (profile_diff_has_totals(diff) &&
+	    (diff->sides[SIDE_A].profile->flat || diff->sides[SIDE_B].profile->flat))
+		diff_note(
+			diff,
+			"Totals are from the Children column of perf report. One is unknown if "
+			"a table was cut short above it, or if its function has no name or "
+			"several rows, as f and f.part.0 are. In a table that was cut short, one may lack the rows of some commands, which the test allows for.");
+	if (diff->state->lacks_interrupts)
+		diff_note(diff,
+			  "The idle task is left out with its interrupt work, as a flat table "
+			  "cannot tell that from idle time. --idle counts both.");
+}
+
+static bool has_one_user_frame(const struct stack *stack)
+{
+	return !stack->frames[0]->kernel && (stack->depth == 1 || stack->frames[1]->kernel) &&
+	       *stack->frames[0]->object;
+}
+
+static void measure_gaps(const struct profile_diff *diff, enum diff_side side, struct gaps *gaps)
+{
+	const struct side_state *state = &diff->state->sides[side];
+	const struct profile *pool = diff->sides[side].profile;
+
+	for_each(const struct stack *, stack, pool->stacks) {
+		const struct frame *leaf = stack_leaf(stack);
+		const double pct = 100 * stack->weight / pool->weight;
+
+		if (streq(leaf->function, FUNCTION_UNKNOWN))
+			(leaf->kernel ? gaps->unknown_kernel : gaps->unknown_user)[side] += pct;
+		if (!pool->flat && has_one_user_frame(stack))
+			gaps->cut_short[side] += pct;
+	}
+	gaps->lost[side] = state->lost > 0 ? 100 * state->lost / state->unfiltered : 0;
+}
+
+static void note_gap(struct profile_diff *diff, const double pct[SIDES], double least_pct,
+		     const char *what, const char *mend)
+{
+	if (fmax(pct[SIDE_A], pct[SIDE_B]) >= least_pct)
+		diff_note(diff, "%.1f%% of A and %.1f%% of B %s%s.", pct[SIDE_A], pct[SIDE_B], what,
+			  mend);
+}
+
+static char *how_to_name_user_code(const struct profile_diff *diff)
+{
+	const struct diff_row *most = NULL;
+
+	for_each_value(const struct diff_row, row, diff->rows[MEASURE_SELF])
+		if (!row->frame->kernel && streq(row->frame->function, FUNCTION_UNKNOWN) &&
+		    (!most || fmax(row->pct[SIDE_A], row->pct[SIDE_B]) >
+				      fmax(most->pct[SIDE_A], most->pct[SIDE_B])))
+			most = row;
+	if (!most || !*most->frame->object)
+		return g_strdup(": record again with debug packages installed");
+	if (streq(most->frame->object, "[jit]"))
+		return g_strdup(
+			", most in generated code: have its runtime write /tmp/perf-PID.map");
+	return g_strdup_printf(", most in %s: install its debug package or don't strip it, and "
+			       "record again",
+			       most->frame->object);
+}
+
+void diff_write_notes(struct profile_diff *diff)
+{
+	g_autofree char *name_user_code = how_to_name_user_code(diff);
+	struct gaps gaps = {};
+
+	note_test(diff);
+	note_unit(diff);
+	note_totals(diff);
+	measure_gaps(diff, SIDE_A, &gaps);
+	measure_gaps(diff, SIDE_B, &gaps);
+	note_gap(diff, gaps.lost, VISIBLE_PCT, "lost their stack",
+		 ", so other costs are too low: record with a lower --profile-hz");
+	note_gap(diff, gaps.unknown_kernel, VISIBLE_PCT, "are in unknown kernel functions",
+		 ": record as root, with the sysctl kernel.kptr_restrict at 0 or 1");
+	note_gap(diff, gaps.unknown_user, VISIBLE_PCT, "are in unknown functions", name_user_code);
+	note_gap(diff, gaps.cut_short, CUT_SHORT_PCT, "have no callers in user space",
+		 ", so totals there are too low: build with -fno-omit-frame-pointer");
+}

@@ -1,0 +1,429 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The first step of a profile diff: filters each run, and pools it with the others of its side. */
+#include <math.h>
+
+#include "analyse/profile/names.h"
+#include "analyse/profile/steps.h"
+#include "analyse/work.h"
+#include "base/text.h"
+
+static void run_clear(void *data)
+{
+	struct diff_run *run = data;
+
+	g_array_unref(run->stacks);
+	g_clear_pointer(&run->totals, g_array_unref);
+	profile_free(run->interrupts);
+}
+
+struct profile_diff *profile_diff_new(const struct diff_options *options)
+{
+	struct profile_diff *diff = NEW(struct profile_diff, 1);
+	struct diff_state *state = NEW(struct diff_state, 1);
+
+	diff->options = *options;
+	if (options->per && streq(options->per, "second"))
+		diff->options.per = NULL;
+	diff->notes = g_ptr_array_new_with_free_func(g_free);
+	diff->state = state;
+	state->comms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	state->cgroups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	state->names = profile_new();
+	for (int side = 0; side < SIDES; side++) {
+		diff->sides[side].profile = profile_new();
+		state->sides[side].runs = g_array_new(false, false, sizeof(struct diff_run));
+		g_array_set_clear_func(state->sides[side].runs, run_clear);
+	}
+	for (int measure = 0; measure < MEASURES; measure++)
+		diff->rows[measure] = g_array_new(false, true, sizeof(struct diff_row));
+	return diff;
+}
+
+void profile_diff_free(struct profile_diff *diff)
+{
+	if (!diff)
+		return;
+	for (int side = 0; side < SIDES; side++) {
+		profile_free(diff->sides[side].profile);
+		g_array_unref(diff->state->sides[side].runs);
+		g_free(diff->state->sides[side].function_of);
+		g_free(diff->state->sides[side].path_of);
+	}
+	for (int measure = 0; measure < MEASURES; measure++)
+		g_array_unref(diff->rows[measure]);
+	g_hash_table_unref(diff->state->comms);
+	g_hash_table_unref(diff->state->cgroups);
+	profile_free(diff->state->names);
+	g_free(diff->state);
+	g_ptr_array_unref(diff->notes);
+	g_free(diff->unit);
+	g_free(diff->unit_text);
+	g_free(diff);
+}
+
+static const char *without_prefix(const char *scope)
+{
+	return scope +
+	       (g_str_has_prefix(scope, SCOPE_CGROUP_PREFIX) ? strlen(SCOPE_CGROUP_PREFIX) : 0);
+}
+
+static bool is_in_cgroup(const char *scope, const char *glob)
+{
+	g_autofree char *pattern = g_build_filename("/", without_prefix(glob), "/*", NULL);
+	g_autofree char *path = g_strconcat(without_prefix(scope), "/", NULL);
+
+	return text_matches(pattern, path);
+}
+
+/* Notes a name for the message about a filter that leaves nothing, with whether it passed. */
+static bool passes(GHashTable *seen, const char *name, bool (*test)(const char *, const char *),
+		   const char *glob)
+{
+	void *passed;
+
+	if (!glob)
+		return true;
+	if (!g_hash_table_lookup_extended(seen, name, NULL, &passed)) {
+		passed = GINT_TO_POINTER(test(name, glob));
+		g_hash_table_insert(seen, g_strdup(name), passed);
+	}
+	return passed;
+}
+
+static bool has_name(const char *comm, const char *glob)
+{
+	return streq(comm, glob) || text_matches(glob, comm);
+}
+
+static bool is_kept(const struct profile_diff *diff, const struct stack *stack)
+{
+	const struct diff_options *options = &diff->options;
+	/* Folded text has the process name as its root frame. */
+	const char *comm = *stack->comm ? stack->comm : stack->frames[0]->function;
+
+	if (stack_leaf(stack)->kernel ? options->user_only : options->kernel_only)
+		return false;
+	if (options->user_only && stack_is_lost(stack))
+		return false;
+	return passes(diff->state->comms, comm, has_name, options->comm) &&
+	       passes(diff->state->cgroups, stack->scope, is_in_cgroup, options->cgroup);
+}
+
+static const struct frame *stable_frame(struct profile *pool, const struct frame *frame)
+{
+	g_autofree char *function = stable_function_name(frame->function);
+	g_autofree char *object = stable_object_name(frame->object);
+
+	return profile_frame(pool, object, function, frame->kernel);
+}
+
+/* `stable` caches the pool's frame for each of the run's. */
+static const struct stack *pool_stack(const struct profile_diff *diff, struct profile *pool,
+				      const struct stack *stack, const struct frame **stable)
+{
+	const struct frame *frames[STACK_MAX_DEPTH];
+	struct stack copy = { NULL, stack->comm, stack->weight, stack->cpu_ns, frames };
+
+	for (unsigned int i = stack->depth - MIN(stack->depth, STACK_MAX_DEPTH); i < stack->depth;
+	     i++) {
+		const struct frame *frame = stack->frames[i];
+
+		if (diff->options.kernel_only && !frame->kernel)
+			continue;
+		if (!stable[frame->index])
+			stable[frame->index] = stable_frame(pool, frame);
+		/* f calling f.part.0 is one frame; f calling itself stays two. */
+		if (!copy.depth || frames[copy.depth - 1] != stable[frame->index] ||
+		    stack->frames[i - 1] == frame)
+			frames[copy.depth++] = stable[frame->index];
+	}
+	return profile_add(pool, &copy);
+}
+
+/* Without --idle: whether it is of the idle task, at rest or in an interrupt. */
+static bool is_on_idle_cpu(const struct profile_diff *diff, const struct stack *stack)
+{
+	struct stack task = *stack;
+
+	task.depth = 0;
+	return !diff->options.idle && stack_is_idle(&task);
+}
+
+/* f and f.part.0 are one function here, and nothing tells how far their totals overlap. */
+static GArray *pool_totals(const struct profile_diff *diff, struct profile *pool,
+			   const struct profile *totals)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	GArray *pooled = g_array_new(false, false, sizeof(struct run_total));
+
+	for_each(const struct stack *, stack, totals->stacks) {
+		if (is_on_idle_cpu(diff, stack) || !is_kept(diff, stack))
+			continue;
+
+		const unsigned int frame = stable_frame(pool, stack_leaf(stack))->index;
+		const bool alone =
+			g_hash_table_add(seen, g_strdup_printf("%u %s", frame, stack->comm));
+		const struct run_total total = { frame, alone ? stack->weight : NAN,
+						 alone ? stack->cpu_ns : NAN };
+
+		g_array_append_val(pooled, total);
+	}
+	return pooled;
+}
+
+/* What a table lists of one thread name. */
+struct command {
+	double self;
+	double largest_total;
+	bool kept;
+};
+
+static struct command *command_of(const struct profile_diff *diff, GHashTable *commands,
+				  const struct stack *stack)
+{
+	struct command *command = g_hash_table_lookup(commands, stack->comm);
+
+	if (!command) {
+		command = NEW(struct command, 1);
+		g_hash_table_insert(commands, (void *)stack->comm, command);
+	}
+	command->kept |= !is_on_idle_cpu(diff, stack) && is_kept(diff, stack);
+	return command;
+}
+
+/* perf sorts by Children, so no missing row has more than the least that is listed. */
+static struct table_cut measure_cut(const struct profile_diff *diff, const struct profile *profile,
+				    const struct profile *totals)
+{
+	g_autoptr(GHashTable) commands =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+	const char *glob = diff->options.comm;
+	struct table_cut cut = { .row_weight = profile->weight };
+
+	for_each(const struct stack *, stack, profile->stacks) {
+		if (streq(stack_leaf(stack)->function, FUNCTION_UNLISTED))
+			cut.other_weight += stack->weight;
+		else if (*stack->comm)
+			command_of(diff, commands, stack)->self += stack->weight;
+	}
+	cut.exists = cut.other_weight > 0;
+	/* With one row for each function, a total is either whole or missing. */
+	if (!cut.exists || (glob && !strpbrk(glob, "*?[")))
+		return (struct table_cut){ cut.exists };
+	for_each(const struct stack *, stack, totals->stacks) {
+		struct command *command = *stack->comm ? command_of(diff, commands, stack) : NULL;
+
+		cut.row_weight = fmin(cut.row_weight, stack->weight);
+		if (command)
+			command->largest_total = fmax(command->largest_total, stack->weight);
+	}
+
+	g_autoptr(GList) all = g_hash_table_get_values(commands);
+
+	for (const GList *item = all; item; item = item->next) {
+		const struct command *command = item->data;
+
+		cut.commands += command->kept;
+		cut.other_weight -= fmax(command->largest_total - command->self, 0);
+	}
+	cut.other_weight = all ? fmax(cut.other_weight, 0) : 0;
+	return cut;
+}
+
+static void add_stack(struct diff_run *run, const struct stack *pooled, const struct stack *stack)
+{
+	const struct run_stack added = { pooled->index, stack->weight, stack->cpu_ns };
+
+	g_array_append_val(run->stacks, added);
+	run->weight += stack->weight;
+	run->cpu_ns += stack->cpu_ns;
+}
+
+void diff_pool_interrupts(struct profile_diff *diff)
+{
+	for (int side = 0; side < SIDES && !diff->state->lacks_interrupts; side++) {
+		for_each_value(struct diff_run, run, diff->state->sides[side].runs) {
+			g_autofree const struct frame **stable =
+				NEW(const struct frame *, run->interrupts->frames->len + 1);
+
+			for_each(const struct stack *, stack, run->interrupts->stacks)
+				add_stack(
+					run,
+					pool_stack(diff, diff->sides[side].profile, stack, stable),
+					stack);
+		}
+	}
+}
+
+static bool has_idle_task(const struct profile_diff *diff, const struct profile *profile)
+{
+	for_each(const struct stack *, stack, profile->stacks)
+		if (is_on_idle_cpu(diff, stack))
+			return true;
+	return false;
+}
+
+/* `totals` may be NULL. */
+static void add_run(struct profile_diff *diff, enum diff_side side, const struct profile *profile,
+		    const struct profile *totals, double work)
+{
+	g_autofree const struct frame **stable =
+		NEW(const struct frame *, profile->frames->len + 1);
+	g_autofree const struct frame **held = NEW(const struct frame *, profile->frames->len + 1);
+	struct side_state *state = &diff->state->sides[side];
+	struct profile *pool = diff->sides[side].profile;
+	struct diff_run run = {
+		.stacks = g_array_new(false, false, sizeof(struct run_stack)),
+		.interrupts = profile_new(),
+		.cpu_ns = isnan(profile->cpu_ns) ? NAN : 0,
+		.seconds = profile->seconds > 0 ? profile->seconds : NAN,
+		.work = work,
+	};
+
+	for_each(const struct stack *, stack, profile->stacks) {
+		if (!diff->options.idle && stack_is_idle(stack))
+			continue;
+		state->unfiltered += stack->weight;
+		if (stack->weight <= 0)
+			continue;
+		if (!is_kept(diff, stack))
+			state->lacks_whole |= streq(stack_leaf(stack)->function, FUNCTION_UNLISTED);
+		else if (is_on_idle_cpu(diff, stack))
+			pool_stack(diff, run.interrupts, stack, held);
+		else
+			add_stack(&run, pool_stack(diff, pool, stack, stable), stack);
+	}
+	if (profile->flat)
+		diff->state->lacks_interrupts |=
+			has_idle_task(diff, profile) || (totals && has_idle_task(diff, totals));
+	/* A table's totals include the kernel's time, which --user would have to take out. */
+	if (totals && !diff->options.user_only) {
+		run.totals = pool_totals(diff, pool, totals);
+		run.cut = measure_cut(diff, profile, totals);
+		run.rounding = round(profile->weight * ROUNDING_PERCENT / 100);
+	}
+	diff->sides[side].lacks_totals |= profile->flat && !run.totals;
+	g_array_append_val(state->runs, run);
+	state->lost += profile->lost;
+	if (profile->unit != WEIGHT_SAMPLES)
+		pool->unit = WEIGHT_OTHER;
+	pool->flat |= profile->flat;
+	pool->user_only |= profile->user_only;
+	pool->seconds = run.seconds + (diff->sides[side].runs++ ? pool->seconds : 0);
+}
+
+int profile_diff_add_with_totals(struct profile_diff *diff, enum diff_side side,
+				 const struct profile *profile, const struct profile *totals)
+{
+	if (diff->options.per)
+		return fail(-EUSAGE,
+			    "a profile file has no result '%s'; import it, with the "
+			    "benchmark's output, and select the run",
+			    diff->options.per);
+	add_run(diff, side, profile, totals, NAN);
+	return 0;
+}
+
+int profile_diff_add(struct profile_diff *diff, enum diff_side side, const struct profile *profile)
+{
+	return profile_diff_add_with_totals(diff, side, profile, NULL);
+}
+
+static int fail_without_profile(struct store *store, const struct pick *pick)
+{
+	scoped(query_end) struct query q = store_query(
+		store,
+		"SELECT reason FROM probes WHERE run_id = ? AND name = 'profile' AND method IS NULL",
+		"l", pick->run->id);
+	const char *reason = query_next(&q) ? query_text(&q, 0) : NULL;
+
+	if (!reason && pick->run->status == RUN_RECORDING)
+		reason = "it is still being recorded; try again shortly";
+	return fail(-ENODATA, "run %" PRId64 " has no CPU profile%s%s", pick->run->id,
+		    reason ? ": " : " in that selection", reason ?: "");
+}
+
+static int fail_without_work(struct store *store, const struct pick *pick, const char *result)
+{
+	scoped(query_end) struct query q =
+		store_query(store,
+			    "SELECT DISTINCT name || ' (in ' || phase || ')' FROM results "
+			    "WHERE run_id = ? ORDER BY 1",
+			    "l", pick->run->id);
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *list = NULL;
+
+	while (query_next(&q))
+		g_ptr_array_add(names, g_strdup(query_text(&q, 0)));
+	list = text_list(names, 20);
+	return fail(-ENODATA,
+		    "run %" PRId64 " has no result '%s' above 0 in that selection; it has: %s",
+		    pick->run->id, result, names->len ? list : "no results");
+}
+
+/* The units of work that were done in the time that a profile covers. */
+static int find_work(struct store *store, const struct pick *pick, const char *result,
+		     double seconds, double *work)
+{
+	double rate;
+
+	TRY(work_per_second(store, pick, result, false, &rate));
+	if (!(rate > 0))
+		return fail_without_work(store, pick, result);
+	*work = rate * (seconds > 0 ? seconds : pick_seconds(pick));
+	if (!(*work > 0))
+		return fail(-EINVAL, "run %" PRId64 " has no length, which --per needs",
+			    pick->run->id);
+	return 0;
+}
+
+/* -ENODATA if the run lacks a profile, or the result for `per`. */
+static int add_pick(struct profile_diff *diff, enum diff_side side, struct store *store,
+		    const struct pick *pick)
+{
+	scoped(profile_free) struct profile *profile = NULL, *totals = NULL;
+	const int found = store_profile_load(store, pick, &profile);
+	double work = NAN;
+
+	TRY(found);
+	if (!found)
+		return fail_without_profile(store, pick);
+	if (diff->options.per)
+		TRY(find_work(store, pick, diff->options.per, profile->seconds, &work));
+	if (profile->flat)
+		TRY(store_profile_load_children(store, pick, &totals));
+	add_run(diff, side, profile, totals, work);
+	return 0;
+}
+
+static void note_runs(struct profile_diff *diff, enum diff_side side, const GPtrArray *ids,
+		      const char *what)
+{
+	g_autofree char *list = text_list(ids, 10);
+
+	if (ids->len)
+		diff_note(diff, "In %c, %s: run %s.", side_letter(side), what, list);
+}
+
+int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struct store *store,
+			   const GPtrArray *picks)
+{
+	g_autoptr(GPtrArray) lacking = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) unfinished = g_ptr_array_new_with_free_func(g_free);
+
+	for_each(const struct pick *, pick, picks) {
+		const int result = add_pick(diff, side, store, pick);
+		const enum run_status status = pick->run->status;
+
+		if (result < 0 && (result != -ENODATA || lacking->len + 1 == picks->len))
+			return result;
+		if (result < 0 || status == RUN_FAILED || status == RUN_INTERRUPTED)
+			g_ptr_array_add(result < 0 ? lacking : unfinished,
+					g_strdup_printf("%" PRId64, pick->run->id));
+	}
+	note_runs(diff, side, lacking,
+		  diff->options.per ? "left out for lack of a profile or of the result"
+				    : "left out for lack of a profile");
+	note_runs(diff, side, unfinished, "counted although it failed or was interrupted");
+	return 0;
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the steps of a profile diff share: pooling runs, matching functions, testing, and notes. */
+#pragma once
+
+#include "analyse/profile/diff.h"
+
+/* What one run added to a stack of its side's profile. */
+struct run_stack {
+	unsigned int stack;
+	double weight;
+	double cpu_ns;
+};
+
+/* What a flat table gives as the total of a frame of its side's profile, in one thread name. */
+struct run_total {
+	unsigned int frame;
+	double weight; /* NAN if unknown, as is the next */
+	double cpu_ns;
+};
+
+/* What may be missing from the totals of a table that was cut short. All zero for a whole one. */
+struct table_cut {
+	bool exists;	       /* so a function that has no row may still have a total */
+	double row_weight;     /* the most that a missing row has */
+	unsigned int commands; /* that the table names and the filters keep: each may miss a row */
+	double other_weight;   /* the most that the commands which it doesn't name have together */
+};
+
+struct diff_run {
+	GArray *stacks; /* struct run_stack */
+	GArray *totals; /* struct run_total, in place of those of the stacks; or NULL */
+	struct table_cut cut;
+	double rounding;	    /* how far each of their weights may be off */
+	struct profile *interrupts; /* on idle CPUs; held back until all runs are known */
+	double weight;
+	double cpu_ns; /* NAN if unknown, as are the next two */
+	double seconds;
+	double work;
+	double scale; /* turns CPU time into cost, or weight if the diff isn't `timed` */
+};
+
+struct side_state {
+	GArray *runs;	   /* struct diff_run */
+	double lost;	   /* before filtering */
+	double unfiltered; /* the weight then, without idle time */
+	bool lacks_whole; /* a filter dropped the unlisted part of a table, which its totals include
+			   */
+	unsigned int *function_of; /* for each frame of the profile, the index of its row */
+	unsigned int *path_of;	   /* instead, with `callers`: the same for each stack */
+};
+
+struct diff_state {
+	struct side_state sides[SIDES];
+	GHashTable *comms; /* of all samples, for an error message */
+	GHashTable *cgroups;
+	bool lacks_interrupts; /* a flat table has the idle task, whose work it cannot tell apart */
+	bool timed;
+	bool shares;
+	struct profile *names; /* has one frame for each row, in the order of the unsorted rows */
+};
+
+static inline char side_letter(enum diff_side side)
+{
+	return side == SIDE_A ? 'A' : 'B';
+}
+
+void diff_note(struct profile_diff *diff, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Once all runs are added: counts interrupt work on idle CPUs, unless some run cannot. */
+void diff_pool_interrupts(struct profile_diff *diff);
+/* Sets `names` and each side's `function_of`. */
+void diff_match_functions(struct profile_diff *diff);
+/* For rows of functions, once they are tested and before they are sorted. */
+void diff_mark_inlined(struct profile_diff *diff);
+void diff_mark_passing_on(struct profile_diff *diff);
+/* Empties the rows of a folded file's root frames that the other side has as process names. */
+void diff_drop_process_names(struct profile_diff *diff, enum diff_side side);
+void diff_write_notes(struct profile_diff *diff);

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/run/cgroup_sum.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+/* A sum leaves out a cgroup without any known value, if that lived for less than this share. */
+#define FLEETING_SHARE 0.05
+
+/* A probe starts a cgroup's series at its first event there, so until then the count is zero. */
+static bool starts_at_first_event(const struct metric *metric)
+{
+	static const char *const families[] = {
+		"fault.",
+		"reclaim.direct.",
+		"reclaim.memcg.",
+		"reclaim.node.",
+		"reclaim.slab.",
+		"reclaim.scanned.",
+		"reclaim.reclaimed.",
+		"reclaim.throttle.",
+		"compact.direct.",
+		"lru_lock.",
+		"mglru.",
+		"oom.",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+		if (g_str_has_prefix(metric->name, families[i]))
+			return metric->kind == METRIC_COUNTER;
+	return false;
+}
+
+static bool is_system(const struct series *series)
+{
+	return streq(series->scope, SCOPE_SYSTEM);
+}
+
+static bool accept_series(const struct series *series, void *glob)
+{
+	if (!series_is_whole(series))
+		return false;
+	if (is_system(series))
+		return !glob || starts_at_first_event(series->metric);
+	if (!glob || !g_str_has_prefix(series->scope, SCOPE_CGROUP_PREFIX "/"))
+		return false;
+
+	const char *path = series->scope + strlen(SCOPE_CGROUP_PREFIX);
+
+	return text_matches(glob, series->scope) || text_matches(glob, path) ||
+	       text_matches(glob, path + 1);
+}
+
+/* For each scope, the set of its metrics. */
+static GHashTable *index_metrics(const GArray *totals)
+{
+	GHashTable *by_scope = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+						     (GDestroyNotify)g_hash_table_unref);
+
+	for_each_value(const struct total, total, totals) {
+		GHashTable *metrics = g_hash_table_lookup(by_scope, total->series->scope);
+
+		if (!metrics) {
+			metrics = g_hash_table_new(NULL, NULL);
+			g_hash_table_insert(by_scope, (void *)total->series->scope, metrics);
+		}
+		g_hash_table_add(metrics, (void *)total->series->metric);
+	}
+	return by_scope;
+}
+
+/* Asked for each metric, since the root cgroup lacks some that its children have. */
+static bool counted_in_ancestor(GHashTable *by_scope, const struct series *series)
+{
+	g_autofree char *scope = g_strdup(series->scope);
+	char *const root_end = scope + strlen(SCOPE_CGROUP_PREFIX "/");
+
+	while (*root_end) {
+		*MAX(strrchr(scope, '/'), root_end) = '\0';
+
+		GHashTable *metrics = g_hash_table_lookup(by_scope, scope);
+
+		if (metrics && g_hash_table_contains(metrics, series->metric))
+			return true;
+	}
+	return false;
+}
+
+static unsigned int hash_series(const void *data)
+{
+	const struct series *series = data;
+
+	return g_direct_hash(series->metric) ^ g_int64_hash(&series->low_ns);
+}
+
+static gboolean same_metric_and_bucket(const void *left, const void *right)
+{
+	const struct series *a = left;
+	const struct series *b = right;
+
+	return a->metric == b->metric && a->low_ns == b->low_ns && a->high_ns == b->high_ns;
+}
+
+/* What a cgroup adds over the whole pick. Before it is made and after it goes, that is nothing. */
+static double contribution(const struct total *total, double pick_seconds)
+{
+	const double lifetime = total->seconds + total->unknown_seconds;
+
+	switch (total->series->metric->kind) {
+	case METRIC_GAUGE:
+		return total->value * lifetime / pick_seconds;
+	case METRIC_COUNTER:
+		return total->value * (lifetime / total->seconds);
+	default:
+		return isnan(total->value) ? 0 : total->value;
+	}
+}
+
+static void add_to_sum(struct scope_totals *sums, GHashTable *places, const struct total *total,
+		       double seconds)
+{
+	unsigned int place = GPOINTER_TO_UINT(g_hash_table_lookup(places, total->series));
+
+	if (!place) {
+		struct series *series = g_memdup2(total->series, sizeof(*series));
+		const struct total empty = { .series = series, .seconds = seconds, .coverage = 1 };
+
+		series->scope = sums->scope;
+		g_ptr_array_add(sums->series, series);
+		place = g_array_append_val(sums->totals, empty)->len;
+		g_hash_table_insert(places, series, GUINT_TO_POINTER(place));
+	}
+
+	struct total *sum = &g_array_index(sums->totals, struct total, place - 1);
+
+	sum->value += contribution(total, seconds);
+	sum->coverage = fmin(sum->coverage, total->coverage);
+}
+
+static void add_up(const GArray *totals, double seconds, struct scope_totals *sums)
+{
+	g_autoptr(GHashTable) by_scope = index_metrics(totals);
+	g_autoptr(GHashTable) places = g_hash_table_new(hash_series, same_metric_and_bucket);
+	g_autoptr(GHashTable) counted = g_hash_table_new(g_str_hash, g_str_equal);
+
+	sums->totals = g_array_new(false, false, sizeof(struct total));
+	sums->series = g_ptr_array_new_with_free_func(g_free);
+	for_each_value(const struct total, total, totals) {
+		if (is_system(total->series) || counted_in_ancestor(by_scope, total->series) ||
+		    (isnan(total->value) && total->unknown_seconds < FLEETING_SHARE * seconds))
+			continue;
+		add_to_sum(sums, places, total, seconds);
+		g_hash_table_add(counted, (void *)total->series->scope);
+	}
+	sums->cgroups = g_hash_table_size(counted);
+	/* The system's series shows that the probe worked. */
+	for_each_value(const struct total, total, totals) {
+		struct total zero = *total;
+
+		zero.value = 0;
+		if (sums->cgroups && is_system(total->series) && !isnan(total->value))
+			add_to_sum(sums, places, &zero, seconds);
+	}
+}
+
+int scope_totals_read(struct store *store, const struct pick *pick, const char *glob,
+		      struct scope_totals *out)
+{
+	const struct series_filter filter = { .histograms = true,
+					      .accept = accept_series,
+					      .context = (void *)glob };
+	g_autoptr(GArray) totals = NULL;
+
+	*out = (struct scope_totals){ .scope = glob ?: SCOPE_SYSTEM };
+	TRY(store_totals(store, pick, &filter, &totals));
+	if (glob)
+		add_up(totals, pick_seconds(pick), out);
+	else
+		out->totals = g_steal_pointer(&totals);
+	return 0;
+}
+
+void scope_totals_clear(struct scope_totals *totals)
+{
+	g_clear_pointer(&totals->totals, g_array_unref);
+	g_clear_pointer(&totals->series, g_ptr_array_unref);
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The table of views, and the writer of those that are read with SQL. */
+#include "report/export/export.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "collect/environment/environment.h"
+
+static int export_rows(struct table *table, const struct view *view, const struct export_job *job);
+
+#define BY_PHASE (VIEW_HAS_RUN | VIEW_HAS_PHASE)
+#define BY_TIME (BY_PHASE | VIEW_CAN_CUT)
+
+static const struct view views[] = {
+	{ "samples", BY_TIME | VIEW_CAN_WIDEN, "metric", "scope", export_samples },
+	{ "totals", BY_TIME, "metric", "scope", export_totals },
+	{ "vmstat", BY_TIME | VIEW_CAN_WIDEN, "name", NULL, export_vmstat },
+	{ "histograms", BY_TIME, "metric", "scope", export_histograms },
+	{ "events", BY_TIME, NULL, NULL, export_rows },
+	{ "stacks", BY_PHASE, NULL, "scope", export_rows },
+	{ "functions", BY_PHASE, NULL, "scope", export_rows },
+	{ "results", BY_PHASE, "name", NULL, export_rows },
+	{ "phases", BY_PHASE, NULL, NULL, export_rows },
+	{ "runs", VIEW_HAS_RUN | VIEW_IS_PRIVATE, NULL, NULL, export_rows },
+	{ "tags", VIEW_HAS_RUN, NULL, NULL, export_rows },
+	{ "environment", VIEW_HAS_RUN | VIEW_IS_PRIVATE, NULL, NULL, export_rows },
+	{ "probes", VIEW_HAS_RUN, NULL, NULL, export_rows },
+	{ "metrics", 0, "name", NULL, export_rows },
+};
+
+int view_find(const char *name, const struct view **view)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for (*view = views; *view < views + G_N_ELEMENTS(views); ++*view) {
+		if (streq((*view)->name, name))
+			return 0;
+		g_ptr_array_add(names, (void *)(*view)->name);
+	}
+
+	g_autofree char *list = text_list(names, names->len);
+
+	return fail(-EUSAGE, "there is no view '%s'. The views are: %s", name, list);
+}
+
+static bool has_cut(const GPtrArray *picks)
+{
+	for_each(const struct pick *, pick, picks)
+		for_each_value(const struct slice, slice, pick->slices)
+			if (slice->cut)
+				return true;
+	return false;
+}
+
+int view_check(const struct view *view, const struct export_job *job)
+{
+	if (job->wide && !(view->traits & VIEW_CAN_WIDEN))
+		return fail(-EUSAGE, "--wide is for the views samples and vmstat, not %s",
+			    view->name);
+	if ((job->metric && !view->metric_column) || (job->scope && !view->scope_column))
+		return fail(-EUSAGE, "the view %s has nothing for %s to match; leave it out",
+			    view->name,
+			    job->metric && !view->metric_column ? "--metric" : "--scope");
+	if ((view->traits & BY_TIME) == BY_PHASE && has_cut(job->picks))
+		return fail(-EUSAGE,
+			    "the view %s holds whole phases, so it cannot be cut by time; select a "
+			    "phase, or use --format folded for a part of a profile",
+			    view->name);
+	return 0;
+}
+
+/* The text of a column by its name; NULL if there is none. */
+static const char *named_text(const struct query *q, const char *name)
+{
+	for (int i = 0; name && i < sqlite3_column_count(q->statement); i++)
+		if (streq(sqlite3_column_name(q->statement, i), name))
+			return query_text(q, i);
+	return NULL;
+}
+
+static bool is_wanted(const struct query *q, const struct view *view, const struct export_job *job)
+{
+	const char *key = named_text(q, "key");
+
+	if (job->redact && key && environment_is_private(key) &&
+	    (view->traits & VIEW_IS_PRIVATE || streq(key, "host")))
+		return false;
+	return text_matches(job->metric, named_text(q, view->metric_column) ?: "") &&
+	       text_matches(job->scope, named_text(q, view->scope_column) ?: "");
+}
+
+static void put_row(struct table *table, const struct query *q, bool redact)
+{
+	for (int i = 0; i < sqlite3_column_count(q->statement); i++) {
+		const int type = sqlite3_column_type(q->statement, i);
+
+		if (redact && streq(sqlite3_column_name(q->statement, i), "host"))
+			table_text(table, NULL);
+		else if (type == SQLITE_INTEGER)
+			table_int(table, query_int(q, i));
+		else if (type == SQLITE_FLOAT)
+			table_real(table, query_double(q, i));
+		else
+			table_text(table, query_text(q, i));
+	}
+}
+
+static int put_rows(struct table *table, const struct view *view, const struct export_job *job,
+		    struct query query)
+{
+	scoped(query_end) struct query q = query;
+
+	while (query_next(&q))
+		if (is_wanted(&q, view, job))
+			put_row(table, &q, job->redact);
+	return q.error;
+}
+
+static int put_slice(struct table *table, const struct view *view, const struct export_job *job,
+		     const struct run *run, const struct slice *slice)
+{
+	const double origin = run_time_origin(run);
+	g_autofree char *sql =
+		g_strdup_printf("SELECT * FROM %s WHERE run_id = ? AND phase_seq = ?%s%s",
+				view->name, slice->cut ? " AND time > ? AND time <= ?" : "",
+				view->traits & VIEW_CAN_CUT ? " ORDER BY time" : "");
+
+	return put_rows(table, view, job,
+			store_query(job->store, sql, slice->cut ? "lidd" : "li", run->id,
+				    slice->phase->seq, origin + (double)slice->from_ns / 1e9,
+				    origin + (double)slice->to_ns / 1e9));
+}
+
+static int export_rows(struct table *table, const struct view *view, const struct export_job *job)
+{
+	g_autofree char *all = g_strconcat("SELECT * FROM ", view->name, NULL);
+	g_autofree char *of_run = g_strconcat(all, " WHERE run_id = ?", NULL);
+	scoped(query_end) struct query shape = store_query(job->store, all, "");
+
+	TRY(shape.error);
+	for (int i = 0; i < sqlite3_column_count(shape.statement); i++)
+		table_column(table, sqlite3_column_name(shape.statement, i));
+	if (!(view->traits & VIEW_HAS_RUN))
+		return put_rows(table, view, job, store_query(job->store, all, ""));
+	for_each(const struct pick *, pick, job->picks) {
+		if (!(view->traits & VIEW_HAS_PHASE)) {
+			TRY(put_rows(table, view, job,
+				     store_query(job->store, of_run, "l", pick->run->id)));
+			continue;
+		}
+		for_each_value(const struct slice, slice, pick->slices)
+			TRY(put_slice(table, view, job, pick->run, slice));
+	}
+	return 0;
+}

@@ -1,0 +1,400 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/html/timeline.h"
+
+#include <math.h>
+#include <stdarg.h>
+
+#include "analyse/run/measure.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "report/html.h"
+
+enum {
+	VALUE_DIGITS = 5,
+	TIME_DIGITS = 12
+};
+
+#define PROGRESS_PREFIX "progress."
+
+static const char *const style_names[] = { "lines", "stack", "runs", "heat" };
+
+static const struct {
+	const char *id;
+	const char *heading;
+	const char *help;
+} sections[SECTIONS] = {
+	{ "timelines", "Timelines", NULL },
+	{ "latency", "Latency", "How long each event took. The shade is how often that happened." },
+	{ "generations", "MGLRU generations",
+	  "Pages by age, over all cgroups and nodes. Eviction takes from the bottom." },
+};
+
+/* Lines with the same bins share one list of times. */
+struct axes {
+	GHashTable *indexes; /* by the JSON of an axis */
+	GString *json;
+};
+
+static void chart_free(void *data)
+{
+	struct chart *chart = data;
+
+	g_array_unref(chart->lines);
+	g_free(chart);
+}
+
+struct timeline *timeline_new(void)
+{
+	struct timeline *timeline = NEW(struct timeline, 1);
+
+	timeline->started = NAN;
+	timeline->charts = g_ptr_array_new_with_free_func(chart_free);
+	timeline->traces = traces_new();
+	timeline->phases = g_string_new(NULL);
+	timeline->events = g_string_new(NULL);
+	timeline->remarks = g_string_new(NULL);
+	timeline->strings = g_string_chunk_new(1024);
+	timeline->empty[SECTION_TIMELINES] = "There are no samples to plot.";
+	return timeline;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	g_ptr_array_unref(timeline->charts);
+	g_ptr_array_unref(timeline->traces);
+	g_string_free(timeline->phases, true);
+	g_string_free(timeline->events, true);
+	g_string_free(timeline->remarks, true);
+	g_string_chunk_free(timeline->strings);
+	g_free(timeline);
+}
+
+const char *timeline_text(struct timeline *timeline, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *text = g_strdup_vprintf(format, args);
+	va_end(args);
+	return g_string_chunk_insert_const(timeline->strings, text);
+}
+
+struct chart *timeline_chart(struct timeline *timeline, const struct chart *like)
+{
+	for_each(struct chart *, chart, timeline->charts)
+		if (streq(chart->id, like->id))
+			return chart;
+
+	struct chart *chart = NEW(struct chart, 1);
+
+	*chart = *like;
+	chart->lines = g_array_new(false, true, sizeof(struct line));
+	g_ptr_array_add(timeline->charts, chart);
+	return chart;
+}
+
+void chart_add_line(struct chart *chart, const char *name, unsigned int color,
+		    const struct trace *trace)
+{
+	const struct line line = { name, color, trace };
+
+	g_array_append_val(chart->lines, line);
+}
+
+bool chart_is_measured(const struct chart *chart)
+{
+	for_each_value(const struct line, line, chart->lines)
+		if (line->trace)
+			return true;
+	return false;
+}
+
+struct trace *timeline_keep(struct timeline *timeline, struct trace *trace, double bin_s)
+{
+	if (trace) {
+		trace->bin_s = bin_s;
+		g_ptr_array_add(timeline->traces, trace);
+	}
+	return trace;
+}
+
+void timeline_add_progress(struct timeline *timeline, const GArray *totals, const struct line *like,
+			   double bin_s)
+{
+	for_each_value(const struct total, total, totals) {
+		const struct metric *metric = total->series->metric;
+
+		if (!g_str_has_prefix(metric->name, PROGRESS_PREFIX) ||
+		    !series_is_whole(total->series))
+			continue;
+
+		const char *name = metric->name + strlen(PROGRESS_PREFIX);
+		const char *unit = summary_unit(metric) ?: "";
+		const bool is_rate = !streq(unit, "ns");
+		const struct chart plan = {
+			.id = metric->name,
+			.title = is_rate ? "Throughput" : "Benchmark latency",
+			.unit = g_str_has_prefix(unit, "1/") ? name : unit,
+			.note = "as the benchmark printed it",
+			.style = timeline->aligned ? CHART_RUNS : CHART_LINES,
+		};
+		struct trace *trace = timeline_keep(timeline, trace_new(), bin_s);
+
+		trace_add_term(trace, total, 1);
+		chart_add_line(timeline_chart(timeline, &plan), like->name ?: name, like->color,
+			       trace);
+	}
+}
+
+static void add_time(GString *json, double seconds)
+{
+	json_add_number(json, rint(seconds * 1e3) / 1e3, TIME_DIGITS);
+}
+
+void timeline_add_phase(struct timeline *timeline, const char *name, double start_s, double end_s)
+{
+	if (!timeline->phases->len)
+		timeline->start_s = start_s;
+	timeline->end_s = end_s;
+	json_add(timeline->phases, "{\"name\":%s,\"start\":", name);
+	add_time(timeline->phases, start_s);
+	json_add(timeline->phases, "\"end\":");
+	add_time(timeline->phases, end_s);
+	json_finish(timeline->phases, "},");
+}
+
+void timeline_add_event(struct timeline *timeline, double at_s, double gap_s, const char *kind,
+			const char *text)
+{
+	json_add(timeline->events, "{\"kind\":%s,\"text\":%s,\"at\":", kind, text);
+	add_time(timeline->events, at_s);
+	json_add(timeline->events, "\"gap\":");
+	add_time(timeline->events, gap_s);
+	json_finish(timeline->events, "},");
+}
+
+static void add_values(GString *json, const char *name, const GArray *bins, size_t field)
+{
+	const bool is_time = field <= offsetof(struct bin, end_s);
+
+	json_add(json, "%s:[", name);
+	for_each_value(const struct bin, bin, bins) {
+		const double value = G_STRUCT_MEMBER(double, bin, field);
+
+		if (is_time)
+			add_time(json, value);
+		else
+			json_add_number(json, value, VALUE_DIGITS);
+	}
+	json_finish(json, "],");
+}
+
+static unsigned int axis_index(struct axes *axes, const GArray *bins)
+{
+	g_autoptr(GString) axis = g_string_new("{");
+
+	add_values(axis, "start", bins, offsetof(struct bin, start_s));
+	add_values(axis, "end", bins, offsetof(struct bin, end_s));
+	json_finish(axis, "},");
+	if (!g_hash_table_contains(axes->indexes, axis->str)) {
+		const unsigned int next = g_hash_table_size(axes->indexes);
+
+		g_hash_table_insert(axes->indexes, g_strdup(axis->str), GUINT_TO_POINTER(next));
+		g_string_append(axes->json, axis->str);
+	}
+	return GPOINTER_TO_UINT(g_hash_table_lookup(axes->indexes, axis->str));
+}
+
+static void write_line(GString *json, struct axes *axes, const struct line *line, bool extremes)
+{
+	const GArray *bins = line->trace->bins;
+
+	json_add(json, "{\"name\":%s,", line->name);
+	g_string_append_printf(json, "\"color\":%u,\"axis\":%u,", line->color,
+			       axis_index(axes, bins));
+	add_values(json, "mean", bins, offsetof(struct bin, mean));
+	if (extremes && line->trace->reduced) {
+		add_values(json, "min", bins, offsetof(struct bin, min));
+		add_values(json, "max", bins, offsetof(struct bin, max));
+	}
+	json_finish(json, "},");
+}
+
+static void write_cells(GString *json, const struct trace *trace)
+{
+	json_add(json, "\"cells\":[");
+	for_each_value(const struct latencies, column, trace->latencies) {
+		unsigned int first = 0;
+		unsigned int end = LATENCY_ROWS;
+
+		while (end && !column->counts[end - 1])
+			end--;
+		while (first < end && !column->counts[first])
+			first++;
+		g_string_append_printf(json, "[%u,", first);
+		for (unsigned int row = first; row < end; row++)
+			json_add_number(json, column->counts[row], TIME_DIGITS);
+		json_finish(json, "],");
+	}
+	json_finish(json, "],");
+}
+
+static char *chart_note(const struct chart *chart)
+{
+	const char *note = chart->note ?: "";
+	double coverage = 1;
+
+	for_each_value(const struct line, line, chart->lines)
+		if (line->trace)
+			coverage = MIN(coverage, line->trace->coverage);
+	if (coverage > 0.9995)
+		return g_strdup(note);
+	return g_strdup_printf("%s%ssampled: an estimate from %s%% of the time", note,
+			       *note ? "; " : "", format_number(100 * coverage).text);
+}
+
+static void write_chart(GString *json, struct axes *axes, const struct chart *chart)
+{
+	g_autofree char *note = chart_note(chart);
+
+	json_add(json, "{\"id\":%s,\"section\":%s,\"title\":%s,\"unit\":%s,\"style\":%s,",
+		 chart->id, sections[chart->section].id, chart->title, chart->unit,
+		 style_names[chart->style]);
+	json_add(json, "\"note\":%s,\"missing\":[", note);
+	for_each_value(const struct line, line, chart->lines)
+		if (!line->trace)
+			json_add(json, "%s,", line->name);
+	json_finish(json, "],\"lines\":[");
+	for_each_value(const struct line, line, chart->lines)
+		if (line->trace)
+			write_line(json, axes, line, chart->style != CHART_HEAT);
+	json_finish(json, "],");
+	if (chart->total) {
+		json_add(json, "\"total\":");
+		write_line(json, axes, &(struct line){ "total", COLOR_INK, chart->total }, true);
+	}
+	if (chart->style == CHART_HEAT)
+		write_cells(json, g_array_index(chart->lines, struct line, 0).trace);
+	json_finish(json, "},");
+}
+
+static bool has_latencies(const struct trace *trace)
+{
+	for_each_value(const struct latencies, column, trace->latencies)
+		for (unsigned int row = 0; row < LATENCY_ROWS; row++)
+			if (column->counts[row])
+				return true;
+	return false;
+}
+
+/* An import without times has series, but no bins. */
+static bool has_bins(const struct chart *chart)
+{
+	for_each_value(const struct line, line, chart->lines)
+		if (line->trace && line->trace->bins->len)
+			return true;
+	return false;
+}
+
+static bool is_drawn(const struct chart *chart)
+{
+	return has_bins(chart) &&
+	       (chart->style != CHART_HEAT ||
+		has_latencies(g_array_index(chart->lines, struct line, 0).trace));
+}
+
+static void write_data(GString *json, const struct timeline *timeline)
+{
+	g_autoptr(GHashTable) indexes =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GString) axes_json = g_string_new(NULL);
+	struct axes axes = { indexes, axes_json };
+
+	g_string_append_printf(json, "<script type=\"application/json\">{\"aligned\":%s,\"start\":",
+			       timeline->aligned ? "true" : "false");
+	add_time(json, timeline->start_s);
+	json_add(json, "\"end\":");
+	add_time(json, timeline->end_s);
+	json_add(json, "\"started\":");
+	json_add_number(json, timeline->started, DBL_DIG);
+	g_string_append_printf(json, "\"phases\":[%s", timeline->phases->str);
+	json_finish(json, "],\"events\":[");
+	g_string_append(json, timeline->events->str);
+	json_finish(json, "],\"charts\":[");
+	for_each(const struct chart *, chart, timeline->charts)
+		if (is_drawn(chart))
+			write_chart(json, &axes, chart);
+	json_finish(json, "],\"axes\":[");
+	g_string_append(json, axes_json->str);
+	json_finish(json, "]}</script>\n");
+}
+
+static bool has_charts(const struct timeline *timeline, enum chart_section section)
+{
+	for_each(const struct chart *, chart, timeline->charts)
+		if (chart->section == section && is_drawn(chart))
+			return timeline->end_s > timeline->start_s;
+	return false;
+}
+
+/* Names the charts of a section that are left out: those that were measured, or the others. */
+static void write_left_out(GString *html, const struct timeline *timeline,
+			   enum chart_section section, bool measured)
+{
+	g_autoptr(GString) titles = g_string_new(NULL);
+
+	for_each(const struct chart *, chart, timeline->charts)
+		if (chart->section == section && !is_drawn(chart) && has_bins(chart) == measured)
+			g_string_append_printf(titles, "%s%s", titles->len ? " · " : "",
+					       chart->title);
+	if (titles->len)
+		html_note(html, measured ? "help" : "empty", "%s: %s",
+			  measured ? "No events were timed" : "Not measured", titles->str);
+}
+
+static void write_section(GString *html, const struct timeline *timeline,
+			  enum chart_section section)
+{
+	const bool drawn = has_charts(timeline, section);
+
+	if (!drawn && !timeline->empty[section])
+		return;
+	if (section != SECTION_TIMELINES)
+		html_add(html, "<h2>%s</h2>", sections[section].heading);
+	if (!drawn) {
+		html_note(html, "empty", "%s", timeline->empty[section]);
+		return;
+	}
+	if (sections[section].help)
+		html_note(html, "help", "%s", sections[section].help);
+	html_add(html, "<div data-charts=\"%s\"></div>\n", sections[section].id);
+	write_left_out(html, timeline, section, true);
+	write_left_out(html, timeline, section, false);
+}
+
+void timeline_write(GString *html, const struct timeline *timeline)
+{
+	bool reduced = false;
+
+	for_each(const struct chart *, chart, timeline->charts)
+		for_each_value(const struct line, line, chart->lines)
+			reduced |=
+				line->trace && line->trace->reduced && chart->style != CHART_HEAT;
+	html_add(html, "<h2>%s</h2>", sections[SECTION_TIMELINES].heading);
+	if (!has_charts(timeline, SECTION_TIMELINES)) {
+		write_section(html, timeline, SECTION_TIMELINES);
+		return;
+	}
+	html_add(html,
+		 "<p class=\"help\"><span class=\"on-screen\">Hover for values. Drag, or click a "
+		 "phase, to zoom.</span> Hatching is time that was not measured.%s%s</p>\n"
+		 "<div class=\"timeline\">",
+		 reduced ? " A line is the mean of a few samples; the pale band reaches their "
+			   "lowest and highest."
+			 : "",
+		 timeline->remarks->str);
+	for (enum chart_section section = 0; section < SECTIONS; section++)
+		write_section(html, timeline, section);
+	write_data(html, timeline);
+	html_add(html, "</div>\n");
+}

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Charts on one time axis, and their HTML: sections for assets/timeline.js to fill, and the data.
+ */
+#pragma once
+
+#include "analyse/run/binned.h"
+
+enum chart_style {
+	CHART_LINES,
+	CHART_STACK,
+	CHART_RUNS, /* lines of several runs */
+	CHART_HEAT
+};
+
+enum chart_section {
+	SECTION_TIMELINES,
+	SECTION_LATENCY,
+	SECTION_GENERATIONS,
+	SECTIONS
+};
+
+/* Indexes of the colours in assets/theme.css. */
+enum {
+	PALETTE_COLORS = 7,
+	COLOR_INK = 6,
+	COLOR_GREY = 7,
+	COLOR_RAMP = 8 /* the first of four ordered shades */
+};
+
+struct line {
+	const char *name;
+	unsigned int color;
+	const struct trace *trace; /* NULL if it was not measured */
+};
+
+struct chart {
+	const char *id;
+	const char *title;
+	const char *unit;
+	const char *note;
+	enum chart_style style;
+	enum chart_section section;
+	GArray *lines;		   /* struct line */
+	const struct trace *total; /* of a stack; may be NULL */
+};
+
+struct timeline {
+	double start_s;
+	double end_s;
+	double started; /* the Unix time of second 0, or NAN */
+	bool aligned;	/* runs are overlaid, and each phase has a time of its own */
+	GPtrArray *charts;
+	GPtrArray *traces; /* owns those of the charts */
+	GString *phases;   /* JSON */
+	GString *events;
+	const char
+		*empty[SECTIONS]; /* what a section says if it has no chart; NULL leaves it out */
+	GString *remarks;	  /* added to the help */
+	GStringChunk *strings;
+};
+
+struct timeline *timeline_new(void);
+void timeline_free(struct timeline *timeline);
+DEFINE_CLEANUP(struct timeline *, timeline_free);
+
+/* A string that lasts as long as the timeline. Charts and lines don't copy theirs. */
+const char *timeline_text(struct timeline *timeline, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The chart with that id, which is made from `like` if need be. */
+struct chart *timeline_chart(struct timeline *timeline, const struct chart *like);
+void chart_add_line(struct chart *chart, const char *name, unsigned int color,
+		    const struct trace *trace);
+bool chart_is_measured(const struct chart *chart);
+/* In order of time. They set the ends of the axis. */
+void timeline_add_phase(struct timeline *timeline, const char *name, double start_s, double end_s);
+/* `gap_s` is the time before it that has no samples, or 0. */
+void timeline_add_event(struct timeline *timeline, double at_s, double gap_s, const char *kind,
+			const char *text);
+
+void timeline_write(GString *html, const struct timeline *timeline);
+
+/* Keeps a trace for a chart, to be read with bins of that length. Passes NULL through. */
+struct trace *timeline_keep(struct timeline *timeline, struct trace *trace, double bin_s);
+/* Adds a line to the chart of each metric that the benchmark's progress lines gave. */
+void timeline_add_progress(struct timeline *timeline, const GArray *totals, const struct line *like,
+			   double bin_s);
+
+/* Each of these two builds a timeline with about `bins` bins a line. */
+
+int timeline_of_run(struct store *store, const struct pick *pick, unsigned int bins,
+		    struct timeline **timeline);
+
+/* Runs to be drawn in one colour. */
+struct overlay_side {
+	const char *name;
+	const GPtrArray *picks;
+};
+
+/* Phases of the same name and occurrence start together, and so do the sides' only phases. */
+int timeline_of_sides(struct store *store, const struct overlay_side *sides, unsigned int count,
+		      unsigned int bins, struct timeline **timeline);

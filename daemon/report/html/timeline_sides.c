@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The timeline of a comparison: every run over the others, with their phases starting together. */
+#include "analyse/run/marks.h"
+#include "report/curves.h"
+#include "report/html/timeline.h"
+
+enum {
+	MOST_MARKS_OF_A_RUN = 10
+};
+
+/* The stretch of the axis that the nth phase of one name has in every run. */
+struct slot {
+	const char *name;
+	unsigned int occurrence;
+	double start_s;
+	double length_s; /* of the longest */
+};
+
+struct overlay {
+	struct store *store;
+	struct timeline *timeline;
+	GPtrArray *slots;
+	GHashTable *slot_of; /* by slice */
+	bool single;	     /* every run has one slice, whatever its name */
+	double bin_s;
+};
+
+static bool has_single_slices(const struct overlay_side *sides, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		for_each(const struct pick *, pick, sides[i].picks)
+			if (pick->slices->len != 1)
+				return false;
+	return true;
+}
+
+/* A phase that earlier runs lacked goes in at *place, just after the one before it. */
+static struct slot *find_slot(struct overlay *overlay, const char *name, unsigned int occurrence,
+			      unsigned int *place)
+{
+	for (unsigned int i = 0; i < overlay->slots->len; i++) {
+		/* Runs mostly agree, so the search starts where the slot is expected. */
+		const unsigned int index = (*place + i) % overlay->slots->len;
+		struct slot *slot = overlay->slots->pdata[index];
+
+		if (overlay->single ||
+		    (slot->occurrence == occurrence && streq(slot->name, name))) {
+			*place = index + 1;
+			return slot;
+		}
+	}
+
+	struct slot *slot = NEW(struct slot, 1);
+
+	*slot = (struct slot){ name, occurrence };
+	g_ptr_array_insert(overlay->slots, (int)(*place)++, slot);
+	return slot;
+}
+
+static void add_slots(struct overlay *overlay, const struct pick *pick)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	unsigned int place = 0;
+
+	for_each_value(const struct slice, slice, pick->slices) {
+		char *name = slice->phase->name;
+		const unsigned int occurrence = GPOINTER_TO_UINT(g_hash_table_lookup(seen, name));
+		struct slot *slot = find_slot(overlay, name, occurrence, &place);
+
+		g_hash_table_insert(seen, name, GUINT_TO_POINTER(occurrence + 1));
+		g_hash_table_insert(overlay->slot_of, (void *)slice, slot);
+		slot->length_s =
+			MAX(slot->length_s, (double)(slice->to_ns - slice->from_ns) / NS_PER_S);
+		if (!strstr(slot->name, name))
+			slot->name = timeline_text(overlay->timeline, "%s / %s", slot->name, name);
+	}
+}
+
+static int add_marks(const struct overlay *overlay, const struct pick *pick, const char *side,
+		     const double *shift_s)
+{
+	struct timeline *timeline = overlay->timeline;
+	g_autoptr(GPtrArray) marks = NULL;
+	bool more;
+
+	TRY(marks_read(overlay->store, pick, MOST_MARKS_OF_A_RUN, &marks, &more));
+	for_each(const struct mark *, mark, marks)
+		if (!streq(mark->kind, "stall"))
+			timeline_add_event(timeline, mark->at_s + shift_s[mark->phase->seq - 1], 0,
+					   mark->kind,
+					   timeline_text(timeline, "%s, run %" PRId64 ": %s", side,
+							 pick->run->id, mark->text));
+	return 0;
+}
+
+static int add_run(const struct overlay *overlay, const struct pick *pick, const struct line *like)
+{
+	struct timeline *timeline = overlay->timeline;
+	const unsigned int first_trace = timeline->traces->len;
+	g_autofree double *shift_s = NEW(double, pick->run->phases->len);
+	g_autoptr(GPtrArray) traces = g_ptr_array_new();
+	g_autoptr(GArray) totals = NULL;
+
+	for_each_value(const struct slice, slice, pick->slices) {
+		const struct slot *slot = g_hash_table_lookup(overlay->slot_of, slice);
+
+		shift_s[slice->phase->seq - 1] = slot->start_s - (double)slice->from_ns / NS_PER_S;
+	}
+	TRY(trace_totals(overlay->store, pick, &totals));
+	timeline_add_progress(timeline, totals, like, overlay->bin_s);
+	for (const char *const *id = overlay_curves; *id; id++) {
+		const struct curve *curve = curve_find(*id);
+		const struct chart plan = { *id, curve->title, curve->unit, .style = CHART_RUNS };
+
+		chart_add_line(timeline_chart(timeline, &plan), like->name, like->color,
+			       timeline_keep(timeline, curve_trace(curve, totals), overlay->bin_s));
+	}
+	for (unsigned int i = first_trace; i < timeline->traces->len; i++)
+		g_ptr_array_add(traces, timeline->traces->pdata[i]);
+	TRY(traces_read(overlay->store, pick, shift_s, traces));
+	return add_marks(overlay, pick, like->name, shift_s);
+}
+
+int timeline_of_sides(struct store *store, const struct overlay_side *sides, unsigned int count,
+		      unsigned int bins, struct timeline **timeline)
+{
+	g_autoptr(GPtrArray) slots = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) slot_of = g_hash_table_new(NULL, NULL);
+	struct overlay overlay = { store, timeline_new(), slots, slot_of,
+				   has_single_slices(sides, count) };
+
+	*timeline = overlay.timeline;
+	(*timeline)->aligned = true;
+	g_string_append((*timeline)->remarks,
+			" Each run is a line, and time starts again with each phase.");
+	for (unsigned int i = 0; i < count; i++)
+		for_each(const struct pick *, pick, sides[i].picks)
+			add_slots(&overlay, pick);
+	for_each(struct slot *, slot, slots) {
+		slot->start_s = (*timeline)->end_s;
+		timeline_add_phase(*timeline, slot->name, slot->start_s,
+				   slot->start_s + slot->length_s);
+	}
+	overlay.bin_s = (*timeline)->end_s / bins;
+	for (unsigned int i = 0; i < count; i++)
+		for_each(const struct pick *, pick, sides[i].picks)
+			TRY(add_run(&overlay, pick,
+				    &(struct line){ sides[i].name, i % PALETTE_COLORS }));
+	return 0;
+}
