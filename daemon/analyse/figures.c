@@ -1,216 +1,97 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/figures.h"
 
-/* A counter that is kept for each zone; which zones there are depends on the machine. */
-#define ZONES(key)                                                                                 \
-	"vmstat." key "_normal ?vmstat." key "_dma ?vmstat." key "_dma32 ?vmstat." key             \
-	"_high ?vmstat." key "_movable"
+#include "analyse/metrics.h"
+#include "analyse/recipe.h"
+#include "base/text.h"
+#include "base/units.h"
 
-/* The counters by type of page include reclaim at cgroup limits, and those by reclaimer don't. */
-#define AT_LIMITS(key)                                                                             \
-	"vmstat." key "_anon vmstat." key "_file -vmstat." key "_kswapd -vmstat." key              \
-	"_direct ?-vmstat." key "_khugepaged ?-vmstat." key "_proactive"
+static GPtrArray *all;
+static GPtrArray *lists[FIGURE_LISTS];
+static GHashTable *by_name;
 
-const struct recipe recipes[FIGURES] = {
-	[FIGURE_SCANNED] = { { "pages.scanned", FIGURE_IS_AMOUNT, "pages",
-			       "Pages scanned in all; with reclaim at cgroup limits from Linux 5.8." },
-			     .sums = { "vmstat.pgscan_anon vmstat.pgscan_file", "memcg.pgscan",
-				       "vmstat.pgscan_kswapd vmstat.pgscan_direct",
-				       ZONES("pgscan_kswapd") " " ZONES("pgscan_direct") } },
-	[FIGURE_SCANNED_KSWAPD] = { { "pages.scanned.kswapd", FIGURE_IS_AMOUNT, "pages",
-				      "Pages scanned by kswapd." },
-				    .sums = { "vmstat.pgscan_kswapd", "memcg.pgscan_kswapd",
-					      ZONES("pgscan_kswapd") } },
-	[FIGURE_SCANNED_DIRECT] = { { "pages.scanned.direct", FIGURE_IS_AMOUNT, "pages",
-				      "Pages scanned by direct reclaim; in a cgroup, at limits too." },
-				    .sums = { "vmstat.pgscan_direct", "memcg.pgscan_direct",
-					      ZONES("pgscan_direct") } },
-	[FIGURE_SCANNED_LIMIT] = { { "pages.scanned.limit", FIGURE_IS_AMOUNT, "pages",
-				     "Pages scanned at cgroup limits or by memory.reclaim." },
-				   .sums = { AT_LIMITS("pgscan") },
-				   .cgroup_sum = "reclaim.scanned.anon reclaim.scanned.file" },
-	[FIGURE_RECLAIMED] = { { "pages.reclaimed", FIGURE_IS_AMOUNT, "pages",
-				 "Pages reclaimed in all; with reclaim at cgroup limits from Linux 5.8." },
-			       .sums = { "vmstat.pgsteal_anon vmstat.pgsteal_file", "memcg.pgsteal",
-					 "vmstat.pgsteal_kswapd vmstat.pgsteal_direct",
-					 ZONES("pgsteal_kswapd") " " ZONES("pgsteal_direct") } },
-	[FIGURE_RECLAIMED_KSWAPD] = { { "pages.reclaimed.kswapd", FIGURE_IS_AMOUNT, "pages",
-					"Pages reclaimed by kswapd." },
-				      .sums = { "vmstat.pgsteal_kswapd", "memcg.pgsteal_kswapd",
-						ZONES("pgsteal_kswapd") } },
-	[FIGURE_RECLAIMED_DIRECT] = { { "pages.reclaimed.direct", FIGURE_IS_AMOUNT, "pages",
-					"Pages reclaimed by direct reclaim; in a cgroup, at limits too." },
-				      .sums = { "vmstat.pgsteal_direct", "memcg.pgsteal_direct",
-						ZONES("pgsteal_direct") } },
-	[FIGURE_RECLAIMED_LIMIT] = { { "pages.reclaimed.limit", FIGURE_IS_AMOUNT, "pages",
-				       "Pages reclaimed at cgroup limits or by memory.reclaim." },
-				     .sums = { AT_LIMITS("pgsteal") },
-				     .cgroup_sum =
-					     "reclaim.reclaimed.anon reclaim.reclaimed.file" },
-	[FIGURE_EFFICIENCY] = { { "reclaim.efficiency", FIGURE_IS_SHARE, "%",
-				  "Pages reclaimed for each 100 scanned." },
-				.derive = DERIVE_RATIO,
-				.of = { FIGURE_RECLAIMED, FIGURE_SCANNED } },
-	[FIGURE_REFAULTS] = { { "pages.refaulted", FIGURE_IS_AMOUNT, "pages",
-				"Pages needed again after they were evicted." },
-			      .sums = { "vmstat.workingset_refault_anon vmstat.workingset_refault_file",
-					"memcg.workingset_refault_anon memcg.workingset_refault_file",
-					"vmstat.workingset_refault", "memcg.workingset_refault" } },
-	[FIGURE_REFAULTS_ANON] = { { "pages.refaulted.anon", FIGURE_IS_AMOUNT, "pages",
-				     "Anonymous pages that refaulted." },
-				   .sums = { "vmstat.workingset_refault_anon",
-					     "memcg.workingset_refault_anon" } },
-	[FIGURE_REFAULTS_FILE] = { { "pages.refaulted.file", FIGURE_IS_AMOUNT, "pages",
-				     "File pages that refaulted." },
-				   .sums = { "vmstat.workingset_refault_file",
-					     "memcg.workingset_refault_file" } },
-	[FIGURE_REFAULT_SHARE] = { { "reclaim.refault_share", FIGURE_IS_SHARE, "%",
-				     "Refaults for each 100 pages reclaimed." },
-				   .derive = DERIVE_RATIO,
-				   .of = { FIGURE_REFAULTS, FIGURE_RECLAIMED } },
-	[FIGURE_SWAP_IN] = { { "pages.swapped_in", FIGURE_IS_AMOUNT, "pages",
-			       "Pages read from swap." },
-			     .sums = { "vmstat.pswpin", "memcg.pswpin" } },
-	[FIGURE_SWAP_OUT] = { { "pages.swapped_out", FIGURE_IS_AMOUNT, "pages",
-				"Pages written to swap." },
-			      .sums = { "vmstat.pswpout", "memcg.pswpout" } },
-	[FIGURE_FAULTS] = { { "faults", FIGURE_IS_AMOUNT, "events",
-			      "Page faults, as the kernel counts them." },
-			    .sums = { "vmstat.pgfault", "memcg.pgfault" } },
-	[FIGURE_MAJOR_FAULTS] = { { "faults.major", FIGURE_IS_AMOUNT, "events",
-				    "Page faults that waited for I/O." },
-				  .sums = { "vmstat.pgmajfault", "memcg.pgmajfault" } },
-	[FIGURE_OOM_KILLS] = { { "oom_kills", FIGURE_IS_AMOUNT, "events",
-				 "Processes killed for lack of memory." },
-			       .sums = { "vmstat.oom_kill", "memcg.oom_kill", "oom.kills" } },
-	[FIGURE_ALLOC_STALLS] = { { "allocation_stalls", FIGURE_IS_AMOUNT, "events",
-				    "Passes of direct reclaim, as the kernel counts them." },
-				  .sums = { "vmstat.allocstall",
-					    ZONES("allocstall") " ?vmstat.allocstall_device" } },
-	[FIGURE_STALLS] = { { "stall.count", FIGURE_IS_AMOUNT, "events",
-			      "Times that a task reclaimed, directly or at a cgroup limit." },
-			    .sums = { "reclaim.direct.count reclaim.memcg.count ?reclaim.node.count" } },
-	[FIGURE_STALL_NS] = { { "stall.ns", FIGURE_IS_AMOUNT, "ns",
-				"Time that tasks spent in that reclaim." },
-			      .sums = { "reclaim.direct.ns reclaim.memcg.ns ?reclaim.node.ns" } },
-	[FIGURE_DIRECT_P50] = { { "reclaim.direct.p50_ns", FIGURE_IS_LATENCY, "ns",
-				  "Median of a stall in direct reclaim." },
-				DERIVE_PERCENTILE,
-				.histogram = "reclaim.direct",
-				.percentile = 0.50 },
-	[FIGURE_DIRECT_P99] = { { "reclaim.direct.p99_ns", FIGURE_IS_LATENCY, "ns",
-				  "99th percentile of a stall in direct reclaim." },
-				DERIVE_PERCENTILE,
-				.histogram = "reclaim.direct",
-				.percentile = 0.99 },
-	[FIGURE_MEMCG_P50] = { { "reclaim.memcg.p50_ns", FIGURE_IS_LATENCY, "ns",
-				 "Median of a stall at a cgroup limit." },
-			       DERIVE_PERCENTILE,
-			       .histogram = "reclaim.memcg",
-			       .percentile = 0.50 },
-	[FIGURE_MEMCG_P99] = { { "reclaim.memcg.p99_ns", FIGURE_IS_LATENCY, "ns",
-				 "99th percentile of a stall at a cgroup limit." },
-			       DERIVE_PERCENTILE,
-			       .histogram = "reclaim.memcg",
-			       .percentile = 0.99 },
-	[FIGURE_LOCK_P50] = { { "lru_lock.p50_ns", FIGURE_IS_LATENCY, "ns",
-				"Median of a wait for lru_lock." },
-			      DERIVE_PERCENTILE,
-			      .histogram = "lru_lock",
-			      .percentile = 0.50 },
-	[FIGURE_LOCK_P99] = { { "lru_lock.p99_ns", FIGURE_IS_LATENCY, "ns",
-				"99th percentile of a wait for lru_lock." },
-			      DERIVE_PERCENTILE,
-			      .histogram = "lru_lock",
-			      .percentile = 0.99 },
-	[FIGURE_FAULT_P50] = { { "fault.all.p50_ns", FIGURE_IS_LATENCY, "ns",
-				 "Median of a page fault." },
-			       DERIVE_PERCENTILE,
-			       .histogram = "fault.all",
-			       .percentile = 0.50 },
-	[FIGURE_FAULT_P99] = { { "fault.all.p99_ns", FIGURE_IS_LATENCY, "ns",
-				 "99th percentile of a page fault." },
-			       DERIVE_PERCENTILE,
-			       .histogram = "fault.all",
-			       .percentile = 0.99 },
-	[FIGURE_ANON_FAULT_P50] = { { "fault.anon.p50_ns", FIGURE_IS_LATENCY, "ns",
-				      "Median of a first touch of anonymous memory." },
-				    DERIVE_PERCENTILE,
-				    .histogram = "fault.anon",
-				    .percentile = 0.50 },
-	[FIGURE_ANON_FAULT_P99] = { { "fault.anon.p99_ns", FIGURE_IS_LATENCY, "ns",
-				      "99th percentile of a first touch of anonymous memory." },
-				    DERIVE_PERCENTILE,
-				    .histogram = "fault.anon",
-				    .percentile = 0.99 },
-	[FIGURE_PSI_MEMORY_SOME] = { { "pressure.memory.some", FIGURE_IS_SHARE, "%",
-				       "Share of the time in which some task waited for memory." },
-				     .sums = { "psi.memory.some_us" },
-				     .derive = DERIVE_TIME_SHARE },
-	[FIGURE_PSI_MEMORY_FULL] = { { "pressure.memory.full", FIGURE_IS_SHARE, "%",
-				       "Share of the time in which all busy tasks waited for memory." },
-				     .sums = { "psi.memory.full_us" },
-				     .derive = DERIVE_TIME_SHARE },
-	[FIGURE_PSI_IO_SOME] = { { "pressure.io.some", FIGURE_IS_SHARE, "%",
-				   "Share of the time in which some task waited for I/O." },
-				 .sums = { "psi.io.some_us" },
-				 .derive = DERIVE_TIME_SHARE },
-	[FIGURE_PSI_CPU_SOME] = { { "pressure.cpu.some", FIGURE_IS_SHARE, "%",
-				    "Share of the time in which some task waited for a CPU." },
-				  .sums = { "psi.cpu.some_us" },
-				  .derive = DERIVE_TIME_SHARE },
-	[FIGURE_MEMORY_USED] = { { "memory.used", FIGURE_IS_LEVEL, "bytes",
-				   "Memory that is not free, or that is charged to the cgroup." },
-				 .sums = { "meminfo.MemTotal -meminfo.MemFree", "memcg.current" } },
-	[FIGURE_MEMORY_ANON] = { { "memory.anon", FIGURE_IS_LEVEL, "bytes", "Anonymous memory." },
-				 .sums = { "meminfo.AnonPages", "memcg.anon", "memcg.rss" } },
-	[FIGURE_MEMORY_FILE] = { { "memory.file", FIGURE_IS_LEVEL, "bytes",
-				   "Page cache, without shared memory." },
-				 .sums = { "meminfo.Cached meminfo.Buffers -meminfo.Shmem",
-					   "memcg.file -memcg.shmem",
-					   "memcg.cache -memcg.shmem" } },
-	[FIGURE_MEMORY_SHMEM] = { { "memory.shmem", FIGURE_IS_LEVEL, "bytes",
-				    "Shared memory and tmpfs." },
-				  .sums = { "meminfo.Shmem", "memcg.shmem" } },
-	[FIGURE_MEMORY_SLAB] = { { "memory.slab", FIGURE_IS_LEVEL, "bytes", "Kernel slab memory." },
-				 .sums = { "meminfo.Slab", "memcg.slab" } },
-	[FIGURE_MEMORY_PAGE_TABLES] = { { "memory.page_tables", FIGURE_IS_LEVEL, "bytes",
-					  "Page tables." },
-					.sums = { "meminfo.PageTables", "memcg.pagetables" } },
-	[FIGURE_MEMORY_HUGETLB] = { { "memory.hugetlb", FIGURE_IS_LEVEL, "bytes",
-				      "HugeTLB pools, or their use by the cgroup." },
-				    .sums = { "meminfo.Hugetlb", "memcg.hugetlb" } },
-	[FIGURE_MEMORY_FREE] = { { "memory.free", FIGURE_IS_LEVEL, "bytes", "Free memory." },
-				 .sums = { "meminfo.MemFree" } },
-	[FIGURE_MEMORY_AVAILABLE] = { { "memory.available", FIGURE_IS_LEVEL, "bytes",
-					"The kernel's estimate of what can be had without swapping." },
-				      .sums = { "meminfo.MemAvailable" } },
-	[FIGURE_MEMORY_SWAP] = { { "memory.swap", FIGURE_IS_LEVEL, "bytes", "Swap in use." },
-				 .sums = { "meminfo.SwapTotal -meminfo.SwapFree", "memcg.swap" } },
-	[FIGURE_CPU_USER] = { { "cpu.user_share", FIGURE_IS_SHARE, "%",
-				"Share of all CPU time spent in user space." },
-			      .sums = { "cpu.user ?cpu.nice" },
-			      .derive = DERIVE_CPU_SHARE },
-	[FIGURE_CPU_SYSTEM] = { { "cpu.system_share", FIGURE_IS_SHARE, "%",
-				  "Share of all CPU time spent in the kernel and its interrupts." },
-				.sums = { "cpu.system ?cpu.irq ?cpu.softirq" },
-				.derive = DERIVE_CPU_SHARE },
-	[FIGURE_CPU_IOWAIT] = { { "cpu.iowait_share", FIGURE_IS_SHARE, "%",
-				  "Share of all CPU time spent idle with I/O under way." },
-				.sums = { "cpu.iowait" },
-				.derive = DERIVE_CPU_SHARE },
-	[FIGURE_CPU_STEAL] = { { "cpu.steal_share", FIGURE_IS_SHARE, "%",
-				 "Share of all CPU time that the hypervisor took." },
-			       .sums = { "cpu.steal" },
-			       .derive = DERIVE_CPU_SHARE },
-	[FIGURE_CPU_IDLE] = { { "cpu.idle_share", FIGURE_IS_SHARE, "%",
-				"Share of all CPU time spent idle otherwise." },
-			      .sums = { "cpu.idle" },
-			      .derive = DERIVE_CPU_SHARE },
-	[FIGURE_DISK_READ] = { { "disk.read_bytes", FIGURE_IS_AMOUNT, "bytes",
-				 "Data read from disks." },
-			       .sums = { "disk.read_sectors", "vmstat.pgpgin" } },
-	[FIGURE_DISK_WRITTEN] = { { "disk.written_bytes", FIGURE_IS_AMOUNT, "bytes",
-				    "Data written to disks." },
-				  .sums = { "disk.write_sectors", "vmstat.pgpgout" } },
-};
+static struct figure *complete(const struct figure *row)
+{
+	struct figure *figure = g_memdup2(row, sizeof(*row));
+	const struct metric *declared = row->recipe ? NULL : metric_declaration(row->name);
+
+	figure->index = (unsigned int)(row - figure_rows);
+	figure->parsed = recipe_parse(row->recipe ?: row->name);
+	if (declared) {
+		figure->kind = declared->kind == METRIC_GAUGE ? FIGURE_LEVEL : FIGURE_AMOUNT;
+		figure->unit = base_unit_of(declared->unit).name;
+	}
+	return figure;
+}
+
+static int by_place(const void *left, const void *right, void *list_pointer)
+{
+	const enum figure_list list = *(enum figure_list *)list_pointer;
+	const struct figure *a = *(struct figure *const *)left;
+	const struct figure *b = *(struct figure *const *)right;
+
+	if (list == LIST_SHOW && a->section != b->section)
+		return order_of(a->section, b->section);
+	return order_of(a->in[list].place, b->in[list].place);
+}
+
+const GPtrArray *figures_all(void)
+{
+	if (all)
+		return all;
+	all = g_ptr_array_new();
+	by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	for (const struct figure *row = figure_rows; row->name; row++) {
+		struct figure *figure = complete(row);
+
+		g_ptr_array_add(all, figure);
+		g_hash_table_insert(by_name, (void *)row->name, figure);
+	}
+	return all;
+}
+
+const GPtrArray *figures_in(enum figure_list list)
+{
+	const GPtrArray *figures = figures_all();
+
+	if (lists[list])
+		return lists[list];
+	lists[list] = g_ptr_array_new();
+	for_each(struct figure *, figure, figures)
+		if (figure->in[list].label)
+			g_ptr_array_add(lists[list], figure);
+	g_ptr_array_sort_with_data(lists[list], by_place, &list);
+	return lists[list];
+}
+
+const struct figure *figure_find(const char *name)
+{
+	figures_all();
+	return g_hash_table_lookup(by_name, name);
+}
+
+struct figure_chart figure_chart(const struct figure *figure)
+{
+	const char *id = figure->in[LIST_CHART].key;
+	const struct figure_chart *planned = figure_charts;
+
+	while (planned->id && g_strcmp0(planned->id, id) != 0)
+		planned++;
+
+	struct figure_chart chart = planned->id ? *planned : (struct figure_chart){ id, id, "" };
+	const struct formatted own_unit =
+		format_text("%s%s", figure->unit ?: "", figure->kind == FIGURE_AMOUNT ? "/s" : "");
+
+	chart.unit = chart.unit ?: text_intern(own_unit.text);
+	chart.factor = chart.factor ?: 1;
+	return chart;
+}
+
+double figure_column_divisor(const struct figure *figure)
+{
+	const char *unit = figure_chart(figure).unit;
+
+	if (g_str_has_prefix(unit, "ns"))
+		return NS_PER_MS;
+	return g_str_has_prefix(unit, "bytes") ? 0x1p20 : 1;
+}

@@ -1,29 +1,80 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How each figure of a summary is derived. For summary.c. */
+/* The figures that commands show, and where each appears. catalogue.c has a row for every one. */
 #pragma once
 
-#include "analyse/run/measure.h"
+#include "base/base.h"
 
-enum derivation {
-	DERIVE_SUM,
-	DERIVE_TIME_SHARE, /* the sum, in percent of the time for which it is known */
-	DERIVE_CPU_SHARE,  /* the sum, in percent of all CPU time */
-	DERIVE_RATIO,	   /* of[0] in percent of of[1] */
-	DERIVE_PERCENTILE
+enum figure_kind {
+	FIGURE_AMOUNT, /* adds up over time, so it may be divided by seconds or by ops */
+	FIGURE_LEVEL,  /* a mean over time */
+	FIGURE_SHARE,  /* in percent */
+	FIGURE_LATENCY
 };
 
-struct recipe {
-	struct figure_info info;
-	enum derivation derive;
-	/*
-	 * Ways to add it up, of which the first that is measured counts. Each lists whole metric
-	 * names. One marked with ? may be missing, and one marked with - is subtracted.
-	 */
-	const char *sums[4];
-	const char *cgroup_sum; /* one more, which holds for cgroups only */
-	enum figure_id of[2];
-	const char *histogram;
-	double percentile;
+/* The places where a figure may appear. */
+enum figure_list {
+	LIST_SHOW,	/* a row of `show`; the label is indented */
+	LIST_SUFFERING, /* a column of its cgroups that suffered most */
+	LIST_BY_LABEL,	/* a table of a metric's largest labels there */
+	LIST_COLUMNS,	/* a column of the report's tables of phases and cgroups */
+	LIST_CHART,	/* a line of the report's chart whose id is `key` */
+	LIST_OVERLAY,	/* a chart with the id `key`, where runs are drawn over each other */
+	LIST_HEAT,	/* a heat map of the histogram whose events a metric times */
+	LIST_MAIL,	/* a column of the mail's vmstat table; the figure `key` may stand in */
+	LIST_TOP,	/* a gauge of `top`; `key` is its column in a pipe */
+	LIST_TOP_CGROUPS,
+	FIGURE_LISTS
 };
 
-extern const struct recipe recipes[FIGURES];
+struct figure_entry {
+	unsigned int place; /* the order in the list; among equals, the catalogue's holds */
+	const char *label;  /* NULL if the figure is not in the list */
+	const char *key;
+};
+
+struct recipe;
+
+struct figure {
+	const char *name;
+	/* Without a recipe it is the metric of its name, whose declaration gives the next two. */
+	enum figure_kind kind;
+	const char *unit;	 /* "pages", "events", "bytes", "ns" or "%" */
+	const char *description; /* with one, it is in the manual, and `compare` offers it */
+	const char *recipe;	 /* see analyse/recipe.h */
+	unsigned int section;	 /* of `show`, in figure_sections */
+	bool always;		 /* `show` has it even if it is zero or not measured */
+	bool compared;		 /* by default; each further test costs the others power */
+	struct figure_entry in[FIGURE_LISTS];
+
+	/* Set by figures_all(). */
+	unsigned int index;
+	const struct recipe *parsed;
+};
+
+/* A chart of a run. Its lines are the figures that name it. */
+struct figure_chart {
+	const char *id;
+	const char *title;
+	const char *note;
+	const char *unit;
+	bool stacked;
+	bool stands_in; /* it is drawn only where the chart before it was not measured */
+	double factor;	/* from a figure's sum, which is per second if it counts, to `unit` */
+};
+
+/* The catalogue. Each array ends with a zeroed element. */
+extern const struct figure figure_rows[];
+extern const struct figure_chart figure_charts[];
+extern const char *const figure_sections[];
+
+/* `struct figure`, completed: all of them, or those of a list in order. Not to be freed. */
+const GPtrArray *figures_all(void);
+const GPtrArray *figures_in(enum figure_list list);
+/* NULL if the catalogue has no such row. */
+const struct figure *figure_find(const char *name);
+
+/* The chart that it names. If the catalogue has none of that id, it is one with that title. */
+struct figure_chart figure_chart(const struct figure *figure);
+
+/* What a narrow column divides the chart's unit by: it has ms for ns, and MiB for bytes. */
+double figure_column_divisor(const struct figure *figure);

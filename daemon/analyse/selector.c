@@ -13,6 +13,7 @@ enum {
 void selector_clear(struct selector *selector)
 {
 	g_clear_pointer(&selector->runs, g_free);
+	g_clear_pointer(&selector->part, g_free);
 	g_clear_pointer(&selector->phase, g_free);
 }
 
@@ -51,24 +52,28 @@ static int take_occurrence(char *phase, struct selector *selector)
 	return 0;
 }
 
+int selector_parse_part(const char *part, struct selector *selector)
+{
+	g_autofree char *phase = g_strdup(part ?: "");
+
+	*selector = (struct selector){ .part = *phase ? g_strdup(part) : NULL };
+	if (take_cut(phase, selector) < 0 || take_occurrence(phase, selector) < 0)
+		return -EUSAGE;
+	if (*phase)
+		selector->phase = g_steal_pointer(&phase);
+	return 0;
+}
+
 int selector_parse(const char *text, struct selector *selector)
 {
+	const char *at = strrchr(text, '@');
+
 	*selector = (struct selector){};
 	if (strlen(text) > SELECTOR_MAX_BYTES)
 		return fail(-EUSAGE, "a selector has at most %d bytes", SELECTOR_MAX_BYTES);
-
-	const char *at = strrchr(text, '@');
-
-	selector->runs = at ? g_strndup(text, (size_t)(at - text)) : g_strdup(text);
-	if (!at)
-		return 0;
-
-	g_autofree char *phase = g_strdup(at + 1);
-
-	if (take_cut(phase, selector) < 0 || take_occurrence(phase, selector) < 0)
+	if (at && selector_parse_part(at + 1, selector) < 0)
 		return fail_within(-EUSAGE, "the selector '%s'", text);
-	if (*phase)
-		selector->phase = g_steal_pointer(&phase);
+	selector->runs = at ? g_strndup(text, (size_t)(at - text)) : g_strdup(text);
 	return 0;
 }
 
@@ -107,7 +112,7 @@ void selector_slice(const struct selector *selector, struct pick *pick)
 /* Takes `name`. Stops growing once a list of the names would be cut short anyway. */
 static void add_once(GPtrArray *names, char *name)
 {
-	if (names->len < 1000 && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+	if (names->len < 1000 && !strings_contain(names, name))
 		g_ptr_array_add(names, name);
 	else
 		g_free(name);
@@ -115,8 +120,8 @@ static void add_once(GPtrArray *names, char *name)
 
 static int fail_no_run(struct store *store, const GPtrArray *runs, const char *wanted)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) tags = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) names = strings_new();
+	g_autoptr(GPtrArray) tags = strings_new();
 
 	if (!runs->len)
 		return fail(-ENOENT, "no run matches '%s': %s has no runs yet", wanted,
@@ -140,7 +145,7 @@ static int fail_no_run(struct store *store, const GPtrArray *runs, const char *w
 
 static int fail_no_phase(const GPtrArray *runs, const char *text)
 {
-	g_autoptr(GPtrArray) phases = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) phases = strings_new();
 
 	for_each(const struct run *, run, runs)
 		for_each(const struct phase *, phase, run->phases) {
@@ -179,8 +184,7 @@ static int parse_wanted_tags(const char *text, GPtrArray *tags)
 	return 0;
 }
 
-/* A run's own host, kernel, name and status stand in for tags that it doesn't have. */
-static const char *tag_value(const struct run *run, const char *key)
+const char *run_property(const struct run *run, const char *key)
 {
 	const struct pair fields[] = {
 		{ "host", run->host },
@@ -199,7 +203,7 @@ static const char *tag_value(const struct run *run, const char *key)
 static bool has_tags(const struct run *run, const GPtrArray *tags)
 {
 	for_each(const struct pair *, tag, tags)
-		if (g_strcmp0(tag_value(run, tag->key), tag->value) != 0)
+		if (g_strcmp0(run_property(run, tag->key), tag->value) != 0)
 			return false;
 	return true;
 }
@@ -230,9 +234,25 @@ static int match_runs(const GPtrArray *runs, const char *wanted, GPtrArray *matc
 	return 0;
 }
 
-static void free_pick(void *pick)
+int selector_runs(struct store *store, const struct selector *selector, GPtrArray **matches)
 {
-	pick_free(pick);
+	const GPtrArray *runs = NULL;
+
+	*matches = g_ptr_array_new();
+	TRY(store_runs(store, &runs));
+	TRY(match_runs(runs, selector->runs, *matches));
+	return (*matches)->len
+		       ? 0
+		       : fail_no_run(store, runs, *selector->runs ? selector->runs : "last");
+}
+
+bool selector_has_tag(const char *text, const char *key)
+{
+	scoped(selector_clear) struct selector selector = {};
+	g_autoptr(GPtrArray) tags = pairs_new();
+
+	return selector_parse(text, &selector) == 0 && strchr(selector.runs, '=') &&
+	       parse_wanted_tags(selector.runs, tags) == 0 && pairs_get(tags, key);
 }
 
 /* Adds a pick for each run that has the phase, and names the others in `lacking`. */
@@ -253,17 +273,15 @@ static void pick_runs(const GPtrArray *runs, const struct selector *selector, GP
 int selector_resolve(struct store *store, const char *text, GPtrArray **resolved)
 {
 	scoped(selector_clear) struct selector selector = {};
-	g_autoptr(GPtrArray) picks = g_ptr_array_new_with_free_func(free_pick);
-	g_autoptr(GPtrArray) lacking = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) matches = g_ptr_array_new();
+	g_autoptr(GPtrArray) picks = g_ptr_array_new_with_free_func((GDestroyNotify)pick_free);
+	g_autoptr(GPtrArray) lacking = strings_new();
+	g_autoptr(GPtrArray) matches = NULL;
 	const GPtrArray *runs = NULL;
 
 	TRY(store_runs(store, &runs));
 	if (text) {
 		TRY(selector_parse(text, &selector));
-		TRY(match_runs(runs, selector.runs, matches));
-		if (!matches->len)
-			return fail_no_run(store, runs, *selector.runs ? selector.runs : "last");
+		TRY(selector_runs(store, &selector, &matches));
 	}
 	pick_runs(text ? matches : runs, &selector, picks, lacking);
 	if (text && !picks->len)
@@ -290,4 +308,17 @@ int selector_resolve_whole(struct store *store, const char *text, GPtrArray **pi
 		return fail(-EUSAGE,
 			    "'%s' selects a part of a run; only whole runs can be used here", text);
 	return selector_resolve(store, text, picks);
+}
+
+int selector_resolve_default(struct store *store, GPtrArray **picks)
+{
+	const GPtrArray *runs = NULL;
+	bool only_idle = true;
+
+	TRY(store_runs(store, &runs));
+	for_each(const struct run *, run, runs)
+		only_idle &= streq(run->name, RUN_NAME_IDLE);
+	TRY(selector_resolve(store, runs->len && only_idle ? RUN_NAME_IDLE : "last", picks));
+	g_ptr_array_remove_range(*picks, 0, (*picks)->len - 1);
+	return 0;
 }

@@ -6,6 +6,7 @@
 
 struct selector {
 	char *runs;		 /* before the @; "" stands for `last` */
+	char *part;		 /* after the @; NULL if nothing is */
 	char *phase;		 /* NULL for every phase */
 	unsigned int occurrence; /* from 1; 0 pools the phases of that name */
 	bool cut;
@@ -15,6 +16,8 @@ struct selector {
 
 /* Fails with -EUSAGE. Clear the selector either way. */
 int selector_parse(const char *text, struct selector *selector);
+/* The same for what follows the @, which may be NULL. */
+int selector_parse_part(const char *part, struct selector *selector);
 void selector_clear(struct selector *selector);
 #define selector_clear_cleanup selector_clear
 
@@ -30,3 +33,14 @@ void selector_slice(const struct selector *selector, struct pick *pick);
 
 /* selector_resolve() for a command that works on whole runs: a phase or a cut is refused. */
 int selector_resolve_whole(struct store *store, const char *text, GPtrArray **picks);
+
+/* The run that commands take without a selector: `last`, or failing that the latest idle one. */
+int selector_resolve_default(struct store *store, GPtrArray **picks);
+
+/* A new array of the `struct run` that a selector names, whatever its part. A miss fails. */
+int selector_runs(struct store *store, const struct selector *selector, GPtrArray **runs);
+/* Whether a selector chooses its runs by this tag. */
+bool selector_has_tag(const char *text, const char *key);
+
+/* A run's tag, or else its own host, kernel, name or status; NULL if it has no such thing. */
+const char *run_property(const struct run *run, const char *key);

@@ -336,3 +336,8 @@ void stats_outliers(const double *values, size_t n, double alpha, bool *outlier)
 	for (size_t i = 0; i < n; i++)
 		outlier[i] = values[i] < usual.min || values[i] > usual.max;
 }
+
+const char *stats_test_name(enum stats_test test)
+{
+	return test == TEST_WELCH ? "Welch's t-test" : "the Mann-Whitney test";
+}

@@ -4,6 +4,15 @@
 
 #include "base/base.h"
 
+/* The test that gives p for two sides' runs. */
+enum stats_test {
+	TEST_WELCH,
+	TEST_MANN_WHITNEY
+};
+
+/* "Welch's t-test" */
+const char *stats_test_name(enum stats_test test);
+
 struct spread {
 	size_t n;
 	double mean; /* NAN for no values, as are min and max */

@@ -86,6 +86,15 @@ void text_append_xml(GString *out, const char *text)
 	g_string_append(out, escaped);
 }
 
+char *text_cut(const char *text, unsigned int characters)
+{
+	char *printable = text_printable(text);
+
+	if (g_utf8_strlen(printable, -1) > characters)
+		g_strlcpy(g_utf8_offset_to_pointer(printable, characters - 2), "..", sizeof(".."));
+	return printable;
+}
+
 size_t text_width(const char *text)
 {
 	size_t width = 0;
@@ -130,6 +139,55 @@ char *text_list(const GPtrArray *names, unsigned int most)
 	if (names->len > most)
 		g_string_append_printf(out, " and %u more", names->len - most);
 	return g_string_free(out, false);
+}
+
+char *text_join(const GPtrArray *strings, const char *separator)
+{
+	GString *out = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < strings->len; i++)
+		g_string_append(g_string_append(out, i ? separator : ""), strings->pdata[i]);
+	return g_string_free(out, false);
+}
+
+/* Not g_intern_string(), whose table leaks on purpose as it grows, which LeakSanitizer reports. */
+const char *text_intern(const char *text)
+{
+	static GMutex mutex;
+	static GStringChunk *texts;
+	scoped_lock(&mutex);
+
+	if (!texts)
+		texts = g_string_chunk_new(4096);
+	return text ? g_string_chunk_insert_const(texts, text) : NULL;
+}
+
+GPtrArray *strings_new(void)
+{
+	return g_ptr_array_new_with_free_func(g_free);
+}
+
+void strings_add_sorted(GPtrArray *strings, const char *text)
+{
+	unsigned int low = 0;
+
+	for (unsigned int high = strings->len; low < high;) {
+		const unsigned int middle = (low + high) / 2;
+		const int order = text_compare_natural(strings->pdata[middle], text);
+
+		if (!order)
+			return;
+		if (order < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	g_ptr_array_insert(strings, (int)low, g_strdup(text));
+}
+
+bool strings_contain(const GPtrArray *strings, const char *text)
+{
+	return g_ptr_array_find_with_equal_func((GPtrArray *)strings, text, g_str_equal, NULL);
 }
 
 bool text_matches(const char *glob, const char *text)

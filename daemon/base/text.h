@@ -13,6 +13,9 @@ void text_append_json(GString *out, const char *text);
 /* For HTML and SVG, as content or inside a quoted attribute. */
 void text_append_xml(GString *out, const char *text);
 
+/* A printable copy of at most that many characters; one that was longer ends in "..". */
+char *text_cut(const char *text, unsigned int characters);
+
 /* Terminal columns that printable text takes. */
 size_t text_width(const char *text);
 
@@ -21,6 +24,19 @@ int text_compare_natural(const char *a, const char *b);
 
 /* "a, b, c and 7 more" from an array of strings, for messages that list what exists. */
 char *text_list(const GPtrArray *names, unsigned int most);
+
+/* All of an array of strings, with a separator between them. */
+char *text_join(const GPtrArray *strings, const char *separator);
+
+/* A copy that lives as long as the program; equal texts share one. Passes NULL through. */
+const char *text_intern(const char *text);
+
+/* An array that owns strings. */
+GPtrArray *strings_new(void);
+#define strings_add(strings, ...) g_ptr_array_add((strings), g_strdup_printf(__VA_ARGS__))
+/* Adds a copy to an array that is kept in natural order, unless it is there. */
+void strings_add_sorted(GPtrArray *strings, const char *text);
+bool strings_contain(const GPtrArray *strings, const char *text);
 
 /* Whether `text` matches a shell pattern, in which * also matches /. NULL matches everything. */
 bool text_matches(const char *glob, const char *text);

@@ -190,3 +190,65 @@ struct formatted format_exact(double value)
 	}
 	return out;
 }
+
+struct formatted format_text(const char *format, ...)
+{
+	struct formatted out;
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_vsnprintf(out.text, sizeof(out.text), format, arguments);
+	va_end(arguments);
+	return out;
+}
+
+struct formatted format_share(double percent)
+{
+	if (percent > 0 && percent < 0.05)
+		return (struct formatted){ "<0.1%" };
+	return format_known(percent > 0 && percent < 99.95 ? "%.1f%%" : "%.0f%%", percent);
+}
+
+struct formatted format_change(double percent)
+{
+	if (fabs(percent) < 1000)
+		return format_text("%+.2f%%", percent);
+	return format_known(fabs(percent) < 1e6 ? "%+.0f%%" : "%+.1e%%", percent);
+}
+
+struct base_unit base_unit_of(const char *unit)
+{
+	static const struct {
+		const char *unit;
+		struct base_unit base;
+	} conversions[] = {
+		{ "KiB", { "bytes", 1024 } },
+		{ "sectors", { "bytes", 512 } },
+		{ "us", { "ns", 1e3 } },
+		{ "ms", { "ns", 1e6 } },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(conversions); i++)
+		if (!g_strcmp0(unit, conversions[i].unit))
+			return conversions[i].base;
+	return (struct base_unit){ unit, 1 };
+}
+
+struct formatted format_in_unit(double value, const char *unit)
+{
+	const char *per = strchrnul(unit = unit ?: "", '/');
+	g_autofree char *amount = g_strndup(unit, (size_t)(per - unit));
+	const struct base_unit base = base_unit_of(amount);
+
+	if (isnan(value) || value == 0)
+		return format_count(value);
+	if (streq(base.name, "ns"))
+		return format_text("%s%s", format_ns(value * base.factor).text, per);
+	/* Sectors stay a count, as iostat and /proc/diskstats give them. */
+	if (streq(base.name, "bytes") && !streq(amount, "sectors"))
+		return format_text("%s%s", format_bytes(value * base.factor).text, per);
+	if (streq(amount, "events"))
+		unit = per;
+	return format_text("%s%s%s", format_count(value).text, strchr("/%", *unit) ? "" : " ",
+			   unit);
+}

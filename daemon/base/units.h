@@ -2,6 +2,8 @@
 /* Clocks, and numbers to and from text. Nothing here depends on the locale or on TZ. */
 #pragma once
 
+#include <math.h>
+
 #include "base/base.h"
 
 /* CLOCK_BOOTTIME, which every timestamp and interval of a recording comes from. */
@@ -32,3 +34,29 @@ struct formatted format_time(double unix_seconds); /* 2026-01-31 23:59:59, in UT
 
 /* For programs: the fewest digits, from 15 up, that read back as the same double. */
 struct formatted format_exact(double value);
+
+/* Like printf(), cut off where it doesn't fit. */
+struct formatted format_text(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* One number by a printf() format; "-" unless it is finite. */
+#define format_known(format, value)                                                                \
+	(isfinite(value) ? format_text(format, value) : (struct formatted){ "-" })
+
+struct formatted format_share(double percent);	/* 0%, <0.1%, 29.4%, 100% */
+struct formatted format_change(double percent); /* +1.75% */
+/* In a unit such as "ns/s" or "pages", which may be NULL: 12.3 ms/s, 4.56M pages */
+struct formatted format_in_unit(double value, const char *unit);
+
+/* Times are worked with in ns, and sizes other than pages in bytes. */
+struct base_unit {
+	const char *name;
+	double factor; /* takes a value there */
+};
+
+/* Any other unit, or NULL, is its own base. */
+struct base_unit base_unit_of(const char *unit);
+
+/* For sorting: below, at or above zero as `a` is less than, equal to or greater than `b`. */
+static inline int order_of(double a, double b)
+{
+	return (a > b) - (a < b);
+}

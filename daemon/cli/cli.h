@@ -2,7 +2,7 @@
 /* Commands and their flags. Help, man pages and completion all come from these declarations. */
 #pragma once
 
-#include "report/document/table.h"
+#include "report/document/document.h"
 #include "store/store.h"
 
 struct flag {
@@ -14,6 +14,8 @@ struct flag {
 	void *target;
 	const char *const *choices; /* for flag_choice(), up to NULL */
 	char letter;		    /* a short form, or 0 */
+	bool quotes_data; /* a text or list with words from the database, which --redact changes too
+			   */
 	const struct flag *include; /* instead of all the above: another list of flags */
 };
 
@@ -57,11 +59,13 @@ extern const struct command *const commands[];
 extern const struct flag db_flag[];
 extern const struct flag socket_flag[];
 extern const struct flag format_flag[];
+extern const struct flag redact_flag[];
 
 struct common_options {
 	const char *db; /* NULL unless given */
 	const char *socket;
 	enum table_format format;
+	bool redact;
 };
 
 extern struct common_options common;
@@ -73,6 +77,11 @@ const char *cli_named_db(void);
 /* The named database, else the running service's, else the system's if it exists, else ours. */
 const char *cli_db_path(void);
 int cli_open_store(enum store_mode mode, struct store **store);
+/*
+ * Opens it for reading. With --redact the store gives no private text, and host names give way to
+ * the same stand-ins in the selectors, which end with NULL, and in the flags that quote data.
+ */
+int cli_read_store(const struct flag *flags, char **selectors, struct store **store);
 
 /* Parses the words after a command's name, and runs it. */
 int cli_run(const struct command *command, char **words);
@@ -81,8 +90,9 @@ int cli_run(const struct command *command, char **words);
  * `arguments`. Returns 1 instead if they ask for help.
  */
 int cli_parse(const struct command *command, char **words, GPtrArray *arguments);
-/* A command's flags as a new flat array of `const struct flag *`. */
-GPtrArray *cli_flags(const struct command *command);
+
+/* A list of flags as a new flat array of `const struct flag *`. */
+GPtrArray *cli_flags(const struct flag *list);
 void cli_print_help(FILE *out, const struct command *command);
 
 /* A paragraph for the description of a command that takes selectors. */

@@ -2,6 +2,7 @@
 /* The flags that commands share, and where the database and the socket are. */
 #include <unistd.h>
 
+#include "analyse/redaction.h"
 #include "base/text.h"
 #include "cli/control.h"
 #include "runner/socket_folder.h"
@@ -28,6 +29,12 @@ const struct flag socket_flag[] = {
 const struct flag format_flag[] = {
 	FLAG("format", "FORMAT", flag_choice, &common.format, "how to print",
 	     .choices = table_format_names),
+	{},
+};
+
+const struct flag redact_flag[] = {
+	FLAG("redact", NULL, flag_switch, &common.redact,
+	     "leave out host names, command lines and watched files' contents"),
 	{},
 };
 
@@ -83,4 +90,31 @@ const char *cli_db_path(void)
 int cli_open_store(enum store_mode mode, struct store **store)
 {
 	return store_open(cli_db_path(), mode, store);
+}
+
+static void redact_flag_value(const struct flag *flag)
+{
+	GPtrArray *const *list = flag->target;
+	const char **text = flag->target;
+
+	if (flag->parse != flag_list)
+		*text = redaction_of(*text);
+	for (unsigned int i = 0; flag->parse == flag_list && *list && i < (*list)->len; i++)
+		(*list)->pdata[i] = (void *)redaction_of((*list)->pdata[i]);
+}
+
+int cli_read_store(const struct flag *flags, char **selectors, struct store **store)
+{
+	g_autoptr(GPtrArray) all = cli_flags(flags);
+
+	TRY(cli_open_store(STORE_READ, store));
+	if (!common.redact)
+		return 0;
+	TRY(redaction_apply(*store));
+	for (char **selector = selectors; *selector; selector++)
+		*selector = (char *)redaction_of(*selector);
+	for_each(const struct flag *, flag, all)
+		if (flag->quotes_data)
+			redact_flag_value(flag);
+	return 0;
 }

@@ -12,7 +12,7 @@ enum {
 
 static const char *const style_names[] = { "plain", "mmtests", NULL };
 
-static struct compare_page page = { .width = PAGE_WIDTH };
+static struct compare_page page;
 static double regression_pct = NAN;
 
 static int flag_percent(const struct flag *flag, const char *text)
@@ -21,17 +21,6 @@ static int flag_percent(const struct flag *flag, const char *text)
 
 	TRY(flag_double(flag, number));
 	return *(double *)flag->target < 0 ? fail(-EUSAGE, "%s is below zero", text) : 0;
-}
-
-/* CSV and JSON have no place for them, and they must not pass in silence. */
-static void warn_of_findings(const struct comparison *comparison)
-{
-	for_each(const struct finding *, finding, comparison->findings) {
-		g_autofree char *text = finding_describe(comparison, finding);
-
-		if (finding->kind != FINDING_NOTE)
-			log_info("%s: %s", finding_headings[finding->kind], text);
-	}
 }
 
 static int judge(const struct comparison *comparison)
@@ -71,18 +60,22 @@ static int run_compare(char **selectors)
 {
 	scoped(store_free) struct store *store = NULL;
 	scoped(comparison_free) struct comparison *comparison = NULL;
+	struct document document = { stdout, common.format, PAGE_WIDTH };
 
 	if (!compare_choice.by && g_strv_length(selectors) < 2)
 		return fail(-EUSAGE, "say what to compare: --by TAG, or two selectors A B");
 	if (page.style == STYLE_MMTESTS && !format_is_for_people(common.format))
 		return fail(-EUSAGE, "--style mmtests is for --format table or markdown");
-	TRY(cli_open_store(STORE_READ, &store));
+	compare_flag_is_idle(compare_choice.comm, "comm",
+			     "compare has no profiles; profile-diff and report do");
+	TRY(cli_read_store(compare_flags, selectors, &store));
 	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
-	page.out = stdout;
-	page.format = common.format;
-	if (!format_is_for_people(page.format))
-		warn_of_findings(comparison);
-	compare_print(&page, comparison);
+
+	page.document = &document;
+	page.comparison = comparison;
+	if (!format_is_for_people(common.format))
+		compare_log_caveats(comparison);
+	compare_print(&page);
 	fflush(stdout);
 	return isnan(regression_pct) ? 0 : judge(comparison);
 }
@@ -93,12 +86,10 @@ static const struct flag flags[] = {
 	     "how the scores are laid out (default: plain)", .choices = style_names),
 	FLAG("all", NULL, flag_switch, &page.all_telemetry,
 	     "show the telemetry that did not move, too"),
-	FLAG("redact", NULL, flag_switch, &compare_choice.redact,
-	     "leave out host names, command lines and the text of watched files"),
+
 	FLAG("fail-on-regression", "PCT", flag_percent, &regression_pct,
 	     "exit with 3 if a score is significantly worse, by at least this much"),
 	{ .include = format_flag },
-	{ .include = db_flag },
 	{},
 };
 

@@ -6,7 +6,6 @@
 struct compare_options compare_choice;
 
 static const char *const test_names[] = { "welch", "mann-whitney", NULL };
-static const char *const reduce_names[] = { "mean", "sum", "median", NULL };
 
 /* 99, 99% and 0.99 are the same. */
 static int flag_confidence(const struct flag *flag, const char *text)
@@ -23,22 +22,51 @@ static int flag_confidence(const struct flag *flag, const char *text)
 	return 0;
 }
 
+static int flag_per(const struct flag *flag, const char *text)
+{
+	TRY(flag_text(flag, text));
+	if (streq(text, "second"))
+		compare_choice.op.result = NULL;
+	return 0;
+}
+
+bool compare_flags_choose_runs(void)
+{
+	const struct compare_options *given = &compare_choice;
+
+	return given->by || given->baseline || given->group || given->phase || given->excludes ||
+	       given->exclude_flagged;
+}
+
+void compare_flag_is_idle(bool given, const char *name, const char *reason)
+{
+	if (given)
+		log_warn("--%s changes nothing here: %s", name, reason);
+}
+
 const struct flag compare_flags[] = {
 	FLAG("by", "TAG", flag_text, &compare_choice.by,
-	     "make a side of each value of this tag, or of host, kernel or name"),
+	     "make a side of each value of this tag, or of host, kernel or name",
+	     .quotes_data = true),
 	FLAG("baseline", "VALUE", flag_text, &compare_choice.baseline,
-	     "the side to measure the others against (default: 'baseline', else the first recorded)"),
+	     "the side to measure the others against (default: 'baseline', else the first recorded)",
+	     .quotes_data = true),
 	FLAG("group", "TAG,...", flag_text, &compare_choice.group,
-	     "compare only runs that agree in these tags, group by group"),
+	     "compare only runs that agree in these tags, group by group", .quotes_data = true),
 	FLAG("phase", "PHASE", flag_text, &compare_choice.phase,
-	     "take this phase of each run, written as after a selector's @"),
-	FLAG("per", "second|RESULT", flag_text, &compare_choice.per,
-	     "divide counters by time (the default), or by the work that a result stands for"),
+	     "take this phase of each run, written as after a selector's @", .quotes_data = true),
+	FLAG("per", "second|RESULT", flag_per, &compare_choice.op.result,
+	     "divide counters and profiles by time (the default), or by the work that a result stands for",
+	     .quotes_data = true),
 	FLAG("metric", "GLOB", flag_list, &compare_choice.metrics,
-	     "only these scores and metrics, of all that were recorded; may be repeated"),
+	     "only these scores and metrics, of all that were recorded; may be repeated",
+	     .quotes_data = true),
 	FLAG("scope", "GLOB", flag_text, &compare_choice.scope,
-	     "add up the telemetry of these cgroups, in place of the system's"),
-	FLAG("reduce", "mean|sum|median", flag_choice, &compare_choice.reduce,
+	     "only these cgroups, with those below them, in place of the whole system",
+	     .quotes_data = true),
+	FLAG("comm", "NAME", flag_text, &compare_choice.comm,
+	     "in profiles, only processes of this name; may be a glob", .quotes_data = true),
+	FLAG("reduce", "mean|sum|median", flag_choice, &compare_choice.op.reduce,
 	     "how a run's values of one result become one (default: mean)",
 	     .choices = reduce_names),
 	FLAG("test", "welch|mann-whitney", flag_choice, &compare_choice.test,
@@ -46,8 +74,10 @@ const struct flag compare_flags[] = {
 	FLAG("confidence", "PCT", flag_confidence, &compare_choice.confidence,
 	     "the level of intervals and of the scores' verdicts (default: 95)"),
 	FLAG("exclude", "SEL", flag_list, &compare_choice.excludes,
-	     "leave these runs out, and say so; may be repeated"),
+	     "leave these runs out, and say so; may be repeated", .quotes_data = true),
 	FLAG("exclude-flagged", NULL, flag_switch, &compare_choice.exclude_flagged,
 	     "leave out every flagged run, and say so"),
+	{ .include = redact_flag },
+	{ .include = db_flag },
 	{},
 };

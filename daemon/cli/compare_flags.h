@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The flags that choose what is compared, for every command that compares runs. */
+/* The flags of every command that compares runs. */
 #pragma once
 
 #include "analyse/compare/compare.h"
 #include "cli/cli.h"
 
-/* `{ .include = compare_flags }` fills compare_choice, all but its `redact`. */
+/* `{ .include = compare_flags }` fills compare_choice. */
 extern const struct flag compare_flags[];
 extern struct compare_options compare_choice;
+
+/* Whether a flag was given that chooses runs, or makes sides or groups of them. */
+bool compare_flags_choose_runs(void);
+/* Warns that a flag, if it was given, has nothing to act on in this command. */
+void compare_flag_is_idle(bool given, const char *name, const char *reason);

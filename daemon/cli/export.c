@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "analyse/profile/excerpt.h"
 #include "analyse/selector.h"
 #include "base/scratch.h"
 #include "cli/cli.h"
@@ -49,7 +50,7 @@ static int take_format_from_name(void)
 
 static void note_private_content(void)
 {
-	if (!job.redact)
+	if (!common.redact)
 		log_info("this export includes host names, command lines and watched files' "
 			 "contents where it has them; --redact leaves them out");
 }
@@ -80,8 +81,13 @@ static int write_profile(FILE *out)
 
 		TRY(found);
 		if (found)
-			profile_merge(all, one);
+			profile_add_matching(all, one, job.scope, job.comm);
 	}
+	if (!all->stacks->len && (job.scope || job.comm))
+		return fail(
+			-ENOENT,
+			"no CPU sample of these runs is of --scope '%s' and --comm '%s'; `export --view stacks` lists them",
+			job.scope ?: "*", job.comm ?: "*");
 	if (!all->stacks->len)
 		return fail(
 			-ENOENT,
@@ -95,7 +101,9 @@ static int write_profile(FILE *out)
 
 static int write_openmetrics(FILE *out)
 {
-	const struct series_filter filter = { .metric = job.metric, .scope = job.scope };
+	const struct series_filter filter = { .metric = job.metric,
+					      .accept = export_wants_scope,
+					      .context = &job };
 
 	return openmetrics_write(out, job.store, job.picks, &filter);
 }
@@ -107,7 +115,7 @@ static int copy_runs(const char *path)
 	TRY(store_open(path, STORE_CREATE, &copy));
 	for_each(const struct pick *, pick, job.picks)
 		TRY(store_copy_run(copy, job.store, pick->run,
-				   job.redact ? environment_is_private : NULL));
+				   common.redact ? environment_is_private : NULL));
 	return store_tidy(copy);
 }
 
@@ -139,7 +147,7 @@ static int write_database(FILE *out)
 
 static const struct {
 	int (*write)(FILE *out);
-	bool takes_patterns;
+	bool takes_metric;
 	bool is_binary;
 } writers[] = {
 	[FORMAT_TABLE] = { write_view, true },
@@ -163,12 +171,28 @@ static int check_flags(void)
 	if (!is_table && (job.wide || (options.view && !is_stacks)))
 		return fail(-EUSAGE, "--view and --wide are for csv, json and tables, not %s",
 			    name);
-	if (!writers[options.format].takes_patterns && (job.metric || job.scope))
-		return fail(-EUSAGE, "--metric and --scope do not apply to the format %s", name);
+	if ((job.metric && !writers[options.format].takes_metric) ||
+	    (job.scope && options.format == AS_DB) ||
+	    (job.comm && options.format >= AS_OPENMETRICS))
+		return fail(-EUSAGE, "%s does not apply to the format %s",
+			    job.comm && options.format >= AS_OPENMETRICS ? "--comm"
+			    : job.metric				 ? "--metric"
+									 : "--scope",
+			    name);
 	if (writers[options.format].is_binary && !options.output && isatty(STDOUT_FILENO))
 		return fail(-EUSAGE, "the format %s is binary; name a file with -o", name);
 	return 0;
 }
+
+static const struct flag patterns[] = {
+	FLAG("metric", "GLOB", flag_text, &job.metric, "only these metrics, such as 'reclaim.*'",
+	     .quotes_data = true),
+	FLAG("scope", "GLOB", flag_text, &job.scope,
+	     "only these scopes, such as system or '/bench*'", .quotes_data = true),
+	FLAG("comm", "NAME", flag_text, &job.comm,
+	     "of a profile, only processes of this name; may be a glob", .quotes_data = true),
+	{},
+};
 
 static int export_runs(char **arguments)
 {
@@ -176,11 +200,11 @@ static int export_runs(char **arguments)
 	scoped(output_abandon) struct output output = {};
 	g_autoptr(GPtrArray) picks = NULL;
 
-	options.selector = arguments[0];
 	if (options.format == BY_FILE_NAME)
 		TRY(take_format_from_name());
 	TRY(check_flags());
-	TRY(cli_open_store(STORE_READ, &store));
+	TRY(cli_read_store(patterns, arguments, &store));
+	options.selector = arguments[0];
 	if (options.format == AS_DB)
 		TRY(selector_resolve_whole(store, options.selector, &picks));
 	else
@@ -196,17 +220,14 @@ static const struct flag flags[] = {
 	FLAG("view", "VIEW", flag_text, &options.view,
 	     "samples (the default), totals, vmstat, histograms, events, stacks, functions, results, "
 	     "phases, runs, tags, environment, probes or metrics"),
-	FLAG("metric", "GLOB", flag_text, &job.metric, "only these metrics, such as 'reclaim.*'"),
-	FLAG("scope", "GLOB", flag_text, &job.scope,
-	     "only these scopes, such as system or 'cgroup:/bench*'"),
+	{ .include = patterns },
 	FLAG("wide", NULL, flag_switch, &job.wide,
 	     "a row for each sample, and a column for each series"),
 	FLAG("format", "FORMAT", flag_choice, &options.format,
 	     "by default the one that FILE's name suggests, else csv", .choices = format_names),
 	FLAG("output", "FILE", flag_text, &options.output,
 	     "write here, compressed if the name ends in .gz", .letter = 'o'),
-	FLAG("redact", NULL, flag_switch, &job.redact,
-	     "leave out host names, command lines and watched files' contents"),
+	{ .include = redact_flag },
 	{ .include = db_flag },
 	{},
 };

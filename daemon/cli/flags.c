@@ -70,12 +70,12 @@ int flag_choice(const struct flag *flag, const char *text)
 	return fail(-EUSAGE, "'%s' is not one of: %s", text, list);
 }
 
-GPtrArray *cli_flags(const struct command *command)
+GPtrArray *cli_flags(const struct flag *list)
 {
 	GPtrArray *flags = g_ptr_array_new();
 	g_autoptr(GPtrArray) resume_at = g_ptr_array_new();
 
-	for (const struct flag *flag = command->flags; flag;) {
+	for (const struct flag *flag = list; flag;) {
 		if (flag->include) {
 			g_ptr_array_add(resume_at, (void *)(flag + 1));
 			flag = flag->include;
@@ -100,7 +100,7 @@ static bool is_flag(const char *word)
 static int find_flag(const struct command *command, const char *word, const struct flag **found,
 		     const char **value)
 {
-	g_autoptr(GPtrArray) flags = cli_flags(command);
+	g_autoptr(GPtrArray) flags = cli_flags(command->flags);
 	g_autoptr(GString) known = g_string_new(NULL);
 	const bool is_long = word[1] == '-';
 	g_autofree char *name = g_strndup(word, is_long ? strcspn(word, "=") : 2);

@@ -25,7 +25,7 @@ void cli_print_help(FILE *out, const struct command *command)
 {
 	g_auto(GStrv) paragraphs = g_strsplit(command->description, "\n\n", -1);
 	g_auto(GStrv) examples = g_strsplit(command->examples, "\n", -1);
-	g_autoptr(GPtrArray) flags = cli_flags(command);
+	g_autoptr(GPtrArray) flags = cli_flags(command->flags);
 
 	print_wrapped(out, HELP_WIDTH, FLAG_COLUMN, "usage: reclaimscope %s [FLAG]... %s",
 		      command->name, command->arguments ?: "");

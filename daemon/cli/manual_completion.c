@@ -4,7 +4,7 @@
 
 static void print_bash_cases(FILE *out, const struct command *command)
 {
-	g_autoptr(GPtrArray) flags = cli_flags(command);
+	g_autoptr(GPtrArray) flags = cli_flags(command->flags);
 
 	fprintf(out, "\t%s) echo", command->name);
 	for_each(const struct flag *, flag, flags)
@@ -78,7 +78,7 @@ static void print_zsh_flag(FILE *out, const struct flag *flag, bool by_letter)
 
 static void print_zsh_case(FILE *out, const struct command *command)
 {
-	g_autoptr(GPtrArray) flags = cli_flags(command);
+	g_autoptr(GPtrArray) flags = cli_flags(command->flags);
 
 	fprintf(out, "%s)\n\t_arguments -S '--help[show the help]'", command->name);
 	for_each(const struct flag *, flag, flags) {

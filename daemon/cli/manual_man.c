@@ -63,7 +63,7 @@ void manual_print_command_page(FILE *out, const struct command *command)
 	g_autofree char *name = g_strconcat("reclaimscope-", command->name, NULL);
 	g_auto(GStrv) paragraphs = g_strsplit(command->description, "\n\n", -1);
 	g_auto(GStrv) examples = g_strsplit(command->examples, "\n", -1);
-	g_autoptr(GPtrArray) flags = cli_flags(command);
+	g_autoptr(GPtrArray) flags = cli_flags(command->flags);
 
 	print_title(out, name, command->summary);
 	fprintf(out, ".SH SYNOPSIS\n.B reclaimscope %s\n[FLAG]...\n", command->name);

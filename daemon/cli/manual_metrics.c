@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyse/run/measure.h"
+#include "analyse/figures.h"
 #include "base/assets.h"
 #include "cli/manual.h"
 #include "collect/source.h"
@@ -34,10 +34,8 @@ void manual_print_metrics(FILE *out, command_list list G_GNUC_UNUSED)
 	      "`show`, `compare` and `report` work these out from the totals; no view holds them.\n\n"
 	      "| figure | unit | meaning |\n|---|---|---|\n",
 	      out);
-	for (enum figure_id id = 0; id < FIGURES; id++) {
-		const struct figure_info *figure = figure_info(id);
-
-		fprintf(out, "| `%s` | %s | %s |\n", figure->name, figure->unit,
-			figure->description);
-	}
+	for (const struct figure *figure = figure_rows; figure->name; figure++)
+		if (figure->description)
+			fprintf(out, "| `%s` | %s | %s |\n", figure->name, figure->unit,
+				figure->description);
 }

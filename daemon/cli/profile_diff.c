@@ -5,7 +5,9 @@
 
 #include "analyse/selector.h"
 #include "cli/cli.h"
+#include "cli/compare_flags.h"
 #include "import/import.h"
+#include "report/compare/compare.h"
 #include "report/document/output.h"
 #include "report/profile/flamegraph.h"
 
@@ -43,7 +45,7 @@ static int add_side(struct profile_diff *diff, enum diff_side side, const char *
 {
 	scoped(profile_free) struct profile *profile = NULL, *totals = NULL;
 	g_autoptr(GPtrArray) picks = NULL;
-	const bool file = is_file(argument);
+	const bool file = is_file(argument) && !common.redact;
 	const int result =
 		file && strpbrk(argument, "./") ? -ENOENT : resolve(store, argument, &picks);
 
@@ -59,7 +61,7 @@ static int add_both_from_file(struct profile_diff *diff, const char *path)
 {
 	scoped(profile_free) struct profile *before = NULL, *after = NULL;
 
-	if (is_file(path))
+	if (is_file(path) && !common.redact)
 		TRY(import_read_profile(path, &before, &after, NULL));
 	if (!after)
 		return fail(-EUSAGE,
@@ -85,32 +87,36 @@ static int check_flags(void)
 	if (options.kernel_only && options.user_only)
 		return fail(-EUSAGE,
 			    "--kernel and --user exclude each other; leave out both for all code");
-	if (options.shares && options.per)
+	if (options.shares && compare_choice.op.result)
 		return fail(-EUSAGE, "--shares and --per exclude each other");
 	if (options.depth && !options.callers)
 		return fail(-EUSAGE, "--depth needs --callers FUNCTION");
+	compare_flag_is_idle(compare_choice.confidence, "confidence",
+			     "functions are judged at a false discovery rate of 5%");
+	compare_flag_is_idle(compare_choice.metrics && !compare_choice.exclude_flagged, "metric",
+			     "it only chooses the scores that --exclude-flagged goes by");
 	return 0;
 }
 
-static int run_diff(char **arguments)
+/* Where the rows for programs go. With a comparison, they start with their group and sides. */
+struct destination {
+	struct document document;
+	struct table *table;
+	const struct comparison *comparison;
+	const struct compare_group *group;
+};
+
+static int print_diff(struct destination *to, const struct profile_diff *diff, const char *a,
+		      const char *b)
 {
-	scoped(store_free) struct store *store = NULL;
-	scoped(profile_diff_free) struct profile_diff *diff = profile_diff_new(&options);
 	const struct diff_layout layout = {
-		.format = common.format,
 		.measure = measure != MEASURES ? measure
 			   : options.callers   ? MEASURE_TOTAL
 					       : MEASURE_SELF,
 		.limit = all_rows ? 0 : limit,
-		.names = { arguments[0], arguments[1] ?: arguments[0] },
+		.names = { a, b },
 	};
 
-	TRY(check_flags());
-	for (int side = 0; arguments[1] && side < SIDES; side++)
-		TRY(add_side(diff, side, arguments[side], &store));
-	if (!arguments[1])
-		TRY(add_both_from_file(diff, arguments[0]));
-	TRY(profile_diff_finish(diff));
 	if (layout.measure == MEASURE_TOTAL && !profile_diff_has_totals(diff))
 		return fail(
 			-EINVAL,
@@ -120,25 +126,132 @@ static int run_diff(char **arguments)
 		TRY(write_svg(diff, &layout));
 	if (svg_path && streq(svg_path, "-"))
 		return 0;
-	profile_diff_print(stdout, diff, &layout);
-	if (!format_is_for_people(layout.format))
-		for_each(const char *, note, diff->notes)
-			log_info("%s", note);
+	if (format_is_for_people(common.format)) {
+		profile_diff_print(&to->document, diff, &layout);
+		return 0;
+	}
+	if (!to->table) {
+		to->table = table_open(stdout, common.format);
+		if (to->comparison) {
+			compare_group_columns(to->table, to->comparison);
+			table_columns(to->table, "baseline,variant");
+		}
+		profile_diff_columns(to->table);
+	}
+	for_each_value(const struct diff_row, row, diff->rows[layout.measure]) {
+		if (to->comparison) {
+			compare_group_cells(to->table, to->group);
+			table_text(to->table, a);
+			table_text(to->table, b);
+		}
+		profile_diff_cells(to->table, diff, row);
+	}
+	for_each(const char *, note, diff->notes)
+		log_info("%s", note);
 	return 0;
 }
 
+/* Two selectors or files. */
+static int diff_pair(struct destination *to, char **arguments)
+{
+	scoped(store_free) struct store *store = NULL;
+
+	if (common.redact)
+		TRY(cli_read_store(compare_flags, arguments, &store));
+	options = compare_diff_options(&compare_choice, options);
+
+	scoped(profile_diff_free) struct profile_diff *diff = profile_diff_new(&options);
+
+	for (int side = 0; arguments[1] && side < SIDES; side++)
+		TRY(add_side(diff, side, arguments[side], &store));
+	if (!arguments[1])
+		TRY(add_both_from_file(diff, arguments[0]));
+	TRY(profile_diff_finish(diff));
+	return print_diff(to, diff, arguments[0], arguments[1] ?: arguments[0]);
+}
+
+/* Returns 1 if it printed the diff. Among several, one that can't be made is only warned of. */
+static int diff_variant(struct destination *to, struct store *store, unsigned int side, bool alone)
+{
+	const char *a = comparison_side_name(to->comparison, 0);
+	const char *b = comparison_side_name(to->comparison, side);
+	const char *label = to->group->label;
+	scoped(profile_diff_free) struct profile_diff *diff = NULL;
+	const int result = compare_profiles(store, to->group, side, &options, &diff);
+
+	if (result == -ENODATA && !alone) {
+		log_warn("%s against %s%s%s is left out: %s", b, a, *label ? ", " : "", label,
+			 error_text());
+		return 0;
+	}
+	TRY(result);
+	if (to->document.needs_gap)
+		document_gap(&to->document);
+	if (*label && format_is_for_people(common.format) && g_strcmp0(svg_path, "-") != 0)
+		document_add(&to->document, BLOCK_TITLE, "%s", label);
+	TRY(print_diff(to, diff, a, b));
+	return 1;
+}
+
+/* Each variant against the baseline, group by group, as `compare` chooses them. */
+static int diff_comparison(struct destination *to, char **selectors)
+{
+	scoped(store_free) struct store *store = NULL;
+	scoped(comparison_free) struct comparison *comparison = NULL;
+	int printed = 0;
+
+	TRY(cli_read_store(compare_flags, selectors, &store));
+	compare_choice.without_telemetry = true;
+	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
+	options = compare_diff_options(&comparison->options, options);
+
+	const bool alone = comparison->groups->len == 1 && comparison->sides->len == 2;
+
+	if (svg_path && !alone)
+		return fail(
+			-EUSAGE,
+			"--svg draws one pair of sides; narrow the runs, or use `report`, which draws each");
+	compare_log_caveats(comparison);
+	to->comparison = comparison;
+	for_each(const struct compare_group *, group, comparison->groups) {
+		to->group = group;
+		for (unsigned int side = 1; side < comparison->sides->len; side++) {
+			const int result = diff_variant(to, store, side, alone);
+
+			TRY(result);
+			printed += result;
+		}
+	}
+	return printed ? 0 : fail(-ENODATA, "no two sides have profiles to compare");
+}
+
+static int run_diff(char **arguments)
+{
+	struct destination to = { { stdout, common.format, PROFILE_DIFF_WIDTH, HEADINGS_NONE } };
+	const unsigned int count = g_strv_length(arguments);
+
+	if (!count && !compare_choice.by)
+		return fail(-EUSAGE,
+			    "say what to compare: --by TAG, or two selectors or files A B");
+	TRY(check_flags());
+
+	const int result = (count > 2 || compare_flags_choose_runs() ? diff_comparison
+								     : diff_pair)(&to, arguments);
+
+	if (to.table)
+		table_close(to.table);
+	return result;
+}
+
 static const struct flag flags[] = {
-	FLAG("per", "second|RESULT", flag_text, &options.per,
-	     "divide CPU time by time (the default), or by the work that a result stands for"),
+	{ .include = compare_flags },
+	FLAG("cgroup", "PATH", flag_text, &compare_choice.scope, "the same as --scope"),
 	FLAG("shares", NULL, flag_switch, &options.shares,
 	     "compare shares of each profile: for files of unequal, unknown length"),
 	FLAG("sort", "self|total", flag_choice, &measure,
 	     "count a function's own time (the default), or its callees' too",
 	     .choices = measure_names),
-	FLAG("comm", "NAME", flag_text, &options.comm,
-	     "only processes of this name; may be a glob"),
-	FLAG("cgroup", "PATH", flag_text, &options.cgroup,
-	     "only this memory cgroup and those below it; may be a glob"),
+
 	FLAG("kernel", NULL, flag_switch, &options.kernel_only, "only time in the kernel"),
 	FLAG("user", NULL, flag_switch, &options.user_only, "only time in user space"),
 	FLAG("idle", NULL, flag_switch, &options.idle, "count idle time too"),
@@ -149,14 +262,13 @@ static const struct flag flags[] = {
 	FLAG("limit", "N", flag_uint, &limit, "list the N largest changes (default: 20)"),
 	FLAG("all", NULL, flag_switch, &all_rows, "list every function, as CSV and JSON always do"),
 	FLAG("svg", "FILE", flag_text, &svg_path, "also write a differential flame graph"),
-	{ .include = db_flag },
 	{ .include = format_flag },
 	{},
 };
 
 const struct command profile_diff_command = {
 	.name = "profile-diff",
-	.arguments = "A B",
+	.arguments = "[A B...]",
 	.summary = "show which functions cost more or less in B than in A",
 	.description =
 		"Compares the CPU time of each function, and lists the changes that exceed noise. With "
@@ -164,13 +276,14 @@ const struct command profile_diff_command = {
 		"noise.\n\n"
 		"A and B are selectors or profile files: folded stacks, perf script text, or the flat "
 		"table of perf report --stdio or readprofile, plain or gzipped. A folded file with two "
-		"counts a line stands for both.\n\n" SELECTOR_HELP,
+		"counts a line stands for both. With --by, --group or more selectors, it compares each "
+		"variant with the baseline, and takes the same runs as `compare`.\n\n" SELECTOR_HELP,
 	.examples = "reclaimscope profile-diff last@warmup last@measure\n"
 		    "reclaimscope profile-diff kernel=old@measure kernel=new@measure --per tps\n"
+		    "reclaimscope profile-diff --by kernel --group clients --comm postgres\n"
 		    "reclaimscope profile-diff 3 4 --callers handle_mm_fault\n"
 		    "reclaimscope profile-diff before.folded after.folded --svg diff.svg",
 	.flags = flags,
-	.min_arguments = 1,
-	.max_arguments = 2,
+	.max_arguments = ANY_NUMBER,
 	.run = run_diff,
 };

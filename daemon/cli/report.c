@@ -16,55 +16,39 @@ enum report_format {
 static struct {
 	const char *output;
 	enum report_format format;
-	bool redact;
 } options = { .format = BY_FILE_NAME };
 
-static bool has_comparison_flags(void)
-{
-	const struct compare_options *c = &compare_choice;
-
-	return c->baseline || c->group || c->per || c->phase || c->scope || c->metrics ||
-	       c->excludes || c->exclude_flagged || c->confidence || c->test || c->reduce;
-}
-
-/* A bare `record` leaves only idle runs, which `last` passes over. */
-static int pick_latest(struct store *store, GPtrArray **picks)
-{
-	if (selector_resolve(store, "last", picks) == 0)
-		return 0;
-	TRY(selector_resolve(store, NULL, picks));
-	if (!(*picks)->len)
-		return fail(-ENOENT, "%s has no runs yet", store_path(store));
-	g_ptr_array_remove_range(*picks, 0, (*picks)->len - 1);
-	return 0;
-}
-
-static int write_runs(const struct report *report, const char *selector)
+static int write_runs(FILE *out, struct store *store, const char *selector)
 {
 	g_autoptr(GPtrArray) picks = NULL;
 
-	TRY(selector ? selector_resolve(report->store, selector, &picks)
-		     : pick_latest(report->store, &picks));
-	return (options.format == REPORT_TEXT ? report_runs_text : report_runs_html)(report, picks);
+	TRY(selector ? selector_resolve(store, selector, &picks)
+		     : selector_resolve_default(store, &picks));
+	return (options.format == REPORT_TEXT ? report_runs_text : report_runs_html)(
+		out, store, picks, compare_choice.comm);
 }
 
-static int write_comparison(const struct report *report, char **selectors)
+static int write_comparison(FILE *out, struct store *store, char **selectors)
 {
 	scoped(comparison_free) struct comparison *comparison = NULL;
 
-	compare_choice.redact = report->redact;
-	TRY(compare_runs(report->store, &compare_choice, selectors, &comparison));
-	if (options.format == REPORT_TEXT)
-		return report_comparison_text(report, comparison);
-	return report_comparison_html(report, comparison);
+	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
+	return (options.format == REPORT_TEXT ? report_comparison_text
+					      : report_comparison_html)(out, store, comparison);
+}
+
+static bool has_comparison_flags(void)
+{
+	const struct compare_options *given = &compare_choice;
+
+	return compare_flags_choose_runs() || given->op.result || given->op.reduce ||
+	       given->scope || given->metrics || given->confidence || given->test;
 }
 
 static int take_format_from_name(void)
 {
-	g_autofree char *name = g_ascii_strdown(options.output ?: "", -1);
-	const bool is_text = g_str_has_suffix(name, ".txt") || g_str_has_suffix(name, ".txt.gz");
-
-	options.format = is_text ? REPORT_TEXT : REPORT_HTML;
+	options.format =
+		g_strcmp0(output_format_of(options.output), "text") ? REPORT_HTML : REPORT_TEXT;
 	return output_check_name(
 		options.output, "html",
 		"end it in .html, which a browser can print as PDF, or in .txt for a mail");
@@ -84,15 +68,14 @@ static int write_report(char **selectors)
 		TRY(take_format_from_name());
 	if (options.format == REPORT_HTML && !options.output && isatty(STDOUT_FILENO))
 		return fail(-EUSAGE, "name the file with -o FILE.html, or use --format text");
-	TRY(cli_open_store(STORE_READ, &store));
+	TRY(cli_read_store(compare_flags, selectors, &store));
 	TRY(output_open(options.output, &output));
 
-	const struct report report = { store, output.file, options.redact };
-
-	TRY(compares ? write_comparison(&report, selectors) : write_runs(&report, selectors[0]));
+	TRY(compares ? write_comparison(output.file, store, selectors)
+		     : write_runs(output.file, store, selectors[0]));
 	TRY(output_finish(&output));
 	if (options.output && !streq(options.output, "-"))
-		log_info("wrote %s. %s", options.output, report_privacy(&report));
+		log_info("wrote %s. %s", options.output, report_privacy(store));
 	return 0;
 }
 
@@ -102,10 +85,8 @@ static const struct flag flags[] = {
 	FLAG("format", "FORMAT", flag_choice, &options.format,
 	     "html, or text for a mail of 72 columns, which is the default if FILE ends in .txt",
 	     .choices = (const char *const[]){ "html", "text", NULL }),
-	FLAG("redact", NULL, flag_switch, &options.redact,
-	     "leave out host names, command lines and watched files' contents"),
+
 	{ .include = compare_flags },
-	{ .include = db_flag },
 	{},
 };
 

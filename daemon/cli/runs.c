@@ -8,7 +8,7 @@ static int list_runs(char **arguments)
 	scoped(store_free) struct store *store = NULL;
 	g_autoptr(GPtrArray) picks = NULL;
 
-	TRY(cli_open_store(STORE_READ, &store));
+	TRY(cli_read_store(NULL, arguments, &store));
 	TRY(selector_resolve(store, arguments[0], &picks));
 	if (!picks->len)
 		log_info("%s has no runs yet", store_path(store));
@@ -22,7 +22,10 @@ const struct command runs_command = {
 	.description = "Lists every run, or those that SEL selects, with its tags and its main "
 		       "result. Times are in UTC.\n\n" SELECTOR_HELP,
 	.examples = "reclaimscope runs\nreclaimscope runs kernel=6.12 --format csv",
-	.flags = (const struct flag[]){ { .include = db_flag }, { .include = format_flag }, {} },
+	.flags = (const struct flag[]){ { .include = redact_flag },
+					{ .include = db_flag },
+					{ .include = format_flag },
+					{} },
 	.max_arguments = 1,
 	.run = list_runs,
 };

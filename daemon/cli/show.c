@@ -15,42 +15,28 @@ static const char *const per_names[] = { "phase", "second", NULL };
 static enum per per;
 static const char *scope;
 
-/* `last`, unless there is nothing but idle runs: then the latest of those. */
-static int resolve_default(struct store *store, GPtrArray **picks)
-{
-	const GPtrArray *runs = NULL;
-	bool only_idle = true;
-
-	TRY(store_runs(store, &runs));
-	for_each(const struct run *, run, runs)
-		only_idle &= streq(run->name, RUN_NAME_IDLE);
-	if (!runs->len || !only_idle)
-		return selector_resolve(store, "last", picks);
-	TRY(selector_resolve(store, RUN_NAME_IDLE, picks));
-	g_ptr_array_remove_range(*picks, 0, (*picks)->len - 1);
-	return 0;
-}
-
-static int show(char **arguments)
-{
-	const struct show_options options = { common.format, scope, per == PER_SECOND };
-	scoped(store_free) struct store *store = NULL;
-	g_autoptr(GPtrArray) picks = NULL;
-
-	TRY(cli_open_store(STORE_READ, &store));
-	TRY(arguments[0] ? selector_resolve(store, arguments[0], &picks)
-			 : resolve_default(store, &picks));
-	return show_print(stdout, store, picks, &options);
-}
-
 static const struct flag flags[] = {
 	FLAG("scope", "GLOB", flag_text, &scope,
-	     "describe the cgroups that match, such as '/bench*', in place of the whole system"),
+	     "describe the cgroups that match, such as '/bench*', in place of the whole system",
+	     .quotes_data = true),
 	FLAG("per", "WHAT", flag_choice, &per, "give amounts for each", .choices = per_names),
+	{ .include = redact_flag },
 	{ .include = db_flag },
 	{ .include = format_flag },
 	{},
 };
+
+static int show(char **arguments)
+{
+	scoped(store_free) struct store *store = NULL;
+	g_autoptr(GPtrArray) picks = NULL;
+
+	TRY(cli_read_store(flags, arguments, &store));
+	TRY(arguments[0] ? selector_resolve(store, arguments[0], &picks)
+			 : selector_resolve_default(store, &picks));
+	return show_print(stdout, store, picks,
+			  &(struct show_options){ common.format, scope, per == PER_SECOND });
+}
 
 const struct command show_command = {
 	.name = "show",

@@ -1,39 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/report.h"
 
-#include "base/text.h"
-#include "collect/environment/environment.h"
-#include "store/runs.h"
+#include "report/profile/diff.h"
+
+enum {
+	PROFILE_ROWS = 12,
+	MAIL_PROFILE_ROWS = 10,
+};
+
+const char *report_privacy(const struct store *store)
+{
+	if (store_is_masked(store))
+		return "Host names, command lines and watched files' contents are left out.";
+	return "Host names, command lines and watched files' contents are included; --redact "
+	       "leaves them out.";
+}
+
+int reported_run_read(struct store *store, const struct pick *pick, unsigned int most_cgroups,
+		      struct reported_run *run)
+{
+	const struct overview_options options = { PHASES_POOLED, .most_cgroups = most_cgroups };
+
+	TRY(overview_new(store, pick, &options, &run->overview));
+	return findings_summarise(store, run->overview, &run->findings);
+}
+
+void reported_run_clear(struct reported_run *run)
+{
+	overview_free(run->overview);
+	g_clear_pointer(&run->findings, g_ptr_array_unref);
+}
 
 char *report_run_name(const struct run *run)
 {
 	return g_strdup_printf("%s (run %" PRId64 ")", run->name, run->id);
-}
-
-static GPtrArray *public_pairs(const struct report *report, const struct run *run,
-			       const GPtrArray *all)
-{
-	GPtrArray *pairs = pairs_new();
-
-	for_each(const struct pair *, pair, all)
-		if (!report->redact ||
-		    !(environment_is_private(pair->key) || !g_strcmp0(pair->value, run->host)))
-			pairs_add(pairs, pair->key, pair->value);
-	return pairs;
-}
-
-int report_environment(const struct report *report, const struct run *run, GPtrArray **pairs)
-{
-	g_autoptr(GPtrArray) all = NULL;
-
-	TRY(store_environment(report->store, run->id, &all));
-	*pairs = public_pairs(report, run, all);
-	return 0;
-}
-
-GPtrArray *report_tags(const struct report *report, const struct run *run)
-{
-	return public_pairs(report, run, run->tags);
 }
 
 const struct run *report_first_run(const struct comparison *comparison)
@@ -45,42 +45,49 @@ const struct run *report_first_run(const struct comparison *comparison)
 	return NULL;
 }
 
-const char *report_privacy(const struct report *report)
+void report_findings(struct document *document, const GPtrArray *findings)
 {
-	if (report->redact)
-		return "Host names, command lines and watched files' contents are left out.";
-	return "Host names, command lines and watched files' contents are included; --redact "
-	       "leaves them out.";
+	static const char *const tones[] = { "alarm", "caution", "plain", "aside" };
+
+	document_add(document, BLOCK_HEADING, "Findings");
+	document_markup(document, "<ul class=\"findings\">");
+	for_each(const struct finding *, finding, findings) {
+		g_autofree char *sentence = finding_sentence(finding);
+
+		document_markup(document, "<li class=\"%s\">", tones[finding->tone]);
+		if (!finding->topic)
+			document_add(document, BLOCK_BULLET, "%s", sentence);
+		else if (document->format == FORMAT_HTML)
+			document_markup(document, "<b>%s:</b> %s", finding->topic, sentence);
+		else
+			document_add(document, BLOCK_BULLET, "%s: %s", finding->topic, sentence);
+		document_verbatim(document, finding->details);
+		document_markup(document, "</li>\n");
+	}
+	if (!findings->len)
+		document_markup(document,
+				"<li class=\"aside\">The run holds nothing to remark on.</li>");
+	document_markup(document, "</ul>\n");
 }
 
-int report_profile_diff(const struct report *report, const struct comparison *comparison,
-			const struct compare_group *group, unsigned int side,
-			struct profile_diff **diff)
+struct profile_diff *report_profiles(struct document *document, struct store *store,
+				     const struct comparison *comparison,
+				     const struct compare_group *group, unsigned int side)
 {
-	const char *scope = comparison->options.scope;
-	g_autoptr(GPtrArray) baseline = compare_picks(group, 0);
-	g_autoptr(GPtrArray) variant = compare_picks(group, side);
+	const struct diff_options options =
+		compare_diff_options(&comparison->options, (struct diff_options){});
+	scoped(profile_diff_free) struct profile_diff *diff = NULL;
 
-	if (scope && g_str_has_prefix(scope, SCOPE_CGROUP_PREFIX))
-		scope += strlen(SCOPE_CGROUP_PREFIX);
-	*diff = profile_diff_new(&(struct diff_options){
-		.per = comparison->options.per,
-		.cgroup = g_strcmp0(scope, SCOPE_SYSTEM) ? scope : NULL,
-	});
-	if (!baseline->len || !variant->len)
-		return fail(-ENODATA, "one side has no runs");
-	TRY(profile_diff_add_picks(*diff, SIDE_A, report->store, baseline));
-	TRY(profile_diff_add_picks(*diff, SIDE_B, report->store, variant));
-	return profile_diff_finish(*diff);
-}
-
-GPtrArray *report_diff_rows(const struct profile_diff *diff, unsigned int most)
-{
-	GPtrArray *rows = g_ptr_array_new();
-
-	for (int changed = true; changed >= false; changed--)
-		for_each_value(struct diff_row, row, diff->rows[MEASURE_SELF])
-			if (rows->len < most && diff_row_changed(row) == changed)
-				g_ptr_array_add(rows, row);
-	return rows;
+	document_add(document, BLOCK_LINE, "A is %s, and B is %s%s%s.",
+		     comparison_side_name(comparison, 0), comparison_side_name(comparison, side),
+		     *group->label ? ", " : "", group->label);
+	if (options.comm)
+		document_add(document, BLOCK_LINE, ONLY_PROCESSES, options.comm);
+	if (compare_profiles(store, group, side, &options, &diff) < 0) {
+		document_add(document, BLOCK_ABSENCE, "Not compared: %s.", error_text());
+		return NULL;
+	}
+	profile_diff_print_brief(
+		document, diff, document->format == FORMAT_HTML ? PROFILE_ROWS : MAIL_PROFILE_ROWS);
+	return g_steal_pointer(&diff);
 }

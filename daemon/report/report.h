@@ -3,38 +3,48 @@
 #pragma once
 
 #include "analyse/compare/compare.h"
-#include "analyse/profile/diff.h"
+#include "analyse/run/findings.h"
+#include "report/document/document.h"
+#include "store/mask.h"
 
-struct report {
-	struct store *store;
-	FILE *out; /* write errors stay in it */
-	bool redact;
+/* Write errors stay in the FILE. */
+
+/* Each of one or more picks by itself. Profiles are of the processes that the glob `comm` matches.
+ */
+int report_runs_html(FILE *out, struct store *store, const GPtrArray *picks, const char *comm);
+int report_runs_text(FILE *out, struct store *store, const GPtrArray *picks, const char *comm);
+int report_comparison_html(FILE *out, struct store *store, const struct comparison *comparison);
+int report_comparison_text(FILE *out, struct store *store, const struct comparison *comparison);
+
+/* A sentence on what private text a report may hold. */
+const char *report_privacy(const struct store *store);
+
+/* What both formats share. */
+
+#define ONLY_PROCESSES "Of the processes named %s only."
+
+/* A run as a report describes it. */
+struct reported_run {
+	struct overview *overview;
+	GPtrArray *findings;
 };
 
-/* `picks` has at least one. Each run is reported by itself. */
-int report_runs_html(const struct report *report, const GPtrArray *picks);
-int report_runs_text(const struct report *report, const GPtrArray *picks);
-int report_comparison_html(const struct report *report, const struct comparison *comparison);
-int report_comparison_text(const struct report *report, const struct comparison *comparison);
+/* Clear it even if this fails. */
+int reported_run_read(struct store *store, const struct pick *pick, unsigned int most_cgroups,
+		      struct reported_run *run);
+void reported_run_clear(struct reported_run *run);
+#define reported_run_clear_cleanup reported_run_clear
 
-/* What both formats share. New strings are not yet escaped. */
-
-/* "pgbench (run 7)" */
+/* "pgbench (run 7)", as a new string. */
 char *report_run_name(const struct run *run);
-/* A new list of the run's environment, or of its tags, less what --redact leaves out. */
-int report_environment(const struct report *report, const struct run *run, GPtrArray **pairs);
-GPtrArray *report_tags(const struct report *report, const struct run *run);
 /* The run whose environment stands for a comparison's; NULL if it has no runs. */
 const struct run *report_first_run(const struct comparison *comparison);
-/* A sentence on what private text a report may hold. */
-const char *report_privacy(const struct report *report);
 
+void report_findings(struct document *document, const GPtrArray *findings);
 /*
- * The profiles of one variant against the baseline's, by the comparison's unit of work. If it
- * fails, the message says why there is no diff; the report can go on.
+ * The profiles of one variant against the baseline's, or why they are not compared. Returns the new
+ * diff, or NULL.
  */
-int report_profile_diff(const struct report *report, const struct comparison *comparison,
-			const struct compare_group *group, unsigned int side,
-			struct profile_diff **diff);
-/* A new array of up to `most` rows by self cost: those that changed, then the largest others. */
-GPtrArray *report_diff_rows(const struct profile_diff *diff, unsigned int most);
+struct profile_diff *report_profiles(struct document *document, struct store *store,
+				     const struct comparison *comparison,
+				     const struct compare_group *group, unsigned int side);

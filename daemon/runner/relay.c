@@ -29,16 +29,39 @@ struct relay {
 	GArray *progress;   /* struct progress, from the bytes that are being fed */
 	uint64_t origin_ns; /* when the benchmark's own clock read 0; UINT64_MAX until known */
 	GPtrArray *results;
+	struct running_mean {
+		unsigned int phase;
+		unsigned int count;
+		double sum;
+	} means[RESULTS_SHOWN_MAX]; /* of each of the results, in the latest phase that has it */
+	unsigned int phase;	    /* counts the boundaries */
 	bool has_marked;
 };
 
 static void note_result(struct relay *relay, const struct result *result)
 {
 	const bool no_failures = result->value == 0 && result_counts_failures(result->name);
+	unsigned int i = 0;
 
-	if ((relay->results->len < RESULTS_SHOWN_MAX && !no_failures) ||
-	    pairs_get(relay->results, result->name))
-		pairs_set(relay->results, result->name, format_number(result->value).text);
+	while (i < relay->results->len &&
+	       !streq(((struct pair *)relay->results->pdata[i])->key, result->name))
+		i++;
+	if (i == RESULTS_SHOWN_MAX)
+		return;
+
+	struct running_mean *mean = &relay->means[i];
+
+	if (i == relay->results->len && no_failures)
+		return;
+	if (mean->phase != relay->phase)
+		*mean = (struct running_mean){ relay->phase };
+	mean->sum += result->value;
+
+	const struct formatted value = format_number(mean->sum / ++mean->count);
+
+	pairs_set(relay->results, result->name,
+		  mean->count > 1 ? format_text("%s (mean of %u)", value.text, mean->count).text
+				  : value.text);
 }
 
 /*
@@ -91,8 +114,9 @@ static int on_result(const struct result *result, void *context)
 
 static int on_mark(const char *phase, void *context)
 {
-	const struct relay *relay = context;
+	struct relay *relay = context;
 
+	relay->phase++;
 	outbox_mark(relay->outbox, phase, relay->written_ns);
 	return 0;
 }
@@ -212,6 +236,7 @@ static int pass_on(struct relay *relay, const struct ucred *peer, const GString 
 		line_add_option(line, "first", "yes");
 	relay->has_marked |= request.verb == VERB_MARK;
 	relay->options.catch_up(relay->options.context);
+	relay->phase += is_boundary(request.verb);
 	if (is_boundary(request.verb) && scraper_end_phase(relay->scraper) < 0)
 		outbox_warn(relay->outbox, error_text());
 	if (request.verb == VERB_RESULT) {

@@ -1,30 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The events of a pick: OOM kills, long stalls, lost data, gaps and the like. */
+/* Typed readers of what a run holds beside samples and profiles: results, probes and events. */
 #pragma once
 
 #include "store/store.h"
 
+struct stored_result {
+	struct result result;
+	const struct phase *phase;
+};
+
+/* New arrays, whose strings live as long as the program. */
+
+/* Of `struct stored_result`, in the order in which they were given. */
+int store_results(struct store *store, const struct run *run, GArray **results);
+/* Of `struct probe_status`, by name. */
+int store_probes(struct store *store, const struct run *run, GArray **probes);
+
 struct run_event {
+	const char *kind;
 	const struct phase *phase;
 	double at_seconds; /* since the run started */
 	GPtrArray *detail; /* its top-level fields, as pairs; those that are null are left out */
 };
 
-/* A new array of `struct run_event` of one kind, such as "oom", in order of time. */
-int pick_events(struct store *store, const struct pick *pick, const char *kind, GPtrArray **events);
-/* The same, but only the `most` with the largest number in a field, the largest first. */
-int pick_top_events(struct store *store, const struct pick *pick, const char *kind,
-		    const char *field, unsigned int most, GPtrArray **events);
-int pick_count_events(struct store *store, const struct pick *pick, const char *kind,
-		      uint64_t *count);
-
-struct loss {
-	const char *what; /* lives as long as the program */
-	double count;
+struct event_filter {
+	const char *kind; /* such as "oom"; it must outlive the events */
+	/* With a field, only the `most` that have the largest numbers in it, the largest first. */
+	const char *field;
+	unsigned int most;
 };
 
-/* A new array of `struct loss`: the pick's `lost` events, added up by what was lost. */
-int pick_losses(struct store *store, const struct pick *pick, GArray **losses);
+/* A new array of a pick's `struct run_event`; without a field, in order of time. */
+int store_events(struct store *store, const struct pick *pick, struct event_filter filter,
+		 GPtrArray **events);
 
 /* A field as text, or NULL; and as a number, or NAN. */
 const char *event_text(const struct run_event *event, const char *field);

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <sys/stat.h>
 
-#include "store/store.h"
+#include "store/mask.h"
 
 #define FORMAT_VERSION 2
 #define APPLICATION_ID 0x52534350 /* "RSCP" */
@@ -28,6 +28,7 @@ struct store {
 	const char *displacement; /* what store_is_displaced() has found, or NULL */
 	char *moved_to;
 	bool lacks_log;
+	text_mask *mask; /* NULL unless store_mask() has set one */
 };
 
 static inline bool store_is_reader(const struct store *store)

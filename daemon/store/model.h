@@ -11,6 +11,12 @@ enum metric_kind {
 	METRIC_READING, /* a vmstat counter as the kernel printed it; only the vmstat view has it */
 };
 
+/* What it means if a cgroup has no series of a metric while the system has one. */
+enum missing_series {
+	MISSING_NOT_MEASURED,
+	MISSING_IS_ZERO, /* a probe starts a cgroup's series at the first event there */
+};
+
 /* A metric's identity is its name and kind. */
 struct metric {
 	const char *name;
@@ -20,6 +26,7 @@ struct metric {
 	const char *label;	 /* what its labels name, such as "shrinker"; NULL if it has none */
 	/* The name of its coverage group, if its probe may see only part of a sample; else NULL. */
 	const char *coverage;
+	enum missing_series missing; /* in declarations only; the file doesn't hold it */
 };
 
 /* What a series or a stack is about. A scope's name tells its type. */

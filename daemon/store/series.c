@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Metrics, scopes and series, each kept once. */
+#include "base/text.h"
 #include "store/internal.h"
 
 static const char *const kind_names[] = { "counter", "gauge", "histogram", "reading" };

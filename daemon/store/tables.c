@@ -161,15 +161,20 @@ int checksum_verify(struct store *store, int64_t run_id, uint64_t *error)
 {
 	struct run_sum run = { store };
 	int64_t stored = 0;
+	/* The sum is of what the file holds, whatever its readers get to see. */
+	text_mask *const mask = store->mask;
 	/* A row that is missing reads as 0, and so is wrong. NULL is a format without checksums. */
 	const int found = store_get_int(
 		store, &stored, "SELECT sum FROM checksum WHERE " OF_RUN " UNION ALL SELECT 0", "l",
 		run_id);
 
-	if (found > 0)
-		TRY(run_tables_visit(store, run_id, add_table, &run));
+	store->mask = NULL;
+
+	const int result = found > 0 ? run_tables_visit(store, run_id, add_table, &run) : 0;
+
+	store->mask = mask;
 	*error = ((uint64_t)stored - run.sum) & CHECKSUM_MASK;
-	return found;
+	return result ?: found;
 }
 
 int checksum_start(struct store *store, int64_t run_id, uint64_t error)

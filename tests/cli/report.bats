@@ -11,11 +11,12 @@ mail() {
 @test "findings give the kill, the swap storm, the lock's cgroup and what was not measured" {
 	odd_runs test.db
 	run -0 mail 1
-	contains "$output" 'Findings - OOM kill: <script>'
-	contains "$output" '(pid 7, 1.00 MiB resident) was killed (at 0:15, in'
+	contains "$output" 'Findings - OOM kill of <script>'
+	contains "$output" ', at 15.0 s: <script>'
+	contains "$output" '(pid 7) with 1.00 MiB resident'
 	contains "$output" '60.0k pages went out, at up to 5.00k a second, and 6.00k came in'
 	contains "$output" 'For 3.00 s in all, first at 0:17,'
-	contains "$output" 'Not measured: reclaim (needs root).'
+	contains "$output" 'Not measured: reclaim: needs root.'
 	contains "$output" 'Lost data: cgroups (8).'
 	lacks "$output" 'No task stalled'
 }
@@ -103,7 +104,7 @@ mail() {
 
 @test "a failed run says why, first of all" {
 	run -3 reclaimscope run --profile-hz 0 --disable-probe '*' -- sh -c 'exit 3'
-	[[ $(mail) =~ 'Findings - Incomplete: The run failed: '[^.]*3 ]]
+	[[ $(mail) =~ 'Findings - The run failed: '[^.]*3 ]]
 }
 
 @test "with no selector it takes the latest run, and an idle one only if there is no other" {

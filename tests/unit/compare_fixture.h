@@ -87,7 +87,8 @@ static inline const char *compare_with(const struct compare_options *options)
 
 	g_clear_pointer(&comparison, comparison_free);
 	assert_ok(compare_runs(store, options, (char *[]){ NULL }, &comparison));
-	compare_print(&(struct compare_page){ .out = out, .width = 72 }, comparison);
+	compare_print(
+		&(struct compare_page){ &(struct document){ out, FORMAT_TABLE, 72 }, comparison });
 	fclose(out);
 	assert_false(g_regex_match_simple("\\bnan\\b|\\binf\\b|[^\n]{73}", text, 0, 0));
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "compare_fixture.h"
 
+#include "analyse/redaction.h"
 #include "store/profile.h"
 
 static void set_by_side(const char *key, const char *of_a, const char *of_b)
@@ -23,7 +24,7 @@ static void a_fair_comparison_raises_no_alarm(void **state G_GNUC_UNUSED)
 	for (int64_t run = 1; run <= 6; run++)
 		assert_ok(store_tag_set(store, run, "rep", run % 3 ? "1" : "2"));
 	assert_says(compare(), "Nothing differs in the recorded environment");
-	assert_int_equal(comparison->findings->len, 0);
+	assert_int_equal(comparison->caveats->len, 0);
 }
 
 static double normal(GRand *random)
@@ -40,7 +41,7 @@ static void noise_alone_seldom_raises_an_alarm(void **state G_GNUC_UNUSED)
 		for (int i = 0; i < 12; i++)
 			add_run(i % 2 ? "a" : "b", 1000 + 30 * normal(random));
 		compare();
-		alarms += comparison->findings->len > 0;
+		alarms += comparison->caveats->len > 0;
 		store_rollback(store);
 		assert_ok(store_begin(store, false));
 	}
@@ -81,7 +82,7 @@ static void differences_are_found_group_by_group(void **state G_GNUC_UNUSED)
 	assert_says(page, "differ in: kernel.release: 6.1 -> 6.12");
 	assert_says(page, "[vu=12] thp.enabled: always -> never");
 	assert_says(page, "settings that not every kernel has: sysctl.vm.new_knob");
-	assert_int_equal(comparison->findings->len, 3);
+	assert_int_equal(comparison->caveats->len, 3);
 	assert_says(compare(), "tag vu, whose values were pooled");
 }
 
@@ -106,7 +107,7 @@ static void a_file_that_one_side_did_not_watch_is_not_called_new(void **state G_
 	set_by_side("watch:kit", NULL, "folder");
 	set_by_side("watch.sha256:kit/run.sh", NULL, "2222");
 	assert_says(compare(), "--watch kit: (not watched) -> folder");
-	assert_int_equal(comparison->findings->len, 1);
+	assert_int_equal(comparison->caveats->len, 1);
 }
 
 static void redacting_hides_the_values_but_not_the_difference(void **state G_GNUC_UNUSED)
@@ -119,14 +120,15 @@ static void redacting_hides_the_values_but_not_the_difference(void **state G_GNU
 	assert_says(compare(),
 		    "host, whose values were pooled; --group keeps them apart a: secret1");
 
-	const char *page = compare(.redact = true);
+	assert_ok(redaction_apply(store));
+
+	const char *page = compare();
 
 	assert_silent_on(page, "secret");
 	assert_says(page, "command (redacted)");
 	assert_says(page, "watched file conf");
-	assert_silent_on(compare(.redact = true, .group = "host"), "secret");
-	assert_silent_on(compare_with(&(struct compare_options){ .by = "host", .redact = true }),
-			 "secret");
+	assert_silent_on(compare(.group = "host"), "secret");
+	assert_silent_on(compare_with(&(struct compare_options){ .by = "host" }), "secret");
 }
 
 static void add_executables(int64_t run, const struct executable *executables)
@@ -151,7 +153,7 @@ static void a_rebuilt_server_is_named_but_not_a_passing_program(void **state G_G
 					     {},
 				     });
 	assert_says(compare(), "build id of postgres: aaaa -> bbbb");
-	assert_int_equal(comparison->findings->len, 1);
+	assert_int_equal(comparison->caveats->len, 1);
 }
 
 static void runs_that_went_wrong_are_flagged_and_still_counted(void **state G_GNUC_UNUSED)
@@ -172,12 +174,12 @@ static void runs_that_went_wrong_are_flagged_and_still_counted(void **state G_GN
 	const char *page = compare();
 
 	assert_says(page, "run 1 (a): OOM kill of postgres");
-	assert_says(page, "run 2 (a): lost data (profile samples: 30)");
-	assert_says(page, "run 3 (a): a gap of 12");
+	assert_says(page, "run 2 (a): lost data: profile samples (30)");
+	assert_says(page, "run 3 (a): sampling had 1 gap, of 12");
 	assert_says(page, "run 4 (b): MGLRU was switched");
 	assert_says(page, "run 5 (b): OOM kill (2 counted");
-	assert_says(page, "run 7 (a): failed (exit status 2); missing score (tps)");
-	assert_says(page, "run 8 (b): interrupted; unusual length (40");
+	assert_says(page, "run 7 (a): the run failed: exit status 2; missing score (tps)");
+	assert_says(page, "run 8 (b): the run was interrupted; unusual length (40");
 	assert_silent_on(page, "run 6");
 	assert_says(page, "n=3 n=4");
 }
@@ -194,10 +196,11 @@ static void a_late_marker_or_end_flags_the_run(void **state G_GNUC_UNUSED)
 
 	const char *page = compare();
 
-	assert_says(page, "run 1 (a): phase measure began up to 2.50 s late");
-	assert_says(page, "run 2 (a): its end was recorded up to 250 ms late");
-	assert_says(page, "run 4 (b): 3 phases began late, warmup by up to 3.00 s");
-	assert_says(page, "run 5 (b): a phase began up to 4.00 s late");
+	assert_says(page, "run 1 (a): the marker of phase measure fell up to 2.50 s late");
+	assert_says(page, "run 2 (a): the end of the run fell up to 250 ms late");
+	assert_says(page, "run 4 (b): the marker of phase warmup fell up to 3.00 s late");
+	assert_says(page, "(3 boundaries were late in all)");
+	assert_says(page, "run 5 (b): a marker fell up to 4.00 s late");
 	assert_says(compare(.exclude_flagged = true), "n=1 n=1");
 }
 
@@ -214,12 +217,12 @@ static void what_the_recorder_never_stored_flags_the_run(void **state G_GNUC_UNU
 
 	const char *page = compare();
 
-	assert_says(page, "run 1 (a): lost data (600005 results not stored)");
-	assert_says(page, "run 2 (a): lost data (1 phase marker not stored)");
-	assert_says(page, "run 3 (a): lost data (3 progress values not stored)");
-	assert_says(page, "run 4 (b): lost data (4 stretches of the CPU profile not stored)");
-	assert_says(page, "run 5 (b): lost data (5 records not stored)");
-	assert_says(page, "run 6 (b): lost data (6 requests to the recorder not stored)");
+	assert_says(page, "run 1 (a): lost data: results (600k)");
+	assert_says(page, "run 2 (a): lost data: markers (1)");
+	assert_says(page, "run 3 (a): lost data: progress (3)");
+	assert_says(page, "run 4 (b): lost data: profiles (4)");
+	assert_says(page, "run 5 (b): lost data: records (5)");
+	assert_says(page, "run 6 (b): lost data: requests (6)");
 }
 
 static const char *compare_value_counts(const int counts[6])
@@ -239,16 +242,16 @@ static void a_run_with_fewer_values_than_the_others_is_flagged(void **state G_GN
 
 	assert_says(page, "run 4 (b): fewer values than other runs (dd: 7 against 8)");
 	assert_says(page, "run 6 (b): fewer values than other runs (dd: 7 against 8)");
-	assert_int_equal(comparison->findings->len, 2);
+	assert_int_equal(comparison->caveats->len, 2);
 	assert_says(compare_value_counts((int[]){ 2, 4, 2, 2, 2, 2 }),
 		    "run 2 (a): more values than other runs (dd: 4 against 2)");
-	assert_int_equal(comparison->findings->len, 1);
+	assert_int_equal(comparison->caveats->len, 1);
 }
 
 static void counts_that_differ_by_design_flag_no_run(void **state G_GNUC_UNUSED)
 {
 	compare_value_counts((int[]){ 4, 4, 4, 8, 8, 8 });
-	assert_int_equal(comparison->findings->len, 0);
+	assert_int_equal(comparison->caveats->len, 0);
 	assert_says(compare_value_counts((int[]){ 31, 35, 33, 60, 60, 60 }),
 		    "some runs of a have fewer values of dd than others: from 31 to 35");
 	assert_says(compare(.exclude_flagged = true), "n=3 n=3");
@@ -273,7 +276,7 @@ static void failures_flag_a_run_from_one_percent_of_its_work(void **state G_GNUC
 
 	assert_says(page, "run 4 (b): 1.0% of its transactions did not succeed (of 10000, "
 			  "60 failed, 40 were skipped)");
-	assert_int_equal(comparison->findings->len, 1);
+	assert_int_equal(comparison->caveats->len, 1);
 
 	const struct compare_row *row = comparison->scores->pdata[2];
 
@@ -292,7 +295,7 @@ static void failures_count_only_in_the_phase_that_is_compared(void **state G_GNU
 	add_failures(2, 1, "ignored_errors", 100);
 	assert_says(compare(), "run 2 (a): 50.0% of its transactions in warmup did not succeed");
 	assert_silent_on(compare(.phase = "measure"), "ignored");
-	assert_int_equal(comparison->findings->len, 0);
+	assert_int_equal(comparison->caveats->len, 0);
 }
 
 static void an_outlier_is_left_out_only_on_request(void **state G_GNUC_UNUSED)
@@ -329,7 +332,7 @@ static void another_set_of_probes_is_named(void **state G_GNUC_UNUSED)
 
 	assert_says(page, "run 1 (a): another set of probes (without fault)");
 	assert_says(page, "b had another set of probes than a (without lru_lock)");
-	assert_int_equal(comparison->findings->len, 2);
+	assert_int_equal(comparison->caveats->len, 2);
 }
 
 static void a_score_that_drifts_is_named(void **state G_GNUC_UNUSED)
@@ -341,7 +344,7 @@ static void a_score_that_drifts_is_named(void **state G_GNUC_UNUSED)
 		add_run("b", 100 + (double)(i % 2));
 	}
 	assert_says(compare(), "a trend over run order: tps falls by 9.7% from the first run of a");
-	assert_int_equal(comparison->findings->len, 1);
+	assert_int_equal(comparison->caveats->len, 1);
 }
 
 static void a_drift_too_weak_to_see_in_one_side_is_seen_in_all(void **state G_GNUC_UNUSED)
@@ -354,7 +357,7 @@ static void a_drift_too_weak_to_see_in_one_side_is_seen_in_all(void **state G_GN
 		add_run("b", 2 * rising[i]);
 	}
 	assert_says(compare(), "tps rises by 6.9% from the first run of the average side");
-	assert_int_equal(comparison->findings->len, 1);
+	assert_int_equal(comparison->caveats->len, 1);
 }
 
 static void scores_in_two_units_are_not_tested(void **state G_GNUC_UNUSED)

@@ -2,7 +2,7 @@
 /* How results and totals become one value a run. */
 #include "compare_fixture.h"
 
-#include "analyse/work.h"
+#include "analyse/run/scores.h"
 
 static const struct metric stall = { "reclaim.memcg.ns", METRIC_COUNTER, "ns" };
 static const struct metric latency = { "reclaim.memcg", METRIC_HISTOGRAM, "events" };
@@ -48,9 +48,9 @@ static void many_values_in_a_run_count_as_one(void **state G_GNUC_UNUSED)
 	compare();
 	assert_int_equal(score("tps")->baseline.n, 2);
 	assert_near(score("tps")->baseline.mean, 4, 0);
-	compare(.reduce = REDUCE_SUM);
+	compare(.op.reduce = REDUCE_SUM);
 	assert_near(score("tps")->baseline.mean, 12, 0);
-	compare(.reduce = REDUCE_MEDIAN);
+	compare(.op.reduce = REDUCE_MEDIAN);
 	assert_near(score("tps")->baseline.mean, 2, 0);
 }
 
@@ -80,10 +80,10 @@ static void telemetry_is_per_second_or_per_unit_of_work(void **state G_GNUC_UNUS
 	assert_says(compare(.phase = "measure"), "Nothing moved beyond noise");
 	assert_near(telemetry("reclaim.memcg.ns@measure")->baseline.mean, 1e6, 1e-3);
 
-	assert_says(compare(.phase = "measure", .per = "tps"), "us/op");
+	assert_says(compare(.phase = "measure", .op.result = "tps"), "us/op");
 	assert_near(telemetry("reclaim.memcg.ns@measure")->variant.max, 1e8 / (197 * 100), 1e-6);
 	assert_int_equal(telemetry("reclaim.memcg.ns@measure")->verdict, VERDICT_LOWER);
-	compare(.phase = "measure", .per = "rows");
+	compare(.phase = "measure", .op.result = "rows");
 	assert_near(telemetry("reclaim.memcg.ns@measure")->variant.mean, 1e8 / 20000, 1e-6);
 }
 
@@ -100,7 +100,7 @@ static void a_warm_up_is_not_divided_by_the_timed_score(void **state G_GNUC_UNUS
 		g_clear_pointer(&pick, pick_free);
 		pick = pick_new(run);
 		pick_add_phase(pick, run->phases->pdata[0]);
-		assert_ok(work_per_second(store, pick, "tps", false, &rate));
+		assert_ok(ops_per_second(store, pick, (struct op){ "tps" }, &rate));
 		/* In the second run the score comes just after the phase, so it is that phase's. */
 		assert_true(run->id == 1 ? isnan(rate) : rate == 100);
 	}

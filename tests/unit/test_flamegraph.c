@@ -30,6 +30,21 @@ static const char *attribute(const GString *svg, const char *function, const cha
 	return value;
 }
 
+static void draw(GString *svg, const struct profile *profile, const struct profile_diff *diff,
+		 unsigned int most)
+{
+	g_autofree char *text = NULL;
+	size_t bytes;
+	struct document html = { open_memstream(&text, &bytes), FORMAT_HTML };
+
+	if (diff)
+		flamegraph_embed_diff(&html, diff, most);
+	else
+		flamegraph_embed(&html, profile, most);
+	fclose(html.out);
+	g_string_append(svg, text);
+}
+
 static GString *draw_diff(const struct profile *a, const struct profile *b)
 {
 	scoped(profile_diff_free) struct profile_diff *diff =
@@ -39,7 +54,7 @@ static GString *draw_diff(const struct profile *a, const struct profile *b)
 	assert_ok(profile_diff_add(diff, SIDE_A, a));
 	assert_ok(profile_diff_add(diff, SIDE_B, b));
 	assert_ok(profile_diff_finish(diff));
-	flamegraph_embed_diff(svg, diff, 100);
+	draw(svg, NULL, diff, 100);
 	return svg;
 }
 
@@ -51,7 +66,7 @@ static void frames_lie_under_their_callers_by_name(void **state G_GNUC_UNUSED)
 	add(profile, "main;write;copy", 30);
 	add(profile, "main;read", 50);
 	add(profile, "main", 20);
-	flamegraph_embed(svg, profile, 100);
+	draw(svg, profile, NULL, 100);
 	assert_string_equal(attribute(svg, "main", "width"), "100.0000%");
 	assert_string_equal(attribute(svg, "read", "x"), "0.0000%");
 	assert_string_equal(attribute(svg, "copy", "x"), "50.0000%");
@@ -107,7 +122,7 @@ static void the_narrowest_frames_give_way_and_that_is_said(void **state G_GNUC_U
 	add(profile, "a", 1);
 	add(profile, "b", 90);
 	add(profile, "c", 9);
-	flamegraph_embed(svg, profile, 3);
+	draw(svg, profile, NULL, 3);
 	assert_string_equal(attribute(svg, "a", "x"), "");
 	assert_string_equal(attribute(svg, "b", "x"), "1.0000%");
 	assert_string_equal(attribute(svg, "c", "x"), "91.0000%");
@@ -119,7 +134,7 @@ static void an_empty_profile_says_so(void **state G_GNUC_UNUSED)
 	scoped(profile_free) struct profile *profile = profile_new();
 	g_autoptr(GString) svg = g_string_new(NULL);
 
-	flamegraph_embed(svg, profile, 100);
+	draw(svg, profile, NULL, 100);
 	assert_non_null(strstr(svg->str, "no samples"));
 	assert_null(strstr(svg->str, "<svg"));
 }

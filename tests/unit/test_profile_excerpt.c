@@ -44,7 +44,7 @@ static struct profile *excerpt_of_run(unsigned int run_s, bool timed, char **not
 
 	scoped(pick_free) struct pick *pick = pick_whole_run(runs->pdata[0]);
 
-	assert_ok(profile_excerpt_load(store, pick, run_s, &profile, note));
+	assert_ok(profile_excerpt_load(store, pick, run_s, NULL, &profile, note));
 	return profile;
 }
 

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "store/copy.h"
 #include "report/export/profile.h"
+#include "store/copy.h"
 #include "store/profile.h"
 #include "store/prune.h"
 #include "store/runs.h"

@@ -23,20 +23,6 @@ static char *tag_key(const char *text)
 	return g_utf8_validate(text, -1, NULL) ? g_utf8_strdown(text, -1) : g_strdup(text);
 }
 
-/* A tag, or else the run's own field of that name. */
-static const char *run_property(const struct run *run, const char *key)
-{
-	const char *tag = pairs_get(run->tags, key);
-
-	if (tag)
-		return tag;
-	if (streq(key, "host"))
-		return run->host;
-	if (streq(key, "kernel"))
-		return run->kernel;
-	return streq(key, "name") ? run->name : NULL;
-}
-
 static bool any_has_tag(const struct choice *choice, const char *key)
 {
 	for_each(const struct trial *, trial, choice->trials)
@@ -77,23 +63,13 @@ static void leave_out(struct choice *choice, const GPtrArray *trials, const char
 
 	if (!trials->len)
 		return;
-	comparison_find(choice->comparison, FINDING_LEFT_OUT, NULL, NULL, "%s: %s", runs, reason);
+	comparison_add_caveat(choice->comparison, CAVEAT_LEFT_OUT, NULL, NULL, "%s: %s", runs,
+			      reason);
 	for_each(struct trial *, trial, trials)
 		g_hash_table_add(doomed, trial);
 	for (unsigned int i = choice->trials->len; i-- > 0;)
 		if (g_hash_table_contains(doomed, choice->trials->pdata[i]))
 			g_ptr_array_remove_index(choice->trials, i);
-}
-
-/* Adds the runs of a selector, whole, to a set. */
-static int resolve_runs(struct store *store, const char *text, GHashTable *runs)
-{
-	g_autoptr(GPtrArray) picks = NULL;
-
-	TRY(selector_resolve(store, text, &picks));
-	for_each(const struct pick *, pick, picks)
-		g_hash_table_add(runs, (void *)pick->run);
-	return 0;
 }
 
 /* Adds a trial without slices for each run of a set, or with NULL for each that isn't idle. */
@@ -116,21 +92,22 @@ static void add_side(struct comparison *comparison, const char *name, const char
 	g_ptr_array_add(comparison->sides, side);
 }
 
-/* Adds a selector's runs to a set. Its phase, if it names one, must agree with *phase. */
-static int split_selector(struct store *store, const char *text, GHashTable *runs,
-			  const char **phase)
+/* Adds a selector's runs to a set. Its part, if it names one, must agree with *part. */
+static int take_selector(struct store *store, const char *text, GHashTable *chosen,
+			 const char **part)
 {
 	scoped(selector_clear) struct selector selector = {};
-	const char *at;
+	g_autoptr(GPtrArray) runs = NULL;
 
 	TRY(selector_parse(text, &selector));
-	at = text + strlen(selector.runs);
-	if (*at && *phase && !streq(at + 1, *phase))
-		return fail(-EUSAGE, "'%s' names a phase, but '%s' is chosen already", text,
-			    *phase);
-	if (*at)
-		*phase = at + 1;
-	return resolve_runs(store, *selector.runs ? selector.runs : "last", runs);
+	if (selector.part && *part && !streq(selector.part, *part))
+		return fail(-EUSAGE, "'%s' names a phase, but '%s' is chosen already", text, *part);
+	if (selector.part)
+		*part = text_intern(selector.part);
+	TRY(selector_runs(store, &selector, &runs));
+	for_each(struct run *, run, runs)
+		g_hash_table_add(chosen, run);
+	return 0;
 }
 
 static int take_selectors_as_sides(struct choice *choice, char *const *selectors)
@@ -145,7 +122,7 @@ static int take_selectors_as_sides(struct choice *choice, char *const *selectors
 		g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
 		const char *phase = options->phase;
 
-		TRY(split_selector(choice->store, selectors[side], runs, &phase));
+		TRY(take_selector(choice->store, selectors[side], runs, &phase));
 		TRY(add_trials(choice, runs, side));
 		add_side(choice->comparison, selectors[side], phase);
 	}
@@ -157,7 +134,7 @@ static int take_selectors_as_filter(struct choice *choice, char *const *selector
 	g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
 
 	for (char *const *text = selectors; *text; text++)
-		TRY(split_selector(choice->store, *text, runs, &choice->comparison->options.phase));
+		TRY(take_selector(choice->store, *text, runs, &choice->comparison->options.phase));
 	TRY(add_trials(choice, *selectors ? runs : NULL, 0));
 	if (!choice->trials->len)
 		return fail(-ENOENT, "%s holds no runs to compare", store_path(choice->store));
@@ -168,14 +145,12 @@ static int apply_exclude(struct choice *choice, const char *text)
 {
 	g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) excluded = g_ptr_array_new();
-	scoped(selector_clear) struct selector selector = {};
-	const bool hidden = choice->comparison->options.redact && strstr(text, "host=");
-	g_autofree char *reason = g_strconcat("--exclude ", hidden ? "of a host" : text, NULL);
+	g_autofree char *reason = g_strconcat("--exclude ", text, NULL);
+	const char *part = NULL;
 
-	TRY(selector_parse(text, &selector));
-	if (selector.phase || selector.cut)
+	TRY(take_selector(choice->store, text, runs, &part));
+	if (part)
 		return fail(-EUSAGE, "it takes whole runs, but '%s' names a part", text);
-	TRY(resolve_runs(choice->store, text, runs));
 	for_each(struct trial *, trial, choice->trials)
 		if (g_hash_table_contains(runs, trial->pick->run))
 			g_ptr_array_add(excluded, trial);
@@ -247,13 +222,13 @@ static int fail_without_phase(const GPtrArray *trials, const struct compare_side
 static int slice_side(struct choice *choice, unsigned int index)
 {
 	const struct compare_side *side = choice->comparison->sides->pdata[index];
-	g_autofree char *text = g_strconcat("last", side->phase ? "@" : NULL, side->phase, NULL);
 	g_autofree char *reason = g_strdup_printf("no phase '%s'", side->phase ?: "");
 	scoped(selector_clear) struct selector selector = {};
 	g_autoptr(GPtrArray) lacking = g_ptr_array_new();
 	bool any = false;
 
-	TRY(selector_parse(text, &selector));
+	if (selector_parse_part(side->phase, &selector) < 0)
+		return fail_within(-EUSAGE, "the phase '%s'", side->phase);
 	for_each(struct trial *, trial, choice->trials) {
 		if (trial->side != index)
 			continue;
@@ -281,7 +256,7 @@ static int parse_group_keys(struct choice *choice)
 		if (options->by && !g_ascii_strcasecmp(key, options->by))
 			return fail(-EUSAGE, "'%s' can't be both --by and --group", key);
 		TRY(check_key(choice, "--group", key));
-		if (!g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL))
+		if (!strings_contain(keys, key))
 			g_ptr_array_add(keys, g_steal_pointer(&key));
 	}
 	return 0;
@@ -362,35 +337,6 @@ static void fill_groups(struct choice *choice)
 	g_tree_foreach(groups, append_group, comparison->groups);
 }
 
-static void replace_with_alias(GPtrArray *hosts, char **name)
-{
-	unsigned int index = hosts->len;
-
-	if (!*name)
-		return;
-	if (g_ptr_array_find_with_equal_func(hosts, *name, g_str_equal, &index)) {
-		g_free(*name);
-	} else {
-		index = hosts->len;
-		g_ptr_array_add(hosts, *name);
-	}
-	*name = g_strdup_printf("host%u", index + 1);
-}
-
-static void hide_hosts(struct comparison *comparison)
-{
-	g_autoptr(GPtrArray) hosts = strings_new();
-	const char *by = comparison->options.by;
-	unsigned int key;
-
-	for_each(struct compare_side *, side, comparison->sides)
-		if (by ? !g_ascii_strcasecmp(by, "host") : !!strcasestr(side->name, "host="))
-			replace_with_alias(hosts, &side->name);
-	if (g_ptr_array_find_with_equal_func(comparison->group_keys, "host", g_str_equal, &key))
-		for_each(struct compare_group *, group, comparison->groups)
-			replace_with_alias(hosts, (char **)&group->values->pdata[key]);
-}
-
 static void label_groups(struct comparison *comparison)
 {
 	for_each(struct compare_group *, group, comparison->groups) {
@@ -433,8 +379,7 @@ int compare_choose_runs(struct store *store, char *const *selectors, struct comp
 		TRY(slice_side(&choice, side));
 	TRY(parse_group_keys(&choice));
 	fill_groups(&choice);
-	if (comparison->options.redact)
-		hide_hosts(comparison);
+
 	label_groups(comparison);
 	return 0;
 }

@@ -2,35 +2,26 @@
 /* A comparison of repeated runs: its scores, what moved with them, and what makes it doubtful. */
 #pragma once
 
+#include "analyse/profile/diff.h"
+#include "analyse/run/scores.h"
 #include "analyse/stats.h"
 #include "store/store.h"
-
-enum compare_test {
-	TEST_WELCH,
-	TEST_MANN_WHITNEY
-};
-
-enum compare_reduce {
-	REDUCE_MEAN,
-	REDUCE_SUM,
-	REDUCE_MEDIAN
-};
 
 /* All zero gives the defaults. The strings and lists must outlive the comparison. */
 struct compare_options {
 	const char *by;	      /* a tag, or host, kernel or name; NULL makes each selector a side */
 	const char *baseline; /* a value of that tag */
 	const char *group;    /* tags, apart by commas */
-	const char *per;      /* a result's name; NULL or "second" for rates per second */
+	struct op op;	      /* what counters and profiles are divided by; also reduces scores */
 	const char *phase;    /* what follows the @ of a selector */
 	const char *scope;    /* a glob of cgroups to add up; NULL for the system */
+	const char *comm;     /* a glob of the processes whose profiles are compared, or NULL */
 	GPtrArray *metrics;   /* globs; NULL for every score and the main telemetry */
 	GPtrArray *excludes;  /* selectors; may be NULL */
 	bool exclude_flagged;
-	bool redact;	   /* no host name, command line or watched text in any name or finding */
-	double confidence; /* such as 0.95, the default */
-	enum compare_test test;
-	enum compare_reduce reduce;
+	bool without_telemetry; /* for a command that compares only profiles */
+	double confidence;	/* such as 0.95, the default */
+	enum stats_test test;
 };
 
 #define COMPARE_FALSE_DISCOVERY_RATE 0.05
@@ -59,7 +50,7 @@ char *quantity_label(const struct quantity *quantity);
 struct trial {
 	struct pick *pick;
 	unsigned int side;
-	GPtrArray *flags; /* what is wrong with it, as phrases: "OOM kill of postgres" */
+	GPtrArray *flags; /* the text of each finding that spoils it, and how it stands out */
 	GArray *values;	  /* read them with trial_value() */
 };
 
@@ -109,18 +100,18 @@ static inline bool compare_row_changed(const struct compare_row *row)
 /* Whether a side measured it. If so and it has no value, it is a share or percentile of nothing. */
 bool compare_measured(const struct compare_row *row, unsigned int side);
 
-enum finding_kind {
-	FINDING_BETWEEN,  /* the sides differ in a setting or a file */
-	FINDING_WITHIN,	  /* the runs of one side do */
-	FINDING_RUN,	  /* a flagged run that is still counted */
-	FINDING_DOUBT,	  /* any other reason for doubt, such as a trend */
-	FINDING_LEFT_OUT, /* runs that are not counted */
-	FINDING_NOTE,	  /* what could not be checked */
-	FINDING_KINDS
+enum caveat_kind {
+	CAVEAT_BETWEEN,	 /* the sides differ in a setting or a file */
+	CAVEAT_WITHIN,	 /* the runs of one side do */
+	CAVEAT_RUN,	 /* a flagged run that is still counted */
+	CAVEAT_DOUBT,	 /* any other reason for doubt, such as a trend */
+	CAVEAT_LEFT_OUT, /* runs that are not counted */
+	CAVEAT_NOTE,	 /* what could not be checked */
+	CAVEAT_KINDS
 };
 
-struct finding {
-	enum finding_kind kind;
+struct caveat {
+	enum caveat_kind kind;
 	char *text;	  /* one line of users' text, not yet escaped */
 	GPtrArray *lines; /* what belongs under it, not to be wrapped: values, or a file's diff */
 	GPtrArray
@@ -135,10 +126,11 @@ struct comparison {
 	GPtrArray *quantities;		/* struct quantity, the scores first */
 	GPtrArray *scores;		/* struct compare_row by quantity, variant and group */
 	GPtrArray *telemetry; /* the same by group and variant; what moved first, largest first */
-	GPtrArray *findings;  /* struct finding, by kind */
+	GPtrArray *caveats;   /* struct caveat, by kind */
 	GPtrArray *telemetry_notes; /* sentences on how to read the telemetry */
 	unsigned int runs;	    /* that are counted */
-	GHashTable *finding_index;  /* private */
+	bool reduced;		    /* some run gave several values for a score that is shown */
+	GHashTable *caveat_index;   /* private */
 };
 
 /*
@@ -166,3 +158,10 @@ GArray *compare_values(const struct compare_group *group, unsigned int side,
 		       const struct quantity *quantity);
 /* A new array of one side's `struct pick`, which stay the comparison's. */
 GPtrArray *compare_picks(const struct compare_group *group, unsigned int side);
+
+/* The options for diffs of its profiles: the same op, scope and test as for all else. */
+struct diff_options compare_diff_options(const struct compare_options *options,
+					 struct diff_options others);
+/* A variant's profiles against the baseline's, in one group. Free the diff even if this fails. */
+int compare_profiles(struct store *store, const struct compare_group *group, unsigned int side,
+		     const struct diff_options *options, struct profile_diff **diff);

@@ -2,7 +2,9 @@
 #include <math.h>
 #include <stdarg.h>
 
+/* A comparison as data: its trials, quantities and caveats. */
 #include "analyse/compare/steps.h"
+#include "scores/scrape_counts.h"
 
 const char *const compare_verdict_names[VERDICT_LOWER + 1] = {
 	"unknown", "unclear", "better", "worse", "higher", "lower",
@@ -11,7 +13,7 @@ const char *const compare_verdict_names[VERDICT_LOWER + 1] = {
 /* An element of trial->values. */
 struct entry {
 	double value;
-	struct tally tally;
+	struct given_values given;
 };
 
 struct trial *trial_new(struct pick *pick, unsigned int side)
@@ -64,26 +66,17 @@ void trial_set_empty(struct trial *trial, const struct quantity *quantity)
 	need_entry(trial, quantity)->value = VALUE_EMPTY;
 }
 
-void trial_add_to_tally(struct trial *trial, const struct quantity *score, double value)
+void trial_add_given(struct trial *trial, const struct quantity *score, double value)
 {
-	struct tally *tally = &need_entry(trial, score)->tally;
+	struct given_values *given = &need_entry(trial, score)->given;
 
-	tally->count++;
-	tally->sum += value;
+	given->count++;
+	given->sum += value;
 }
 
-struct tally trial_tally(const struct trial *trial, const struct quantity *score)
+struct given_values trial_given(const struct trial *trial, const struct quantity *score)
 {
-	return get_entry(trial, score).tally;
-}
-
-void trial_flag(struct trial *trial, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	g_ptr_array_add(trial->flags, g_strdup_vprintf(format, args));
-	va_end(args);
+	return get_entry(trial, score).given;
 }
 
 double trial_value(const struct trial *trial, const struct quantity *quantity)
@@ -186,6 +179,11 @@ bool comparison_wants(const struct comparison *comparison, const char *name)
 	return false;
 }
 
+bool counts_failures(const struct quantity *quantity)
+{
+	return quantity->is_score && result_counts_failures(quantity->name);
+}
+
 GPtrArray *comparison_main_scores(const struct comparison *comparison)
 {
 	GPtrArray *scores = g_ptr_array_new();
@@ -198,22 +196,98 @@ GPtrArray *comparison_main_scores(const struct comparison *comparison)
 	return scores;
 }
 
-void strings_add_sorted(GPtrArray *strings, const char *text)
+enum {
+	RUN_RANGES_SHOWN = 8
+};
+
+static void caveat_free(void *data)
 {
-	unsigned int low = 0;
+	struct caveat *caveat = data;
 
-	for (unsigned int high = strings->len; low < high;) {
-		const unsigned int middle = (low + high) / 2;
-		const int order = text_compare_natural(strings->pdata[middle], text);
+	g_free(caveat->text);
+	g_ptr_array_unref(caveat->lines);
+	g_ptr_array_unref(caveat->groups);
+	g_free(caveat);
+}
 
-		if (!order)
-			return;
-		if (order < 0)
-			low = middle + 1;
-		else
-			high = middle;
+static unsigned int caveat_hash(const void *data)
+{
+	const struct caveat *caveat = data;
+	unsigned int hash = g_str_hash(caveat->text);
+
+	for_each(const char *, line, caveat->lines)
+		hash = hash * 31 + g_str_hash(line);
+	return hash;
+}
+
+static gboolean caveats_equal(const void *left, const void *right)
+{
+	const struct caveat *a = left;
+	const struct caveat *b = right;
+
+	if (a->kind != b->kind || !streq(a->text, b->text) || a->lines->len != b->lines->len)
+		return false;
+	for (unsigned int i = 0; i < a->lines->len; i++)
+		if (!streq(a->lines->pdata[i], b->lines->pdata[i]))
+			return false;
+	return true;
+}
+
+void comparison_add_caveat(struct comparison *comparison, enum caveat_kind kind,
+			   const struct compare_group *group, GPtrArray *lines, const char *format,
+			   ...)
+{
+	struct caveat *caveat = NEW(struct caveat, 1);
+
+	*caveat = (struct caveat){
+		.kind = kind,
+		.text = FORMAT_ARGUMENTS(format),
+		.lines = lines ?: strings_new(),
+		.groups = g_ptr_array_new(),
+	};
+
+	struct caveat *known = g_hash_table_lookup(comparison->caveat_index, caveat);
+
+	if (known) {
+		caveat_free(caveat);
+		caveat = known;
+	} else {
+		g_ptr_array_add(comparison->caveats, caveat);
+		g_hash_table_add(comparison->caveat_index, caveat);
 	}
-	g_ptr_array_insert(strings, (int)low, g_strdup(text));
+	if (group &&
+	    (!caveat->groups->len || caveat->groups->pdata[caveat->groups->len - 1] != group))
+		g_ptr_array_add(caveat->groups, (void *)group);
+}
+
+static int by_id(const void *a, const void *b)
+{
+	return (*(const int64_t *)a > *(const int64_t *)b) -
+	       (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+char *trials_describe(const GPtrArray *trials)
+{
+	g_autofree int64_t *ids = NEW(int64_t, trials->len + 1);
+	GString *out = g_string_new(NULL);
+	unsigned int count = 0;
+
+	for_each(const struct trial *, trial, trials)
+		ids[count++] = trial->pick->run->id;
+	qsort(ids, count, sizeof(*ids), by_id);
+	g_string_append(out, count && ids[0] == ids[count - 1] ? "run" : "runs");
+	for (unsigned int first = 0, last = 0, shown = 0; first < count; first = ++last, shown++) {
+		if (shown == RUN_RANGES_SHOWN) {
+			g_string_append_printf(out, " and %u more", count - first);
+			break;
+		}
+		while (last + 1 < count && ids[last + 1] <= ids[last] + 1)
+			last++;
+		g_string_append_printf(out, "%s %" PRId64, first ? "," : "", ids[first]);
+		if (ids[last] > ids[first])
+			g_string_append_printf(out, "-%" PRId64, ids[last]);
+	}
+	return g_string_free(out, false);
 }
 
 static void side_free(void *data)
@@ -246,7 +320,7 @@ static void quantity_free(void *data)
 	g_free(quantity);
 }
 
-static struct comparison *comparison_new(const struct compare_options *options)
+struct comparison *comparison_new(const struct compare_options *options)
 {
 	struct comparison *comparison = NEW(struct comparison, 1);
 
@@ -259,12 +333,13 @@ static struct comparison *comparison_new(const struct compare_options *options)
 		.scores = g_ptr_array_new_with_free_func(g_free),
 		.telemetry = g_ptr_array_new_with_free_func(g_free),
 		.telemetry_notes = strings_new(),
+		.caveats = g_ptr_array_new_with_free_func(caveat_free),
+		.caveat_index = g_hash_table_new(caveat_hash, caveats_equal),
 	};
-	comparison_start_findings(comparison);
 	if (options->confidence == 0)
 		comparison->options.confidence = 0.95;
-	if (options->per && streq(options->per, "second"))
-		comparison->options.per = NULL;
+	if (!g_strcmp0(options->scope, SCOPE_SYSTEM))
+		comparison->options.scope = NULL;
 	return comparison;
 }
 
@@ -278,62 +353,8 @@ void comparison_free(struct comparison *comparison)
 	g_ptr_array_unref(comparison->quantities);
 	g_ptr_array_unref(comparison->scores);
 	g_ptr_array_unref(comparison->telemetry);
-	g_ptr_array_unref(comparison->findings);
+	g_ptr_array_unref(comparison->caveats);
 	g_ptr_array_unref(comparison->telemetry_notes);
-	g_hash_table_unref(comparison->finding_index);
+	g_hash_table_unref(comparison->caveat_index);
 	g_free(comparison);
-}
-
-static int by_kind(const void *a, const void *b)
-{
-	return (int)(*(struct finding *const *)a)->kind - (int)(*(struct finding *const *)b)->kind;
-}
-
-static int check_metric_globs(const struct comparison *comparison)
-{
-	if (!comparison->options.metrics)
-		return 0;
-	for_each(const char *, glob, comparison->options.metrics) {
-		bool matched = false;
-
-		for_each(const struct quantity *, quantity, comparison->quantities)
-			matched |= text_matches(glob, quantity->name);
-		if (!matched)
-			return fail(-ENOENT,
-				    "--metric '%s' matches no score or metric of these runs; "
-				    "--metric '*' --all lists them",
-				    glob);
-	}
-	return 0;
-}
-
-static int fill(struct store *store, char *const *selectors, struct comparison *comparison)
-{
-	TRY(compare_choose_runs(store, selectors, comparison));
-	TRY(compare_load_scores(store, comparison));
-	TRY(compare_flag_runs(store, comparison));
-	compare_find_trends(comparison);
-	TRY(compare_environments(store, comparison));
-	TRY(compare_load_telemetry(store, comparison));
-	TRY(check_metric_globs(comparison));
-	compare_test_all(comparison);
-	g_ptr_array_sort(comparison->findings, by_kind);
-
-	g_autoptr(GPtrArray) trials = comparison_trials(comparison, NULL);
-	g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
-
-	for_each(const struct trial *, trial, trials)
-		g_hash_table_add(runs, (void *)trial->pick->run);
-	comparison->runs = g_hash_table_size(runs);
-	return 0;
-}
-
-int compare_runs(struct store *store, const struct compare_options *options, char *const *selectors,
-		 struct comparison **comparison)
-{
-	scoped(comparison_free) struct comparison *made = comparison_new(options);
-
-	TRY(fill(store, selectors, made));
-	*comparison = g_steal_pointer(&made);
-	return 0;
 }

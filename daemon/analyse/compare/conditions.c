@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/compare/conditions.h"
 
+#include "analyse/selector.h"
 #include "collect/environment/environment.h"
 #include "store/profile.h"
 #include "store/runs.h"
@@ -13,34 +14,32 @@ enum {
 	BUILD_ID_DIGITS = 12
 };
 
-static void facts_free(void *data)
+static void conditions_free(void *data)
 {
-	struct facts *facts = data;
+	struct conditions *conditions = data;
 
-	g_hash_table_unref(facts->values);
-	g_free(facts);
+	g_hash_table_unref(conditions->values);
+	g_free(conditions);
 }
 
-static void put(struct facts *facts, const char *prefix, const char *key, const char *value)
+static void put(struct conditions *conditions, const char *prefix, const char *key,
+		const char *value)
 {
 	if (value)
-		g_hash_table_insert(facts->values, g_strconcat(prefix, key, NULL), g_strdup(value));
+		g_hash_table_insert(conditions->values, g_strconcat(prefix, key, NULL),
+				    g_strdup(value));
 }
 
 /* Whether the user has parted the runs by this tag, and so knows that it differs. */
 static bool parts_runs(const struct comparison *comparison, const char *key)
 {
 	const char *by = comparison->options.by;
-	g_autofree char *term = g_strconcat(",", key, "=", NULL);
 
 	if (by)
 		return !g_ascii_strcasecmp(by, key);
-	for_each(const struct compare_side *, side, comparison->sides) {
-		g_autofree char *terms = g_strconcat(",", side->name, NULL);
-
-		if (!strcasestr(terms, term))
+	for_each(const struct compare_side *, side, comparison->sides)
+		if (!selector_has_tag(side->name, key))
 			return false;
-	}
 	return true;
 }
 
@@ -54,23 +53,24 @@ static bool may_differ(const char *key)
 		       key, G_REGEX_RAW, 0);
 }
 
-static int load_run(struct store *store, const struct comparison *comparison, struct facts *facts)
+static int load_run(struct store *store, const struct comparison *comparison,
+		    struct conditions *conditions)
 {
-	const struct run *run = facts->trial->pick->run;
+	const struct run *run = conditions->trial->pick->run;
 	g_autoptr(GPtrArray) environment = NULL;
 
 	TRY(store_environment(store, run->id, &environment));
-	facts->has_environment = environment->len;
-	put(facts, "", "kernel.release", run->kernel);
-	if (!parts_runs(comparison, FACT_HOST))
-		put(facts, "", FACT_HOST, pairs_get(run->tags, FACT_HOST) ?: run->host);
+	conditions->has_environment = environment->len;
+	put(conditions, "", "kernel.release", run->kernel);
+	if (!parts_runs(comparison, CONDITION_HOST))
+		put(conditions, "", CONDITION_HOST, run_property(run, CONDITION_HOST));
 	for_each(struct pair *, pair, environment)
-		g_hash_table_insert(facts->values, g_steal_pointer(&pair->key),
+		g_hash_table_insert(conditions->values, g_steal_pointer(&pair->key),
 				    g_steal_pointer(&pair->value));
 	for_each(const struct pair *, tag, run->tags)
-		if (!streq(tag->key, FACT_HOST) && !may_differ(tag->key) &&
+		if (!streq(tag->key, CONDITION_HOST) && !may_differ(tag->key) &&
 		    !parts_runs(comparison, tag->key))
-			put(facts, FACT_TAG, tag->key, tag->value);
+			put(conditions, CONDITION_TAG, tag->key, tag->value);
 	return 0;
 }
 
@@ -79,7 +79,7 @@ static char *executable_key(const struct executable *executable)
 {
 	g_autofree char *name = g_path_get_basename(executable->path);
 
-	return g_strconcat(FACT_EXECUTABLE, name, NULL);
+	return g_strconcat(CONDITION_EXECUTABLE, name, NULL);
 }
 
 static void note_busy(const GPtrArray *executables, GHashTable *busy)
@@ -99,15 +99,16 @@ static void note_busy(const GPtrArray *executables, GHashTable *busy)
  * is no difference. Of several files of one name, such as a container's libc and the host's, the
  * busiest stands for it.
  */
-static void put_executables(struct facts *facts, const GPtrArray *executables, GHashTable *busy)
+static void put_executables(struct conditions *conditions, const GPtrArray *executables,
+			    GHashTable *busy)
 {
 	for_each(const struct executable *, executable, executables) {
 		g_autofree char *key = executable_key(executable);
 		g_autofree char *id = g_strndup(executable->build_id, BUILD_ID_DIGITS);
 
 		if (*id && g_hash_table_contains(busy, key) &&
-		    !g_hash_table_contains(facts->values, key))
-			put(facts, "", key, id);
+		    !g_hash_table_contains(conditions->values, key))
+			put(conditions, "", key, id);
 	}
 }
 
@@ -117,10 +118,11 @@ static int load_executables(struct store *store, const GPtrArray *all)
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GHashTable) busy = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	for_each(const struct facts *, facts, all) {
+	for_each(const struct conditions *, conditions, all) {
 		GPtrArray *executables = NULL;
 
-		TRY(store_profile_executables(store, facts->trial->pick->run->id, &executables));
+		TRY(store_profile_executables(store, conditions->trial->pick->run->id,
+					      &executables));
 		g_ptr_array_add(lists, executables);
 		note_busy(executables, busy);
 	}
@@ -129,26 +131,26 @@ static int load_executables(struct store *store, const GPtrArray *all)
 	return 0;
 }
 
-int facts_load(struct store *store, const struct comparison *comparison,
-	       const struct compare_group *group, GPtrArray **all)
+int conditions_load(struct store *store, const struct comparison *comparison,
+		    const struct compare_group *group, GPtrArray **all)
 {
 	g_autoptr(GPtrArray) trials = comparison_trials(comparison, group);
-	g_autoptr(GPtrArray) loaded = g_ptr_array_new_with_free_func(facts_free);
+	g_autoptr(GPtrArray) loaded = g_ptr_array_new_with_free_func(conditions_free);
 
 	for_each(struct trial *, trial, trials) {
-		struct facts *facts = NEW(struct facts, 1);
+		struct conditions *conditions = NEW(struct conditions, 1);
 
-		facts->trial = trial;
-		facts->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-		g_ptr_array_add(loaded, facts);
-		TRY(load_run(store, comparison, facts));
+		conditions->trial = trial;
+		conditions->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+		g_ptr_array_add(loaded, conditions);
+		TRY(load_run(store, comparison, conditions));
 	}
 	TRY(load_executables(store, loaded));
 	*all = g_steal_pointer(&loaded);
 	return 0;
 }
 
-static bool watches(const struct facts *facts, const char *file)
+static bool watches(const struct conditions *conditions, const char *file)
 {
 	g_autofree char *path = g_strdup(file);
 
@@ -157,18 +159,18 @@ static bool watches(const struct facts *facts, const char *file)
 
 		g_autofree char *key = g_strconcat(ENVIRONMENT_WATCH, path, NULL);
 
-		if (g_hash_table_contains(facts->values, key))
+		if (g_hash_table_contains(conditions->values, key))
 			return true;
 	}
-	return *file != '/' && g_hash_table_contains(facts->values, ENVIRONMENT_WATCH ".");
+	return *file != '/' && g_hash_table_contains(conditions->values, ENVIRONMENT_WATCH ".");
 }
 
-bool facts_cover(const struct facts *facts, const char *key)
+bool conditions_cover(const struct conditions *conditions, const char *key)
 {
-	if (g_hash_table_contains(facts->values, key) || g_str_has_prefix(key, FACT_TAG))
+	if (g_hash_table_contains(conditions->values, key) || g_str_has_prefix(key, CONDITION_TAG))
 		return true;
 	if (g_str_has_prefix(key, ENVIRONMENT_WATCH_HASH))
-		return watches(facts, key + strlen(ENVIRONMENT_WATCH_HASH));
-	return facts->has_environment && !streq(key, FACT_HOST) &&
-	       !g_str_has_prefix(key, FACT_EXECUTABLE);
+		return watches(conditions, key + strlen(ENVIRONMENT_WATCH_HASH));
+	return conditions->has_environment && !streq(key, CONDITION_HOST) &&
+	       !g_str_has_prefix(key, CONDITION_EXECUTABLE);
 }

@@ -5,22 +5,24 @@
 #include "analyse/compare/steps.h"
 
 /* Keys beside those of collect/environment.h. */
-#define FACT_HOST "host"
-#define FACT_TAG "tag:"
-#define FACT_EXECUTABLE "executable:" /* and a file's name: the build ids of a busy program */
+#define CONDITION_HOST "host"
+#define CONDITION_TAG "tag:"
+#define CONDITION_EXECUTABLE                                                                       \
+	"executable:" /* and a file's name: the build ids of a busy program                        \
+		       */
 
-struct facts {
+struct conditions {
 	struct trial *trial;
 	GHashTable *values; /* by key */
 	bool has_environment;
 };
 
-/* A new array of `struct facts`, side by side. */
-int facts_load(struct store *store, const struct comparison *comparison,
-	       const struct compare_group *group, GPtrArray **all);
+/* A new array of `struct conditions`, side by side. */
+int conditions_load(struct store *store, const struct comparison *comparison,
+		    const struct compare_group *group, GPtrArray **all);
 
 /*
  * Whether the run can say anything about a key. If it can, a missing key is a fact too: a file that
  * wasn't there, or a limit that wasn't set.
  */
-bool facts_cover(const struct facts *facts, const char *key);
+bool conditions_cover(const struct conditions *conditions, const char *key);

@@ -3,6 +3,7 @@
 #include "analyse/compare/conditions.h"
 #include "analyse/compare/line_diff.h"
 #include "collect/environment/environment.h"
+#include "store/mask.h"
 
 enum {
 	INLINE_BYTES_MAX = 60, /* longer values get a line each */
@@ -26,8 +27,8 @@ static const struct wording {
 } wordings[] = {
 	{ ENVIRONMENT_WATCH_HASH, "watched file ", "absent" },
 	{ ENVIRONMENT_WATCH, "--watch ", "not watched" },
-	{ FACT_EXECUTABLE, "build id of ", "none" },
-	{ FACT_TAG, "tag ", "none" },
+	{ CONDITION_EXECUTABLE, "build id of ", "none" },
+	{ CONDITION_TAG, "tag ", "none" },
 	{ "kernel.", "kernel.", "unknown" },
 	{ "cgroup:", "cgroup ", "no limit" },
 	{ "process.cgroup.", "process.cgroup.", "no limit" },
@@ -43,14 +44,16 @@ static const struct wording {
 struct variant {
 	const char *value; /* NULL if the key is absent */
 	unsigned int side;
-	const struct facts *first;
+	const struct conditions *first;
 	GPtrArray *trials;
 };
 
 struct search {
 	struct comparison *comparison;
 	const struct compare_group *group;
-	const GPtrArray *facts;
+	const GPtrArray *conditions;
+	bool redacted; /* the private values are stand-ins, which tell only whether they are equal
+			*/
 	bool kernels_differ;
 	GPtrArray *kernel_keys; /* that only some of the kernels have */
 	GPtrArray *more_files;	/* that differ, past FILES_LISTED */
@@ -83,10 +86,10 @@ static void variant_clear(void *variant)
 
 /* The place of the variant, from `first` on, that a value belongs to; a new one if need be. */
 static unsigned int place_of(GArray *variants, unsigned int first, const char *key,
-			     const struct facts *facts)
+			     const struct conditions *conditions)
 {
-	struct variant added = { g_hash_table_lookup(facts->values, key), facts->trial->side,
-				 facts };
+	struct variant added = { g_hash_table_lookup(conditions->values, key),
+				 conditions->trial->side, conditions };
 
 	for (unsigned int i = first; i < MIN(variants->len, first + NEAR_MATCHES_TRIED); i++)
 		if (same(key, g_array_index(variants, struct variant, i).value, added.value))
@@ -101,20 +104,20 @@ static void add_side_variants(const struct search *search, const char *key, unsi
 	g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	const unsigned int first = variants->len;
 
-	for_each(const struct facts *, facts, search->facts) {
-		if (facts->trial->side != side || !facts_cover(facts, key))
+	for_each(const struct conditions *, conditions, search->conditions) {
+		if (conditions->trial->side != side || !conditions_cover(conditions, key))
 			continue;
 
-		char *value = g_hash_table_lookup(facts->values, key) ?: ABSENT;
+		char *value = g_hash_table_lookup(conditions->values, key) ?: ABSENT;
 		unsigned int *place = g_hash_table_lookup(places, value);
 
 		if (!place) {
 			place = NEW(unsigned int, 1);
-			*place = place_of(variants, first, key, facts);
+			*place = place_of(variants, first, key, conditions);
 			g_hash_table_insert(places, value, place);
 		}
 		g_ptr_array_add(g_array_index(variants, struct variant, *place).trials,
-				facts->trial);
+				conditions->trial);
 	}
 }
 
@@ -234,7 +237,7 @@ static bool list_diffs(const struct search *search, const char *key, const GArra
 	const struct variant *old = (void *)variants->data;
 	g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
 
-	if (!is_file(key) || search->comparison->options.redact || !watched_text(key, old))
+	if (!is_file(key) || search->redacted || !watched_text(key, old))
 		return false;
 	g_hash_table_add(shown, (void *)old->value);
 	for_each_value(const struct variant, other, variants) {
@@ -252,14 +255,14 @@ static bool list_diffs(const struct search *search, const char *key, const GArra
 	return g_hash_table_size(shown) == variants->len;
 }
 
-static enum finding_kind kind_of(const GArray *variants)
+static enum caveat_kind kind_of(const GArray *variants)
 {
 	const struct variant *all = (void *)variants->data;
 
 	for (unsigned int i = 1; i < variants->len; i++)
 		if (all[i].side == all[i - 1].side)
-			return FINDING_WITHIN;
-	return FINDING_BETWEEN;
+			return CAVEAT_WITHIN;
+	return CAVEAT_BETWEEN;
 }
 
 /* "60 -> 10" where two sides have one short value each; else NULL. */
@@ -268,7 +271,7 @@ static char *describe_change(const struct search *search, const char *key, const
 	const struct variant *all = (void *)variants->data;
 
 	if (is_file(key) || search->comparison->sides->len != 2 ||
-	    kind_of(variants) != FINDING_BETWEEN)
+	    kind_of(variants) != CAVEAT_BETWEEN)
 		return NULL;
 
 	g_autofree char *from = describe_value(key, all[0].value);
@@ -282,10 +285,10 @@ static char *describe_change(const struct search *search, const char *key, const
 static void report_difference(struct search *search, const char *key, const GArray *variants)
 {
 	const struct wording *wording = wording_of(key);
-	const bool hidden = search->comparison->options.redact && environment_is_private(key);
-	const enum finding_kind kind = kind_of(variants);
-	const bool pooled = kind == FINDING_WITHIN &&
-			    (streq(key, FACT_HOST) || g_str_has_prefix(key, FACT_TAG));
+	const bool hidden = search->redacted && environment_is_private(key);
+	const enum caveat_kind kind = kind_of(variants);
+	const bool pooled = kind == CAVEAT_WITHIN &&
+			    (streq(key, CONDITION_HOST) || g_str_has_prefix(key, CONDITION_TAG));
 	g_autofree char *change =
 		hidden ? g_strdup(" (redacted)") : describe_change(search, key, variants);
 	g_autoptr(GPtrArray) diffs = strings_new();
@@ -295,9 +298,9 @@ static void report_difference(struct search *search, const char *key, const GArr
 		for (unsigned int side = 0; side < search->comparison->sides->len; side++)
 			(pooled ? list_pooled : list_values)(search, key, variants, side, lines);
 	g_ptr_array_extend_and_steal(lines, g_steal_pointer(&diffs));
-	comparison_find(search->comparison, kind, search->group, lines, "%s%s%s%s", wording->noun,
-			key + strlen(wording->prefix), change ?: "",
-			pooled ? ", whose values were pooled; --group keeps them apart" : "");
+	comparison_add_caveat(search->comparison, kind, search->group, lines, "%s%s%s%s",
+			      wording->noun, key + strlen(wording->prefix), change ?: "",
+			      pooled ? ", whose values were pooled; --group keeps them apart" : "");
 }
 
 /* Whether the runs that have the key agree on it. */
@@ -336,16 +339,16 @@ static int by_wording(const void *left, const void *right)
 	return (int)(wording_of(a) - wording_of(b)) ?: strverscmp(a, b);
 }
 
-static GPtrArray *all_keys(const GPtrArray *all_facts)
+static GPtrArray *all_keys(const GPtrArray *all_conditions)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	GPtrArray *keys = g_ptr_array_new();
 
-	for_each(const struct facts *, facts, all_facts) {
+	for_each(const struct conditions *, conditions, all_conditions) {
 		GHashTableIter iterator;
 		void *key;
 
-		g_hash_table_iter_init(&iterator, facts->values);
+		g_hash_table_iter_init(&iterator, conditions->values);
 		while (g_hash_table_iter_next(&iterator, &key, NULL))
 			if (g_hash_table_add(seen, key) &&
 			    !g_str_has_prefix(key, ENVIRONMENT_WATCH_TEXT))
@@ -360,8 +363,8 @@ static void report_list(const struct search *search, const char *what, const GPt
 	g_autofree char *list = text_list(names, KEYS_LISTED);
 
 	if (names->len)
-		comparison_find(search->comparison, FINDING_BETWEEN, search->group, NULL, "%s: %s",
-				what, list);
+		comparison_add_caveat(search->comparison, CAVEAT_BETWEEN, search->group, NULL,
+				      "%s: %s", what, list);
 }
 
 static bool key_differs(const struct search *search, const char *key)
@@ -374,14 +377,15 @@ static bool key_differs(const struct search *search, const char *key)
 static int check_group(struct store *store, struct comparison *comparison,
 		       const struct compare_group *group, GPtrArray *unchecked)
 {
-	g_autoptr(GPtrArray) all_facts = NULL;
+	g_autoptr(GPtrArray) all_conditions = NULL;
 
-	TRY(facts_load(store, comparison, group, &all_facts));
+	TRY(conditions_load(store, comparison, group, &all_conditions));
 
-	g_autoptr(GPtrArray) keys = all_keys(all_facts);
+	g_autoptr(GPtrArray) keys = all_keys(all_conditions);
 	g_autoptr(GPtrArray) kernel_keys = g_ptr_array_new();
 	g_autoptr(GPtrArray) more_files = g_ptr_array_new();
-	struct search search = { comparison, group, all_facts, false, kernel_keys, more_files };
+	struct search search = { comparison, group,	  all_conditions, store_is_masked(store),
+				 false,	     kernel_keys, more_files };
 
 	search.kernels_differ =
 		key_differs(&search, "kernel.release") || key_differs(&search, "kernel.build");
@@ -389,9 +393,9 @@ static int check_group(struct store *store, struct comparison *comparison,
 		check_key(&search, key);
 	report_list(&search, "more watched files", more_files);
 	report_list(&search, "settings that not every kernel has", kernel_keys);
-	for_each(const struct facts *, facts, all_facts)
-		if (!facts->has_environment)
-			g_ptr_array_add(unchecked, facts->trial);
+	for_each(const struct conditions *, conditions, all_conditions)
+		if (!conditions->has_environment)
+			g_ptr_array_add(unchecked, conditions->trial);
 	return 0;
 }
 
@@ -405,7 +409,7 @@ int compare_environments(struct store *store, struct comparison *comparison)
 	g_autofree char *runs = trials_describe(unchecked);
 
 	if (unchecked->len)
-		comparison_find(comparison, FINDING_NOTE, NULL, NULL,
-				"the environment of %s, which was not recorded", runs);
+		comparison_add_caveat(comparison, CAVEAT_NOTE, NULL, NULL,
+				      "the environment of %s, which was not recorded", runs);
 	return 0;
 }

@@ -15,17 +15,12 @@ static const struct {
 	{ RESULT_IGNORED_ERRORS, "ended in an ignored error" },
 };
 
-bool counts_failures(const struct quantity *quantity)
-{
-	return quantity->is_score && result_counts_failures(quantity->name);
-}
-
 static double sum_of(const struct comparison *comparison, const struct trial *trial,
 		     const char *name, const char *phase)
 {
 	for_each(const struct quantity *, score, comparison->quantities)
 		if (streq(score->name, name) && g_strcmp0(score->phase, phase) == 0)
-			return trial_tally(trial, score).sum;
+			return trial_given(trial, score).sum;
 	return 0;
 }
 
@@ -48,10 +43,10 @@ static void flag_phase(const struct comparison *comparison, struct trial *trial,
 		       const struct quantity *done)
 {
 	const double failures = count_failures(comparison, trial, done->phase);
-	const double tried = trial_tally(trial, done).sum + failures;
+	const double tried = trial_given(trial, done).sum + failures;
 	g_autoptr(GString) fates = g_string_new(NULL);
 
-	if (!are_many(failures, trial_tally(trial, done).sum))
+	if (!are_many(failures, trial_given(trial, done).sum))
 		return;
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
 		const double count = sum_of(comparison, trial, kinds[i].name, done->phase);
@@ -68,16 +63,15 @@ static void flag_phase(const struct comparison *comparison, struct trial *trial,
 void compare_flag_failures(const struct comparison *comparison, struct trial *trial)
 {
 	for_each(const struct quantity *, score, comparison->quantities)
-		if (streq(score->name, RESULT_TRANSACTIONS) && trial_tally(trial, score).count)
+		if (streq(score->name, RESULT_TRANSACTIONS) && trial_given(trial, score).count)
 			flag_phase(comparison, trial, score);
 }
 
 static bool is_named(const struct comparison *comparison, const char *name)
 {
-	if (comparison->options.metrics)
-		for_each(const char *, glob, comparison->options.metrics)
-			if (!streq(glob, "*") && text_matches(glob, name))
-				return true;
+	for_each(const char *, glob, comparison->options.metrics)
+		if (!streq(glob, "*") && text_matches(glob, name))
+			return true;
 	return false;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyse/compare/steps.h"
+#include "analyse/run/findings.h"
 #include "base/units.h"
 
 /* A score this far out is flagged on weaker evidence, which a few runs can give. */
@@ -127,18 +128,30 @@ static void report_flags(struct comparison *comparison, const struct compare_gro
 
 	for (unsigned int i = 0; i < cell->len; i++) {
 		const struct trial *trial = cell->pdata[i];
-		g_autoptr(GString) phrases = g_string_new(NULL);
+		g_autofree char *phrases = text_join(trial->flags, "; ");
 
 		if (!trial->flags->len)
 			continue;
-		for_each(const char *, phrase, trial->flags)
-			g_string_append_printf(phrases, "%s%s", phrases->len ? "; " : "", phrase);
-		comparison_find(comparison, dropping ? FINDING_LEFT_OUT : FINDING_RUN, group, NULL,
-				"run %" PRId64 " (%s): %s", trial->pick->run->id,
-				comparison_side_name(comparison, trial->side), phrases->str);
+
+		comparison_add_caveat(comparison, dropping ? CAVEAT_LEFT_OUT : CAVEAT_RUN, group,
+				      NULL, "run %" PRId64 " (%s): %s", trial->pick->run->id,
+				      comparison_side_name(comparison, trial->side), phrases);
 		if (dropping)
 			g_ptr_array_remove_index(cell, i--);
 	}
+}
+
+/* What goes wrong in one phase, such as an OOM kill, spoils the others too. */
+static int flag_findings(struct store *store, struct trial *trial)
+{
+	scoped(pick_free) struct pick *whole = pick_whole_run(trial->pick->run);
+	g_autoptr(GPtrArray) findings = NULL;
+
+	TRY(findings_read(store, whole, &findings));
+	for_each(const struct finding *, finding, findings)
+		if (finding->spoils)
+			trial_flag(trial, "%s", finding->text->str);
+	return 0;
 }
 
 static int flag_group(struct store *store, struct comparison *comparison,
@@ -149,7 +162,7 @@ static int flag_group(struct store *store, struct comparison *comparison,
 		FALSE_ALARM_CHANCE / comparison->groups->len / group->cells->len / scores->len;
 
 	for_each(struct trial *, trial, trials) {
-		TRY(compare_flag_mishaps(store, trial));
+		TRY(flag_findings(store, trial));
 		compare_flag_failures(comparison, trial);
 	}
 	TRY(compare_probes(store, comparison, group));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whether the runs were measured alike. Probes cost time, so another set is another benchmark. */
 #include "analyse/compare/steps.h"
+#include "store/facts.h"
 
 enum {
 	PROBES_LISTED = 6
@@ -9,22 +10,16 @@ enum {
 /* The names of the probes that measured, in order, apart by spaces; NULL for an import. */
 static int read_probes(struct store *store, const struct trial *trial, char **names)
 {
-	scoped(query_end) struct query query = store_query(
-		store,
-		"SELECT name, status IN ('on', 'sampled') FROM probes WHERE run_id = ? ORDER BY 1",
-		"l", trial->pick->run->id);
-	g_autoptr(GString) list = g_string_new(NULL);
-	bool any = false;
+	g_autoptr(GPtrArray) measuring = g_ptr_array_new();
+	g_autoptr(GArray) probes = NULL;
 
-	while (query_next(&query)) {
-		any = true;
-		/* These go off with MGLRU itself, which is reported as the setting that it is. */
-		if (query_int(&query, 1) && !g_str_has_prefix(query_text(&query, 0), "mglru"))
-			g_string_append_printf(list, "%s%s", list->len ? " " : "",
-					       query_text(&query, 0));
-	}
-	*names = any ? g_strdup(list->str) : NULL;
-	return query.error;
+	TRY(store_probes(store, trial->pick->run, &probes));
+	/* MGLRU's go off with MGLRU itself, which is reported as the setting that it is. */
+	for_each_value(const struct probe_status, probe, probes)
+		if (probe->state < PROBE_OFF && !g_str_has_prefix(probe->name, "mglru"))
+			g_ptr_array_add(measuring, (void *)probe->name);
+	*names = probes->len ? text_join(measuring, " ") : NULL;
+	return 0;
 }
 
 static void append_extra(GString *out, const char *word, const char *names, const char *others)
@@ -110,10 +105,10 @@ int compare_probes(struct store *store, struct comparison *comparison,
 
 		g_autofree char *change = describe_change(of_baseline, of_variant);
 
-		comparison_find(comparison, FINDING_DOUBT, group, NULL,
-				"%s had another set of probes than %s (%s)",
-				comparison_side_name(comparison, side),
-				comparison_side_name(comparison, 0), change);
+		comparison_add_caveat(comparison, CAVEAT_DOUBT, group, NULL,
+				      "%s had another set of probes than %s (%s)",
+				      comparison_side_name(comparison, side),
+				      comparison_side_name(comparison, 0), change);
 	}
 	return 0;
 }

@@ -12,7 +12,7 @@ struct given {
 };
 
 /* Every value of one name, trial by trial. */
-struct score {
+struct given_score {
 	struct quantity quantity;
 	GArray *given;
 };
@@ -24,7 +24,7 @@ struct scores {
 
 static void score_free(void *data)
 {
-	struct score *score = data;
+	struct given_score *score = data;
 
 	g_free(score->quantity.name);
 	g_free(score->quantity.unit);
@@ -32,12 +32,12 @@ static void score_free(void *data)
 	g_free(score);
 }
 
-static struct score *find_score(struct scores *scores, const struct result *result)
+static struct given_score *find_score(struct scores *scores, const struct result *result)
 {
-	struct score *score = g_hash_table_lookup(scores->by_name, result->name);
+	struct given_score *score = g_hash_table_lookup(scores->by_name, result->name);
 
 	if (!score) {
-		score = NEW(struct score, 1);
+		score = NEW(struct given_score, 1);
 		score->quantity = (struct quantity){ .name = g_strdup(result->name),
 						     .is_score = true,
 						     .higher_is_better = result->higher_is_better };
@@ -57,34 +57,15 @@ static struct score *find_score(struct scores *scores, const struct result *resu
 
 static int read_results(struct store *store, struct trial *trial, struct scores *scores)
 {
-	const struct run *run = trial->pick->run;
-	scoped(query_end) struct query query = store_query(
-		store,
-		"SELECT name, value, unit, higher_is_better, phase_seq FROM results WHERE run_id = ?",
-		"l", run->id);
+	g_autoptr(GArray) results = NULL;
 
-	while (query_next(&query)) {
-		const struct result result = { query_text(&query, 0), query_double(&query, 1),
-					       query_text(&query, 2), query_int(&query, 3) };
-		const int64_t seq = query_int(&query, 4);
+	TRY(store_results(store, trial->pick->run, &results));
+	for_each_value(const struct stored_result, stored, results) {
+		const struct given given = { trial, stored->phase, stored->result.value };
 
-		if (!result.name || !isfinite(result.value) || seq < 1 || seq > run->phases->len)
-			continue;
-
-		const struct given given = { trial, run->phases->pdata[seq - 1], result.value };
-
-		g_array_append_val(find_score(scores, &result)->given, given);
+		g_array_append_val(find_score(scores, &stored->result)->given, given);
 	}
-	return query.error;
-}
-
-static double reduce(enum compare_reduce how, const GArray *values)
-{
-	const double *all = (void *)values->data;
-
-	if (how == REDUCE_MEDIAN)
-		return stats_median(all, values->len);
-	return stats_spread(all, values->len).mean * (how == REDUCE_SUM ? values->len : 1);
+	return 0;
 }
 
 /* A result is of a whole phase, so it says nothing of a part that was cut by time. */
@@ -96,8 +77,8 @@ static bool lies_in_pick(const struct given *given)
 	return false;
 }
 
-static void add_score(struct comparison *comparison, const struct score *score, const char *phase,
-		      const GArray *all)
+static void add_score(struct comparison *comparison, const struct given_score *score,
+		      const char *phase, const GArray *all)
 {
 	struct quantity named = score->quantity;
 	g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
@@ -109,15 +90,18 @@ static void add_score(struct comparison *comparison, const struct score *score, 
 
 	for_each_value(const struct given, given, all) {
 		g_array_append_val(values, given->value);
-		trial_add_to_tally(given->trial, quantity, given->value);
+		trial_add_given(given->trial, quantity, given->value);
 		if (given + 1 < end && given[1].trial == given->trial)
 			continue;
-		trial_set(given->trial, quantity, reduce(comparison->options.reduce, values));
+		trial_set(given->trial, quantity,
+			  reduce_values(comparison->options.op.reduce, values));
+		comparison->reduced |=
+			values->len > 1 && comparison_wants(comparison, quantity->name);
 		g_array_set_size(values, 0);
 	}
 }
 
-static bool is_in_chosen_phase(const struct comparison *comparison, const struct score *score)
+static bool is_in_chosen_phase(const struct comparison *comparison, const struct given_score *score)
 {
 	if ((!comparison_phase(comparison) && sides_share_phase(comparison)) ||
 	    streq(score->quantity.name, RESULT_ELAPSED))
@@ -128,7 +112,7 @@ static bool is_in_chosen_phase(const struct comparison *comparison, const struct
 	return false;
 }
 
-static void add_chosen_phase(struct comparison *comparison, const struct score *score)
+static void add_chosen_phase(struct comparison *comparison, const struct given_score *score)
 {
 	g_autoptr(GArray) inside = g_array_new(false, false, sizeof(struct given));
 
@@ -139,7 +123,7 @@ static void add_chosen_phase(struct comparison *comparison, const struct score *
 		add_score(comparison, score, comparison_phase(comparison), inside);
 }
 
-static bool spans_phases(const struct score *score)
+static bool spans_phases(const struct given_score *score)
 {
 	const struct given *previous = NULL;
 
@@ -153,7 +137,7 @@ static bool spans_phases(const struct score *score)
 }
 
 /* The score of a warm-up must not be averaged with that of the timed part. */
-static void add_phase_by_phase(struct comparison *comparison, const struct score *score)
+static void add_phase_by_phase(struct comparison *comparison, const struct given_score *score)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autoptr(GHashTable) by_phase =
@@ -185,7 +169,7 @@ static GPtrArray *repeated_trials(const GPtrArray *trials)
 	return repeated;
 }
 
-static int rank(const struct score *score)
+static int rank(const struct given_score *score)
 {
 	return counts_failures(&score->quantity) ? 2 : streq(score->quantity.name, RESULT_ELAPSED);
 }
@@ -193,7 +177,7 @@ static int rank(const struct score *score)
 /* The first score leads a report. The sort is stable, so the others stay in the order given. */
 static int by_rank(const void *a, const void *b)
 {
-	return rank(*(struct score *const *)a) - rank(*(struct score *const *)b);
+	return rank(*(struct given_score *const *)a) - rank(*(struct given_score *const *)b);
 }
 
 int compare_load_scores(struct store *store, struct comparison *comparison)
@@ -208,24 +192,25 @@ int compare_load_scores(struct store *store, struct comparison *comparison)
 	const bool within_runs = repeated->len && !sides_share_phase(comparison);
 
 	if (repeated->len && !within_runs)
-		comparison_find(comparison, FINDING_DOUBT, NULL, NULL, "%s: on more than one side",
-				repeated_runs);
+		comparison_add_caveat(comparison, CAVEAT_DOUBT, NULL, NULL,
+				      "%s: on more than one side", repeated_runs);
 	for_each(struct trial *, trial, trials)
 		TRY(read_results(store, trial, &scores));
 	g_ptr_array_sort(in_order, by_rank);
 
-	const struct score *done = g_hash_table_lookup(by_name, RESULT_TRANSACTIONS);
+	const struct given_score *done = g_hash_table_lookup(by_name, RESULT_TRANSACTIONS);
 
-	for_each(const struct score *, score, in_order) {
+	for_each(const struct given_score *, score, in_order) {
 		/* Failures go by the phases of the work that they are a share of. */
-		const struct score *guide =
+		const struct given_score *guide =
 			done && counts_failures(&score->quantity) ? done : score;
 
 		if (score->quantity.mixed)
-			comparison_find(comparison, FINDING_DOUBT, NULL, NULL,
-					"%s is not tested: the runs disagree on its unit, or on "
-					"whether higher is better",
-					score->quantity.name);
+			comparison_add_caveat(
+				comparison, CAVEAT_DOUBT, NULL, NULL,
+				"%s is not tested: the runs disagree on its unit, or on "
+				"whether higher is better",
+				score->quantity.name);
 		if (is_in_chosen_phase(comparison, guide))
 			add_chosen_phase(comparison, score);
 		else if (within_runs)

@@ -14,23 +14,23 @@ int compare_flag_runs(struct store *store, struct comparison *comparison);
 /* Part of that: flags runs with other probes than their side, and notes sides that differ. */
 int compare_probes(struct store *store, struct comparison *comparison,
 		   const struct compare_group *group);
-/* Part of that: flags runs by their kills, status and events, and by the work that failed. */
-int compare_flag_mishaps(struct store *store, struct trial *trial);
+/* Part of that: flags a run by the work that failed. */
 void compare_flag_failures(const struct comparison *comparison, struct trial *trial);
 /* Part of that: flags the runs of a side that gave a score more or less often than is usual. */
 void compare_flag_value_counts(struct comparison *comparison, const struct compare_group *group,
 			       unsigned int side, const GPtrArray *peers, const GPtrArray *scores);
-/* Adds a finding for each score that drifts from run to run. */
+/* Adds a caveat for each score that drifts from run to run. */
 void compare_find_trends(struct comparison *comparison);
-/* Adds a finding for each setting, file, executable, tag and host that differs. */
+/* Adds a caveat for each setting, file, executable, tag and host that differs. */
 int compare_environments(struct store *store, struct comparison *comparison);
 /* Adds a quantity for each figure of telemetry, and each trial's value. */
 int compare_load_telemetry(struct store *store, struct comparison *comparison);
 /* Fills the rows. */
 void compare_test_all(struct comparison *comparison);
 
-/* The result that `run` gives every run: its length. */
-#define RESULT_ELAPSED "elapsed"
+/* comparison.c has the rest. */
+
+struct comparison *comparison_new(const struct compare_options *options);
 
 /* The chance of a false alarm in a whole comparison of normal scores, for each kind of alarm. */
 #define FALSE_ALARM_CHANCE 0.01
@@ -42,7 +42,7 @@ enum {
 };
 
 /* The values that a run gave for a score, before they were reduced to one. */
-struct tally {
+struct given_values {
 	unsigned int count;
 	double sum;
 };
@@ -53,9 +53,9 @@ void trial_free(struct trial *trial);
 void trial_set(struct trial *trial, const struct quantity *quantity, double value);
 /* It was measured, but is a share or a percentile of nothing. */
 void trial_set_empty(struct trial *trial, const struct quantity *quantity);
-void trial_add_to_tally(struct trial *trial, const struct quantity *score, double value);
-struct tally trial_tally(const struct trial *trial, const struct quantity *score);
-void trial_flag(struct trial *trial, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void trial_add_given(struct trial *trial, const struct quantity *score, double value);
+struct given_values trial_given(const struct trial *trial, const struct quantity *score);
+#define trial_flag(flagged, ...) strings_add(((struct trial *)(flagged))->flags, __VA_ARGS__)
 /* A new array of the trials of one group, or with NULL of all, side by side. */
 GPtrArray *comparison_trials(const struct comparison *comparison,
 			     const struct compare_group *group);
@@ -74,22 +74,13 @@ GPtrArray *comparison_main_scores(const struct comparison *comparison);
 /* Whether --metric lets a name through. */
 bool comparison_wants(const struct comparison *comparison, const char *name);
 
-void comparison_start_findings(struct comparison *comparison);
 /*
- * Adds a finding for a group, or with NULL a general one. It takes over `lines`, which may be NULL.
- * A finding that another group has already is shared with it.
+ * Adds a caveat for a group, or with NULL a general one. It takes over `lines`, which may be NULL.
+ * A caveat that another group has already is shared with it.
  */
-void comparison_find(struct comparison *comparison, enum finding_kind kind,
-		     const struct compare_group *group, GPtrArray *lines, const char *format, ...)
-	G_GNUC_PRINTF(5, 6);
+void comparison_add_caveat(struct comparison *comparison, enum caveat_kind kind,
+			   const struct compare_group *group, GPtrArray *lines, const char *format,
+			   ...) G_GNUC_PRINTF(5, 6);
 
 /* "run 7" or "runs 1-3, 7", from an array of `struct trial`. */
 char *trials_describe(const GPtrArray *trials);
-
-static inline GPtrArray *strings_new(void)
-{
-	return g_ptr_array_new_with_free_func(g_free);
-}
-
-/* Adds a copy to an array of strings that is kept in natural order, unless it is there. */
-void strings_add_sorted(GPtrArray *strings, const char *text);

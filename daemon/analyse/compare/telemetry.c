@@ -3,34 +3,12 @@
 #include <math.h>
 
 #include "analyse/compare/steps.h"
+#include "analyse/metrics.h"
 #include "analyse/run/cgroup_sum.h"
-#include "analyse/run/measure.h"
-#include "analyse/work.h"
-
-#define FULL_COVERAGE 0.999
+#include "analyse/run/scores.h"
 
 enum {
 	NAMES_LISTED = 8
-};
-
-/* Metrics and derived figures. The list is short, as each further test costs the others power. */
-static const char *const main_telemetry[] = {
-	"reclaim.direct.ns",	"reclaim.direct.p99_ns",
-	"reclaim.memcg.ns",	"reclaim.memcg.p99_ns",
-	"reclaim.kswapd.ns",	"allocation_stalls",
-	"vmstat.compact_stall", "lru_lock.wait_ns",
-	"pages.scanned",	"pages.reclaimed",
-	"reclaim.efficiency",	"pages.refaulted",
-	"vmstat.pswpin",	"vmstat.pswpout",
-	"memcg.pswpin",		"memcg.pswpout",
-	"vmstat.pgfault",	"vmstat.pgmajfault",
-	"memcg.pgfault",	"memcg.pgmajfault",
-	"fault.all.ns",		"fault.all.p99_ns",
-	"fault.anon.count",	"pressure.memory.some",
-	"pressure.memory.full", "pressure.io.some",
-	"memory.anon",		"memory.file",
-	"cpu.system_share",	"cpu.steal_share",
-	"disk.read_bytes",	NULL,
 };
 
 struct loader {
@@ -45,107 +23,97 @@ struct loader {
 	unsigned int most_cgroups;
 };
 
-/* One figure of one run. */
-struct reading {
-	const char *name;
-	const char *unit;
-	bool is_amount;
-	struct figure figure;
-};
-
-static const struct quantity *quantity_for(struct loader *loader, const struct reading *reading)
+static bool is_wanted(const struct comparison *comparison, const char *name)
 {
-	struct comparison *comparison = loader->comparison;
+	const struct figure *figure = figure_find(name);
+
+	return comparison->options.metrics ? comparison_wants(comparison, name)
+					   : figure && figure->compared;
+}
+
+static const struct quantity *quantity_for(struct loader *loader, const char *name,
+					   const struct measure *measure)
+{
+	const char *per = loader->comparison->options.op.result ? OP_UNIT : "s";
 	void *quantity = NULL;
 
-	if (g_hash_table_lookup_extended(loader->quantities, reading->name, NULL, &quantity))
+	if (g_hash_table_lookup_extended(loader->quantities, name, NULL, &quantity))
 		return quantity;
-	if (comparison->options.metrics ? comparison_wants(comparison, reading->name)
-					: g_strv_contains(main_telemetry, reading->name)) {
-		const char *per = comparison->options.per ? WORK_UNIT : "s";
-		g_autofree char *divided = g_strconcat(reading->unit ?: "events", "/",
-						       loader->per_run ? "run" : per, NULL);
 
-		quantity = comparison_add_quantity(
-			comparison,
-			&(struct quantity){ .name = (char *)reading->name,
-					    .phase = (char *)loader->phase,
-					    .scope = (char *)(loader->glob ?: SCOPE_SYSTEM),
-					    .unit = reading->is_amount ? divided
-								       : (char *)reading->unit });
-	}
-	g_hash_table_insert(loader->quantities, (void *)reading->name, quantity);
+	g_autofree char *unit = measure->kind == FIGURE_AMOUNT
+					? g_strconcat(measure->unit ?: "events", "/",
+						      loader->per_run ? "run" : per, NULL)
+					: g_strdup(measure->unit);
+	const struct quantity named = { (char *)name, (char *)loader->phase,
+					(char *)(loader->glob ?: SCOPE_SYSTEM), unit };
+
+	if (is_wanted(loader->comparison, name))
+		quantity = comparison_add_quantity(loader->comparison, &named);
+	g_hash_table_insert(loader->quantities, (void *)name, quantity);
 	return quantity;
 }
 
-static void take(struct loader *loader, struct trial *trial, const struct reading *reading,
-		 double work_rate)
+static void take(struct loader *loader, struct trial *trial, const char *name,
+		 struct measure measure, double ops_rate)
 {
-	const struct figure *figure = &reading->figure;
-	const struct quantity *quantity = figure->measured ? quantity_for(loader, reading) : NULL;
+	const struct quantity *quantity =
+		measure.measured ? quantity_for(loader, name, &measure) : NULL;
 
 	if (!quantity)
 		return;
-	if (reading->is_amount && !loader->per_run)
-		trial_set(trial, quantity, figure->value / figure->seconds / work_rate);
-	else if (isnan(figure->value))
+	if (measure.kind == FIGURE_AMOUNT && !loader->per_run)
+		trial_set(trial, quantity, measure.value / measure.seconds / ops_rate);
+	else if (isnan(measure.value))
 		trial_set_empty(trial, quantity);
 	else
-		trial_set(trial, quantity, figure->value);
-	if (figure->coverage < FULL_COVERAGE)
-		strings_add_sorted(loader->sampled, reading->name);
+		trial_set(trial, quantity, measure.value);
+	if (measure_is_sampled(&measure))
+		strings_add_sorted(loader->sampled, name);
 }
 
 /* Imports also keep averages since boot, and facts about a profile. */
 static bool is_of_run(const struct metric *metric)
 {
-	return !g_str_has_prefix(metric->name, "initial.") &&
-	       !g_str_has_prefix(metric->name, "perf.");
+	return !metric_is_initial(metric->name) && !g_str_has_prefix(metric->name, "perf.");
 }
 
-static void take_all(struct loader *loader, struct trial *trial, const struct scope_totals *scope,
-		     double work_rate)
+static void take_all(struct loader *loader, struct trial *trial, const struct cgroup_sum *sum,
+		     double ops_rate)
 {
-	scoped(summary_free) struct summary *summary = summary_new(scope->totals, scope->scope);
+	const GPtrArray *figures = figures_all();
 
-	for (enum figure_id id = 0; id < FIGURES; id++) {
-		const struct figure_info *info = figure_info(id);
-
-		take(loader, trial,
-		     &(struct reading){ info->name, info->unit, info->kind == FIGURE_IS_AMOUNT,
-					summary->figures[id] },
-		     work_rate);
-	}
-	for_each_value(const struct total, total, scope->totals) {
+	for_each(const struct figure *, figure, figures)
+		if (figure->description)
+			take(loader, trial, figure->name, measure_figure(sum->scope, figure),
+			     ops_rate);
+	for_each_value(const struct total, total, sum->totals->all) {
 		const struct metric *metric = total->series->metric;
 
 		if (metric->kind == METRIC_HISTOGRAM || !is_of_run(metric))
 			continue;
 
-		struct reading reading = { metric->name, metric->unit,
-					   metric->kind == METRIC_COUNTER,
-					   summary_metric(summary, metric->name) };
+		struct measure measure = measure_named(sum->scope, metric->name);
 
 		/* A metric keeps the unit that it has in the views. */
-		reading.figure.value = total->value;
-		take(loader, trial, &reading, work_rate);
+		measure.value = total->value;
+		measure.unit = metric->unit;
+		take(loader, trial, metric->name, measure, ops_rate);
 	}
 }
 
 static int load_trial(struct loader *loader, struct trial *trial)
 {
-	const struct compare_options *options = &loader->comparison->options;
-	scoped(scope_totals_clear) struct scope_totals scope = {};
-	double work_rate = 1;
+	const struct op op = loader->comparison->options.op;
+	scoped(cgroup_sum_clear) struct cgroup_sum sum = {};
+	double ops_rate = 1;
 
-	if (options->per)
-		TRY(work_per_second(loader->store, trial->pick, options->per,
-				    options->reduce == REDUCE_SUM, &work_rate));
-	TRY(scope_totals_read(loader->store, trial->pick, loader->glob, &scope));
-	if (isnan(work_rate) && scope.totals->len)
+	if (op.result)
+		TRY(ops_per_second(loader->store, trial->pick, op, &ops_rate));
+	TRY(cgroup_sum_read(loader->store, trial->pick, loader->glob, &sum));
+	if (isnan(ops_rate) && sum.totals->all->len)
 		g_ptr_array_add(loader->without_work, trial);
-	loader->most_cgroups = MAX(loader->most_cgroups, scope.cgroups);
-	take_all(loader, trial, &scope, work_rate);
+	loader->most_cgroups = MAX(loader->most_cgroups, sum.cgroups);
+	take_all(loader, trial, &sum, ops_rate);
 	return 0;
 }
 
@@ -168,7 +136,7 @@ static int fail_without_cgroups(struct store *store, const struct trial *trial, 
 static int check_per(const struct loader *loader, const GPtrArray *trials)
 {
 	struct comparison *comparison = loader->comparison;
-	const char *per = comparison->options.per;
+	const char *per = comparison->options.op.result;
 	g_autoptr(GPtrArray) names = strings_new();
 	g_autofree char *runs = trials_describe(loader->without_work);
 
@@ -178,15 +146,15 @@ static int check_per(const struct loader *loader, const GPtrArray *trials)
 
 	g_autofree char *list = text_list(names, NAMES_LISTED);
 
-	if (!g_ptr_array_find_with_equal_func(names, per, g_str_equal, NULL))
+	if (!strings_contain(names, per))
 		return fail(-ENOENT, "--per: no run has the result '%s'. Their results are: %s",
 			    per, list);
 	if (loader->without_work->len == trials->len)
 		return fail(-ENOENT, "--per: no run has a '%s' above zero in the chosen phase",
 			    per);
 	if (loader->without_work->len)
-		comparison_find(comparison, FINDING_LEFT_OUT, NULL, NULL,
-				"%s, from the counters: no '%s' to divide by", runs, per);
+		comparison_add_caveat(comparison, CAVEAT_LEFT_OUT, NULL, NULL,
+				      "%s, from the counters: no '%s' to divide by", runs, per);
 	return 0;
 }
 
@@ -202,8 +170,7 @@ static char *describe_span(const struct loader *loader, const GPtrArray *trials)
 		return g_strdup_printf("in %s%s", *loader->phase == '+' ? "" : "phase ",
 				       loader->phase);
 	for_each(const struct phase *, phase, run->phases)
-		if (names->len <= NAMES_LISTED &&
-		    !g_ptr_array_find_with_equal_func(names, phase->name, g_str_equal, NULL))
+		if (names->len <= NAMES_LISTED && !strings_contain(names, phase->name))
 			g_ptr_array_add(names, phase->name);
 
 	g_autofree char *list = text_list(names, UINT_MAX);
@@ -215,23 +182,19 @@ static char *describe_span(const struct loader *loader, const GPtrArray *trials)
 static void add_notes(const struct loader *loader, const GPtrArray *trials)
 {
 	GPtrArray *notes = loader->comparison->telemetry_notes;
-	const char *per = loader->comparison->options.per;
+	const char *per = loader->comparison->options.op.result;
 	g_autofree char *span = describe_span(loader, trials);
 	g_autofree char *sampled = text_list(loader->sampled, NAMES_LISTED);
 
 	if (loader->most_cgroups > 1)
-		g_ptr_array_add(notes,
-				g_strdup_printf("Figures are for %s (up to %u cgroups a run), %s.",
-						loader->glob, loader->most_cgroups, span));
+		strings_add(notes, "Figures are for %s (up to %u cgroups a run), %s.", loader->glob,
+			    loader->most_cgroups, span);
 	else
-		g_ptr_array_add(notes, g_strdup_printf("Figures are for %s, %s.",
-						       loader->glob ?: "the system", span));
+		strings_add(notes, "Figures are for %s, %s.", loader->glob ?: "the system", span);
 	if (per)
-		g_ptr_array_add(notes, g_strdup_printf("An " WORK_UNIT
-						       " is one unit of the work behind %s.",
-						       per));
+		strings_add(notes, "An " OP_UNIT " is one unit of the work behind %s.", per);
 	if (loader->sampled->len)
-		g_ptr_array_add(notes, g_strdup_printf("Sampled, and so estimates: %s.", sampled));
+		strings_add(notes, "Sampled, and so estimates: %s.", sampled);
 }
 
 static void note_untimed(struct loader *loader, const GPtrArray *trials)
@@ -244,15 +207,14 @@ static void note_untimed(struct loader *loader, const GPtrArray *trials)
 
 	g_autofree char *runs = trials_describe(untimed);
 
-	loader->per_run = untimed->len == trials->len && !loader->comparison->options.per;
+	loader->per_run = untimed->len == trials->len && !loader->comparison->options.op.result;
 	if (loader->per_run)
-		g_ptr_array_add(
+		strings_add(
 			loader->comparison->telemetry_notes,
-			g_strdup(
-				"The runs have no times, so counters are totals; those compare only if the runs were equally long."));
+			"The runs have no times, so counters are totals; those compare only if the runs were equally long.");
 	else if (untimed->len)
-		comparison_find(
-			loader->comparison, FINDING_LEFT_OUT, NULL, NULL,
+		comparison_add_caveat(
+			loader->comparison, CAVEAT_LEFT_OUT, NULL, NULL,
 			"%s, from the counters: imported without times, so there are no rates",
 			runs);
 }
@@ -267,7 +229,7 @@ int compare_load_telemetry(struct store *store, struct comparison *comparison)
 	struct loader loader = {
 		.store = store,
 		.comparison = comparison,
-		.glob = scope && !streq(scope, SCOPE_SYSTEM) ? scope : NULL,
+		.glob = scope,
 		.phase = comparison_phase(comparison),
 		.quantities = quantities,
 		.sampled = sampled,
@@ -281,7 +243,7 @@ int compare_load_telemetry(struct store *store, struct comparison *comparison)
 		TRY(load_trial(&loader, trial));
 	if (loader.glob && !loader.most_cgroups)
 		return fail_without_cgroups(store, trials->pdata[0], scope);
-	if (comparison->options.per)
+	if (comparison->options.op.result)
 		TRY(check_per(&loader, trials));
 	add_notes(&loader, trials);
 	return 0;

@@ -35,8 +35,8 @@ static bool report(struct comparison *comparison, const struct compare_group *gr
 
 	if (!(trend.p < alpha && fabs(trend.slope) > NOTABLE_SHARE))
 		return false;
-	comparison_find(
-		comparison, FINDING_DOUBT, group, NULL,
+	comparison_add_caveat(
+		comparison, CAVEAT_DOUBT, group, NULL,
 		"a trend over run order: %s %s by %.1f%% from the first run of %s to the last",
 		label, trend.slope > 0 ? "rises" : "falls", 100 * fabs(trend.slope), whose);
 	return true;

@@ -10,7 +10,7 @@ static GHashTable *runs_by_count(const GPtrArray *trials, const struct quantity 
 
 	*runs = 0;
 	for_each(const struct trial *, trial, trials) {
-		void *count = GUINT_TO_POINTER(trial_tally(trial, score).count);
+		void *count = GUINT_TO_POINTER(trial_given(trial, score).count);
 		const unsigned int before = GPOINTER_TO_UINT(g_hash_table_lookup(table, count));
 
 		if (!count)
@@ -29,7 +29,7 @@ static unsigned int common_count(const GPtrArray *cell, const GPtrArray *voters,
 	g_autoptr(GHashTable) table = runs_by_count(voters, score, &runs);
 
 	for_each(const struct trial *, trial, cell) {
-		const unsigned int count = trial_tally(trial, score).count;
+		const unsigned int count = trial_given(trial, score).count;
 
 		if (2 * GPOINTER_TO_UINT(g_hash_table_lookup(table, GUINT_TO_POINTER(count))) >=
 		    runs)
@@ -60,14 +60,14 @@ static void note_range(struct comparison *comparison, const struct compare_group
 	unsigned int least = UINT_MAX, most = 0;
 
 	for_each(const struct trial *, trial, cell) {
-		const unsigned int count = trial_tally(trial, score).count;
+		const unsigned int count = trial_given(trial, score).count;
 
 		least = MIN(least, count ?: least);
 		most = MAX(most, count);
 	}
 	if (least < most)
-		comparison_find(
-			comparison, FINDING_DOUBT, group, NULL,
+		comparison_add_caveat(
+			comparison, CAVEAT_DOUBT, group, NULL,
 			"some runs of %s have fewer values of %s than others: from %u to %u",
 			comparison_side_name(comparison, side), label, least, most);
 }
@@ -78,7 +78,7 @@ static void flag_counts(struct trial *trial, const GPtrArray *scores, const unsi
 	g_autoptr(GPtrArray) odd = strings_new();
 
 	for (unsigned int i = 0; i < scores->len; i++) {
-		const unsigned int count = trial_tally(trial, scores->pdata[i]).count;
+		const unsigned int count = trial_given(trial, scores->pdata[i]).count;
 
 		if (!count || !usual[i] || count == usual[i] || (count < usual[i]) != fewer)
 			continue;

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "analyse/profile/steps.h"
+#include "analyse/run/scores.h"
 #include "analyse/stats.h"
-#include "analyse/work.h"
 #include "base/text.h"
 
 #define FALSE_DISCOVERY_RATE 0.05
@@ -15,7 +15,7 @@
 const char *const diff_verdict_names[] = { "unknown", "unclear", "more", "less", "new", "gone" };
 
 /* One row's cost on one side, summed up run by run in Welford's way. */
-struct tally {
+struct row_cost {
 	double weight;
 	double rounding;    /* how far that may be off */
 	double hidden;	    /* how much more it may be, in rows that tables were cut short of */
@@ -23,10 +23,12 @@ struct tally {
 	double in_run;
 	double mean;
 	double squares;
+	double *by_run; /* each run's cost, where a rank test needs them; else NULL */
 };
 
-struct tallies {
-	struct tally *of[MEASURES]; /* by row, and then one for everything */
+struct side_costs {
+	struct row_cost *of[MEASURES]; /* by row, and then one for everything */
+	double *by_run;		       /* what the rows' arrays are part of */
 	double exposure; /* the weight that a cost of 1 would have given, over all runs */
 };
 
@@ -45,7 +47,7 @@ static int fail_without_samples(const struct profile_diff *diff)
 	if (names->len)
 		return fail(-ENODATA, "no sample is in %s '%s'; there are: %s",
 			    by_cgroup ? "the cgroup" : "a process named",
-			    by_cgroup ? diff->options.cgroup : diff->options.comm, list);
+			    by_cgroup ? diff->options.scope : diff->options.comm, list);
 	if (diff->options.kernel_only || diff->options.user_only)
 		return fail(-ENODATA, "neither side has a sample in %s",
 			    diff->options.kernel_only ? "the kernel" : "user space");
@@ -97,7 +99,7 @@ static struct knowledge knowledge_of(const struct diff_state *state)
 static void name_unit(struct profile_diff *diff, bool per_second)
 {
 	const struct diff_state *state = diff->state;
-	const char *per = diff->options.per ? WORK_UNIT : per_second ? "second" : "run";
+	const char *per = diff->options.op.result ? OP_UNIT : per_second ? "second" : "run";
 	const char *amount =
 		diff->sides[SIDE_A].profile->unit == WEIGHT_SAMPLES ? "samples" : "weight";
 
@@ -107,11 +109,11 @@ static void name_unit(struct profile_diff *diff, bool per_second)
 		return;
 	}
 	if (state->timed)
-		amount = diff->options.per ? "us" : "ms";
+		amount = diff->options.op.result ? "us" : "ms";
 	diff->unit = g_strdup_printf("%s/%s", amount, streq(per, "second") ? "s" : per);
 	if (state->timed)
-		amount =
-			diff->options.per ? "microseconds of CPU time" : "milliseconds of CPU time";
+		amount = diff->options.op.result ? "microseconds of CPU time"
+						 : "milliseconds of CPU time";
 	diff->unit_text = g_strdup_printf("%s per %s", amount, per);
 }
 
@@ -120,11 +122,11 @@ static int choose_unit(struct profile_diff *diff)
 	struct diff_state *state = diff->state;
 	const struct knowledge known = knowledge_of(state);
 	const bool unlike = known.any_cpu_time != known.all_cpu_time ||
-			    (!diff->options.per && known.any_seconds != known.all_seconds) ||
+			    (!diff->options.op.result && known.any_seconds != known.all_seconds) ||
 			    (!known.all_cpu_time && diff->sides[SIDE_A].profile->unit !=
 							    diff->sides[SIDE_B].profile->unit);
 
-	if (unlike && diff->options.per)
+	if (unlike && diff->options.op.result)
 		return fail(-EINVAL,
 			    "the profiles' weights are not of one kind, so only their shares "
 			    "can be compared; leave out --per");
@@ -138,7 +140,7 @@ static int choose_unit(struct profile_diff *diff)
 					    side_letter(side));
 			if (state->shares)
 				run->scale = 100 / run->weight;
-			else if (diff->options.per)
+			else if (diff->options.op.result)
 				run->scale = (state->timed ? 1e-3 : 1) / run->work;
 			else
 				run->scale = (state->timed ? 1e-6 : 1) /
@@ -198,10 +200,10 @@ static int find_paths(struct profile_diff *diff)
 	return 0;
 }
 
-static void count(struct tally *tally, double weight, double cost)
+static void count(struct row_cost *sums, double weight, double cost)
 {
-	tally->weight += weight;
-	tally->in_run += cost;
+	sums->weight += weight;
+	sums->in_run += cost;
 }
 
 /*
@@ -209,15 +211,15 @@ static void count(struct tally *tally, double weight, double cost)
  * It is NULL if the run's totals don't come from its stacks.
  */
 static void count_stack(const struct profile_diff *diff, enum diff_side side,
-			const struct run_stack *entry, double cost, struct tallies *tallies,
+			const struct run_stack *entry, double cost, struct side_costs *costs,
 			const struct run_stack **counted_in)
 {
 	const struct side_state *state = &diff->state->sides[side];
 	const struct stack *stack = diff->sides[side].profile->stacks->pdata[entry->stack];
-	struct tally *self = tallies->of[MEASURE_SELF], *total = tallies->of[MEASURE_TOTAL];
+	struct row_cost *self = costs->of[MEASURE_SELF], *total = costs->of[MEASURE_TOTAL];
 
 	count(&self[diff->state->names->frames->len], entry->weight, cost);
-	if (diff->options.callers) {
+	if (state->path_of) {
 		const unsigned int row = state->path_of[entry->stack];
 
 		if (row != NO_ROW)
@@ -249,7 +251,7 @@ static double amount_per_weight(const struct profile_diff *diff, enum diff_side 
 }
 
 static void count_totals(const struct profile_diff *diff, enum diff_side side,
-			 const struct diff_run *run, struct tally *tallies)
+			 const struct diff_run *run, struct row_cost *costs)
 {
 	const GPtrArray *names = diff->state->names->frames;
 	const struct table_cut *cut = &run->cut;
@@ -261,7 +263,7 @@ static void count_totals(const struct profile_diff *diff, enum diff_side side,
 	for_each_value(const struct run_total, total, run->totals) {
 		const unsigned int row = diff->state->sides[side].function_of[total->frame];
 
-		count(&tallies[row], total->weight,
+		count(&costs[row], total->weight,
 		      run->scale * (diff->state->timed ? total->cpu_ns : total->weight));
 		listed[row]++;
 	}
@@ -271,47 +273,55 @@ static void count_totals(const struct profile_diff *diff, enum diff_side side,
 			cut->other_weight +
 			cut->row_weight * (cut->commands - MIN(listed[row], cut->commands));
 
-		tallies[row].rounding += run->rounding * MAX(listed[row], 1);
-		tallies[row].hidden += hidden;
-		tallies[row].hidden_cost += hidden > 0 ? hidden * mean_cost_per_weight : 0;
+		costs[row].rounding += run->rounding * MAX(listed[row], 1);
+		costs[row].hidden += hidden;
+		costs[row].hidden_cost += hidden > 0 ? hidden * mean_cost_per_weight : 0;
 		if (lacks_shares ||
 		    (!listed[row] && (cut->exists || streq(name->function, FUNCTION_UNKNOWN))))
-			count(&tallies[row], NAN, NAN);
+			count(&costs[row], NAN, NAN);
 	}
 }
 
-static void end_run(struct tally *tallies, unsigned int count, unsigned int runs)
+static void end_run(struct row_cost *costs, unsigned int count, unsigned int runs)
 {
-	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
-		const double step = tally->in_run - tally->mean;
+	for (struct row_cost *sums = costs; sums < costs + count; sums++) {
+		const double step = sums->in_run - sums->mean;
 
-		tally->mean += step / runs;
-		tally->squares += step * (tally->in_run - tally->mean);
-		tally->in_run = 0;
+		sums->mean += step / runs;
+		sums->squares += step * (sums->in_run - sums->mean);
+		if (sums->by_run)
+			sums->by_run[runs - 1] = sums->in_run;
+		sums->in_run = 0;
 	}
 }
 
-static struct tallies tally_side(const struct profile_diff *diff, enum diff_side side)
+static struct side_costs add_up_side(const struct profile_diff *diff, enum diff_side side)
 {
 	const unsigned int rows = diff->state->names->frames->len + 1;
 	g_autofree const struct run_stack **counted_in = NEW(const struct run_stack *, rows);
-	struct tallies tallies = { { NEW(struct tally, rows), NEW(struct tally, rows) } };
+	struct side_costs costs = { { NEW(struct row_cost, rows), NEW(struct row_cost, rows) } };
+	const size_t all_runs = diff->sides[side].runs;
 	unsigned int runs = 0;
+
+	if (diff->options.test == TEST_MANN_WHITNEY)
+		costs.by_run = NEW(double, all_runs *rows *MEASURES);
+	for (size_t i = 0; costs.by_run && i < (size_t)rows * MEASURES; i++)
+		costs.of[i / rows][i % rows].by_run = costs.by_run + i * all_runs;
 
 	for_each_value(const struct diff_run, run, diff->state->sides[side].runs) {
 		for_each_value(const struct run_stack, entry, run->stacks)
 			count_stack(diff, side, entry,
 				    run->scale *
 					    (diff->state->timed ? entry->cpu_ns : entry->weight),
-				    &tallies, run->totals ? NULL : counted_in);
+				    &costs, run->totals ? NULL : counted_in);
 		if (run->totals)
-			count_totals(diff, side, run, tallies.of[MEASURE_TOTAL]);
+			count_totals(diff, side, run, costs.of[MEASURE_TOTAL]);
 		runs++;
 		for (int measure = 0; measure < MEASURES; measure++)
-			end_run(tallies.of[measure], rows, runs);
-		tallies.exposure += 1 / (run->scale * amount_per_weight(diff, side, run));
+			end_run(costs.of[measure], rows, runs);
+		costs.exposure += 1 / (run->scale * amount_per_weight(diff, side, run));
 	}
-	return tallies;
+	return costs;
 }
 
 static bool has_counts(const struct profile_diff *diff)
@@ -321,15 +331,15 @@ static bool has_counts(const struct profile_diff *diff)
 }
 
 /* The lower side takes what a cut may hide, up to the other's mean. */
-static struct spread spread_of(const struct tally *tally, const struct tally *other,
+static struct spread spread_of(const struct row_cost *sums, const struct row_cost *other,
 			       unsigned int runs)
 {
-	const double raised = fmin(fmax(other->mean - tally->mean, 0), tally->hidden_cost);
+	const double raised = fmin(fmax(other->mean - sums->mean, 0), sums->hidden_cost);
 
-	return (struct spread){ runs, tally->mean + raised, sqrt(tally->squares / (runs - 1)) };
+	return (struct spread){ runs, sums->mean + raised, sqrt(sums->squares / (runs - 1)) };
 }
 
-static bool is_within_cut(const struct tally *a, const struct tally *b)
+static bool is_within_cut(const struct row_cost *a, const struct row_cost *b)
 {
 	const double change = fabs(b->mean - a->mean);
 
@@ -337,10 +347,10 @@ static bool is_within_cut(const struct tally *a, const struct tally *b)
 }
 
 /* Counts from rounded percentages or from cut tables are tested at the closest that they may be. */
-static double test_counts(const struct tallies tallies[SIDES], const struct tally *a,
-			  const struct tally *b)
+static double test_counts(const struct side_costs costs[SIDES], const struct row_cost *a,
+			  const struct row_cost *b)
 {
-	const double a_exposure = tallies[SIDE_A].exposure, b_exposure = tallies[SIDE_B].exposure;
+	const double a_exposure = costs[SIDE_A].exposure, b_exposure = costs[SIDE_B].exposure;
 	const double rise = b->weight / b_exposure - a->weight / a_exposure;
 	const double toward_b = copysign(1, rise);
 	const double a_doubt = a->rounding + (rise > 0 ? a->hidden : 0);
@@ -356,27 +366,33 @@ static double test_counts(const struct tallies tallies[SIDES], const struct tall
  * A few samples in each run often give equal costs by chance, which Welch's test takes for
  * certainty. So a change must pass the test of counts as well.
  */
-static double p_value(const struct profile_diff *diff, const struct tallies tallies[SIDES],
-		      const struct tally *a, const struct tally *b)
+static double p_value(const struct profile_diff *diff, const struct side_costs costs[SIDES],
+		      const struct row_cost *a, const struct row_cost *b)
 {
 	double p = NAN;
 
 	if (has_counts(diff))
-		p = test_counts(tallies, a, b);
-	if (diff->test == DIFF_TEST_WELCH) {
+		p = test_counts(costs, a, b);
+	if (diff->test == DIFF_TEST_RUNS) {
 		const struct spread a_runs = spread_of(a, b, diff->sides[SIDE_A].runs);
 		const struct spread b_runs = spread_of(b, a, diff->sides[SIDE_B].runs);
 
-		p = fmax(p, stats_welch(&a_runs, &b_runs, 0.95).p);
+		if (a->by_run)
+			p = fmax(p, is_within_cut(a, b) ? 1
+							: stats_mann_whitney(a->by_run, a_runs.n,
+									     b->by_run, b_runs.n)
+								  .p);
+		else
+			p = fmax(p, stats_welch(&a_runs, &b_runs, 0.95).p);
 	}
 	return diff->test == DIFF_TEST_NONE ? NAN : p;
 }
 
-static struct diff_row row_of(const struct profile_diff *diff, const struct tallies tallies[SIDES],
+static struct diff_row row_of(const struct profile_diff *diff, const struct side_costs costs[SIDES],
 			      enum diff_measure measure, unsigned int index)
 {
-	const struct tally *both[] = { &tallies[SIDE_A].of[measure][index],
-				       &tallies[SIDE_B].of[measure][index] };
+	const struct row_cost *both[] = { &costs[SIDE_A].of[measure][index],
+					  &costs[SIDE_B].of[measure][index] };
 	struct diff_row row = { .p = NAN, .within_cut = is_within_cut(both[SIDE_A], both[SIDE_B]) };
 
 	for (int side = 0; side < SIDES; side++) {
@@ -391,7 +407,7 @@ static struct diff_row row_of(const struct profile_diff *diff, const struct tall
 	}
 	row.ratio = row.cost[SIDE_A] > 0 ? row.cost[SIDE_B] / row.cost[SIDE_A] : NAN;
 	if (row.samples[SIDE_A] + row.samples[SIDE_B] > 0)
-		row.p = p_value(diff, tallies, both[SIDE_A], both[SIDE_B]);
+		row.p = p_value(diff, costs, both[SIDE_A], both[SIDE_B]);
 	return row;
 }
 
@@ -420,7 +436,7 @@ static enum diff_verdict verdict_of(const struct profile_diff *diff, const struc
 }
 
 /* The rows by total must be made first. */
-static void make_rows(struct profile_diff *diff, const struct tallies tallies[SIDES],
+static void make_rows(struct profile_diff *diff, const struct side_costs costs[SIDES],
 		      enum diff_measure measure)
 {
 	const unsigned int count = diff->state->names->frames->len;
@@ -428,7 +444,7 @@ static void make_rows(struct profile_diff *diff, const struct tallies tallies[SI
 	struct diff_row *rows = (void *)g_array_set_size(diff->rows[measure], count)->data;
 
 	for (unsigned int i = 0; i < count; i++) {
-		rows[i] = row_of(diff, tallies, measure, i);
+		rows[i] = row_of(diff, costs, measure, i);
 		rows[i].frame = diff->state->names->frames->pdata[i];
 		q[i] = rows[i].p;
 	}
@@ -466,15 +482,15 @@ static void sort_rows(GArray *rows)
 
 static void test_rows(struct profile_diff *diff)
 {
-	struct tallies tallies[] = { tally_side(diff, SIDE_A), tally_side(diff, SIDE_B) };
+	struct side_costs costs[] = { add_up_side(diff, SIDE_A), add_up_side(diff, SIDE_B) };
 
 	if (MIN(diff->sides[SIDE_A].runs, diff->sides[SIDE_B].runs) >= 2)
-		diff->test = DIFF_TEST_WELCH;
+		diff->test = DIFF_TEST_RUNS;
 	else
 		diff->test = has_counts(diff) ? DIFF_TEST_COUNTS : DIFF_TEST_NONE;
-	make_rows(diff, tallies, MEASURE_TOTAL);
-	make_rows(diff, tallies, MEASURE_SELF);
-	diff->all = row_of(diff, tallies, MEASURE_SELF, diff->state->names->frames->len);
+	make_rows(diff, costs, MEASURE_TOTAL);
+	make_rows(diff, costs, MEASURE_SELF);
+	diff->all = row_of(diff, costs, MEASURE_SELF, diff->state->names->frames->len);
 	diff->all.q = diff->all.p;
 	diff->all.verdict = verdict_of(diff, &diff->all, &diff->all);
 	for (int side = 0; side < SIDES; side++) {
@@ -482,8 +498,24 @@ static void test_rows(struct profile_diff *diff)
 
 		diff->sides[side].cost_per_weight = weight > 0 ? diff->all.cost[side] / weight : 0;
 		for (int measure = 0; measure < MEASURES; measure++)
-			g_free(tallies[side].of[measure]);
+			g_free(costs[side].of[measure]);
+		g_free(costs[side].by_run);
 	}
+}
+
+/* Before the rows are sorted, or give way to those of paths. */
+static void keep_verdicts(struct profile_diff *diff, enum diff_side side)
+{
+	const unsigned int count = diff->sides[side].profile->frames->len;
+	const struct diff_row *rows = (void *)diff->rows[MEASURE_TOTAL]->data;
+	/* Without callers, a flame graph's frames are self costs. */
+	const struct diff_row *own = (void *)diff->rows[MEASURE_SELF]->data;
+	const bool flat = diff->sides[SIDE_A].profile->flat || diff->sides[SIDE_B].profile->flat;
+
+	diff->sides[side].verdicts = NEW(enum diff_verdict, count + 1);
+	for (unsigned int i = 0; i < count; i++)
+		diff->sides[side].verdicts[i] =
+			(flat ? own : rows)[diff->state->sides[side].function_of[i]].verdict;
 }
 
 int profile_diff_finish(struct profile_diff *diff)
@@ -491,17 +523,20 @@ int profile_diff_finish(struct profile_diff *diff)
 	diff_pool_interrupts(diff);
 	TRY(check_sides(diff));
 	TRY(choose_unit(diff));
-	if (diff->options.callers)
-		TRY(find_paths(diff));
-	else
-		diff_match_functions(diff);
+	diff_match_functions(diff);
 	test_rows(diff);
-	if (!diff->options.callers && !diff->sides[SIDE_A].profile->flat &&
-	    !diff->sides[SIDE_B].profile->flat) {
-		diff_mark_inlined(diff);
-		diff_mark_passing_on(diff);
-	}
-	if (!diff->options.callers) {
+	keep_verdicts(diff, SIDE_A);
+	keep_verdicts(diff, SIDE_B);
+	if (diff->options.callers) {
+		profile_free(diff->state->names);
+		diff->state->names = profile_new();
+		TRY(find_paths(diff));
+		test_rows(diff);
+	} else {
+		if (!diff->sides[SIDE_A].profile->flat && !diff->sides[SIDE_B].profile->flat) {
+			diff_mark_inlined(diff);
+			diff_mark_passing_on(diff);
+		}
 		diff_drop_process_names(diff, SIDE_A);
 		diff_drop_process_names(diff, SIDE_B);
 	}

@@ -2,6 +2,8 @@
 /* Which functions cost more or less in B than in A, beyond noise. Add the runs, then finish. */
 #pragma once
 
+#include "analyse/run/scores.h"
+#include "analyse/stats.h"
 #include "store/profile.h"
 
 enum diff_side {
@@ -29,14 +31,15 @@ extern const char *const diff_verdict_names[DIFF_GONE + 1];
 enum diff_test {
 	DIFF_TEST_NONE,	  /* one run a side, and weights that aren't sample counts */
 	DIFF_TEST_COUNTS, /* covers sampling noise only */
-	DIFF_TEST_WELCH,  /* two or more runs a side */
+	DIFF_TEST_RUNS,	  /* two or more runs a side, by the options' test */
 };
 
 /* All zero gives the defaults. The strings must outlive the diff. */
 struct diff_options {
-	const char *per;     /* a result's name; NULL or "second" for cost per second */
+	struct op op;
+	enum stats_test test;
 	const char *comm;    /* a glob for the process name, or NULL */
-	const char *cgroup;  /* a glob for a cgroup's path, which takes its descendants too */
+	const char *scope;   /* a glob for scope_contains(), or NULL */
 	bool kernel_only;    /* only samples taken in the kernel, and their kernel frames */
 	bool user_only;	     /* only samples taken in user space */
 	bool idle;	     /* count idle time too */
@@ -74,8 +77,9 @@ struct diff_summary {
 	unsigned int runs;
 	/* All runs pooled and filtered, with names that match across builds: for flame graphs. */
 	struct profile *profile;
-	bool lacks_totals;	/* a run has neither callers nor a table of totals */
-	double cost_per_weight; /* turns a weight of that profile into a cost */
+	bool lacks_totals;	     /* a run has neither callers nor a table of totals */
+	double cost_per_weight;	     /* turns a weight of that profile into a cost */
+	enum diff_verdict *verdicts; /* for each frame of it, on the total of its function */
 };
 
 struct profile_diff {
@@ -102,12 +106,13 @@ void profile_diff_free(struct profile_diff *diff);
 DEFINE_CLEANUP(struct profile_diff *, profile_diff_free);
 
 /*
- * Adds each `struct pick` as one run of a side. Those without a profile or the `per` result are
+ * Adds each `struct pick` as one run of a side. Those without a profile or the op's result are
  * left out with a note; if all are, it fails with -ENODATA and the reason.
  */
 int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struct store *store,
 			   const GPtrArray *picks);
-/* Adds a profile as one run of a side, and keeps no pointer to it. It has no results for `per`. */
+/* Adds a profile as one run of a side, and keeps no pointer to it. It has no results to make an op
+ * of. */
 int profile_diff_add(struct profile_diff *diff, enum diff_side side, const struct profile *profile);
 /* The same for a flat table with its totals, which may be NULL. */
 int profile_diff_add_with_totals(struct profile_diff *diff, enum diff_side side,

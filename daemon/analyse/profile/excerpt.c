@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+#include "analyse/profile/names.h"
+#include "analyse/scope.h"
+#include "base/text.h"
 #include "base/units.h"
 
 enum {
@@ -33,8 +36,8 @@ static void add_stretch(struct pick *excerpt, const struct pick *pick, double at
 	}
 }
 
-int profile_excerpt_load(struct store *store, const struct pick *pick, double report_seconds,
-			 struct profile **profile, char **note)
+static int load_stretches(struct store *store, const struct pick *pick, double report_seconds,
+			  struct profile **profile, char **note)
 {
 	const double seconds = pick_seconds(pick);
 	const double count =
@@ -61,5 +64,46 @@ int profile_excerpt_load(struct store *store, const struct pick *pick, double re
 	*note = g_strdup_printf("From %.0f stretches of up to %d s, spread over the %s. The export "
 				"command gives every sample.",
 				count, STRETCH_S, format_ns(seconds * NS_PER_S).text);
+	return found;
+}
+
+void profile_add_matching(struct profile *to, const struct profile *from, const char *scope,
+			  const char *comm)
+{
+	scoped(profile_free) struct profile *part = profile_new();
+	const struct frame *frames[STACK_MAX_DEPTH];
+
+	part->unit = from->unit;
+	part->flat = from->flat;
+	part->user_only = from->user_only;
+	part->seconds = from->seconds;
+	for_each(const struct stack *, stack, from->stacks) {
+		struct stack copy = *stack;
+
+		if (!(scope || comm) || !scope_contains(scope, stack->scope) ||
+		    !text_matches(comm, stack_process(stack)))
+			continue;
+		copy.frames = frames;
+		copy.depth = stack_is_lost(stack) ? 0 : MIN(stack->depth, STACK_MAX_DEPTH);
+		for (unsigned int i = 0; i < copy.depth; i++)
+			frames[i] =
+				profile_frame(part, stack->frames[i]->object,
+					      stack->frames[i]->function, stack->frames[i]->kernel);
+		profile_add(part, &copy);
+	}
+	profile_merge(to, scope || comm ? part : from);
+}
+
+int profile_excerpt_load(struct store *store, const struct pick *pick, double report_seconds,
+			 const char *comm, struct profile **profile, char **note)
+{
+	const int found = load_stretches(store, pick, report_seconds, profile, note);
+
+	if (found > 0 && comm) {
+		scoped(profile_free) struct profile *all = *profile;
+
+		*profile = profile_new();
+		profile_add_matching(*profile, all, NULL, comm);
+	}
 	return found;
 }

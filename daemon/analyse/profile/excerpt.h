@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Enough of a long run's CPU profile to show its shape: loading a day of it takes minutes. */
+/* Parts of a CPU profile: some processes, or enough of a long run to show its shape. */
 #pragma once
 
 #include "store/profile.h"
 
+/* Adds the stacks that lie in a scope and are of processes with a name. Both are globs, or NULL. */
+void profile_add_matching(struct profile *to, const struct profile *from, const char *scope,
+			  const char *comm);
+
 /*
- * A new profile of a pick. Where the report covers over an hour in all (`report_seconds`), it is of
- * short stretches spread over the pick, and *note, else NULL, is a new sentence that says so.
+ * A new profile of a pick, of the processes that `comm` matches. Loading a day of it takes minutes,
+ * so where the report covers over an hour in all (`report_seconds`), it is of short stretches
+ * spread over the pick, and *note, else NULL, is a new sentence that says so.
  */
 int profile_excerpt_load(struct store *store, const struct pick *pick, double report_seconds,
-			 struct profile **profile, char **note);
+			 const char *comm, struct profile **profile, char **note);

@@ -2,10 +2,16 @@
 /* Names that stay the same from one build to the next. Both return a new string. */
 #pragma once
 
-#include "base/base.h"
+#include "store/profile.h"
 
 /* Without the suffixes of compilers' clones, symbol versions, Rust's hash or a BPF program's tag.
  */
 char *stable_function_name(const char *function);
 /* "libc.so" for libc.so.6 and for libc-2.31.so. */
 char *stable_object_name(const char *object);
+
+/* The name that --comm matches. Folded text has it as the root frame. */
+static inline const char *stack_process(const struct stack *stack)
+{
+	return *stack->comm ? stack->comm : stack->frames[0]->function;
+}

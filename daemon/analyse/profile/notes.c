@@ -17,15 +17,6 @@ struct gaps {
 	double lost[SIDES];
 };
 
-void diff_note(struct profile_diff *diff, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_ptr_array_add(diff->notes, g_strdup_vprintf(format, arguments));
-	va_end(arguments);
-}
-
 static void note_test(struct profile_diff *diff)
 {
 	static const char *const notes[] = {
@@ -35,11 +26,16 @@ static void note_test(struct profile_diff *diff)
 		[DIFF_TEST_COUNTS] = "With one run on a side, the test covers sampling noise only, "
 				     "not how runs differ from each other. Repeat both sides to "
 				     "test that too. The false discovery rate is held at 5%.",
-		[DIFF_TEST_WELCH] = "Tested by Welch's test on the costs of the runs. The false "
-				    "discovery rate is held at 5%.",
 	};
 
-	diff_note(diff, "%s", notes[diff->test]);
+	if (diff->test == DIFF_TEST_RUNS)
+		diff_note(
+			diff,
+			"Tested by %s on the costs of the runs. The false discovery rate is held at 5%%.",
+			diff->options.test == TEST_WELCH ? "Welch's test"
+							 : stats_test_name(diff->options.test));
+	else
+		diff_note(diff, "%s", notes[diff->test]);
 }
 
 static void note_unit(struct profile_diff *diff)
@@ -51,7 +47,7 @@ static void note_unit(struct profile_diff *diff)
 			  diff->options.shares ? ""
 					       : "The profiles' weights or lengths are not of one "
 						 "kind, so only shares are compared. ");
-	else if (!diff->options.per && isnan(a->seconds))
+	else if (!diff->options.op.result && isnan(a->seconds))
 		diff_note(diff,
 			  "The profiles don't say how long they ran, so each is taken to cover "
 			  "the same time or work, at the same rate. If not, use --shares.");

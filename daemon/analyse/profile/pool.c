@@ -4,7 +4,8 @@
 
 #include "analyse/profile/names.h"
 #include "analyse/profile/steps.h"
-#include "analyse/work.h"
+#include "analyse/run/scores.h"
+#include "analyse/scope.h"
 #include "base/text.h"
 
 static void run_clear(void *data)
@@ -22,9 +23,8 @@ struct profile_diff *profile_diff_new(const struct diff_options *options)
 	struct diff_state *state = NEW(struct diff_state, 1);
 
 	diff->options = *options;
-	if (options->per && streq(options->per, "second"))
-		diff->options.per = NULL;
-	diff->notes = g_ptr_array_new_with_free_func(g_free);
+
+	diff->notes = strings_new();
 	diff->state = state;
 	state->comms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	state->cgroups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -45,6 +45,7 @@ void profile_diff_free(struct profile_diff *diff)
 		return;
 	for (int side = 0; side < SIDES; side++) {
 		profile_free(diff->sides[side].profile);
+		g_free(diff->sides[side].verdicts);
 		g_array_unref(diff->state->sides[side].runs);
 		g_free(diff->state->sides[side].function_of);
 		g_free(diff->state->sides[side].path_of);
@@ -61,20 +62,6 @@ void profile_diff_free(struct profile_diff *diff)
 	g_free(diff);
 }
 
-static const char *without_prefix(const char *scope)
-{
-	return scope +
-	       (g_str_has_prefix(scope, SCOPE_CGROUP_PREFIX) ? strlen(SCOPE_CGROUP_PREFIX) : 0);
-}
-
-static bool is_in_cgroup(const char *scope, const char *glob)
-{
-	g_autofree char *pattern = g_build_filename("/", without_prefix(glob), "/*", NULL);
-	g_autofree char *path = g_strconcat(without_prefix(scope), "/", NULL);
-
-	return text_matches(pattern, path);
-}
-
 /* Notes a name for the message about a filter that leaves nothing, with whether it passed. */
 static bool passes(GHashTable *seen, const char *name, bool (*test)(const char *, const char *),
 		   const char *glob)
@@ -84,29 +71,22 @@ static bool passes(GHashTable *seen, const char *name, bool (*test)(const char *
 	if (!glob)
 		return true;
 	if (!g_hash_table_lookup_extended(seen, name, NULL, &passed)) {
-		passed = GINT_TO_POINTER(test(name, glob));
+		passed = GINT_TO_POINTER(test(glob, name));
 		g_hash_table_insert(seen, g_strdup(name), passed);
 	}
 	return passed;
 }
 
-static bool has_name(const char *comm, const char *glob)
-{
-	return streq(comm, glob) || text_matches(glob, comm);
-}
-
 static bool is_kept(const struct profile_diff *diff, const struct stack *stack)
 {
 	const struct diff_options *options = &diff->options;
-	/* Folded text has the process name as its root frame. */
-	const char *comm = *stack->comm ? stack->comm : stack->frames[0]->function;
 
 	if (stack_leaf(stack)->kernel ? options->user_only : options->kernel_only)
 		return false;
 	if (options->user_only && stack_is_lost(stack))
 		return false;
-	return passes(diff->state->comms, comm, has_name, options->comm) &&
-	       passes(diff->state->cgroups, stack->scope, is_in_cgroup, options->cgroup);
+	return passes(diff->state->comms, stack_process(stack), text_matches, options->comm) &&
+	       passes(diff->state->cgroups, stack->scope, scope_contains, options->scope);
 }
 
 static const struct frame *stable_frame(struct profile *pool, const struct frame *frame)
@@ -315,11 +295,11 @@ static void add_run(struct profile_diff *diff, enum diff_side side, const struct
 int profile_diff_add_with_totals(struct profile_diff *diff, enum diff_side side,
 				 const struct profile *profile, const struct profile *totals)
 {
-	if (diff->options.per)
+	if (diff->options.op.result)
 		return fail(-EUSAGE,
 			    "a profile file has no result '%s'; import it, with the "
 			    "benchmark's output, and select the run",
-			    diff->options.per);
+			    diff->options.op.result);
 	add_run(diff, side, profile, totals, NAN);
 	return 0;
 }
@@ -331,12 +311,13 @@ int profile_diff_add(struct profile_diff *diff, enum diff_side side, const struc
 
 static int fail_without_profile(struct store *store, const struct pick *pick)
 {
-	scoped(query_end) struct query q = store_query(
-		store,
-		"SELECT reason FROM probes WHERE run_id = ? AND name = 'profile' AND method IS NULL",
-		"l", pick->run->id);
-	const char *reason = query_next(&q) ? query_text(&q, 0) : NULL;
+	g_autoptr(GArray) probes = NULL;
+	const char *reason = NULL;
 
+	TRY(store_probes(store, pick->run, &probes));
+	for_each_value(const struct probe_status, probe, probes)
+		if (streq(probe->name, "profile") && !probe->method)
+			reason = probe->reason;
 	if (!reason && pick->run->status == RUN_RECORDING)
 		reason = "it is still being recorded; try again shortly";
 	return fail(-ENODATA, "run %" PRId64 " has no CPU profile%s%s", pick->run->id,
@@ -345,31 +326,34 @@ static int fail_without_profile(struct store *store, const struct pick *pick)
 
 static int fail_without_work(struct store *store, const struct pick *pick, const char *result)
 {
-	scoped(query_end) struct query q =
-		store_query(store,
-			    "SELECT DISTINCT name || ' (in ' || phase || ')' FROM results "
-			    "WHERE run_id = ? ORDER BY 1",
-			    "l", pick->run->id);
-	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *list = NULL;
+	scoped(pick_free) struct pick *whole = pick_whole_run(pick->run);
+	g_autoptr(GPtrArray) names = strings_new();
+	g_autoptr(GPtrArray) scores = NULL;
 
-	while (query_next(&q))
-		g_ptr_array_add(names, g_strdup(query_text(&q, 0)));
-	list = text_list(names, 20);
+	TRY(scores_read(store, whole, SCORES_BY_PHASE_NAME, &scores));
+	for_each(const struct score *, score, scores) {
+		g_autofree char *name =
+			g_strdup_printf("%s (in %s)", score->result.name, score->phase->name);
+
+		strings_add_sorted(names, name);
+	}
+
+	g_autofree char *list = text_list(names, 20);
+
 	return fail(-ENODATA,
 		    "run %" PRId64 " has no result '%s' above 0 in that selection; it has: %s",
 		    pick->run->id, result, names->len ? list : "no results");
 }
 
 /* The units of work that were done in the time that a profile covers. */
-static int find_work(struct store *store, const struct pick *pick, const char *result,
-		     double seconds, double *work)
+static int find_work(struct store *store, const struct pick *pick, struct op op, double seconds,
+		     double *work)
 {
 	double rate;
 
-	TRY(work_per_second(store, pick, result, false, &rate));
+	TRY(ops_per_second(store, pick, op, &rate));
 	if (!(rate > 0))
-		return fail_without_work(store, pick, result);
+		return fail_without_work(store, pick, op.result);
 	*work = rate * (seconds > 0 ? seconds : pick_seconds(pick));
 	if (!(*work > 0))
 		return fail(-EINVAL, "run %" PRId64 " has no length, which --per needs",
@@ -377,7 +361,7 @@ static int find_work(struct store *store, const struct pick *pick, const char *r
 	return 0;
 }
 
-/* -ENODATA if the run lacks a profile, or the result for `per`. */
+/* -ENODATA if the run lacks a profile, or the op's result. */
 static int add_pick(struct profile_diff *diff, enum diff_side side, struct store *store,
 		    const struct pick *pick)
 {
@@ -388,8 +372,8 @@ static int add_pick(struct profile_diff *diff, enum diff_side side, struct store
 	TRY(found);
 	if (!found)
 		return fail_without_profile(store, pick);
-	if (diff->options.per)
-		TRY(find_work(store, pick, diff->options.per, profile->seconds, &work));
+	if (diff->options.op.result)
+		TRY(find_work(store, pick, diff->options.op, profile->seconds, &work));
 	if (profile->flat)
 		TRY(store_profile_load_children(store, pick, &totals));
 	add_run(diff, side, profile, totals, work);
@@ -408,8 +392,8 @@ static void note_runs(struct profile_diff *diff, enum diff_side side, const GPtr
 int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struct store *store,
 			   const GPtrArray *picks)
 {
-	g_autoptr(GPtrArray) lacking = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) unfinished = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) lacking = strings_new();
+	g_autoptr(GPtrArray) unfinished = strings_new();
 
 	for_each(const struct pick *, pick, picks) {
 		const int result = add_pick(diff, side, store, pick);
@@ -422,8 +406,8 @@ int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struc
 					g_strdup_printf("%" PRId64, pick->run->id));
 	}
 	note_runs(diff, side, lacking,
-		  diff->options.per ? "left out for lack of a profile or of the result"
-				    : "left out for lack of a profile");
+		  diff->options.op.result ? "left out for lack of a profile or of the result"
+					  : "left out for lack of a profile");
 	note_runs(diff, side, unfinished, "counted although it failed or was interrupted");
 	return 0;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyse/profile/diff.h"
+#include "base/text.h"
 
 /* What one run added to a stack of its side's profile. */
 struct run_stack {
@@ -64,7 +65,7 @@ static inline char side_letter(enum diff_side side)
 	return side == SIDE_A ? 'A' : 'B';
 }
 
-void diff_note(struct profile_diff *diff, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define diff_note(diff, ...) strings_add((diff)->notes, __VA_ARGS__)
 /* Once all runs are added: counts interrupt work on idle CPUs, unless some run cannot. */
 void diff_pool_interrupts(struct profile_diff *diff);
 /* Sets `names` and each side's `function_of`. */

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analyse/recipe.h"
 #include "analyse/run/measure.h"
 
 enum {
@@ -19,78 +20,76 @@ struct input {
 };
 
 struct reader {
-	const GPtrArray *traces;
+	const GPtrArray *all;
 	const double *shift_s;
 	bool phases_apart;
 	GHashTable *inputs; /* by series */
 	uint64_t batch;
 };
 
-struct trace *trace_new(void)
+struct binned *binned_new(void)
 {
-	struct trace *trace = NEW(struct trace, 1);
+	struct binned *binned = NEW(struct binned, 1);
 
-	trace->coverage = 1;
-	trace->terms = g_array_new(false, true, sizeof(struct term));
-	trace->bins = g_array_new(false, true, sizeof(struct bin));
-	trace->latencies = g_array_new(false, true, sizeof(struct latencies));
-	return trace;
+	binned->coverage = 1;
+	binned->terms = g_array_new(false, true, sizeof(struct binned_term));
+	binned->bins = g_array_new(false, true, sizeof(struct bin));
+	binned->latencies = g_array_new(false, true, sizeof(struct latencies));
+	return binned;
 }
 
-void trace_free(struct trace *trace)
+void binned_free(struct binned *binned)
 {
-	g_array_unref(trace->terms);
-	g_array_unref(trace->bins);
-	g_array_unref(trace->latencies);
-	g_free(trace);
+	g_array_unref(binned->terms);
+	g_array_unref(binned->bins);
+	g_array_unref(binned->latencies);
+	g_free(binned);
 }
 
-GPtrArray *traces_new(void)
+GPtrArray *binned_array_new(void)
 {
-	return g_ptr_array_new_with_free_func((GDestroyNotify)trace_free);
+	return g_ptr_array_new_with_free_func((GDestroyNotify)binned_free);
 }
 
-void trace_add_term(struct trace *trace, const struct total *total, double factor)
+void binned_add_term(struct binned *binned, const struct total *total, double factor)
 {
 	const struct metric *metric = total->series->metric;
 
-	factor *= summary_scale(metric);
+	factor *= base_unit_of(metric->unit).factor;
 	if (metric->coverage)
-		trace->coverage = MIN(trace->coverage, total->coverage);
-	g_array_append_vals(trace->terms, &(struct term){ total->series, factor }, 1);
+		binned->coverage = MIN(binned->coverage, total->coverage);
+	g_array_append_vals(binned->terms, &(struct binned_term){ total->series, factor }, 1);
 }
 
-static bool add_terms(struct trace *trace, const GArray *totals, const char *sum, double factor)
+static bool add_terms(struct binned *binned, const struct scope_totals *scope,
+		      const struct recipe_sum *sum, double factor)
 {
-	g_auto(GStrv) words = g_strsplit(sum, " ", -1);
-
-	for (char **word = words; *word; word++) {
-		const bool optional = **word == '?';
-		const bool subtracted = (*word)[optional] == '-';
-		const struct total *total =
-			totals_find(totals, *word + optional + subtracted, SCOPE_SYSTEM);
+	for_each_value(const struct recipe_term, term, sum->terms) {
+		const struct total *total = g_hash_table_lookup(scope->by_metric, term->name);
 
 		if (total && !isnan(total->value))
-			trace_add_term(trace, total, subtracted ? -factor : factor);
-		else if (!optional)
+			binned_add_term(binned, total, term->sign * factor);
+		else if (!term->optional)
 			return false;
 	}
-	return true;
+	return !sum->cgroups_only || scope != scope->system;
 }
 
-struct trace *trace_of_sum(const GArray *totals, const char *sum, double factor)
+struct binned *binned_of_figure(const struct figure *figure, const struct scope_totals *scope)
 {
-	struct trace *trace = trace_new();
+	for_each_value(const struct recipe_sum, sum, figure->parsed->sums) {
+		struct binned *binned = binned_new();
 
-	if (add_terms(trace, totals, sum, factor))
-		return trace;
-	trace_free(trace);
+		if (add_terms(binned, scope, sum, figure_chart(figure).factor))
+			return binned;
+		binned_free(binned);
+	}
 	return NULL;
 }
 
-int trace_totals(struct store *store, const struct pick *pick, GArray **totals)
+int binned_totals(struct store *store, const struct pick *pick, struct totals **totals)
 {
-	return store_totals(store, pick, &(struct series_filter){ .scope = SCOPE_SYSTEM }, totals);
+	return totals_read(store, pick, &(struct series_filter){ .scope = SCOPE_SYSTEM }, totals);
 }
 
 static void bin_absorb(struct bin *bin, const struct bin *next)
@@ -107,11 +106,11 @@ static void bin_absorb(struct bin *bin, const struct bin *next)
 	bin->max = fmax(bin->max, next->max);
 }
 
-struct bin trace_overall(const struct trace *trace)
+struct bin binned_overall(const struct binned *binned)
 {
 	struct bin all = { .mean = NAN, .min = NAN, .max = NAN };
 
-	for_each_value(const struct bin, bin, trace->bins)
+	for_each_value(const struct bin, bin, binned->bins)
 		bin_absorb(&all, bin);
 	return all;
 }
@@ -122,32 +121,32 @@ static int locate(const void *seconds, const void *bin)
 	       (*(const double *)seconds < ((const struct bin *)bin)->start_s);
 }
 
-double trace_mean_at(const struct trace *trace, double seconds)
+double binned_mean_at(const struct binned *binned, double seconds)
 {
-	const GArray *bins = trace->bins;
+	const GArray *bins = binned->bins;
 	const struct bin *bin =
 		bins->len ? bsearch(&seconds, bins->data, bins->len, sizeof(*bin), locate) : NULL;
 
 	return bin ? bin->mean : NAN;
 }
 
-const struct trace *traces_longest(const GPtrArray *traces)
+const struct binned *binned_longest(const GPtrArray *all)
 {
-	const struct trace *longest = traces->pdata[0];
+	const struct binned *longest = all->pdata[0];
 
-	for_each(const struct trace *, trace, traces)
-		if (trace->bins->len > longest->bins->len)
-			longest = trace;
+	for_each(const struct binned *, binned, all)
+		if (binned->bins->len > longest->bins->len)
+			longest = binned;
 	return longest;
 }
 
 /* A sample that is as long as a bin, such as a gap, keeps one to itself. */
-static bool has_room(const struct trace *trace, const struct bin *bin, const struct bin *sample)
+static bool has_room(const struct binned *binned, const struct bin *bin, const struct bin *sample)
 {
 	const double length_s = sample->end_s - sample->start_s;
 
-	return length_s < trace->bin_s &&
-	       sample->end_s - length_s / 2 < bin->start_s + trace->bin_s;
+	return length_s < binned->bin_s &&
+	       sample->end_s - length_s / 2 < bin->start_s + binned->bin_s;
 }
 
 /*
@@ -174,23 +173,23 @@ static bool absorb_sliver(struct bin *last, const struct bin *sample)
 	return true;
 }
 
-static void add_sample(struct trace *trace, const struct bin *sample, const struct phase *phase)
+static void add_sample(struct binned *binned, const struct bin *sample, const struct phase *phase)
 {
-	GArray *bins = trace->bins;
+	GArray *bins = binned->bins;
 	struct bin *last = bins->len ? &g_array_index(bins, struct bin, bins->len - 1) : NULL;
-	const bool may_join = last && phase == trace->last_phase && trace->bin_s > 0;
+	const bool may_join = last && phase == binned->last_phase && binned->bin_s > 0;
 
 	if (may_join && absorb_sliver(last, sample))
 		return;
-	if (may_join && has_room(trace, last, sample)) {
+	if (may_join && has_room(binned, last, sample)) {
 		bin_absorb(last, sample);
-		trace->reduced = true;
+		binned->reduced = true;
 		return;
 	}
 	g_array_append_val(bins, *sample);
-	if (trace->histogram)
-		g_array_set_size(trace->latencies, bins->len);
-	trace->last_phase = phase;
+	if (binned->histogram)
+		g_array_set_size(binned->latencies, bins->len);
+	binned->last_phase = phase;
 }
 
 static void input_free(void *data)
@@ -225,35 +224,35 @@ static void take_column(struct reader *reader, const struct batch *batch,
 }
 
 /* False if none of the terms exists at that moment. */
-static bool sum_terms(const struct trace *trace, const struct input *const *inputs,
+static bool sum_terms(const struct binned *binned, const struct input *const *inputs,
 		      unsigned int moment, double *sum)
 {
 	bool any = false;
 
 	*sum = 0;
-	for (unsigned int t = 0; t < trace->terms->len; t++) {
+	for (unsigned int t = 0; t < binned->terms->len; t++) {
 		const bool exists = inputs[t] && g_array_index(inputs[t]->exists, bool, moment);
 
 		if (exists)
 			*sum += g_array_index(inputs[t]->values, double, moment) *
-				g_array_index(trace->terms, struct term, t).factor;
-		else if (!trace->sparse)
+				g_array_index(binned->terms, struct binned_term, t).factor;
+		else if (!binned->sparse)
 			*sum = NAN;
 		any |= exists;
 	}
 	/* Terms that the kernel read a moment apart can leave a difference just under zero. */
-	if (*sum < 0 && trace->terms->len > 1)
+	if (*sum < 0 && binned->terms->len > 1)
 		*sum = 0;
 	return any;
 }
 
-static bool is_bucket_of(const struct trace *trace, const struct series *series)
+static bool is_bucket_of(const struct binned *binned, const struct series *series)
 {
-	return trace->histogram && series->metric->kind == METRIC_HISTOGRAM &&
-	       series_is_whole(series) && streq(series->metric->name, trace->histogram);
+	return binned->histogram && series->metric->kind == METRIC_HISTOGRAM &&
+	       series_is_whole(series) && streq(series->metric->name, binned->histogram);
 }
 
-static void add_bucket(struct trace *trace, const struct column *column, const int *bin_of)
+static void add_bucket(struct binned *binned, const struct column *column, const int *bin_of)
 {
 	/* The first bucket starts at 0, and is drawn as its upper half. */
 	const unsigned int row =
@@ -263,21 +262,21 @@ static void add_bucket(struct trace *trace, const struct column *column, const i
 		const double count = column_value(column, i);
 
 		if (count > 0 && bin_of[i] >= 0)
-			g_array_index(trace->latencies, struct latencies, bin_of[i]).counts[row] +=
+			g_array_index(binned->latencies, struct latencies, bin_of[i]).counts[row] +=
 				count;
 	}
 }
 
-static void extend_trace(const struct reader *reader, const struct batch *batch,
-			 struct trace *trace)
+static void extend_series(const struct reader *reader, const struct batch *batch,
+			  struct binned *binned)
 {
 	const double shift_s = reader->shift_s ? reader->shift_s[batch->phase->seq - 1] : 0;
-	g_autofree const struct input **inputs = NEW(const struct input *, trace->terms->len);
+	g_autofree const struct input **inputs = NEW(const struct input *, binned->terms->len);
 	g_autofree int *bin_of = NEW(int, batch->moment_count);
 
-	for (unsigned int t = 0; t < trace->terms->len; t++) {
+	for (unsigned int t = 0; t < binned->terms->len; t++) {
 		const struct input *input = g_hash_table_lookup(
-			reader->inputs, g_array_index(trace->terms, struct term, t).series);
+			reader->inputs, g_array_index(binned->terms, struct binned_term, t).series);
 
 		inputs[t] = input->batch == reader->batch ? input : NULL;
 	}
@@ -287,17 +286,17 @@ static void extend_trace(const struct reader *reader, const struct batch *batch,
 		double value;
 
 		bin_of[i] = -1;
-		if (!sum_terms(trace, inputs, i, &value))
+		if (!sum_terms(binned, inputs, i, &value))
 			continue;
-		add_sample(trace,
+		add_sample(binned,
 			   &(struct bin){ end_s - length_s, end_s, value, value, value,
 					  isnan(value) ? 0 : length_s },
 			   reader->phases_apart ? batch->phase : NULL);
-		bin_of[i] = (int)trace->bins->len - 1;
+		bin_of[i] = (int)binned->bins->len - 1;
 	}
-	for (unsigned int c = 0; trace->histogram && c < batch->column_count; c++)
-		if (is_bucket_of(trace, batch->columns[c].series))
-			add_bucket(trace, &batch->columns[c], bin_of);
+	for (unsigned int c = 0; binned->histogram && c < batch->column_count; c++)
+		if (is_bucket_of(binned, batch->columns[c].series))
+			add_bucket(binned, &batch->columns[c], bin_of);
 }
 
 static int visit_batch(const struct batch *batch, void *context)
@@ -307,9 +306,9 @@ static int visit_batch(const struct batch *batch, void *context)
 	reader->batch++;
 	for (unsigned int c = 0; c < batch->column_count; c++)
 		take_column(reader, batch, &batch->columns[c]);
-	for_each(struct trace *, trace, reader->traces)
-		if (trace->terms->len)
-			extend_trace(reader, batch, trace);
+	for_each(struct binned *, binned, reader->all)
+		if (binned->terms->len)
+			extend_series(reader, batch, binned);
 	return 0;
 }
 
@@ -319,32 +318,48 @@ static bool is_wanted(const struct series *series, void *context)
 
 	if (series->metric->kind != METRIC_HISTOGRAM)
 		return g_hash_table_contains(reader->inputs, series);
-	for_each(const struct trace *, trace, reader->traces)
-		if (is_bucket_of(trace, series))
+	for_each(const struct binned *, binned, reader->all)
+		if (is_bucket_of(binned, series))
 			return streq(series->scope, SCOPE_SYSTEM);
 	return false;
 }
 
-int traces_read(struct store *store, const struct pick *pick, const double *shift_s,
-		const GPtrArray *traces)
+int binned_read(struct store *store, const struct pick *pick, const double *shift_s,
+		const GPtrArray *all)
 {
 	g_autoptr(GHashTable) inputs = g_hash_table_new_full(NULL, NULL, NULL, input_free);
-	struct reader reader = { traces, shift_s, pick->slices->len <= MOST_PHASES_KEPT_APART,
+	struct reader reader = { all, shift_s, pick->slices->len <= MOST_PHASES_KEPT_APART,
 				 inputs };
 	struct series_filter filter = { .accept = is_wanted, .context = &reader };
 
 	/* Without times there is no axis to draw on, and no rate. */
 	if (pick->run->untimed)
 		return 0;
-	for_each(const struct trace *, trace, traces) {
-		for_each_value(const struct term, term, trace->terms) {
+	for_each(const struct binned *, binned, all) {
+		for_each_value(const struct binned_term, term, binned->terms) {
 			struct input *input = NEW(struct input, 1);
 
 			input->values = g_array_new(false, true, sizeof(double));
 			input->exists = g_array_new(false, true, sizeof(bool));
 			g_hash_table_insert(inputs, (void *)term->series, input);
-			filter.histograms |= trace->histogram != NULL;
+			filter.histograms |= binned->histogram != NULL;
 		}
 	}
 	return store_scan(store, pick, &filter, visit_batch, &reader);
+}
+
+int binned_read_figures(struct store *store, const struct pick *pick, const GPtrArray *figures,
+			double bin_s, GPtrArray **all)
+{
+	scoped(totals_free) struct totals *totals = NULL;
+
+	*all = binned_array_new();
+	TRY(binned_totals(store, pick, &totals));
+	for_each(const struct figure *, figure, figures) {
+		struct binned *binned = binned_of_figure(figure, totals->system) ?: binned_new();
+
+		binned->bin_s = bin_s;
+		g_ptr_array_add(*all, binned);
+	}
+	return binned_read(store, pick, NULL, *all);
 }

@@ -2,7 +2,7 @@
 /* A value over time, gathered into bins that keep their extremes, so that no spike is lost. */
 #pragma once
 
-#include "store/samples.h"
+#include "analyse/run/measure.h"
 
 enum {
 	LATENCY_ROWS = 64 /* row n counts from 2^n up to 2^(n+1) ns */
@@ -22,14 +22,14 @@ struct latencies {
 	double counts[LATENCY_ROWS];
 };
 
-struct term {
+struct binned_term {
 	const struct series *series;
 	double factor;
 };
 
 /* A sum of series. Counters count per second; times are in ns, and sizes in bytes. */
-struct trace {
-	GArray *terms;	       /* struct term */
+struct binned {
+	GArray *terms;	       /* struct binned_term */
 	bool sparse;	       /* a term that is absent beside others counts as 0 */
 	double coverage;       /* the lowest of any sampled term, or 1 */
 	double bin_s;	       /* set before reading; 0 gives each sample a bin */
@@ -40,27 +40,32 @@ struct trace {
 	const struct phase *last_phase;
 };
 
-struct trace *trace_new(void);
-void trace_free(struct trace *trace);
-/* An array that owns traces. */
-GPtrArray *traces_new(void);
-void trace_add_term(struct trace *trace, const struct total *total, double factor);
+struct binned *binned_new(void);
+void binned_free(struct binned *binned);
+/* An array that owns series. */
+GPtrArray *binned_array_new(void);
+void binned_add_term(struct binned *binned, const struct total *total, double factor);
 
-/* A new trace of a sum as analyse/figures.h writes them, or NULL if it was not measured. */
-struct trace *trace_of_sum(const GArray *totals, const char *sum, double factor);
-/* The system's counters and gauges in a pick, as a new array of `struct total`. */
-int trace_totals(struct store *store, const struct pick *pick, GArray **totals);
+/* A new series of a figure's sum in its chart's unit, not yet read; NULL if it was not measured. */
+struct binned *binned_of_figure(const struct figure *figure, const struct scope_totals *scope);
+
+/* The system's counters and gauges in a pick. */
+int binned_totals(struct store *store, const struct pick *pick, struct totals **totals);
+/* A new array with the system's series of each figure, read; an empty one if it was not measured.
+ */
+int binned_read_figures(struct store *store, const struct pick *pick, const GPtrArray *figures,
+			double bin_s, GPtrArray **all);
 
 /*
- * Fills the traces in one pass. Times count from the run's start, plus shift_s[phase->seq - 1]
+ * Fills the series in one pass. Times count from the run's start, plus shift_s[phase->seq - 1]
  * unless that is NULL. No bin spans two phases, unless the pick has hundreds.
  */
-int traces_read(struct store *store, const struct pick *pick, const double *shift_s,
-		const GPtrArray *traces);
+int binned_read(struct store *store, const struct pick *pick, const double *shift_s,
+		const GPtrArray *all);
 
 /* All bins as one. */
-struct bin trace_overall(const struct trace *trace);
+struct bin binned_overall(const struct binned *binned);
 /* The mean of the bin that holds a time; NAN if there is none. */
-double trace_mean_at(const struct trace *trace, double seconds);
-/* Of one or more traces, the first with the most bins. */
-const struct trace *traces_longest(const GPtrArray *traces);
+double binned_mean_at(const struct binned *binned, double seconds);
+/* Of one or more series, the first with the most bins. */
+const struct binned *binned_longest(const GPtrArray *all);

@@ -3,53 +3,20 @@
 
 #include <math.h>
 
+#include "analyse/metrics.h"
+#include "analyse/scope.h"
 #include "base/text.h"
 
 /* A sum leaves out a cgroup without any known value, if that lived for less than this share. */
 #define FLEETING_SHARE 0.05
 
-/* A probe starts a cgroup's series at its first event there, so until then the count is zero. */
-static bool starts_at_first_event(const struct metric *metric)
-{
-	static const char *const families[] = {
-		"fault.",
-		"reclaim.direct.",
-		"reclaim.memcg.",
-		"reclaim.node.",
-		"reclaim.slab.",
-		"reclaim.scanned.",
-		"reclaim.reclaimed.",
-		"reclaim.throttle.",
-		"compact.direct.",
-		"lru_lock.",
-		"mglru.",
-		"oom.",
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-		if (g_str_has_prefix(metric->name, families[i]))
-			return metric->kind == METRIC_COUNTER;
-	return false;
-}
-
-static bool is_system(const struct series *series)
-{
-	return streq(series->scope, SCOPE_SYSTEM);
-}
-
 static bool accept_series(const struct series *series, void *glob)
 {
 	if (!series_is_whole(series))
 		return false;
-	if (is_system(series))
-		return !glob || starts_at_first_event(series->metric);
-	if (!glob || !g_str_has_prefix(series->scope, SCOPE_CGROUP_PREFIX "/"))
-		return false;
-
-	const char *path = series->scope + strlen(SCOPE_CGROUP_PREFIX);
-
-	return text_matches(glob, series->scope) || text_matches(glob, path) ||
-	       text_matches(glob, path + 1);
+	if (streq(series->scope, SCOPE_SYSTEM))
+		return !glob || metric_missing_is_zero(series->metric);
+	return glob && scope_matches(glob, series->scope);
 }
 
 /* For each scope, the set of its metrics. */
@@ -74,10 +41,8 @@ static GHashTable *index_metrics(const GArray *totals)
 static bool counted_in_ancestor(GHashTable *by_scope, const struct series *series)
 {
 	g_autofree char *scope = g_strdup(series->scope);
-	char *const root_end = scope + strlen(SCOPE_CGROUP_PREFIX "/");
 
-	while (*root_end) {
-		*MAX(strrchr(scope, '/'), root_end) = '\0';
+	while (scope_to_parent(scope)) {
 
 		GHashTable *metrics = g_hash_table_lookup(by_scope, scope);
 
@@ -117,7 +82,7 @@ static double contribution(const struct total *total, double pick_seconds)
 	}
 }
 
-static void add_to_sum(struct scope_totals *sums, GHashTable *places, const struct total *total,
+static void add_to_sum(struct cgroup_sum *sums, GHashTable *places, const struct total *total,
 		       double seconds)
 {
 	unsigned int place = GPOINTER_TO_UINT(g_hash_table_lookup(places, total->series));
@@ -126,28 +91,29 @@ static void add_to_sum(struct scope_totals *sums, GHashTable *places, const stru
 		struct series *series = g_memdup2(total->series, sizeof(*series));
 		const struct total empty = { .series = series, .seconds = seconds, .coverage = 1 };
 
-		series->scope = sums->scope;
+		series->scope = sums->name;
 		g_ptr_array_add(sums->series, series);
-		place = g_array_append_val(sums->totals, empty)->len;
+		place = g_array_append_val(sums->all, empty)->len;
 		g_hash_table_insert(places, series, GUINT_TO_POINTER(place));
 	}
 
-	struct total *sum = &g_array_index(sums->totals, struct total, place - 1);
+	struct total *sum = &g_array_index(sums->all, struct total, place - 1);
 
 	sum->value += contribution(total, seconds);
 	sum->coverage = fmin(sum->coverage, total->coverage);
 }
 
-static void add_up(const GArray *totals, double seconds, struct scope_totals *sums)
+static void add_up(const GArray *totals, double seconds, struct cgroup_sum *sums)
 {
 	g_autoptr(GHashTable) by_scope = index_metrics(totals);
 	g_autoptr(GHashTable) places = g_hash_table_new(hash_series, same_metric_and_bucket);
 	g_autoptr(GHashTable) counted = g_hash_table_new(g_str_hash, g_str_equal);
 
-	sums->totals = g_array_new(false, false, sizeof(struct total));
+	sums->all = g_array_new(false, false, sizeof(struct total));
 	sums->series = g_ptr_array_new_with_free_func(g_free);
 	for_each_value(const struct total, total, totals) {
-		if (is_system(total->series) || counted_in_ancestor(by_scope, total->series) ||
+		if (streq(total->series->scope, SCOPE_SYSTEM) ||
+		    counted_in_ancestor(by_scope, total->series) ||
 		    (isnan(total->value) && total->unknown_seconds < FLEETING_SHARE * seconds))
 			continue;
 		add_to_sum(sums, places, total, seconds);
@@ -159,30 +125,31 @@ static void add_up(const GArray *totals, double seconds, struct scope_totals *su
 		struct total zero = *total;
 
 		zero.value = 0;
-		if (sums->cgroups && is_system(total->series) && !isnan(total->value))
+		if (sums->cgroups && streq(total->series->scope, SCOPE_SYSTEM) &&
+		    !isnan(total->value))
 			add_to_sum(sums, places, &zero, seconds);
 	}
 }
 
-int scope_totals_read(struct store *store, const struct pick *pick, const char *glob,
-		      struct scope_totals *out)
+int cgroup_sum_read(struct store *store, const struct pick *pick, const char *glob,
+		    struct cgroup_sum *sum)
 {
 	const struct series_filter filter = { .histograms = true,
 					      .accept = accept_series,
 					      .context = (void *)glob };
-	g_autoptr(GArray) totals = NULL;
+	g_autoptr(GArray) all = NULL;
 
-	*out = (struct scope_totals){ .scope = glob ?: SCOPE_SYSTEM };
-	TRY(store_totals(store, pick, &filter, &totals));
+	*sum = (struct cgroup_sum){ .name = glob ?: SCOPE_SYSTEM };
+	TRY(store_totals(store, pick, &filter, &all));
 	if (glob)
-		add_up(totals, pick_seconds(pick), out);
-	else
-		out->totals = g_steal_pointer(&totals);
+		add_up(all, pick_seconds(pick), sum);
+	sum->totals = totals_new(sum->all ?: g_steal_pointer(&all));
+	sum->scope = g_hash_table_lookup(sum->totals->by_scope, sum->name) ?: sum->totals->system;
 	return 0;
 }
 
-void scope_totals_clear(struct scope_totals *totals)
+void cgroup_sum_clear(struct cgroup_sum *sum)
 {
-	g_clear_pointer(&totals->totals, g_array_unref);
-	g_clear_pointer(&totals->series, g_ptr_array_unref);
+	totals_free(sum->totals);
+	g_clear_pointer(&sum->series, g_ptr_array_unref);
 }

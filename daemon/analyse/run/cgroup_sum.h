@@ -2,21 +2,24 @@
 /* The totals of a pick in one scope: the system's, or those of several cgroups added up. */
 #pragma once
 
-#include "store/samples.h"
+#include "analyse/run/measure.h"
 
-struct scope_totals {
-	const char *scope;    /* of every series in `totals` */
-	GArray *totals;	      /* struct total: wholes only, with histograms' buckets */
-	GPtrArray *series;    /* the made-up series of a sum */
-	unsigned int cgroups; /* how many matched and lie in no other that did */
+struct cgroup_sum {
+	const struct scope_totals *scope; /* is empty if nothing matched */
+	struct totals *totals;		  /* of that scope alone */
+	unsigned int cgroups;		  /* how many matched, and lie in no other that did */
+
+	/* Private. */
+	const char *name;
+	GArray *all;
+	GPtrArray *series; /* made up for the sums */
 };
 
 /*
  * With a NULL glob it reads the system's. Else it adds up the matching cgroups, each once: those
- * inside another match are counted in that one already. The glob is matched against the scope, and
- * the path with and without its first slash. Clear `out` either way.
+ * inside another match are counted in that one already. Clear the sum either way.
  */
-int scope_totals_read(struct store *store, const struct pick *pick, const char *glob,
-		      struct scope_totals *out);
-void scope_totals_clear(struct scope_totals *totals);
-#define scope_totals_clear_cleanup scope_totals_clear
+int cgroup_sum_read(struct store *store, const struct pick *pick, const char *glob,
+		    struct cgroup_sum *sum);
+void cgroup_sum_clear(struct cgroup_sum *sum);
+#define cgroup_sum_clear_cleanup cgroup_sum_clear

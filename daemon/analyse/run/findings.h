@@ -1,8 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What happened in one run: its figures, and its findings in plain sentences. */
+/* What there is to say about a run, as data. Every output takes its words from here. */
 #pragma once
 
-#include "report/digest.h"
+#include "analyse/run/overview.h"
+
+enum finding_kind {
+	FINDING_OOM,
+	FINDING_MISHAP,	    /* anything else that went wrong with the run or its recording */
+	FINDING_UNMEASURED, /* probes that were missing, and why */
+	FINDING_SUMMARY,    /* what the figures say */
+};
 
 enum tone {
 	TONE_ALARM,
@@ -12,22 +19,31 @@ enum tone {
 };
 
 /* Users' text, not yet escaped. */
-struct statement {
+struct finding {
+	enum finding_kind kind;
 	enum tone tone;
-	const char *topic; /* a word or two */
-	GString *text;	   /* sentences */
+	const char *topic;  /* a word or two that go before the text; NULL for kills and mishaps */
+	GString *text;	    /* without a last full stop; without a topic, also without a capital */
+	GPtrArray *details; /* lines that belong under it */
+	double count;	    /* of OOM kills */
+	bool spoils;	    /* `compare` flags the run for it */
 };
 
-struct story {
-	struct store *store;
-	const struct pick *pick;
-	struct digest system;
-	GPtrArray *phases; /* struct digest */
-	GPtrArray *cgroups;
-	GPtrArray *statements; /* the gravest first */
+/* A new array of `struct finding`: the kills, mishaps and missing probes of a pick. */
+int findings_read(struct store *store, const struct pick *pick, GPtrArray **findings);
+/* The same with the summary of an overview whose phases are pooled; the gravest come first. */
+int findings_summarise(struct store *store, const struct overview *overview, GPtrArray **findings);
+
+/* Its text as a sentence, in a new string. */
+char *finding_sentence(const struct finding *finding);
+
+struct finding *findings_add(GPtrArray *findings, enum finding_kind kind, enum tone tone,
+			     const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+struct loss {
+	const char *what;
+	double count;
 };
 
-/* Clear the story even if this fails. */
-int story_tell(struct store *store, const struct pick *pick, struct story *story);
-void story_clear(struct story *story);
-#define story_clear_cleanup story_clear
+/* A new array of `struct loss`: the pick's `lost` events, added up by what was lost. */
+int losses_read(struct store *store, const struct pick *pick, GArray **losses);

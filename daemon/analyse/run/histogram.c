@@ -30,19 +30,7 @@ void histogram_add(GArray *histogram, const struct total *bucket)
 		g_array_insert_val(histogram, place, added);
 }
 
-void histogram_add_totals(GArray *histogram, const GArray *totals, const char *metric,
-			  const char *scope)
-{
-	for_each_value(const struct total, total, totals) {
-		const struct series *series = total->series;
-
-		if (series->metric->kind == METRIC_HISTOGRAM && series_is_whole(series) &&
-		    streq(series->metric->name, metric) && streq(series->scope, scope))
-			histogram_add(histogram, total);
-	}
-}
-
-double histogram_count(const GArray *histogram)
+static double histogram_count(const GArray *histogram)
 {
 	double count = 0;
 

@@ -14,11 +14,7 @@ struct bucket {
 GArray *histogram_new(void);
 /* Adds a bucket's total, so that adding those of several phases or runs merges them. */
 void histogram_add(GArray *histogram, const struct total *bucket);
-/* Adds the buckets of the whole of a histogram, such as "reclaim.direct", in one scope. */
-void histogram_add_totals(GArray *histogram, const GArray *totals, const char *metric,
-			  const char *scope);
 
-double histogram_count(const GArray *histogram);
 /*
  * The latency below which `share` (0 to 1) of the events lie, taking them as spread evenly within
  * each bucket; it is wrong by at most a bucket's width. NAN without events.

@@ -6,6 +6,27 @@
 #include "base/text.h"
 #include "base/units.h"
 
+char *phase_title(const struct run *run, const struct phase *phase, unsigned int pooled)
+{
+	unsigned int namesakes = 0, occurrence = 0;
+
+	if (pooled > 1)
+		return g_strdup_printf("%s x%u", phase->name, pooled);
+	for_each(const struct phase *, other, run->phases) {
+		namesakes += streq(other->name, phase->name);
+		if (other == phase)
+			occurrence = namesakes;
+	}
+	return namesakes > 1 ? g_strdup_printf("%s#%u", phase->name, occurrence)
+			     : g_strdup(phase->name);
+}
+
+char *loss_particulars(const char *what, double count)
+{
+
+	return g_strdup_printf("%s (%s)", what, format_count(count).text);
+}
+
 /* Adds a part of a sentence around one field, if the event has it. */
 static void add_field(GString *text, const struct run_event *event, const char *before,
 		      const char *field)
@@ -16,21 +37,22 @@ static void add_field(GString *text, const struct run_event *event, const char *
 
 static void tell_oom(GString *text, const struct run_event *event)
 {
+	const char *limit = event_text(event, "limit_cgroup");
 	const char *constraint = event_text(event, "constraint");
 
-	g_string_append(text, event_text(event, "victim") ?: "A process");
+	g_string_append(text, event_text(event, "victim") ?: "a process");
 	if (event_text(event, "pid"))
-		g_string_append_printf(text, " (pid %s, %s resident)", event_text(event, "pid"),
+		g_string_append_printf(text, " (pid %s)", event_text(event, "pid"));
+	if (!isnan(event_number(event, "rss_bytes")))
+		g_string_append_printf(text, " with %s resident",
 				       format_bytes(event_number(event, "rss_bytes")).text);
-	add_field(text, event, " in ", "cgroup");
-	g_string_append(text, " was killed");
-	if (!g_strcmp0(constraint, "cgroup"))
-		g_string_append_printf(text, " at the memory limit of %s",
-				       event_text(event, "limit_cgroup") ?: "a cgroup");
-	else if (!g_strcmp0(constraint, "global"))
-		g_string_append(text, " as the machine ran out of memory");
+	add_field(text, event, ", in ", "cgroup");
+	if (!g_strcmp0(constraint, "global"))
+		g_string_append(text, ", as the machine ran out of memory");
+	else if (limit || !g_strcmp0(constraint, "cgroup"))
+		g_string_append_printf(text, ", at the limit of %s", limit ?: "a cgroup");
 	else
-		add_field(text, event, " under the constraint ", "constraint");
+		add_field(text, event, ", under the constraint ", "constraint");
 }
 
 static void tell_stall(GString *text, const struct run_event *event)
@@ -50,16 +72,19 @@ static void tell_gap(GString *text, const struct run_event *event)
 
 static void tell_lost(GString *text, const struct run_event *event)
 {
-	g_string_append_printf(text, "Lost: %s (%s)", event_text(event, "what") ?: "records",
-			       format_count(event_number(event, "count")).text);
+	g_autofree char *loss = loss_particulars(event_text(event, "what") ?: "records",
+						 event_number(event, "count"));
+
+	g_string_append(text, loss);
 }
 
 static void tell_late(GString *text, const struct run_event *event)
 {
-	if (event_text(event, "name"))
-		add_field(text, event, "The marker of phase ", "name");
+	if (!g_strcmp0(event_text(event, "what"), "end"))
+		g_string_append(text, "the end of the run");
 	else
-		g_string_append(text, "The end of the run");
+		g_string_append(text, event_text(event, "name") ? "the marker" : "a marker");
+	add_field(text, event, " of phase ", "name");
 	g_string_append_printf(text, " fell up to %s late",
 			       format_ns(event_number(event, "seconds") * NS_PER_S).text);
 }
@@ -82,59 +107,54 @@ static const struct kind {
 } kinds[] = {
 	{ "stall", "ns", "", tell_stall },
 	{ "reset", "count", "A counter was reset", tell_fields },
-	{ "lost", "count", "", tell_lost },
-	{ "late", "seconds", "", tell_late },
+	{ "lost", "count", "Lost: ", tell_lost },
+	{ "late", "seconds", "Late: ", tell_late },
 	{ "clock_step", "seconds", "The wall clock stepped", tell_fields },
 	{ "mglru", "enabled", "MGLRU was switched", tell_fields },
 	{ "gap", "seconds", "", tell_gap },
-	{ "oom", "rss_bytes", "", tell_oom },
+	{ "oom", "rss_bytes", "OOM kill of ", tell_oom },
 };
 
-static void mark_free(void *mark)
+static const struct kind *kind_of(const struct run_event *event)
 {
-	g_free(((struct mark *)mark)->text);
-	g_free(mark);
+	const struct kind *kind = kinds;
+
+	while (!streq(kind->name, event->kind))
+		kind++;
+	return kind;
 }
 
-static char *tell(const struct kind *kind, const struct run_event *event)
+char *event_particulars(const struct run_event *event)
 {
-	GString *text = g_string_new(kind->opening);
+	GString *text = g_string_new(NULL);
 
-	kind->tell(text, event);
+	kind_of(event)->tell(text, event);
 	return g_string_free(text, false);
 }
 
-char *mark_text(const char *kind, const struct run_event *event)
+char *mark_text(const struct run_event *event)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-		if (streq(kinds[i].name, kind))
-			return tell(&kinds[i], event);
-	g_assert_not_reached();
-}
+	g_autofree char *particulars = event_particulars(event);
 
-static struct mark *mark_new(const struct kind *kind, const struct run_event *event)
-{
-	struct mark *mark = NEW(struct mark, 1);
-
-	*mark = (struct mark){ kind->name, event->phase, event->at_seconds,
-			       .text = tell(kind, event) };
-	if (kind->tell == tell_gap)
-		mark->gap_s = fmax(0, event_number(event, "seconds"));
-	return mark;
+	return g_strconcat(kind_of(event)->opening, particulars, NULL);
 }
 
 int marks_read(struct store *store, const struct pick *pick, unsigned int most, GPtrArray **marks,
 	       bool *more)
 {
-	*marks = g_ptr_array_new_with_free_func(mark_free);
 	*more = false;
 	for (const struct kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
 		g_autoptr(GPtrArray) events = NULL;
 
-		TRY(pick_top_events(store, pick, kind->name, kind->size, most + 1, &events));
+		TRY(store_events(store, pick,
+				 (struct event_filter){ kind->name, kind->size, most + 1 },
+				 &events));
 		*more |= events->len > most;
-		for (unsigned int i = 0; i < MIN(events->len, most); i++)
-			g_ptr_array_add(*marks, mark_new(kind, events->pdata[i]));
+		g_ptr_array_set_size(events, (int)MIN(events->len, most));
+		if (kind == kinds)
+			*marks = g_steal_pointer(&events);
+		else
+			g_ptr_array_extend_and_steal(*marks, g_steal_pointer(&events));
 	}
 	return 0;
 }

@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A run's events in words, for the marks on its timeline and for its findings. */
+/* A run's events and phases in words, for its findings and for the marks on its timeline. */
 #pragma once
 
 #include "store/facts.h"
 
-struct mark {
-	const char *kind;
-	const struct phase *phase;
-	double at_s;  /* since the run started */
-	double gap_s; /* for a gap, its length; else 0 */
-	char *text;   /* a sentence without its full stop; not yet escaped */
-};
+/* New strings of users' text, not yet escaped. */
 
-/* The `text` of a mark for one event, to be freed. Its kind must be one that has marks. */
-char *mark_text(const char *kind, const struct run_event *event);
+/* "measure", "measure#2" if the run has several, or "measure x40" for that many pooled. */
+char *phase_title(const struct run *run, const struct phase *phase, unsigned int pooled);
+/* "results (3)" */
+char *loss_particulars(const char *what, double count);
+/* What an event's fields say: "postgres (pid 7) with 1.00 GiB resident, in /db". */
+char *event_particulars(const struct run_event *event);
+/* The same as a sentence that stands alone, without its full stop. */
+char *mark_text(const struct run_event *event);
 
 /*
- * A new array of the pick's `struct mark`, by kind, with the OOM kills last. Of each kind it takes
- * the `most` largest, the largest first. *more says whether any were left out.
+ * A new array of the `struct run_event` that get a mark, by kind, with the OOM kills last. Of each
+ * kind it takes the `most` largest, the largest first. *more says whether any were left out.
  */
 int marks_read(struct store *store, const struct pick *pick, unsigned int most, GPtrArray **marks,
 	       bool *more);

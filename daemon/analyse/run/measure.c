@@ -1,70 +1,101 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/measure.h"
 
-#include <math.h>
-
-#include "analyse/figures.h"
+#include "analyse/metrics.h"
+#include "analyse/recipe.h"
 #include "analyse/run/histogram.h"
 
-/* Guests' time is inside user and nice already. */
-#define ALL_CPU_TIME                                                                               \
-	"cpu.user cpu.system cpu.idle ?cpu.nice ?cpu.iowait ?cpu.irq ?cpu.softirq ?cpu.steal"
+/* Less than this share of the time, unseen or unknown, doesn't show in three digits. */
+#define NEGLIGIBLE 0.001
 
-static const struct figure not_measured = { .value = NAN };
-
-const struct figure_info *figure_info(enum figure_id id)
-{
-	return &recipes[id].info;
-}
-
-struct conversion {
-	const char *from;
-	const char *to;
-	double scale;
+enum {
+	LEVEL_WITH_UNIT_BYTES = 12
 };
 
-static struct conversion find_conversion(const struct metric *metric)
+static const struct measure not_measured = { .value = NAN };
+
+static void scope_free(void *data)
 {
-	static const struct conversion conversions[] = {
-		{ "KiB", "bytes", 1024 },
-		{ "sectors", "bytes", 512 },
-		{ "us", "ns", 1e3 },
-		{ "ms", "ns", 1e6 },
+	struct scope_totals *scope = data;
+
+	g_hash_table_unref(scope->by_metric);
+	g_hash_table_unref(scope->histograms);
+	g_free(scope);
+}
+
+static struct scope_totals *need_scope(struct totals *totals, const char *name)
+{
+	struct scope_totals *scope = g_hash_table_lookup(totals->by_scope, name);
+
+	if (scope)
+		return scope;
+	scope = NEW(struct scope_totals, 1);
+	*scope = (struct scope_totals){
+		name,
+		g_hash_table_new(g_str_hash, g_str_equal),
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
+		totals->system ?: scope,
 	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(conversions); i++)
-		if (!g_strcmp0(metric->unit, conversions[i].from))
-			return conversions[i];
-	return (struct conversion){ metric->unit, metric->unit, 1 };
+	g_hash_table_insert(totals->by_scope, (void *)name, scope);
+	g_ptr_array_add(totals->scopes, scope);
+	return scope;
 }
 
-double summary_scale(const struct metric *metric)
+static void add_total(struct scope_totals *scope, const struct total *total)
 {
-	return find_conversion(metric).scale;
+	char *name = (char *)total->series->metric->name;
+
+	if (total->series->metric->kind != METRIC_HISTOGRAM) {
+		g_hash_table_insert(scope->by_metric, name, (void *)total);
+		return;
+	}
+	if (!g_hash_table_contains(scope->histograms, name))
+		g_hash_table_insert(scope->histograms, name, histogram_new());
+	histogram_add(g_hash_table_lookup(scope->histograms, name), total);
 }
 
-const char *summary_unit(const struct metric *metric)
+struct totals *totals_new(GArray *all)
 {
-	return find_conversion(metric).to;
+	struct totals *totals = NEW(struct totals, 1);
+
+	*totals = (struct totals){ all, g_ptr_array_new_with_free_func(scope_free),
+				   g_hash_table_new(g_str_hash, g_str_equal) };
+	totals->system = need_scope(totals, SCOPE_SYSTEM);
+	for_each_value(const struct total, total, all)
+		if (series_is_whole(total->series))
+			add_total(need_scope(totals, total->series->scope), total);
+	return totals;
 }
 
-const struct metric *summary_declaration(const struct summary *summary, const char *metric)
+int totals_read(struct store *store, const struct pick *pick, const struct series_filter *filter,
+		struct totals **totals)
 {
-	const struct total *total = g_hash_table_lookup(summary->totals, metric)
-					    ?: g_hash_table_lookup(summary->system_totals, metric);
+	g_autoptr(GArray) all = NULL;
 
-	return total ? total->series->metric : NULL;
+	TRY(store_totals(store, pick, filter, &all));
+	*totals = totals_new(g_steal_pointer(&all));
+	return 0;
 }
 
-static struct figure figure_of(const struct total *total)
+void totals_free(struct totals *totals)
+{
+	if (!totals)
+		return;
+	g_hash_table_unref(totals->by_scope);
+	g_ptr_array_unref(totals->scopes);
+	g_array_unref(totals->all);
+	g_free(totals);
+}
+
+static struct measure measure_total(const struct total *total)
 {
 	if (!total || isnan(total->value))
 		return not_measured;
 
 	const double all_seconds = total->seconds + total->unknown_seconds;
 
-	return (struct figure){
-		.value = total->value * summary_scale(total->series->metric),
+	return (struct measure){
+		.value = total->value * base_unit_of(total->series->metric->unit).factor,
 		.measured = true,
 		.seconds = total->seconds,
 		.unknown_seconds = total->unknown_seconds,
@@ -74,60 +105,51 @@ static struct figure figure_of(const struct total *total)
 	};
 }
 
-static bool counts_probe_events(const struct metric *metric)
+static struct measure measure_metric(const struct scope_totals *scope, const char *name)
 {
-	static const char *const families[] = { "reclaim.",  "compact.", "fault.",
-						"lru_lock.", "mglru.",	 "oom." };
+	const struct total *own = g_hash_table_lookup(scope->by_metric, name);
+	const struct total *system = g_hash_table_lookup(scope->system->by_metric, name);
+	struct measure measure = measure_total(own);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-		if (g_str_has_prefix(metric->name, families[i]))
-			return metric->kind == METRIC_COUNTER;
-	return false;
-}
+	if (!own && !system)
+		return measure;
 
-struct figure summary_metric(const struct summary *summary, const char *metric)
-{
-	const struct total *own = g_hash_table_lookup(summary->totals, metric);
-	const struct total *system = g_hash_table_lookup(summary->system_totals, metric);
-
-	if (!system || !counts_probe_events(system->series->metric) || !summary->has_series)
-		return figure_of(own);
+	const struct metric *metric = (own ?: system)->series->metric;
 
 	/* The probe watched the cgroup for as long as it watched the system. */
-	struct figure figure = figure_of(system);
+	if (system && metric_missing_is_zero(metric) && g_hash_table_size(scope->by_metric) &&
+	    (!own || measure.measured)) {
+		const double value = own ? measure.value : 0;
 
-	if (!figure.measured || (own && isnan(own->value)))
-		return not_measured;
-	figure.value = own ? figure_of(own).value : 0;
-	return figure;
+		measure = measure_total(system);
+		measure.value = measure.measured ? value : NAN;
+	}
+	measure.kind = metric->kind == METRIC_GAUGE ? FIGURE_LEVEL : FIGURE_AMOUNT;
+	measure.unit = base_unit_of(metric->unit).name;
+	return measure;
 }
 
-/* A figure made of two is known no better than the worse of them. */
-static struct figure combine(struct figure a, struct figure b, double value)
+/* A value made of two is known no better than the worse of them. */
+static struct measure combine(struct measure a, struct measure b, double value)
 {
 	if (!a.measured || !b.measured)
 		return not_measured;
-	return (struct figure){ value, true, MIN(a.seconds, b.seconds),
-				MAX(a.unknown_seconds, b.unknown_seconds),
-				MIN(a.coverage, b.coverage) };
+	return (struct measure){ value, true, .seconds = MIN(a.seconds, b.seconds),
+				 .unknown_seconds = MAX(a.unknown_seconds, b.unknown_seconds),
+				 .coverage = MIN(a.coverage, b.coverage) };
 }
 
-static struct figure add_up(const struct summary *summary, const char *terms)
+static struct measure add_up(const struct scope_totals *scope, const GArray *terms)
 {
-	struct figure sum = { .measured = true, .seconds = INFINITY, .coverage = 1 };
+	struct measure sum = { .measured = true, .seconds = INFINITY, .coverage = 1 };
 
-	for (const char *at = terms; *at && sum.measured; at += strspn(at, " ")) {
-		const bool optional = *at == '?';
-		const bool minus = at[optional] == '-';
-		char name[NAME_MAX_BYTES];
+	for_each_value(const struct recipe_term, term, terms) {
+		const struct measure part = measure_named(scope, term->name);
 
-		at += optional + minus;
-		at += snprintf(name, sizeof(name), "%.*s", (int)strcspn(at, " "), at);
-
-		const struct figure term = summary_metric(summary, name);
-
-		if (term.measured || !optional)
-			sum = combine(sum, term, sum.value + (minus ? -term.value : term.value));
+		if (part.measured)
+			sum = combine(sum, part, sum.value + term->sign * part.value);
+		else if (!term->optional)
+			return not_measured;
 	}
 	/* The kernel doesn't read its counters at one instant, so a difference may dip below 0. */
 	if (sum.value < 0)
@@ -135,163 +157,81 @@ static struct figure add_up(const struct summary *summary, const char *terms)
 	return sum;
 }
 
-static struct figure first_sum(const struct summary *summary, const struct recipe *recipe)
+static struct measure follow_recipe(const struct scope_totals *scope, const struct recipe *recipe)
 {
-	struct figure sum = not_measured;
+	struct measure sum = not_measured;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(recipe->sums) && recipe->sums[i] && !sum.measured; i++)
-		sum = add_up(summary, recipe->sums[i]);
-	if (!sum.measured && recipe->cgroup_sum && !streq(summary->scope, SCOPE_SYSTEM))
-		sum = add_up(summary, recipe->cgroup_sum);
+	for_each_value(const struct recipe_sum, way, recipe->sums)
+		if (!sum.measured && !(way->cgroups_only && scope == scope->system))
+			sum = add_up(scope, way->terms);
+
+	if (recipe->over) {
+		const struct measure whole = streq(recipe->over, RECIPE_OVER_TIME)
+						     ? combine(sum, sum, sum.seconds * NS_PER_S)
+						     : measure_named(scope, recipe->over);
+
+		return combine(sum, whole, whole.value > 0 ? 100 * sum.value / whole.value : NAN);
+	}
+	if (recipe->percentile) {
+		const GArray *buckets = g_hash_table_lookup(scope->histograms, recipe->histogram);
+
+		/* Empty buckets aren't stored, so only the events' time tells none from unknown. */
+		if (buckets && !sum.measured)
+			sum = (struct measure){ .measured = true, .coverage = 1 };
+		sum.value = buckets ? histogram_percentile_ns(buckets, recipe->percentile) : NAN;
+	}
 	return sum;
 }
 
-static struct figure percent_of(struct figure part, struct figure whole)
+struct measure measure_figure(const struct scope_totals *scope, const struct figure *figure)
 {
-	return combine(part, whole, whole.value > 0 ? 100 * part.value / whole.value : NAN);
+	if (!figure->recipe)
+		return measure_metric(scope, figure->name);
+
+	struct measure measure = follow_recipe(scope, figure->parsed);
+
+	measure.kind = figure->kind;
+	measure.unit = figure->unit;
+	return measure;
 }
 
-struct figure summary_percentile(const struct summary *summary, const char *histogram, double share)
+struct measure measure_named(const struct scope_totals *scope, const char *name)
 {
-	static const char *const time_suffixes[] = { "ns", "wait_ns" };
-	const GArray *buckets = g_hash_table_lookup(summary->histograms, histogram);
-	struct figure figure = not_measured;
+	const struct figure *figure = figure_find(name);
 
-	/* Empty buckets aren't stored, so only the family's time tells "none" from "unknown". */
-	for (size_t i = 0; i < G_N_ELEMENTS(time_suffixes) && !figure.measured; i++) {
-		char name[NAME_MAX_BYTES];
-
-		snprintf(name, sizeof(name), "%s.%s", histogram, time_suffixes[i]);
-		figure = summary_metric(summary, name);
-	}
-	if (buckets && !figure.measured)
-		figure = (struct figure){ .measured = true, .coverage = 1 };
-	figure.value = buckets ? histogram_percentile_ns(buckets, share) : NAN;
-	return figure;
+	return figure ? measure_figure(scope, figure) : measure_metric(scope, name);
 }
 
-static struct figure derive(const struct summary *summary, const struct recipe *recipe)
+bool measure_is_sampled(const struct measure *measure)
 {
-	const struct figure sum = first_sum(summary, recipe);
-
-	switch (recipe->derive) {
-	case DERIVE_TIME_SHARE:
-		return percent_of(sum, combine(sum, sum, sum.seconds * NS_PER_S));
-	case DERIVE_CPU_SHARE:
-		return percent_of(sum, add_up(summary, ALL_CPU_TIME));
-	case DERIVE_RATIO:
-		return percent_of(summary->figures[recipe->of[0]], summary->figures[recipe->of[1]]);
-	case DERIVE_PERCENTILE:
-		return summary_percentile(summary, recipe->histogram, recipe->percentile);
-	default:
-		return sum;
-	}
+	return !isnan(measure->value) && measure->coverage < 1 - NEGLIGIBLE;
 }
 
-static struct summary *summary_start(const char *scope, const struct summary *system)
+bool measure_is_partial(const struct measure *measure)
 {
-	struct summary *summary = NEW(struct summary, 1);
-
-	summary->scope = scope;
-	summary->totals = g_hash_table_new(g_str_hash, g_str_equal);
-	summary->system_totals = g_hash_table_ref(system ? system->totals : summary->totals);
-	summary->histograms =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
-	return summary;
+	return !isnan(measure->value) && measure->kind == FIGURE_AMOUNT &&
+	       measure->unknown_seconds > NEGLIGIBLE * measure->seconds;
 }
 
-static void summary_add(struct summary *summary, const struct total *total)
+static struct formatted format_value(const struct measure *measure)
 {
-	const struct metric *metric = total->series->metric;
+	const char *unit = measure->unit ?: "";
 
-	if (metric->kind != METRIC_HISTOGRAM) {
-		g_hash_table_insert(summary->totals, (void *)metric->name, (void *)total);
-		return;
-	}
+	if (measure->kind == FIGURE_SHARE)
+		return format_share(measure->value);
+	if (streq(unit, "ns") || streq(unit, "bytes"))
+		return format_in_unit(measure->value, unit);
+	if (measure->kind == FIGURE_AMOUNT)
+		return format_count(measure->value);
 
-	GArray *buckets = g_hash_table_lookup(summary->histograms, metric->name);
+	const struct formatted number = format_number(measure->value);
+	const struct formatted with_unit = format_text("%s %s", number.text, unit);
 
-	if (!buckets) {
-		buckets = histogram_new();
-		g_hash_table_insert(summary->histograms, (void *)metric->name, buckets);
-	}
-	histogram_add(buckets, total);
+	return *unit && strlen(with_unit.text) <= LEVEL_WITH_UNIT_BYTES ? with_unit : number;
 }
 
-static void summary_finish(struct summary *summary)
+struct formatted format_measure(const struct measure *measure)
 {
-	summary->has_series = g_hash_table_size(summary->totals);
-	for (enum figure_id id = 0; id < FIGURES; id++)
-		summary->figures[id] = derive(summary, &recipes[id]);
-}
-
-struct summary *summary_new(const GArray *totals, const char *scope)
-{
-	scoped(summary_free) struct summary *system = summary_start(SCOPE_SYSTEM, NULL);
-	struct summary *summary = summary_start(scope, system);
-
-	for_each_value(const struct total, total, totals) {
-		if (!series_is_whole(total->series))
-			continue;
-		if (streq(total->series->scope, scope))
-			summary_add(summary, total);
-		else if (streq(total->series->scope, SCOPE_SYSTEM))
-			summary_add(system, total);
-	}
-	summary_finish(summary);
-	return summary;
-}
-
-void summary_free(struct summary *summary)
-{
-	if (!summary)
-		return;
-	g_hash_table_unref(summary->totals);
-	g_hash_table_unref(summary->system_totals);
-	g_hash_table_unref(summary->histograms);
-	g_free(summary);
-}
-
-static struct summary *scope_summary(GPtrArray *summaries, GHashTable *by_scope, const char *scope)
-{
-	struct summary *summary = g_hash_table_lookup(by_scope, scope);
-
-	if (summary)
-		return summary;
-	summary = summary_start(scope, summaries->len ? summaries->pdata[0] : NULL);
-	g_hash_table_insert(by_scope, (void *)scope, summary);
-	g_ptr_array_add(summaries, summary);
-	return summary;
-}
-
-GPtrArray *summary_of_each_scope(const GArray *totals)
-{
-	GPtrArray *summaries = g_ptr_array_new_with_free_func((GDestroyNotify)summary_free);
-	g_autoptr(GHashTable) by_scope = g_hash_table_new(g_str_hash, g_str_equal);
-
-	scope_summary(summaries, by_scope, SCOPE_SYSTEM);
-	for_each_value(const struct total, total, totals)
-		if (series_is_whole(total->series))
-			summary_add(scope_summary(summaries, by_scope, total->series->scope),
-				    total);
-	for_each(struct summary *, summary, summaries)
-		summary_finish(summary);
-	return summaries;
-}
-
-void summaries_rebind(const GPtrArray *summaries, const GArray *totals)
-{
-	g_autoptr(GHashTable) by_scope = g_hash_table_new(g_str_hash, g_str_equal);
-
-	for_each(struct summary *, summary, summaries) {
-		g_hash_table_remove_all(summary->totals);
-		g_hash_table_remove_all(summary->histograms);
-		g_hash_table_insert(by_scope, (void *)summary->scope, summary);
-	}
-	for_each_value(const struct total, total, totals) {
-		struct summary *summary = g_hash_table_lookup(by_scope, total->series->scope);
-
-		if (summary && series_is_whole(total->series))
-			summary_add(summary, total);
-	}
+	return format_text("%s%s%s", measure_is_partial(measure) ? ">=" : "",
+			   measure_is_sampled(measure) ? "~" : "", format_value(measure).text);
 }

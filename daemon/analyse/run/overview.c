@@ -1,220 +1,225 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/overview.h"
 
-#include <math.h>
-
+#include "analyse/metrics.h"
 #include "analyse/run/lock_estimate.h"
+#include "analyse/run/ranking.h"
+#include "analyse/scope.h"
 #include "base/text.h"
 
 enum {
-	MOST_UNPOOLED_PHASES = 12,
-	/* Any cgroup on a calm machine may have this much. */
-	LEAST_WAIT_NS = 1000 * 1000,
-	LEAST_REFAULTS = 1000,
+	MOST_UNPOOLED_PHASES = 12
 };
 
-/* A parent that owes this much of its suffering to one child tells nothing more than the child. */
-#define CHILD_SHARE 0.9
-
-static double or_zero(double value)
+static void summary_free(void *summary)
 {
-	return isnan(value) ? 0 : value;
+	g_array_unref(((struct summary *)summary)->others);
+	g_free(summary);
 }
 
-static double waited_ns(const struct summary *summary)
+const struct summary *span_summary(const struct span *span, const char *scope)
 {
-	return MAX(or_zero(summary->figures[FIGURE_STALL_NS].value),
-		   or_zero(summary_metric(summary, "psi.memory.some_us").value));
+	for_each(const struct summary *, summary, span->summaries)
+		if (streq(summary->scope, scope))
+			return summary;
+	return NULL;
 }
 
-static double refaults(const struct summary *summary)
+struct measure summary_measure(const struct summary *summary, const char *name)
 {
-	return or_zero(summary->figures[FIGURE_REFAULTS].value);
+	const struct figure *figure = figure_find(name);
+
+	if (!summary)
+		return (struct measure){ NAN };
+	if (figure)
+		return summary->measures[figure->index];
+	for_each_value(const struct other_measure, other, summary->others)
+		if (streq(other->name, name))
+			return other->measure;
+	return (struct measure){ NAN };
 }
 
-static int worst_first(const void *a, const void *b)
+/* A run may have thousands of phases, each with thousands of totals, so only summaries are kept. */
+static struct summary *add_summary(struct span *span, const struct scope_totals *scope)
 {
-	const struct summary *one = *(const struct summary *const *)a;
-	const struct summary *other = *(const struct summary *const *)b;
+	const GPtrArray *figures = figures_all();
+	struct summary *summary =
+		zalloc(1, sizeof(*summary) + figures->len * sizeof(*summary->measures));
 
-	if (waited_ns(one) != waited_ns(other))
-		return waited_ns(one) > waited_ns(other) ? -1 : 1;
-	if (refaults(one) != refaults(other))
-		return refaults(one) > refaults(other) ? -1 : 1;
-	return text_compare_natural(one->scope, other->scope);
+	summary->scope = scope->scope;
+	summary->others = g_array_new(false, false, sizeof(struct other_measure));
+	for_each(const struct figure *, figure, figures)
+		summary->measures[figure->index] = measure_figure(scope, figure);
+	g_ptr_array_add(span->summaries, summary);
+	return summary;
 }
 
-static bool explains(const struct summary *child, const struct summary *parent)
+static void add_others(const struct totals *totals, GHashTable *summaries)
 {
-	if (waited_ns(parent) > 0)
-		return waited_ns(child) >= CHILD_SHARE * waited_ns(parent);
-	return refaults(child) >= CHILD_SHARE * refaults(parent);
-}
+	for_each_value(const struct total, total, totals->all) {
+		const struct series *series = total->series;
+		const char *name = series->metric->name;
+		const struct summary *summary = g_hash_table_lookup(summaries, series->scope);
 
-static GPtrArray *rank_cgroups(const GPtrArray *summaries)
-{
-	g_autoptr(GHashTable) ranked = g_hash_table_new(g_str_hash, g_str_equal);
-	GPtrArray *suffering = g_ptr_array_new();
+		if (!summary || series->metric->kind == METRIC_HISTOGRAM ||
+		    !series_is_whole(series) || !metric_is_foreign(name) || metric_is_initial(name))
+			continue;
 
-	for_each(struct summary *, summary, summaries)
-		if (!streq(summary->scope, SCOPE_SYSTEM) &&
-		    (waited_ns(summary) >= LEAST_WAIT_NS || refaults(summary) >= LEAST_REFAULTS))
-			g_hash_table_insert(ranked, (void *)summary->scope, summary);
-	for_each(const struct summary *, summary, summaries) {
-		g_autofree char *parent_scope = g_path_get_dirname(summary->scope);
-		const struct summary *parent = g_hash_table_lookup(ranked, parent_scope);
+		const struct other_measure other = {
+			name,
+			measure_named(g_hash_table_lookup(totals->by_scope, series->scope), name)
+		};
 
-		if (parent && explains(summary, parent))
-			g_hash_table_remove(ranked, parent_scope);
+		g_array_append_val(summary->others, other);
 	}
-	for_each(struct summary *, summary, summaries)
-		if (g_hash_table_contains(ranked, summary->scope))
-			g_ptr_array_add(suffering, summary);
-	g_ptr_array_sort(suffering, worst_first);
-	g_ptr_array_set_size(suffering, (int)MIN(suffering->len, OVERVIEW_MOST_SUFFERING));
-	return suffering;
 }
 
-static bool is_described(const char *glob, const char *scope)
+static void add_summaries(struct span *span, const struct totals *totals, const char *glob,
+			  unsigned int most_cgroups, bool only_suffering)
 {
-	const char *path = g_str_has_prefix(scope, SCOPE_CGROUP_PREFIX)
-				   ? scope + strlen(SCOPE_CGROUP_PREFIX)
-				   : scope;
+	g_autoptr(GHashTable) summaries = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) ranking = ranking_of_cgroups(totals, &span->suffering);
 
-	return text_matches(glob ?: SCOPE_SYSTEM, scope) || (glob && text_matches(glob, path));
+	for_each(const struct scope_totals *, scope, totals->scopes)
+		if (scope == totals->system || scope_matches(glob ?: SCOPE_SYSTEM, scope->scope))
+			g_hash_table_insert(summaries, (void *)scope->scope,
+					    add_summary(span, scope));
+	add_others(totals, summaries);
+
+	span->all_cgroups = ranking->len;
+	span->suffering = MIN(span->suffering, most_cgroups);
+	g_ptr_array_set_size(
+		ranking, (int)(only_suffering ? span->suffering : MIN(ranking->len, most_cgroups)));
+	for_each(const struct scope_totals *, scope, ranking)
+		g_ptr_array_add(span->cgroups, g_hash_table_lookup(summaries, scope->scope)
+						       ?: add_summary(span, scope));
 }
 
-static bool is_needed(const struct series *series, void *context)
+static int largest_first(const void *a, const void *b)
 {
-	const struct overview_options *options = context;
+	return order_of(((const struct total *)b)->value, ((const struct total *)a)->value);
+}
 
+static void add_labels(struct span *span, const struct totals *totals, const struct figure *figure)
+{
+	g_autoptr(GArray) labels = g_array_new(false, false, sizeof(struct total));
+
+	for_each_value(const struct total, total, totals->all)
+		if (*total->series->label && total->value > 0 &&
+		    streq(total->series->metric->name, figure->name))
+			g_array_append_vals(labels, total, 1);
+	g_array_sort(labels, largest_first);
+	g_array_append_vals(span->labels, labels->data, MIN(labels->len, OVERVIEW_MOST_LISTED));
+}
+
+/* Only where the probe saw no contention, which it can't on every kernel. */
+static int estimate_lock(struct store *store, struct span *span)
+{
+	struct summary *system = span->summaries->pdata[0];
+	struct measure *estimate = &system->measures[figure_find(FIGURE_LOCK_ESTIMATE)->index];
+	scoped(profile_free) struct profile *profile = NULL;
+
+	*estimate = (struct measure){ NAN, .unit = "ns", .coverage = 1 };
+	if (summary_measure(system, "lru_lock.contended").value > 0)
+		return 0;
+
+	const int found = store_profile_load(store, span->pick, &profile);
+
+	if (found > 0)
+		estimate->value = lru_lock_estimate_ns(profile);
+	estimate->measured = !isnan(estimate->value);
+	span->has_telemetry |= estimate->measured;
+	/* An imported profile may have no times to cut by, which shouldn't cost all the rest. */
+	return g_array_index(span->pick->slices, struct slice, 0).cut ? 0 : found;
+}
+
+/* `glob` is of the scopes whose percentiles are wanted. */
+static bool is_needed(const struct series *series, void *glob)
+{
 	if (series->node != NO_NODE)
 		return false;
 	if (series->metric->kind == METRIC_HISTOGRAM)
-		return !*series->label && is_described(options->scope, series->scope);
+		return !*series->label && scope_matches(glob, series->scope);
 	return !*series->label || streq(series->scope, SCOPE_SYSTEM);
 }
 
-static int estimate_lock(struct store *store, struct overview_phase *phase)
+static int load_span(struct store *store, const struct overview_options *options,
+		     struct overview *overview, struct span *span)
 {
-	scoped(profile_free) struct profile *profile = NULL;
-
-	phase->lock_estimate_ns = NAN;
-	if (summary_metric(phase->summaries->pdata[0], "lru_lock.contended").value > 0)
-		return 0;
-
-	const int found = store_profile_load(store, phase->pick, &profile);
-	const bool is_cut = g_array_index(phase->pick->slices, struct slice, 0).cut;
-
-	if (found > 0)
-		phase->lock_estimate_ns = lru_lock_estimate_ns(profile);
-	/* An imported profile may have no times to cut by, which shouldn't cost all the rest. */
-	return is_cut ? 0 : found;
-}
-
-static bool is_spent(const struct total *total)
-{
-	static const char *const only_in_figures[] = { "vmstat.", "meminfo.", "psi.",  "cpu.",
-						       "disk.",	  "memcg.",   "self.", "initial." };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(only_in_figures); i++)
-		if (g_str_has_prefix(total->series->metric->name, only_in_figures[i]))
-			return true;
-	return *total->series->label && !(total->value > 0);
-}
-
-/* A run may have thousands of phases, each with thousands of totals. */
-static void drop_what_is_spent(struct overview_phase *phase, const char *glob)
-{
-	g_autoptr(GHashTable) scopes = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GArray) all = phase->totals;
-
-	for (unsigned int i = phase->summaries->len; i-- > 0;) {
-		const struct summary *summary = phase->summaries->pdata[i];
-
-		if (i == 0 || is_described(glob, summary->scope) ||
-		    g_ptr_array_find(phase->suffering, summary, NULL))
-			g_hash_table_add(scopes, (void *)summary->scope);
-		else
-			g_ptr_array_remove_index(phase->summaries, i);
-	}
-	phase->has_totals = all->len;
-	phase->totals = g_array_new(false, false, sizeof(struct total));
-	for_each_value(const struct total, total, all)
-		if (g_hash_table_contains(scopes, total->series->scope) && !is_spent(total))
-			g_array_append_vals(phase->totals, total, 1);
-	summaries_rebind(phase->summaries, phase->totals);
-}
-
-/* Adds the names of the phase's scopes to a set. */
-static int load_phase(struct store *store, const struct overview_options *options,
-		      struct overview_phase *phase, GHashTable *scopes)
-{
+	const bool is_whole = span == overview->whole;
+	const char *glob = is_whole && options->most_cgroups ? NULL : options->scope ?: SCOPE_SYSTEM;
 	const struct series_filter filter = { .histograms = true,
 					      .accept = is_needed,
-					      .context = (void *)options };
+					      .context = (void *)glob };
+	const GPtrArray *labelled = figures_in(LIST_BY_LABEL);
+	scoped(totals_free) struct totals *totals = NULL;
 
-	phase->seconds = pick_seconds(phase->pick);
-	if (!(phase->seconds > 0) && phase->pick->run->status == RUN_IMPORTED)
-		phase->seconds = NAN;
-	TRY(store_totals(store, phase->pick, &filter, &phase->totals));
-	phase->summaries = summary_of_each_scope(phase->totals);
-	phase->suffering = rank_cgroups(phase->summaries);
-	for_each(const struct summary *, summary, phase->summaries)
-		g_hash_table_add(scopes, (void *)summary->scope);
-	drop_what_is_spent(phase, options->scope);
-	return estimate_lock(store, phase);
+	span->seconds = pick_seconds(span->pick);
+	if (!(span->seconds > 0) && span->pick->run->status == RUN_IMPORTED)
+		span->seconds = NAN;
+	TRY(totals_read(store, span->pick, &filter, &totals));
+	span->has_telemetry = totals->all->len;
+	add_summaries(span, totals, options->scope,
+		      is_whole ? options->most_cgroups : OVERVIEW_MOST_LISTED, !is_whole);
+	for_each(const struct figure *, figure, labelled)
+		add_labels(span, totals, figure);
+	if (is_whole)
+		overview->totals = g_steal_pointer(&totals);
+	return options->estimate_lock && !is_whole ? estimate_lock(store, span) : 0;
 }
 
-static void phase_free(void *pointer)
+static struct span *span_new(const struct run *run)
 {
-	struct overview_phase *phase = pointer;
+	struct span *span = NEW(struct span, 1);
 
-	g_clear_pointer(&phase->suffering, g_ptr_array_unref);
-	g_clear_pointer(&phase->summaries, g_ptr_array_unref);
-	g_clear_pointer(&phase->totals, g_array_unref);
-	pick_free(phase->pick);
-	g_free(phase);
+	span->pick = pick_new(run);
+	span->summaries = g_ptr_array_new_with_free_func(summary_free);
+	span->cgroups = g_ptr_array_new();
+	span->labels = g_array_new(false, false, sizeof(struct total));
+	return span;
 }
 
-static void divide_into_phases(struct overview *overview, bool pool)
+static void span_free(void *data)
 {
+	struct span *span = data;
+
+	g_array_unref(span->labels);
+	g_ptr_array_unref(span->cgroups);
+	g_ptr_array_unref(span->summaries);
+	pick_free(span->pick);
+	g_free(span);
+}
+
+static void divide_into_phases(struct overview *overview, enum overview_phases how)
+{
+	const GArray *slices = overview->pick->slices;
+	const bool pool = how == PHASES_POOLED ||
+			  (how == PHASES_POOLED_IF_MANY && slices->len > MOST_UNPOOLED_PHASES);
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 
-	for_each_value(const struct slice, slice, overview->pick->slices) {
-		struct overview_phase *phase =
-			pool ? g_hash_table_lookup(by_name, slice->phase->name) : NULL;
+	for_each_value(const struct slice, slice, slices) {
+		struct span *span = pool ? g_hash_table_lookup(by_name, slice->phase->name) : NULL;
 
-		overview->pooled |= phase != NULL;
-		if (!phase) {
-			phase = NEW(struct overview_phase, 1);
-			*phase = (struct overview_phase){ pick_new(overview->pick->run),
-							  slice->phase };
-			g_ptr_array_add(overview->phases, phase);
-			g_hash_table_insert(by_name, slice->phase->name, phase);
+		overview->pooled |= span != NULL;
+		if (!span) {
+			span = span_new(overview->pick->run);
+			span->phase = slice->phase;
+			g_ptr_array_add(overview->phases, span);
+			g_hash_table_insert(by_name, slice->phase->name, span);
 		}
-		g_array_append_vals(phase->pick->slices, slice, 1);
+		g_array_append_vals(span->pick->slices, slice, 1);
 	}
 }
 
-static int by_name(const void *a, const void *b)
+static int choose_scopes(struct overview *overview, const char *glob)
 {
-	return text_compare_natural(*(const char *const *)a, *(const char *const *)b);
-}
+	g_autoptr(GPtrArray) all = strings_new();
 
-static int choose_scopes(struct overview *overview, GHashTable *scopes, const char *glob)
-{
-	g_autoptr(GPtrArray) all = g_ptr_array_new();
-	GHashTableIter place;
-
-	g_hash_table_iter_init(&place, scopes);
-	for (void *scope; g_hash_table_iter_next(&place, &scope, NULL);)
-		g_ptr_array_add(all, scope);
-	g_ptr_array_sort(all, by_name);
-	for_each(char *, scope, all)
-		if (is_described(glob, scope))
-			g_ptr_array_add(overview->scopes, scope);
-	if (overview->scopes->len || !glob)
+	for_each(const struct scope_totals *, scope, overview->totals->scopes)
+		strings_add_sorted(
+			scope_matches(glob ?: SCOPE_SYSTEM, scope->scope) ? overview->scopes : all,
+			scope->scope);
+	if (overview->scopes->len)
 		return 0;
 
 	g_autofree char *list = text_list(all, 20);
@@ -226,20 +231,18 @@ static int choose_scopes(struct overview *overview, GHashTable *scopes, const ch
 int overview_new(struct store *store, const struct pick *pick,
 		 const struct overview_options *options, struct overview **result)
 {
-	const struct series_filter own = { .metric = "self.*", .scope = SCOPE_SYSTEM };
 	scoped(overview_free) struct overview *overview = NEW(struct overview, 1);
-	g_autoptr(GHashTable) scopes = g_hash_table_new(g_str_hash, g_str_equal);
 
-	overview->pick = pick;
-	overview->phases = g_ptr_array_new_with_free_func(phase_free);
-	overview->scopes = g_ptr_array_new();
-	divide_into_phases(overview,
-			   options->pool_repeats && pick->slices->len > MOST_UNPOOLED_PHASES);
-	for_each(struct overview_phase *, phase, overview->phases)
-		TRY(load_phase(store, options, phase, scopes));
-	TRY(choose_scopes(overview, scopes, options->scope));
-	TRY(store_totals(store, pick, &own, &overview->own_totals));
-	overview->own_cost = summary_new(overview->own_totals, SCOPE_SYSTEM);
+	*overview = (struct overview){ pick, span_new(pick->run),
+				       .phases = g_ptr_array_new_with_free_func(span_free),
+				       .scopes = strings_new() };
+	g_array_append_vals(overview->whole->pick->slices, pick->slices->data, pick->slices->len);
+	TRY(load_span(store, options, overview, overview->whole));
+	TRY(choose_scopes(overview, options->scope));
+	if (options->phases != PHASES_NONE)
+		divide_into_phases(overview, options->phases);
+	for_each(struct span *, phase, overview->phases)
+		TRY(load_span(store, options, overview, phase));
 	*result = g_steal_pointer(&overview);
 	return 0;
 }
@@ -248,39 +251,26 @@ void overview_free(struct overview *overview)
 {
 	if (!overview)
 		return;
-	summary_free(overview->own_cost);
-	g_clear_pointer(&overview->own_totals, g_array_unref);
 	g_ptr_array_unref(overview->scopes);
 	g_ptr_array_unref(overview->phases);
+	span_free(overview->whole);
+	totals_free(overview->totals);
 	g_free(overview);
 }
 
-const struct summary *overview_summary(const struct overview_phase *phase, const char *scope)
+static double per_second(const struct overview *overview, const char *metric)
 {
-	for_each(const struct summary *, summary, phase->summaries)
-		if (streq(summary->scope, scope))
-			return summary;
-	return NULL;
+	const struct measure measure = measure_named(overview->totals->system, metric);
+
+	return measure.seconds > 0 ? measure.value / measure.seconds : NAN;
 }
 
-static int largest_first(const void *a, const void *b)
+struct own_cost overview_own_cost(const struct overview *overview)
 {
-	const double one = (*(const struct total *const *)a)->value;
-	const double other = (*(const struct total *const *)b)->value;
-
-	return (one < other) - (one > other);
-}
-
-GPtrArray *overview_top_labels(const struct overview_phase *phase, const char *metric,
-			       unsigned int most)
-{
-	GPtrArray *top = g_ptr_array_new();
-
-	for_each_value(struct total, total, phase->totals)
-		if (*total->series->label && total->value > 0 &&
-		    streq(total->series->metric->name, metric))
-			g_ptr_array_add(top, total);
-	g_ptr_array_sort(top, largest_first);
-	g_ptr_array_set_size(top, (int)MIN(top->len, most));
-	return top;
+	return (struct own_cost){
+		per_second(overview, "self.cpu_ns") * 100 / NS_PER_S,
+		per_second(overview, "self.probe_ns") * 100 / NS_PER_S,
+		measure_named(overview->totals->system, "self.rss_bytes").value,
+		per_second(overview, "self.written_bytes"),
+	};
 }

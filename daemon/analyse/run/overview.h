@@ -1,38 +1,62 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What there is to say about one run, phase by phase: the data behind `show`. */
+/* The figures of a pick, in all and phase by phase: the data behind `show`, reports and `top`. */
 #pragma once
 
 #include "analyse/run/measure.h"
 
+#define FIGURE_LOCK_ESTIMATE "lru_lock.estimate_ns"
+
 enum {
-	OVERVIEW_MOST_SUFFERING = 3
+	OVERVIEW_MOST_LISTED = 3 /* cgroups and labels of a phase */
+};
+
+enum overview_phases {
+	PHASES_NONE,
+	PHASES_APART,
+	PHASES_POOLED, /* those of one name are joined */
+	PHASES_POOLED_IF_MANY,
 };
 
 struct overview_options {
-	const char *scope; /* a glob of cgroups to describe in place of the system, or NULL */
-	bool pool_repeats; /* join the phases of one name, if there are too many to read */
+	enum overview_phases phases;
+	const char *scope; /* a glob of scopes to describe in place of the system, or NULL */
+	unsigned int most_cgroups; /* to list for the whole pick */
+	bool estimate_lock;	   /* from the CPU profile, which takes time to load */
 };
 
-/* One phase, the chosen stretch of it, or all the phases of one name. */
-struct overview_phase {
+/* A metric that no source declares: the benchmark's progress, or what an import brought along. */
+struct other_measure {
+	const char *name;
+	struct measure measure;
+};
+
+/* One scope during one span. */
+struct summary {
+	const char *scope;
+	GArray *others;		   /* struct other_measure */
+	struct measure measures[]; /* by the index of each figure */
+};
+
+/* The whole pick, one phase, the chosen stretch of it, or all the phases of one name. */
+struct span {
 	struct pick *pick;
 	const struct phase *phase; /* the first of the pick */
 	double seconds;		   /* NAN for an import without times */
-	bool has_totals;	   /* before any were left out */
-	GArray *totals; /* of the scopes below; the kernel's own counters are only in their figures
-			 */
-	GPtrArray *summaries;	 /* the system's first, then those that are described or suffered */
-	GPtrArray *suffering;	 /* of the cgroups that waited or refaulted most, the worst first */
-	double lock_estimate_ns; /* NAN unless the probe saw no contention and there is a profile */
+	bool has_telemetry;
+	GPtrArray *summaries;	  /* the system's first, then of the scopes described or listed */
+	GPtrArray *cgroups;	  /* those listed, in the order of analyse/run/ranking.h */
+	unsigned int suffering;	  /* how many of these suffered; a phase lists no others */
+	unsigned int all_cgroups; /* how many were recorded */
+	GArray *labels; /* struct total: the largest of each figure in LIST_BY_LABEL, in order */
 };
 
 struct overview {
 	const struct pick *pick;
-	GPtrArray *phases; /* struct overview_phase */
-	GPtrArray *scopes; /* the names of those to describe, in order */
+	struct span *whole;
+	struct totals *totals; /* of the whole */
+	GPtrArray *phases;     /* struct span */
+	GPtrArray *scopes;     /* the names of those to describe, in order */
 	bool pooled;
-	struct summary *own_cost; /* of self.*, over the whole pick */
-	GArray *own_totals;
 };
 
 /* The pick and the store must outlive the overview. It fails if options->scope matches nothing. */
@@ -41,8 +65,17 @@ int overview_new(struct store *store, const struct pick *pick,
 void overview_free(struct overview *overview);
 DEFINE_CLEANUP(struct overview *, overview_free);
 
-/* NULL if the scope didn't exist in that phase. */
-const struct summary *overview_summary(const struct overview_phase *phase, const char *scope);
-/* A new array of the system's `struct total` of a metric by label: the largest, without zeros. */
-GPtrArray *overview_top_labels(const struct overview_phase *phase, const char *metric,
-			       unsigned int most);
+/* NULL if the scope didn't exist then. */
+const struct summary *span_summary(const struct span *span, const char *scope);
+/* A figure or another metric by its name. The summary may be NULL. */
+struct measure summary_measure(const struct summary *summary, const char *name);
+
+/* What recording the pick cost; NAN where that is not known. Percentages are of one CPU. */
+struct own_cost {
+	double daemon_percent;
+	double probes_percent;
+	double rss_bytes;
+	double written_bytes_per_s;
+};
+
+struct own_cost overview_own_cost(const struct overview *overview);

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "collect/environment/environment.h"
+#include "store/mask.h"
+#include "store/runs.h"
 
 static const struct {
 	enum settings_kind kind;
@@ -33,4 +35,13 @@ void settings_add(GPtrArray *pairs, enum settings_kind kind, const GPtrArray *en
 		if (value && settings[i].kind == kind)
 			pairs_add(pairs, settings[i].name, value);
 	}
+}
+
+int settings_read(struct store *store, const struct run *run, GPtrArray **environment)
+{
+	TRY(store_environment(store, run->id, environment));
+	for (unsigned int i = (*environment)->len; store_is_masked(store) && i-- > 0;)
+		if (environment_is_private(((struct pair *)(*environment)->pdata[i])->key))
+			g_ptr_array_remove_index(*environment, i);
+	return 0;
 }

@@ -2,9 +2,16 @@
 #include "collect/probes/metrics.h"
 
 /* clang-format off */
+/* A count that a cgroup has a series of from its first event on. A label and a coverage group may follow. */
+#define COUNTED(name, unit, description, ...)                                                      \
+	{ name, METRIC_COUNTER, unit, description, __VA_ARGS__ __VA_OPT__(,) .missing = MISSING_IS_ZERO }
 #define COUNT_AND_TIME(family, what, label, coverage)                                              \
-	{ family ".count", METRIC_COUNTER, "events", "Number of " what ".", label, coverage },     \
-	{ family ".ns", METRIC_COUNTER, "ns", "Time in " what ".", label, coverage }
+	COUNTED(family ".count", "events", "Number of " what ".", label, coverage),                \
+	COUNTED(family ".ns", "ns", "Time in " what ".", label, coverage)
+/* What kernel threads do is no cgroup's. */
+#define OF_THE_SYSTEM(family, what)                                                                \
+	{ family ".count", METRIC_COUNTER, "events", "Number of " what "." },                      \
+	{ family ".ns", METRIC_COUNTER, "ns", "Time in " what "." }
 #define TIMED(family, what, label, coverage)                                                       \
 	COUNT_AND_TIME(family, what, label, coverage),                                             \
 	{ family, METRIC_HISTOGRAM, "events", "Length of " what ".", NULL, coverage }
@@ -20,9 +27,9 @@ const struct metric ebpf_metrics[] = {
 };
 
 const struct metric fault_metrics[] = {
-	{ "fault.all.count", METRIC_COUNTER, "events",
-	  "Number of page faults; from the kernel's own count while the probe is sampled." },
-	{ "fault.all.ns", METRIC_COUNTER, "ns", "Time in page faults.", NULL, COVERAGE_FAULTS },
+	COUNTED("fault.all.count", "events",
+		"Number of page faults; from the kernel's own count while the probe is sampled."),
+	COUNTED("fault.all.ns", "ns", "Time in page faults.", NULL, COVERAGE_FAULTS),
 	{ "fault.all", METRIC_HISTOGRAM, "events", "Length of page faults.", NULL,
 	  COVERAGE_FAULTS },
 	FAULTS("anon", "faults that gave a new anonymous page"),
@@ -31,9 +38,9 @@ const struct metric fault_metrics[] = {
 	FAULTS("swap", "faults on swapped anonymous or shared memory"),
 	FAULTS("shmem", "faults on shared memory and tmpfs files"),
 	FAULTS("file", "faults on mapped files"),
-	{ "fault.untimed.count", METRIC_COUNTER, "events",
-	  "Page faults whose start was not seen, and so have no time and no kind.", NULL,
-	  COVERAGE_FAULTS },
+	COUNTED("fault.untimed.count", "events",
+		"Page faults whose start was not seen, and so have no time and no kind.", NULL,
+		COVERAGE_FAULTS),
 	{ "self.coverage_ppm", METRIC_GAUGE, "ppm",
 	  "Share of the sample's page faults that the probe saw, in millionths." },
 	{},
@@ -41,45 +48,43 @@ const struct metric fault_metrics[] = {
 
 const struct metric reclaim_metrics[] = {
 	TIMED("reclaim.direct", "direct reclaim stalls", "process", COVERAGE_FULL),
-	{ "reclaim.direct.pages", METRIC_COUNTER, "pages",
-	  "Pages that direct reclaim freed, slab included.", "process" },
+	COUNTED("reclaim.direct.pages", "pages", "Pages that direct reclaim freed, slab included.",
+		"process"),
 	TIMED("reclaim.memcg", "reclaim stalls for a cgroup's limit", "process", COVERAGE_FULL),
-	{ "reclaim.memcg.pages", METRIC_COUNTER, "pages",
-	  "Pages that reclaim for a cgroup's limit freed.", "process" },
+	COUNTED("reclaim.memcg.pages", "pages", "Pages that reclaim for a cgroup's limit freed.",
+		"process"),
 	TIMED("reclaim.node", "stalls for vm.zone_reclaim_mode", "process", COVERAGE_FULL),
-	{ "reclaim.node.pages", METRIC_COUNTER, "pages",
-	  "Pages that reclaim for vm.zone_reclaim_mode freed.", "process" },
-	TIMED("reclaim.kswapd", "kswapd's runs", NULL, COVERAGE_FULL),
+	COUNTED("reclaim.node.pages", "pages", "Pages that reclaim for vm.zone_reclaim_mode freed.",
+		"process"),
+	OF_THE_SYSTEM("reclaim.kswapd", "kswapd's runs"),
+	{ "reclaim.kswapd", METRIC_HISTOGRAM, "events", "Length of kswapd's runs." },
 	{ "reclaim.kswapd.pages", METRIC_COUNTER, "pages", "LRU pages that kswapd freed." },
-	{ "reclaim.scanned.anon", METRIC_COUNTER, "pages",
-	  "Anonymous pages scanned by either LRU; in a cgroup, for its limit." },
-	{ "reclaim.scanned.file", METRIC_COUNTER, "pages",
-	  "File pages scanned by either LRU; in a cgroup, for its limit." },
-	{ "reclaim.reclaimed.anon", METRIC_COUNTER, "pages",
-	  "Anonymous pages freed by either LRU; in a cgroup, for its limit." },
-	{ "reclaim.reclaimed.file", METRIC_COUNTER, "pages",
-	  "File pages freed by either LRU; in a cgroup, for its limit." },
+	COUNTED("reclaim.scanned.anon", "pages",
+		"Anonymous pages scanned by either LRU; in a cgroup, for its limit."),
+	COUNTED("reclaim.scanned.file", "pages",
+		"File pages scanned by either LRU; in a cgroup, for its limit."),
+	COUNTED("reclaim.reclaimed.anon", "pages",
+		"Anonymous pages freed by either LRU; in a cgroup, for its limit."),
+	COUNTED("reclaim.reclaimed.file", "pages",
+		"File pages freed by either LRU; in a cgroup, for its limit."),
 	COUNT_AND_TIME("reclaim.slab", "runs of slab shrinkers", "shrinker", COVERAGE_FULL),
-	{ "reclaim.slab.objects", METRIC_COUNTER, "objects", "Objects that slab shrinkers freed.",
-	  "shrinker" },
-	{ "reclaim.slab.scanned", METRIC_COUNTER, "objects", "Objects that slab shrinkers scanned.",
-	  "shrinker" },
+	COUNTED("reclaim.slab.objects", "objects", "Objects that slab shrinkers freed.",
+		"shrinker"),
+	COUNTED("reclaim.slab.scanned", "objects", "Objects that slab shrinkers scanned.",
+		"shrinker"),
 	COUNT_AND_TIME("reclaim.throttle", "sleeps of throttled reclaim", "reason", COVERAGE_FULL),
 	TIMED("compact.direct", "compactions of a zone that stalled a process", "process",
 	      COVERAGE_FULL),
-	COUNT_AND_TIME("compact.background", "compactions of a zone by a kernel thread", NULL,
-		       COVERAGE_FULL),
+	OF_THE_SYSTEM("compact.background", "compactions of a zone by a kernel thread"),
 	{},
 };
 
 const struct metric lru_lock_metrics[] = {
-	{ "lru_lock.contended", METRIC_COUNTER, "events", "Number of waits for an lru_lock.",
-	  "caller" },
-	{ "lru_lock.wait_ns", METRIC_COUNTER, "ns", "Time spent waiting for an lru_lock.",
-	  "caller" },
+	COUNTED("lru_lock.contended", "events", "Number of waits for an lru_lock.", "caller"),
+	COUNTED("lru_lock.wait_ns", "ns", "Time spent waiting for an lru_lock.", "caller"),
 	{ "lru_lock", METRIC_HISTOGRAM, "events", "Length of waits for an lru_lock." },
-	{ "lru_lock.acquired", METRIC_COUNTER, "events", "Times that an lru_lock was taken.", NULL,
-	  COVERAGE_LOCK },
+	COUNTED("lru_lock.acquired", "events", "Times that an lru_lock was taken.", NULL,
+		COVERAGE_LOCK),
 	{},
 };
 
@@ -88,8 +93,8 @@ const struct metric mglru_metrics[] = {
 	  "1 while the multi-generational LRU is on, else 0." },
 	TIMED("mglru.aging", "MGLRU aging passes", NULL, COVERAGE_FULL),
 	TIMED("mglru.evict", "MGLRU eviction passes", NULL, COVERAGE_FULL),
-	{ "mglru.evict.pages", METRIC_COUNTER, "pages",
-	  "Pages that MGLRU evicted, in the cgroup that held them." },
+	COUNTED("mglru.evict.pages", "pages",
+		"Pages that MGLRU evicted, in the cgroup that held them."),
 	{ "mglru.gen.anon", METRIC_GAUGE, "pages",
 	  "Anonymous pages in a generation; 0 is the youngest.", "generation" },
 	{ "mglru.gen.file", METRIC_GAUGE, "pages", "File pages in a generation; 0 is the youngest.",
@@ -106,8 +111,8 @@ const struct metric mglru_metrics[] = {
 };
 
 const struct metric oom_metrics[] = {
-	{ "oom.kills", METRIC_COUNTER, "events",
-	  "Processes that the OOM killer ended, in the victim's cgroup." },
+	COUNTED("oom.kills", "events",
+		"Processes that the OOM killer ended, in the victim's cgroup."),
 	{},
 };
 

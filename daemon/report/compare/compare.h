@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A comparison as text that fits a mail, as Markdown, or as rows for programs. */
+/* A comparison as a document, or as rows for programs. */
 #pragma once
 
 #include "analyse/compare/compare.h"
-#include "base/units.h"
-#include "report/document/table.h"
+#include "report/document/document.h"
 
 enum compare_style {
 	STYLE_PLAIN,
@@ -12,34 +11,34 @@ enum compare_style {
 };
 
 struct compare_page {
-	FILE *out;
-	enum table_format format;
-	unsigned int width; /* kept to where the names allow; 72 or more */
+	struct document *document;
+	const struct comparison *comparison;
 	enum compare_style style;
 	bool all_telemetry; /* also the rows that did not move */
 };
 
 /* CSV and JSON get every row. People get the title, then the three sections below. */
-void compare_print(const struct compare_page *page, const struct comparison *comparison);
+void compare_print(const struct compare_page *page);
 
-/* For people. Each begins with an empty line and its heading, or prints nothing. */
-void compare_print_fairness(const struct compare_page *page, const struct comparison *comparison);
-void compare_print_scores(const struct compare_page *page, const struct comparison *comparison);
-void compare_print_moved(const struct compare_page *page, const struct comparison *comparison);
+/* Each begins with its heading, or prints nothing. */
+void compare_print_fairness(const struct compare_page *page);
+/* `draw`, unless it is NULL, adds something between the heading and the tables. */
+void compare_print_scores(const struct compare_page *page,
+			  void (*draw)(const struct compare_page *));
+/* Of one group, or with NULL of all. */
+void compare_print_moved(const struct compare_page *page, const struct compare_group *only);
 
-/* The same words and figures for other layouts. New strings are not yet escaped. */
-
-/* "patched against baseline, by kernel: 120 runs" */
+/* "patched against baseline, by kernel: 120 runs", as a new string. */
 char *compare_title(const struct comparison *comparison);
-/* What stands above the findings of each kind, such as "The sides differ in". */
-extern const char *const finding_headings[FINDING_KINDS];
-/* What to say when no finding is a reason for doubt; else NULL. */
-const char *compare_all_clear(const struct comparison *comparison);
-/* A finding's text, with its groups unless it holds for all. */
-char *finding_describe(const struct comparison *comparison, const struct finding *finding);
-/* "+1.75%" */
-struct formatted format_change(double pct);
+/* Logs the caveats, for an output that has no place for them. */
+void compare_log_caveats(const struct comparison *comparison);
+
+/* The columns tag.KEY for programs, and their cells for one group. */
+void compare_group_columns(struct table *table, const struct comparison *comparison);
+void compare_group_cells(struct table *table, const struct compare_group *group);
+
 /* "0.08021", "7.301e-09" */
-struct formatted format_p(double p);
-/* A value of telemetry with its unit: "12.3 ms/s". */
-struct formatted format_telemetry(const struct quantity *quantity, double value);
+static inline struct formatted format_p(double p)
+{
+	return format_known("%.4g", p);
+}

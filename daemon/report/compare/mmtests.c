@@ -33,33 +33,33 @@ static const struct {
 };
 
 /* The table of one score. */
-struct block {
+struct score_table {
 	const struct comparison *comparison;
-	const struct quantity *score;
+	const struct quantity *quantity;
 	GPtrArray *groups;   /* that have the score */
 	GHashTable *changed; /* the cells whose change is significant */
 	bool harmonic;	     /* higher is better, and every value is above zero */
 	int decimals;
 };
 
-static double mean_of_best(const struct block *block, const GArray *values, unsigned int pct)
+static double mean_of_best(const struct score_table *score, const GArray *values, unsigned int pct)
 {
 	g_autofree double *sorted = stats_sorted((void *)values->data, values->len);
 	const size_t count = MAX(1, (size_t)values->len * pct / 100);
-	const double *best = sorted + (block->score->higher_is_better ? values->len - count : 0);
+	const double *best = sorted + (score->quantity->higher_is_better ? values->len - count : 0);
 	double reciprocals = 0;
 
-	if (!block->harmonic)
+	if (!score->harmonic)
 		return stats_spread(best, count).mean;
 	for (size_t i = 0; i < count; i++)
 		reciprocals += 1 / best[i];
 	return count / reciprocals;
 }
 
-static double compute(const struct block *block, enum statistic statistic,
+static double compute(const struct score_table *score, enum statistic statistic,
 		      const struct compare_group *group, unsigned int side)
 {
-	g_autoptr(GArray) values = compare_values(group, side, block->score);
+	g_autoptr(GArray) values = compare_values(group, side, score->quantity);
 	const struct spread spread = stats_spread((void *)values->data, values->len);
 	const double simple[STATISTICS] = {
 		[STAT_MIN] = spread.min,
@@ -71,36 +71,37 @@ static double compute(const struct block *block, enum statistic statistic,
 	if (!values->len)
 		return NAN;
 	return statistics[statistic].best_pct
-		       ? mean_of_best(block, values, statistics[statistic].best_pct)
+		       ? mean_of_best(score, values, statistics[statistic].best_pct)
 		       : simple[statistic];
 }
 
-static void put_cell(struct table *table, const struct block *block, enum statistic statistic,
+static void put_cell(struct table *table, const struct score_table *score, enum statistic statistic,
 		     const struct compare_group *group, unsigned int side)
 {
-	const double base = compute(block, statistic, group, 0);
-	const double value = compute(block, statistic, group, side);
-	const bool more_is_gain = block->score->higher_is_better && !statistics[statistic].is_noise;
+	const double base = compute(score, statistic, group, 0);
+	const double value = compute(score, statistic, group, side);
+	const bool more_is_gain =
+		score->quantity->higher_is_better && !statistics[statistic].is_noise;
 	const double gain =
 		value == base ? 0 : 100 * (more_is_gain ? value - base : base - value) / fabs(base);
 	const bool starred = statistic == STAT_MEAN &&
-			     g_hash_table_contains(block->changed, group->cells->pdata[side]);
-	g_autofree char *pct = isfinite(gain) && !block->score->mixed
+			     g_hash_table_contains(score->changed, group->cells->pdata[side]);
+	g_autofree char *pct = isfinite(gain) && !score->quantity->mixed
 				       ? g_strdup_printf("%7.2f%%", gain)
 				       : g_strdup_printf("%8s", "-");
 
 	if (isfinite(value))
 		table_figure(table, "%.*f %c%s%c",
-			     statistic == STAT_COEFF_VAR ? 2 : block->decimals, value,
+			     statistic == STAT_COEFF_VAR ? 2 : score->decimals, value,
 			     starred ? '*' : '(', pct, starred ? '*' : ')');
 	else
 		table_figure(table, "-%11s", "");
 }
 
 /* "on-400" */
-static char *short_label(const struct block *block, const struct compare_group *group)
+static char *short_label(const struct score_table *score, const struct compare_group *group)
 {
-	GString *label = g_string_new(group->values->len ? NULL : block->score->name);
+	GString *label = g_string_new(group->values->len ? NULL : score->quantity->name);
 
 	for_each(const char *, value, group->values)
 		g_string_append_printf(label, "%s%s", label->len ? "-" : "", value ?: "none");
@@ -108,54 +109,56 @@ static char *short_label(const struct block *block, const struct compare_group *
 }
 
 /* The baseline, and the variants from `first` to before `end`. */
-static void print_columns(const struct compare_page *page, const struct block *block,
+static void print_columns(const struct compare_page *page, const struct score_table *score,
 			  unsigned int first, unsigned int end)
 {
-	struct table *table = table_open(page->out, page->format);
+	if (first > 1)
+		document_gap(page->document);
 
-	table_column(table, "");
-	table_column(table, "");
+	struct table *table = document_table(page->document, ",");
+
+	table_indent(table, 0);
 	for (unsigned int side = 0; side < end; side = MAX(side + 1, first))
-		table_column(table, comparison_side_name(block->comparison, side));
+		table_column(table, comparison_side_name(score->comparison, side));
 	for (enum statistic statistic = 0; statistic < STATISTICS; statistic++)
-		for_each(const struct compare_group *, group, block->groups) {
-			g_autofree char *label = short_label(block, group);
+		for_each(const struct compare_group *, group, score->groups) {
+			g_autofree char *label = short_label(score, group);
 
-			table_text(table, statistics[statistic].names[block->harmonic]);
+			table_text(table, statistics[statistic].names[score->harmonic]);
 			table_text(table, label);
 			for (unsigned int side = 0; side < end; side = MAX(side + 1, first))
-				put_cell(table, block, statistic, group, side);
+				put_cell(table, score, statistic, group, side);
 		}
-	if (page->format == FORMAT_MARKDOWN || first > 1)
-		fputc('\n', page->out);
+
 	table_close(table);
 }
 
 /* How many variants fit beside the baseline: at least one. */
-static unsigned int variants_that_fit(const struct compare_page *page, const struct block *block,
-				      double largest)
+static unsigned int variants_that_fit(const struct compare_page *page,
+				      const struct score_table *score, double largest)
 {
-	size_t column = snprintf(NULL, 0, "%.*f (   0.00%%)", block->decimals, largest);
+	size_t column = snprintf(NULL, 0, "%.*f (   0.00%%)", score->decimals, largest);
 	size_t left = 0;
 
-	for_each(const struct compare_side *, side, block->comparison->sides)
+	for_each(const struct compare_side *, side, score->comparison->sides)
 		column = MAX(column, text_width(side->name));
-	for_each(const struct compare_group *, group, block->groups) {
-		g_autofree char *label = short_label(block, group);
+	for_each(const struct compare_group *, group, score->groups) {
+		g_autofree char *label = short_label(score, group);
 
 		left = MAX(left, strlen("BHmean-50  ") + text_width(label));
 	}
-	return MAX(2, (page->width - MIN(left, page->width)) / (column + 2)) - 1;
+	return MAX(2, (page->document->width - MIN(left, page->document->width)) / (column + 2)) -
+	       1;
 }
 
-static void print_block(const struct compare_page *page, const struct comparison *comparison,
+static void print_score(const struct compare_page *page, const struct comparison *comparison,
 			unsigned int first_row, unsigned int end_row)
 {
 	const struct compare_row *const *rows = (void *)comparison->scores->pdata;
 	g_autoptr(GPtrArray) groups = g_ptr_array_new();
 	g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
-	struct block block = { comparison, rows[first_row]->quantity, groups, changed };
+	struct score_table score = { comparison, rows[first_row]->quantity, groups, changed };
 	struct spread all = stats_spread(NULL, 0);
 
 	for (const struct compare_row *const *row = rows + first_row; row < rows + end_row; row++) {
@@ -168,18 +171,19 @@ static void print_block(const struct compare_page *page, const struct comparison
 	for_each(struct compare_group *, group, comparison->groups)
 		if (g_hash_table_contains(present, group))
 			g_ptr_array_add(groups, group);
-	block.harmonic = block.score->higher_is_better && all.min > 0;
+	score.harmonic = score.quantity->higher_is_better && all.min > 0;
 	/* Two decimals are the custom, but they would leave nothing of a small score. */
-	block.decimals = all.min > 0 && all.min < 1 ? (int)fmin(3 - floor(log10(all.min)), 9) : 2;
+	score.decimals = all.min > 0 && all.min < 1 ? (int)fmin(3 - floor(log10(all.min)), 9) : 2;
 
-	const unsigned int step = variants_that_fit(page, &block, all.max);
-	g_autofree char *title = score_title(block.score);
+	const unsigned int step = variants_that_fit(page, &score, all.max);
+	g_autofree char *title = score_title(score.quantity);
 	g_autofree char *keys = text_list(comparison->group_keys, UINT_MAX);
 	const bool grouped = comparison->group_keys->len;
 
-	page_paragraph(page, "%s%s%s", title, grouped ? " by " : "", grouped ? keys : "");
+	document_add(page->document, BLOCK_TITLE, "%s%s%s", title, grouped ? " by " : "",
+		     grouped ? keys : "");
 	for (unsigned int side = 1; side < comparison->sides->len; side += step)
-		print_columns(page, &block, side, MIN(side + step, comparison->sides->len));
+		print_columns(page, &score, side, MIN(side + step, comparison->sides->len));
 }
 
 static bool same_score(const struct compare_row *a, const struct compare_row *b)
@@ -201,16 +205,18 @@ static char *describe_run_counts(const struct comparison *comparison)
 			     : g_strdup_printf("%zu to %zu", least, most);
 }
 
-void compare_print_mmtests(const struct compare_page *page, const struct comparison *comparison)
+void compare_print_mmtests(const struct compare_page *page)
 {
+	const struct comparison *comparison = page->comparison;
 	g_autofree char *runs = describe_run_counts(comparison);
 
 	for (unsigned int first = 0, end; first < comparison->scores->len; first = end) {
 		end = rows_end(comparison->scores, first, same_score);
-		print_block(page, comparison, first, end);
+		print_score(page, comparison, first, end);
 	}
-	page_paragraph(page,
-		       "A positive percentage is a gain. Stars mark p < %g by %s, two-sided, where "
-		       "mmtests starred p < 0.1. Runs a side: %s.",
-		       1 - comparison->options.confidence, test_name(comparison), runs);
+	document_add(page->document, BLOCK_PARAGRAPH,
+		     "A positive percentage is a gain. Stars mark p < %g by %s, two-sided, where "
+		     "mmtests starred p < 0.1. Runs a side: %s.",
+		     1 - comparison->options.confidence, stats_test_name(comparison->options.test),
+		     runs);
 }

@@ -12,52 +12,14 @@ enum {
 	NAMES_LISTED_AMONG_GROUPS = 3,
 };
 
-static const struct {
-	const char *unit;
-	struct formatted (*format)(double value);
-	double factor;
-} scaled_units[] = {
-	{ "ns", format_ns, 1 },	      { "us", format_ns, 1e3 },	     { "ms", format_ns, 1e6 },
-	{ "bytes", format_bytes, 1 }, { "KiB", format_bytes, 1024 }, { "events", format_count, 1 },
-	{ "", format_count, 1 },
-};
-
-struct formatted format_telemetry(const struct quantity *quantity, double value)
-{
-	const char *unit = quantity->unit ?: "";
-	const char *divisor = strchrnul(unit, '/');
-	g_autofree char *base = g_strndup(unit, divisor - unit);
-	struct formatted out = format_count(value);
-
-	if (isnan(value) || value == 0)
-		return out;
-	for (size_t i = 0; i < G_N_ELEMENTS(scaled_units); i++)
-		if (streq(base, scaled_units[i].unit)) {
-			out = scaled_units[i].format(value * scaled_units[i].factor);
-			unit = divisor;
-		}
-	if (unit != divisor && *unit != '%')
-		g_strlcat(out.text, " ", sizeof(out.text));
-	g_strlcat(out.text, unit, sizeof(out.text));
-	return out;
-}
-
 /* Percentages say little past a doubling, and nothing from zero. */
 static struct formatted format_move(const struct compare_row *row)
 {
-	struct formatted out = { "from 0" };
-
 	if (row->baseline.mean == 0 && row->change.diff > 0)
-		return out;
+		return (struct formatted){ "from 0" };
 	if (row->pct > 100 && row->baseline.mean > 0)
-		snprintf(out.text, sizeof(out.text), "x%.40s",
-			 format_count(1 + row->pct / 100).text);
-	else if (isfinite(row->pct))
-		snprintf(out.text, sizeof(out.text), "%+.*f%%", fabs(row->pct) < 1 ? 2 : 1,
-			 row->pct);
-	else
-		return (struct formatted){ "-" };
-	return out;
+		return format_text("x%s", format_count(1 + row->pct / 100).text);
+	return format_known(fabs(row->pct) < 1 ? "%+.2f%%" : "%+.1f%%", row->pct);
 }
 
 static void put_side(struct table *table, const struct compare_row *row, unsigned int side)
@@ -65,37 +27,42 @@ static void put_side(struct table *table, const struct compare_row *row, unsigne
 	const struct spread *spread = side ? &row->variant : &row->baseline;
 
 	if (spread->n)
-		table_figure(table, "%s", format_telemetry(row->quantity, spread->mean).text);
+		table_formatted(table, format_in_unit(spread->mean, row->quantity->unit));
 	else
 		table_figure(table, "%s",
 			     compare_measured(row, side) ? "no events" : "not measured");
 }
 
-static void print_table(const struct compare_page *page, const struct comparison *comparison,
-			const GPtrArray *rows)
+/* A browser has room for the intervals too. */
+static void print_table(const struct compare_page *page, const GPtrArray *rows)
 {
-	const struct compare_row *first = rows->pdata[0];
+	const struct comparison *comparison = page->comparison;
+	const bool with_intervals = page->document->format == FORMAT_HTML;
+	struct table *table = document_named_table(page->document, "");
 	bool all_moved = true;
-	struct sheet sheet;
 
 	for_each(const struct compare_row *, row, rows)
 		all_moved &= compare_row_changed(row);
-	sheet_open(&sheet, page, "");
-	sheet_side_columns(&sheet, comparison, first->side);
-	table_columns(sheet.table, all_moved ? "change,q" : "change,q,verdict");
+	layout_side_columns(table, comparison, ((struct compare_row *)rows->pdata[0])->side);
+	table_column(table, "change");
+	if (with_intervals)
+		table_column(
+			table,
+			format_text("%g%% interval", 100 * comparison->options.confidence).text);
+	table_columns(table, all_moved ? "q" : "q,verdict");
 	for_each(const struct compare_row *, row, rows) {
-		sheet_row(&sheet, row->quantity->name, row->quantity->name);
-		put_side(sheet.table, row, 0);
-		put_side(sheet.table, row, row->side);
-		table_figure(sheet.table, "%s", format_move(row).text);
-		if (isnan(row->q))
-			table_figure(sheet.table, "-");
-		else
-			table_figure(sheet.table, "%.2g", row->q);
+		table_row_name(table, row->quantity->name, row->quantity->name);
+		put_side(table, row, 0);
+		put_side(table, row, row->side);
+		table_formatted(table, format_move(row));
+		if (with_intervals)
+			layout_interval(table, format_change(row->pct_low),
+					format_change(row->pct_high));
+		table_formatted(table, format_known("%.2g", row->q));
 		if (!all_moved)
-			table_text(sheet.table, compare_verdict_names[row->verdict]);
+			table_text(table, compare_verdict_names[row->verdict]);
 	}
-	sheet_close(&sheet);
+	table_close(table);
 }
 
 /* Why a row is not in the table. */
@@ -152,7 +119,7 @@ static void print_fold(const struct compare_page *page, const struct comparison 
 		": ", list, NULL);
 
 	if (names->len)
-		page_item(page, 0, text);
+		document_add(page->document, BLOCK_STATEMENT, "%s", text);
 }
 
 /* The p up to which a row is among the few that came nearest to moving; NAN if any did move. */
@@ -182,6 +149,7 @@ static void print_group(const struct compare_page *page, const struct comparison
 	/* A few short runs seldom prove anything, and their figures are still worth a look. */
 	const bool with_nearest = !all && !isnan(nearest) && !has_many_tables(comparison);
 	g_autoptr(GPtrArray) shown = g_ptr_array_new();
+	g_autoptr(GPtrArray) others = g_ptr_array_new();
 	GPtrArray *folded[FOLDS];
 
 	for (enum fold fold = 0; fold < FOLDS; fold++)
@@ -192,22 +160,26 @@ static void print_group(const struct compare_page *page, const struct comparison
 			fold == FOLD_MORE || fold == FOLD_UNTESTED ||
 			(with_nearest && fold == FOLD_UNCLEAR && rows[i]->change.p <= nearest);
 
-		if (all || (wanted && shown->len < ROWS_SHOWN))
+		if (all || (wanted && shown->len < ROWS_SHOWN)) {
 			g_ptr_array_add(shown, rows[i]);
-		else
-			g_ptr_array_add(folded[fold], rows[i]->quantity->name);
+			continue;
+		}
+		g_ptr_array_add(others, rows[i]);
+		g_ptr_array_add(folded[fold], rows[i]->quantity->name);
 	}
 	if (!isnan(nearest))
-		page_item(
-			page, 0,
-			with_nearest
-				? "Nothing moved beyond noise. These came nearest, maybe by chance:"
-				: "Nothing moved beyond noise.");
+		document_add(page->document, BLOCK_STATEMENT, "Nothing moved beyond noise.%s",
+			     with_nearest ? " These came nearest, maybe by chance:" : "");
 	if (shown->len)
-		print_table(page, comparison, shown);
+		print_table(page, shown);
 	for (enum fold fold = 0; fold < FOLDS; fold++) {
 		print_fold(page, comparison, fold, rows[0]->side, folded[fold]);
 		g_ptr_array_unref(folded[fold]);
+	}
+	if (page->document->format == FORMAT_HTML && others->len) {
+		document_fold(page->document, "Their figures", others->len);
+		print_table(page, others);
+		document_fold_end(page->document);
 	}
 }
 
@@ -229,30 +201,38 @@ static void print_method(const struct compare_page *page, const struct compariso
 			100 * COMPARE_FALSE_DISCOVERY_RATE, tests, tests == 1 ? "" : "s");
 	else
 		g_string_append(text, "A test takes two measured runs on each side.");
-	page_paragraph(page,
-		       "%s What moved is associated with the change, and need not be its cause.",
-		       text->str);
+	document_add(page->document, BLOCK_PARAGRAPH,
+		     "%s What moved is associated with the change, and need not be its cause.",
+		     text->str);
 }
 
-void compare_print_moved(const struct compare_page *page, const struct comparison *comparison)
+void compare_print_moved(const struct compare_page *page, const struct compare_group *only)
 {
+	const struct comparison *comparison = page->comparison;
 	const GPtrArray *rows = comparison->telemetry;
 	const bool variants = comparison->sides->len > 2;
+	bool any = false;
 
-	if (!rows->len)
+	if (!rows->len && !only)
 		return;
-	page_heading(page, "What moved");
+	document_add(page->document, BLOCK_HEADING, "What moved");
 	for (unsigned int first = 0, end; first < rows->len; first = end) {
 		const struct compare_row *row = rows->pdata[first];
 
-		if (variants || *row->group->label)
-			page_paragraph(page, "%s%s%s",
-				       variants ? comparison_side_name(comparison, row->side) : "",
-				       variants && *row->group->label ? ", " : "",
-				       row->group->label);
 		end = rows_end(rows, first, same_group_and_side);
+		if (only && row->group != only)
+			continue;
+		if (variants || *row->group->label)
+			document_add(page->document, BLOCK_TITLE, "%s%s%s",
+				     variants ? comparison_side_name(comparison, row->side) : "",
+				     variants && *row->group->label ? ", " : "", row->group->label);
 		print_group(page, comparison, (struct compare_row **)rows->pdata + first,
 			    end - first);
+		any = true;
 	}
-	print_method(page, comparison);
+	if (any)
+		print_method(page, comparison);
+	else
+		document_add(page->document, BLOCK_ABSENCE,
+			     "These runs have no telemetry to compare.");
 }

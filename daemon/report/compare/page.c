@@ -6,39 +6,18 @@
 #include "report/compare/layout.h"
 
 enum {
-	NAMES_LISTED = 6
+	NAMES_LISTED = 6,
+	OPEN_CAVEATS = 6, /* of a kind; HTML folds the others */
 };
 
-const char *const finding_headings[FINDING_KINDS] = {
-	[FINDING_BETWEEN] = "The sides differ in",
-	[FINDING_WITHIN] = "Runs of one side differ in",
-	[FINDING_RUN] = "Flagged, and still counted",
-	[FINDING_DOUBT] = "Take care",
-	[FINDING_LEFT_OUT] = "Left out",
-	[FINDING_NOTE] = "Not checked",
+static const char *const caveat_headings[CAVEAT_KINDS] = {
+	[CAVEAT_BETWEEN] = "The sides differ in",
+	[CAVEAT_WITHIN] = "Runs of one side differ in",
+	[CAVEAT_RUN] = "Flagged, and still counted",
+	[CAVEAT_DOUBT] = "Take care",
+	[CAVEAT_LEFT_OUT] = "Left out",
+	[CAVEAT_NOTE] = "Not checked",
 };
-
-struct formatted format_change(double pct)
-{
-	struct formatted out = { "-" };
-
-	if (isfinite(pct))
-		snprintf(out.text, sizeof(out.text),
-			 fabs(pct) < 1000  ? "%+.2f%%"
-			 : fabs(pct) < 1e6 ? "%+.0f%%"
-					   : "%+.1e%%",
-			 pct);
-	return out;
-}
-
-struct formatted format_p(double p)
-{
-	struct formatted out = { "-" };
-
-	if (isfinite(p))
-		snprintf(out.text, sizeof(out.text), "%.4g", p);
-	return out;
-}
 
 char *compare_title(const struct comparison *comparison)
 {
@@ -55,59 +34,102 @@ char *compare_title(const struct comparison *comparison)
 			       comparison->runs, comparison->runs == 1 ? "" : "s");
 }
 
-const char *compare_all_clear(const struct comparison *comparison)
+/* What to say when no caveat is a reason for doubt; else NULL. */
+static const char *all_clear(const struct comparison *comparison)
 {
 	bool all_checked = true;
 
-	for_each(const struct finding *, finding, comparison->findings) {
-		if (finding->kind < FINDING_LEFT_OUT)
+	for_each(const struct caveat *, caveat, comparison->caveats) {
+		if (caveat->kind < CAVEAT_LEFT_OUT)
 			return NULL;
-		all_checked &= finding->kind != FINDING_NOTE;
+		all_checked &= caveat->kind != CAVEAT_NOTE;
 	}
 	return all_checked
 		       ? "Nothing differs in the recorded environment, and no counted run stands out."
 		       : "No counted run stands out.";
 }
 
-char *finding_describe(const struct comparison *comparison, const struct finding *finding)
+/* Its text, with its groups unless it holds for all. */
+static char *caveat_describe(const struct comparison *comparison, const struct caveat *caveat)
 {
 	g_autoptr(GPtrArray) labels = g_ptr_array_new();
 
-	if (!finding->groups->len || finding->groups->len == comparison->groups->len)
-		return g_strdup(finding->text);
-	for_each(const struct compare_group *, group, finding->groups)
+	if (!caveat->groups->len || caveat->groups->len == comparison->groups->len)
+		return g_strdup(caveat->text);
+	for_each(const struct compare_group *, group, caveat->groups)
 		g_ptr_array_add(labels, group->label);
 
 	g_autofree char *list = text_list(labels, NAMES_LISTED);
 
-	return g_strdup_printf("[%s] %s", list, finding->text);
+	return g_strdup_printf("[%s] %s", list, caveat->text);
 }
 
-void compare_print_fairness(const struct compare_page *page, const struct comparison *comparison)
+void compare_log_caveats(const struct comparison *comparison)
 {
-	const char *all_clear = compare_all_clear(comparison);
-	enum finding_kind kind = FINDING_KINDS;
+	for_each(const struct caveat *, caveat, comparison->caveats) {
+		g_autofree char *text = caveat_describe(comparison, caveat);
 
-	page_heading(page, "Is it fair?");
-	if (all_clear)
-		page_item(page, 0, all_clear);
-	for_each(const struct finding *, finding, comparison->findings) {
-		g_autofree char *text = finding_describe(comparison, finding);
-		g_autofree char *heading = g_strconcat(
-			finding_headings[finding->kind],
-			finding->kind == FINDING_RUN ? " (--exclude-flagged leaves them out):"
-						     : ":",
-			NULL);
-
-		if (finding->kind != kind)
-			page_item(page, 0, heading);
-		kind = finding->kind;
-		page_item(page, 1, text);
-		if (finding->lines->len && page->format == FORMAT_MARKDOWN)
-			fputc('\n', page->out);
-		for_each(const char *, line, finding->lines)
-			page_verbatim(page, line);
+		if (caveat->kind != CAVEAT_NOTE)
+			log_info("%s: %s", caveat_headings[caveat->kind], text);
 	}
+}
+
+static void print_caveats(const struct compare_page *page, enum caveat_kind kind)
+{
+	const char *tone = kind >= CAVEAT_LEFT_OUT ? "aside" : "caution";
+	g_autoptr(GPtrArray) caveats = g_ptr_array_new();
+	struct document *document = page->document;
+
+	for_each(struct caveat *, caveat, page->comparison->caveats)
+		if (caveat->kind == kind)
+			g_ptr_array_add(caveats, caveat);
+	if (!caveats->len)
+		return;
+
+	document_markup(document, "<li class=\"%s\">", kind == CAVEAT_RUN ? "alarm" : tone);
+	document_add(document, BLOCK_LABEL, "%s%s:", caveat_headings[kind],
+		     kind == CAVEAT_RUN ? " (--exclude-flagged leaves them out)" : "");
+	for (unsigned int i = 0; i < caveats->len; i++) {
+		const struct caveat *caveat = caveats->pdata[i];
+		g_autofree char *text = caveat_describe(page->comparison, caveat);
+
+		if (i == OPEN_CAVEATS)
+			document_fold(document, "More", caveats->len - i);
+		document_add(document, BLOCK_SUBITEM, "%s", text);
+		document_verbatim(document, caveat->lines);
+	}
+	if (caveats->len > OPEN_CAVEATS)
+		document_fold_end(document);
+	document_markup(document, "</li>\n");
+}
+
+void compare_print_fairness(const struct compare_page *page)
+{
+	document_add(page->document, BLOCK_HEADING, "Is it fair?");
+	document_markup(page->document, "<ul class=\"findings\">");
+	if (all_clear(page->comparison)) {
+		document_markup(page->document, "<li>");
+		document_add(page->document, BLOCK_STATEMENT, "%s", all_clear(page->comparison));
+		document_markup(page->document, "</li>");
+	}
+	for (enum caveat_kind kind = 0; kind < CAVEAT_KINDS; kind++)
+		print_caveats(page, kind);
+	document_markup(page->document, "</ul>\n");
+}
+
+void compare_group_columns(struct table *table, const struct comparison *comparison)
+{
+	for_each(const char *, key, comparison->group_keys) {
+		g_autofree char *name = g_strconcat("tag.", key, NULL);
+
+		table_column(table, name);
+	}
+}
+
+void compare_group_cells(struct table *table, const struct compare_group *group)
+{
+	for_each(const char *, value, group->values)
+		table_text(table, value);
 }
 
 static void put_row(struct table *table, const struct comparison *comparison,
@@ -120,8 +142,7 @@ static void put_row(struct table *table, const struct comparison *comparison,
 		row->pct_low,	  row->pct_high,   row->change.p,      row->q,
 	};
 
-	for_each(const char *, value, row->group->values)
-		table_text(table, value);
+	compare_group_cells(table, row->group);
 	table_text(table, quantity->name);
 	table_text(table, quantity->phase);
 	table_text(table, quantity->scope);
@@ -133,15 +154,11 @@ static void put_row(struct table *table, const struct comparison *comparison,
 	table_text(table, compare_verdict_names[row->verdict]);
 }
 
-static void print_rows(const struct compare_page *page, const struct comparison *comparison)
+static void print_rows(const struct document *document, const struct comparison *comparison)
 {
-	struct table *table = table_open(page->out, page->format);
+	struct table *table = table_open(document->out, document->format);
 
-	for_each(const char *, key, comparison->group_keys) {
-		g_autofree char *name = g_strconcat("tag.", key, NULL);
-
-		table_column(table, name);
-	}
+	compare_group_columns(table, comparison);
 	table_columns(table, "metric,phase,scope,unit,baseline,variant,n_baseline,n_variant,"
 			     "mean_baseline,mean_variant,diff,ci_low,ci_high,pct,pct_low,pct_high,"
 			     "p,q,verdict");
@@ -152,17 +169,18 @@ static void print_rows(const struct compare_page *page, const struct comparison 
 	table_close(table);
 }
 
-void compare_print(const struct compare_page *page, const struct comparison *comparison)
+void compare_print(const struct compare_page *page)
 {
-	if (!format_is_for_people(page->format)) {
-		print_rows(page, comparison);
+	g_autofree char *title = compare_title(page->comparison);
+
+	if (!format_is_for_people(page->document->format)) {
+		print_rows(page->document, page->comparison);
 		return;
 	}
-
-	g_autofree char *title = compare_title(comparison);
-
-	page_item(page, 0, title);
-	compare_print_fairness(page, comparison);
-	compare_print_scores(page, comparison);
-	compare_print_moved(page, comparison);
+	if (page->document->format == FORMAT_MARKDOWN)
+		document_gap(page->document);
+	document_add(page->document, BLOCK_STATEMENT, "%s", title);
+	compare_print_fairness(page);
+	compare_print_scores(page, NULL);
+	compare_print_moved(page, NULL);
 }

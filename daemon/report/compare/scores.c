@@ -29,48 +29,44 @@ static int decimals_of(double value)
 
 static struct formatted format_figure(double value, int decimals, const char *plus)
 {
-	struct formatted out = { "-" };
-
 	if (!isfinite(value))
-		return out;
+		return (struct formatted){ "-" };
 	if (fabs(value) >= 1e15 || (value != 0 && fabs(value) < 1e-9))
-		snprintf(out.text, sizeof(out.text), "%s%.4g", value > 0 ? plus : "", value);
-	else
-		snprintf(out.text, sizeof(out.text), "%s%.*f", value > 0 ? plus : "", decimals,
-			 value);
-	return out;
+		return format_text("%s%.4g", value > 0 ? plus : "", value);
+	return format_text("%s%.*f", value > 0 ? plus : "", decimals, value);
 }
 
-static void put_interval(struct table *table, struct formatted low, struct formatted high)
+/* A browser has room for the spread of the runs too. */
+static void put_runs(struct table *table, const struct compare_page *page,
+		     const struct spread *side)
 {
-	if (streq(low.text, "-"))
-		table_figure(table, "-");
+	if (page->document->format == FORMAT_HTML && side->n > 1)
+		table_figure(table, "n=%zu, sd %s", side->n, format_number(side->sd).text);
 	else
-		table_figure(table, "%s to %s", low.text, high.text);
+		table_figure(table, "n=%zu", side->n);
 }
 
-static void put_row(struct sheet *sheet, const struct compare_row *row, const char *name,
-		    const char *caption)
+static void put_row(struct table *table, const struct compare_page *page,
+		    const struct compare_row *row, const char *name, const char *caption)
 {
-	struct table *table = sheet->table;
 	const struct difference *change = &row->change;
 	const int decimals = MAX(decimals_of(row->baseline.mean), decimals_of(row->variant.mean));
 	const int bound_decimals = MAX(decimals_of(change->low), decimals_of(change->high));
 	g_autofree char *p = g_strconcat("p=", format_p(change->p).text, NULL);
 
-	sheet_row(sheet, name, caption);
-	table_figure(table, "%s", format_figure(row->baseline.mean, decimals, "").text);
-	table_figure(table, "%s", format_figure(row->variant.mean, decimals, "").text);
-	table_figure(table, "%s", format_change(row->pct).text);
-	put_interval(table, format_change(row->pct_low), format_change(row->pct_high));
+	table_row_name(table, name, caption);
+	table_formatted(table, format_figure(row->baseline.mean, decimals, ""));
+	table_formatted(table, format_figure(row->variant.mean, decimals, ""));
+	table_formatted(table, format_change(row->pct));
+	layout_interval(table, format_change(row->pct_low), format_change(row->pct_high));
 	table_text(table, compare_verdict_names[row->verdict]);
 
-	sheet_row(sheet, "", "");
-	table_figure(table, "n=%zu", row->baseline.n);
-	table_figure(table, "n=%zu", row->variant.n);
-	table_figure(table, "%s", format_figure(change->diff, decimals, "+").text);
-	put_interval(table, format_figure(change->low, bound_decimals, ""),
-		     format_figure(change->high, bound_decimals, ""));
+	table_row_name(table, "", "");
+	put_runs(table, page, &row->baseline);
+	put_runs(table, page, &row->variant);
+	table_formatted(table, format_figure(change->diff, decimals, "+"));
+	layout_interval(table, format_figure(change->low, bound_decimals, ""),
+			format_figure(change->high, bound_decimals, ""));
 	table_text(table, isnan(change->p) ? "" : p);
 }
 
@@ -90,18 +86,17 @@ static char *group_columns(const struct comparison *comparison, const GPtrArray 
 	return g_strchomp(g_string_free(out, false));
 }
 
-static void open_sheet(struct sheet *sheet, const struct compare_page *page,
-		       const struct comparison *comparison, unsigned int side)
+static struct table *open_table(const struct compare_page *page, unsigned int side)
 {
+	const struct comparison *comparison = page->comparison;
 	g_autofree char *keys = group_columns(comparison, comparison->group_keys);
-	g_autofree char *interval =
-		g_strdup_printf("%g%% interval", 100 * comparison->options.confidence);
+	struct table *table = document_named_table(page->document, keys);
 
-	sheet_open(sheet, page, keys);
-	sheet_side_columns(sheet, comparison, side);
-	table_column(sheet->table, "change");
-	table_column(sheet->table, interval);
-	table_column(sheet->table, "verdict");
+	layout_side_columns(table, comparison, side);
+	table_columns(table, format_text("change,%g%% interval,verdict",
+					 100 * comparison->options.confidence)
+				     .text);
+	return table;
 }
 
 static bool same_score_and_side(const struct compare_row *a, const struct compare_row *b)
@@ -118,20 +113,22 @@ static void print_by_group(const struct compare_page *page, const struct compari
 	for (unsigned int i = 0; i < rows->len;) {
 		const struct compare_row *first = rows->pdata[i];
 		g_autofree char *title = score_title(first->quantity);
-		struct sheet sheet;
 
-		page_paragraph(page, "%s%s%s, %s is better", title, variants ? " of " : "",
-			       variants ? comparison_side_name(comparison, first->side) : "",
-			       first->quantity->higher_is_better ? "higher" : "lower");
-		open_sheet(&sheet, page, comparison, first->side);
+		document_add(page->document, BLOCK_TITLE, "%s%s%s, %s is better", title,
+			     variants ? " of " : "",
+			     variants ? comparison_side_name(comparison, first->side) : "",
+			     first->quantity->higher_is_better ? "higher" : "lower");
+
+		struct table *table = open_table(page, first->side);
+
 		for (const unsigned int end = rows_end(rows, i, same_score_and_side); i < end;
 		     i++) {
 			const struct compare_row *row = rows->pdata[i];
 			g_autofree char *values = group_columns(comparison, row->group->values);
 
-			put_row(&sheet, row, values, row->group->label);
+			put_row(table, page, row, values, row->group->label);
 		}
-		sheet_close(&sheet);
+		table_close(table);
 	}
 }
 
@@ -139,20 +136,21 @@ static void print_by_group(const struct compare_page *page, const struct compari
 static void print_by_score(const struct compare_page *page, const struct comparison *comparison)
 {
 	for (unsigned int side = 1; side < comparison->sides->len; side++) {
-		struct sheet sheet;
 
 		if (comparison->sides->len > 2)
-			page_paragraph(page, "%s against %s",
-				       comparison_side_name(comparison, side),
-				       comparison_side_name(comparison, 0));
-		open_sheet(&sheet, page, comparison, side);
+			document_add(page->document, BLOCK_TITLE, "%s against %s",
+				     comparison_side_name(comparison, side),
+				     comparison_side_name(comparison, 0));
+
+		struct table *table = open_table(page, side);
+
 		for_each(const struct compare_row *, row, comparison->scores) {
 			g_autofree char *title = score_title(row->quantity);
 
 			if (row->side == side)
-				put_row(&sheet, row, title, title);
+				put_row(table, page, row, title, title);
 		}
-		sheet_close(&sheet);
+		table_close(table);
 	}
 }
 
@@ -181,12 +179,14 @@ static void print_plain(const struct compare_page *page, const struct comparison
 
 	(comparison->group_keys->len ? print_by_group : print_by_score)(page, comparison);
 	if (!count_tests(comparison->scores))
-		page_paragraph(page, "%sFigures are means of n runs.", directions);
+		document_add(page->document, BLOCK_PARAGRAPH, "%sFigures are means of n runs.",
+			     directions);
 	else
-		page_paragraph(
-			page, "%sFigures are means of n runs, and p is from %s, two-sided%s.",
-			directions, test_name(comparison),
-			comparison->options.test == TEST_WELCH ? "" : "; the interval is Welch's");
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "%sFigures are means of n runs, and p is from %s, two-sided%s.",
+			     directions, stats_test_name(comparison->options.test),
+			     comparison->options.test == TEST_WELCH ? ""
+								    : "; the interval is Welch's");
 }
 
 static char *row_title(const struct comparison *comparison, const struct compare_row *row)
@@ -202,28 +202,28 @@ static char *row_title(const struct comparison *comparison, const struct compare
 static void print_power(const struct compare_page *page, const struct comparison *comparison)
 {
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
-	struct sheet sheet;
 
 	for_each(struct compare_row *, row, comparison->scores)
 		if (!isnan(row->detectable_pct))
 			g_ptr_array_add(rows, row);
 	if (!rows->len)
 		return;
-	page_paragraph(
-		page,
-		"Unclear means not told apart from noise. With %.0f%% power, these runs could "
-		"have shown:",
-		100 * STATS_POWER);
-	sheet_open(&sheet, page, "");
-	table_columns(sheet.table, "a change of,runs a side to show 1%");
+	document_add(page->document, BLOCK_PARAGRAPH,
+		     "Unclear means not told apart from noise. With %.0f%% power, these runs could "
+		     "have shown:",
+		     100 * STATS_POWER);
+
+	struct table *table = document_named_table(page->document, "");
+
+	table_columns(table, "a change of,runs a side to show 1%");
 	for_each(const struct compare_row *, row, rows) {
 		g_autofree char *title = row_title(comparison, row);
 
-		sheet_row(&sheet, title, title);
-		table_figure(sheet.table, "%s%%", format_number(row->detectable_pct).text);
-		table_figure(sheet.table, "%s", format_number(row->runs_for_one_pct).text);
+		table_row_name(table, title, title);
+		table_figure(table, "%s%%", format_number(row->detectable_pct).text);
+		table_formatted(table, format_number(row->runs_for_one_pct));
 	}
-	sheet_close(&sheet);
+	table_close(table);
 }
 
 /* The least p that ranks can give: all of one side above all of the other. */
@@ -256,36 +256,48 @@ static void print_limits(const struct compare_page *page, const struct compariso
 		constant |= row->verdict != VERDICT_UNKNOWN && isnan(row->change.low);
 		few_ranks |= has_too_few_ranks(comparison, row);
 	}
-	if (comparison->options.reduce != REDUCE_MEAN)
-		page_paragraph(page, "A run's score is the %s of its values.",
-			       comparison->options.reduce == REDUCE_SUM ? "sum" : "median");
+	if (comparison->options.op.reduce != REDUCE_MEAN || comparison->reduced)
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "A run's score is the %s of its values.",
+			     reduce_names[comparison->options.op.reduce]);
 	if (tested < comparison->scores->len)
-		page_paragraph(page, "Without two measured runs on each side there is no test, and "
-				     "the verdict is unknown.");
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "Without two measured runs on each side there is no test, and "
+			     "the verdict is unknown.");
 	if (constant)
-		page_paragraph(page,
-			       "Where neither side varies there is no interval, and p is from "
-			       "the exact rank test.");
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "Where neither side varies there is no interval, and p is from "
+			     "the exact rank test.");
 	if (few_ranks)
-		page_paragraph(page, "With so few runs a rank test can't reach this confidence, "
-				     "however large the change.");
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "With so few runs a rank test can't reach this confidence, "
+			     "however large the change.");
 	if (fragile)
-		page_paragraph(page,
-			       "Among %u tests some pass by chance: %u would be unclear once that "
-			       "is allowed for.",
-			       tested, fragile);
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "Among %u tests some pass by chance: %u would be unclear once that "
+			     "is allowed for.",
+			     tested, fragile);
 	print_power(page, comparison);
 }
 
-void compare_print_scores(const struct compare_page *page, const struct comparison *comparison)
+void compare_print_scores(const struct compare_page *page,
+			  void (*draw)(const struct compare_page *))
 {
+	const struct comparison *comparison = page->comparison;
+
 	if (!comparison->scores->len && comparison->options.metrics)
 		return;
-	page_heading(page, "Scores");
+	document_add(page->document, BLOCK_HEADING, "Scores");
 	if (!comparison->scores->len) {
-		page_item(page, 0, "None here. `reclaimscope result` gives a run its score.");
+		document_add(page->document, BLOCK_ABSENCE,
+			     "None here. `reclaimscope result` gives a run its score.");
 		return;
 	}
-	(page->style == STYLE_MMTESTS ? compare_print_mmtests : print_plain)(page, comparison);
+	if (draw)
+		draw(page);
+	if (page->style == STYLE_MMTESTS)
+		compare_print_mmtests(page);
+	else
+		print_plain(page, comparison);
 	print_limits(page, comparison);
 }

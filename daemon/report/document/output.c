@@ -22,6 +22,7 @@ static const struct {
 	{ "openmetrics", "om" },
 	{ "db", "db sqlite sqlite3" },
 	{ "html", "html htm" },
+	{ "text", "txt" },
 	{ "PDF", "pdf" },
 	{ "PostScript", "ps eps" },
 	{ "a bitmap", "png jpg jpeg gif webp bmp tif tiff" },
@@ -58,7 +59,8 @@ int output_check_name(const char *path, const char *written, const char *remedy)
 {
 	const char *named = output_format_of(path);
 
-	if (!named || streq(named, written))
+	/* Any of our formats but the binary ones is text. */
+	if (!named || streq(named, written) || streq(named, "text"))
 		return 0;
 	return fail(-EUSAGE, "the name %s stands for %s, but the file would hold %s; %s", path,
 		    named, written, remedy);

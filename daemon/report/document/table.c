@@ -8,7 +8,9 @@
 #include "base/units.h"
 
 enum {
-	FLUSH_BYTES = 64 * 1024
+	FLUSH_BYTES = 64 * 1024,
+	CAPTION_INDENT = 2,
+	LONG_TEXT_WIDTH = 30, /* in HTML, a column of such text may wrap anywhere */
 };
 
 const char *const table_format_names[] = { "table", "csv", "json", "markdown", NULL };
@@ -23,8 +25,10 @@ struct table {
 	FILE *out;
 	enum table_format format;
 	GArray *headings;
-	GPtrArray *cells; /* the aligned formats: every cell, the headings first */
-	GString *buffer;  /* the streamed formats: what is not yet written */
+	GPtrArray *cells;    /* the formats for people: every cell, the headings first */
+	GString *buffer;     /* the streamed formats: what is not yet written */
+	GPtrArray *captions; /* for each row, the headings first, if its first cell is a name */
+	unsigned int width;
 	unsigned int next_column;
 	unsigned int indent;
 	bool has_rows;
@@ -69,6 +73,17 @@ static void append_markdown(GString *out, const char *text)
 	}
 }
 
+/* A cell keeps its lines. */
+static void append_html(GString *out, const char *text)
+{
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+	for (char **line = lines; *line; line++) {
+		text_append_xml(out, g_strdelimit(*line, "\t", ' '));
+		g_string_append(out, line[1] ? "\n" : "");
+	}
+}
+
 void table_encode_text(enum table_format format, GString *out, const char *text)
 {
 	switch (format) {
@@ -80,6 +95,9 @@ void table_encode_text(enum table_format format, GString *out, const char *text)
 		break;
 	case FORMAT_JSON:
 		text_append_json(out, text);
+		break;
+	case FORMAT_HTML:
+		append_html(out, text ?: "-");
 		break;
 	case FORMAT_MARKDOWN:
 		append_markdown(out, text ?: "-");
@@ -95,6 +113,7 @@ struct table *table_open(FILE *out, enum table_format format)
 	table->format = format;
 	table->headings = g_array_new(false, true, sizeof(struct heading));
 	table->cells = g_ptr_array_new_with_free_func(g_free);
+	table->captions = strings_new();
 	table->buffer = g_string_new(NULL);
 	return table;
 }
@@ -273,12 +292,27 @@ void table_real(struct table *table, double value)
 
 void table_figure(struct table *table, const char *format, ...)
 {
-	va_list args;
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 
-	va_start(args, format);
-	g_autofree char *text = g_strdup_vprintf(format, args);
-	va_end(args);
 	put_text(table, text, true);
+}
+
+void table_formatted(struct table *table, struct formatted figure)
+{
+	put_text(table, figure.text, true);
+}
+
+void table_name_rows(struct table *table, const char *heading, unsigned int width)
+{
+	table->width = width;
+	table_column(table, table->format == FORMAT_TABLE ? heading : "");
+	g_ptr_array_add(table->captions, g_strdup(""));
+}
+
+void table_row_name(struct table *table, const char *name, const char *caption)
+{
+	table_text(table, table->format == FORMAT_TABLE ? name : caption);
+	g_ptr_array_add(table->captions, text_printable(caption));
 }
 
 int table_error(const struct table *table)
@@ -320,33 +354,89 @@ void table_put(struct table *table, const struct table_cell *cell)
 		put_encoded(table, cell->text->str, cell->text->len);
 }
 
-static void print_aligned_row(const struct table *table, char *const *cells)
+static char *const *row_at(const struct table *table, unsigned int row)
 {
-	const bool markdown = table->format == FORMAT_MARKDOWN;
-	g_autoptr(GString) line = g_string_new(NULL);
-
-	for (unsigned int i = 0; i < table->headings->len; i++) {
-		const struct heading *heading = heading_at(table, i);
-		const int padding = (int)(heading->width - text_width(cells[i]));
-		const int before = heading->numeric ? padding : 0;
-
-		g_string_append_printf(line, markdown ? "| %*s%s%*s " : "%*s%s%*s  ", before, "",
-				       cells[i], padding - before, "");
-	}
-	if (markdown)
-		fprintf(table->out, "%s|\n", line->str);
-	else
-		fprintf(table->out, "%*s%s\n", (int)table->indent, "", g_strchomp(line->str));
+	return (char **)table->cells->pdata + (size_t)row * table->headings->len;
 }
 
-static void print_markdown_rule(const struct table *table)
+/* A new string with a row's cells from one column on, padded to line up. */
+static char *aligned_row(const struct table *table, unsigned int row, unsigned int first)
 {
-	for_each_value(const struct heading, heading, table->headings) {
-		g_autofree char *dashes = g_strnfill(heading->width + 1, '-');
+	GString *line = g_string_new(NULL);
 
-		fprintf(table->out, "|%s%c", dashes, heading->numeric ? ':' : '-');
+	for (unsigned int i = first; i < table->headings->len; i++) {
+		const struct heading *heading = heading_at(table, i);
+		const char *cell = row_at(table, row)[i];
+		const int padding = (int)(heading->width - text_width(cell));
+		const int before = heading->numeric ? padding : 0;
+
+		g_string_append_printf(
+			line, table->format == FORMAT_MARKDOWN ? "| %*s%s%*s " : "%*s%s%*s  ",
+			before, "", cell, padding - before, "");
 	}
-	fputs("|\n", table->out);
+	return g_string_free(line, false);
+}
+
+static void print_text(const struct table *table, unsigned int rows)
+{
+	bool with_captions = false;
+
+	for (unsigned int row = 0; row < table->captions->len; row++) {
+		g_autofree char *line = g_strchomp(aligned_row(table, row, 0));
+
+		with_captions |= table->indent + text_width(line) > table->width;
+	}
+	for (unsigned int row = 0; row < rows; row++) {
+		g_autofree char *line = g_strchomp(aligned_row(table, row, with_captions));
+		const char *caption = with_captions ? table->captions->pdata[row] : "";
+		const int indent = (int)table->indent;
+
+		if (*caption)
+			fprintf(table->out, "%*s%s\n", indent, "", caption);
+		fprintf(table->out, "%*s%s\n", indent + with_captions * CAPTION_INDENT, "", line);
+	}
+}
+
+static void print_markdown(const struct table *table, unsigned int rows)
+{
+	for (unsigned int row = 0; row < rows; row++) {
+		g_autofree char *line = aligned_row(table, row, 0);
+
+		fprintf(table->out, "%s|\n", line);
+		if (row)
+			continue;
+		for_each_value(const struct heading, heading, table->headings) {
+			g_autofree char *dashes = g_strnfill(heading->width + 1, '-');
+
+			fprintf(table->out, "|%s%c", dashes, heading->numeric ? ':' : '-');
+		}
+		fputs("|\n", table->out);
+	}
+}
+
+static const char *html_class(const struct table *table, unsigned int column)
+{
+	const struct heading *heading = heading_at(table, column);
+
+	if (heading->numeric)
+		return " class=\"figure\"";
+	return heading->width > LONG_TEXT_WIDTH ? " class=\"long\"" : "";
+}
+
+static void print_html(const struct table *table, unsigned int rows)
+{
+	fputs("<div class=\"scroll\"><table><thead>", table->out);
+	for (unsigned int row = 0; row < rows; row++) {
+		const bool continues = row && table->captions->len && !*row_at(table, row)[0];
+		const char *tag = row ? "td" : "th";
+
+		fputs(continues ? "<tr class=\"continued\">" : "<tr>", table->out);
+		for (unsigned int i = 0; i < table->headings->len; i++)
+			fprintf(table->out, "<%s%s>%s</%s>", tag, html_class(table, i),
+				row_at(table, row)[i], tag);
+		fputs(row ? "</tr>\n" : "</tr></thead><tbody>\n", table->out);
+	}
+	fputs("</tbody></table></div>\n", table->out);
 }
 
 void table_close(struct table *table)
@@ -357,42 +447,20 @@ void table_close(struct table *table)
 		g_string_append(table->buffer, table->has_rows ? "}\n]\n" : "[]\n");
 	flush(table);
 	g_assert(!table->next_column);
-	for (unsigned int i = 0; i < table->cells->len; i += table->headings->len) {
-		print_aligned_row(table, (char **)table->cells->pdata + i);
-		if (!i && table->format == FORMAT_MARKDOWN)
-			print_markdown_rule(table);
+	if (table->cells->len) {
+		static void (*const printers[])(const struct table *, unsigned int) = {
+			[FORMAT_TABLE] = print_text,
+			[FORMAT_MARKDOWN] = print_markdown,
+			[FORMAT_HTML] = print_html,
+		};
+
+		printers[table->format](table, table->cells->len / table->headings->len);
 	}
 	for_each_value(struct heading, heading, table->headings)
 		g_string_free(heading->lead, true);
 	g_array_unref(table->headings);
 	g_ptr_array_unref(table->cells);
+	g_ptr_array_unref(table->captions);
 	g_string_free(table->buffer, true);
 	g_free(table);
-}
-
-void print_wrapped(FILE *out, unsigned int width, unsigned int indent, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	g_autofree char *raw = g_strdup_vprintf(format, args);
-	va_end(args);
-
-	g_autofree char *text = text_printable(raw);
-	size_t used = 0;
-
-	for (const char *rest = g_strchomp(text); *rest;) {
-		size_t spaces = strspn(rest, " ");
-		g_autofree char *word = g_strndup(rest + spaces, strcspn(rest + spaces, " "));
-
-		rest += spaces + strlen(word);
-		if (used > indent && used + spaces + text_width(word) > width) {
-			fputc('\n', out);
-			used = 0;
-			spaces = indent;
-		}
-		fprintf(out, "%*s%s", (int)spaces, "", word);
-		used += spaces + text_width(word);
-	}
-	fputc('\n', out);
 }

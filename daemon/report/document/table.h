@@ -1,20 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The one table writer. CSV and JSON are streamed; the aligned formats print when it is closed. */
+/* The one table writer. CSV and JSON are streamed; the formats for people print when it is closed.
+ */
 #pragma once
 
-#include "base/base.h"
+#include "base/units.h"
 
 enum table_format {
 	FORMAT_TABLE,
 	FORMAT_CSV,
 	FORMAT_JSON,
-	FORMAT_MARKDOWN
+	FORMAT_MARKDOWN,
+	FORMAT_HTML
 };
-extern const char *const table_format_names[]; /* up to NULL */
+
+/* The values of --format, which has no HTML; up to NULL. */
+extern const char *const table_format_names[];
 
 static inline bool format_is_for_people(enum table_format format)
 {
-	return format == FORMAT_TABLE || format == FORMAT_MARKDOWN;
+	return format != FORMAT_CSV && format != FORMAT_JSON;
 }
 
 struct table;
@@ -27,6 +31,14 @@ void table_columns(struct table *table, const char *names);
 /* Spaces before each line of FORMAT_TABLE. */
 void table_indent(struct table *table, unsigned int spaces);
 
+/*
+ * Makes the first column one of row names. In FORMAT_TABLE, if a line would then be wider than
+ * `width`, each row gets its caption on a line above it instead. Other formats have the captions.
+ */
+void table_name_rows(struct table *table, const char *heading, unsigned int width);
+/* The cell of that column. Both are "" for a row that continues the one before. */
+void table_row_name(struct table *table, const char *name, const char *caption);
+
 /* Cells, row by row. Text is escaped for the format; NULL and NAN are missing values. */
 void table_text(struct table *table, const char *text);
 void table_int(struct table *table, int64_t value);
@@ -37,6 +49,7 @@ void table_real(struct table *table, double value);
 void table_real_as(struct table *table, double value, const char *shown);
 /* Text that is aligned to the right, like a number. */
 void table_figure(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void table_formatted(struct table *table, struct formatted figure);
 
 /* Finishes and frees the table. Write errors stay in the FILE. */
 void table_close(struct table *table);
@@ -58,7 +71,3 @@ void table_cell_set_text(const struct table *table, struct table_cell *cell, con
 void table_cell_set_real(struct table_cell *cell, double value);
 void table_cell_clear(struct table_cell *cell);
 void table_put(struct table *table, const struct table_cell *cell);
-
-/* A paragraph of users' text for a terminal: escaped, wrapped at `width`, later lines indented. */
-void print_wrapped(FILE *out, unsigned int width, unsigned int indent, const char *format, ...)
-	G_GNUC_PRINTF(4, 5);

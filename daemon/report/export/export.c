@@ -4,8 +4,10 @@
 
 #include <math.h>
 
+#include "analyse/scope.h"
 #include "base/text.h"
 #include "collect/environment/environment.h"
+#include "store/mask.h"
 
 static int export_rows(struct table *table, const struct view *view, const struct export_job *job);
 
@@ -18,7 +20,7 @@ static const struct view views[] = {
 	{ "vmstat", BY_TIME | VIEW_CAN_WIDEN, "name", NULL, export_vmstat },
 	{ "histograms", BY_TIME, "metric", "scope", export_histograms },
 	{ "events", BY_TIME, NULL, NULL, export_rows },
-	{ "stacks", BY_PHASE, NULL, "scope", export_rows },
+	{ "stacks", BY_PHASE | VIEW_HAS_COMM, NULL, "scope", export_rows },
 	{ "functions", BY_PHASE, NULL, "scope", export_rows },
 	{ "results", BY_PHASE, "name", NULL, export_rows },
 	{ "phases", BY_PHASE, NULL, NULL, export_rows },
@@ -62,6 +64,9 @@ int view_check(const struct view *view, const struct export_job *job)
 		return fail(-EUSAGE, "the view %s has nothing for %s to match; leave it out",
 			    view->name,
 			    job->metric && !view->metric_column ? "--metric" : "--scope");
+	if (job->comm && !(view->traits & VIEW_HAS_COMM))
+		return fail(-EUSAGE,
+			    "--comm is for the view stacks, and the formats folded, pprof and svg");
 	if ((view->traits & BY_TIME) == BY_PHASE && has_cut(job->picks))
 		return fail(-EUSAGE,
 			    "the view %s holds whole phases, so it cannot be cut by time; select a "
@@ -79,15 +84,29 @@ static const char *named_text(const struct query *q, const char *name)
 	return NULL;
 }
 
+/* As stack_process() has it: folded text gives the name as the root frame. */
+static bool is_of_process(const struct query *q, const char *glob)
+{
+	if (!glob)
+		return true;
+
+	const char *comm = named_text(q, "comm") ?: "";
+	const char *stack = named_text(q, "stack") ?: "";
+	g_autofree char *root = g_strndup(stack, strcspn(stack, ";"));
+
+	return text_matches(glob, *comm ? comm : root);
+}
+
 static bool is_wanted(const struct query *q, const struct view *view, const struct export_job *job)
 {
 	const char *key = named_text(q, "key");
 
-	if (job->redact && key && environment_is_private(key) &&
+	if (store_is_masked(job->store) && key && environment_is_private(key) &&
 	    (view->traits & VIEW_IS_PRIVATE || streq(key, "host")))
 		return false;
 	return text_matches(job->metric, named_text(q, view->metric_column) ?: "") &&
-	       text_matches(job->scope, named_text(q, view->scope_column) ?: "");
+	       scope_contains(job->scope, named_text(q, view->scope_column) ?: "") &&
+	       is_of_process(q, job->comm);
 }
 
 static void put_row(struct table *table, const struct query *q, bool redact)
@@ -113,7 +132,7 @@ static int put_rows(struct table *table, const struct view *view, const struct e
 
 	while (query_next(&q))
 		if (is_wanted(&q, view, job))
-			put_row(table, &q, job->redact);
+			put_row(table, &q, store_is_masked(job->store));
 	return q.error;
 }
 

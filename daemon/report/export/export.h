@@ -10,8 +10,8 @@ struct export_job {
 	const GPtrArray *picks;
 	const char *metric; /* globs, or NULL */
 	const char *scope;
-	bool wide;   /* a row for each sample, and a column for each series */
-	bool redact; /* leave out host names, command lines and watched files' contents */
+	const char *comm;
+	bool wide; /* a row for each sample, and a column for each series */
 };
 
 enum view_trait {
@@ -19,7 +19,8 @@ enum view_trait {
 	VIEW_HAS_PHASE = 1 << 1,
 	VIEW_CAN_CUT = 1 << 2, /* by time, within a phase */
 	VIEW_CAN_WIDEN = 1 << 3,
-	VIEW_IS_PRIVATE = 1 << 4, /* it holds what `redact` leaves out */
+	VIEW_IS_PRIVATE = 1 << 4, /* it holds what --redact leaves out */
+	VIEW_HAS_COMM = 1 << 5,
 };
 
 struct view {
@@ -40,3 +41,6 @@ int export_samples(struct table *table, const struct view *view, const struct ex
 int export_histograms(struct table *table, const struct view *view, const struct export_job *job);
 int export_vmstat(struct table *table, const struct view *view, const struct export_job *job);
 int export_totals(struct table *table, const struct view *view, const struct export_job *job);
+
+/* For series_filter.accept: whether the job, which is the context, wants a series' scope. */
+bool export_wants_scope(const struct series *series, void *job);

@@ -23,7 +23,7 @@ struct group {
 };
 
 /* The writing of one family for one pick. */
-struct writer {
+struct family_pass {
 	FILE *out;
 	GString *text;
 	const struct group *group;
@@ -48,12 +48,12 @@ static struct formatted line_end(int64_t ms)
 	return end;
 }
 
-static void flush(struct writer *writer, size_t least_bytes)
+static void flush(struct family_pass *pass, size_t least_bytes)
 {
-	if (writer->text->len < least_bytes)
+	if (pass->text->len < least_bytes)
 		return;
-	fwrite(writer->text->str, 1, writer->text->len, writer->out);
-	g_string_truncate(writer->text, 0);
+	fwrite(pass->text->str, 1, pass->text->len, pass->out);
+	g_string_truncate(pass->text, 0);
 }
 
 static GString *run_labels(const struct run *run)
@@ -79,23 +79,23 @@ static void add_point(GArray *points, struct point point)
 		g_array_append_val(points, point);
 }
 
-static GArray *series_points(struct writer *writer, const struct series *series)
+static GArray *series_points(struct family_pass *pass, const struct series *series)
 {
-	GArray *points = g_hash_table_lookup(writer->points, series);
+	GArray *points = g_hash_table_lookup(pass->points, series);
 
 	if (points)
 		return points;
 	points = g_array_new(false, false, sizeof(struct point));
-	g_hash_table_insert(writer->points, (void *)series, points);
-	g_ptr_array_add(writer->order, (void *)series);
+	g_hash_table_insert(pass->points, (void *)series, points);
+	g_ptr_array_add(pass->order, (void *)series);
 	return points;
 }
 
-static void gather_column(struct writer *writer, const struct batch *batch,
+static void gather_column(struct family_pass *pass, const struct batch *batch,
 			  const struct column *column)
 {
 	const bool counter = column->series->metric->kind == METRIC_COUNTER;
-	GArray *points = series_points(writer, column->series);
+	GArray *points = series_points(pass, column->series);
 
 	for (unsigned int i = column->first; i < column->first + column->count; i++) {
 		const struct moment *moment = &batch->moments[i];
@@ -105,17 +105,17 @@ static void gather_column(struct writer *writer, const struct batch *batch,
 		if (isnan(value))
 			continue;
 		if (counter && !points->len)
-			add_point(points, (struct point){ time_ms(writer->pick, start_ns), 0 });
+			add_point(points, (struct point){ time_ms(pass->pick, start_ns), 0 });
 		if (counter)
 			value += g_array_index(points, struct point, points->len - 1).value;
-		add_point(points, (struct point){ time_ms(writer->pick, moment->at_ns), value });
+		add_point(points, (struct point){ time_ms(pass->pick, moment->at_ns), value });
 	}
 }
 
-static int gather_batch(const struct batch *batch, void *writer)
+static int gather_batch(const struct batch *batch, void *pass)
 {
 	for (unsigned int i = 0; i < batch->column_count; i++)
-		gather_column(writer, batch, &batch->columns[i]);
+		gather_column(pass, batch, &batch->columns[i]);
 	return 0;
 }
 
@@ -128,56 +128,55 @@ static bool is_wanted(const struct series *series, void *context)
 		histogram_is_summed_by(group->family, series));
 }
 
-static int write_values(struct store *store, struct writer *writer)
+static int write_values(struct store *store, struct family_pass *pass)
 {
-	const struct series_filter filter = { .accept = is_wanted,
-					      .context = (void *)writer->group };
+	const struct series_filter filter = { .accept = is_wanted, .context = (void *)pass->group };
 	g_autoptr(GHashTable) gathered =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	g_autoptr(GPtrArray) order = g_ptr_array_new();
 
-	writer->points = gathered;
-	writer->order = order;
-	TRY(store_scan(store, writer->pick, &filter, gather_batch, writer));
+	pass->points = gathered;
+	pass->order = order;
+	TRY(store_scan(store, pass->pick, &filter, gather_batch, pass));
 	for_each(const struct series *, series, order) {
-		g_autoptr(GString) labels = run_labels(writer->pick->run);
-		const GArray *points = series_points(writer, series);
+		g_autoptr(GString) labels = run_labels(pass->pick->run);
+		const GArray *points = series_points(pass, series);
 
 		labels_append_series(labels, series);
 		for_each_value(struct point, point, points) {
-			family_append_value(writer->text, writer->group->family, labels->str,
+			family_append_value(pass->text, pass->group->family, labels->str,
 					    point->value, line_end(point->time_ms).text);
-			flush(writer, FLUSH_BYTES);
+			flush(pass, FLUSH_BYTES);
 		}
 	}
 	return 0;
 }
 
-static void write_histogram_point(struct writer *writer)
+static void write_histogram_point(struct family_pass *pass)
 {
-	g_autoptr(GString) labels = run_labels(writer->pick->run);
+	g_autoptr(GString) labels = run_labels(pass->pick->run);
 
 	labels_append(labels, "scope", SCOPE_SYSTEM);
-	family_append_histogram(writer->text, writer->group->family, labels->str,
-				&writer->histogram, line_end(writer->histogram_ms).text);
-	flush(writer, FLUSH_BYTES);
+	family_append_histogram(pass->text, pass->group->family, labels->str, &pass->histogram,
+				line_end(pass->histogram_ms).text);
+	flush(pass, FLUSH_BYTES);
 }
 
-static void add_to_histogram(struct writer *writer, const struct column *column,
+static void add_to_histogram(struct family_pass *pass, const struct column *column,
 			     const struct moment *moment, double value)
 {
-	struct exposed_histogram *histogram = &writer->histogram;
+	struct exposed_histogram *histogram = &pass->histogram;
 	const bool is_sum = column->series->metric->kind == METRIC_COUNTER;
-	const int64_t now_ms = time_ms(writer->pick, moment->at_ns);
+	const int64_t now_ms = time_ms(pass->pick, moment->at_ns);
 
 	if (is_sum && isnan(histogram->sum_ns))
 		histogram->sum_ns = 0;
-	if (!writer->histogram_ms)
-		writer->histogram_ms = time_ms(
-			writer->pick, moment->at_ns - MIN(moment->length_ns, moment->at_ns));
-	if (now_ms > writer->histogram_ms) {
-		write_histogram_point(writer);
-		writer->histogram_ms = now_ms;
+	if (!pass->histogram_ms)
+		pass->histogram_ms =
+			time_ms(pass->pick, moment->at_ns - MIN(moment->length_ns, moment->at_ns));
+	if (now_ms > pass->histogram_ms) {
+		write_histogram_point(pass);
+		pass->histogram_ms = now_ms;
 	}
 	if (is_sum)
 		histogram->sum_ns += value;
@@ -185,7 +184,7 @@ static void add_to_histogram(struct writer *writer, const struct column *column,
 		histogram->counts[histogram_bound(column->series)] += value;
 }
 
-static int write_histogram_batch(const struct batch *batch, void *writer)
+static int write_histogram_batch(const struct batch *batch, void *pass)
 {
 	for (unsigned int i = 0; i < batch->moment_count; i++) {
 		for (unsigned int c = 0; c < batch->column_count; c++) {
@@ -193,23 +192,23 @@ static int write_histogram_batch(const struct batch *batch, void *writer)
 
 			if (i >= column->first && i < column->first + column->count &&
 			    !isnan(column_value(column, i)))
-				add_to_histogram(writer, column, &batch->moments[i],
+				add_to_histogram(pass, column, &batch->moments[i],
 						 column_value(column, i));
 		}
 	}
 	return 0;
 }
 
-static int write_histogram(struct store *store, struct writer *writer)
+static int write_histogram(struct store *store, struct family_pass *pass)
 {
 	const struct series_filter filter = { .histograms = true,
 					      .accept = is_wanted,
-					      .context = (void *)writer->group };
+					      .context = (void *)pass->group };
 
-	writer->histogram.sum_ns = NAN;
-	TRY(store_scan(store, writer->pick, &filter, write_histogram_batch, writer));
-	if (writer->histogram_ms)
-		write_histogram_point(writer);
+	pass->histogram.sum_ns = NAN;
+	TRY(store_scan(store, pass->pick, &filter, write_histogram_batch, pass));
+	if (pass->histogram_ms)
+		write_histogram_point(pass);
 	return 0;
 }
 
@@ -271,16 +270,16 @@ static int find_groups(struct store *store, const struct pick *pick,
 	return 0;
 }
 
-static int write_group(struct store *store, const GPtrArray *picks, struct writer start)
+static int write_group(struct store *store, const GPtrArray *picks, struct family_pass start)
 {
 	const bool histogram = start.group->family->kind == METRIC_HISTOGRAM;
 
 	family_append_header(start.text, start.group->family, true);
 	for_each(const struct pick *, pick, picks) {
-		struct writer writer = start;
+		struct family_pass pass = start;
 
-		writer.pick = pick;
-		TRY(histogram ? write_histogram(store, &writer) : write_values(store, &writer));
+		pass.pick = pick;
+		TRY(histogram ? write_histogram(store, &pass) : write_values(store, &pass));
 	}
 	return ferror(start.out) ? fail_errno("cannot write the export") : 0;
 }
@@ -292,7 +291,7 @@ int openmetrics_write(FILE *out, struct store *store, const GPtrArray *picks,
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, group_free);
 	g_autoptr(GPtrArray) timed = g_ptr_array_new();
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct writer writer = { out, text };
+	struct family_pass pass = { out, text };
 
 	for_each(struct pick *, pick, picks) {
 		if (isnan(pick->run->started) || pick->run->started < 0) {
@@ -311,10 +310,10 @@ int openmetrics_write(FILE *out, struct store *store, const GPtrArray *picks,
 	for_each(const struct pick *, pick, timed)
 		write_phases(text, pick);
 	for (const GList *name = names; name; name = name->next) {
-		writer.group = g_hash_table_lookup(groups, name->data);
-		TRY(write_group(store, timed, writer));
+		pass.group = g_hash_table_lookup(groups, name->data);
+		TRY(write_group(store, timed, pass));
 	}
 	g_string_append(text, "# EOF\n");
-	flush(&writer, 0);
+	flush(&pass, 0);
 	return 0;
 }

@@ -2,6 +2,7 @@
 /* The views that have a row for each value, decoded in C. Text is escaped once, not in each row. */
 #include <math.h>
 
+#include "analyse/scope.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "report/export/export.h"
@@ -10,12 +11,12 @@ enum {
 	MOST_LISTED = 12
 };
 
-struct writer;
+struct exporter;
 
 /* How one view lays out a value. */
 struct layout {
 	const char *columns;
-	void (*put_row)(struct writer *writer, const struct column *column, unsigned int index);
+	void (*put_row)(struct exporter *exporter, const struct column *column, unsigned int index);
 };
 
 struct series_cells {
@@ -25,7 +26,7 @@ struct series_cells {
 	unsigned int place; /* its column in the wide form */
 };
 
-struct writer {
+struct exporter {
 	struct table *table;
 	const struct export_job *job;
 	const struct layout *layout;
@@ -51,47 +52,54 @@ static void series_cells_free(void *data)
 	g_free(cells);
 }
 
-static struct writer writer_for(struct table *table, const struct export_job *job,
-				const struct layout *layout)
+bool export_wants_scope(const struct series *series, void *job)
 {
-	return (struct writer){
+	return scope_matches(((const struct export_job *)job)->scope, series->scope);
+}
+
+static struct exporter exporter_for(struct table *table, const struct export_job *job,
+				    const struct layout *layout)
+{
+	return (struct exporter){
 		.table = table,
 		.job = job,
 		.layout = layout,
-		.filter = { .metric = job->metric, .scope = job->scope },
+		.filter = { .metric = job->metric,
+			    .accept = export_wants_scope,
+			    .context = (void *)job },
 		.series = g_hash_table_new_full(NULL, NULL, NULL, series_cells_free),
 		.order = g_ptr_array_new(),
 	};
 }
 
-static void writer_clear(struct writer *writer)
+static void exporter_clear(struct exporter *exporter)
 {
-	g_hash_table_unref(writer->series);
-	g_ptr_array_unref(writer->order);
-	table_cell_clear(&writer->phase);
-	table_cell_clear(&writer->time);
-	table_cell_clear(&writer->seconds);
+	g_hash_table_unref(exporter->series);
+	g_ptr_array_unref(exporter->order);
+	table_cell_clear(&exporter->phase);
+	table_cell_clear(&exporter->time);
+	table_cell_clear(&exporter->seconds);
 }
-#define writer_clear_cleanup writer_clear
+#define exporter_clear_cleanup exporter_clear
 
-static const char *shown_name(const struct writer *writer, const struct series *series)
+static const char *shown_name(const struct exporter *exporter, const struct series *series)
 {
-	return series->metric->name + (writer->filter.vmstat ? strlen(VMSTAT_PREFIX) : 0);
+	return series->metric->name + (exporter->filter.vmstat ? strlen(VMSTAT_PREFIX) : 0);
 }
 
-static struct series_cells *cells_of(struct writer *writer, const struct series *series)
+static struct series_cells *cells_of(struct exporter *exporter, const struct series *series)
 {
-	struct series_cells *cells = g_hash_table_lookup(writer->series, series);
+	struct series_cells *cells = g_hash_table_lookup(exporter->series, series);
 
 	if (cells)
 		return cells;
 	cells = NEW(struct series_cells, 1);
-	table_cell_set_text(writer->table, &cells->metric, shown_name(writer, series));
-	table_cell_set_text(writer->table, &cells->scope, series->scope);
-	table_cell_set_text(writer->table, &cells->label, series->label);
-	cells->place = writer->order->len;
-	g_hash_table_insert(writer->series, (void *)series, cells);
-	g_ptr_array_add(writer->order, (void *)series);
+	table_cell_set_text(exporter->table, &cells->metric, shown_name(exporter, series));
+	table_cell_set_text(exporter->table, &cells->scope, series->scope);
+	table_cell_set_text(exporter->table, &cells->label, series->label);
+	cells->place = exporter->order->len;
+	g_hash_table_insert(exporter->series, (void *)series, cells);
+	g_ptr_array_add(exporter->order, (void *)series);
 	return cells;
 }
 
@@ -105,72 +113,72 @@ static void put_value(struct table *table, const struct column *column, unsigned
 		table_real(table, column_value(column, index));
 }
 
-static void put_moment(const struct writer *writer)
+static void put_moment(const struct exporter *exporter)
 {
-	table_int(writer->table, writer->run->id);
-	table_put(writer->table, &writer->phase);
-	table_put(writer->table, &writer->time);
+	table_int(exporter->table, exporter->run->id);
+	table_put(exporter->table, &exporter->phase);
+	table_put(exporter->table, &exporter->time);
 }
 
-static void put_series(const struct writer *writer, const struct series *series)
+static void put_series(const struct exporter *exporter, const struct series *series)
 {
-	table_put(writer->table, &writer->cells->metric);
-	table_put(writer->table, &writer->cells->scope);
+	table_put(exporter->table, &exporter->cells->metric);
+	table_put(exporter->table, &exporter->cells->scope);
 	if (series->node == NO_NODE)
-		table_text(writer->table, NULL);
+		table_text(exporter->table, NULL);
 	else
-		table_int(writer->table, series->node);
-	table_put(writer->table, &writer->cells->label);
+		table_int(exporter->table, series->node);
+	table_put(exporter->table, &exporter->cells->label);
 }
 
-static void put_measure(const struct writer *writer, const struct column *column,
+static void put_measure(const struct exporter *exporter, const struct column *column,
 			unsigned int index)
 {
-	put_value(writer->table, column, index);
-	table_real(writer->table, column_coverage(column, index));
-	table_int(writer->table, writer->batch->phase->seq);
+	put_value(exporter->table, column, index);
+	table_real(exporter->table, column_coverage(column, index));
+	table_int(exporter->table, exporter->batch->phase->seq);
 }
 
-static void put_sample(struct writer *writer, const struct column *column, unsigned int index)
+static void put_sample(struct exporter *exporter, const struct column *column, unsigned int index)
 {
-	put_moment(writer);
-	table_put(writer->table, &writer->seconds);
-	put_series(writer, column->series);
-	put_measure(writer, column, index);
+	put_moment(exporter);
+	table_put(exporter->table, &exporter->seconds);
+	put_series(exporter, column->series);
+	put_measure(exporter, column, index);
 }
 
-static void put_bucket(struct writer *writer, const struct column *column, unsigned int index)
+static void put_bucket(struct exporter *exporter, const struct column *column, unsigned int index)
 {
 	if (!(column_value(column, index) > 0))
 		return;
-	put_moment(writer);
-	put_series(writer, column->series);
-	table_uint(writer->table, column->series->low_ns);
-	table_uint(writer->table, column->series->high_ns);
-	put_measure(writer, column, index);
+	put_moment(exporter);
+	put_series(exporter, column->series);
+	table_uint(exporter->table, column->series->low_ns);
+	table_uint(exporter->table, column->series->high_ns);
+	put_measure(exporter, column, index);
 }
 
-static void put_reading(struct writer *writer, const struct column *column, unsigned int index)
+static void put_reading(struct exporter *exporter, const struct column *column, unsigned int index)
 {
-	put_moment(writer);
-	table_put(writer->table, &writer->cells->metric);
-	put_value(writer->table, column, index);
-	table_int(writer->table, writer->batch->phase->seq);
+	put_moment(exporter);
+	table_put(exporter->table, &exporter->cells->metric);
+	put_value(exporter->table, column, index);
+	table_int(exporter->table, exporter->batch->phase->seq);
 }
 
-static void start_moment(struct writer *writer, const struct batch *batch, unsigned int index)
+static void start_moment(struct exporter *exporter, const struct batch *batch, unsigned int index)
 {
 	const struct moment *moment = &batch->moments[index];
-	const double origin = run_time_origin(writer->run);
+	const double origin = run_time_origin(exporter->run);
 
-	writer->batch = batch;
+	exporter->batch = batch;
 	if (!index)
-		table_cell_set_text(writer->table, &writer->phase, batch->phase->name);
-	table_cell_set_real(&writer->time, origin + (double)moment->at_ns / 1e9);
-	if (writer->run->untimed)
-		table_cell_set_text(writer->table, &writer->seconds, NULL);
+		table_cell_set_text(exporter->table, &exporter->phase, batch->phase->name);
+	table_cell_set_real(&exporter->time, origin + (double)moment->at_ns / 1e9);
+	if (exporter->run->untimed)
+		table_cell_set_text(exporter->table, &exporter->seconds, NULL);
 	else
-		table_cell_set_real(&writer->seconds, (double)moment->length_ns / 1e9);
+		table_cell_set_real(&exporter->seconds, (double)moment->length_ns / 1e9);
 }
 
 static bool holds(const struct column *column, unsigned int index)
@@ -178,60 +186,61 @@ static bool holds(const struct column *column, unsigned int index)
 	return index >= column->first && index - column->first < column->count;
 }
 
-static const struct series_cells **cells_of_batch(struct writer *writer, const struct batch *batch)
+static const struct series_cells **cells_of_batch(struct exporter *exporter,
+						  const struct batch *batch)
 {
 	const struct series_cells **cells = NEW(const struct series_cells *, batch->column_count);
 
 	for (unsigned int i = 0; i < batch->column_count; i++)
-		cells[i] = cells_of(writer, batch->columns[i].series);
+		cells[i] = cells_of(exporter, batch->columns[i].series);
 	return cells;
 }
 
 static int put_long_batch(const struct batch *batch, void *context)
 {
-	struct writer *writer = context;
-	g_autofree const struct series_cells **cells = cells_of_batch(writer, batch);
+	struct exporter *exporter = context;
+	g_autofree const struct series_cells **cells = cells_of_batch(exporter, batch);
 
 	for (unsigned int index = 0; index < batch->moment_count; index++) {
-		start_moment(writer, batch, index);
+		start_moment(exporter, batch, index);
 		for (unsigned int i = 0; i < batch->column_count; i++) {
-			writer->cells = cells[i];
+			exporter->cells = cells[i];
 			if (holds(&batch->columns[i], index))
-				writer->layout->put_row(writer, &batch->columns[i], index);
+				exporter->layout->put_row(exporter, &batch->columns[i], index);
 		}
 	}
-	return table_error(writer->table);
+	return table_error(exporter->table);
 }
 
 static int put_wide_batch(const struct batch *batch, void *context)
 {
-	struct writer *writer = context;
-	g_autofree const struct series_cells **cells = cells_of_batch(writer, batch);
-	g_autofree const struct column **row = NEW(const struct column *, writer->order->len);
+	struct exporter *exporter = context;
+	g_autofree const struct series_cells **cells = cells_of_batch(exporter, batch);
+	g_autofree const struct column **row = NEW(const struct column *, exporter->order->len);
 
 	for (unsigned int index = 0; batch->column_count && index < batch->moment_count; index++) {
 		for (unsigned int i = 0; i < batch->column_count; i++)
 			if (holds(&batch->columns[i], index))
 				row[cells[i]->place] = &batch->columns[i];
-		start_moment(writer, batch, index);
-		put_moment(writer);
-		table_put(writer->table, &writer->seconds);
-		table_int(writer->table, batch->phase->seq);
-		for (unsigned int place = 0; place < writer->order->len; place++) {
+		start_moment(exporter, batch, index);
+		put_moment(exporter);
+		table_put(exporter->table, &exporter->seconds);
+		table_int(exporter->table, batch->phase->seq);
+		for (unsigned int place = 0; place < exporter->order->len; place++) {
 			if (row[place])
-				put_value(writer->table, row[place], index);
+				put_value(exporter->table, row[place], index);
 			else
-				table_text(writer->table, NULL);
+				table_text(exporter->table, NULL);
 			row[place] = NULL;
 		}
 	}
-	return table_error(writer->table);
+	return table_error(exporter->table);
 }
 
 /* "memcg.anon[cgroup:/a][node=0][label=x]"; the whole of the system has the bare name. */
-static char *wide_heading(const struct writer *writer, const struct series *series)
+static char *wide_heading(const struct exporter *exporter, const struct series *series)
 {
-	GString *name = g_string_new(shown_name(writer, series));
+	GString *name = g_string_new(shown_name(exporter, series));
 
 	if (!streq(series->scope, SCOPE_SYSTEM))
 		g_string_append_printf(name, "[%s]", series->scope);
@@ -242,52 +251,42 @@ static char *wide_heading(const struct writer *writer, const struct series *seri
 	return g_string_free(name, false);
 }
 
-static int add_wide_columns(struct writer *writer)
+static int add_wide_columns(struct exporter *exporter)
 {
-	table_columns(writer->table, "run_id,phase,time,seconds,phase_seq");
-	for_each(const struct pick *, pick, writer->job->picks) {
+	table_columns(exporter->table, "run_id,phase,time,seconds,phase_seq");
+	for_each(const struct pick *, pick, exporter->job->picks) {
 		g_autoptr(GArray) totals = NULL;
 
-		TRY(store_totals(writer->job->store, pick, &writer->filter, &totals));
+		TRY(store_totals(exporter->job->store, pick, &exporter->filter, &totals));
 		for_each_value(const struct total, total, totals)
-			cells_of(writer, total->series);
+			cells_of(exporter, total->series);
 	}
-	for_each(const struct series *, series, writer->order) {
-		g_autofree char *heading = wide_heading(writer, series);
+	for_each(const struct series *, series, exporter->order) {
+		g_autofree char *heading = wide_heading(exporter, series);
 
-		table_column(writer->table, heading);
+		table_column(exporter->table, heading);
 	}
 	return 0;
 }
 
-static int list_distinct(struct store *store, const char *sql, const struct export_job *job,
-			 GPtrArray *names)
-{
-	const struct pick *pick = job->picks->pdata[0];
-	scoped(query_end) struct query q = store_query(store, sql, "l", pick->run->id);
-
-	while (query_next(&q))
-		g_ptr_array_add(names, g_strdup(query_text(&q, 0) ?: ""));
-	return q.error;
-}
-
 /* A pattern that matches nothing is more likely a slip than a wish for an empty file. */
-static int check_matched(const struct writer *writer)
+static int check_matched(const struct exporter *exporter)
 {
-	const struct export_job *job = writer->job;
-	g_autoptr(GPtrArray) families = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func(g_free);
+	const struct export_job *job = exporter->job;
+	g_autoptr(GPtrArray) families = strings_new();
+	g_autoptr(GPtrArray) scopes = strings_new();
+	g_autoptr(GArray) totals = NULL;
 
-	if (writer->order->len || !job->picks->len || (!job->metric && !job->scope))
+	if (exporter->order->len || !job->picks->len || (!job->metric && !job->scope))
 		return 0;
-	TRY(list_distinct(
-		job->store,
-		"SELECT DISTINCT substr(metric, 1, instr(metric, '.')) || '*' FROM totals "
-		"WHERE run_id = ? ORDER BY 1",
-		job, families));
-	TRY(list_distinct(job->store,
-			  "SELECT DISTINCT scope FROM totals WHERE run_id = ? ORDER BY 1", job,
-			  scopes));
+	TRY(store_totals(job->store, job->picks->pdata[0], NULL, &totals));
+	for_each_value(const struct total, total, totals) {
+		const char *name = total->series->metric->name;
+		g_autofree char *family = g_strdup_printf("%.*s.*", (int)strcspn(name, "."), name);
+
+		strings_add_sorted(families, strchr(name, '.') ? family : name);
+		strings_add_sorted(scopes, total->series->scope);
+	}
 
 	g_autofree char *family_list = text_list(families, 2 * MOST_LISTED);
 	g_autofree char *scope_list = text_list(scopes, MOST_LISTED);
@@ -298,20 +297,20 @@ static int check_matched(const struct writer *writer)
 		    job->metric ?: "*", job->scope ?: "*", family_list, scope_list);
 }
 
-static int write_values(struct writer *writer)
+static int write_values(struct exporter *exporter)
 {
-	const struct export_job *job = writer->job;
+	const struct export_job *job = exporter->job;
 
 	if (job->wide)
-		TRY(add_wide_columns(writer));
+		TRY(add_wide_columns(exporter));
 	else
-		table_columns(writer->table, writer->layout->columns);
+		table_columns(exporter->table, exporter->layout->columns);
 	for_each(const struct pick *, pick, job->picks) {
-		writer->run = pick->run;
-		TRY(store_scan(job->store, pick, &writer->filter,
-			       job->wide ? put_wide_batch : put_long_batch, writer));
+		exporter->run = pick->run;
+		TRY(store_scan(job->store, pick, &exporter->filter,
+			       job->wide ? put_wide_batch : put_long_batch, exporter));
 	}
-	return check_matched(writer);
+	return check_matched(exporter);
 }
 
 int export_samples(struct table *table, const struct view *view G_GNUC_UNUSED,
@@ -321,14 +320,14 @@ int export_samples(struct table *table, const struct view *view G_GNUC_UNUSED,
 		"run_id,phase,time,seconds,metric,scope,node,label,value,coverage,phase_seq",
 		put_sample,
 	};
-	scoped(writer_clear) struct writer writer = writer_for(table, job, &layout);
+	scoped(exporter_clear) struct exporter exporter = exporter_for(table, job, &layout);
 
-	return write_values(&writer);
+	return write_values(&exporter);
 }
 
-static bool is_bucket(const struct series *series, void *context G_GNUC_UNUSED)
+static bool is_bucket(const struct series *series, void *job)
 {
-	return series->metric->kind == METRIC_HISTOGRAM;
+	return series->metric->kind == METRIC_HISTOGRAM && export_wants_scope(series, job);
 }
 
 int export_histograms(struct table *table, const struct view *view G_GNUC_UNUSED,
@@ -338,11 +337,11 @@ int export_histograms(struct table *table, const struct view *view G_GNUC_UNUSED
 		"run_id,phase,time,metric,scope,node,label,low_ns,high_ns,count,coverage,phase_seq",
 		put_bucket,
 	};
-	scoped(writer_clear) struct writer writer = writer_for(table, job, &layout);
+	scoped(exporter_clear) struct exporter exporter = exporter_for(table, job, &layout);
 
-	writer.filter.histograms = true;
-	writer.filter.accept = is_bucket;
-	return write_values(&writer);
+	exporter.filter.histograms = true;
+	exporter.filter.accept = is_bucket;
+	return write_values(&exporter);
 }
 
 /* The pattern may be for the key, as in this view, or for the metric, as in the others. */
@@ -358,28 +357,29 @@ int export_vmstat(struct table *table, const struct view *view G_GNUC_UNUSED,
 {
 	static const struct layout layout = { "run_id,phase,time,name,value,phase_seq",
 					      put_reading };
-	scoped(writer_clear) struct writer writer = writer_for(table, job, &layout);
+	scoped(exporter_clear) struct exporter exporter = exporter_for(table, job, &layout);
 
-	writer.filter = (struct series_filter){ .vmstat = true,
-						.accept = is_wanted_key,
-						.context = (void *)job->metric };
-	return write_values(&writer);
+	exporter.filter = (struct series_filter){ .vmstat = true,
+						  .accept = is_wanted_key,
+						  .context = (void *)job->metric };
+	return write_values(&exporter);
 }
 
-static int put_slice_totals(struct writer *writer, const struct run *run, const struct slice *slice)
+static int put_slice_totals(struct exporter *exporter, const struct run *run,
+			    const struct slice *slice)
 {
 	scoped(pick_free) struct pick *pick = pick_new(run);
 	g_autoptr(GArray) totals = NULL;
-	struct table *table = writer->table;
+	struct table *table = exporter->table;
 
 	g_array_append_vals(pick->slices, slice, 1);
-	TRY(store_totals(writer->job->store, pick, &writer->filter, &totals));
+	TRY(store_totals(exporter->job->store, pick, &exporter->filter, &totals));
 	for_each_value(const struct total, total, totals) {
-		writer->cells = cells_of(writer, total->series);
+		exporter->cells = cells_of(exporter, total->series);
 		table_int(table, run->id);
 		table_text(table, slice->phase->name);
 		table_real(table, isnan(total->value) ? total->unknown_seconds : total->seconds);
-		put_series(writer, total->series);
+		put_series(exporter, total->series);
 		table_real(table, total->value);
 		table_real(table, total->coverage);
 		table_int(table, slice->phase->seq);
@@ -390,12 +390,12 @@ static int put_slice_totals(struct writer *writer, const struct run *run, const 
 int export_totals(struct table *table, const struct view *view G_GNUC_UNUSED,
 		  const struct export_job *job)
 {
-	scoped(writer_clear) struct writer writer = writer_for(table, job, NULL);
+	scoped(exporter_clear) struct exporter exporter = exporter_for(table, job, NULL);
 
 	table_columns(table,
 		      "run_id,phase,seconds,metric,scope,node,label,value,coverage,phase_seq");
 	for_each(const struct pick *, pick, job->picks)
 		for_each_value(const struct slice, slice, pick->slices)
-			TRY(put_slice_totals(&writer, pick->run, slice));
-	return check_matched(&writer);
+			TRY(put_slice_totals(&exporter, pick->run, slice));
+	return check_matched(&exporter);
 }

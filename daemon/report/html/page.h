@@ -2,8 +2,7 @@
 /* What the HTML pages of runs and of comparisons share. */
 #pragma once
 
-#include "base/units.h"
-#include "report/html.h"
+#include "report/compare/compare.h"
 #include "report/report.h"
 
 /* These keep a page to a few megabytes. The totals are shared out among its runs or groups. */
@@ -14,9 +13,26 @@ enum {
 	PAGE_LEAST_BINS = 80,
 };
 
-/* A p or q value to two digits, or a dash. */
-struct formatted page_format_p(double p);
-/* Writes the whole file around a body. */
-void page_write(const struct report *report, const char *title, const GString *body);
+/* The body is kept in memory, so that a page that fails is not written at all. */
+struct page {
+	struct document document;
+	struct store *store;
+	char *body;
+	size_t body_bytes;
+};
+
+void page_open(struct page *page, struct store *store);
+/* Writes the whole file around the body. */
+void page_write(struct page *page, FILE *out, const char *title);
+void page_close(struct page *page);
+#define page_close_cleanup page_close
+
+/* One entry of a <dl class="facts">; nothing if the value is NULL or empty. */
+void page_fact(struct page *page, const char *name, const char *value);
+/* Opens one panel of a <div class="tabs">; close it with </div>. */
+void page_tab(struct page *page, const char *name);
 /* The environment of a run, as a table of the main settings and a folded one of the rest. */
-int page_add_environment(GString *html, const struct report *report, const struct run *run);
+int page_add_environment(struct page *page, const struct run *run);
+
+/* For each score, a dot for each run, with the interval. */
+void score_plots_draw(const struct compare_page *page);

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The HTML page of one run, or of several with a tab each. */
-#include <math.h>
-
 #include "analyse/profile/excerpt.h"
-#include "analyse/run/findings.h"
 #include "base/text.h"
 #include "report/html/page.h"
 #include "report/html/timeline.h"
 #include "report/profile/flamegraph.h"
+#include "store/facts.h"
 
 enum {
 	PAGE_BINS = 1500,
@@ -15,231 +13,215 @@ enum {
 	PAGE_ROWS = 1000,
 };
 
-struct page {
-	const struct report *report;
-	GString *html;
-	unsigned int runs; /* which share the page's limits */
-};
-
-static const struct column_plan {
-	const char *heading;
-	unsigned int figure;
-} columns[] = {
-	{ "Stall time", FIGURE_STALL_NS },
-	{ "p99 direct", FIGURE_DIRECT_P99 },
-	{ "p99 at limit", FIGURE_MEMCG_P99 },
-	{ "lru_lock wait", DIGEST_LOCK_WAIT_NS },
-	{ "PSI some", FIGURE_PSI_MEMORY_SOME },
-	{ "Scanned", FIGURE_SCANNED },
-	{ "Reclaimed", FIGURE_RECLAIMED },
-	{ "Refaults", FIGURE_REFAULTS },
-	{ "Swap in", FIGURE_SWAP_IN },
-	{ "Swap out", FIGURE_SWAP_OUT },
-	{ "Faults", FIGURE_FAULTS },
-	{ "Major", FIGURE_MAJOR_FAULTS },
-	{ "Mean memory", FIGURE_MEMORY_USED },
-};
-
-static void add_facts(const struct page *page, const struct story *story)
+static void add_facts(struct page *page, const struct overview *overview)
 {
-	const struct run *run = story->pick->run;
-	const struct figure *recorder = &story->system.figures[DIGEST_RECORDER_CPU_NS];
-	g_autoptr(GPtrArray) tags = report_tags(page->report, run);
-	g_autofree char *started = g_strconcat(format_time(run->started).text, " UTC", NULL);
-	g_autofree char *cost = g_strdup_printf(
-		"%.2f%% of a CPU", 100 * recorder->value / NS_PER_S / recorder->seconds);
-	const double seconds = pick_seconds(story->pick);
+	const struct run *run = overview->pick->run;
+	const double daemon_percent = overview_own_cost(overview).daemon_percent;
+	const double seconds = overview->whole->seconds;
 
-	html_add(page->html, "<dl class=\"facts\">");
-	html_fact(page->html, "kernel", run->kernel);
-	html_fact(page->html, "host", page->report->redact ? NULL : run->host);
-	html_fact(page->html, "started", isnan(run->started) ? NULL : started);
-	html_fact(page->html, "length", seconds > 0 ? format_ns(seconds * NS_PER_S).text : NULL);
-	html_fact(page->html, "status", run_status_names[run->status]);
-	html_fact(page->html, "daemon", recorder->seconds > 0 ? cost : NULL);
-	for_each(const struct pair *, tag, tags)
-		html_fact(page->html, tag->key, tag->value);
-	html_add(page->html, "</dl>\n");
+	document_markup(&page->document, "<dl class=\"facts\">");
+	page_fact(page, "kernel", run->kernel);
+	page_fact(page, "host", store_is_masked(page->store) ? NULL : run->host);
+	if (!isnan(run->started))
+		page_fact(page, "started",
+			  format_text("%s UTC", format_time(run->started).text).text);
+	page_fact(page, "length", seconds > 0 ? format_ns(seconds * NS_PER_S).text : NULL);
+	page_fact(page, "status", run_status_names[run->status]);
+	if (!isnan(daemon_percent))
+		page_fact(page, "daemon", format_text("%.2f%% of a CPU", daemon_percent).text);
+	for_each(const struct pair *, tag, run->tags)
+		page_fact(page, tag->key, tag->value);
+	document_markup(&page->document, "</dl>\n");
 }
 
-static void add_findings(GString *html, const struct story *story)
-{
-	static const char *const classes[] = { "alarm", "caution", "plain", "aside" };
+/* The rows of a table: each has a summary, and those of phases a span too. */
+struct rows {
+	const GPtrArray *summaries;
+	const GPtrArray *phases;
+	unsigned int left_out;
+};
 
-	html_add(html, "<h2>Findings</h2><ul class=\"findings\">");
-	for_each(const struct statement *, statement, story->statements)
-		html_add(html, "<li class=\"%s\"><b>%s:</b> %s</li>\n", classes[statement->tone],
-			 statement->topic, statement->text->str);
-	if (!story->statements->len)
-		html_add(html, "<li class=\"aside\">The run holds nothing to remark on.</li>");
-	html_add(html, "</ul>\n");
-}
-
-static bool any_has(const GPtrArray *digests, unsigned int figure)
+static bool any_has(const GPtrArray *summaries, const struct figure *figure)
 {
-	for_each(const struct digest *, digest, digests)
-		if (!isnan(digest_value(digest, figure)))
+	for_each(const struct summary *, summary, summaries)
+		if (!isnan(summary->measures[figure->index].value))
 			return true;
 	return false;
 }
 
-static void add_digest_rows(GString *html, const GPtrArray *digests, unsigned int from,
-			    unsigned int to)
+static void add_table(struct document *html, const struct rows *rows, unsigned int from,
+		      unsigned int to)
 {
-	const bool phases = ((struct digest *)digests->pdata[0])->pick;
-	g_autoptr(GString) headings = g_string_new(phases ? "~Phase|>Length" : "~Cgroup");
+	const GPtrArray *figures = figures_in(LIST_COLUMNS);
+	struct table *table = document_table(html, rows->phases ? "Phase,Length" : "Cgroup");
 	g_autoptr(GPtrArray) shown = g_ptr_array_new();
 
-	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-		if (any_has(digests, columns[i].figure)) {
-			g_string_append_printf(headings, "|>%s", columns[i].heading);
-			g_ptr_array_add(shown, (void *)&columns[i]);
+	for_each(struct figure *, figure, figures) {
+		if (any_has(rows->summaries, figure)) {
+			table_column(table, figure->in[LIST_COLUMNS].label);
+			g_ptr_array_add(shown, figure);
 		}
-
-	struct html_table table = html_table_open(html, headings->str);
-
-	for (unsigned int i = from; i < MIN(to, digests->len); i++) {
-		const struct digest *digest = digests->pdata[i];
-
-		html_cell(&table, digest->name);
-		if (phases)
-			html_cell(&table, format_ns(pick_seconds(digest->pick) * NS_PER_S).text);
-		for_each(const struct column_plan *, column, shown)
-			html_cell(&table, digest_format(digest, column->figure).text);
 	}
-	html_table_close(&table);
+	for (unsigned int i = from; i < MIN(to, rows->summaries->len); i++) {
+		const struct summary *summary = rows->summaries->pdata[i];
+		const struct span *phase = rows->phases ? rows->phases->pdata[i] : NULL;
+
+		table_text(table, phase ? phase->phase->name : scope_cgroup_path(summary->scope));
+		if (phase)
+			table_formatted(table, format_ns(phase->seconds * NS_PER_S));
+		for_each(const struct figure *, figure, shown)
+			table_formatted(table, format_measure(&summary->measures[figure->index]));
+	}
+	table_close(table);
 }
 
-static void add_digests(const struct page *page, const GPtrArray *digests)
+static void add_rows(struct document *html, const struct rows *rows)
 {
-	const unsigned int most = PAGE_ROWS / page->runs;
-
-	add_digest_rows(page->html, digests, 0, OPEN_ROWS);
-	if (digests->len <= OPEN_ROWS)
+	add_table(html, rows, 0, OPEN_ROWS);
+	if (rows->summaries->len <= OPEN_ROWS)
 		return;
-	html_add(page->html, "<details><summary>%s more</summary>",
-		 format_number(digests->len - OPEN_ROWS).text);
-	add_digest_rows(page->html, digests, OPEN_ROWS, most);
-	if (digests->len > most)
-		html_note(page->html, "help", "The other %u are in the totals view.",
-			  digests->len - most);
-	html_add(page->html, "</details>\n");
+	document_fold(html, "More", rows->summaries->len + rows->left_out - OPEN_ROWS);
+	add_table(html, rows, OPEN_ROWS, UINT_MAX);
+	if (rows->left_out)
+		document_add(html, BLOCK_LINE, "The other %u are in the totals view.",
+			     rows->left_out);
+	document_fold_end(html);
 }
 
-static void add_tables(const struct page *page, const struct story *story)
+static void add_tables(struct document *html, const struct overview *overview, unsigned int most)
 {
-	html_add(page->html, "<h2>Phases</h2>");
-	html_note(page->html, "help",
-		  "Totals in pages or events, with phases of one name pooled. A dash is no value, "
-		  "and ~ one that was measured for only part of the time.");
-	add_digests(page, story->phases);
-	html_add(page->html, "<h2>Cgroups</h2>");
-	if (!story->cgroups->len) {
-		html_note(page->html, "empty", "No cgroups were recorded.");
+	const struct span *whole = overview->whole;
+	g_autoptr(GPtrArray) systems = g_ptr_array_new();
+
+	for_each(const struct span *, phase, overview->phases)
+		if (systems->len < most)
+			g_ptr_array_add(systems, phase->summaries->pdata[0]);
+	document_add(html, BLOCK_HEADING, "Phases");
+	document_add(
+		html, BLOCK_LINE,
+		"Totals in pages or events, with phases of one name pooled. A dash is no value, "
+		"~ is scaled up from a sample, and >= lacks part of the time.");
+	add_rows(html,
+		 &(struct rows){ systems, overview->phases, overview->phases->len - systems->len });
+
+	document_add(html, BLOCK_HEADING, "Cgroups");
+	if (!whole->cgroups->len) {
+		document_add(html, BLOCK_ABSENCE, "No cgroups were recorded.");
 		return;
 	}
-	html_note(
-		page->html, "help",
-		"Those that waited longest themselves come first. A cgroup's figures include those "
-		"below it, so don't add up the rows.");
-	add_digests(page, story->cgroups);
+	document_add(
+		html, BLOCK_LINE,
+		"Those that suffered most come first. A cgroup's figures include those below it, "
+		"so don't add up the rows.");
+	add_rows(html,
+		 &(struct rows){ whole->cgroups, NULL, whole->all_cgroups - whole->cgroups->len });
 }
 
-static int add_flame_graphs(const struct page *page, const struct story *story)
+/* `runs` share the page's limits. */
+static int add_flame_graphs(struct page *page, const struct overview *overview, unsigned int runs,
+			    const char *comm)
 {
-	const unsigned int count = MIN(story->phases->len, MAX(1, PAGE_MOST_TABS / page->runs));
-	const unsigned int frames = MAX(PAGE_FRAMES / (count * page->runs), PAGE_LEAST_FRAMES);
-	g_autoptr(GString) tabs = g_string_new(NULL);
+	const unsigned int count = MIN(overview->phases->len, MAX(1, PAGE_MOST_TABS / runs));
+	const unsigned int frames = MAX(PAGE_FRAMES / (count * runs), PAGE_LEAST_FRAMES);
+	struct document *html = &page->document;
+	bool any = false;
 
+	document_add(html, BLOCK_HEADING, "CPU profile");
+	if (comm)
+		document_add(html, BLOCK_LINE, ONLY_PROCESSES, comm);
+	if (count < overview->phases->len)
+		document_add(
+			html, BLOCK_LINE,
+			"Of the first %u of %u phases; the selector RUN@PHASE reports on another.",
+			count, overview->phases->len);
 	for (unsigned int i = 0; i < count; i++) {
-		const struct digest *phase = story->phases->pdata[i];
+		const struct span *phase = overview->phases->pdata[i];
 		scoped(profile_free) struct profile *profile = NULL;
 		g_autofree char *note = NULL;
 
-		TRY(profile_excerpt_load(story->store, phase->pick,
-					 pick_seconds(story->pick) * page->runs, &profile, &note));
+		TRY(profile_excerpt_load(page->store, phase->pick,
+					 pick_seconds(overview->pick) * runs, comm, &profile,
+					 &note));
 		if (!profile->weight)
 			continue;
-		html_tab_open(tabs, phase->name);
+		if (!any)
+			document_markup(html, "<div class=\"tabs\">");
+		any = true;
+		page_tab(page, phase->phase->name);
 		if (note)
-			html_note(tabs, "help", "%s", note);
-		flamegraph_embed(tabs, profile, frames);
-		html_add(tabs, "</div>");
+			document_add(html, BLOCK_LINE, "%s", note);
+		flamegraph_embed(html, profile, frames);
+		document_markup(html, "</div>");
 	}
-	html_add(page->html, "<h2>CPU profile</h2>");
-	if (count < story->phases->len)
-		html_note(
-			page->html, "help",
-			"Of the first %u of %u phases; the selector RUN@PHASE reports on another.",
-			count, story->phases->len);
-	if (tabs->len)
-		g_string_append_printf(page->html, "<div class=\"tabs\">%s</div>\n", tabs->str);
+	if (any)
+		document_markup(html, "</div>\n");
 	else
-		html_note(page->html, "empty", "No CPU samples were recorded.");
+		document_add(html, BLOCK_ABSENCE, "No CPU samples were recorded.");
 	return 0;
 }
 
-static int add_probes(const struct page *page, const struct run *run)
+static int add_probes(struct page *page, const struct run *run)
 {
-	scoped(query_end) struct query q = store_query(
-		page->report->store,
-		"SELECT name, status, method, reason FROM probes WHERE run_id = ? ORDER BY name",
-		"l", run->id);
+	g_autoptr(GArray) probes = NULL;
 
-	if (!query_next(&q))
-		return q.error;
-	html_add(page->html, "<details><summary>Probes, and how they measured</summary>");
+	TRY(store_probes(page->store, run, &probes));
+	if (!probes->len)
+		return 0;
+	document_markup(&page->document,
+			"<details><summary>Probes, and how they measured</summary>");
 
-	struct html_table table = html_table_open(page->html, "Probe|Status|~Method|~Note");
+	struct table *table = document_table(&page->document, "Probe,Status,Method,Note");
 
-	do {
-		for (int column = 0; column < 4; column++)
-			html_cell(&table, query_text(&q, column));
-	} while (query_next(&q));
-	html_table_close(&table);
-	html_add(page->html, "</details>\n");
-	return q.error;
+	for_each_value(const struct probe_status, probe, probes) {
+		table_text(table, probe->name);
+		table_text(table, probe_state_names[probe->state]);
+		table_text(table, probe->method);
+		table_text(table, probe->reason);
+	}
+	table_close(table);
+	document_fold_end(&page->document);
+	return 0;
 }
 
-static int add_run(const struct page *page, const struct pick *pick)
+static int add_run(struct page *page, const struct pick *pick, unsigned int runs, const char *comm)
 {
-	struct store *store = page->report->store;
-	scoped(story_clear) struct story story = {};
+	scoped(reported_run_clear) struct reported_run run = {};
 	scoped(timeline_free) struct timeline *timeline = NULL;
 
-	TRY(story_tell(store, pick, &story));
-	TRY(timeline_of_run(store, pick, MAX(PAGE_BINS / page->runs, PAGE_LEAST_BINS), &timeline));
-	add_facts(page, &story);
-	add_findings(page->html, &story);
-	timeline_write(page->html, timeline);
-	add_tables(page, &story);
-	TRY(add_flame_graphs(page, &story));
-	html_add(page->html, "<h2>Environment</h2>");
-	TRY(page_add_environment(page->html, page->report, pick->run));
+	TRY(reported_run_read(page->store, pick, PAGE_ROWS / runs, &run));
+	TRY(timeline_of_run(page->store, pick, MAX(PAGE_BINS / runs, PAGE_LEAST_BINS), &timeline));
+	add_facts(page, run.overview);
+	report_findings(&page->document, run.findings);
+	timeline_write(&page->document, timeline);
+	add_tables(&page->document, run.overview, PAGE_ROWS / runs);
+	TRY(add_flame_graphs(page, run.overview, runs, comm));
+	document_add(&page->document, BLOCK_HEADING, "Environment");
+	TRY(page_add_environment(page, pick->run));
 	return add_probes(page, pick->run);
 }
 
-int report_runs_html(const struct report *report, const GPtrArray *picks)
+int report_runs_html(FILE *out, struct store *store, const GPtrArray *picks, const char *comm)
 {
-	g_autoptr(GString) html = g_string_new(NULL);
-	const struct page page = { report, html, MIN(picks->len, PAGE_MOST_TABS) };
+	const unsigned int runs = MIN(picks->len, PAGE_MOST_TABS);
 	g_autofree char *title = picks->len > 1
 					 ? g_strdup_printf("%u runs", picks->len)
 					 : report_run_name(((struct pick *)picks->pdata[0])->run);
+	scoped(page_close) struct page page;
 
-	html_add(html, "<h1>%s</h1>", title);
-	if (picks->len > page.runs)
-		html_note(html, "help", "The latest %u are shown.", page.runs);
-	html_add(html, "<div class=\"tabs\">");
-	for (unsigned int i = picks->len - page.runs; i < picks->len; i++) {
+	page_open(&page, store);
+	document_markup(&page.document, "<h1>%s</h1>", title);
+	if (picks->len > runs)
+		document_add(&page.document, BLOCK_LINE, "The latest %u are shown.", runs);
+	document_markup(&page.document, "<div class=\"tabs\">");
+	for (unsigned int i = picks->len - runs; i < picks->len; i++) {
 		const struct pick *pick = picks->pdata[i];
 		g_autofree char *name = report_run_name(pick->run);
 
-		html_tab_open(html, picks->len > 1 ? name : "");
-		TRY(add_run(&page, pick));
-		html_add(html, "</div>");
+		page_tab(&page, picks->len > 1 ? name : "");
+		TRY(add_run(&page, pick, runs, comm));
+		document_markup(&page.document, "</div>");
 	}
-	html_add(html, "</div>\n");
-	page_write(report, title, html);
+	document_markup(&page.document, "</div>\n");
+	page_write(&page, out, title);
 	return 0;
 }

@@ -4,17 +4,15 @@
 #include <math.h>
 #include <stdarg.h>
 
-#include "analyse/run/measure.h"
+#include "analyse/metrics.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "report/html.h"
 
 enum {
 	VALUE_DIGITS = 5,
 	TIME_DIGITS = 12
 };
-
-#define PROGRESS_PREFIX "progress."
 
 static const char *const style_names[] = { "lines", "stack", "runs", "heat" };
 
@@ -49,11 +47,10 @@ struct timeline *timeline_new(void)
 
 	timeline->started = NAN;
 	timeline->charts = g_ptr_array_new_with_free_func(chart_free);
-	timeline->traces = traces_new();
+	timeline->all_binned = binned_array_new();
 	timeline->phases = g_string_new(NULL);
 	timeline->events = g_string_new(NULL);
 	timeline->remarks = g_string_new(NULL);
-	timeline->strings = g_string_chunk_new(1024);
 	timeline->empty[SECTION_TIMELINES] = "There are no samples to plot.";
 	return timeline;
 }
@@ -61,22 +58,11 @@ struct timeline *timeline_new(void)
 void timeline_free(struct timeline *timeline)
 {
 	g_ptr_array_unref(timeline->charts);
-	g_ptr_array_unref(timeline->traces);
+	g_ptr_array_unref(timeline->all_binned);
 	g_string_free(timeline->phases, true);
 	g_string_free(timeline->events, true);
 	g_string_free(timeline->remarks, true);
-	g_string_chunk_free(timeline->strings);
 	g_free(timeline);
-}
-
-const char *timeline_text(struct timeline *timeline, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	g_autofree char *text = g_strdup_vprintf(format, args);
-	va_end(args);
-	return g_string_chunk_insert_const(timeline->strings, text);
 }
 
 struct chart *timeline_chart(struct timeline *timeline, const struct chart *like)
@@ -94,9 +80,9 @@ struct chart *timeline_chart(struct timeline *timeline, const struct chart *like
 }
 
 void chart_add_line(struct chart *chart, const char *name, unsigned int color,
-		    const struct trace *trace)
+		    const struct binned *binned)
 {
-	const struct line line = { name, color, trace };
+	const struct line line = { name, color, binned };
 
 	g_array_append_val(chart->lines, line);
 }
@@ -104,18 +90,18 @@ void chart_add_line(struct chart *chart, const char *name, unsigned int color,
 bool chart_is_measured(const struct chart *chart)
 {
 	for_each_value(const struct line, line, chart->lines)
-		if (line->trace)
+		if (line->binned)
 			return true;
 	return false;
 }
 
-struct trace *timeline_keep(struct timeline *timeline, struct trace *trace, double bin_s)
+struct binned *timeline_keep(struct timeline *timeline, struct binned *binned, double bin_s)
 {
-	if (trace) {
-		trace->bin_s = bin_s;
-		g_ptr_array_add(timeline->traces, trace);
+	if (binned) {
+		binned->bin_s = bin_s;
+		g_ptr_array_add(timeline->all_binned, binned);
 	}
-	return trace;
+	return binned;
 }
 
 void timeline_add_progress(struct timeline *timeline, const GArray *totals, const struct line *like,
@@ -129,7 +115,7 @@ void timeline_add_progress(struct timeline *timeline, const GArray *totals, cons
 			continue;
 
 		const char *name = metric->name + strlen(PROGRESS_PREFIX);
-		const char *unit = summary_unit(metric) ?: "";
+		const char *unit = base_unit_of(metric->unit).name ?: "";
 		const bool is_rate = !streq(unit, "ns");
 		const struct chart plan = {
 			.id = metric->name,
@@ -138,17 +124,17 @@ void timeline_add_progress(struct timeline *timeline, const GArray *totals, cons
 			.note = "as the benchmark printed it",
 			.style = timeline->aligned ? CHART_RUNS : CHART_LINES,
 		};
-		struct trace *trace = timeline_keep(timeline, trace_new(), bin_s);
+		struct binned *binned = timeline_keep(timeline, binned_new(), bin_s);
 
-		trace_add_term(trace, total, 1);
+		binned_add_term(binned, total, 1);
 		chart_add_line(timeline_chart(timeline, &plan), like->name ?: name, like->color,
-			       trace);
+			       binned);
 	}
 }
 
-static void add_time(GString *json, double seconds)
+static void add_time(GString *json, const char *key, double seconds)
 {
-	json_add_number(json, rint(seconds * 1e3) / 1e3, TIME_DIGITS);
+	json_real(json, key, rint(seconds * 1e3) / 1e3, TIME_DIGITS);
 }
 
 void timeline_add_phase(struct timeline *timeline, const char *name, double start_s, double end_s)
@@ -156,37 +142,38 @@ void timeline_add_phase(struct timeline *timeline, const char *name, double star
 	if (!timeline->phases->len)
 		timeline->start_s = start_s;
 	timeline->end_s = end_s;
-	json_add(timeline->phases, "{\"name\":%s,\"start\":", name);
-	add_time(timeline->phases, start_s);
-	json_add(timeline->phases, "\"end\":");
-	add_time(timeline->phases, end_s);
-	json_finish(timeline->phases, "},");
+	json_open(timeline->phases, NULL, '{');
+	json_text(timeline->phases, "name", name);
+	add_time(timeline->phases, "start", start_s);
+	add_time(timeline->phases, "end", end_s);
+	json_close(timeline->phases, '}');
 }
 
 void timeline_add_event(struct timeline *timeline, double at_s, double gap_s, const char *kind,
 			const char *text)
 {
-	json_add(timeline->events, "{\"kind\":%s,\"text\":%s,\"at\":", kind, text);
-	add_time(timeline->events, at_s);
-	json_add(timeline->events, "\"gap\":");
-	add_time(timeline->events, gap_s);
-	json_finish(timeline->events, "},");
+	json_open(timeline->events, NULL, '{');
+	json_text(timeline->events, "kind", kind);
+	json_text(timeline->events, "text", text);
+	add_time(timeline->events, "at", at_s);
+	add_time(timeline->events, "gap", gap_s);
+	json_close(timeline->events, '}');
 }
 
 static void add_values(GString *json, const char *name, const GArray *bins, size_t field)
 {
 	const bool is_time = field <= offsetof(struct bin, end_s);
 
-	json_add(json, "%s:[", name);
+	json_open(json, name, '[');
 	for_each_value(const struct bin, bin, bins) {
 		const double value = G_STRUCT_MEMBER(double, bin, field);
 
 		if (is_time)
-			add_time(json, value);
+			add_time(json, NULL, value);
 		else
-			json_add_number(json, value, VALUE_DIGITS);
+			json_real(json, NULL, value, VALUE_DIGITS);
 	}
-	json_finish(json, "],");
+	json_close(json, ']');
 }
 
 static unsigned int axis_index(struct axes *axes, const GArray *bins)
@@ -195,35 +182,37 @@ static unsigned int axis_index(struct axes *axes, const GArray *bins)
 
 	add_values(axis, "start", bins, offsetof(struct bin, start_s));
 	add_values(axis, "end", bins, offsetof(struct bin, end_s));
-	json_finish(axis, "},");
+	json_close(axis, '}');
 	if (!g_hash_table_contains(axes->indexes, axis->str)) {
 		const unsigned int next = g_hash_table_size(axes->indexes);
 
 		g_hash_table_insert(axes->indexes, g_strdup(axis->str), GUINT_TO_POINTER(next));
-		g_string_append(axes->json, axis->str);
+		json_raw(axes->json, NULL, axis->str);
 	}
 	return GPOINTER_TO_UINT(g_hash_table_lookup(axes->indexes, axis->str));
 }
 
-static void write_line(GString *json, struct axes *axes, const struct line *line, bool extremes)
+static void write_line(GString *json, const char *key, struct axes *axes, const struct line *line,
+		       bool extremes)
 {
-	const GArray *bins = line->trace->bins;
+	const GArray *bins = line->binned->bins;
 
-	json_add(json, "{\"name\":%s,", line->name);
-	g_string_append_printf(json, "\"color\":%u,\"axis\":%u,", line->color,
-			       axis_index(axes, bins));
+	json_open(json, key, '{');
+	json_text(json, "name", line->name);
+	json_uint(json, "color", line->color);
+	json_uint(json, "axis", axis_index(axes, bins));
 	add_values(json, "mean", bins, offsetof(struct bin, mean));
-	if (extremes && line->trace->reduced) {
+	if (extremes && line->binned->reduced) {
 		add_values(json, "min", bins, offsetof(struct bin, min));
 		add_values(json, "max", bins, offsetof(struct bin, max));
 	}
-	json_finish(json, "},");
+	json_close(json, '}');
 }
 
-static void write_cells(GString *json, const struct trace *trace)
+static void write_cells(GString *json, const struct binned *binned)
 {
-	json_add(json, "\"cells\":[");
-	for_each_value(const struct latencies, column, trace->latencies) {
+	json_open(json, "cells", '[');
+	for_each_value(const struct latencies, column, binned->latencies) {
 		unsigned int first = 0;
 		unsigned int end = LATENCY_ROWS;
 
@@ -231,12 +220,13 @@ static void write_cells(GString *json, const struct trace *trace)
 			end--;
 		while (first < end && !column->counts[first])
 			first++;
-		g_string_append_printf(json, "[%u,", first);
+		json_open(json, NULL, '[');
+		json_uint(json, NULL, first);
 		for (unsigned int row = first; row < end; row++)
-			json_add_number(json, column->counts[row], TIME_DIGITS);
-		json_finish(json, "],");
+			json_real(json, NULL, column->counts[row], TIME_DIGITS);
+		json_close(json, ']');
 	}
-	json_finish(json, "],");
+	json_close(json, ']');
 }
 
 static char *chart_note(const struct chart *chart)
@@ -245,8 +235,8 @@ static char *chart_note(const struct chart *chart)
 	double coverage = 1;
 
 	for_each_value(const struct line, line, chart->lines)
-		if (line->trace)
-			coverage = MIN(coverage, line->trace->coverage);
+		if (line->binned)
+			coverage = MIN(coverage, line->binned->coverage);
 	if (coverage > 0.9995)
 		return g_strdup(note);
 	return g_strdup_printf("%s%ssampled: an estimate from %s%% of the time", note,
@@ -257,30 +247,34 @@ static void write_chart(GString *json, struct axes *axes, const struct chart *ch
 {
 	g_autofree char *note = chart_note(chart);
 
-	json_add(json, "{\"id\":%s,\"section\":%s,\"title\":%s,\"unit\":%s,\"style\":%s,",
-		 chart->id, sections[chart->section].id, chart->title, chart->unit,
-		 style_names[chart->style]);
-	json_add(json, "\"note\":%s,\"missing\":[", note);
+	json_open(json, NULL, '{');
+	json_text(json, "id", chart->id);
+	json_text(json, "section", sections[chart->section].id);
+	json_text(json, "title", chart->title);
+	json_text(json, "unit", chart->unit);
+	json_text(json, "style", style_names[chart->style]);
+	json_text(json, "note", note);
+	json_open(json, "missing", '[');
 	for_each_value(const struct line, line, chart->lines)
-		if (!line->trace)
-			json_add(json, "%s,", line->name);
-	json_finish(json, "],\"lines\":[");
+		if (!line->binned)
+			json_text(json, NULL, line->name);
+	json_close(json, ']');
+	json_open(json, "lines", '[');
 	for_each_value(const struct line, line, chart->lines)
-		if (line->trace)
-			write_line(json, axes, line, chart->style != CHART_HEAT);
-	json_finish(json, "],");
-	if (chart->total) {
-		json_add(json, "\"total\":");
-		write_line(json, axes, &(struct line){ "total", COLOR_INK, chart->total }, true);
-	}
+		if (line->binned)
+			write_line(json, NULL, axes, line, chart->style != CHART_HEAT);
+	json_close(json, ']');
+	if (chart->total)
+		write_line(json, "total", axes, &(struct line){ "total", COLOR_INK, chart->total },
+			   true);
 	if (chart->style == CHART_HEAT)
-		write_cells(json, g_array_index(chart->lines, struct line, 0).trace);
-	json_finish(json, "},");
+		write_cells(json, g_array_index(chart->lines, struct line, 0).binned);
+	json_close(json, '}');
 }
 
-static bool has_latencies(const struct trace *trace)
+static bool has_latencies(const struct binned *binned)
 {
-	for_each_value(const struct latencies, column, trace->latencies)
+	for_each_value(const struct latencies, column, binned->latencies)
 		for (unsigned int row = 0; row < LATENCY_ROWS; row++)
 			if (column->counts[row])
 				return true;
@@ -291,7 +285,7 @@ static bool has_latencies(const struct trace *trace)
 static bool has_bins(const struct chart *chart)
 {
 	for_each_value(const struct line, line, chart->lines)
-		if (line->trace && line->trace->bins->len)
+		if (line->binned && line->binned->bins->len)
 			return true;
 	return false;
 }
@@ -300,33 +294,39 @@ static bool is_drawn(const struct chart *chart)
 {
 	return has_bins(chart) &&
 	       (chart->style != CHART_HEAT ||
-		has_latencies(g_array_index(chart->lines, struct line, 0).trace));
+		has_latencies(g_array_index(chart->lines, struct line, 0).binned));
 }
 
-static void write_data(GString *json, const struct timeline *timeline)
+static void write_members(GString *json, const char *key, const GString *members)
+{
+	json_open(json, key, '[');
+	json_raw(json, NULL, members->str);
+	json_close(json, ']');
+}
+
+static void write_data(struct document *html, const struct timeline *timeline)
 {
 	g_autoptr(GHashTable) indexes =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GString) axes_json = g_string_new(NULL);
+	g_autoptr(GString) json = g_string_new(NULL);
 	struct axes axes = { indexes, axes_json };
 
-	g_string_append_printf(json, "<script type=\"application/json\">{\"aligned\":%s,\"start\":",
-			       timeline->aligned ? "true" : "false");
-	add_time(json, timeline->start_s);
-	json_add(json, "\"end\":");
-	add_time(json, timeline->end_s);
-	json_add(json, "\"started\":");
-	json_add_number(json, timeline->started, DBL_DIG);
-	g_string_append_printf(json, "\"phases\":[%s", timeline->phases->str);
-	json_finish(json, "],\"events\":[");
-	g_string_append(json, timeline->events->str);
-	json_finish(json, "],\"charts\":[");
+	json_open(json, NULL, '{');
+	json_bool(json, "aligned", timeline->aligned);
+	add_time(json, "start", timeline->start_s);
+	add_time(json, "end", timeline->end_s);
+	json_real(json, "started", timeline->started, DBL_DIG);
+	write_members(json, "phases", timeline->phases);
+	write_members(json, "events", timeline->events);
+	json_open(json, "charts", '[');
 	for_each(const struct chart *, chart, timeline->charts)
 		if (is_drawn(chart))
 			write_chart(json, &axes, chart);
-	json_finish(json, "],\"axes\":[");
-	g_string_append(json, axes_json->str);
-	json_finish(json, "]}</script>\n");
+	json_close(json, ']');
+	write_members(json, "axes", axes_json);
+	json_close(json, '}');
+	document_data(html, json);
 }
 
 static bool has_charts(const struct timeline *timeline, enum chart_section section)
@@ -338,7 +338,7 @@ static bool has_charts(const struct timeline *timeline, enum chart_section secti
 }
 
 /* Names the charts of a section that are left out: those that were measured, or the others. */
-static void write_left_out(GString *html, const struct timeline *timeline,
+static void write_left_out(struct document *html, const struct timeline *timeline,
 			   enum chart_section section, bool measured)
 {
 	g_autoptr(GString) titles = g_string_new(NULL);
@@ -348,11 +348,11 @@ static void write_left_out(GString *html, const struct timeline *timeline,
 			g_string_append_printf(titles, "%s%s", titles->len ? " · " : "",
 					       chart->title);
 	if (titles->len)
-		html_note(html, measured ? "help" : "empty", "%s: %s",
-			  measured ? "No events were timed" : "Not measured", titles->str);
+		document_add(html, measured ? BLOCK_LINE : BLOCK_ABSENCE, "%s: %s",
+			     measured ? "No events were timed" : "Not measured", titles->str);
 }
 
-static void write_section(GString *html, const struct timeline *timeline,
+static void write_section(struct document *html, const struct timeline *timeline,
 			  enum chart_section section)
 {
 	const bool drawn = has_charts(timeline, section);
@@ -360,41 +360,42 @@ static void write_section(GString *html, const struct timeline *timeline,
 	if (!drawn && !timeline->empty[section])
 		return;
 	if (section != SECTION_TIMELINES)
-		html_add(html, "<h2>%s</h2>", sections[section].heading);
+		document_add(html, BLOCK_HEADING, "%s", sections[section].heading);
 	if (!drawn) {
-		html_note(html, "empty", "%s", timeline->empty[section]);
+		document_add(html, BLOCK_ABSENCE, "%s", timeline->empty[section]);
 		return;
 	}
 	if (sections[section].help)
-		html_note(html, "help", "%s", sections[section].help);
-	html_add(html, "<div data-charts=\"%s\"></div>\n", sections[section].id);
+		document_add(html, BLOCK_LINE, "%s", sections[section].help);
+	document_markup(html, "<div data-charts=\"%s\"></div>\n", sections[section].id);
 	write_left_out(html, timeline, section, true);
 	write_left_out(html, timeline, section, false);
 }
 
-void timeline_write(GString *html, const struct timeline *timeline)
+void timeline_write(struct document *html, const struct timeline *timeline)
 {
 	bool reduced = false;
 
 	for_each(const struct chart *, chart, timeline->charts)
 		for_each_value(const struct line, line, chart->lines)
 			reduced |=
-				line->trace && line->trace->reduced && chart->style != CHART_HEAT;
-	html_add(html, "<h2>%s</h2>", sections[SECTION_TIMELINES].heading);
+				line->binned && line->binned->reduced && chart->style != CHART_HEAT;
+	document_add(html, BLOCK_HEADING, "%s", sections[SECTION_TIMELINES].heading);
 	if (!has_charts(timeline, SECTION_TIMELINES)) {
 		write_section(html, timeline, SECTION_TIMELINES);
 		return;
 	}
-	html_add(html,
-		 "<p class=\"help\"><span class=\"on-screen\">Hover for values. Drag, or click a "
-		 "phase, to zoom.</span> Hatching is time that was not measured.%s%s</p>\n"
-		 "<div class=\"timeline\">",
-		 reduced ? " A line is the mean of a few samples; the pale band reaches their "
-			   "lowest and highest."
-			 : "",
-		 timeline->remarks->str);
+	document_markup(
+		html,
+		"<p class=\"help\"><span class=\"on-screen\">Hover for values. Drag, or click a "
+		"phase, to zoom.</span> Hatching is time that was not measured.%s%s</p>\n"
+		"<div class=\"timeline\">",
+		reduced ? " A line is the mean of a few samples; the pale band reaches their "
+			  "lowest and highest."
+			: "",
+		timeline->remarks->str);
 	for (enum chart_section section = 0; section < SECTIONS; section++)
 		write_section(html, timeline, section);
 	write_data(html, timeline);
-	html_add(html, "</div>\n");
+	document_markup(html, "</div>\n");
 }

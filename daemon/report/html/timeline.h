@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analyse/run/binned.h"
+#include "report/document/document.h"
 
 enum chart_style {
 	CHART_LINES,
@@ -30,7 +31,7 @@ enum {
 struct line {
 	const char *name;
 	unsigned int color;
-	const struct trace *trace; /* NULL if it was not measured */
+	const struct binned *binned; /* NULL if it was not measured */
 };
 
 struct chart {
@@ -40,8 +41,8 @@ struct chart {
 	const char *note;
 	enum chart_style style;
 	enum chart_section section;
-	GArray *lines;		   /* struct line */
-	const struct trace *total; /* of a stack; may be NULL */
+	GArray *lines;		    /* struct line */
+	const struct binned *total; /* of a stack; may be NULL */
 };
 
 struct timeline {
@@ -50,25 +51,23 @@ struct timeline {
 	double started; /* the Unix time of second 0, or NAN */
 	bool aligned;	/* runs are overlaid, and each phase has a time of its own */
 	GPtrArray *charts;
-	GPtrArray *traces; /* owns those of the charts */
-	GString *phases;   /* JSON */
+	GPtrArray *all_binned; /* owns those of the charts */
+	GString *phases;       /* the members of a JSON array, as are the events */
 	GString *events;
+
 	const char
 		*empty[SECTIONS]; /* what a section says if it has no chart; NULL leaves it out */
 	GString *remarks;	  /* added to the help */
-	GStringChunk *strings;
 };
 
 struct timeline *timeline_new(void);
 void timeline_free(struct timeline *timeline);
 DEFINE_CLEANUP(struct timeline *, timeline_free);
 
-/* A string that lasts as long as the timeline. Charts and lines don't copy theirs. */
-const char *timeline_text(struct timeline *timeline, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* The chart with that id, which is made from `like` if need be. */
+/* The chart with that id, which is made from `like` if need be. It copies no strings. */
 struct chart *timeline_chart(struct timeline *timeline, const struct chart *like);
 void chart_add_line(struct chart *chart, const char *name, unsigned int color,
-		    const struct trace *trace);
+		    const struct binned *binned);
 bool chart_is_measured(const struct chart *chart);
 /* In order of time. They set the ends of the axis. */
 void timeline_add_phase(struct timeline *timeline, const char *name, double start_s, double end_s);
@@ -76,10 +75,10 @@ void timeline_add_phase(struct timeline *timeline, const char *name, double star
 void timeline_add_event(struct timeline *timeline, double at_s, double gap_s, const char *kind,
 			const char *text);
 
-void timeline_write(GString *html, const struct timeline *timeline);
+void timeline_write(struct document *html, const struct timeline *timeline);
 
-/* Keeps a trace for a chart, to be read with bins of that length. Passes NULL through. */
-struct trace *timeline_keep(struct timeline *timeline, struct trace *trace, double bin_s);
+/* Keeps a series for a chart, to be read with bins of that length. Passes NULL through. */
+struct binned *timeline_keep(struct timeline *timeline, struct binned *binned, double bin_s);
 /* Adds a line to the chart of each metric that the benchmark's progress lines gave. */
 void timeline_add_progress(struct timeline *timeline, const GArray *totals, const struct line *like,
 			   double bin_s);

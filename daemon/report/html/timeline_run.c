@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The timeline of one run: its charts, heat maps and MGLRU generations. */
+#include "analyse/recipe.h"
 #include "analyse/run/marks.h"
-#include "report/curves.h"
 #include "report/html/timeline.h"
 
 enum {
@@ -10,80 +10,96 @@ enum {
 };
 
 /* The sum of a stack's lines. Its highest samples are not the sum of theirs. */
-static struct trace *trace_of_stack(const struct chart *chart)
+static struct binned *series_of_stack(const struct chart *chart)
 {
-	struct trace *total = trace_new();
+	struct binned *total = binned_new();
 
 	for_each_value(const struct line, line, chart->lines)
-		if (line->trace)
-			g_array_append_vals(total->terms, line->trace->terms->data,
-					    line->trace->terms->len);
+		if (line->binned)
+			g_array_append_vals(total->terms, line->binned->terms->data,
+					    line->binned->terms->len);
 	return total;
 }
 
-static bool add_chart(struct timeline *timeline, const struct chart_plan *plan,
-		      const GArray *totals, double bin_s)
+/* Returns whether it was measured. */
+static bool add_chart(struct timeline *timeline, const char *id, const struct totals *totals,
+		      double bin_s)
 {
-	const struct chart like = { plan->id, plan->title, curve_find(plan->curves[0])->unit,
-				    plan->note, plan->stacked ? CHART_STACK : CHART_LINES };
-	struct chart *chart = timeline_chart(timeline, &like);
+	const GPtrArray *figures = figures_in(LIST_CHART);
+	struct chart *chart = NULL;
 
-	for (unsigned int i = 0; plan->curves[i]; i++) {
-		const struct curve *curve = curve_find(plan->curves[i]);
+	for_each(const struct figure *, figure, figures) {
+		const struct figure_chart plan = figure_chart(figure);
+		const char *name = figure->in[LIST_CHART].label;
 
-		chart_add_line(chart, curve->name, streq(curve->name, "free") ? COLOR_GREY : i,
-			       timeline_keep(timeline, curve_trace(curve, totals), bin_s));
+		if (!streq(plan.id, id))
+			continue;
+		chart = timeline_chart(timeline,
+				       &(struct chart){ id, plan.title, plan.unit, plan.note,
+							plan.stacked ? CHART_STACK : CHART_LINES });
+		chart_add_line(
+			chart, name,
+			streq(name, "free") ? COLOR_GREY : chart->lines->len % PALETTE_COLORS,
+			timeline_keep(timeline, binned_of_figure(figure, totals->system), bin_s));
 	}
-	if (plan->stacked)
-		chart->total = timeline_keep(timeline, trace_of_stack(chart), bin_s);
-	return chart_is_measured(chart);
+	if (chart && chart->style == CHART_STACK)
+		chart->total = timeline_keep(timeline, series_of_stack(chart), bin_s);
+	return chart && chart_is_measured(chart);
 }
 
-static void add_charts(struct timeline *timeline, const GArray *totals, double bin_s)
+static void add_charts(struct timeline *timeline, const struct totals *totals, double bin_s)
 {
+	const GPtrArray *figures = figures_in(LIST_CHART);
+	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
 	bool measured = false;
 
-	timeline_add_progress(timeline, totals, &(struct line){}, bin_s);
-	for (const struct chart_plan *plan = run_charts; plan->id; plan++) {
+	timeline_add_progress(timeline, totals->all, &(struct line){}, bin_s);
+	for (const struct figure_chart *plan = figure_charts; plan->id; plan++) {
+		g_hash_table_add(known, (void *)plan->id);
 		if (plan->stands_in && measured)
 			continue;
 		if (plan->stands_in)
 			g_ptr_array_remove_index(timeline->charts, timeline->charts->len - 1);
-		measured = add_chart(timeline, plan, totals, bin_s);
+		measured = add_chart(timeline, plan->id, totals, bin_s);
 	}
+	for_each(const struct figure *, figure, figures)
+		if (g_hash_table_add(known, (void *)figure->in[LIST_CHART].key))
+			add_chart(timeline, figure->in[LIST_CHART].key, totals, bin_s);
 }
 
-static void add_heat_maps(struct timeline *timeline, const GArray *totals, double bin_s)
+static void add_heat_maps(struct timeline *timeline, const struct totals *totals, double bin_s)
 {
-	timeline->empty[SECTION_LATENCY] = "Not measured: latencies come from the eBPF probes.";
-	for (const struct heat_plan *plan = heat_maps; plan->histogram; plan++) {
-		const struct chart like = { plan->histogram, plan->title, "ns", .style = CHART_HEAT,
-					    .section = SECTION_LATENCY };
-		struct trace *trace =
-			timeline_keep(timeline, trace_of_sum(totals, plan->counter, 1), bin_s);
+	const GPtrArray *figures = figures_in(LIST_HEAT);
 
-		chart_add_line(timeline_chart(timeline, &like), plan->title, 0, trace);
-		if (!trace)
+	timeline->empty[SECTION_LATENCY] = "Not measured: latencies come from the eBPF probes.";
+	for_each(const struct figure *, figure, figures) {
+		const struct chart like = { figure->parsed->histogram, figure->in[LIST_HEAT].label,
+					    "ns", .style = CHART_HEAT, .section = SECTION_LATENCY };
+		struct binned *binned =
+			timeline_keep(timeline, binned_of_figure(figure, totals->system), bin_s);
+
+		chart_add_line(timeline_chart(timeline, &like), like.title, 0, binned);
+		if (!binned)
 			continue;
-		trace->histogram = plan->histogram;
+		binned->histogram = like.id;
 		timeline->empty[SECTION_LATENCY] = "The probes that were on timed no events.";
 	}
 }
 
 /* Generations are recorded by node, and only while they exist. NULL if this one never did. */
-static struct trace *trace_of_generation(const GArray *totals, const char *metric,
-					 const char *label)
+static struct binned *series_of_generation(const GArray *totals, const char *metric,
+					   const char *label)
 {
-	struct trace *trace = NULL;
+	struct binned *binned = NULL;
 
 	for_each_value(const struct total, total, totals)
 		if (streq(total->series->metric->name, metric) &&
 		    streq(total->series->label, label)) {
-			trace = trace ?: trace_new();
-			trace->sparse = true;
-			trace_add_term(trace, total, 1);
+			binned = binned ?: binned_new();
+			binned->sparse = true;
+			binned_add_term(binned, total, 1);
 		}
-	return trace;
+	return binned;
 }
 
 static void add_generations(struct timeline *timeline, const GArray *totals, const char *metric,
@@ -96,11 +112,11 @@ static void add_generations(struct timeline *timeline, const GArray *totals, con
 				    .section = SECTION_GENERATIONS };
 
 	for (unsigned int i = 0; i < G_N_ELEMENTS(oldest_first); i++) {
-		struct trace *trace = trace_of_generation(totals, metric, oldest_first[i][0]);
+		struct binned *binned = series_of_generation(totals, metric, oldest_first[i][0]);
 
-		if (timeline_keep(timeline, trace, bin_s))
+		if (timeline_keep(timeline, binned, bin_s))
 			chart_add_line(timeline_chart(timeline, &like), oldest_first[i][1],
-				       COLOR_RAMP + i, trace);
+				       COLOR_RAMP + i, binned);
 	}
 }
 
@@ -110,8 +126,12 @@ static int add_marks(struct timeline *timeline, struct store *store, const struc
 	bool more;
 
 	TRY(marks_read(store, pick, MOST_MARKS_OF_A_KIND, &marks, &more));
-	for_each(const struct mark *, mark, marks)
-		timeline_add_event(timeline, mark->at_s, mark->gap_s, mark->kind, mark->text);
+	for_each(const struct run_event *, mark, marks) {
+		const double gap_s = streq(mark->kind, "gap") ? event_number(mark, "seconds") : 0;
+		g_autofree char *text = mark_text(mark);
+
+		timeline_add_event(timeline, mark->at_seconds, fmax(0, gap_s), mark->kind, text);
+	}
 	if (more)
 		g_string_append_printf(timeline->remarks,
 				       " Only %d events of a kind are marked, the largest.",
@@ -123,7 +143,7 @@ int timeline_of_run(struct store *store, const struct pick *pick, unsigned int b
 		    struct timeline **timeline)
 {
 	const double bin_s = pick_seconds(pick) / bins;
-	g_autoptr(GArray) totals = NULL;
+	scoped(totals_free) struct totals *totals = NULL;
 
 	*timeline = timeline_new();
 	(*timeline)->started = pick->run->started;
@@ -134,10 +154,10 @@ int timeline_of_run(struct store *store, const struct pick *pick, unsigned int b
 		timeline_add_phase(*timeline, slice->phase->name, (double)slice->from_ns / NS_PER_S,
 				   (double)slice->to_ns / NS_PER_S);
 	TRY(add_marks(*timeline, store, pick));
-	TRY(trace_totals(store, pick, &totals));
+	TRY(binned_totals(store, pick, &totals));
 	add_charts(*timeline, totals, bin_s);
 	add_heat_maps(*timeline, totals, bin_s * BINS_PER_HEAT_COLUMN);
-	add_generations(*timeline, totals, "mglru.gen.anon", "Anonymous", bin_s);
-	add_generations(*timeline, totals, "mglru.gen.file", "File", bin_s);
-	return traces_read(store, pick, NULL, (*timeline)->traces);
+	add_generations(*timeline, totals->all, "mglru.gen.anon", "Anonymous", bin_s);
+	add_generations(*timeline, totals->all, "mglru.gen.file", "File", bin_s);
+	return binned_read(store, pick, NULL, (*timeline)->all_binned);
 }

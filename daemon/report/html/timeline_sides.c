@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The timeline of a comparison: every run over the others, with their phases starting together. */
 #include "analyse/run/marks.h"
-#include "report/curves.h"
+#include "base/text.h"
 #include "report/html/timeline.h"
 
 enum {
@@ -71,8 +71,11 @@ static void add_slots(struct overlay *overlay, const struct pick *pick)
 		g_hash_table_insert(overlay->slot_of, (void *)slice, slot);
 		slot->length_s =
 			MAX(slot->length_s, (double)(slice->to_ns - slice->from_ns) / NS_PER_S);
-		if (!strstr(slot->name, name))
-			slot->name = timeline_text(overlay->timeline, "%s / %s", slot->name, name);
+		if (!strstr(slot->name, name)) {
+			g_autofree char *both = g_strconcat(slot->name, " / ", name, NULL);
+
+			slot->name = text_intern(both);
+		}
 	}
 }
 
@@ -84,40 +87,47 @@ static int add_marks(const struct overlay *overlay, const struct pick *pick, con
 	bool more;
 
 	TRY(marks_read(overlay->store, pick, MOST_MARKS_OF_A_RUN, &marks, &more));
-	for_each(const struct mark *, mark, marks)
+	for_each(const struct run_event *, mark, marks) {
+		g_autofree char *what = mark_text(mark);
+		g_autofree char *text =
+			g_strdup_printf("%s, run %" PRId64 ": %s", side, pick->run->id, what);
+
 		if (!streq(mark->kind, "stall"))
-			timeline_add_event(timeline, mark->at_s + shift_s[mark->phase->seq - 1], 0,
-					   mark->kind,
-					   timeline_text(timeline, "%s, run %" PRId64 ": %s", side,
-							 pick->run->id, mark->text));
+			timeline_add_event(timeline,
+					   mark->at_seconds + shift_s[mark->phase->seq - 1], 0,
+					   mark->kind, text);
+	}
 	return 0;
 }
 
 static int add_run(const struct overlay *overlay, const struct pick *pick, const struct line *like)
 {
 	struct timeline *timeline = overlay->timeline;
-	const unsigned int first_trace = timeline->traces->len;
+	const unsigned int first_series = timeline->all_binned->len;
 	g_autofree double *shift_s = NEW(double, pick->run->phases->len);
-	g_autoptr(GPtrArray) traces = g_ptr_array_new();
-	g_autoptr(GArray) totals = NULL;
+	g_autoptr(GPtrArray) all_binned = g_ptr_array_new();
+	scoped(totals_free) struct totals *totals = NULL;
+	const GPtrArray *figures = figures_in(LIST_OVERLAY);
 
 	for_each_value(const struct slice, slice, pick->slices) {
 		const struct slot *slot = g_hash_table_lookup(overlay->slot_of, slice);
 
 		shift_s[slice->phase->seq - 1] = slot->start_s - (double)slice->from_ns / NS_PER_S;
 	}
-	TRY(trace_totals(overlay->store, pick, &totals));
-	timeline_add_progress(timeline, totals, like, overlay->bin_s);
-	for (const char *const *id = overlay_curves; *id; id++) {
-		const struct curve *curve = curve_find(*id);
-		const struct chart plan = { *id, curve->title, curve->unit, .style = CHART_RUNS };
+	TRY(binned_totals(overlay->store, pick, &totals));
+	timeline_add_progress(timeline, totals->all, like, overlay->bin_s);
+	for_each(const struct figure *, figure, figures) {
+		const struct figure_entry *entry = &figure->in[LIST_OVERLAY];
+		const struct chart plan = { entry->key ?: figure->name, entry->label,
+					    figure_chart(figure).unit, .style = CHART_RUNS };
 
 		chart_add_line(timeline_chart(timeline, &plan), like->name, like->color,
-			       timeline_keep(timeline, curve_trace(curve, totals), overlay->bin_s));
+			       timeline_keep(timeline, binned_of_figure(figure, totals->system),
+					     overlay->bin_s));
 	}
-	for (unsigned int i = first_trace; i < timeline->traces->len; i++)
-		g_ptr_array_add(traces, timeline->traces->pdata[i]);
-	TRY(traces_read(overlay->store, pick, shift_s, traces));
+	for (unsigned int i = first_series; i < timeline->all_binned->len; i++)
+		g_ptr_array_add(all_binned, timeline->all_binned->pdata[i]);
+	TRY(binned_read(overlay->store, pick, shift_s, all_binned));
 	return add_marks(overlay, pick, like->name, shift_s);
 }
 

@@ -3,85 +3,63 @@
 #include <math.h>
 
 #include "analyse/profile/excerpt.h"
-#include "analyse/run/findings.h"
 #include "analyse/run/settings.h"
 #include "base/text.h"
 #include "report/compare/compare.h"
-#include "report/mail/vmstat_table.h"
-#include "report/report.h"
+#include "report/mail/mail.h"
 
 enum {
 	WIDTH = 72,
 	NAME_WIDTH = 28,
 	PROFILE_ROWS = 10,
 	/* About 50 kB: mailing lists refuse large mails. */
-	MAIL_TRACE_ROWS = 720,
-	LEAST_TRACE_ROWS = 10,
+	MAIL_VMSTAT_ROWS = 720,
+	LEAST_VMSTAT_ROWS = 10,
 };
 
-static void print_heading(FILE *out, const char *heading)
-{
-	g_autofree char *rule = g_strnfill(strlen(heading), '=');
+#define SIGNATURE "Made by reclaimscope " VERSION ". %s"
 
-	fprintf(out, "\n%s\n%s\n", heading, rule);
+static void print_pairs(struct document *mail, const char *heading, const GPtrArray *pairs)
+{
+	document_add(mail, BLOCK_HEADING, "%s", heading);
+	if (pairs->len)
+		document_pairs(mail, pairs);
+	else
+		document_add(mail, BLOCK_ITEM, "Not recorded.");
 }
 
-static void print_pairs(FILE *out, const char *heading, const GPtrArray *pairs)
-{
-	print_heading(out, heading);
-	if (!pairs->len)
-		fputs("  Not recorded.\n", out);
-	for_each(const struct pair *, pair, pairs) {
-		g_autofree char *label = g_strconcat(pair->key, ":", NULL);
-		g_autofree char *value = g_strdelimit(g_strdup(pair->value), "\n\t", ' ');
-
-		print_wrapped(out, WIDTH, 16, "  %-13s %s", label, value);
-	}
-}
-
-static int print_machine(const struct report *report, const struct run *run)
+static int print_machine(struct document *mail, struct store *store, const struct run *run)
 {
 	g_autoptr(GPtrArray) environment = NULL;
 	g_autoptr(GPtrArray) hardware = pairs_new();
 	g_autoptr(GPtrArray) software = pairs_new();
 
-	TRY(report_environment(report, run, &environment));
-	if (run->host && !report->redact)
+	TRY(settings_read(store, run, &environment));
+	if (run->host && !store_is_masked(store))
 		pairs_set(environment, "host", run->host);
 	if (run->kernel)
 		pairs_set(environment, "kernel.release", run->kernel);
 	settings_add(hardware, SETTINGS_HARDWARE, environment);
 	settings_add(software, SETTINGS_SOFTWARE, environment);
-	print_pairs(report->out, "Hardware", hardware);
-	print_pairs(report->out, "Settings", software);
+	print_pairs(mail, "Hardware", hardware);
+	print_pairs(mail, "Settings", software);
 	return 0;
-}
-
-static void print_signature(const struct report *report)
-{
-	fputc('\n', report->out);
-	print_wrapped(report->out, WIDTH, 0, "Made by reclaimscope " VERSION ". %s",
-		      report_privacy(report));
 }
 
 static void put_name(struct table *table, const char *name)
 {
-	g_autofree char *printable = text_printable(name);
+	g_autofree char *cut = text_cut(name, NAME_WIDTH);
 
-	if (g_utf8_strlen(printable, -1) > NAME_WIDTH)
-		g_strlcpy(g_utf8_offset_to_pointer(printable, NAME_WIDTH - 2), "..", sizeof(".."));
-	table_text(table, printable);
+	table_text(table, cut);
 }
 
 static int heaviest_first(const void *a, const void *b, void *weights)
 {
-	const double x = ((double *)weights)[(*(const struct frame *const *)a)->index];
-	const double y = ((double *)weights)[(*(const struct frame *const *)b)->index];
-
-	return (x < y) - (x > y);
+	return order_of(((double *)weights)[(*(const struct frame *const *)b)->index],
+			((double *)weights)[(*(const struct frame *const *)a)->index]);
 }
 
-static void print_busiest(FILE *out, const struct profile *profile)
+static void print_busiest(struct document *mail, const struct profile *profile, const char *comm)
 {
 	g_autofree double *self = NEW(double, profile->frames->len + 1);
 	g_autoptr(GPtrArray) leaves = g_ptr_array_new();
@@ -95,16 +73,16 @@ static void print_busiest(FILE *out, const struct profile *profile)
 		self[stack_leaf(stack)->index] += stack->weight;
 		busy += stack->weight;
 	}
-	if (!leaves->len)
+	if (!leaves->len && !comm)
 		return;
 	g_ptr_array_sort_with_data(leaves, heaviest_first, self);
 	g_ptr_array_set_size(leaves, (int)MIN(leaves->len, PROFILE_ROWS));
-	print_heading(out, "CPU profile: own share of the busy time");
+	document_add(mail, BLOCK_HEADING, "CPU profile: own share of the busy time");
+	if (comm)
+		document_add(mail, BLOCK_LINE, ONLY_PROCESSES, comm);
 
-	struct table *table = table_open(out, FORMAT_TABLE);
+	struct table *table = document_table(mail, "share,function,object");
 
-	table_indent(table, 2);
-	table_columns(table, "share,function,object");
 	for_each(const struct frame *, leaf, leaves) {
 		table_figure(table, "%.1f%%", 100 * self[leaf->index] / busy);
 		put_name(table, leaf->function);
@@ -113,83 +91,46 @@ static void print_busiest(FILE *out, const struct profile *profile)
 	table_close(table);
 }
 
-static int print_run(const struct report *report, const struct pick *pick, unsigned int trace_rows)
+static int print_run(struct document *mail, struct store *store, const struct pick *pick,
+		     const char *comm, unsigned int vmstat_rows)
 {
-	scoped(story_clear) struct story story = {};
+	scoped(reported_run_clear) struct reported_run run = {};
 	scoped(profile_free) struct profile *profile = NULL;
-	g_autoptr(GPtrArray) tags = report_tags(report, pick->run);
+
 	g_autofree char *name = report_run_name(pick->run);
 	g_autofree char *note = NULL;
 
-	TRY(story_tell(report->store, pick, &story));
-	TRY(profile_excerpt_load(report->store, pick, pick_seconds(pick), &profile, &note));
-	print_wrapped(report->out, WIDTH, 0, "%s: one run of %s", name,
-		      pick->run->untimed ? "unknown length"
-					 : format_ns(pick_seconds(pick) * NS_PER_S).text);
-	TRY(print_machine(report, pick->run));
-	if (tags->len)
-		print_pairs(report->out, "Tags", tags);
-	print_heading(report->out, "Findings");
-	for_each(const struct statement *, statement, story.statements)
-		print_wrapped(report->out, WIDTH, 4, "  - %s: %s", statement->topic,
-			      statement->text->str);
-	print_busiest(report->out, profile);
+	TRY(reported_run_read(store, pick, 1, &run));
+	TRY(profile_excerpt_load(store, pick, pick_seconds(pick), comm, &profile, &note));
+	document_add(mail, BLOCK_LINE, "%s: one run of %s", name,
+		     pick->run->untimed ? "unknown length"
+					: format_ns(pick_seconds(pick) * NS_PER_S).text);
+	TRY(print_machine(mail, store, pick->run));
+	if (pick->run->tags->len)
+		print_pairs(mail, "Tags", pick->run->tags);
+	report_findings(mail, run.findings);
+	print_busiest(mail, profile, comm);
 	if (note)
-		print_wrapped(report->out, WIDTH, 0, "%s", note);
-	print_heading(report->out, "vmstat trace");
-	return vmstat_trace_print(report->out, report->store, pick, trace_rows);
+		document_add(mail, BLOCK_LINE, "%s", note);
+	document_add(mail, BLOCK_HEADING, "vmstat trace");
+	return vmstat_table_print(mail, store, pick, vmstat_rows);
 }
 
-static unsigned int trace_rows_each(unsigned int traces)
+static unsigned int vmstat_rows_each(unsigned int tables)
 {
-	return MAX(MAIL_TRACE_ROWS / MAX(traces, 1), LEAST_TRACE_ROWS);
+	return MAX(MAIL_VMSTAT_ROWS / MAX(tables, 1), LEAST_VMSTAT_ROWS);
 }
 
-int report_runs_text(const struct report *report, const GPtrArray *picks)
+int report_runs_text(FILE *out, struct store *store, const GPtrArray *picks, const char *comm)
 {
+	struct document document = { out, FORMAT_TABLE, WIDTH }, *mail = &document;
 	for_each(const struct pick *, pick, picks) {
 		if (pick != picks->pdata[0])
-			fputs("\n\n", report->out);
-		TRY(print_run(report, pick, trace_rows_each(picks->len)));
+			fputs("\n\n", out);
+		TRY(print_run(mail, store, pick, comm, vmstat_rows_each(picks->len)));
 	}
-	print_signature(report);
+	document_add(mail, BLOCK_PARAGRAPH, SIGNATURE, report_privacy(store));
 	return 0;
-}
-
-static void print_diff_rows(FILE *out, const struct profile_diff *diff)
-{
-	g_autoptr(GPtrArray) rows = report_diff_rows(diff, PROFILE_ROWS);
-	struct table *table = table_open(out, FORMAT_TABLE);
-
-	table_indent(table, 2);
-	table_columns(table, "function,A,B,B/A,verdict");
-	for_each(const struct diff_row *, row, rows) {
-		put_name(table, row->frame->function);
-		table_real(table, row->cost[SIDE_A]);
-		table_real(table, row->cost[SIDE_B]);
-		table_real(table, row->ratio);
-		table_text(table, diff_verdict_names[row->verdict]);
-	}
-	table_close(table);
-}
-
-static void print_diff(const struct report *report, const struct comparison *comparison,
-		       const struct compare_group *group, unsigned int side)
-{
-	scoped(profile_diff_free) struct profile_diff *diff = NULL;
-
-	print_heading(report->out, "CPU profile");
-	print_wrapped(report->out, WIDTH, 0, "A is %s, and B is %s%s%s.",
-		      comparison_side_name(comparison, 0), comparison_side_name(comparison, side),
-		      *group->label ? ", " : "", group->label);
-	if (report_profile_diff(report, comparison, group, side, &diff) < 0) {
-		print_wrapped(report->out, WIDTH, 0, "Not compared: %s.", error_text());
-		return;
-	}
-	print_wrapped(report->out, WIDTH, 0, "Own cost, in %s.", diff->unit_text);
-	print_diff_rows(report->out, diff);
-	for_each(const char *, note, diff->notes)
-		print_wrapped(report->out, WIDTH, 0, "%s", note);
 }
 
 /* The run whose first score is nearest to the median; without scores, the first. */
@@ -215,10 +156,12 @@ static const struct pick *typical_pick(const struct comparison *comparison,
 	return typical->pick;
 }
 
-static int print_traces(const struct report *report, const struct comparison *comparison,
-			const struct compare_group *group)
+static int print_vmstat_tables(struct document *mail, struct store *store,
+			       const struct comparison *comparison,
+			       const struct compare_group *group)
 {
-	const unsigned int rows = trace_rows_each(comparison->groups->len * comparison->sides->len);
+	const unsigned int rows =
+		vmstat_rows_each(comparison->groups->len * comparison->sides->len);
 
 	for (unsigned int side = 0; side < comparison->sides->len; side++) {
 		if (!((GPtrArray *)group->cells->pdata[side])->len)
@@ -226,37 +169,41 @@ static int print_traces(const struct report *report, const struct comparison *co
 
 		const struct pick *pick = typical_pick(comparison, group, side);
 
-		print_heading(report->out, "vmstat trace");
-		print_wrapped(report->out, WIDTH, 0, "Of %s%s%s: run %" PRId64 ".",
-			      comparison_side_name(comparison, side), *group->label ? ", " : "",
-			      group->label, pick->run->id);
-		TRY(vmstat_trace_print(report->out, report->store, pick, rows));
+		document_add(mail, BLOCK_HEADING, "vmstat trace");
+		document_add(mail, BLOCK_LINE, "Of %s%s%s: run %" PRId64 ".",
+			     comparison_side_name(comparison, side), *group->label ? ", " : "",
+			     group->label, pick->run->id);
+		TRY(vmstat_table_print(mail, store, pick, rows));
 	}
 	return 0;
 }
 
-int report_comparison_text(const struct report *report, const struct comparison *comparison)
+int report_comparison_text(FILE *out, struct store *store, const struct comparison *comparison)
 {
-	const struct compare_page page = { report->out, FORMAT_TABLE, WIDTH };
+	struct document document = { out, FORMAT_TABLE, WIDTH }, *mail = &document;
+	const struct compare_page page = { mail, comparison };
 	const struct run *first = report_first_run(comparison);
 	g_autofree char *title = compare_title(comparison);
 
-	print_wrapped(report->out, WIDTH, 0, "%s", title);
+	document_add(mail, BLOCK_LINE, "%s", title);
 	if (first) {
-		print_wrapped(report->out, WIDTH, 0,
-			      "Hardware and settings are those of run %" PRId64
-			      "; any differences are listed after the table.",
-			      first->id);
-		TRY(print_machine(report, first));
+		document_add(mail, BLOCK_LINE,
+			     "Hardware and settings are those of run %" PRId64
+			     "; any differences are listed after the table.",
+			     first->id);
+		TRY(print_machine(mail, store, first));
 	}
-	compare_print_scores(&page, comparison);
-	compare_print_fairness(&page, comparison);
-	compare_print_moved(&page, comparison);
+	compare_print_scores(&page, NULL);
+	compare_print_fairness(&page);
+	compare_print_moved(&page, NULL);
+	for_each(const struct compare_group *, group, comparison->groups) {
+		for (unsigned int side = 1; side < comparison->sides->len; side++) {
+			document_add(mail, BLOCK_HEADING, "CPU profile");
+			profile_diff_free(report_profiles(mail, store, comparison, group, side));
+		}
+	}
 	for_each(const struct compare_group *, group, comparison->groups)
-		for (unsigned int side = 1; side < comparison->sides->len; side++)
-			print_diff(report, comparison, group, side);
-	for_each(const struct compare_group *, group, comparison->groups)
-		TRY(print_traces(report, comparison, group));
-	print_signature(report);
+		TRY(print_vmstat_tables(mail, store, comparison, group));
+	document_add(mail, BLOCK_PARAGRAPH, SIGNATURE, report_privacy(store));
 	return 0;
 }

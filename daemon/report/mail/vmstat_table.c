@@ -1,113 +1,119 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "report/mail/vmstat_table.h"
-
-#include <math.h>
-
-#include "base/units.h"
-#include "report/curves.h"
-#include "report/document/table.h"
+/* A run over time, in the manner of vmstat(8). */
+#include "analyse/run/binned.h"
+#include "report/mail/mail.h"
 
 enum {
-	WIDTH = 72
+	TIME_WIDTH = 6,
+	CELL_WIDTH = 5,
 };
 
-static const struct {
-	const char *heading; /* padded to the column's width */
-	const char *curve;
-	const char *fallback; /* in pages, for imports of /proc/vmstat alone */
-	double unit;
-} columns[] = {
-	{ "  free", "free", "free_pages", 0x1p20 },
-	{ "  anon", "anon", "anon_pages", 0x1p20 },
-	{ " cache", "cache", "cache_pages", 0x1p20 },
-	{ "  scan", "scanned", NULL, 1 },
-	{ " steal", "reclaimed", NULL, 1 },
-	{ " swpin", "swap_in", NULL, 1 },
-	{ " swpout", "swap_out", NULL, 1 },
-	{ " refault", "refaults", NULL, 1 },
-	{ " majflt", "major", NULL, 1 },
-	{ " stall", "stall", NULL, 1e6 },
+struct vmstat_table {
+	struct document *document;
+	const struct pick *pick;
+	const GPtrArray *headings; /* the figures of the list */
+	GPtrArray *figures;	   /* those that are read for them */
+	GPtrArray *series;
 };
 
-/* At most five characters. */
+/* At most CELL_WIDTH characters. */
 static struct formatted format_cell(double value)
 {
-	struct formatted out = format_count(value);
-
 	if (value > 0 && value < 9.95)
-		snprintf(out.text, sizeof(out.text), value < 0.05 ? "<0.1" : "%.1f", value);
-	else if (value < 99999.5)
-		snprintf(out.text, sizeof(out.text), "%.0f", value);
-	return out;
+		return value < 0.05 ? format_text("<0.1") : format_text("%.1f", value);
+	return value < 99999.5 ? format_text("%.0f", value) : format_count(value);
 }
 
-static void print_row(FILE *out, const GPtrArray *traces, const struct bin *row, bool in_pages)
+static const char *heading_of(const struct vmstat_table *table, unsigned int column)
 {
-	const uint64_t minutes = (uint64_t)llround(row->end_s) / 60;
+	return ((const struct figure *)table->headings->pdata[column])->in[LIST_MAIL].label;
+}
 
-	if (minutes < 1000)
-		fprintf(out, "%3" PRIu64 ":%02lld", minutes, llround(row->end_s) % 60);
+static int width_of(const struct vmstat_table *table, unsigned int column)
+{
+	return 1 + MAX(CELL_WIDTH, (int)strlen(heading_of(table, column)));
+}
+
+static void print_row(const struct vmstat_table *table, const struct bin *row, unsigned int first,
+		      unsigned int end)
+{
+	const long long seconds = llround(row->end_s);
+	FILE *out = table->document->out;
+
+	if (seconds / 60 < 1000)
+		fprintf(out, "%3lld:%02lld", seconds / 60, seconds % 60);
 	else
-		fprintf(out, "%6" PRIu64, minutes);
-	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
-		const double unit = in_pages && columns[i].fallback ? 1 : columns[i].unit;
+		fprintf(out, "%*lld", TIME_WIDTH, seconds / 60);
+	for (unsigned int i = first; i < end; i++) {
 		const double mean =
-			trace_mean_at(traces->pdata[i], (row->start_s + row->end_s) / 2);
+			binned_mean_at(table->series->pdata[i], (row->start_s + row->end_s) / 2);
 
-		fprintf(out, "%*s", (int)strlen(columns[i].heading), format_cell(mean / unit).text);
+		fprintf(out, "%*s", width_of(table, i),
+			format_cell(mean / figure_column_divisor(table->figures->pdata[i])).text);
 	}
 	fputc('\n', out);
 }
 
-static void print_rows(FILE *out, const struct pick *pick, const GPtrArray *traces, bool in_pages)
+/* Prints the columns from `first` on that fit, and returns the next. */
+static unsigned int print_columns(const struct vmstat_table *table, unsigned int first)
 {
-	const struct slice *slice = &g_array_index(pick->slices, struct slice, 0);
-	const struct slice *const last = slice + pick->slices->len - 1;
+	const GArray *slices = table->pick->slices;
+	const struct slice *slice = (const void *)slices->data, *last = slice + slices->len - 1;
 	const struct slice *named = NULL;
+	FILE *out = table->document->out;
+	int used = fprintf(out, "%*s", TIME_WIDTH, "time");
+	unsigned int end = first;
 
-	fputs("  time", out);
-	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-		fputs(columns[i].heading, out);
+	do {
+		fprintf(out, "%*s", width_of(table, end), heading_of(table, end));
+		used += width_of(table, end++);
+	} while (end < table->figures->len &&
+		 used + width_of(table, end) <= (int)table->document->width);
 	fputc('\n', out);
-	for_each_value(const struct bin, row, traces_longest(traces)->bins) {
+
+	for_each_value(const struct bin, row, binned_longest(table->series)->bins) {
 		while (slice < last && (row->start_s + row->end_s) / 2 * NS_PER_S > slice->to_ns)
 			slice++;
-		if (slice != named && pick->run->phases->len > 1)
-			print_wrapped(out, WIDTH, 3, "== %s", slice->phase->name);
+		if (slice != named && table->pick->run->phases->len > 1)
+			document_add(table->document, BLOCK_LEGEND, "== %s", slice->phase->name);
 		named = slice;
-		print_row(out, traces, row, in_pages);
+		print_row(table, row, first, end);
 	}
+	return end;
 }
 
-int vmstat_trace_print(FILE *out, struct store *store, const struct pick *pick,
+int vmstat_table_print(struct document *document, struct store *store, const struct pick *pick,
 		       unsigned int most_rows)
 {
 	const double minutes = fmax(1, ceil(pick_seconds(pick) / 60 / most_rows - 1e-3));
-	g_autoptr(GPtrArray) traces = traces_new();
-	g_autoptr(GArray) totals = NULL;
+	const GPtrArray *headings = figures_in(LIST_MAIL);
+	scoped(totals_free) struct totals *totals = NULL;
+	g_autoptr(GPtrArray) figures = g_ptr_array_new();
+	g_autoptr(GPtrArray) series = NULL;
 
-	TRY(trace_totals(store, pick, &totals));
+	TRY(binned_totals(store, pick, &totals));
 
-	const bool in_pages = !totals_find(totals, "meminfo.MemFree", SCOPE_SYSTEM);
+	/* An import of /proc/vmstat alone knows memory only in pages. */
+	const bool in_pages = !measure_named(totals->system, "memory.free").measured;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
-		const char *id =
-			in_pages && columns[i].fallback ? columns[i].fallback : columns[i].curve;
-		struct trace *trace = curve_trace(curve_find(id), totals) ?: trace_new();
+	for_each(const struct figure *, figure, headings) {
+		const char *stand_in = figure->in[LIST_MAIL].key;
 
-		trace->bin_s = 60 * minutes;
-		g_ptr_array_add(traces, trace);
+		g_ptr_array_add(figures,
+				(void *)(in_pages && stand_in ? figure_find(stand_in) : figure));
 	}
-	TRY(traces_read(store, pick, NULL, traces));
-	if (!traces_longest(traces)->bins->len) {
-		fputs("Not measured.\n", out);
+	TRY(binned_read_figures(store, pick, figures, 60 * minutes, &series));
+	if (!binned_longest(series)->bins->len) {
+		document_add(document, BLOCK_ABSENCE, "Not measured.");
 		return 0;
 	}
-	print_wrapped(
-		out, WIDTH, 0,
+	document_add(
+		document, BLOCK_LINE,
 		"Each row is the mean since the row above; time is min:s. Memory is in %s, stall "
 		"in ms/s, the rest per second; - is not measured.",
 		in_pages ? "pages" : "MiB");
-	print_rows(out, pick, traces, in_pages);
+	for (unsigned int first = 0; first < figures->len;)
+		first = print_columns(
+			&(struct vmstat_table){ document, pick, headings, figures, series }, first);
 	return 0;
 }

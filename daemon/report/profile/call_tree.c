@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/profile/call_tree.h"
+#include "base/units.h"
 
 static guint call_hash(const void *key)
 {
@@ -62,12 +63,15 @@ void call_tree_free(struct call_tree *tree)
 	g_free(tree);
 }
 
-void call_tree_add(struct call_tree *tree, enum diff_side side, const struct stack *stack)
+void call_tree_add(struct call_tree *tree, const struct profile_diff *diff, enum diff_side side,
+		   const struct stack *stack)
 {
 	struct call *call = tree->root;
 
 	if (*stack->comm)
 		call = call_get(tree, call, stack->comm, CALL_TASK);
+	if (diff)
+		call->verdict = tree->root->verdict = diff->all.verdict;
 	for (unsigned int i = 0; i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];
 		g_autofree char *placed = NULL;
@@ -76,6 +80,10 @@ void call_tree_add(struct call_tree *tree, enum diff_side side, const struct sta
 			placed = g_strdup_printf(FUNCTION_UNKNOWN " in %s", frame->object);
 		call = call_get(tree, call, placed ?: frame->function,
 				frame->kernel ? CALL_KERNEL : CALL_USER);
+		/* Functions of one name in two objects share a call, and the more doubtful verdict.
+		 */
+		if (diff && call->verdict != DIFF_UNCLEAR)
+			call->verdict = diff->sides[side].verdicts[frame->index];
 	}
 	call->self[side] += stack->weight;
 }
@@ -106,10 +114,7 @@ void call_tree_finish(struct call_tree *tree, const double cost_per_weight[SIDES
 
 static int widest_first(const void *a, const void *b)
 {
-	const double x = (*(struct call *const *)a)->width;
-	const double y = (*(struct call *const *)b)->width;
-
-	return (x < y) - (x > y);
+	return order_of((*(struct call *const *)b)->width, (*(struct call *const *)a)->width);
 }
 
 double call_tree_cutoff(const struct call_tree *tree, unsigned int most)

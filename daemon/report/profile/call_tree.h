@@ -14,6 +14,8 @@ struct call {
 	struct call *caller;
 	char *name;
 	enum call_kind kind;
+	enum diff_verdict
+		verdict;    /* in a diff, that of its function; a task has that of everything */
 	double self[SIDES]; /* weights */
 	double total[SIDES];
 	double width;	    /* over this call and all below it, the sum of the larger self cost */
@@ -30,7 +32,9 @@ struct call_tree *call_tree_new(void);
 void call_tree_free(struct call_tree *tree);
 DEFINE_CLEANUP(struct call_tree *, call_tree_free);
 
-void call_tree_add(struct call_tree *tree, enum diff_side side, const struct stack *stack);
+/* `diff` is NULL for a profile by itself. */
+void call_tree_add(struct call_tree *tree, const struct profile_diff *diff, enum diff_side side,
+		   const struct stack *stack);
 /* Once, after the last stack: sets totals and widths, and puts callees in order. */
 void call_tree_finish(struct call_tree *tree, const double cost_per_weight[SIDES]);
 /* The width that a call must exceed if no more than `most` calls are to. */

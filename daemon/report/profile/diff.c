@@ -3,12 +3,14 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "base/units.h"
 
 enum {
-	TEXT_WIDTH = 100,
 	NAME_CHARACTERS = 90,
 	OBJECT_CHARACTERS = 28,
+	MAIL_NAME_CHARACTERS = 28,
+	MAIL_OBJECT_CHARACTERS = 16,
 	SECOND_TABLE_ROWS = 10,
 };
 
@@ -20,34 +22,30 @@ static const char *row_note(const struct diff_row *row)
 	return row->within_cut ? "may be due to the cut" : NULL;
 }
 
-static void print_for_programs(FILE *out, const struct profile_diff *diff,
-			       const struct diff_layout *layout)
+void profile_diff_columns(struct table *table)
 {
-	struct table *table = table_open(out, layout->format);
-
 	table_columns(table,
 		      "function,object,a_samples,b_samples,a_pct,b_pct,a_cost,b_cost,ratio,p,q,"
 		      "verdict,unit,note");
-	for_each_value(const struct diff_row, row, diff->rows[layout->measure]) {
-		const double figures[] = { row->samples[SIDE_A],
-					   row->samples[SIDE_B],
-					   row->pct[SIDE_A],
-					   row->pct[SIDE_B],
-					   row->cost[SIDE_A],
-					   row->cost[SIDE_B],
-					   row->ratio,
-					   row->p,
-					   row->q };
+}
 
-		table_text(table, row->frame->function);
-		table_text(table, *row->frame->object ? row->frame->object : NULL);
-		for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-			table_real(table, figures[i]);
-		table_text(table, diff_verdict_names[row->verdict]);
-		table_text(table, diff->unit);
-		table_text(table, row_note(row));
-	}
-	table_close(table);
+void profile_diff_cells(struct table *table, const struct profile_diff *diff,
+			const struct diff_row *row)
+{
+	table_text(table, row->frame->function);
+	table_text(table, *row->frame->object ? row->frame->object : NULL);
+
+	const double *const pairs[] = { row->samples, row->pct, row->cost };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+		for (int side = 0; side < SIDES; side++)
+			table_real(table, pairs[i][side]);
+	table_real(table, row->ratio);
+	table_real(table, row->p);
+	table_real(table, row->q);
+	table_text(table, diff_verdict_names[row->verdict]);
+	table_text(table, diff->unit);
+	table_text(table, row_note(row));
 }
 
 /* Keeps both ends: C++ names differ at either. */
@@ -79,57 +77,82 @@ static char *path_text(const char *path)
 }
 
 static void put_row(struct table *table, const struct profile_diff *diff,
-		    const struct diff_row *row)
+		    const struct diff_row *row, bool narrow)
 {
 	const double change = diff_row_change(row);
-	g_autofree char *object = shortened(row->frame->object, OBJECT_CHARACTERS);
-	g_autofree char *name = diff->options.callers
+	const char *verdict = diff_verdict_names[row->verdict];
+	const char *note = row_note(row);
+	g_autofree char *object = narrow ? text_cut(row->frame->object, MAIL_OBJECT_CHARACTERS)
+					 : shortened(row->frame->object, OBJECT_CHARACTERS);
+	g_autofree char *name = narrow ? text_cut(row->frame->function, MAIL_NAME_CHARACTERS)
+				: diff->options.callers
 					? path_text(row->frame->function)
 					: shortened(row->frame->function, NAME_CHARACTERS);
-	g_autofree char *noted =
-		row_note(row) ? g_strdup_printf("%s (%s)", name, row_note(row)) : g_strdup(name);
+	g_autofree char *noted = note ? g_strdup_printf("%s (%s)", name, note) : g_strdup(name);
 
-	table_text(table, diff_verdict_names[row->verdict]);
+	if (narrow)
+		table_row_name(table, name, name);
+	else
+		table_text(table, verdict);
 	table_real(table, row->cost[SIDE_A]);
 	table_real(table, row->cost[SIDE_B]);
+	if (narrow) {
+		table_real(table, row->ratio);
+		table_text(table, note ? format_text("%s, %s", verdict,
+						     row->probably_inlined ? "inlined?" : "cut?")
+						  .text
+				       : verdict);
+		table_text(table, object);
+		return;
+	}
 	table_figure(table, "%s%s", change > 0 ? "+" : "", format_number(change).text);
-	table_figure(table, isnan(row->ratio) ? "-" : "%.2f", row->ratio);
-	for (int side = 0; side < SIDES; side++)
-		table_figure(table, isnan(row->pct[side]) ? "-" : "%.1f", row->pct[side]);
-	table_figure(table, isnan(row->q) ? "-" : row->q < 0.001 ? "<0.001" : "%.3f", row->q);
+	table_formatted(table, format_known("%.2f", row->ratio));
+	table_formatted(table, format_known("%.1f", row->pct[SIDE_A]));
+	table_formatted(table, format_known("%.1f", row->pct[SIDE_B]));
+	table_formatted(table,
+			row->q < 0.001 ? format_text("<0.001") : format_known("%.3f", row->q));
 	table_text(table, object);
 	table_text(table, noted);
 }
 
-static void print_rows(FILE *out, const struct profile_diff *diff, const GPtrArray *rows,
-		       enum table_format format)
+/* A mail has no room for every column, and names the function first, where it may take a line. */
+static void print_rows(struct document *document, const struct profile_diff *diff,
+		       const GPtrArray *rows)
 {
-	struct table *table;
+	const bool narrow =
+		document->format == FORMAT_TABLE && document->width < PROFILE_DIFF_WIDTH;
+	const char *subject = diff->options.callers ? "callers" : "function";
 
 	if (!rows->len)
 		return;
-	if (format == FORMAT_MARKDOWN)
-		fputc('\n', out);
-	table = table_open(out, format);
-	table_columns(table, "verdict,A,B,change,ratio,A %,B %,q,object");
-	table_column(table, diff->options.callers ? "callers" : "function");
+
+	struct table *table =
+		narrow ? document_named_table(document, subject) : document_table(document, "");
+
+	table_columns(table, narrow ? "A,B,B/A,verdict,object"
+				    : "verdict,A,B,change,ratio,A %,B %,q,object");
+	if (!narrow) {
+		table_column(table, subject);
+		table_indent(table, 0);
+	}
 	for_each(const struct diff_row *, row, rows)
-		put_row(table, diff, row);
+		put_row(table, diff, row, narrow);
 	table_close(table);
-	if (format == FORMAT_MARKDOWN)
-		fputc('\n', out);
+	if (document->format == FORMAT_MARKDOWN)
+		document_gap(document);
 }
 
-static void print_title(FILE *out, const struct profile_diff *diff, enum diff_measure measure)
+static void print_title(struct document *document, const struct profile_diff *diff,
+			enum diff_measure measure)
 {
 	if (diff->options.callers)
-		print_wrapped(out, TEXT_WIDTH, 0,
-			      "Paths to %s, %s its callees (%s):", diff->options.callers,
-			      measure == MEASURE_SELF ? "without" : "with", diff->unit);
+		document_add(document, BLOCK_LINE,
+			     "Paths to %s, %s its callees (%s):", diff->options.callers,
+			     measure == MEASURE_SELF ? "without" : "with", diff->unit);
 	else
-		print_wrapped(out, TEXT_WIDTH, 0, "%s (%s):",
-			      measure == MEASURE_SELF ? "Self cost" : "Total cost, with callees",
-			      diff->unit);
+		document_add(document, BLOCK_LINE, "%s (%s):",
+			     measure == MEASURE_SELF ? "Self cost" : "Total cost, with callees",
+			     diff->unit);
 }
 
 /* The rows that aren't listed. */
@@ -139,8 +162,8 @@ struct rest {
 	double cost[SIDES];
 };
 
-static void print_rest(FILE *out, const struct profile_diff *diff, const struct diff_layout *layout,
-		       const struct rest *rest, bool others)
+static void print_rest(struct document *document, const struct profile_diff *diff,
+		       const struct diff_layout *layout, const struct rest *rest, bool others)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
@@ -155,10 +178,10 @@ static void print_rest(FILE *out, const struct profile_diff *diff, const struct 
 		g_string_append_printf(line, ": %u with a smaller change", rest->changed);
 	else if (diff->test != DIFF_TEST_NONE)
 		g_string_append(line, ": no change beyond noise");
-	print_wrapped(out, TEXT_WIDTH, 0, "%s. --all lists them.", line->str);
+	document_add(document, BLOCK_LINE, "%s. --all lists them.", line->str);
 }
 
-static void print_first_table(FILE *out, const struct profile_diff *diff,
+static void print_first_table(struct document *document, const struct profile_diff *diff,
 			      const struct diff_layout *layout)
 {
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
@@ -174,38 +197,42 @@ static void print_first_table(FILE *out, const struct profile_diff *diff,
 		rest.cost[SIDE_A] += row->cost[SIDE_A];
 		rest.cost[SIDE_B] += row->cost[SIDE_B];
 	}
-	print_title(out, diff, layout->measure);
-	print_rows(out, diff, rows, layout->format);
+	print_title(document, diff, layout->measure);
+	print_rows(document, diff, rows);
 	if (rest.count)
-		print_rest(out, diff, layout, &rest, rows->len);
+		print_rest(document, diff, layout, &rest, rows->len);
 }
 
-/* A change that is spread over many small callees shows only in the totals. */
-static void print_second_table(FILE *out, const struct profile_diff *diff, enum table_format format)
+/* A change that is spread over many small callees shows only in the totals. The
+ * functions in `told`, which may be NULL, are left out. */
+static void print_second_table(struct document *document, const struct profile_diff *diff,
+			       const GPtrArray *told)
 {
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
 	unsigned int changed = 0;
 
 	for_each_value(struct diff_row, row, diff->rows[MEASURE_TOTAL]) {
+		if (told && g_ptr_array_find((GPtrArray *)told, row->frame, NULL))
+			continue;
 		changed += diff_row_changed(row);
 		if (diff_row_changed(row) && !row->passes_on && rows->len < SECOND_TABLE_ROWS)
 			g_ptr_array_add(rows, row);
 	}
 	if (!rows->len)
 		return;
-	fputc('\n', out);
-	print_title(out, diff, MEASURE_TOTAL);
-	print_rows(out, diff, rows, format);
+	document_gap(document);
+	print_title(document, diff, MEASURE_TOTAL);
+	print_rows(document, diff, rows);
 	if (changed > rows->len)
-		print_wrapped(
-			out, TEXT_WIDTH, 0,
-			"%u more changed by less, or only through one callee. --sort total lists "
-			"them.",
-			changed - rows->len);
+		document_add(
+			document, BLOCK_LINE,
+			"%u more changed by less, or only through one callee. %s--sort total lists them.",
+			changed - rows->len,
+			document->headings == HEADINGS_NONE ? "" : "profile-diff ");
 }
 
-static void print_side(FILE *out, const struct profile_diff *diff, const struct diff_layout *layout,
-		       enum diff_side side)
+static void print_side(struct document *document, const struct profile_diff *diff,
+		       const struct diff_layout *layout, enum diff_side side)
 {
 	const struct diff_summary *summary = &diff->sides[side];
 	g_autoptr(GString) line = g_string_new(NULL);
@@ -217,19 +244,18 @@ static void print_side(FILE *out, const struct profile_diff *diff, const struct 
 	g_string_append_printf(
 		line, summary->profile->unit == WEIGHT_SAMPLES ? "%s samples" : "a weight of %s",
 		format_count(summary->profile->weight).text);
-	print_wrapped(out, TEXT_WIDTH, 3, "%s%c: %s (%s)",
-		      layout->format == FORMAT_MARKDOWN ? "- " : "", side == SIDE_A ? 'A' : 'B',
-		      layout->names[side] ?: "", line->str);
+	document_add(document, BLOCK_LEGEND, "%c: %s (%s)", side == SIDE_A ? 'A' : 'B',
+		     layout->names[side] ?: "", line->str);
 }
 
-static void print_heading(FILE *out, const struct profile_diff *diff,
+static void print_heading(struct document *document, const struct profile_diff *diff,
 			  const struct diff_layout *layout)
 {
 	const struct diff_row *all = &diff->all;
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	print_side(out, diff, layout, SIDE_A);
-	print_side(out, diff, layout, SIDE_B);
+	print_side(document, diff, layout, SIDE_A);
+	print_side(document, diff, layout, SIDE_B);
 	g_string_printf(line, "Cost is in %s. In all: %s in A, %s in B", diff->unit_text,
 			format_number(all->cost[SIDE_A]).text,
 			format_number(all->cost[SIDE_B]).text);
@@ -237,23 +263,41 @@ static void print_heading(FILE *out, const struct profile_diff *diff,
 		g_string_append_printf(line, " (%+.1f%%%s)", 100 * (all->ratio - 1),
 				       all->verdict == DIFF_UNCLEAR ? ", within noise" : "");
 	if (!streq(diff->unit, "%"))
-		print_wrapped(out, TEXT_WIDTH, 0, "%s%s.",
-			      layout->format == FORMAT_MARKDOWN ? "- " : "", line->str);
-	fputc('\n', out);
+		document_add(document, BLOCK_LINE, "%s%s.",
+			     document->format == FORMAT_MARKDOWN ? "- " : "", line->str);
+	document_gap(document);
 }
 
-void profile_diff_print(FILE *out, const struct profile_diff *diff,
+void profile_diff_print(struct document *document, const struct profile_diff *diff,
 			const struct diff_layout *layout)
 {
-	if (!format_is_for_people(layout->format)) {
-		print_for_programs(out, diff, layout);
-		return;
-	}
-	print_heading(out, diff, layout);
-	print_first_table(out, diff, layout);
+
+	print_heading(document, diff, layout);
+	print_first_table(document, diff, layout);
 	if (layout->measure == MEASURE_SELF && !diff->options.callers)
-		print_second_table(out, diff, layout->format);
-	fputc('\n', out);
+		print_second_table(document, diff, NULL);
+	document_gap(document);
 	for_each(const char *, note, diff->notes)
-		print_wrapped(out, TEXT_WIDTH, 2, "- %s", note);
+		document_add(document, BLOCK_NOTE, "%s", note);
+}
+
+void profile_diff_print_brief(struct document *document, const struct profile_diff *diff,
+			      unsigned int most)
+{
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+
+	g_autoptr(GPtrArray) told = g_ptr_array_new();
+
+	for (int changed = true; changed >= false; changed--)
+		for_each_value(struct diff_row, row, diff->rows[MEASURE_SELF])
+			if (rows->len < most && diff_row_changed(row) == changed)
+				g_ptr_array_add(rows, row);
+	document_add(document, BLOCK_LINE, "Own cost, in %s.", diff->unit_text);
+	print_rows(document, diff, rows);
+	for_each(const struct diff_row *, row, rows)
+		if (diff_row_changed(row))
+			g_ptr_array_add(told, (void *)row->frame);
+	print_second_table(document, diff, told);
+	for_each(const char *, note, diff->notes)
+		document_add(document, BLOCK_LINE, "%s", note);
 }

@@ -3,15 +3,27 @@
 #pragma once
 
 #include "analyse/profile/diff.h"
-#include "report/document/table.h"
+#include "report/document/document.h"
 
 struct diff_layout {
-	enum table_format format;
+
 	enum diff_measure measure;
 	unsigned int limit;	  /* for people: the most changed rows to list; 0 lists every row */
 	const char *names[SIDES]; /* for people: what the user called the sides */
 };
 
-/* For people: a heading, what changed, one line for the rest, and the notes. Else every row. */
-void profile_diff_print(FILE *out, const struct profile_diff *diff,
+enum {
+	PROFILE_DIFF_WIDTH = 100
+};
+
+/* For people: the sides, what changed, one line for the rest, and the notes. */
+void profile_diff_print(struct document *document, const struct profile_diff *diff,
 			const struct diff_layout *layout);
+/* As a section of a report: up to `most` rows, first those that changed, and the notes. */
+void profile_diff_print_brief(struct document *document, const struct profile_diff *diff,
+			      unsigned int most);
+
+/* For programs: the columns, and the cells of one row. */
+void profile_diff_columns(struct table *table);
+void profile_diff_cells(struct table *table, const struct profile_diff *diff,
+			const struct diff_row *row);

@@ -77,6 +77,10 @@ static const char *change_class(const struct drawing *drawing, const struct call
 	const double variance =
 		a * drawing->cost_per_weight[SIDE_A] + b * drawing->cost_per_weight[SIDE_B];
 
+	const bool rose = call->verdict == DIFF_MORE || call->verdict == DIFF_NEW;
+
+	if (call->verdict == DIFF_UNCLEAR || (call->verdict != DIFF_UNKNOWN && rose != (b > a)))
+		return "same";
 	if (drawing->counts && fabs(b - a) <= NOISE_ERRORS * sqrt(variance))
 		return "same";
 	if (a == 0 || b == 0)
@@ -223,7 +227,7 @@ static struct drawing draw_profile(const struct profile *profile, unsigned int m
 		if (stack_is_idle(stack))
 			idle += stack->weight;
 		else
-			call_tree_add(drawing.tree, SIDE_A, stack);
+			call_tree_add(drawing.tree, NULL, SIDE_A, stack);
 	}
 	g_string_printf(drawing.explanation, "Width is %s%s.",
 			profile->unit == WEIGHT_SAMPLES ? "the number of samples"
@@ -254,13 +258,14 @@ static struct drawing draw_diff(const struct profile_diff *diff, unsigned int mo
 			isfinite(summary->cost_per_weight) ? summary->cost_per_weight : 0;
 		drawing.counts &= summary->profile->unit == WEIGHT_SAMPLES;
 		for_each(const struct stack *, stack, summary->profile->stacks)
-			call_tree_add(drawing.tree, side, stack);
+			call_tree_add(drawing.tree, diff, side, stack);
 	}
 	g_string_printf(
 		drawing.explanation,
 		"Width is each stack's larger cost, in %s. Colour is the change from A to B; "
 		"grey is under 5%%%s.",
-		diff->unit_text, drawing.counts ? " or within sampling noise" : "");
+		diff->unit_text,
+		diff->test == DIFF_TEST_NONE ? "" : ", or not told apart from noise");
 	draw(&drawing, most_frames);
 	return drawing;
 }
@@ -283,14 +288,13 @@ static void write_file(FILE *out, const struct drawing *drawing, const char *tit
 	template_write(out, "flamegraph.svg", blanks);
 }
 
-static void embed(GString *html, const struct drawing *drawing)
+static void embed(struct document *html, const struct drawing *drawing)
 {
-	g_string_append_printf(html, "<p class=\"%s\">", drawing->rows ? "help" : "empty");
-	text_append_xml(html, drawing->explanation->str);
-	g_string_append(html, "</p>");
+	document_add(html, drawing->rows ? BLOCK_LINE : BLOCK_ABSENCE, "%s",
+		     drawing->explanation->str);
 	if (drawing->rows)
-		g_string_append_printf(html, "%s<div class=\"flame-box\">%s</div>\n",
-				       drawing->key->str, drawing->graph->str);
+		fprintf(html->out, "%s<div class=\"flame-box\">%s</div>\n", drawing->key->str,
+			drawing->graph->str);
 }
 
 void flamegraph_write(FILE *out, const struct profile *profile, const char *title)
@@ -307,14 +311,16 @@ void flamegraph_write_diff(FILE *out, const struct profile_diff *diff, const cha
 	write_file(out, &drawing, title);
 }
 
-void flamegraph_embed(GString *html, const struct profile *profile, unsigned int most_frames)
+void flamegraph_embed(struct document *html, const struct profile *profile,
+		      unsigned int most_frames)
 {
 	scoped(drawing_clear) struct drawing drawing = draw_profile(profile, most_frames);
 
 	embed(html, &drawing);
 }
 
-void flamegraph_embed_diff(GString *html, const struct profile_diff *diff, unsigned int most_frames)
+void flamegraph_embed_diff(struct document *html, const struct profile_diff *diff,
+			   unsigned int most_frames)
 {
 	scoped(drawing_clear) struct drawing drawing = draw_diff(diff, most_frames);
 

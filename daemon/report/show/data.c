@@ -36,51 +36,52 @@ static void put(const struct sink *sink, struct datum datum)
 }
 
 /* As in the `totals` view, time without a value counts as not covered. */
-static double coverage_of(const struct figure *figure)
+static double coverage_of(const struct measure *measure)
 {
-	if (figure->unknown_seconds > 0)
-		return figure->coverage * figure->seconds /
-		       (figure->seconds + figure->unknown_seconds);
-	return figure->coverage;
+	if (measure->unknown_seconds > 0)
+		return measure->coverage * measure->seconds /
+		       (measure->seconds + measure->unknown_seconds);
+	return measure->coverage;
 }
 
-static void put_figure(const struct sink *sink, const struct overview_phase *phase,
+static void put_figure(const struct sink *sink, const struct span *phase,
 		       const struct summary *summary, const char *figure)
 {
-	const struct cell cell =
-		show_row_cell(phase, summary, figure, sink->page->options->per_second);
+	const struct measure measure = show_measure(sink->page, phase, summary, figure);
+	const bool is_rate = sink->page->options->per_second && measure.kind == FIGURE_AMOUNT;
 	g_autofree char *unit =
-		cell.unit ? g_strconcat(cell.unit, cell.is_rate ? "/s" : "", NULL) : NULL;
+		measure.unit ? g_strconcat(measure.unit, is_rate ? "/s" : "", NULL) : NULL;
 
-	put(sink, (struct datum){ phase->phase, summary->scope, figure, NULL, cell.figure.value,
-				  unit, coverage_of(&cell.figure) });
+	put(sink, (struct datum){ phase->phase, summary->scope, figure, NULL, measure.value, unit,
+				  coverage_of(&measure) });
 }
 
 static void put_scope(const struct sink *sink, const char *scope)
 {
 	g_autoptr(GArray) rows = show_rows(sink->page->overview, scope);
 
-	for_each(const struct overview_phase *, phase, sink->page->overview->phases) {
-		const struct summary *summary = overview_summary(phase, scope);
+	for_each(const struct span *, phase, sink->page->overview->phases) {
+		const struct summary *summary = span_summary(phase, scope);
 
 		for_each_value(const struct row, row, rows)
-			if (summary && row->figure)
-				put_figure(sink, phase, summary, row->figure);
+			if (summary)
+				put_figure(sink, phase, summary, row->name);
 	}
 }
 
-static void put_rankings(const struct sink *sink, const struct overview_phase *phase)
+static void put_rankings(const struct sink *sink, const struct span *phase)
 {
-	for (unsigned int i = 0; i < phase->suffering->len; i++)
-		for (const char *const *figure = show_cgroup_figures; *figure; figure++)
-			put_figure(sink, phase, phase->suffering->pdata[i], *figure);
-	for (const struct culprit *culprit = show_culprits; culprit->metric; culprit++) {
-		g_autoptr(GPtrArray) top = overview_top_labels(phase, culprit->metric, TOP_COUNT);
+	const GPtrArray *figures = figures_in(LIST_SUFFERING);
 
-		for_each(const struct total *, total, top)
-			put(sink, (struct datum){ phase->phase, SCOPE_SYSTEM, culprit->metric,
-						  total->series->label, total->value, "ns",
-						  total->coverage });
+	for_each(const struct summary *, cgroup, phase->cgroups)
+		for_each(const struct figure *, figure, figures)
+			put_figure(sink, phase, cgroup, figure->name);
+	for_each_value(const struct total, total, phase->labels) {
+		const struct series *series = total->series;
+
+		put(sink, (struct datum){ phase->phase, series->scope, series->metric->name,
+					  series->label, total->value, series->metric->unit,
+					  total->coverage });
 	}
 }
 
@@ -88,18 +89,19 @@ static int put_events_and_results(const struct sink *sink)
 {
 	const struct page *page = sink->page;
 	g_autoptr(GPtrArray) kills = NULL;
-	g_autoptr(GPtrArray) results = NULL;
+	g_autoptr(GPtrArray) scores = NULL;
 	g_autoptr(GArray) losses = NULL;
 
-	TRY(pick_events(page->store, page->overview->pick, "oom", &kills));
-	TRY(pick_results(page->store, page->overview->pick, false, &results));
-	TRY(pick_losses(page->store, page->overview->pick, &losses));
+	TRY(store_events(page->store, page->overview->pick, (struct event_filter){ "oom" },
+			 &kills));
+	TRY(scores_read(page->store, page->overview->pick, SCORES_BY_PHASE, &scores));
+	TRY(losses_read(page->store, page->overview->pick, &losses));
 	for_each(const struct run_event *, kill, kills)
 		put(sink, (struct datum){ kill->phase, NULL, "oom", event_text(kill, "victim"),
 					  event_number(kill, "rss_bytes"), "bytes", NAN });
-	for_each(const struct result_group *, result, results)
-		put(sink, (struct datum){ result->phase, NULL, "result", result->name, result->mean,
-					  result->unit, NAN });
+	for_each(const struct score *, score, scores)
+		put(sink, (struct datum){ score->phase, NULL, "result", score->result.name,
+					  score->result.value, score->result.unit, NAN });
 	for_each_value(const struct loss, loss, losses)
 		put(sink,
 		    (struct datum){ NULL, NULL, "lost", loss->what, loss->count, "events", NAN });
@@ -112,16 +114,18 @@ int show_data(struct table *table, const struct page *page)
 	const struct overview *overview = page->overview;
 
 	TRY(put_events_and_results(&sink));
-	for_each(const struct overview_phase *, phase, overview->phases)
+	for_each(const struct span *, phase, overview->phases)
 		put(&sink,
 		    (struct datum){ phase->phase, NULL, "length", NULL, phase->seconds, "s", NAN });
 	for_each(const char *, scope, overview->scopes)
 		put_scope(&sink, scope);
-	for_each(const struct overview_phase *, phase, overview->phases)
+	for_each(const struct span *, phase, overview->phases)
 		if (!page->options->scope)
 			put_rankings(&sink, phase);
-	for_each_value(const struct total, total, overview->own_totals)
-		if (series_is_whole(total->series))
+	for_each_value(const struct total, total, overview->totals->all)
+		if (series_is_whole(total->series) &&
+		    total->series->scope_type == SCOPE_TYPE_SYSTEM &&
+		    g_str_has_prefix(total->series->metric->name, "self."))
 			put(&sink, (struct datum){ NULL, SCOPE_SYSTEM, total->series->metric->name,
 						   NULL, total->value, total->series->metric->unit,
 						   total->coverage });

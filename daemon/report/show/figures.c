@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The tables of figures: phases side by side, then who suffered and who was to blame. */
-#include <math.h>
-
-#include "base/units.h"
+#include "analyse/metrics.h"
+#include "analyse/run/marks.h"
+#include "base/text.h"
 #include "report/show/page.h"
 
 enum {
@@ -14,74 +14,107 @@ enum {
 	NAME_WIDTH = 34,
 };
 
-/* Less than this share of a phase, unseen or unknown, doesn't show in three digits. */
-#define NEGLIGIBLE 0.001
 #define NOT_MEASURED "not measured"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-const char *const show_cgroup_figures[] = { "stall.ns", "pressure.memory.some", "pages.reclaimed",
-					    "pages.refaulted", NULL };
-
-const struct culprit show_culprits[] = {
-	{ "lru_lock.wait_ns", "lru_lock waits by caller" },
-	{ "reclaim.direct.ns", "Direct reclaim by process" },
-	{ "reclaim.memcg.ns", "Reclaim at cgroup limits by process" },
-	{ "reclaim.slab.ns", "Slab reclaim by shrinker" },
-	{},
-};
-
-static struct formatted format_share(double percent)
+static void add_other_rows(GArray *rows, const struct overview *overview, const char *scope,
+			   bool progress)
 {
-	struct formatted out = { "-" };
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
-	if (percent > 0 && percent < 0.05)
-		g_strlcpy(out.text, "<0.1%", sizeof(out.text));
-	else if (!isnan(percent))
-		snprintf(out.text, sizeof(out.text), "%.*f%%", percent > 0 && percent < 99.95,
-			 percent);
-	return out;
+	for_each(const struct span *, phase, overview->phases) {
+		const struct summary *summary = span_summary(phase, scope);
+
+		if (!summary)
+			continue;
+		for_each_value(const struct other_measure, other, summary->others) {
+			if (g_str_has_prefix(other->name, PROGRESS_PREFIX) != progress ||
+			    !g_hash_table_add(seen, (void *)other->name))
+				continue;
+
+			g_autofree char *label = g_strconcat(
+				"  ", other->name + (progress ? strlen(PROGRESS_PREFIX) : 0), NULL);
+			const struct row row = { progress ? "Progress" : "Other metrics",
+						 text_intern(label), other->name, true };
+
+			g_array_append_val(rows, row);
+		}
+	}
 }
 
-static struct formatted format_cell(const struct cell *cell)
+GArray *show_rows(const struct overview *overview, const char *scope)
 {
-	const double value = cell->figure.value;
+	const GPtrArray *figures = figures_in(LIST_SHOW);
+	GArray *rows = g_array_new(false, false, sizeof(struct row));
 
-	if (cell->kind == FIGURE_IS_SHARE)
-		return format_share(value);
-	if (!g_strcmp0(cell->unit, "ns"))
-		return format_ns(value);
-	if (!g_strcmp0(cell->unit, "bytes"))
-		return value == 0 ? format_number(0) : format_bytes(value);
-	if (cell->kind == FIGURE_IS_AMOUNT)
-		return format_count(value);
+	add_other_rows(rows, overview, scope, true);
+	for_each(const struct figure *, figure, figures) {
+		const struct row row = { figure_sections[figure->section],
+					 figure->in[LIST_SHOW].label, figure->name,
+					 figure->always };
 
-	const struct formatted number = format_number(value);
-	struct formatted with_unit;
-
-	g_snprintf(with_unit.text, sizeof(with_unit.text), "%s %s", number.text, cell->unit ?: "");
-	return cell->unit && strlen(with_unit.text) <= CELL_WIDTH ? with_unit : number;
+		g_array_append_val(rows, row);
+	}
+	add_other_rows(rows, overview, scope, false);
+	return rows;
 }
 
-/* Marks what is sampled or incomplete, and notes that the page must explain the mark. */
-static void put_cell(struct page *page, struct table *table, const struct cell *cell,
-		     const char *if_not_measured)
+struct measure show_measure(const struct page *page, const struct span *phase,
+			    const struct summary *summary, const char *name)
 {
-	const struct figure *figure = &cell->figure;
-	const bool sampled = !isnan(figure->value) && figure->coverage < 1 - NEGLIGIBLE;
-	const bool partial = !isnan(figure->value) && cell->kind == FIGURE_IS_AMOUNT &&
-			     !cell->is_rate &&
-			     figure->unknown_seconds > NEGLIGIBLE * figure->seconds;
+	struct measure measure = summary_measure(summary, name);
+	const double seconds = phase->seconds - measure.unknown_seconds;
 
-	if (sampled)
-		page->least_coverage = MIN(page->least_coverage, figure->coverage);
-	page->has_partial |= partial;
-	table_figure(table, "%s%s%s", partial ? ">=" : "", sampled ? "~" : "",
-		     figure->measured ? format_cell(cell).text : if_not_measured);
+	if (page->options->per_second && measure.kind == FIGURE_AMOUNT)
+		measure.value = seconds > 0 ? measure.value / seconds : NAN;
+	return measure;
+}
+
+static char *fit(const struct page *page, const char *text, size_t width)
+{
+	g_autofree char *printable = text_printable(text);
+
+	if (page->document.format == FORMAT_MARKDOWN || text_width(printable) <= width)
+		return g_steal_pointer(&printable);
+
+	/* The end of a path or a name tells it from its neighbours, so that gets the larger part.
+	 */
+	const char *head_end = g_utf8_offset_to_pointer(printable, (long)width / 4);
+
+	for (const char *tail = head_end;; tail = g_utf8_next_char(tail)) {
+		char *fitted =
+			g_strdup_printf("%.*s..%s", (int)(head_end - printable), printable, tail);
+
+		if (text_width(fitted) <= width || !*tail)
+			return fitted;
+		g_free(fitted);
+	}
+}
+
+void show_text(const struct page *page, struct table *table, const char *text, size_t width)
+{
+	g_autofree char *fitted = text ? fit(page, text, width) : NULL;
+
+	table_text(table, fitted);
+}
+
+/* Notes the marks of what is sampled or incomplete, which the page must explain. */
+static void put_measure(struct page *page, struct table *table, struct measure measure,
+			const char *if_not_measured)
+{
+	/* A rate is of the time that is known, so it lacks nothing. */
+	if (page->options->per_second)
+		measure.unknown_seconds = 0;
+	if (measure_is_sampled(&measure))
+		page->least_coverage = MIN(page->least_coverage, measure.coverage);
+	page->has_partial |= measure_is_partial(&measure);
+	table_figure(table, "%s",
+		     measure.measured ? format_measure(&measure).text : if_not_measured);
 }
 
 /* Some phases, side by side, in one scope. */
 struct columns {
-	const struct overview_phase *phases[PHASES_ACROSS];
+	const struct span *phases[PHASES_ACROSS];
 	const struct summary *summaries[PHASES_ACROSS];
 	unsigned int count;
 };
@@ -91,30 +124,25 @@ struct presence {
 	bool above_zero;
 };
 
-static struct presence row_presence(const struct columns *columns, const struct row *row)
+static struct presence presence_of(const struct columns *columns, const char *name)
 {
 	struct presence presence = {};
 
 	for (unsigned int i = 0; i < columns->count; i++) {
-		const struct cell cell = show_row_cell(columns->phases[i], columns->summaries[i],
-						       row->figure, false);
+		const struct measure measure = summary_measure(columns->summaries[i], name);
 
-		presence.measured |= cell.figure.measured;
-		presence.above_zero |= cell.figure.value > 0;
+		presence.measured |= measure.measured;
+		presence.above_zero |= measure.value > 0;
 	}
 	return presence;
 }
 
-static bool lock_is_measured(const struct columns *columns)
-{
-	return row_presence(columns, &(struct row){ .figure = "lru_lock.contended" }).measured;
-}
-
 static bool row_is_shown(const struct columns *columns, const struct row *row)
 {
-	const struct presence presence = row_presence(columns, row);
+	const struct presence presence = presence_of(columns, row->name);
 
-	if (streq(row->figure, LOCK_ESTIMATE) && !lock_is_measured(columns))
+	if (streq(row->name, FIGURE_LOCK_ESTIMATE) &&
+	    !presence_of(columns, "lru_lock.contended").measured)
 		return presence.measured;
 	return row->always || presence.above_zero;
 }
@@ -124,7 +152,7 @@ static void put_label(const struct page *page, struct table *table, const char *
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	/* Markdown would drop the indent. */
-	for (; *label == ' ' && page->options->format == FORMAT_MARKDOWN; label++)
+	for (; *label == ' ' && page->document.format == FORMAT_MARKDOWN; label++)
 		g_string_append(text, NO_BREAK_SPACE);
 	show_text(page, table, g_string_append(text, label)->str, LABEL_WIDTH);
 }
@@ -133,65 +161,62 @@ static void put_row(struct page *page, struct table *table, const struct columns
 		    const struct row *row)
 {
 	put_label(page, table, row->label);
-	page->has_estimate |= streq(row->figure, LOCK_ESTIMATE);
-	for (unsigned int i = 0; i < columns->count; i++) {
-		const struct cell cell = show_row_cell(columns->phases[i], columns->summaries[i],
-						       row->figure, page->options->per_second);
-
-		put_cell(page, table, &cell, columns->summaries[i] ? NOT_MEASURED : "-");
-	}
+	page->has_estimate |= streq(row->name, FIGURE_LOCK_ESTIMATE);
+	for (unsigned int i = 0; i < columns->count; i++)
+		put_measure(
+			page, table,
+			show_measure(page, columns->phases[i], columns->summaries[i], row->name),
+			columns->summaries[i] ? NOT_MEASURED : "-");
 }
 
-/* A section of which nothing is measured takes one line. Returns the next one's heading. */
+/* A section of which nothing is measured takes one line. Returns the next one's first row. */
 static const struct row *put_section(struct page *page, struct table *table,
-				     const struct columns *columns, const struct row *heading,
+				     const struct columns *columns, const struct row *first,
 				     const struct row *end)
 {
-	const struct row *next = heading + 1;
+	const struct row *next = first;
 	bool shown = false, measured = false;
 
-	for (; next < end && next->figure; next++) {
+	for (; next < end && streq(next->section, first->section); next++) {
 		if (row_is_shown(columns, next)) {
 			shown = true;
-			measured |= row_presence(columns, next).measured;
+			measured |= presence_of(columns, next->name).measured;
 		}
 	}
 	if (!shown)
 		return next;
-	put_label(page, table, heading->label);
+
+	put_label(page, table, first->section);
 	for (unsigned int i = 0; i < columns->count; i++)
 		table_figure(table, "%s", measured ? "" : NOT_MEASURED);
-	for (const struct row *row = heading + 1; measured && row < next; row++)
+	for (const struct row *row = first; measured && row < next; row++)
 		if (row_is_shown(columns, row))
 			put_row(page, table, columns, row);
 	return next;
 }
 
-static char *phase_title(const struct page *page, const struct overview_phase *phase, size_t width)
+static char *span_title(const struct page *page, const struct span *phase, size_t width)
 {
-	g_autofree char *title =
-		show_phase_title(phase->phase, page->run, phase->pick->slices->len);
+	g_autofree char *title = phase_title(page->run, phase->phase, phase->pick->slices->len);
 
-	return show_fit(page, title, width);
+	return fit(page, title, width);
 }
 
 static void print_columns(struct page *page, const struct columns *columns, const GArray *rows)
 {
 	const struct row *row = (const void *)rows->data, *end = row + rows->len;
-	struct table *table = table_open(page->out, page->options->format);
+	struct table *table = document_table(&page->document, "phase");
 
-	table_indent(table, 2);
-	table_column(table, "phase");
 	for (unsigned int i = 0; i < columns->count; i++) {
 		g_autofree char *title =
-			phase_title(page, columns->phases[i],
-				    (CELL_WIDTH + 2) * PHASES_ACROSS / columns->count - 2);
+			span_title(page, columns->phases[i],
+				   (CELL_WIDTH + 2) * PHASES_ACROSS / columns->count - 2);
 
 		table_column(table, title);
 	}
 	table_text(table, "length");
 	for (unsigned int i = 0; i < columns->count; i++)
-		table_figure(table, "%s", format_ns(columns->phases[i]->seconds * NS_PER_S).text);
+		table_formatted(table, format_ns(columns->phases[i]->seconds * NS_PER_S));
 	while (row < end)
 		row = put_section(page, table, columns, row, end);
 	table_close(table);
@@ -207,9 +232,10 @@ void show_figures(struct page *page, const char *scope)
 
 		for (unsigned int i = 0; i < columns.count; i++) {
 			columns.phases[i] = phases->pdata[first + i];
-			columns.summaries[i] = overview_summary(columns.phases[i], scope);
+			columns.summaries[i] = span_summary(columns.phases[i], scope);
 		}
-		show_heading(page, "%s, %s%s", streq(scope, SCOPE_SYSTEM) ? "Whole system" : scope,
+		document_add(&page->document, BLOCK_HEADING, "%s, %s%s",
+			     streq(scope, SCOPE_SYSTEM) ? "Whole system" : scope,
 			     page->options->per_second ? "per second" : "totals by phase",
 			     first ? " (continued)" : "");
 		print_columns(page, &columns, rows);
@@ -217,35 +243,36 @@ void show_figures(struct page *page, const char *scope)
 }
 
 /* The phase is named on its first line only. */
-static void put_phase(const struct page *page, struct table *table,
-		      const struct overview_phase *phase, bool first)
+static void put_phase(const struct page *page, struct table *table, const struct span *phase,
+		      bool first)
 {
-	g_autofree char *title = phase_title(page, phase, PHASE_WIDTH);
+	g_autofree char *title = span_title(page, phase, PHASE_WIDTH);
 
 	table_text(table, first ? title : "");
 }
 
 void show_cgroups(struct page *page)
 {
+	const GPtrArray *figures = figures_in(LIST_SUFFERING);
 	struct table *table = NULL;
 
-	for_each(const struct overview_phase *, phase, page->overview->phases) {
-		for (unsigned int i = 0; i < phase->suffering->len; i++) {
-			const struct summary *summary = phase->suffering->pdata[i];
-
+	for_each(const struct span *, phase, page->overview->phases) {
+		for_each(const struct summary *, cgroup, phase->cgroups) {
 			if (!table) {
-				show_heading(page, "Cgroups that suffered most");
-				table = show_table(
-					page, "phase,cgroup,stalled,pressure,reclaimed,refaults");
+				document_add(&page->document, BLOCK_HEADING,
+					     "Cgroups that suffered most");
+				table = document_table(&page->document, "phase,cgroup");
+				for_each(const struct figure *, figure, figures)
+					table_column(table, figure->in[LIST_SUFFERING].label);
 			}
-			put_phase(page, table, phase, i == 0);
-			show_text(page, table, strchrnul(summary->scope, '/'), CGROUP_WIDTH);
-			for (const char *const *figure = show_cgroup_figures; *figure; figure++) {
-				const struct cell cell = show_row_cell(phase, summary, *figure,
-								       page->options->per_second);
+			put_phase(page, table, phase, cgroup == phase->cgroups->pdata[0]);
+			show_text(page, table, scope_cgroup_path(cgroup->scope), CGROUP_WIDTH);
+			for_each(const struct figure *, figure, figures) {
+				const struct measure measure =
+					show_measure(page, phase, cgroup, figure->name);
 
-				put_cell(page, table, &cell, "-");
-				page->has_dashes |= !cell.figure.measured;
+				put_measure(page, table, measure, "-");
+				page->has_dashes |= !measure.measured;
 			}
 		}
 	}
@@ -253,24 +280,28 @@ void show_cgroups(struct page *page)
 		table_close(table);
 }
 
-static void print_culprit(struct page *page, const struct culprit *culprit)
+static void print_labels(struct page *page, const struct figure *figure)
 {
 	struct table *table = NULL;
 
-	for_each(const struct overview_phase *, phase, page->overview->phases) {
-		g_autoptr(GPtrArray) top = overview_top_labels(phase, culprit->metric, TOP_COUNT);
+	for_each(const struct span *, phase, page->overview->phases) {
 		const double whole =
-			summary_metric(phase->summaries->pdata[0], culprit->metric).value;
+			summary_measure(phase->summaries->pdata[0], figure->name).value;
+		unsigned int listed = 0;
 
-		for_each(const struct total *, total, top) {
+		for_each_value(const struct total, total, phase->labels) {
+			if (!streq(total->series->metric->name, figure->name))
+				continue;
 			if (!table) {
-				show_heading(page, "%s", culprit->title);
-				table = show_table(page, "phase,name,total time,share");
+				document_add(&page->document, BLOCK_HEADING, "%s",
+					     figure->in[LIST_BY_LABEL].label);
+				table = document_table(&page->document,
+						       "phase,name,total time,share");
 			}
-			put_phase(page, table, phase, total == top->pdata[0]);
+			put_phase(page, table, phase, !listed++);
 			show_text(page, table, total->series->label, NAME_WIDTH);
-			table_figure(table, "%s", format_ns(total->value).text);
-			table_figure(table, "%s", format_share(100 * total->value / whole).text);
+			table_formatted(table, format_ns(total->value));
+			table_formatted(table, format_share(100 * total->value / whole));
 		}
 	}
 	if (table)
@@ -279,6 +310,8 @@ static void print_culprit(struct page *page, const struct culprit *culprit)
 
 void show_top_labels(struct page *page)
 {
-	for (const struct culprit *culprit = show_culprits; culprit->metric; culprit++)
-		print_culprit(page, culprit);
+	const GPtrArray *figures = figures_in(LIST_BY_LABEL);
+
+	for_each(const struct figure *, figure, figures)
+		print_labels(page, figure);
 }

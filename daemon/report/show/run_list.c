@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analyse/run/scores.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -31,23 +32,35 @@ static void put_full_row(struct table *table, const struct run *run, const char 
 	table_text(table, tags);
 }
 
-/* The run's main score: a throughput if it has one, and never its length. */
+/* Lower for a score that says more about a run: a throughput, and best a well-known one. */
+static int rank_of(const struct result *result)
+{
+	static const char *const well_known[] = { "tps", "nopm", "iops", NULL };
+
+	return 2 * !result->higher_is_better + !g_strv_contains(well_known, result->name);
+}
+
+/* The run's main score, which is never its length. */
 static int put_result(struct table *table, struct store *store, const struct run *run)
 {
-	scoped(query_end) struct query q = store_query(
-		store,
-		"SELECT name, avg(value), count(*) FROM results WHERE run_id = ? "
-		"AND name <> 'elapsed' GROUP BY name "
-		"ORDER BY max(higher_is_better) DESC, name NOT IN ('tps', 'nopm', 'iops'), name LIMIT 1",
-		"l", run->id);
-	g_autofree char *text = NULL;
+	scoped(pick_free) struct pick *whole = pick_whole_run(run);
+	g_autoptr(GPtrArray) scores = NULL;
+	const int result = scores_read(store, whole, SCORES_OF_PICK, &scores);
+	const struct score *chief = NULL;
 
-	if (query_next(&q))
-		text = g_strdup_printf("%s %s%s", query_text(&q, 0),
-				       format_number(query_double(&q, 1)).text,
-				       query_int(&q, 2) > 1 ? " (mean)" : "");
+	for_each(const struct score *, score, scores)
+		if (!streq(score->result.name, RESULT_ELAPSED) &&
+		    (!chief || ((rank_of(&score->result) - rank_of(&chief->result))
+					?: strcmp(score->result.name, chief->result.name)) < 0))
+			chief = score;
+
+	g_autofree char *text = chief ? g_strdup_printf("%s %s%s", chief->result.name,
+							format_number(chief->result.value).text,
+							chief->count > 1 ? " (mean)" : "")
+				      : NULL;
+
 	table_text(table, text);
-	return q.error;
+	return result;
 }
 
 static void put_short_row(struct table *table, const struct run *run, const char *tags)

@@ -1,32 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/show/page.h"
 
+enum {
+	PAGE_WIDTH = 80
+};
+
 static bool has_telemetry(const struct overview *overview)
 {
-	for_each(const struct overview_phase *, phase, overview->phases)
-		if (phase->has_totals || phase->lock_estimate_ns >= 0)
+	for_each(const struct span *, phase, overview->phases)
+		if (phase->has_telemetry)
 			return true;
 	return false;
 }
 
 static int print_page(struct page *page)
 {
-	TRY(show_oom_kills(page));
+	const bool measured = has_telemetry(page->overview);
+	g_autoptr(GPtrArray) findings = NULL;
+
+	TRY(findings_read(page->store, page->overview->pick, &findings));
+	show_oom_kills(page, findings);
 	show_run(page);
 	TRY(show_results(page));
-	if (!has_telemetry(page->overview)) {
-		show_heading(page, "Memory management");
-		show_line(page, "not measured: there are no samples here");
-		return show_notes(page);
+	if (!measured) {
+		document_add(&page->document, BLOCK_HEADING, "Memory management");
+		document_add(&page->document, BLOCK_ITEM,
+			     "not measured: there are no samples here");
+	} else {
+		for_each(const char *, scope, page->overview->scopes)
+			show_figures(page, scope);
 	}
-	for_each(const char *, scope, page->overview->scopes)
-		show_figures(page, scope);
-	if (!page->options->scope) {
+	if (measured && !page->options->scope) {
 		show_cgroups(page);
 		show_top_labels(page);
 		TRY(show_longest_stalls(page));
 	}
-	return show_notes(page);
+	show_notes(page, findings);
+	return 0;
 }
 
 static void print_rule(FILE *out, enum table_format format)
@@ -39,7 +49,8 @@ static void print_rule(FILE *out, enum table_format format)
 /* `data` is NULL for the formats that people read. */
 static int show_pick(struct page page, const struct pick *pick, struct table *data)
 {
-	const struct overview_options options = { page.options->scope, .pool_repeats = !data };
+	const struct overview_options options = { data ? PHASES_APART : PHASES_POOLED_IF_MANY,
+						  page.options->scope, .estimate_lock = true };
 	scoped(overview_free) struct overview *overview = NULL;
 
 	TRY(overview_new(page.store, pick, &options, &overview));
@@ -51,7 +62,10 @@ static int show_pick(struct page page, const struct pick *pick, struct table *da
 int show_print(FILE *out, struct store *store, const GPtrArray *picks,
 	       const struct show_options *options)
 {
-	const struct page blank = { out, store, options, .least_coverage = 1 };
+	const struct page blank = { { out, options->format, PAGE_WIDTH, HEADINGS_BARE },
+				    store,
+				    options,
+				    .least_coverage = 1 };
 	struct table *data = NULL;
 	int result = 0;
 

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdarg.h>
 
+#include "analyse/run/binned.h"
+#include "analyse/run/overview.h"
 #include "base/text.h"
-#include "report/curves.h"
-#include "report/digest.h"
 #include "store/runs.h"
 
 enum {
@@ -16,28 +16,6 @@ enum {
 	FIGURE_WIDTH = 9,
 	LEAST_PATH_WIDTH = 20,
 	LEVELS = 8,
-};
-
-static const struct {
-	const char *curve;
-	const char *label;
-	const char *column; /* in a pipe */
-	double divisor;	    /* to that column's unit */
-} gauges[] = {
-	{ "scanned", "pages scanned", "scan/s", 1 },  { "reclaimed", "reclaimed", "steal/s", 1 },
-	{ "stall", "stall time", "stall_ms/s", 1e6 }, { "lock", "lru_lock wait", "lock_ms/s", 1e6 },
-	{ "faults", "faults", "faults/s", 1 },	      { "major", "major faults", "majflt/s", 1 },
-	{ "swap_in", "swap in", "swpin/s", 1 },	      { "swap_out", "swap out", "swpout/s", 1 },
-	{ "psi", "PSI memory", "psi_some%", 1 },      { "free", "free memory", "free_MiB", 0x1p20 },
-};
-
-static const struct {
-	const char *heading;
-	unsigned int figure;
-} cgroup_columns[] = {
-	{ "stall", FIGURE_STALL_NS },	   { "lru_lock", DIGEST_LOCK_WAIT_NS },
-	{ "PSI", FIGURE_PSI_MEMORY_SOME }, { "refaults", FIGURE_REFAULTS },
-	{ "memory", FIGURE_MEMORY_USED },
 };
 
 /* The run that is being recorded, else the one that was last. NULL if there are none. */
@@ -78,42 +56,41 @@ static uint64_t before_end(const struct run *run, uint64_t ns)
 	return last_phase(run)->end_ns - MIN(ns, last_phase(run)->end_ns);
 }
 
-/* A new array with a trace for each gauge, of the samples that end after from_ns. */
+/* A new array with a series for each gauge, of the samples that end after from_ns. */
 static int read_gauges(struct store *store, const struct run *run, uint64_t from_ns,
-		       GPtrArray **traces)
+		       GPtrArray **series)
 {
 	scoped(pick_free) struct pick *pick = pick_after(run, from_ns);
-	g_autoptr(GArray) totals = NULL;
 
-	*traces = traces_new();
-	TRY(trace_totals(store, pick, &totals));
-	for (size_t i = 0; i < G_N_ELEMENTS(gauges); i++)
-		g_ptr_array_add(*traces,
-				curve_trace(curve_find(gauges[i].curve), totals) ?: trace_new());
-	return traces_read(store, pick, NULL, *traces);
+	return binned_read_figures(store, pick, figures_in(LIST_TOP), 0, series);
 }
 
 /* The same for at least `count` samples. The interval may be 10 ms or an hour. */
 static int read_latest(struct store *store, const struct run *run, unsigned int count,
-		       GPtrArray **traces)
+		       GPtrArray **series)
 {
 	for (uint64_t window_ns = NS_PER_S;;) {
 		const uint64_t from_ns = before_end(run, window_ns);
 
-		TRY(read_gauges(store, run, from_ns, traces));
+		TRY(read_gauges(store, run, from_ns, series));
 
-		const unsigned int found = traces_longest(*traces)->bins->len;
+		const unsigned int found = binned_longest(*series)->bins->len;
 
 		if (!from_ns || found >= count)
 			return 0;
 		window_ns *= count / MAX(found, 1) + 1;
-		g_clear_pointer(traces, g_ptr_array_unref);
+		g_clear_pointer(series, g_ptr_array_unref);
 	}
 }
 
-static double value_in(const struct trace *trace, const struct bin *sample)
+static const struct figure *gauge_at(unsigned int index)
 {
-	return trace_mean_at(trace, (sample->start_s + sample->end_s) / 2);
+	return figures_in(LIST_TOP)->pdata[index];
+}
+
+static double value_in(const struct binned *binned, const struct bin *sample)
+{
+	return binned_mean_at(binned, (sample->start_s + sample->end_s) / 2);
 }
 
 struct canvas {
@@ -138,11 +115,8 @@ static char *fit(const char *text, size_t width, bool keep_end)
 
 G_GNUC_PRINTF(2, 3) static void add_line(const struct canvas *canvas, const char *format, ...)
 {
-	va_list args;
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 
-	va_start(args, format);
-	g_autofree char *text = g_strdup_vprintf(format, args);
-	va_end(args);
 	if (canvas->lines->len < canvas->screen->rows)
 		g_ptr_array_add(canvas->lines, fit(text, canvas->screen->columns, false));
 }
@@ -159,21 +133,16 @@ static void draw_heading(const struct canvas *canvas, const struct run *run)
 		 format_ns((double)(phase->end_ns - phase->start_ns)).text, format_time(at).text);
 }
 
-static struct formatted format_gauge(size_t gauge, double value)
+static struct formatted format_gauge(const struct figure *gauge, double value)
 {
-	const char *unit = curve_find(gauges[gauge].curve)->unit;
-	struct formatted out;
+	const char *unit = figure_chart(gauge).unit;
 
-	if (isnan(value) || value == 0)
-		return format_count(value);
-	if (streq(unit, "bytes"))
-		return format_bytes(value);
 	if (streq(unit, "%"))
-		snprintf(out.text, sizeof(out.text), "%.1f%%", value);
-	else
-		snprintf(out.text, sizeof(out.text), "%.40s/s",
-			 (streq(unit, "ns/s") ? format_ns : format_count)(value).text);
-	return out;
+		return format_share(value);
+	if (figure_column_divisor(gauge) > 1)
+		return format_in_unit(value, unit);
+	/* The label says what is counted. */
+	return format_in_unit(value, strchr(unit, '/'));
 }
 
 /* Only zero gets the lowest level, so the least activity shows. */
@@ -194,24 +163,24 @@ static unsigned int spark_width(const struct top_screen *screen)
 	return screen->columns > others ? screen->columns - others : 1;
 }
 
-static void draw_gauge(const struct canvas *canvas, size_t gauge, const struct trace *trace,
-		       const struct bin *samples, unsigned int count)
+static void draw_gauge(const struct canvas *canvas, const struct figure *gauge,
+		       const struct binned *binned, const struct bin *samples, unsigned int count)
 {
 	g_autoptr(GString) sparks = g_string_new(NULL);
 	double peak = NAN;
 
 	for (unsigned int i = 0; i < count; i++)
-		peak = fmax(peak, value_in(trace, &samples[i]));
+		peak = fmax(peak, value_in(binned, &samples[i]));
 	if (isnan(peak)) {
-		add_line(canvas, "%-*s%*s not measured", LABEL_WIDTH, gauges[gauge].label,
+		add_line(canvas, "%-*s%*s not measured", LABEL_WIDTH, gauge->in[LIST_TOP].label,
 			 VALUE_WIDTH, "-");
 		return;
 	}
 	for (unsigned int i = 0; i < count; i++)
 		g_string_append(sparks,
-				spark(value_in(trace, &samples[i]), peak, canvas->screen->utf8));
-	add_line(canvas, "%-*s%*s %*s%s %*s", LABEL_WIDTH, gauges[gauge].label, VALUE_WIDTH,
-		 format_gauge(gauge, value_in(trace, &samples[count - 1])).text,
+				spark(value_in(binned, &samples[i]), peak, canvas->screen->utf8));
+	add_line(canvas, "%-*s%*s %*s%s %*s", LABEL_WIDTH, gauge->in[LIST_TOP].label, VALUE_WIDTH,
+		 format_gauge(gauge, value_in(binned, &samples[count - 1])).text,
 		 (int)(spark_width(canvas->screen) - count), "", sparks->str, VALUE_WIDTH,
 		 format_gauge(gauge, peak).text);
 }
@@ -219,11 +188,11 @@ static void draw_gauge(const struct canvas *canvas, size_t gauge, const struct t
 static int draw_gauges(const struct canvas *canvas, struct store *store, const struct run *run)
 {
 	const unsigned int width = spark_width(canvas->screen);
-	g_autoptr(GPtrArray) traces = NULL;
+	g_autoptr(GPtrArray) series = NULL;
 
-	TRY(read_latest(store, run, width, &traces));
+	TRY(read_latest(store, run, width, &series));
 
-	const GArray *bins = traces_longest(traces)->bins;
+	const GArray *bins = binned_longest(series)->bins;
 	const unsigned int count = MIN(bins->len, width);
 
 	add_line(canvas, "%s", "");
@@ -237,26 +206,31 @@ static int draw_gauges(const struct canvas *canvas, struct store *store, const s
 
 	add_line(canvas, "%*s last %-*s %*s", LABEL_WIDTH + VALUE_WIDTH, "now",
 		 (int)MAX(width, 5) - 5, format_ns(span_s * NS_PER_S).text, VALUE_WIDTH, "peak");
-	for (size_t i = 0; i < G_N_ELEMENTS(gauges); i++)
-		draw_gauge(canvas, i, traces->pdata[i], samples, count);
+	for (unsigned int i = 0; i < figures_in(LIST_TOP)->len; i++)
+		draw_gauge(canvas, gauge_at(i), series->pdata[i], samples, count);
 	return 0;
 }
 
 /* The heading if there is no cgroup. Columns that don't fit are left out. */
-static void draw_cgroup(const struct canvas *canvas, const char *name, const struct digest *cgroup)
+static void draw_cgroup(const struct canvas *canvas, const char *name, const struct summary *cgroup)
 {
+	const GPtrArray *figures = figures_in(LIST_TOP_CGROUPS);
 	const unsigned int width = canvas->screen->columns;
 	const size_t room = (MAX(width, LEAST_PATH_WIDTH) - LEAST_PATH_WIDTH) / (FIGURE_WIDTH + 1);
-	const size_t count = MIN(room, G_N_ELEMENTS(cgroup_columns));
+	const size_t count = MIN(room, figures->len);
 	const size_t path_width = width - count * (FIGURE_WIDTH + 1);
 	g_autofree char *path = fit(name, path_width, cgroup);
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	g_string_printf(line, "%s%*s", path, (int)(path_width - text_width(path)), "");
-	for (size_t i = 0; i < count; i++)
-		g_string_append_printf(line, " %*s", FIGURE_WIDTH,
-				       cgroup ? digest_format(cgroup, cgroup_columns[i].figure).text
-					      : cgroup_columns[i].heading);
+	for (size_t i = 0; i < count; i++) {
+		const struct figure *figure = figures->pdata[i];
+
+		g_string_append_printf(
+			line, " %*s", FIGURE_WIDTH,
+			cgroup ? format_measure(&cgroup->measures[figure->index]).text
+			       : figure->in[LIST_TOP_CGROUPS].label);
+	}
 	add_line(canvas, "%s", line->str);
 }
 
@@ -264,21 +238,23 @@ static int draw_cgroups(const struct canvas *canvas, struct store *store, const 
 {
 	scoped(pick_free) struct pick *pick =
 		pick_after(run, before_end(run, CGROUP_SECONDS * NS_PER_S));
-	g_autoptr(GPtrArray) cgroups = NULL;
-	struct digest system;
+	const struct overview_options options = { PHASES_NONE,
+						  .most_cgroups = canvas->screen->rows };
+	scoped(overview_free) struct overview *overview = NULL;
 
-	TRY(digest_scopes(store, pick, &system, &cgroups));
-	if (!cgroups->len)
+	TRY(overview_new(store, pick, &options, &overview));
+	if (!overview->whole->cgroups->len)
 		return 0;
 
 	/* The window takes whole samples, so it is longer than asked where they are long. */
-	const double seconds = fmax(system.figures[FIGURE_FAULTS].seconds, pick_seconds(pick));
+	const double seconds =
+		fmax(measure_named(overview->totals->system, "faults").seconds, pick_seconds(pick));
 	g_autofree char *heading = g_strdup_printf("cgroups, last %.0f s", seconds);
 
 	add_line(canvas, "%s", "");
 	draw_cgroup(canvas, heading, NULL);
-	for (unsigned int i = 0; i < MIN(cgroups->len, canvas->screen->rows); i++)
-		draw_cgroup(canvas, ((struct digest *)cgroups->pdata[i])->name, cgroups->pdata[i]);
+	for_each(const struct summary *, cgroup, overview->whole->cgroups)
+		draw_cgroup(canvas, scope_cgroup_path(cgroup->scope), cgroup);
 	return 0;
 }
 
@@ -302,7 +278,7 @@ int top_draw(struct store *store, const struct top_screen *screen, GPtrArray **l
 	return draw_cgroups(&canvas, store, run);
 }
 
-static void print_line(FILE *out, const struct run *run, const GPtrArray *traces,
+static void print_line(FILE *out, const struct run *run, const GPtrArray *series,
 		       const struct bin *sample)
 {
 	const struct phase *phase = run->phases->pdata[0];
@@ -314,21 +290,23 @@ static void print_line(FILE *out, const struct run *run, const GPtrArray *traces
 	g_autofree char *name = text_printable(phase->name);
 
 	fprintf(out, "%s %5" PRId64, format_time(run->started + sample->end_s).text, run->id);
-	for (size_t i = 0; i < G_N_ELEMENTS(gauges); i++)
-		fprintf(out, " %*s", (int)strlen(gauges[i].column),
-			format_number(value_in(traces->pdata[i], sample) / gauges[i].divisor).text);
+	for (unsigned int i = 0; i < figures_in(LIST_TOP)->len; i++)
+		fprintf(out, " %*s", (int)strlen(gauge_at(i)->in[LIST_TOP].key),
+			format_number(value_in(series->pdata[i], sample) /
+				      figure_column_divisor(gauge_at(i)))
+				.text);
 	fprintf(out, " %s\n", name);
 }
 
 static int print_run(FILE *out, struct store *store, const struct run *run,
 		     struct top_cursor *cursor, unsigned int most)
 {
-	g_autoptr(GPtrArray) traces = NULL;
+	g_autoptr(GPtrArray) series = NULL;
 
-	TRY(read_gauges(store, run, run->id == cursor->run_id ? cursor->at_ns : 0, &traces));
-	for_each_value(const struct bin, sample, traces_longest(traces)->bins)
+	TRY(read_gauges(store, run, run->id == cursor->run_id ? cursor->at_ns : 0, &series));
+	for_each_value(const struct bin, sample, binned_longest(series)->bins)
 		if (cursor->printed < most) {
-			print_line(out, run, traces, sample);
+			print_line(out, run, series, sample);
 			cursor->printed++;
 		}
 	cursor->run_id = run->id;
@@ -349,8 +327,8 @@ int top_print_lines(FILE *out, struct store *store, struct top_cursor *cursor, u
 		cursor->run_id = current->id;
 		cursor->at_ns = before_end(current, 1);
 		fprintf(out, "%-10s %-8s %5s", "date", "utc", "run");
-		for (size_t i = 0; i < G_N_ELEMENTS(gauges); i++)
-			fprintf(out, " %s", gauges[i].column);
+		for (unsigned int i = 0; i < figures_in(LIST_TOP)->len; i++)
+			fprintf(out, " %s", gauge_at(i)->in[LIST_TOP].key);
 		fputs(" phase\n", out);
 	}
 	TRY(store_runs(store, &runs));

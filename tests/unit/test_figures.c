@@ -3,10 +3,12 @@
 
 #include <math.h>
 
+#include "analyse/metrics.h"
+#include "analyse/recipe.h"
 #include "analyse/run/histogram.h"
 #include "analyse/run/lock_estimate.h"
 #include "analyse/run/measure.h"
-#include "collect/source.h"
+#include "analyse/run/ranking.h"
 
 #define SECONDS 10
 
@@ -56,11 +58,12 @@ static void add_bucket(const char *name, uint64_t low_ns, uint64_t high_ns, doub
 		   (struct series){ NULL, SCOPE_SYSTEM, NO_NODE, "", low_ns, high_ns }, count);
 }
 
-static struct figure figure_in(const char *scope, enum figure_id id)
+static struct measure figure_in(const char *scope, const char *name)
 {
-	scoped(summary_free) struct summary *summary = summary_new(totals, scope);
+	scoped(totals_free) struct totals *indexed = totals_new(g_array_copy(totals));
 
-	return summary->figures[id];
+	assert_non_null(figure_find(name));
+	return measure_named(g_hash_table_lookup(indexed->by_scope, scope), name);
 }
 
 #define assert_figure(id, expected) assert_near(figure_in(SCOPE_SYSTEM, id).value, expected, 1e-9)
@@ -78,10 +81,10 @@ static void reclaim_is_added_up_by_whole_names(void **state G_GNUC_UNUSED)
 	add("vmstat.pgscan_direct_throttle", 7);
 	add_series((struct metric){ "vmstat.pgscan_anon", METRIC_COUNTER },
 		   (struct series){ NULL, SCOPE_SYSTEM, 0, "" }, 33);
-	assert_figure(FIGURE_RECLAIMED, 100);
-	assert_figure(FIGURE_SCANNED, 200);
-	assert_figure(FIGURE_EFFICIENCY, 50);
-	assert_figure(FIGURE_SCANNED_LIMIT, 0);
+	assert_figure("pages.reclaimed", 100);
+	assert_figure("pages.scanned", 200);
+	assert_figure("reclaim.efficiency", 50);
+	assert_figure("pages.scanned.limit", 0);
 }
 
 static void reclaim_at_cgroup_limits_is_included(void **state G_GNUC_UNUSED)
@@ -91,8 +94,8 @@ static void reclaim_at_cgroup_limits_is_included(void **state G_GNUC_UNUSED)
 	add("vmstat.pgscan_khugepaged", 5);
 	add("vmstat.pgscan_anon", 0);
 	add("vmstat.pgscan_file", 915);
-	assert_figure(FIGURE_SCANNED, 915);
-	assert_figure(FIGURE_SCANNED_LIMIT, 900);
+	assert_figure("pages.scanned", 915);
+	assert_figure("pages.scanned.limit", 900);
 }
 
 static void old_kernels_count_by_zone(void **state G_GNUC_UNUSED)
@@ -103,19 +106,19 @@ static void old_kernels_count_by_zone(void **state G_GNUC_UNUSED)
 	add("vmstat.pgscan_direct_movable", 4000);
 	add("vmstat.pgscan_direct_throttle", 50000);
 	add("vmstat.workingset_refault", 6);
-	assert_figure(FIGURE_SCANNED, 4321);
-	assert_figure(FIGURE_SCANNED_DIRECT, 4300);
-	assert_figure(FIGURE_REFAULTS, 6);
-	assert_false(figure_in(SCOPE_SYSTEM, FIGURE_SCANNED_LIMIT).measured);
+	assert_figure("pages.scanned", 4321);
+	assert_figure("pages.scanned.direct", 4300);
+	assert_figure("pages.refaulted", 6);
+	assert_false(figure_in(SCOPE_SYSTEM, "pages.scanned.limit").measured);
 }
 
 static void nothing_measured_gives_no_zero(void **state G_GNUC_UNUSED)
 {
 	add("vmstat.pgscan_anon", 5);
 	add("vmstat.pgfault", NAN);
-	for (enum figure_id id = 0; id < FIGURES; id++) {
-		assert_false(figure_in(SCOPE_SYSTEM, id).measured);
-		assert_true(isnan(figure_in(SCOPE_SYSTEM, id).value));
+	for (const struct figure *figure = figure_rows; figure->name; figure++) {
+		assert_false(figure_in(SCOPE_SYSTEM, figure->name).measured);
+		assert_true(isnan(figure_in(SCOPE_SYSTEM, figure->name).value));
 	}
 }
 
@@ -123,8 +126,8 @@ static void a_share_of_nothing_is_measured_but_has_no_value(void **state G_GNUC_
 {
 	add_in("cgroup:/a", "memcg.pgscan", "pages", 0);
 	add_in("cgroup:/a", "memcg.pgsteal", "pages", 0);
-	assert_true(figure_in("cgroup:/a", FIGURE_EFFICIENCY).measured);
-	assert_true(isnan(figure_in("cgroup:/a", FIGURE_EFFICIENCY).value));
+	assert_true(figure_in("cgroup:/a", "reclaim.efficiency").measured);
+	assert_true(isnan(figure_in("cgroup:/a", "reclaim.efficiency").value));
 }
 
 static void a_cgroup_without_events_has_zero_where_the_probe_worked(void **state G_GNUC_UNUSED)
@@ -134,11 +137,12 @@ static void a_cgroup_without_events_has_zero_where_the_probe_worked(void **state
 	add("vmstat.pswpin", 9);
 	add_in("cgroup:/calm", "memcg.pgfault", "events", 1);
 	add_in("cgroup:/late", "reclaim.memcg.ns", "ns", 50)->seconds = 1;
-	assert_near(figure_in("cgroup:/calm", FIGURE_STALL_NS).value, 0, 0);
-	assert_near(figure_in("cgroup:/late", FIGURE_STALL_NS).value, 50, 0);
-	assert_near(figure_in("cgroup:/late", FIGURE_STALL_NS).seconds, SECONDS, 0);
-	assert_false(figure_in("cgroup:/calm", FIGURE_SWAP_IN).measured);
-	assert_false(figure_in("cgroup:/unheard-of", FIGURE_STALL_NS).measured);
+	assert_near(figure_in("cgroup:/calm", "stall.ns").value, 0, 0);
+	assert_near(figure_in("cgroup:/late", "stall.ns").value, 50, 0);
+	assert_near(figure_in("cgroup:/late", "stall.ns").seconds, SECONDS, 0);
+	assert_false(figure_in("cgroup:/calm", "pages.swapped_in").measured);
+	add("reclaim.kswapd.ns", 300);
+	assert_false(figure_in("cgroup:/calm", "reclaim.kswapd.ns").measured);
 }
 
 static void memory_pressure_and_cpu_are_in_common_units(void **state G_GNUC_UNUSED)
@@ -152,10 +156,10 @@ static void memory_pressure_and_cpu_are_in_common_units(void **state G_GNUC_UNUS
 	add("cpu.system", 15);
 	add("cpu.softirq", 5);
 	add("cpu.idle", 150);
-	assert_figure(FIGURE_MEMORY_FILE, 80 * 1024);
-	assert_figure(FIGURE_PSI_MEMORY_SOME, 25);
-	assert_figure(FIGURE_CPU_USER, 15);
-	assert_figure(FIGURE_CPU_SYSTEM, 10);
+	assert_figure("memory.file", 80 * 1024);
+	assert_figure("pressure.memory.some", 25);
+	assert_figure("cpu.user_share", 15);
+	assert_figure("cpu.system_share", 10);
 }
 
 static void percentiles_come_from_merged_buckets_and_carry_the_coverage(void **state G_GNUC_UNUSED)
@@ -165,9 +169,9 @@ static void percentiles_come_from_merged_buckets_and_carry_the_coverage(void **s
 	add_bucket("fault.all", 2000, 4000, 0);
 	add_bucket("fault.all", 1000, 2000, 68);
 	add("fault.all.ns", 1e5)->coverage = 0.25;
-	assert_figure(FIGURE_FAULT_P50, 1000 + 1000 * 50.0 / 98);
-	assert_figure(FIGURE_FAULT_P99, 6000);
-	assert_near(figure_in(SCOPE_SYSTEM, FIGURE_FAULT_P99).coverage, 0.25, 0);
+	assert_figure("fault.all.p50_ns", 1000 + 1000 * 50.0 / 98);
+	assert_figure("fault.all.p99_ns", 6000);
+	assert_near(figure_in(SCOPE_SYSTEM, "fault.all.p99_ns").coverage, 0.25, 0);
 }
 
 static void an_open_ended_bucket_gives_its_start(void **state G_GNUC_UNUSED)
@@ -176,16 +180,78 @@ static void an_open_ended_bucket_gives_its_start(void **state G_GNUC_UNUSED)
 
 	assert_true(isnan(histogram_percentile_ns(histogram, 0.5)));
 	add_bucket("lru_lock", 1000, INT64_MAX, 3);
-	histogram_add_totals(histogram, totals, "lru_lock", SCOPE_SYSTEM);
+	histogram_add(histogram, &g_array_index(totals, struct total, 0));
 	assert_near(histogram_percentile_ns(histogram, 0.99), 1000, 0);
 }
 
 static void no_figure_has_the_name_of_a_metric(void **state G_GNUC_UNUSED)
 {
-	for (const struct source *const *source = sources; *source; source++)
-		for (const struct metric *metric = (*source)->metrics; metric->name; metric++)
-			for (enum figure_id id = 0; id < FIGURES; id++)
-				assert_string_not_equal(figure_info(id)->name, metric->name);
+	for (const struct figure *figure = figure_rows; figure->name; figure++) {
+		assert_int_equal(figure_find(figure->name)->index, figure - figure_rows);
+		if (figure->recipe)
+			assert_null(metric_declaration(figure->name));
+	}
+}
+
+/* procps is an import's. */
+static bool is_known(const char *name)
+{
+	return metric_declaration(name) || (figure_find(name) && figure_find(name)->recipe) ||
+	       g_regex_match_simple("^procps\\.|^lru_lock.estimate_ns$", name, 0, 0);
+}
+
+static void every_recipe_names_what_exists(void **state G_GNUC_UNUSED)
+{
+	const GPtrArray *figures = figures_all();
+
+	for_each(const struct figure *, figure, figures) {
+		const char *over = figure->parsed->over;
+
+		assert_true(!over || streq(over, RECIPE_OVER_TIME) || is_known(over));
+		for_each_value(const struct recipe_sum, sum, figure->parsed->sums)
+			for_each_value(const struct recipe_term, term, sum->terms)
+				assert_string_equal(is_known(term->name) ? "" : term->name, "");
+	}
+}
+
+static void the_stall_chart_has_a_line_for_each_part_of_stall_time(void **state G_GNUC_UNUSED)
+{
+	const struct recipe_sum *sum = (void *)figure_find("stall.ns")->parsed->sums->data;
+
+	assert_int_equal(sum->terms->len, 3);
+	for_each_value(const struct recipe_term, term, sum->terms)
+		assert_string_equal(figure_find(term->name)->in[LIST_CHART].key ?: "none",
+				    "stalls");
+}
+
+static void add_cgroup(const char *scope, double stall_ns, double lock_ns, double refaults)
+{
+	add_in(scope, "reclaim.direct.ns", "ns", 0);
+	add_in(scope, "reclaim.memcg.ns", "ns", stall_ns);
+	add_in(scope, "lru_lock.wait_ns", "ns", lock_ns);
+	add_in(scope, "memcg.workingset_refault", "pages", refaults);
+}
+
+static void a_trifling_wait_does_not_outrank_many_refaults(void **state G_GNUC_UNUSED)
+{
+	static const char *const order[] = { "cgroup:/stalled", "cgroup:/refaults", "cgroup:/brief",
+					     "cgroup:/lock", "cgroup:/calm" };
+	unsigned int suffering;
+
+	add_cgroup("cgroup:/calm", 0, 0, 0);
+	add_cgroup("cgroup:/lock", 0, 7000, 0);
+	add_cgroup("cgroup:/brief", 7000, 0, 2000);
+	add_cgroup("cgroup:/refaults", 0, 0, 10000);
+	add_cgroup("cgroup:/stalled", 2e9, 0, 0);
+	add_cgroup(SCOPE_WORKLOAD, 9e9, 0, 0);
+
+	scoped(totals_free) struct totals *indexed = totals_new(g_array_copy(totals));
+	g_autoptr(GPtrArray) ranking = ranking_of_cgroups(indexed, &suffering);
+
+	assert_int_equal(ranking->len, G_N_ELEMENTS(order));
+	assert_int_equal(suffering, 3);
+	for (unsigned int i = 0; i < ranking->len; i++)
+		assert_string_equal(((struct scope_totals *)ranking->pdata[i])->scope, order[i]);
 }
 
 static void add_stack(struct profile *profile, const char *folded, double cpu_ns)
@@ -235,6 +301,9 @@ int main(void)
 		TEST(percentiles_come_from_merged_buckets_and_carry_the_coverage),
 		TEST(an_open_ended_bucket_gives_its_start),
 		TEST(no_figure_has_the_name_of_a_metric),
+		TEST(every_recipe_names_what_exists),
+		TEST(the_stall_chart_has_a_line_for_each_part_of_stall_time),
+		TEST(a_trifling_wait_does_not_outrank_many_refaults),
 		TEST(the_lock_estimate_counts_only_lru_lock),
 	};
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analyse/recipe.h"
 #include "analyse/run/binned.h"
 #include "store/runs.h"
 #include "store/sampler.h"
@@ -44,13 +45,23 @@ static void record(struct store *store, const struct step *steps)
 	assert_ok(store_commit(store));
 }
 
+/* Recipes are never freed, so the leak checker must be able to reach them. */
+static const struct recipe *recipe_of(const char *text)
+{
+	static GPtrArray *kept;
+
+	kept = kept ?: g_ptr_array_new();
+	g_ptr_array_add(kept, (void *)recipe_parse(text));
+	return kept->pdata[kept->len - 1];
+}
+
 /* Each bin as "END:MIN/MEAN/MAX ". */
 static void assert_bins(const struct step *steps, double bin_s, const char *expected)
 {
 	scoped(store_free) struct store *store = scratch_store();
-	g_autoptr(GPtrArray) traces = traces_new();
+	g_autoptr(GPtrArray) all_binned = binned_array_new();
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_autoptr(GArray) totals = NULL;
+	scoped(totals_free) struct totals *totals = NULL;
 	const GPtrArray *runs;
 
 	record(store, steps);
@@ -58,15 +69,17 @@ static void assert_bins(const struct step *steps, double bin_s, const char *expe
 
 	scoped(pick_free) struct pick *pick = pick_whole_run(runs->pdata[0]);
 
-	assert_ok(trace_totals(store, pick, &totals));
-	assert_null(trace_of_sum(totals, "test.count test.absent", 1));
+	assert_ok(binned_totals(store, pick, &totals));
+	assert_null(binned_of_figure(
+		&(struct figure){ .parsed = recipe_of("test.count test.absent") }, totals->system));
 
-	struct trace *trace = trace_of_sum(totals, "test.count ?test.absent", 1);
+	struct binned *binned = binned_of_figure(
+		&(struct figure){ .parsed = recipe_of("test.count ?test.absent") }, totals->system);
 
-	g_ptr_array_add(traces, trace);
-	trace->bin_s = bin_s;
-	assert_ok(traces_read(store, pick, NULL, traces));
-	for_each_value(const struct bin, bin, trace->bins)
+	g_ptr_array_add(all_binned, binned);
+	binned->bin_s = bin_s;
+	assert_ok(binned_read(store, pick, NULL, all_binned));
+	for_each_value(const struct bin, bin, binned->bins)
 		g_string_append_printf(text, isnan(bin->mean) ? "%g:none " : "%g:%g/%g/%g ",
 				       bin->end_s, bin->min, bin->mean, bin->max);
 	assert_string_equal(g_strchomp(text->str), expected);

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Every figure that a command shows: how it is worked out, and where it appears. */
+#include "analyse/figures.h"
+
+enum {
+	RECLAIM,
+	STALLS,
+	LOCK,
+	MGLRU,
+	FAULTS,
+	MEMORY,
+	CPU
+};
+
+const char *const figure_sections[] = {
+	"Reclaim",     "Stalls",       "lru_lock",	"MGLRU",
+	"Page faults", "Memory, mean", "CPU and disks", NULL,
+};
+
+/* clang-format off */
+#define AMOUNT(name, unit, what) name, FIGURE_AMOUNT, unit, what
+#define LEVEL(name, unit, what) name, FIGURE_LEVEL, unit, what
+#define SHARE(name, what) name, FIGURE_SHARE, "%", what
+
+/* A label of `show` has at most 22 columns, which leaves room for four phases. */
+#define SHOW(in_section, place, label) .section = (in_section), .in[LIST_SHOW] = { place, label }
+#define ALWAYS .always = true
+#define COMPARED .compared = true
+#define SUFFERING(...) .in[LIST_SUFFERING] = { __VA_ARGS__ }
+#define BY_LABEL(...) .in[LIST_BY_LABEL] = { __VA_ARGS__ }
+#define COLUMN(...) .in[LIST_COLUMNS] = { __VA_ARGS__ }
+#define CHART(id, place, label) .in[LIST_CHART] = { place, label, id }
+#define OVERLAY(...) .in[LIST_OVERLAY] = { __VA_ARGS__ }
+#define HEAT(...) .in[LIST_HEAT] = { __VA_ARGS__ }
+#define MAIL(...) .in[LIST_MAIL] = { __VA_ARGS__ }
+#define TOP(...) .in[LIST_TOP] = { __VA_ARGS__ }
+#define TOP_CGROUPS(...) .in[LIST_TOP_CGROUPS] = { __VA_ARGS__ }
+
+#define TIME(section) SHOW(section, 1, "    time")
+/* Two rows; the further arguments go to the second. */
+#define PERCENTILES(section, family, time, what, ...)                                              \
+	{ family ".p50_ns", FIGURE_LATENCY, "ns", "Median of " what ".", "p50 " family time,       \
+	  SHOW(section, 1, "    median") },                                                        \
+	{ family ".p99_ns", FIGURE_LATENCY, "ns", "99th percentile of " what ".",                  \
+	  "p99 " family time, SHOW(section, 1, "    99th percentile"), __VA_ARGS__ }
+
+/* A counter that is kept for each zone; which zones there are depends on the machine. */
+#define ZONES(key)                                                                                 \
+	"vmstat." key "_normal ?vmstat." key "_dma ?vmstat." key "_dma32 ?vmstat." key             \
+	"_high ?vmstat." key "_movable"
+#define BY_ALL(key)                                                                                \
+	"vmstat." key "_anon vmstat." key "_file | memcg." key " | vmstat." key "_kswapd vmstat."  \
+	key "_direct | " ZONES(key "_kswapd") " " ZONES(key "_direct")
+#define BY_ONE(key) "vmstat." key " | memcg." key " | " ZONES(key)
+/* The counters by type of page include reclaim at cgroup limits, and those by reclaimer don't. */
+#define AT_LIMITS(key, probed)                                                                     \
+	"vmstat." key "_anon vmstat." key "_file -vmstat." key "_kswapd -vmstat." key              \
+	"_direct ?-vmstat." key "_khugepaged ?-vmstat." key "_proactive | cgroups: "               \
+	probed ".anon " probed ".file"
+#define EITHER(key) "vmstat." key " | memcg." key
+
+const struct figure figure_rows[] = {
+	{ AMOUNT("pages.scanned", "pages", "Pages scanned in all; with reclaim at cgroup limits from Linux 5.8."),
+	  BY_ALL("pgscan"), SHOW(RECLAIM, 1, "  pages scanned"), ALWAYS, COMPARED,
+	  COLUMN(6, "Scanned"), CHART("reclaim", 1, "scanned"), OVERLAY(4, "Pages scanned", "scanned"),
+	  MAIL(4, "scan"), TOP(1, "pages scanned", "scan/s") },
+	{ AMOUNT("pages.scanned.kswapd", "pages", "Pages scanned by kswapd."),
+	  BY_ONE("pgscan_kswapd"), SHOW(RECLAIM, 1, "    by kswapd") },
+	{ AMOUNT("pages.scanned.direct", "pages", "Pages scanned by direct reclaim; in a cgroup, at limits too."),
+	  BY_ONE("pgscan_direct"), SHOW(RECLAIM, 1, "    directly") },
+	{ AMOUNT("pages.scanned.limit", "pages", "Pages scanned at cgroup limits or by memory.reclaim."),
+	  AT_LIMITS("pgscan", "reclaim.scanned"), SHOW(RECLAIM, 1, "    at cgroup limits") },
+	{ AMOUNT("pages.reclaimed", "pages", "Pages reclaimed in all; with reclaim at cgroup limits from Linux 5.8."),
+	  BY_ALL("pgsteal"), SHOW(RECLAIM, 1, "  pages reclaimed"), ALWAYS, COMPARED,
+	  SUFFERING(3, "reclaimed"), COLUMN(7, "Reclaimed"), CHART("reclaim", 2, "reclaimed"),
+	  OVERLAY(5, "Pages reclaimed", "reclaimed"), MAIL(5, "steal"), TOP(2, "reclaimed", "steal/s") },
+	{ AMOUNT("pages.reclaimed.kswapd", "pages", "Pages reclaimed by kswapd."), BY_ONE("pgsteal_kswapd") },
+	{ AMOUNT("pages.reclaimed.direct", "pages", "Pages reclaimed by direct reclaim; in a cgroup, at limits too."),
+	  BY_ONE("pgsteal_direct") },
+	{ AMOUNT("pages.reclaimed.limit", "pages", "Pages reclaimed at cgroup limits or by memory.reclaim."),
+	  AT_LIMITS("pgsteal", "reclaim.reclaimed") },
+	{ SHARE("reclaim.efficiency", "Pages reclaimed for each 100 scanned."),
+	  "pages.reclaimed / pages.scanned", SHOW(RECLAIM, 1, "    efficiency"), COMPARED },
+	{ AMOUNT("pages.refaulted", "pages", "Pages needed again after they were evicted."),
+	  "vmstat.workingset_refault_anon vmstat.workingset_refault_file | "
+	  "memcg.workingset_refault_anon memcg.workingset_refault_file | " EITHER("workingset_refault"),
+	  SHOW(RECLAIM, 1, "  refaults"), ALWAYS, COMPARED, SUFFERING(4, "refaults"), COLUMN(8, "Refaults"),
+	  CHART("all_refaults", 1, "all"), OVERLAY(11, "Refaults", "refaults"), MAIL(8, "refault"),
+	  TOP_CGROUPS(4, "refaults") },
+	{ AMOUNT("pages.refaulted.anon", "pages", "Anonymous pages that refaulted."),
+	  EITHER("workingset_refault_anon"), SHOW(RECLAIM, 1, "    anonymous"), CHART("refaults", 1, "anonymous") },
+	{ AMOUNT("pages.refaulted.file", "pages", "File pages that refaulted."),
+	  EITHER("workingset_refault_file"), CHART("refaults", 2, "file") },
+	{ SHARE("reclaim.refault_share", "Refaults for each 100 pages reclaimed."),
+	  "pages.refaulted / pages.reclaimed", SHOW(RECLAIM, 1, "    of pages reclaimed") },
+	{ AMOUNT("pages.swapped_in", "pages", "Pages read from swap."), EITHER("pswpin"),
+	  SHOW(RECLAIM, 3, "  pages swapped in"), COLUMN(9, "Swap in"), CHART("swap", 1, "in"),
+	  OVERLAY(9, "Swap in", "swap_in"), MAIL(6, "swpin"), TOP(7, "swap in", "swpin/s") },
+	{ AMOUNT("pages.swapped_out", "pages", "Pages written to swap."), EITHER("pswpout"),
+	  SHOW(RECLAIM, 2, "  pages swapped out"), COLUMN(10, "Swap out"), CHART("swap", 2, "out"),
+	  OVERLAY(10, "Swap out", "swap_out"), MAIL(7, "swpout"), TOP(8, "swap out", "swpout/s") },
+	{ "reclaim.kswapd.ns", SHOW(RECLAIM, 4, "  time in kswapd"), COMPARED,
+	  CHART("kswapd", 1, "kswapd"), HEAT(3, "kswapd passes") },
+	{ "reclaim.slab.ns", SHOW(RECLAIM, 4, "  time in shrinkers"), BY_LABEL(4, "Slab reclaim by shrinker") },
+
+	{ AMOUNT("faults", "events", "Page faults, as the kernel counts them."), EITHER("pgfault"),
+	  SHOW(FAULTS, 1, "  all"), ALWAYS, COLUMN(11, "Faults"), CHART("faults", 1, "all"),
+	  OVERLAY(8, "Page faults", "faults"), TOP(5, "faults", "faults/s") },
+	{ AMOUNT("faults.major", "events", "Page faults that waited for I/O."), EITHER("pgmajfault"),
+	  SHOW(FAULTS, 1, "    major"), COLUMN(12, "Major"), CHART("faults", 2, "major"), MAIL(9, "majflt"),
+	  TOP(6, "major faults", "majflt/s") },
+	{ AMOUNT("oom_kills", "events", "Processes killed for lack of memory."),
+	  EITHER("oom_kill") " | oom.kills", SHOW(RECLAIM, 4, "  OOM kills") },
+
+	{ AMOUNT("allocation_stalls", "events", "Passes of direct reclaim, as the kernel counts them."),
+	  "vmstat.allocstall | " ZONES("allocstall") " ?vmstat.allocstall_device",
+	  SHOW(STALLS, 2, "  allocstall (vmstat)"), COMPARED },
+	{ AMOUNT("stall.count", "events", "Times that a task reclaimed, directly or at a cgroup limit."),
+	  "reclaim.direct.count reclaim.memcg.count ?reclaim.node.count" },
+	{ AMOUNT("stall.ns", "ns", "Time that tasks spent in that reclaim."),
+	  "reclaim.direct.ns reclaim.memcg.ns ?reclaim.node.ns", SUFFERING(1, "stalled"),
+	  COLUMN(1, "Stall time"), OVERLAY(6, "Stall time in reclaim", "stall"), MAIL(10, "stall"),
+	  TOP(3, "stall time", "stall_ms/s"), TOP_CGROUPS(1, "stall") },
+	{ "reclaim.direct.count", SHOW(STALLS, 1, "  direct reclaim"), ALWAYS },
+	{ "reclaim.direct.ns", TIME(STALLS), COMPARED, BY_LABEL(2, "Direct reclaim by process"),
+	  CHART("stalls", 1, "direct reclaim"), HEAT(1, "Direct reclaim stalls") },
+	PERCENTILES(STALLS, "reclaim.direct", ".ns", "a stall in direct reclaim", COMPARED, COLUMN(2, "p99 direct")),
+	{ "reclaim.memcg.count", SHOW(STALLS, 1, "  at cgroup limits"), ALWAYS },
+	{ "reclaim.memcg.ns", TIME(STALLS), COMPARED, BY_LABEL(3, "Reclaim at cgroup limits by process"),
+	  CHART("stalls", 2, "cgroup limit"), HEAT(2, "Stalls at cgroup limits") },
+	PERCENTILES(STALLS, "reclaim.memcg", ".ns", "a stall at a cgroup limit", COMPARED, COLUMN(3, "p99 at limit")),
+	{ "reclaim.node.count", SHOW(STALLS, 1, "  node reclaim") },
+	{ "reclaim.node.ns", TIME(STALLS), CHART("stalls", 4, "node reclaim") },
+	PERCENTILES(STALLS, "reclaim.node", ".ns", "a stall in node reclaim"),
+	{ "compact.direct.count", SHOW(STALLS, 1, "  compaction") },
+	{ "compact.direct.ns", TIME(STALLS), CHART("stalls", 3, "compaction"), HEAT(4, "Compaction stalls") },
+	PERCENTILES(STALLS, "compact.direct", ".ns", "a stall in compaction"),
+	{ "reclaim.throttle.count", SHOW(STALLS, 1, "  throttled") },
+	{ "reclaim.throttle.ns", TIME(STALLS) },
+
+	{ "lru_lock.contended", SHOW(LOCK, 1, "  waits"), ALWAYS },
+	{ "lru_lock.wait_ns", TIME(LOCK), COMPARED, BY_LABEL(1, "lru_lock waits by caller"),
+	  COLUMN(4, "lru_lock wait"), CHART("lock", 1, "wait"), OVERLAY(7, "lru_lock wait", "lock"),
+	  HEAT(5, "Waits for lru_lock"), TOP(4, "lru_lock wait", "lock_ms/s"), TOP_CGROUPS(2, "lru_lock") },
+	PERCENTILES(LOCK, "lru_lock", ".wait_ns", "a wait for lru_lock"),
+	/* No file has this metric: analyse/run/overview.c works it out from the CPU profile. */
+	{ "lru_lock.estimate_ns", SHOW(LOCK, 1, "  spin, at most (est.)") },
+	{ "lru_lock.acquired", SHOW(LOCK, 1, "  acquisitions") },
+
+	{ "mglru.aging.count", SHOW(MGLRU, 1, "  aging passes"), ALWAYS },
+	{ "mglru.aging.ns", TIME(MGLRU) },
+	{ "mglru.evict.count", SHOW(MGLRU, 1, "  eviction passes"), ALWAYS },
+	{ "mglru.evict.ns", TIME(MGLRU) },
+	{ "mglru.evict.pages", SHOW(MGLRU, 1, "    pages evicted") },
+
+	{ "fault.all.ns", TIME(FAULTS), ALWAYS, COMPARED, HEAT(6, "All faults") },
+	PERCENTILES(FAULTS, "fault.all", ".ns", "a page fault", COMPARED),
+	{ "fault.anon.count", SHOW(FAULTS, 1, "  anonymous"), ALWAYS, COMPARED, CHART("fault_kinds", 1, "anonymous") },
+	{ "fault.anon.ns", TIME(FAULTS), HEAT(7, "Anonymous faults") },
+	PERCENTILES(FAULTS, "fault.anon", ".ns", "a first touch of anonymous memory"),
+	{ "fault.thp.count", SHOW(FAULTS, 1, "  huge page"), CHART("fault_kinds", 5, "THP") },
+	{ "fault.thp.ns", TIME(FAULTS) },
+	{ "fault.cow.count", SHOW(FAULTS, 1, "  copy on write"), CHART("fault_kinds", 4, "copy on write") },
+	{ "fault.cow.ns", TIME(FAULTS) },
+	{ "fault.swap.count", SHOW(FAULTS, 1, "  swap"), CHART("fault_kinds", 6, "swap") },
+	{ "fault.swap.ns", TIME(FAULTS), HEAT(8, "Swap faults") },
+	{ "fault.shmem.count", SHOW(FAULTS, 1, "  shared memory"), CHART("fault_kinds", 2, "shared") },
+	{ "fault.shmem.ns", TIME(FAULTS) },
+	{ "fault.file.count", SHOW(FAULTS, 1, "  file"), CHART("fault_kinds", 3, "file") },
+	{ "fault.file.ns", TIME(FAULTS) },
+
+	{ SHARE("pressure.memory.some", "Share of the time in which some task waited for memory."),
+	  "psi.memory.some_us / time", SHOW(STALLS, 2, "  memory pressure"), ALWAYS, COMPARED,
+	  SUFFERING(2, "pressure"), COLUMN(5, "PSI some"), CHART("psi", 1, "memory some"),
+	  OVERLAY(12, "Memory pressure (PSI some)", "psi"), TOP(9, "PSI memory", "psi_some%"), TOP_CGROUPS(3, "PSI") },
+	{ SHARE("pressure.memory.full", "Share of the time in which all busy tasks waited for memory."),
+	  "psi.memory.full_us / time", SHOW(STALLS, 2, "    full"), COMPARED, CHART("psi", 2, "memory full") },
+	{ SHARE("pressure.io.some", "Share of the time in which some task waited for I/O."),
+	  "psi.io.some_us / time", SHOW(CPU, 3, "  I/O pressure"), COMPARED, CHART("psi", 3, "I/O some") },
+	{ SHARE("pressure.cpu.some", "Share of the time in which some task waited for a CPU."),
+	  "psi.cpu.some_us / time", SHOW(CPU, 2, "  CPU pressure"), CHART("psi", 4, "CPU some") },
+
+	{ LEVEL("memory.used", "bytes", "Memory that is not free, or that is charged to the cgroup."),
+	  "meminfo.MemTotal -meminfo.MemFree | memcg.current", SHOW(MEMORY, 1, "  used"), ALWAYS,
+	  COLUMN(13, "Mean memory"), TOP_CGROUPS(5, "memory") },
+	{ LEVEL("memory.anon", "bytes", "Anonymous memory."), "meminfo.AnonPages | memcg.anon | memcg.rss",
+	  SHOW(MEMORY, 1, "    anonymous"), COMPARED, CHART("memory", 1, "anonymous"),
+	  OVERLAY(1, "Anonymous memory", "anon"), MAIL(2, "anon", "vmstat.nr_anon_pages") },
+	{ LEVEL("memory.file", "bytes", "Page cache, without shared memory."),
+	  "meminfo.Cached meminfo.Buffers -meminfo.Shmem | memcg.file -memcg.shmem | memcg.cache -memcg.shmem",
+	  SHOW(MEMORY, 1, "    page cache"), COMPARED, CHART("memory", 3, "file cache"),
+	  OVERLAY(2, "File cache", "cache"), MAIL(3, "cache", "pages.cached") },
+	{ LEVEL("memory.shmem", "bytes", "Shared memory and tmpfs."), "meminfo.Shmem | memcg.shmem",
+	  SHOW(MEMORY, 1, "    shared memory"), CHART("memory", 2, "shared") },
+	{ LEVEL("memory.slab", "bytes", "Kernel slab memory."), "meminfo.Slab | memcg.slab",
+	  SHOW(MEMORY, 1, "    slab"), CHART("memory", 4, "slab") },
+	{ LEVEL("memory.page_tables", "bytes", "Page tables."), "meminfo.PageTables | memcg.pagetables",
+	  SHOW(MEMORY, 1, "    page tables"), CHART("memory", 5, "page tables") },
+	{ LEVEL("memory.hugetlb", "bytes", "HugeTLB pools, or their use by the cgroup."),
+	  "meminfo.Hugetlb | memcg.hugetlb", SHOW(MEMORY, 1, "    HugeTLB"), CHART("memory", 6, "HugeTLB") },
+	{ LEVEL("memory.free", "bytes", "Free memory."), "meminfo.MemFree", SHOW(MEMORY, 1, "  free"),
+	  CHART("memory", 7, "free"), OVERLAY(3, "Free memory", "free"), MAIL(1, "free", "vmstat.nr_free_pages"),
+	  TOP(10, "free memory", "free_MiB") },
+	{ LEVEL("memory.available", "bytes", "The kernel's estimate of what can be had without swapping."),
+	  "meminfo.MemAvailable" },
+	{ LEVEL("memory.swap", "bytes", "Swap in use."), "meminfo.SwapTotal -meminfo.SwapFree | memcg.swap",
+	  SHOW(MEMORY, 1, "  in swap") },
+
+	/* Guests' time is inside user and nice already. */
+	{ AMOUNT("cpu.all", "ticks", NULL),
+	  "cpu.user cpu.system cpu.idle ?cpu.nice ?cpu.iowait ?cpu.irq ?cpu.softirq ?cpu.steal" },
+	{ SHARE("cpu.user_share", "Share of all CPU time spent in user space."), "cpu.user ?cpu.nice / cpu.all",
+	  SHOW(CPU, 1, "  user"), CHART("cpu", 1, "user"), OVERLAY(13, "CPU in user space", "user") },
+	{ SHARE("cpu.system_share", "Share of all CPU time spent in the kernel and its interrupts."),
+	  "cpu.system ?cpu.irq ?cpu.softirq / cpu.all", SHOW(CPU, 1, "  system"), COMPARED,
+	  CHART("cpu", 2, "kernel"), OVERLAY(14, "CPU in the kernel", "system") },
+	{ SHARE("cpu.iowait_share", "Share of all CPU time spent idle with I/O under way."),
+	  "cpu.iowait / cpu.all", SHOW(CPU, 1, "  iowait"), CHART("cpu", 3, "I/O wait") },
+	{ SHARE("cpu.steal_share", "Share of all CPU time that the hypervisor took."), "cpu.steal / cpu.all",
+	  SHOW(CPU, 1, "  steal"), COMPARED, CHART("cpu", 4, "stolen") },
+	{ SHARE("cpu.idle_share", "Share of all CPU time spent idle otherwise."), "cpu.idle / cpu.all",
+	  SHOW(CPU, 1, "  idle") },
+	{ AMOUNT("disk.read_bytes", "bytes", "Data read from disks."), "disk.read_sectors | vmstat.pgpgin",
+	  SHOW(CPU, 4, "  read"), COMPARED },
+	{ AMOUNT("disk.written_bytes", "bytes", "Data written to disks."), "disk.write_sectors | vmstat.pgpgout",
+	  SHOW(CPU, 4, "  written") },
+
+	/* Counters that `compare` gives under the kernel's own names. */
+	{ "vmstat.compact_stall", COMPARED },
+	{ "vmstat.pswpin", COMPARED }, { "vmstat.pswpout", COMPARED },
+	{ "vmstat.pgfault", COMPARED }, { "vmstat.pgmajfault", COMPARED },
+	{ "memcg.pswpin", COMPARED }, { "memcg.pswpout", COMPARED },
+	{ "memcg.pgfault", COMPARED }, { "memcg.pgmajfault", COMPARED },
+
+	/* What is drawn for an import of /proc/vmstat alone. */
+	{ "vmstat.nr_anon_pages", CHART("memory_pages", 1, "anonymous") },
+	{ "vmstat.nr_shmem", CHART("memory_pages", 2, "shared") },
+	{ LEVEL("pages.cached", "pages", NULL), "vmstat.nr_file_pages -vmstat.nr_shmem ?-vmstat.nr_swapcached",
+	  CHART("memory_pages", 3, "file cache") },
+	{ "vmstat.nr_free_pages", CHART("memory_pages", 4, "free") },
+
+	/* And for an import of the vmstat tool's output. */
+	{ LEVEL("procps.cached", "bytes", NULL), "procps.cache procps.buff", CHART("procps_memory", 1, "cache and buffers") },
+	{ "procps.free", CHART("procps_memory", 2, "free") },
+	{ "procps.si", CHART("procps_swap", 1, "in") },
+	{ "procps.so", CHART("procps_swap", 2, "out") },
+	{ "procps.us", CHART("procps_cpu", 1, "user") },
+	{ "procps.sy", CHART("procps_cpu", 2, "kernel") },
+	{ "procps.wa", CHART("procps_cpu", 3, "I/O wait") },
+	{},
+};
+/* clang-format on */
+
+#define PERCENT_OF_NS_PER_S 1e-7
+#define CPUS_PER_TICK 0.01
+
+const struct figure_chart figure_charts[] = {
+	{ "memory", "Memory by kind", "", .stacked = true },
+	{ "memory_pages", "Memory by kind", "", "pages", .stacked = true, .stands_in = true },
+	{ "procps_memory", "Memory by kind", "only what vmstat(8) prints", "bytes", .stacked = true,
+	  .stands_in = true },
+	{ "reclaim", "Scan and steal", "" },
+	{ "stalls", "Stall time", "summed over tasks" },
+	{ "kswapd", "kswapd at work", "in the background" },
+	{ "lock", "lru_lock wait", "summed over CPUs" },
+	{ "fault_kinds", "Faults by kind", "", "faults/s", .stacked = true },
+	{ "faults", "Page faults", "as vmstat counts them", "faults/s" },
+	{ "swap", "Swap", "" },
+	{ "procps_swap", "Swap", "", "bytes/s", .stands_in = true, .factor = 1024 },
+	{ "refaults", "Refaults", "evicted, then needed again" },
+	{ "all_refaults", "Refaults", "evicted, then needed again", .stands_in = true },
+	{ "psi", "Pressure (PSI)", "share of the time", .factor = PERCENT_OF_NS_PER_S },
+	{ "cpu", "CPU", "", "CPUs", .stacked = true, .factor = CPUS_PER_TICK },
+	{ "procps_cpu", "CPU", "share of all CPUs", "%", .stacked = true, .stands_in = true },
+	{},
+};

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/metrics.h"
+
+#include "base/text.h"
+#include "collect/source.h"
+
+struct knowledge {
+	const struct metric *declaration;
+	bool has_family; /* some declaration starts with the same word */
+};
+
+static const struct knowledge *look_up(const char *name)
+{
+	static GHashTable *known;
+	struct knowledge *found = known ? g_hash_table_lookup(known, name) : NULL;
+
+	if (found)
+		return found;
+	found = NEW(struct knowledge, 1);
+	for (const struct source *const *source = sources; *source; source++) {
+		for (const struct metric *metric = (*source)->metrics; metric && metric->name;
+		     metric++) {
+			if (!found->declaration && metric->kind != METRIC_HISTOGRAM &&
+			    text_matches(metric->name, name))
+				found->declaration = metric;
+			found->has_family |= !strncmp(metric->name, name, strcspn(name, ".") + 1);
+		}
+	}
+	known = known ?: g_hash_table_new(g_str_hash, g_str_equal);
+	g_hash_table_insert(known, g_strdup(name), found);
+	return found;
+}
+
+const struct metric *metric_declaration(const char *name)
+{
+	return look_up(name)->declaration;
+}
+
+bool metric_missing_is_zero(const struct metric *metric)
+{
+	const struct metric *declared = metric_declaration(metric->name);
+
+	return declared && declared->kind == metric->kind && declared->missing == MISSING_IS_ZERO;
+}
+
+bool metric_is_foreign(const char *name)
+{
+	return !look_up(name)->has_family;
+}
+
+bool metric_is_initial(const char *name)
+{
+	return g_str_has_prefix(name, "initial.");
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the program's declarations say of a metric that a file holds. */
+#pragma once
+
+#include "store/model.h"
+
+/* The benchmark's own progress lines, such as progress.tps. */
+#define PROGRESS_PREFIX "progress."
+
+/* The first declaration of a counter or gauge whose name, which may be a glob, fits; or NULL. */
+const struct metric *metric_declaration(const char *name);
+/* Whether it is a counter or gauge that a cgroup lacks only until its first event. */
+bool metric_missing_is_zero(const struct metric *metric);
+/* Whether it is of a family that no source declares, such as procps.free. */
+bool metric_is_foreign(const char *name);
+/* Whether it is an import's reading from before its run. */
+bool metric_is_initial(const char *name);

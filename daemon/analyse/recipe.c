@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/recipe.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+static struct recipe_sum *start_sum(struct recipe *recipe)
+{
+	const struct recipe_sum sum = { g_array_new(false, false, sizeof(struct recipe_term)) };
+
+	g_array_append_val(recipe->sums, sum);
+	return &g_array_index(recipe->sums, struct recipe_sum, recipe->sums->len - 1);
+}
+
+static void add_term(struct recipe *recipe, struct recipe_sum *sum, const char *word)
+{
+	const bool optional = *word == '?';
+	const bool minus = word[optional] == '-';
+	const struct recipe_term term = { text_intern(word + optional + minus), optional,
+					  minus ? -1 : 1 };
+	const char *dot = strrchr(term.name, '.') ?: term.name;
+	g_autofree char *family = g_strndup(term.name, (size_t)(dot - term.name));
+
+	g_array_append_val(sum->terms, term);
+	recipe->histogram = text_intern(family);
+}
+
+const struct recipe *recipe_parse(const char *text)
+{
+	g_auto(GStrv) words = g_strsplit(text, " ", -1);
+	struct recipe *recipe = NEW(struct recipe, 1);
+	uint64_t percent;
+
+	recipe->sums = g_array_new(false, false, sizeof(struct recipe_sum));
+
+	struct recipe_sum *sum = start_sum(recipe);
+
+	for (char **word = words; *word; word++) {
+		if (streq(*word, "|"))
+			sum = start_sum(recipe);
+		else if (streq(*word, "cgroups:"))
+			sum->cgroups_only = true;
+		else if (streq(*word, "/") && word[1])
+			recipe->over = text_intern(*++word);
+		else if (**word == 'p' && g_ascii_isdigit((*word)[1]) &&
+			 parse_u64(*word + 1, &percent) == 0)
+			recipe->percentile = (double)percent / 100;
+		else
+			add_term(recipe, sum, *word);
+	}
+	return recipe;
+}

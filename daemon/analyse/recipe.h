@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * How a figure is worked out. A recipe is words apart by spaces:
+ *
+ *	a b -c ?d	a sum of metrics or figures; c is subtracted, and d may be missing
+ *	a b | c		the first of these sums that is measured
+ *	a | cgroups: b	the second sum holds in cgroups only
+ *	a b / c		in percent of c, or with `time` of the time for which the sum is known
+ *	p99 a.ns	a percentile of the histogram a, whose events the metric a.ns times
+ */
+#pragma once
+
+#include "base/base.h"
+
+#define RECIPE_OVER_TIME "time"
+
+struct recipe_term {
+	const char *name;
+	bool optional;
+	double sign;
+};
+
+struct recipe_sum {
+	GArray *terms; /* struct recipe_term */
+	bool cgroups_only;
+};
+
+struct recipe {
+	GArray *sums;	       /* struct recipe_sum */
+	const char *over;      /* NULL unless it is a share */
+	double percentile;     /* from 0 to 1; 0 unless it is one */
+	const char *histogram; /* the name of its last term without the last part */
+};
+
+/* The result is never freed. */
+const struct recipe *recipe_parse(const char *text);

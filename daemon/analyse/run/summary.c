@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The findings that put a run's scores and figures into sentences. */
+#include "analyse/run/binned.h"
+#include "analyse/run/findings.h"
+#include "analyse/run/ranking.h"
+#include "analyse/run/scores.h"
+#include "base/text.h"
+#include "scores/scrape_counts.h"
+
+enum {
+	MOST_PHASES_NAMED = 3,
+	MOST_SCORES = 6,
+	STORM_PAGES_PER_S = 1000,
+	STORM_MOST_BINS = 100000,
+	HIGH_PRESSURE_PCT = 10,
+};
+
+struct subject {
+	struct store *store;
+	const struct overview *overview;
+	GPtrArray *findings;
+};
+
+#define add(text, ...) g_string_append_printf((text), __VA_ARGS__)
+
+/* Starts a finding, and gives its text for more to be added. */
+G_GNUC_PRINTF(4, 5)
+static GString *say(const struct subject *run, enum tone tone, const char *topic,
+		    const char *format, ...)
+{
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
+	struct finding *finding = findings_add(run->findings, FINDING_SUMMARY, tone, "%s", text);
+
+	finding->topic = topic;
+	return finding->text;
+}
+
+static double value(const struct subject *run, const char *figure)
+{
+	return measure_named(run->overview->totals->system, figure).value;
+}
+
+static struct formatted shown(const struct subject *run, const char *figure)
+{
+	const struct measure measure = measure_named(run->overview->totals->system, figure);
+
+	return format_measure(&measure);
+}
+
+/* A time within the run, as the timelines' axis has it. */
+static struct formatted format_clock(double seconds)
+{
+	const long whole = lround(fmax(0, seconds));
+
+	if (whole < 3600)
+		return format_text("%ld:%02ld", whole / 60, whole % 60);
+	return format_text("%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+static char *describe_score(const struct score *score, const GPtrArray *all)
+{
+	const struct result *result = &score->result;
+	GString *text = g_string_new(result->name);
+
+	add(text, " %s", format_number(result->value).text);
+	if (result->unit && g_str_has_prefix(result->unit, "1/"))
+		add(text, "%s", result->unit + 1);
+	else if (result->unit && !streq(result->unit, result->name))
+		add(text, " %s", result->unit);
+	if (score->count > 1)
+		add(text, " (the mean of %u)", score->count);
+	/* A score that is given once is mostly that of the whole run, not of its phase. */
+	for_each(const struct score *, other, all) {
+		if (other != score && streq(other->result.name, result->name)) {
+			add(text, " in %s", score->phase->name);
+			break;
+		}
+	}
+	return g_string_free(text, false);
+}
+
+static int tell_scores(const struct subject *run)
+{
+	const struct pick *pick = run->overview->pick;
+	scoped(pick_free) struct pick *whole = pick_whole_run(pick->run);
+	g_autoptr(GPtrArray) texts = strings_new();
+	g_autoptr(GPtrArray) scores = NULL;
+
+	TRY(scores_read(run->store, whole, SCORES_BY_PHASE, &scores));
+	for_each(const struct score *, score, scores)
+		if (pick_has_phase(pick, score->phase->seq) &&
+		    !(score->result.value == 0 && result_counts_failures(score->result.name)))
+			g_ptr_array_add(texts, describe_score(score, scores));
+
+	g_autofree char *list = text_list(texts, MOST_SCORES);
+
+	if (texts->len)
+		say(run, TONE_PLAIN, texts->len > 1 ? "Scores" : "Score", "%s", list);
+	return 0;
+}
+
+static struct measure stalls_of(const struct span *phase)
+{
+	return summary_measure(phase->summaries->pdata[0], "stall.ns");
+}
+
+static int most_stalled_first(const void *a, const void *b)
+{
+	return order_of(fmax(0, stalls_of(*(struct span *const *)b).value),
+			fmax(0, stalls_of(*(struct span *const *)a).value));
+}
+
+static char *list_stalls_by_phase(const struct overview *overview)
+{
+	g_autoptr(GPtrArray) phases = g_ptr_array_new();
+	g_autoptr(GPtrArray) parts = strings_new();
+
+	g_ptr_array_extend(phases, overview->phases, NULL, NULL);
+	g_ptr_array_sort(phases, most_stalled_first);
+	for_each(const struct span *, phase, phases) {
+		const struct measure stalls = stalls_of(phase);
+
+		if (stalls.value > 0)
+			strings_add(parts, "%s in %s (%s/s)", format_ns(stalls.value).text,
+				    phase->phase->name,
+				    format_ns(stalls.value / stalls.seconds).text);
+	}
+	return text_list(parts, MOST_PHASES_NAMED);
+}
+
+static int tell_stalls(const struct subject *run)
+{
+	g_autoptr(GPtrArray) longest = NULL;
+
+	if (value(run, "stall.ns") == 0)
+		say(run, TONE_PLAIN, "Stalls", "No task stalled in reclaim");
+	else if (isnan(value(run, "stall.ns")) && value(run, "allocation_stalls") > 0)
+		say(run, TONE_PLAIN, "Stalls",
+		    "The kernel counted %s passes of direct reclaim; their time was not measured",
+		    shown(run, "allocation_stalls").text);
+	if (!(value(run, "stall.ns") > 0))
+		return 0;
+
+	g_autofree char *by_phase = list_stalls_by_phase(run->overview);
+	GString *text = say(run, TONE_PLAIN, "Stalls", "Tasks waited %s in reclaim: %s",
+			    shown(run, "stall.ns").text, by_phase);
+
+	TRY(store_events(run->store, run->overview->pick, (struct event_filter){ "stall", "ns", 1 },
+			 &longest));
+	for_each(const struct run_event *, event, longest)
+		add(text, ". The longest stall on record held %s for %s",
+		    event_text(event, "task") ?: "a task",
+		    format_ns(event_number(event, "ns")).text);
+	return 0;
+}
+
+/* NULL if no cgroup suffered. */
+static const char *worst_path(const struct span *span)
+{
+	return span->suffering
+		       ? scope_cgroup_path(((struct summary *)span->cgroups->pdata[0])->scope)
+		       : NULL;
+}
+
+static int tell_cgroups(const struct subject *run)
+{
+	const struct span *whole = run->overview->whole;
+	const GPtrArray *figures = figures_in(LIST_SUFFERING);
+	g_autoptr(GPtrArray) parts = strings_new();
+	g_autoptr(GPtrArray) others = strings_new();
+
+	if (!whole->suffering)
+		return 0;
+	for_each(const struct figure *, figure, figures) {
+		const struct measure measure =
+			summary_measure(whole->cgroups->pdata[0], figure->name);
+
+		if (measure.measured)
+			strings_add(parts, "%s %s", figure->in[LIST_SUFFERING].label,
+				    format_measure(&measure).text);
+	}
+	for_each(const struct span *, phase, run->overview->phases)
+		if (phase->suffering && !streq(worst_path(phase), worst_path(whole)))
+			strings_add(others, "%s in %s", worst_path(phase), phase->phase->name);
+
+	g_autofree char *list = text_join(parts, ", ");
+	g_autofree char *other_list = text_list(others, MOST_PHASES_NAMED);
+
+	say(run, TONE_PLAIN, "Cgroups", "%s suffered most in all (%s)%s%s", worst_path(whole), list,
+	    others->len ? ", but " : "", others->len ? other_list : "");
+	return 0;
+}
+
+static int tell_lock(const struct subject *run)
+{
+	double own_ns;
+
+	if (!(value(run, FIGURE_LOCK_WAIT) > 0))
+		return 0;
+
+	GString *text = say(run, TONE_PLAIN, "lru_lock", "CPUs waited %s for it",
+			    shown(run, FIGURE_LOCK_WAIT).text);
+	const char *scope = ranking_most_contended(run->overview->totals, &own_ns);
+
+	if (scope)
+		add(text, ", most for the lock of %s (%s)", scope_cgroup_path(scope),
+		    format_ns(own_ns).text);
+	if (!isnan(value(run, "lru_lock.p99_ns")))
+		add(text, "; the 99th percentile is about %s", shown(run, "lru_lock.p99_ns").text);
+	return 0;
+}
+
+static int tell_reclaim(const struct subject *run)
+{
+	if (value(run, "pages.scanned") == 0)
+		say(run, TONE_PLAIN, "Reclaim", "No pages were scanned");
+	if (isnan(value(run, "reclaim.efficiency")))
+		return 0;
+
+	GString *text =
+		say(run, TONE_PLAIN, "Reclaim", "%s pages were scanned and %s reclaimed (%s)",
+		    shown(run, "pages.scanned").text, shown(run, "pages.reclaimed").text,
+		    shown(run, "reclaim.efficiency").text);
+
+	if (!isnan(value(run, "reclaim.refault_share")))
+		add(text, ". %s pages refaulted, %.0f for each 100 reclaimed",
+		    shown(run, "pages.refaulted").text, value(run, "reclaim.refault_share"));
+	return 0;
+}
+
+static int tell_pressure(const struct subject *run)
+{
+	const double some = value(run, "pressure.memory.some");
+
+	if (!(some >= 0.1))
+		return 0;
+
+	GString *text = say(run, some >= HIGH_PRESSURE_PCT ? TONE_CAUTION : TONE_PLAIN, "Pressure",
+			    "Some task waited for memory %s of the time",
+			    shown(run, "pressure.memory.some").text);
+
+	if (!isnan(value(run, "pressure.memory.full")))
+		add(text, ", and all busy tasks %s", shown(run, "pressure.memory.full").text);
+	return 0;
+}
+
+/* The time in which pages went both ways at once, which is thrashing and not just eviction. */
+static double storm_seconds(const struct binned *in, const struct binned *out, double *first_s)
+{
+	double seconds = 0;
+
+	for (unsigned int i = MIN(in->bins->len, out->bins->len); i-- > 0;) {
+		const struct bin *bin = &g_array_index(in->bins, struct bin, i);
+
+		if (bin->mean >= STORM_PAGES_PER_S &&
+		    g_array_index(out->bins, struct bin, i).mean >= STORM_PAGES_PER_S) {
+			seconds += bin->known_s;
+			*first_s = bin->start_s;
+		}
+	}
+	return seconds;
+}
+
+static int tell_swap(const struct subject *run)
+{
+	static const char in[] = "pages.swapped_in", out[] = "pages.swapped_out";
+	const struct pick *pick = run->overview->pick;
+	g_autoptr(GPtrArray) figures = g_ptr_array_new();
+	g_autoptr(GPtrArray) series = NULL;
+	double first_s = 0;
+
+	if (!(value(run, in) + value(run, out) > 0))
+		return 0;
+	if (pick->run->untimed) {
+		say(run, TONE_PLAIN, "Swap", "%s pages went out, and %s came in",
+		    shown(run, out).text, shown(run, in).text);
+		return 0;
+	}
+	g_ptr_array_add(figures, (void *)figure_find(in));
+	g_ptr_array_add(figures, (void *)figure_find(out));
+	TRY(binned_read_figures(run->store, pick, figures, pick_seconds(pick) / STORM_MOST_BINS,
+				&series));
+
+	const double storm_s = storm_seconds(series->pdata[0], series->pdata[1], &first_s);
+	GString *text = say(
+		run, storm_s > 0 ? TONE_CAUTION : TONE_PLAIN, storm_s > 0 ? "Swap storm" : "Swap",
+		"%s pages went out, at up to %s a second, and %s came in", shown(run, out).text,
+		format_count(binned_overall(series->pdata[1]).max).text, shown(run, in).text);
+
+	if (storm_s > 0)
+		add(text, ". For %s in all, first at %s, over %d a second went each way at once",
+		    format_ns(storm_s * NS_PER_S).text, format_clock(first_s).text,
+		    STORM_PAGES_PER_S);
+	return 0;
+}
+
+static int tell_method(const struct subject *run)
+{
+	g_autoptr(GPtrArray) sampled = g_ptr_array_new();
+	g_autoptr(GArray) probes = NULL;
+
+	TRY(store_probes(run->store, run->overview->pick->run, &probes));
+	for_each_value(const struct probe_status, probe, probes)
+		if (probe->state == PROBE_SAMPLED)
+			g_ptr_array_add(sampled, (void *)probe->name);
+
+	g_autofree char *list = text_join(sampled, ", ");
+
+	if (sampled->len)
+		say(run, TONE_ASIDE, "Sampled",
+		    "%s. Where they ran for part of the time, figures are scaled up and say so",
+		    list);
+	if (run->overview->pick->run->status == RUN_IMPORTED)
+		say(run, TONE_ASIDE, "Imported", "What the files did not hold is not measured");
+	return 0;
+}
+
+static int gravest_first(const void *left, const void *right)
+{
+	const struct finding *a = *(struct finding *const *)left,
+			     *b = *(struct finding *const *)right;
+
+	return order_of(a->tone, b->tone)
+		       ?: (a->kind == FINDING_UNMEASURED) - (b->kind == FINDING_UNMEASURED);
+}
+
+int findings_summarise(struct store *store, const struct overview *overview, GPtrArray **findings)
+{
+	static int (*const tellers[])(const struct subject *) = {
+		tell_scores,  tell_stalls,   tell_cgroups, tell_lock,
+		tell_reclaim, tell_pressure, tell_swap,	   tell_method,
+	};
+
+	TRY(findings_read(store, overview->pick, findings));
+	for (size_t i = 0; i < G_N_ELEMENTS(tellers); i++)
+		TRY(tellers[i](&(struct subject){ store, overview, *findings }));
+	g_ptr_array_sort(*findings, gravest_first);
+	return 0;
+}

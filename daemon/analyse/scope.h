@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a glob given to --scope stands for, in every command. */
+#pragma once
+
+#include "store/model.h"
+
+/*
+ * Whether the glob names a scope. A cgroup goes by "cgroup:/a/b", "/a/b" or "a/b", with or without
+ * a last slash. "system" is never a cgroup, and no wildcard matches the workload. NULL matches all.
+ */
+bool scope_matches(const char *glob, const char *scope);
+
+/*
+ * Whether the glob names the scope, or one that holds it. A cgroup's series include those below it,
+ * but a profile's sample has only its own cgroup, so this is the test for samples.
+ */
+bool scope_contains(const char *glob, const char *scope);
+
+/* Shortens a cgroup's scope to its parent's, in place. False for the root, and for other scopes. */
+bool scope_to_parent(char *scope);
