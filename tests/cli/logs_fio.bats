@@ -314,6 +314,16 @@ terse_line() {
 	done
 }
 
+@test "a setup that fails slowly is tagged too, as fio complained before its JSON" {
+	{
+		echo 'fio: file creation disallowed by allow_file_create=0'
+		json_report 1000 2147483647 1 0 0
+		json_report 9000 0 1 50 500
+	} >log
+	read_both log
+	equal "$(aborted_runs) / $(values iops)" "1 / 2|500"
+}
+
 @test "a fio that was killed is kept and tagged, and one that printed its version is no run" {
 	{
 		printf '%s\n' fio-3.36 fio-3.36 'Starting 1 process'
