@@ -2,5 +2,7 @@
 
 .PHONY: lint-layout
 
+lint-files: lint-layout
+
 lint-layout: $(BUILD)/daemon/main.o $(OBJECTS) ## check what uses what in daemon/
 	@scripts/check_layout.py $(BUILD)

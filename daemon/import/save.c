@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "import/dumps.h"
+#include "store/facts.h"
 #include "store/runs.h"
 #include "store/sampler.h"
 
@@ -41,18 +42,16 @@ static int warn_of_other_labels(struct saver *saver, const struct draft *draft)
 {
 	const struct import_options *options = saver->options;
 	g_autoptr(GPtrArray) tags = pairs_new();
-	int64_t same = 1;
+	int same = 1;
 
 	TRY(set_tags(tags, options->tags));
 	if (options->name && !draft->side)
-		TRY(store_get_int(saver->store, &same, "SELECT name = ? FROM runs WHERE run_id = ?",
-				  "sl", options->name, draft->run_id));
+		same = store_run_has_label(saver->store, draft->run_id, NULL, options->name);
 	for_each(const struct pair *, tag, tags)
-		if (same)
-			TRY(store_get_int(
-				saver->store, &same,
-				"SELECT count(*) FROM tags WHERE run_id = ? AND key = ? AND value = ?",
-				"lss", draft->run_id, tag->key, tag->value));
+		if (same > 0)
+			same = store_run_has_label(saver->store, draft->run_id, tag->key,
+						   tag->value);
+	TRY(same);
 	if (!same && saver->tag_warnings++ < MAX_TAG_WARNINGS)
 		log_warn("%s is run %" PRId64 " already, which keeps its own name and tags; change "
 			 "tags with 'reclaimscope tag', or store a second copy with --again",
@@ -131,8 +130,7 @@ static int save_run(struct saver *saver, struct draft *draft, const char *uuid)
 static int find_run(struct store *store, const struct digest *file, unsigned int number,
 		    int64_t *run_id)
 {
-	return store_get_int(store, run_id, "SELECT run_id FROM runs WHERE uuid = ?", "s",
-			     run_uuid(file, number).text);
+	return store_find_uuid(store, run_uuid(file, number).text, run_id);
 }
 
 /*
@@ -156,16 +154,8 @@ static int is_other_execution(struct store *store, int64_t run_id, const struct 
 {
 	const struct draft_result *first =
 		draft && draft->results->len ? (const void *)draft->results->data : NULL;
-	bool other = false;
-	scoped(query_end) struct query query =
-		store_query(store, "SELECT value FROM results WHERE run_id = ?", "l", run_id);
 
-	while (query_next(&query)) {
-		if (first && query_double(&query, 0) == first->result.value)
-			return 0;
-		other = true;
-	}
-	return query.error ?: other;
+	return store_run_lacks_value(store, run_id, first ? first->result.value : NAN);
 }
 
 /* What the store has of a log. */

@@ -49,6 +49,27 @@ int store_probes(struct store *store, const struct run *run, GArray **probes)
 	return q.error;
 }
 
+int store_find_uuid(struct store *store, const char *uuid, int64_t *run_id)
+{
+	return store_get_int(store, run_id, "SELECT id FROM run WHERE uuid = ?", "s", uuid);
+}
+
+int store_run_has_label(struct store *store, int64_t run_id, const char *key, const char *value)
+{
+	return store_get_int(
+		store, &run_id,
+		"SELECT 1 FROM run WHERE id = ?1 AND ?2 IS NULL AND name = ?3 "
+		"UNION ALL SELECT 1 FROM tag WHERE run_id = ?1 AND key = ?2 AND value = ?3",
+		"lss", run_id, key, value);
+}
+
+int store_run_lacks_value(struct store *store, int64_t run_id, double value)
+{
+	return store_get_int(store, &run_id,
+			     "SELECT nullif(min(value IS NOT ?2), 0) FROM result WHERE run_id = ?1",
+			     "ld", run_id, value);
+}
+
 static void event_free(void *event)
 {
 	g_ptr_array_unref(((struct run_event *)event)->detail);

@@ -16,6 +16,13 @@ int store_results(struct store *store, const struct run *run, GArray **results);
 /* Of `struct probe_status`, by name. */
 int store_probes(struct store *store, const struct run *run, GArray **probes);
 
+/* For a writer, whom store_runs() would make read every run again. Each returns 1 for yes, or 0. */
+int store_find_uuid(struct store *store, const char *uuid, int64_t *run_id);
+/* Whether the run has this tag, or with a NULL key this name. */
+int store_run_has_label(struct store *store, int64_t run_id, const char *key, const char *value);
+/* Whether the run has results, and none of this value. */
+int store_run_lacks_value(struct store *store, int64_t run_id, double value);
+
 struct run_event {
 	const char *kind;
 	const struct phase *phase;
