@@ -338,7 +338,7 @@ int db_writer_start(struct store *store, size_t buffer_bytes, uint64_t keep_idle
 	};
 	g_mutex_init(&writer->lock);
 	g_cond_init(&writer->changed);
-	store_set_patience(store, LOCK_TIMEOUT_MS);
+	store_set_busy_timeout(store, LOCK_TIMEOUT_MS);
 
 	const int result = thread_start(&writer->thread, "writer", 0, work, writer);
 

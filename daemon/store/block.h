@@ -63,7 +63,7 @@ struct block {
 	"ifnull(last_tick, (SELECT max(n) FROM tick WHERE run_id = block.run_id)), sealed FROM block "
 
 struct block block_from_row(const struct query *q);
-/* Reads its moments, and the excesses of these spans in place of those of another block. */
+/* Reads its moments and coverage, and replaces each span's `excess` with that in this block. */
 int block_load(struct store *store, struct block *block, GArray *spans);
 /* For each tick of the loaded block; NULL if the span's coverage is 1 throughout. */
 const double *block_coverage(const struct block *block, const struct span *span);

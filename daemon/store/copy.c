@@ -5,6 +5,8 @@
 #include "store/sampler.h"
 #include "store/tables.h"
 
+#define COUNT_TICKS "SELECT count(*) FROM tick WHERE " OF_RUN
+
 struct run_copy {
 	struct store *to;
 	struct store *from;
@@ -53,7 +55,8 @@ static bool is_redacted(const struct run_copy *copy, const char *table, const st
 	return streq(table, "tag") && streq(query_text(row, 1) ?: "", "host");
 }
 
-static int copy_table(const struct run_table *table, int64_t owner_id, void *context)
+static int copy_table(struct store *from, const struct run_table *table, int64_t owner_id,
+		      void *context)
 {
 	const struct run_copy *copy = context;
 
@@ -62,7 +65,7 @@ static int copy_table(const struct run_table *table, int64_t owner_id, void *con
 
 	g_autofree char *select =
 		g_strdup_printf("SELECT * FROM %s WHERE %s", table->name, table->rows);
-	scoped(query_end) struct query in = store_query(copy->from, select, "l", owner_id);
+	scoped(query_end) struct query in = store_query(from, select, "l", owner_id);
 	const int columns = sqlite3_column_count(in.statement);
 	g_autoptr(GString) insert = g_string_new(NULL);
 
@@ -104,34 +107,28 @@ static int inherit_damage(struct run_copy *copy, struct store *store, int64_t ru
 /* Returns the outcome. If `to` has a shorter copy, it is emptied and its id is copy->to_run. */
 static int look_for_copy(struct run_copy *copy, const struct run *run)
 {
-	static const char count_ticks[] = "SELECT count(*) FROM tick WHERE run_id = ?";
-	int64_t to_ticks = 0;
-	int64_t from_ticks = 0;
-	scoped(query_end) struct query known =
-		store_query(copy->to, "SELECT id, status = 'interrupted' FROM run WHERE uuid = ?",
-			    "s", run->uuid);
+	int64_t ticks = 0, is_shorter = false;
+	const int found = store_get_int(copy->to, &copy->to_run,
+					"SELECT id FROM run WHERE uuid = ?", "s", run->uuid);
 
-	if (!query_next(&known))
-		return known.error ?: COPY_ADDED;
-	copy->to_run = query_int(&known, 0);
-	if (!query_int(&known, 1))
-		return COPY_KNOWN;
-	query_end(&known);
-	TRY(store_get_int(copy->to, &to_ticks, count_ticks, "l", copy->to_run));
-	TRY(store_get_int(copy->from, &from_ticks, count_ticks, "l", copy->from_run));
-	if (from_ticks <= to_ticks)
+	if (found <= 0)
+		return found ?: COPY_ADDED;
+	TRY(store_get_int(copy->from, &ticks, COUNT_TICKS, "l", run->id));
+	TRY(store_get_int(copy->to, &is_shorter,
+			  "SELECT (" COUNT_TICKS
+			  ") < ?2 FROM run WHERE id = ?1 AND status = 'interrupted'",
+			  "ll", copy->to_run, ticks));
+	if (!is_shorter)
 		return COPY_KNOWN;
 	TRY(inherit_damage(copy, copy->to, copy->to_run));
-	TRY(store_run_erase(copy->to, copy->to_run, "tag"));
+	TRY(run_tables_erase(copy->to, copy->to_run, "tag"));
 	return COPY_EXTENDED;
 }
 
 static int copy_run(struct run_copy *copy, const struct run *run)
 {
 	const int outcome = look_for_copy(copy, run);
-	int64_t interval_ns = 0;
-	int64_t first_block = 0;
-	int64_t last_block = 0;
+	int64_t interval_ns = 0, first_block = 0, last_block = 0;
 
 	if (outcome < 0 || outcome == COPY_KNOWN)
 		return outcome;

@@ -10,7 +10,7 @@ typedef bool key_filter(const char *key);
 enum copy_outcome {
 	COPY_ADDED,
 	COPY_KNOWN,    /* `to` has its uuid, and is unchanged */
-	COPY_EXTENDED, /* `to` had an interrupted start of it, and now has all under the same id */
+	COPY_EXTENDED, /* `to` had a shorter copy, which is replaced under the same id */
 };
 
 /*

@@ -76,7 +76,7 @@ static const char *find_displacement(struct store *store)
 
 	if (fstat(store->fd, &file) < 0)
 		return NULL;
-	/* A closed database that is copied over ours has no WAL. */
+	/* One of our own databases that is copied over this one is told by its lack of a WAL. */
 	if (file_is_overwritten(store) || (store->has_wal && !file_is_wal(store))) {
 		move_wal_files(store, NULL);
 		return WAS_OVERWRITTEN;

@@ -5,6 +5,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/units.h"
 
 /* The byte that the recorder locks. SQLite's own locks lie far below it. */
@@ -313,18 +314,18 @@ bool file_is_overwritten(const struct store *store)
 	       header_number(&header, APPLICATION_ID_OFFSET) != APPLICATION_ID;
 }
 
-char *file_lock_holder(const struct store *store)
+int file_fail_locked(const struct store *store)
 {
 	struct flock lock = write_lock(LOCK_BYTES_OFFSET, LOCK_BYTES);
+	g_autofree char *holder = NULL;
 
-	if (file_is_wal(store) || fcntl(store->fd, F_GETLK, &lock) < 0 || lock.l_type == F_UNLCK ||
-	    lock.l_pid <= 0)
-		return g_strdup("");
+	if (!file_is_wal(store) && fcntl(store->fd, F_GETLK, &lock) == 0 &&
+	    lock.l_type != F_UNLCK && lock.l_pid > 0) {
+		g_autofree char *name = file_read("/proc/%d/comm", lock.l_pid);
 
-	g_autofree char *path = g_strdup_printf("/proc/%d/comm", lock.l_pid);
-	g_autofree char *name = NULL;
-
-	g_file_get_contents(path, &name, NULL, NULL);
-	return g_strdup_printf(" (%s%sprocess %d)", name ? g_strchomp(name) : "", name ? ", " : "",
-			       lock.l_pid);
+		holder = g_strdup_printf(" (%s%sprocess %d)", name ? g_strchomp(name) : "",
+					 name ? ", " : "", lock.l_pid);
+	}
+	return fail(-EBUSY, "%s is locked by another program%s; close that, or try again",
+		    store->path, holder ?: "");
 }

@@ -6,7 +6,7 @@
 
 /* How long a writer waits for another. */
 #define LONG_WAIT_MS 10000
-/* For work that can be left undone, and for a recorder that is just ending to let go. */
+/* For work that can be left undone, and for the lock of a recorder that is just ending. */
 #define SHORT_WAIT_MS 2000
 
 uint64_t deadline_in(unsigned int wait_ms);
@@ -30,5 +30,5 @@ bool file_is_wal(const struct store *store);
 bool file_stat_beside(const struct store *store, const char *suffix, struct stat *status);
 /* Whether a file that was ours has been emptied, or has another program's content. */
 bool file_is_overwritten(const struct store *store);
-/* A new string: " (NAME, process N)" for a process that locks a file without a WAL, or "". */
-char *file_lock_holder(const struct store *store);
+/* Fails with -EBUSY, and names the process that locks a file without a WAL. */
+int file_fail_locked(const struct store *store);

@@ -55,6 +55,16 @@ static inline int store_damaged(const struct store *store, const char *how)
 		    store->path, how);
 }
 
+/* The value of `call`, in which `args` are the arguments of this function that follow `last`. */
+#define WITH_ARGS(last, call)                                                                      \
+	({                                                                                         \
+		va_list args;                                                                      \
+		va_start(args, last);                                                              \
+		const __auto_type called = (call);                                                 \
+		va_end(args);                                                                      \
+		called;                                                                            \
+	})
+
 /* store_query() with a copy of `args`. Those that the statement has no use for are ignored. */
 struct query query_start(struct store *store, const char *sql, const char *types, va_list args);
 /* Runs a query to its end, or with `value` does as store_get_int(). It ends the query. */
@@ -81,7 +91,8 @@ int store_view_as_current(struct store *store);
 int store_intern_series(struct store *store, const struct series *series, int64_t *id);
 /* The store's own copy of a series. */
 int store_series(struct store *store, int64_t id, const struct series **series);
-/* A copy that lives as long as the program. */
+/* Copies that live as long as the program. The text may be NULL. */
+const char *intern_text(const char *text);
 const struct metric *metric_intern(const struct metric *metric);
 
 /* The two-part keys of the tables tail and chunk. */
@@ -96,6 +107,3 @@ static inline int64_t packed_id(int64_t high, uint32_t low)
 /* SQL for the last phase of run ?1, and for its last block, which alone can take more ticks. */
 #define LAST_SEQ "(SELECT max(seq) FROM phase WHERE run_id = ?1)"
 #define LAST_BLOCK "id = (SELECT id FROM block WHERE run_id = ?1 ORDER BY first_tick DESC LIMIT 1)"
-
-/* Deletes all rows of a run, but for those in the table `kept`, which may be NULL. */
-int store_run_erase(struct store *store, int64_t run_id, const char *kept);

@@ -87,6 +87,9 @@ static int migrate_and_commit(struct store *store)
 	/* Read again under the write lock: another program may have been here first. */
 	const int version = store_format(store);
 	g_autofree char *views = assets_join(VIEWS);
+	g_autofree char *stamp = g_strdup_printf(
+		"PRAGMA incremental_vacuum; PRAGMA application_id = %d; PRAGMA user_version = %d",
+		APPLICATION_ID, FORMAT_VERSION);
 
 	if (version < 0 || version == FORMAT_VERSION)
 		return MIN(version, 0);
@@ -98,11 +101,7 @@ static int migrate_and_commit(struct store *store)
 	if (version == 1)
 		TRY(start_checksums(store));
 	TRY(store_script(store, views));
-	TRY(store_script(store, "PRAGMA incremental_vacuum;"
-				"PRAGMA application_id = " G_STRINGIFY(
-					APPLICATION_ID) ";"
-							"PRAGMA user_version = " G_STRINGIFY(
-								FORMAT_VERSION)));
+	TRY(store_script(store, stamp));
 	return store_commit(store);
 }
 

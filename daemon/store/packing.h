@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A row of the table chunk: excesses as codes of the fewest bits. views.sql decodes them too. */
+/* A row of the table chunk: values as base + step * code. views.sql decodes them too. */
 #pragma once
 
 #include "base/base.h"

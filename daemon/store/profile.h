@@ -107,8 +107,7 @@ const struct stack *profile_add(struct profile *profile, const struct stack *sam
 void profile_add_time(struct profile *profile, const struct stack *stack, uint32_t second,
 		      uint32_t weight);
 void profile_add_executable(struct profile *profile, const struct executable *executable);
-/* Adds all of `from` but its timeline. An empty `to` takes over its kind, unit, flags and seconds.
- */
+/* Adds all of `from` but its timeline. An empty `to` takes over its first five fields. */
 void profile_merge(struct profile *to, const struct profile *from);
 
 /* Whether a CPU had nothing to do. Interrupt work on an idle CPU is not idle. */
@@ -141,5 +140,5 @@ int store_profile_load(struct store *store, const struct pick *pick, struct prof
 /* Leaves *children NULL unless each phase of the pick that has a CPU profile has these too. */
 int store_profile_load_children(struct store *store, const struct pick *pick,
 				struct profile **children);
-/* A new array of the run's `struct executable`, the busiest first. It owns their strings. */
+/* A new array of the run's `struct executable`, the busiest first. */
 int store_profile_executables(struct store *store, int64_t run_id, GPtrArray **executables);

@@ -18,8 +18,14 @@ struct chunk_time {
 	double seconds; /* NAN if unknown */
 };
 
-static const struct frame *read_frame(const struct profile_loader *loader, uint32_t id)
+static const struct frame *find_frame(uint32_t id, void *context)
 {
+	const struct profile_loader *loader = context;
+	const struct frame *frame = g_hash_table_lookup(loader->frames, GUINT_TO_POINTER(id));
+
+	if (frame)
+		return frame;
+
 	scoped(query_end) struct query q =
 		store_query(loader->store,
 			    "SELECT o.text, f.function, f.kernel FROM profile_frame f "
@@ -27,21 +33,10 @@ static const struct frame *read_frame(const struct profile_loader *loader, uint3
 			    "WHERE f.run_id = ? AND f.id = ?",
 			    "li", loader->run_id, (int)id);
 
-	if (!query_next(&q))
-		return NULL;
-	return profile_frame(loader->profile, query_text(&q, 0), query_text(&q, 1),
-			     query_int(&q, 2));
-}
-
-static const struct frame *find_frame(uint32_t id, void *context)
-{
-	struct profile_loader *loader = context;
-	const struct frame *frame = g_hash_table_lookup(loader->frames, GUINT_TO_POINTER(id));
-
-	if (!frame) {
-		frame = read_frame(loader, id);
-		g_hash_table_insert(loader->frames, GUINT_TO_POINTER(id), (void *)frame);
-	}
+	if (query_next(&q))
+		frame = profile_frame(loader->profile, query_text(&q, 0), query_text(&q, 1),
+				      query_int(&q, 2));
+	g_hash_table_insert(loader->frames, GUINT_TO_POINTER(id), (void *)frame);
 	return frame;
 }
 
@@ -170,18 +165,9 @@ int store_profile_load_children(struct store *store, const struct pick *pick,
 	return store_profile_load_kind(store, pick, PROFILE_CHILDREN, children);
 }
 
-static void executable_free(void *data)
-{
-	struct executable *executable = data;
-
-	g_free((char *)executable->path);
-	g_free((char *)executable->build_id);
-	g_free(executable);
-}
-
 int store_profile_executables(struct store *store, int64_t run_id, GPtrArray **executables)
 {
-	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(executable_free);
+	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
 	scoped(query_end) struct query q = store_query(
 		store,
 		"SELECT path, build_id, weight FROM profile_executable WHERE run_id = ? "
@@ -191,8 +177,8 @@ int store_profile_executables(struct store *store, int64_t run_id, GPtrArray **e
 	while (query_next(&q)) {
 		struct executable *executable = NEW(struct executable, 1);
 
-		executable->path = g_strdup(query_text(&q, 0));
-		executable->build_id = g_strdup(query_text(&q, 1));
+		executable->path = intern_text(query_text(&q, 0));
+		executable->build_id = intern_text(query_text(&q, 1));
 		executable->weight = query_double(&q, 2);
 		g_ptr_array_add(found, executable);
 	}

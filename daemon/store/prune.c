@@ -3,27 +3,6 @@
 
 #include "store/tables.h"
 
-struct erasure {
-	struct store *store;
-	const char *kept;
-};
-
-static int erase_table(const struct run_table *table, int64_t owner_id, void *context)
-{
-	const struct erasure *erasure = context;
-	g_autofree char *sql = g_strdup_printf("DELETE FROM %s WHERE %s", table->name, table->rows);
-
-	return g_strcmp0(table->name, erasure->kept)
-		       ? store_exec(erasure->store, sql, "l", owner_id)
-		       : 0;
-}
-
-int store_run_erase(struct store *store, int64_t run_id, const char *kept)
-{
-	TRY(run_tables_visit(store, run_id, erase_table, &(struct erasure){ store, kept }));
-	return store_exec(store, "DELETE FROM checksum WHERE run_id = ?", "l", run_id);
-}
-
 int store_run_delete(struct store *store, int64_t run_id)
 {
 	int64_t ended = false;
@@ -34,7 +13,7 @@ int store_run_delete(struct store *store, int64_t run_id)
 		return fail(-EBUSY,
 			    "run %" PRId64 " is being recorded, or is gone; try again later",
 			    run_id);
-	return store_run_erase(store, run_id, NULL);
+	return run_tables_erase(store, run_id, NULL);
 }
 
 int store_drop_unused(struct store *store)

@@ -5,14 +5,6 @@
 #include "store/file.h"
 #include "store/rescue.h"
 
-static int fail_locked(const struct store *store)
-{
-	g_autofree char *holder = file_lock_holder(store);
-
-	return fail(-EBUSY, "%s is locked by another program%s; close that, or try again",
-		    store->path, holder);
-}
-
 int store_fail(struct store *store)
 {
 	const char *path = store->path;
@@ -26,7 +18,7 @@ int store_fail(struct store *store)
 			    path);
 	switch (sqlite3_errcode(store->db) & 0xff) {
 	case SQLITE_BUSY:
-		return fail_locked(store);
+		return file_fail_locked(store);
 	case SQLITE_FULL:
 		return fail(-ENOSPC, "cannot write %s: the disk is full; make room on it", path);
 	case SQLITE_CORRUPT:
@@ -91,12 +83,7 @@ struct query query_start(struct store *store, const char *sql, const char *types
 
 struct query store_query(struct store *store, const char *sql, const char *types, ...)
 {
-	va_list args;
-
-	va_start(args, types);
-	const struct query query = query_start(store, sql, types, args);
-	va_end(args);
-	return query;
+	return WITH_ARGS(types, query_start(store, sql, types, args));
 }
 
 bool query_next(struct query *query)
@@ -164,22 +151,12 @@ int query_finish(struct query query, int64_t *value)
 
 int store_exec(struct store *store, const char *sql, const char *types, ...)
 {
-	va_list args;
-
-	va_start(args, types);
-	const int result = query_finish(query_start(store, sql, types, args), NULL);
-	va_end(args);
-	return result;
+	return WITH_ARGS(types, query_finish(query_start(store, sql, types, args), NULL));
 }
 
 int store_get_int(struct store *store, int64_t *value, const char *sql, const char *types, ...)
 {
-	va_list args;
-
-	va_start(args, types);
-	const int result = query_finish(query_start(store, sql, types, args), value);
-	va_end(args);
-	return result;
+	return WITH_ARGS(types, query_finish(query_start(store, sql, types, args), value));
 }
 
 int store_begin(struct store *store, bool durable)

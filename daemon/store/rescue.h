@@ -11,7 +11,7 @@
 bool store_is_displaced(struct store *store);
 /* The same as a failure: -ESTALE. */
 int store_check_in_place(struct store *store);
-/* Where those have found the file, or NULL if it is where it was opened. */
+/* The new path of a file that those two found moved, or NULL. */
 const char *store_moved_to(const struct store *store);
 /* Between transactions: saves all that such a store holds as a new file. Free its name. */
 int store_rescue(struct store *store, char **path);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "store/sampler.h"
 
-#include "base/text.h"
+#include "base/json.h"
 #include "store/internal.h"
 #include "store/runs.h"
 #include "store/tick.h"
@@ -44,7 +44,8 @@ struct coverage_group {
 struct sampler {
 	GPtrArray *tracks;
 	GHashTable *by_series;
-	struct tick_events events;
+	struct tick
+		*next; /* gathers the events; it changes places with the tick that is finished */
 	unsigned int resets;
 	GArray *groups; /* struct coverage_group, numbered from 1 */
 	uint64_t run_clock_ns;
@@ -90,7 +91,7 @@ struct sampler *sampler_new(void)
 	sampler->by_series = g_hash_table_new_full(series_hash, series_equal, NULL, track_free);
 	sampler->next_slot = 1;
 	sampler->groups = g_array_new(false, false, sizeof(struct coverage_group));
-	tick_events_init(&sampler->events);
+	sampler->next = tick_new();
 	return sampler;
 }
 
@@ -101,7 +102,7 @@ void sampler_free(struct sampler *sampler)
 	g_ptr_array_unref(sampler->tracks);
 	g_hash_table_unref(sampler->by_series);
 	g_array_unref(sampler->groups);
-	tick_events_free(&sampler->events);
+	tick_free(sampler->next);
 	g_free(sampler);
 }
 
@@ -163,13 +164,13 @@ static void report_reset(const struct track *track, uint64_t total)
 	if (track->sampler->resets++ >= RESET_EVENTS_PER_TICK)
 		return;
 
-	g_autoptr(GString) detail = g_string_new("{\"metric\":");
+	g_autoptr(GString) detail = g_string_new("{");
 
-	text_append_json(detail, track->series.metric->name);
-	g_string_append(detail, ",\"scope\":");
-	text_append_json(detail, track->series.scope);
-	g_string_append_printf(detail, ",\"from\":%" PRIu64 ",\"to\":%" PRIu64 "}", track->total,
-			       total);
+	json_text(detail, "metric", track->series.metric->name);
+	json_text(detail, "scope", track->series.scope);
+	json_uint(detail, "from", track->total);
+	json_uint(detail, "to", total);
+	json_close(detail, '}');
 	sampler_event(track->sampler, &(struct event){ .kind = "reset", .detail = detail->str });
 }
 
@@ -231,17 +232,17 @@ static size_t append_text(GString *texts, const char *text)
 
 void sampler_event(struct sampler *sampler, const struct event *event)
 {
-	struct tick_events *events = &sampler->events;
+	struct tick *tick = sampler->next;
 	struct tick_event kept = {
 		.clock_ns = event->clock_ns,
-		.stack = events->stacks->len,
+		.stack = tick->event_stacks->len,
 		.stack_depth = event->kernel_stack ? event->kernel_stack_depth : 0,
 	};
 
-	kept.kind = append_text(events->text, event->kind);
-	kept.detail = append_text(events->text, event->detail ?: "{}");
-	g_array_append_vals(events->stacks, event->kernel_stack, (guint)kept.stack_depth);
-	g_array_append_val(events->list, kept);
+	kept.kind = append_text(tick->event_text, event->kind);
+	kept.detail = append_text(tick->event_text, event->detail ?: "{}");
+	g_array_append_vals(tick->event_stacks, event->kernel_stack, (guint)kept.stack_depth);
+	g_array_append_val(tick->events, kept);
 }
 
 /* Writes digits backwards from `end`, and returns where they start. */
@@ -315,7 +316,7 @@ static void encode(struct track *track, struct tick *tick)
 		append_change(tick, track->slot, (int64_t)(now.value - track->level));
 }
 
-/* What was put, but that the first tick of a run or after a gap has no interval to count over. */
+/* What a tick stores of a value. The first tick, and the one after a gap, know no increases. */
 static struct track_value value_in_tick(const struct track *track, struct track_value put,
 					const struct tick *tick)
 {
@@ -335,7 +336,11 @@ static struct track_value value_in_tick(const struct track *track, struct track_
 
 static void start_tick(struct sampler *sampler, uint64_t at_ns, struct tick *tick)
 {
-	tick_clear(tick);
+	const struct tick started = *sampler->next;
+
+	*sampler->next = *tick;
+	tick_clear(sampler->next);
+	*tick = started;
 	tick->n = sampler->next_tick++;
 	tick->run_clock_ns = sampler->run_clock_ns;
 	tick->moment.at_ns = at_ns;
@@ -368,11 +373,6 @@ void sampler_finish(struct sampler *sampler, uint64_t now_clock_ns, struct tick 
 			g_hash_table_remove(sampler->by_series, &track->series);
 	}
 	g_ptr_array_set_size(sampler->tracks, (gint)kept);
-
-	const struct tick_events emptied = tick->events;
-
-	tick->events = sampler->events;
-	sampler->events = emptied;
 	sampler->resets = 0;
 	sampler->resuming = false;
 }

@@ -52,7 +52,7 @@ void sampler_set_coverage(struct sampler *sampler, const char *group, double cov
 struct event {
 	const char *kind;
 	uint64_t clock_ns;	      /* when it happened; 0 for the time of the tick */
-	const char *detail;	      /* a JSON object; see text_append_json() */
+	const char *detail;	      /* a JSON object; see base/json.h */
 	const uint64_t *kernel_stack; /* leaf first, or NULL; stored as "stack" in the detail */
 	size_t kernel_stack_depth;
 };
@@ -69,7 +69,7 @@ size_t tick_bytes(const struct tick *tick);
 /*
  * Makes a tick of what was put since the last one. A sampler's first tick is its run's opening
  * snapshot: it has no length, and only the vmstat view shows it. Every tick must be stored, in
- * order; when there is no room for one, don't sample, and the next is longer.
+ * order. With no room to queue one, skip the sample: the next tick is then longer.
  */
 void sampler_finish(struct sampler *sampler, uint64_t now_clock_ns, struct tick *tick);
 /* Right after sampler_finish(): makes the same values the opening snapshot of a new run. */

@@ -9,7 +9,7 @@ struct series_filter {
 	const char *metric; /* globs; NULL for any */
 	const char *scope;
 	bool histograms; /* buckets too */
-	bool vmstat;	 /* instead: what the vmstat view has, with its opening snapshot in scans */
+	bool vmstat;	 /* only what the vmstat view has; scans then include tick 0 */
 	/* A further test, or NULL. It is asked about each series once in a call. */
 	bool (*accept)(const struct series *series, void *context);
 	void *context;

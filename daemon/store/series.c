@@ -7,11 +7,11 @@ static const char *const kind_names[] = { "counter", "gauge", "histogram", "read
 static const char *const scope_type_names[] = { "system", "cgroup", "workload" };
 
 /* Not g_intern_string(), whose table leaks on purpose as it grows, which LeakSanitizer reports. */
-static const char *intern_text(const char *text)
+const char *intern_text(const char *text)
 {
 	static GMutex mutex;
 	static GStringChunk *texts;
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&mutex);
+	scoped_lock(&mutex);
 
 	if (!texts)
 		texts = g_string_chunk_new(4096);
@@ -36,7 +36,7 @@ const struct metric *metric_intern(const struct metric *metric)
 {
 	static GMutex mutex;
 	static GHashTable *metrics;
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&mutex);
+	scoped_lock(&mutex);
 
 	if (!metrics)
 		metrics = g_hash_table_new(metric_hash, metric_equal);
@@ -60,17 +60,13 @@ const struct metric *metric_intern(const struct metric *metric)
 static int find_or_add(struct store *store, int64_t *id, const char *find, const char *add,
 		       const char *types, ...)
 {
-	va_list args;
+	const int found = WITH_ARGS(types, query_finish(query_start(store, find, types, args), id));
 
-	va_start(args, types);
-	int result = query_finish(query_start(store, find, types, args), id);
-
-	if (result == 0) {
-		result = query_finish(query_start(store, add, types, args), NULL);
-		*id = store_last_id(store);
-	}
-	va_end(args);
-	return result;
+	if (found)
+		return found;
+	TRY(WITH_ARGS(types, query_finish(query_start(store, add, types, args), NULL)));
+	*id = store_last_id(store);
+	return 0;
 }
 
 int store_intern_series(struct store *store, const struct series *series, int64_t *id)
@@ -95,19 +91,11 @@ int store_intern_series(struct store *store, const struct series *series, int64_
 			   (int64_t)MIN(series->high_ns, INT64_MAX));
 }
 
-struct known_series {
-	int64_t id;
-	struct series series;
-};
-
 int store_series(struct store *store, int64_t id, const struct series **series)
 {
-	struct known_series *known = g_hash_table_lookup(store->series, &id);
-
-	if (known) {
-		*series = &known->series;
+	*series = g_hash_table_lookup(store->series, GSIZE_TO_POINTER(id));
+	if (*series)
 		return 0;
-	}
 
 	scoped(query_end) struct query q = store_query(
 		store,
@@ -122,10 +110,7 @@ int store_series(struct store *store, int64_t id, const struct series **series)
 	const struct metric metric = { query_text(&q, 0) ?: "",
 				       query_choice(&q, 1, kind_names, METRIC_READING),
 				       query_text(&q, 2), query_text(&q, 3), query_text(&q, 4) };
-
-	known = NEW(struct known_series, 1);
-	known->id = id;
-	known->series = (struct series){
+	const struct series read = {
 		.metric = metric_intern(&metric),
 		.scope = intern_text(query_text(&q, 5) ?: ""),
 		.node = (int)query_int(&q, 6),
@@ -134,7 +119,8 @@ int store_series(struct store *store, int64_t id, const struct series **series)
 		.high_ns = (uint64_t)query_int(&q, 9),
 		.scope_type = query_choice(&q, 10, scope_type_names, SCOPE_TYPE_WORKLOAD),
 	};
-	g_hash_table_insert(store->series, &known->id, known);
-	*series = &known->series;
+
+	*series = g_memdup2(&read, sizeof(read));
+	g_hash_table_insert(store->series, GSIZE_TO_POINTER(id), (void *)*series);
 	return 0;
 }

@@ -2,13 +2,12 @@
 #include "store/snapshot.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/scratch.h"
+#include "base/thread.h"
 
 #define LOOK_EVERY_US (100 * G_TIME_SPAN_MILLISECOND)
 
@@ -23,7 +22,7 @@ struct snapshot {
 	const sqlite3_io_methods *original;
 	sqlite3_file *file;
 	const struct store *store;
-	GThread *thread;
+	pthread_t thread;
 	GMutex lock; /* guards the rest, and is held during each read */
 	GCond changed;
 	int copy; /* -1 until it is complete */
@@ -31,14 +30,11 @@ struct snapshot {
 	bool ending;
 };
 
-#define LOCKED(snapshot)                                                                           \
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&(snapshot)->lock)
-
 static int read_bytes(sqlite3_file *file, void *buffer, int bytes, sqlite3_int64 offset)
 {
 	struct snapshot *snapshot = (struct snapshot *)file->pMethods;
 
-	LOCKED(snapshot);
+	scoped_lock(&snapshot->lock);
 	if (snapshot->copy < 0)
 		return snapshot->original->xRead(file, buffer, bytes, offset);
 
@@ -54,17 +50,17 @@ static int read_size(sqlite3_file *file, sqlite3_int64 *bytes)
 {
 	struct snapshot *snapshot = (struct snapshot *)file->pMethods;
 
-	LOCKED(snapshot);
+	scoped_lock(&snapshot->lock);
 	if (snapshot->copy < 0)
 		return snapshot->original->xFileSize(file, bytes);
 	*bytes = snapshot->copy_bytes;
 	return SQLITE_OK;
 }
 
-/* False if the reader ends first. */
+/* Returns once a writer has waited for a while. False if the reader ends first. */
 static bool await_writer(struct snapshot *snapshot)
 {
-	LOCKED(snapshot);
+	scoped_lock(&snapshot->lock);
 	for (int looks = 0; looks < LOOKS_BEFORE_COPYING && !snapshot->ending;) {
 		int reserved = 0;
 
@@ -78,7 +74,7 @@ static bool await_writer(struct snapshot *snapshot)
 
 static bool is_ending(struct snapshot *snapshot)
 {
-	LOCKED(snapshot);
+	scoped_lock(&snapshot->lock);
 	return snapshot->ending;
 }
 
@@ -102,7 +98,7 @@ static int switch_to_copy(struct snapshot *snapshot)
 			return fail_errno("cannot write %s", path);
 	}
 
-	LOCKED(snapshot);
+	scoped_lock(&snapshot->lock);
 	snapshot->copy = g_steal_fd(&copy);
 	snapshot->copy_bytes = done;
 	snapshot->original->xUnlock(snapshot->file, SQLITE_LOCK_NONE);
@@ -124,7 +120,6 @@ struct snapshot *snapshot_start(struct store *store)
 {
 	struct snapshot *snapshot = NEW(struct snapshot, 1);
 	sqlite3_file *file = NULL;
-	sigset_t all, before;
 
 	sqlite3_file_control(store->db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
 	*snapshot = (struct snapshot){ *file->pMethods, file->pMethods, file, store, .copy = -1 };
@@ -133,13 +128,7 @@ struct snapshot *snapshot_start(struct store *store)
 	file->pMethods = &snapshot->methods;
 	g_mutex_init(&snapshot->lock);
 	g_cond_init(&snapshot->changed);
-
-	/* Signals are the main thread's business. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	snapshot->thread = g_thread_try_new("snapshot", watch, snapshot, NULL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (!snapshot->thread)
+	if (thread_start(&snapshot->thread, "snapshot", 0, watch, snapshot) < 0)
 		g_clear_pointer(&snapshot, snapshot_free);
 	return snapshot;
 }
@@ -153,7 +142,7 @@ void snapshot_free(struct snapshot *snapshot)
 	g_cond_signal(&snapshot->changed);
 	g_mutex_unlock(&snapshot->lock);
 	if (snapshot->thread)
-		g_thread_join(snapshot->thread);
+		pthread_join(snapshot->thread, NULL);
 	snapshot->file->pMethods = snapshot->original;
 	close_cleanup(&snapshot->copy);
 	g_mutex_clear(&snapshot->lock);

@@ -47,11 +47,11 @@ static int connect_with(struct store *store, const char *parameters, const char 
 	if (sqlite3_open_v2(uri, &store->db,
 			    SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL))
 		return store_fail(store);
-	/* Files come by mail, so their schema gets no trust. */
+	/* The file may be someone else's, so its views and triggers are not trusted. */
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-	store_set_patience(store, LONG_WAIT_MS);
+	store_set_busy_timeout(store, LONG_WAIT_MS);
 	keep_wal_files(store, true);
 	TRY(store_script(store, setup));
 	return store_script(store, "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;"
@@ -61,7 +61,7 @@ static int connect_with(struct store *store, const char *parameters, const char 
 
 static int connect_file(struct store *store)
 {
-	/* A recorder's memory is locked, and it only appends. */
+	/* A small cache for a recorder: its memory is locked in RAM, and it only appends. */
 	const int result =
 		connect_with(store, "", store_is_recorder(store) ? "PRAGMA cache_size = -512" : "");
 
@@ -115,18 +115,17 @@ static int start_reading(struct store *store)
 	const bool had_recorder = file_has_other_recorder(store);
 	int64_t run_id = 0;
 
-	/* This is for users of plain SQL, and may fail. */
+	/* Users of plain SQL see the status only once it is stored. This may fail. */
 	if (store->mode == STORE_READ && store_format(store) == FORMAT_VERSION) {
-		store_set_patience(store, SHORT_WAIT_MS);
+		store_set_busy_timeout(store, SHORT_WAIT_MS);
 		end_dead_runs(store);
 		store_rollback(store);
-		store_set_patience(store, LONG_WAIT_MS);
+		store_set_busy_timeout(store, LONG_WAIT_MS);
 	}
 	TRY(store_script(store, "BEGIN"));
 	TRY(store_view_as_current(store));
 
-	/* A recorder that had the lock just now may have ended its run since the transaction began.
-	 */
+	/* A recorder that left after BEGIN has ended its run, though this snapshot has it open. */
 	const int dead = had_recorder ? 0 : find_dead_run(store, &run_id);
 
 	TRY(dead);
@@ -146,8 +145,8 @@ static int start_wal(struct store *store)
 			    "the filesystem of %s cannot hold a database that is read while it is "
 			    "written; record to a local disk",
 			    store->path);
-	if (!q.error)
-		query_next(&q);
+	/* The change is committed by the last step, which may fail. */
+	query_next(&q);
 	return q.error;
 }
 
@@ -175,7 +174,7 @@ int store_open_again(const char *path, enum store_mode mode, bool *log_given_up,
 	store->durable = true;
 	store->statements =
 		g_hash_table_new_full(statement_hash, g_str_equal, NULL, finalize_statement);
-	store->series = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	store->series = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	TRY(file_open(store, log_given_up, &file_bytes));
 	TRY(connect_file(store));
 	TRY(store_is_reader(store) ? start_reading(store) : start_writing(store, file_bytes));
@@ -199,7 +198,7 @@ bool store_lacks_log(const struct store *store)
 	return store->lacks_log;
 }
 
-void store_set_patience(struct store *store, int wait_ms)
+void store_set_busy_timeout(struct store *store, int wait_ms)
 {
 	sqlite3_busy_timeout(store->db, wait_ms);
 }
@@ -223,7 +222,7 @@ int store_tidy(struct store *store)
 /* Shrinks the file and ends its WAL. That may fail, on a full disk or beside a reader: no harm. */
 static void compact(struct store *store)
 {
-	store_set_patience(store, SHORT_WAIT_MS);
+	store_set_busy_timeout(store, SHORT_WAIT_MS);
 	sqlite3_exec(store->db, "PRAGMA incremental_vacuum", NULL, NULL, NULL);
 	if (store->mode != STORE_RECORD)
 		return;
@@ -234,7 +233,7 @@ static void compact(struct store *store)
 	while (sqlite3_exec(store->db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL) ==
 		       SQLITE_BUSY &&
 	       sleep_before(deadline_ns))
-		store_set_patience(store, 0);
+		store_set_busy_timeout(store, 0);
 	keep_wal_files(store, true);
 }
 
@@ -245,7 +244,7 @@ static void finish_writing(struct store *store)
 		return;
 	/* SQLite would remove the log by its old name, which may be another database's by now. */
 	if (store->moved_to) {
-		store_set_patience(store, SHORT_WAIT_MS);
+		store_set_busy_timeout(store, SHORT_WAIT_MS);
 		sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
 		return;
 	}

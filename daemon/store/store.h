@@ -46,7 +46,7 @@ int store_begin(struct store *store, bool durable);
 int store_commit(struct store *store);
 void store_rollback(struct store *store);
 /* How long to wait for another writer before failing with -EBUSY; 10 s at first. */
-void store_set_patience(struct store *store, int wait_ms);
+void store_set_busy_timeout(struct store *store, int wait_ms);
 /* Between transactions: gives free pages back, and shrinks the WAL unless a reader needs it. */
 int store_tidy(struct store *store);
 

@@ -40,10 +40,24 @@ int run_tables_visit(struct store *store, int64_t run_id, table_visitor *visit, 
 			"l", run_id);
 
 		while (query_next(&owners))
-			TRY(visit(table, query_int(&owners, 0), context));
+			TRY(visit(store, table, query_int(&owners, 0), context));
 		TRY(owners.error);
 	}
 	return 0;
+}
+
+static int erase_table(struct store *store, const struct run_table *table, int64_t owner_id,
+		       void *kept)
+{
+	g_autofree char *sql = g_strdup_printf("DELETE FROM %s WHERE %s", table->name, table->rows);
+
+	return g_strcmp0(table->name, kept) ? store_exec(store, sql, "l", owner_id) : 0;
+}
+
+int run_tables_erase(struct store *store, int64_t run_id, const char *kept)
+{
+	TRY(run_tables_visit(store, run_id, erase_table, (void *)kept));
+	return store_exec(store, "DELETE FROM checksum WHERE " OF_RUN, "l", run_id);
 }
 
 /* Each step can be undone, so a change to one number always changes the result. */
@@ -97,9 +111,8 @@ static char *select_rows(const struct run_table *table, const char *rows)
 		" LEFT JOIN series e ON e.id = series_id LEFT JOIN metric m ON m.id = e.metric_id"
 		" LEFT JOIN scope c ON c.id = e.scope_id";
 
-	return rows ? g_strconcat("SELECT * FROM ", table->name, " t",
-				  table->has_series ? names : "", " WHERE ", rows, NULL)
-		    : NULL;
+	return g_strconcat("SELECT * FROM ", table->name, " t", table->has_series ? names : "",
+			   " WHERE ", rows, NULL);
 }
 
 /* Ends the query. */
@@ -111,55 +124,45 @@ static int add_hashes(const char *table, struct query query, uint64_t *sum)
 	return query.error;
 }
 
+static int write_rows(struct store *store, const struct run_table *table, const char *before,
+		      const char *after, const char *sql, const char *types, va_list args)
+{
+	g_autofree char *old_rows = before ? select_rows(table, before) : NULL;
+	g_autofree char *new_rows = after ? select_rows(table, after) : NULL;
+	uint64_t removed = 0, added = 0;
+
+	if (old_rows)
+		TRY(add_hashes(table->name, query_start(store, old_rows, types, args), &removed));
+	TRY(query_finish(query_start(store, sql, types, args), NULL));
+	if (new_rows)
+		TRY(add_hashes(table->name, query_start(store, new_rows, types, args), &added));
+	return store_exec(store, "UPDATE checksum SET sum = (sum + ?2) & ?3 WHERE " OF_RUN, "lll",
+			  va_arg(args, int64_t), (added - removed) & CHECKSUM_MASK, CHECKSUM_MASK);
+}
+
 int store_write(struct store *store, const char *name, const char *before, const char *after,
 		const char *sql, const char *types, ...)
 {
 	const struct run_table *table = tables;
-	uint64_t removed = 0;
-	uint64_t added = 0;
-	va_list args;
 
 	while (!streq(table->name, name)) {
 		table++;
 		g_assert(table < tables + G_N_ELEMENTS(tables));
 	}
-
-	g_autofree char *old_rows = select_rows(table, before);
-	g_autofree char *new_rows = select_rows(table, after);
-
-	va_start(args, types);
-	int result =
-		before ? add_hashes(name, query_start(store, old_rows, types, args), &removed) : 0;
-
-	if (!result)
-		result = query_finish(query_start(store, sql, types, args), NULL);
-	if (!result && after)
-		result = add_hashes(name, query_start(store, new_rows, types, args), &added);
-
-	const int64_t run_id = va_arg(args, int64_t);
-	va_end(args);
-	return result
-		       ?: store_exec(
-				  store, "UPDATE checksum SET sum = (sum + ?2) & ?3 WHERE " OF_RUN,
-				  "lll", run_id, (added - removed) & CHECKSUM_MASK, CHECKSUM_MASK);
+	return WITH_ARGS(types, write_rows(store, table, before, after, sql, types, args));
 }
 
-struct run_sum {
-	struct store *store;
-	uint64_t sum;
-};
-
-static int add_table(const struct run_table *table, int64_t owner_id, void *context)
+static int add_table(struct store *store, const struct run_table *table, int64_t owner_id,
+		     void *sum)
 {
-	struct run_sum *run = context;
 	g_autofree char *select = select_rows(table, table->rows);
 
-	return add_hashes(table->name, store_query(run->store, select, "l", owner_id), &run->sum);
+	return add_hashes(table->name, store_query(store, select, "l", owner_id), sum);
 }
 
 int checksum_verify(struct store *store, int64_t run_id, uint64_t *error)
 {
-	struct run_sum run = { store };
+	uint64_t sum = 0;
 	int64_t stored = 0;
 	/* The sum is of what the file holds, whatever its readers get to see. */
 	text_mask *const mask = store->mask;
@@ -170,18 +173,18 @@ int checksum_verify(struct store *store, int64_t run_id, uint64_t *error)
 
 	store->mask = NULL;
 
-	const int result = found > 0 ? run_tables_visit(store, run_id, add_table, &run) : 0;
+	const int result = found > 0 ? run_tables_visit(store, run_id, add_table, &sum) : 0;
 
 	store->mask = mask;
-	*error = ((uint64_t)stored - run.sum) & CHECKSUM_MASK;
+	*error = ((uint64_t)stored - sum) & CHECKSUM_MASK;
 	return result ?: found;
 }
 
 int checksum_start(struct store *store, int64_t run_id, uint64_t error)
 {
-	struct run_sum run = { store, error };
+	uint64_t sum = error;
 
-	TRY(run_tables_visit(store, run_id, add_table, &run));
+	TRY(run_tables_visit(store, run_id, add_table, &sum));
 	return store_exec(store, "REPLACE INTO checksum VALUES (?, ?)", "ll", run_id,
-			  run.sum & CHECKSUM_MASK);
+			  sum & CHECKSUM_MASK);
 }

@@ -16,9 +16,12 @@ struct run_table {
 	bool has_series;
 };
 
-typedef int table_visitor(const struct run_table *table, int64_t owner_id, void *context);
+typedef int table_visitor(struct store *store, const struct run_table *table, int64_t owner_id,
+			  void *context);
 /* Visits each table with each owner. The visitor may delete the rows. */
 int run_tables_visit(struct store *store, int64_t run_id, table_visitor *visit, void *context);
+/* Deletes all rows of a run, but for those in the table `kept`, which may be NULL. */
+int run_tables_erase(struct store *store, int64_t run_id, const char *kept);
 
 /*
  * store_exec() for any change to such a table; the first parameter is the run's id. `before` and
@@ -30,11 +33,11 @@ int store_write(struct store *store, const char *table, const char *before, cons
 
 #define OF_RUN "run_id = ?1"
 #define INTO(table, values) " INTO " table " VALUES (" values ")"
-/* One row: in a table with rowids; in one with a key after run_id; in place of one with that key.
- */
+/* For a table with rowids. */
 #define store_append(store, table, values, ...)                                                    \
 	store_write(store, table, NULL, "t.rowid = last_insert_rowid()",                           \
 		    "INSERT" INTO(table, values), __VA_ARGS__)
+/* For one without. `key` is a condition for the rest of the row's key, after run_id. */
 #define store_insert(store, table, key, values, ...)                                               \
 	store_write(store, table, NULL, OF_RUN " AND " key, "INSERT" INTO(table, values),          \
 		    __VA_ARGS__)

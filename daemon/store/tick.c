@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A tick's memory, and appending it to the tail. */
+/* A tick's memory, and storing it: as a row of the table tail, until its block is packed. */
 #include "store/tick.h"
 
-#include "base/text.h"
+#include "base/json.h"
 #include "store/runs.h"
 #include "store/tables.h"
 
@@ -11,20 +11,6 @@ enum {
 	/* With thousands of busy cgroups, this bounds the memory that sealing takes. */
 	BLOCK_MAX_TAIL_BYTES = 4 << 20,
 };
-
-void tick_events_init(struct tick_events *events)
-{
-	events->list = g_array_new(false, false, sizeof(struct tick_event));
-	events->text = g_string_new(NULL);
-	events->stacks = g_array_new(false, false, sizeof(uint64_t));
-}
-
-void tick_events_free(struct tick_events *events)
-{
-	g_array_unref(events->list);
-	g_string_free(events->text, true);
-	g_array_unref(events->stacks);
-}
 
 static void opened_span_clear(void *data)
 {
@@ -43,7 +29,9 @@ struct tick *tick_new(void)
 	tick->closed = g_array_new(false, false, sizeof(uint32_t));
 	tick->coverage = g_array_new(false, false, sizeof(double));
 	tick->changes = g_string_sized_new(4096);
-	tick_events_init(&tick->events);
+	tick->events = g_array_new(false, false, sizeof(struct tick_event));
+	tick->event_text = g_string_new(NULL);
+	tick->event_stacks = g_array_new(false, false, sizeof(uint64_t));
 	return tick;
 }
 
@@ -53,9 +41,9 @@ void tick_clear(struct tick *tick)
 	g_array_set_size(tick->closed, 0);
 	g_array_set_size(tick->coverage, 0);
 	g_string_truncate(tick->changes, 0);
-	g_array_set_size(tick->events.list, 0);
-	g_string_truncate(tick->events.text, 0);
-	g_array_set_size(tick->events.stacks, 0);
+	g_array_set_size(tick->events, 0);
+	g_string_truncate(tick->event_text, 0);
+	g_array_set_size(tick->event_stacks, 0);
 }
 
 void tick_free(struct tick *tick)
@@ -66,7 +54,9 @@ void tick_free(struct tick *tick)
 	g_array_unref(tick->closed);
 	g_array_unref(tick->coverage);
 	g_string_free(tick->changes, true);
-	tick_events_free(&tick->events);
+	g_array_unref(tick->events);
+	g_string_free(tick->event_text, true);
+	g_array_unref(tick->event_stacks);
 	g_free(tick);
 }
 
@@ -74,8 +64,8 @@ size_t tick_bytes(const struct tick *tick)
 {
 	return sizeof(*tick) + tick->changes->allocated_len +
 	       tick->opened->len * sizeof(struct opened_span) +
-	       tick->closed->len * sizeof(uint32_t) + tick->events.text->len +
-	       tick->events.stacks->len * sizeof(uint64_t);
+	       tick->closed->len * sizeof(uint32_t) + tick->event_text->len +
+	       tick->event_stacks->len * sizeof(uint64_t);
 }
 
 static int write_spans(struct store *store, int64_t run_id, const struct tick *tick)
@@ -125,32 +115,28 @@ static void add_stack(GString *detail, const uint64_t *stack, size_t depth, kern
 	if (!end)
 		return;
 	g_string_truncate(detail, (size_t)(end - detail->str));
-	g_string_append(detail, strchr(detail->str, ':') ? ",\"stack\":[" : "\"stack\":[");
-	for (size_t i = 0; i < depth; i++) {
-		if (i)
-			g_string_append_c(detail, ',');
-		text_append_json(detail, (name ? name(stack[i]) : NULL) ?: "[unknown]");
-	}
+	json_open(detail, "stack", '[');
+	for (size_t i = 0; i < depth; i++)
+		json_text(detail, NULL, (name ? name(stack[i]) : NULL) ?: "[unknown]");
 	g_string_append(detail, "]}");
 }
 
 static int write_events(struct store *store, int64_t run_id, const struct tick *tick,
 			kernel_namer *name_kernel)
 {
-	const struct tick_events *events = &tick->events;
-
-	for_each_value(const struct tick_event, event, events->list) {
-		g_autoptr(GString) detail = g_string_new(events->text->str + event->detail);
+	for_each_value(const struct tick_event, event, tick->events) {
+		g_autoptr(GString) detail = g_string_new(tick->event_text->str + event->detail);
 		uint64_t at_ns = tick->moment.at_ns;
 
 		if (event->clock_ns)
 			at_ns = MIN(at_ns,
 				    event->clock_ns - MIN(event->clock_ns, tick->run_clock_ns));
 		if (event->stack_depth)
-			add_stack(detail, &g_array_index(events->stacks, uint64_t, event->stack),
+			add_stack(detail,
+				  &g_array_index(tick->event_stacks, uint64_t, event->stack),
 				  event->stack_depth, name_kernel);
 		TRY(store_event_add(store, run_id, LATEST_PHASE, at_ns,
-				    events->text->str + event->kind, detail->str));
+				    tick->event_text->str + event->kind, detail->str));
 	}
 	return 0;
 }

@@ -17,16 +17,10 @@ struct opened_span {
 
 struct tick_event {
 	uint64_t clock_ns;
-	size_t kind; /* offsets in the text */
+	size_t kind; /* offsets in event_text */
 	size_t detail;
-	size_t stack; /* an index in the stacks */
+	size_t stack; /* an index in event_stacks */
 	size_t stack_depth;
-};
-
-struct tick_events {
-	GArray *list; /* struct tick_event */
-	GString *text;
-	GArray *stacks; /* uint64_t */
 };
 
 struct tick {
@@ -34,12 +28,12 @@ struct tick {
 	uint64_t run_clock_ns; /* when its run started */
 	struct moment moment;
 	GArray *opened;	  /* struct opened_span */
-	GArray *closed;	  /* uint32_t: slots that the tick before was the last of */
+	GArray *closed;	  /* uint32_t: the slots of the spans that ended with the previous tick */
 	GArray *coverage; /* double: that of group 1, 2 and so on */
 	GString *changes;
-	struct tick_events events;
+	GArray *events; /* struct tick_event */
+	GString *event_text;
+	GArray *event_stacks; /* uint64_t */
 };
 
 void tick_clear(struct tick *tick);
-void tick_events_init(struct tick_events *events);
-void tick_events_free(struct tick_events *events);

@@ -38,7 +38,7 @@ static int verify_phase(struct store *store, const struct run *run, const struct
 
 	pick_add_phase(pick, phase);
 	TRY(store_totals(store, pick, &everything, &stored));
-	/* A cut is always added up from the samples. */
+	/* The totals of a cut slice are added up from its samples, even if the cut takes all. */
 	g_array_index(pick->slices, struct slice, 0) = (struct slice){ phase, true, -1, INT64_MAX };
 	TRY(store_totals(store, pick, &everything, &summed));
 	for (unsigned int i = 0; i < stored->len; i++) {

@@ -31,7 +31,7 @@ def growth_per_sample(db: Path) -> float:
     samples = query(db, "SELECT count(*) FROM samples WHERE metric = 'vmstat.pgfault' "
                         "AND node IS NULL")[0][0]
     # In a run this short, whole pages would count mostly room that later samples fill.
-    tables = "IN ('tick', 'tail', 'block', 'chunk', 'event')"
+    tables = "IN ('tick', 'coverage', 'tail', 'block', 'chunk', 'event')"
     return table_bytes(db, tables, "pgsize - unused") / samples
 
 

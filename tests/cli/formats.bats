@@ -184,9 +184,9 @@ killed_at() {
 	contents --db whole.db >expected
 	for journal in delete wal; do
 		sqlite3 whole.db "PRAGMA journal_mode = $journal"
-		for call in pwrite64 fdatasync ftruncate unlink; do
+		for call in pwrite64 write fdatasync fsync ftruncate unlink; do
 			# Most writes are pages of one commit, and alike.
-			step=$([ $call = pwrite64 ] && echo 4 || echo 1)
+			step=$([[ $call == *write* ]] && echo 4 || echo 1)
 			for ((n = 1; ; n += step)); do
 				rm -f test.db*
 				cp whole.db test.db
