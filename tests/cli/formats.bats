@@ -256,3 +256,11 @@ killed_at() {
 	equal "$(format)" 1
 	"$RELEASED" check
 }
+
+@test "--redact hides the host also where a dead recorder's run is only shown as interrupted" {
+	old_file
+	sql "UPDATE run SET host = 'plantedhost', kernel = '6.12-plantedhost'"
+	run -0 reclaimscope export --view runs --redact
+	contains "$output" interrupted
+	lacks "$output" plantedhost
+}
