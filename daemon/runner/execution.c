@@ -339,7 +339,7 @@ static int release_recorder(const struct execution *execution, struct outcome *o
 	TRY(relay_finish(execution->relay, line, execution->since_ns, &answer));
 	outcome->run_id = g_ascii_strtoll(pairs_get(answer, "run_id") ?: "0", NULL, 10);
 	outcome->late = g_ascii_strtoll(pairs_get(answer, "late") ?: "0", NULL, 10);
-	outcome->results = g_ptr_array_ref((GPtrArray *)relay_results(execution->relay));
+	outcome->results = relay_results(execution->relay);
 	return 0;
 }
 

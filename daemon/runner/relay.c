@@ -11,10 +11,19 @@
 
 enum {
 	RESULTS_SHOWN_MAX = 8,
+	RESULTS_KEPT_MAX = 32, /* counts of failures are not shown while they are 0 */
 	LAST_TURNS_MAX = 256,
 	/* More than a shell needs to start, and less than any work worth a phase. */
 	START_UP_MOST_FAULTS = 1000,
 	START_UP_MOST_CPU_TICKS = 2,
+};
+
+/* The values of one result, in the latest phase that has it. */
+struct running_mean {
+	char *name;
+	unsigned int phase;
+	unsigned int count;
+	double sum;
 };
 
 struct relay {
@@ -28,40 +37,23 @@ struct relay {
 	uint64_t matched_ns[SCRAPE_STREAMS]; /* since when an unfinished line gives a mark, or 0 */
 	GArray *progress;   /* struct progress, from the bytes that are being fed */
 	uint64_t origin_ns; /* when the benchmark's own clock read 0; UINT64_MAX until known */
-	GPtrArray *results;
-	struct running_mean {
-		unsigned int phase;
-		unsigned int count;
-		double sum;
-	} means[RESULTS_SHOWN_MAX]; /* of each of the results, in the latest phase that has it */
-	unsigned int phase;	    /* counts the boundaries */
+	struct running_mean means[RESULTS_KEPT_MAX + 1]; /* up to one without a name */
+	unsigned int phase;				 /* counts the boundaries */
 	bool has_marked;
 };
 
-static void note_result(struct relay *relay, const struct result *result)
+static void note_result(struct relay *relay, const char *name, double value)
 {
-	const bool no_failures = result->value == 0 && result_counts_failures(result->name);
-	unsigned int i = 0;
+	struct running_mean *mean = relay->means;
 
-	while (i < relay->results->len &&
-	       !streq(((struct pair *)relay->results->pdata[i])->key, result->name))
-		i++;
-	if (i == RESULTS_SHOWN_MAX)
+	while (mean->name && !streq(mean->name, name))
+		mean++;
+	if (mean == relay->means + RESULTS_KEPT_MAX)
 		return;
-
-	struct running_mean *mean = &relay->means[i];
-
-	if (i == relay->results->len && no_failures)
-		return;
-	if (mean->phase != relay->phase)
-		*mean = (struct running_mean){ relay->phase };
-	mean->sum += result->value;
-
-	const struct formatted value = format_number(mean->sum / ++mean->count);
-
-	pairs_set(relay->results, result->name,
-		  mean->count > 1 ? format_text("%s (mean of %u)", value.text, mean->count).text
-				  : value.text);
+	if (!mean->name || mean->phase != relay->phase)
+		*mean = (struct running_mean){ mean->name ?: g_strdup(name), relay->phase };
+	mean->sum += value;
+	mean->count++;
 }
 
 /*
@@ -107,7 +99,7 @@ static int on_result(const struct result *result, void *context)
 {
 	struct relay *relay = context;
 
-	note_result(relay, result);
+	note_result(relay, result->name, result->value);
 	outbox_result(relay->outbox, result);
 	return 0;
 }
@@ -236,11 +228,13 @@ static int pass_on(struct relay *relay, const struct ucred *peer, const GString 
 		line_add_option(line, "first", "yes");
 	relay->has_marked |= request.verb == VERB_MARK;
 	relay->options.catch_up(relay->options.context);
-	relay->phase += is_boundary(request.verb);
 	if (is_boundary(request.verb) && scraper_end_phase(relay->scraper) < 0)
 		outbox_warn(relay->outbox, error_text());
+	/* Only now, since ending a phase may give its last results. */
+	relay->phase += is_boundary(request.verb);
 	if (request.verb == VERB_RESULT) {
-		note_result(relay, &request.result);
+		for_each_value(const double, value, request.values)
+			note_result(relay, request.name, *value);
 		scraper_note_script_result(relay->scraper);
 	}
 	outbox_pass_on(relay->outbox, line->str, reply);
@@ -306,7 +300,6 @@ int relay_new(struct client *recorder, const struct relay_options *options, stru
 								  .context = relay }),
 		.progress = g_array_new(false, false, sizeof(struct progress)),
 		.origin_ns = UINT64_MAX,
-		.results = pairs_new(),
 	};
 	TRY(add_patterns(relay->scraper, options->result_patterns, "--result-regex",
 			 scraper_add_result_pattern));
@@ -333,9 +326,20 @@ void relay_set_command(struct relay *relay, const struct process *command)
 	relay->command_started_ns = clock_ns();
 }
 
-const GPtrArray *relay_results(const struct relay *relay)
+GPtrArray *relay_results(const struct relay *relay)
 {
-	return relay->results;
+	GPtrArray *shown = pairs_new();
+
+	for (const struct running_mean *mean = relay->means;
+	     mean->name && shown->len < RESULTS_SHOWN_MAX; mean++) {
+		struct formatted value = format_number(mean->sum / mean->count);
+
+		if (mean->count > 1)
+			value = format_text("%s (mean of %u)", value.text, mean->count);
+		if (mean->sum != 0 || !result_counts_failures(mean->name))
+			pairs_add(shown, mean->name, value.text);
+	}
+	return shown;
 }
 
 void relay_free(struct relay *relay)
@@ -346,6 +350,7 @@ void relay_free(struct relay *relay)
 	server_free(relay->server);
 	scraper_free(relay->scraper);
 	g_array_unref(relay->progress);
-	g_ptr_array_unref(relay->results);
+	for (const struct running_mean *mean = relay->means; mean->name; mean++)
+		g_free(mean->name);
 	g_free(relay);
 }

@@ -47,5 +47,5 @@ void relay_advance(struct relay *relay, const struct pollfd watched[RELAY_POLLFD
 
 /* Sends what is left, then the `release` that was due at `due_ns`, and gives its answer. */
 int relay_finish(struct relay *relay, GString *release, uint64_t due_ns, GPtrArray **answer);
-/* The results that have passed, for people: each name with its mean in its latest phase. */
-const GPtrArray *relay_results(const struct relay *relay);
+/* New pairs, for people: the first few results, each with its mean in its latest phase. */
+GPtrArray *relay_results(const struct relay *relay);

@@ -156,6 +156,24 @@ CHART("Thawing", 1, "thawed"), MAIL(99, "thaw"), TOP(99, "thawed", "thaw/s") },'
 	contains "$output" "A run's score is the mean of its values."
 }
 
+@test "the mean that run prints counts zeros and each value of a request" {
+	# shellcheck disable=SC2016 # the command's shell expands it
+	clients='reclaimscope result ignored_errors 0; reclaimscope result ignored_errors 6
+		reclaimscope result failed_transactions 0
+		echo result tps 10 more=20,60 | socat -t 120 - "UNIX-CONNECT:$RECLAIMSCOPE_SOCKET"'
+	run -0 reclaimscope run --profile-hz 0 -- sh -c "$clients"
+	contains "$output" 's, ignored_errors 3 (mean of 2), tps 30 (mean of 3)'
+	reclaimscope show | grep -E '^  ignored_errors +3 '
+	reclaimscope show | grep -E '^  tps +30 '
+}
+
+@test "the mean that run prints leaves out a result that ended the phase before" {
+	# sysbench's last latency is given only when its phase ends.
+	log=$BATS_TEST_DIRNAME/../fixtures/import/sysbench.log
+	run -0 reclaimscope run --profile-hz 0 -- sh -c "cat '$log'; reclaimscope mark again; cat '$log'"
+	contains "$output" 'latency_ms 8.88 (mean of 2)'
+}
+
 @test "a differential flame graph colours only what the table calls changed" {
 	import_runs a 1000 2000 3000
 	import_runs b 1500 2500 5000
