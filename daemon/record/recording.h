@@ -68,7 +68,7 @@ struct recording {
 
 /*
  * Opens the store and the probes, and starts the first run or resumes the last. The options must
- * outlive it. Block signals first: its threads inherit the mask.
+ * outlive it.
  */
 int recording_open(const struct record_options *options, struct recording **recording);
 /*

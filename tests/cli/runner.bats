@@ -48,12 +48,12 @@ verdict() {
 
 @test "a unit test's reason is the line before its skip, and a skip hides no crash" {
 	local skip=('ok 1 - a' 'needs root, or CAP_BPF and CAP_PERFMON' 'not ok 2 # SKIP b')
-	printf '%s\n' "${skip[@]}" | fake_suite test_tallies
-	verdict 0 '1 passed, 0 failed, 1 skipped' test_tallies
-	printf '%s\n' "${skip[@]}" | fake_suite test_tallies 99
-	verdict 1 '1 passed, 1 failed, 1 skipped' test_tallies
-	printf '%s\n' "${skip[@]}" 'ok 3 # SKIP c' 'not ok 4 - d' | fake_suite test_tallies 1
-	verdict 1 '1 passed, 2 failed, 1 skipped' test_tallies
+	printf '%s\n' "${skip[@]}" | fake_suite test_aggregates
+	verdict 0 '1 passed, 0 failed, 1 skipped' test_aggregates
+	printf '%s\n' "${skip[@]}" | fake_suite test_aggregates 99
+	verdict 1 '1 passed, 1 failed, 1 skipped' test_aggregates
+	printf '%s\n' "${skip[@]}" 'ok 3 # SKIP c' 'not ok 4 - d' | fake_suite test_aggregates 1
+	verdict 1 '1 passed, 2 failed, 1 skipped' test_aggregates
 }
 
 @test "new Python and JavaScript files are linted wherever they are, and the first release's are not" {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* From a BPF program's aggregate to the views, in the running kernel, with a generated cgroup tree.
- */
+/* From BPF programs to the views, in the running kernel, with a generated cgroup tree. */
 #include "source_rig.h"
 
 #include <sys/stat.h>
@@ -13,6 +12,12 @@
 #define WAITS "lru_lock.contended"
 #define LOST(what)                                                                                 \
 	"SELECT sum(value) FROM samples WHERE metric = 'self.lost' AND label = '" what "'"
+
+/* The machine may have real stalls and kills meanwhile. */
+#define EVENTS(kind)                                                                               \
+	"SELECT detail FROM events WHERE kind = '" kind "' AND detail LIKE '%2147483647%'"
+
+extern const struct source mglru_source, oom_source, reclaim_source;
 
 static struct probe *kernel;
 
@@ -38,7 +43,7 @@ static uint64_t make_cgroup(const char *path)
 static void open_ebpf(void)
 {
 	static const struct method method = {
-		.programs = "wait_for wait_in_cgroup wait_with_label start_wait end_wait"
+		.programs = "wait_for wait_in_cgroup wait_with_label start_wait end_wait stall kill"
 	};
 	static const struct family_metrics families[] = {
 		{ LOCK_WAIT, { WAITS, "lru_lock.wait_ns" }, "lru_lock", name_number },
@@ -49,7 +54,7 @@ static void open_ebpf(void)
 	rig_write("sys/fs/cgroup/cgroup.controllers", "memory\n");
 	rig_write("sys/kernel/placeholder", "");
 	assert_int_equal(symlink("/sys/kernel/btf", rig_path("sys/kernel/btf")), 0);
-	rig_open("tracer");
+	rig_open("ebpf");
 	unlink(rig_path("sys/kernel/btf"));
 	if (rig.collector->ebpf->unusable) {
 		print_message("%s\n", rig.collector->ebpf->unusable);
@@ -181,14 +186,94 @@ static void labels_past_the_limit_add_up_as_other(void **state G_GNUC_UNUSED)
 
 static void a_missing_hook_leaves_its_probe_unavailable_with_the_reason(void **state G_GNUC_UNUSED)
 {
-	extern const struct source oom_source;
-
 	/* The first sample has freed the BTF, so the kernel now seems to have no hooks at all. */
 	open_ebpf();
 	oom_source.open(rig.collector);
 	assert_int_equal(probe_list_find(rig.collector->probes, "oom")->state, PROBE_UNAVAILABLE);
 	assert_string_equal(probe_list_find(rig.collector->probes, "oom")->reason,
 			    "this kernel has no tracepoint mm_vmscan_direct_reclaim_end");
+}
+
+/* Opens a source with this BTF in place of the kernel's. The next sample frees it. */
+static void open_with_btf(const struct source *source, struct btf *btf)
+{
+	rig.collector->ebpf->btf = btf;
+	source->open(rig.collector);
+}
+
+static void a_stall_event_has_each_field_with_its_type(void **state G_GNUC_UNUSED)
+{
+	const uint64_t cgroup = make_cgroup("a");
+
+	open_ebpf();
+	reclaim_source.open(rig.collector);
+	happen("stall", cgroup);
+	happen("stall", 0);
+	rig_sample();
+	assert_rows(EVENTS("stall"),
+		    "{\"task\":\"a\\\"b?\",\"pid\":2147483647,\"cgroup\":\"/a\",\"order\":9,"
+		    "\"reclaim\":\"memcg\",\"ns\":9007199254740993};"
+		    "{\"task\":\"a\\\"b?\",\"pid\":2147483647,\"cgroup\":null,\"order\":null,"
+		    "\"reclaim\":\"compact\",\"ns\":9007199254740993}");
+}
+
+static void an_oom_event_has_each_field_with_its_type(void **state G_GNUC_UNUSED)
+{
+	const uint64_t cgroup = make_cgroup("a");
+	const uint64_t rss_bytes = (UINT64_C(1) << 32) * getpagesize();
+	g_autofree char *expected = g_strdup_printf(
+		"{\"victim\":\"hog\",\"pid\":2147483647,\"rss_bytes\":%" PRIu64
+		",\"cgroup\":\"/a\","
+		"\"constraint\":\"cgroup\",\"limit_cgroup\":\"/a\"};"
+		"{\"victim\":\"hog\",\"pid\":2147483647,\"rss_bytes\":%" PRIu64 ",\"cgroup\":null,"
+		"\"constraint\":\"global\",\"limit_cgroup\":null}",
+		rss_bytes, rss_bytes);
+
+	open_ebpf();
+	open_with_btf(&oom_source, btf__load_vmlinux_btf());
+	happen("kill", cgroup);
+	happen("kill", 0);
+	rig_sample();
+	assert_rows(EVENTS("oom"), expected);
+}
+
+static void add_struct(struct btf *btf, const char *name, const char *field)
+{
+	const int type = btf__add_int(btf, "int", sizeof(int), 0);
+
+	assert_true(btf__add_struct(btf, name, sizeof(int)) > 0);
+	assert_int_equal(btf__add_field(btf, field, type, 0, 0), 0);
+}
+
+static void sample_with_mglru(const char *enabled, enum probe_state pages)
+{
+	rig_write("sys/kernel/mm/lru_gen/enabled", enabled);
+	rig_sample();
+	assert_int_equal(probe_list_find(rig.collector->probes, "reclaim_pages")->state, pages);
+}
+
+static void pages_are_not_measured_while_an_early_mglru_is_on(void **state G_GNUC_UNUSED)
+{
+	open_ebpf();
+
+	struct btf *early = btf__new_empty();
+
+	add_struct(early, "lruvec", "lrugen");
+	add_struct(early, "trace_event_raw_mm_vmscan_lru_isolate", "isolate_mode");
+	btf__add_typedef(early, "btf_trace_mm_vmscan_lru_isolate", 1);
+	btf__add_typedef(early, "btf_trace_mm_vmscan_lru_shrink_inactive", 1);
+	rig_write("sys/kernel/mm/lru_gen/enabled", "0x0000\n");
+	mglru_source.open(rig.collector);
+	open_with_btf(&reclaim_source, early);
+	sample_with_mglru("0x0006\n", PROBE_ON);
+	sample_with_mglru("0x0007\n", PROBE_OFF);
+	sample_with_mglru("0x0000\n", PROBE_ON);
+	assert_values("mglru.enabled", SCOPE_SYSTEM, "0;1;0");
+	assert_rows("SELECT time - 1000 FROM samples WHERE metric = 'reclaim.scanned.file' AND "
+		    "scope = 'system' AND node IS NULL ORDER BY 1",
+		    "1.0;3.0");
+	assert_rows("SELECT detail FROM events WHERE kind = 'mglru'",
+		    "{\"enabled\":true};{\"enabled\":false}");
 }
 
 int main(void)
@@ -202,6 +287,9 @@ int main(void)
 		RIG_TEST(slots_are_used_again_as_cgroups_come_and_go),
 		RIG_TEST(labels_past_the_limit_add_up_as_other),
 		RIG_TEST(a_missing_hook_leaves_its_probe_unavailable_with_the_reason),
+		RIG_TEST(a_stall_event_has_each_field_with_its_type),
+		RIG_TEST(an_oom_event_has_each_field_with_its_type),
+		RIG_TEST(pages_are_not_measured_while_an_early_mglru_is_on),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

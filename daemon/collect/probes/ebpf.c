@@ -263,5 +263,4 @@ static void ebpf_open(struct collector *collector)
 					 probe_metric(ebpf_metrics, "self.probe_ns"), SCOPE_SYSTEM);
 }
 
-/* Its name is a heading of `reclaimscope manual metrics`. */
-const struct source ebpf_source = { "tracer", ebpf_metrics, ebpf_open };
+const struct source ebpf_source = { "ebpf", ebpf_metrics, ebpf_open };
