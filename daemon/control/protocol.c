@@ -357,14 +357,6 @@ GString *line_for_result(const struct result *result)
 	return line;
 }
 
-GString *line_for_loss(enum loss_kind loss, uint64_t count)
-{
-	GString *line = g_string_new(verbs[VERB_LOST].name);
-
-	g_string_append_printf(line, " %s %" PRIu64, loss_names[loss], count);
-	return line;
-}
-
 GString *line_for_probe(const struct probe_status *probe)
 {
 	GString *line = g_string_new(ANSWER_PROBE);

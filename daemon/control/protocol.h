@@ -81,7 +81,6 @@ void line_add_message(GString *line, const char *message);
 GString *line_for_start(enum verb verb, const char *name, const char *phase, const GPtrArray *tags);
 GString *line_for_mark(const char *phase);
 GString *line_for_result(const struct result *result);
-GString *line_for_loss(enum loss_kind loss, uint64_t count);
 /* One line of the answer to `probes`. */
 GString *line_for_probe(const struct probe_status *probe);
 /* Adds a further value to the line of a result. `is_second` starts their list. */

@@ -69,7 +69,7 @@ int benchmark_check(const struct benchmark *benchmark)
 		return fail(
 			-EUSAGE,
 			"--result-regex and --mark-on read the output, which --no-scrape forbids");
-	TRY(relay_new(NULL, &patterns, &relay));
+	TRY(relay_new(NULL, -1, &patterns, &relay));
 	for_each(const char *, path, benchmark->watched_paths)
 		if (access(path, R_OK) < 0)
 			return fail_errno("cannot watch %s", path);
@@ -105,15 +105,6 @@ int supervisor_pending_stop(const struct supervisor *supervisor)
 	return 0;
 }
 
-static void feed_relay(int target_fd, const char *bytes, size_t size, uint64_t since_ns,
-		       void *context)
-{
-	const struct execution *execution = context;
-
-	relay_feed(execution->relay, target_fd == STDOUT_FILENO ? SCRAPE_STDOUT : SCRAPE_STDERR,
-		   bytes, size, since_ns);
-}
-
 static void catch_up(void *context)
 {
 	struct execution *execution = context;
@@ -131,14 +122,13 @@ static int prepare(struct execution *execution)
 	const int listener = socket_folder_open(&execution->folder);
 
 	TRY(listener);
-	TRY(relay_new(execution->supervisor->recorder, &options, &execution->relay));
-	TRY(relay_listen(execution->relay, listener));
+	TRY(relay_new(execution->supervisor->recorder, listener, &options, &execution->relay));
 	if (benchmark->no_scrape)
 		return 0;
 	TRY(stream_open(&execution->streams[SCRAPE_STDOUT], STDOUT_FILENO,
-			benchmark->mark_patterns || isatty(STDOUT_FILENO), feed_relay, execution));
-	return stream_open(&execution->streams[SCRAPE_STDERR], STDERR_FILENO, false, feed_relay,
-			   execution);
+			benchmark->mark_patterns || isatty(STDOUT_FILENO), execution->relay));
+	return stream_open(&execution->streams[SCRAPE_STDERR], STDERR_FILENO, false,
+			   execution->relay);
 }
 
 static int hold_recorder(struct client *recorder, const struct benchmark *benchmark)
@@ -293,39 +283,29 @@ static void end_stragglers(struct execution *execution)
 	signal_command(execution, SIGKILL);
 }
 
-static void G_GNUC_PRINTF(3, 4)
-	set_status(struct outcome *outcome, enum run_status status, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(outcome->reason, sizeof(outcome->reason), format, args);
-	va_end(args);
-	outcome->status = status;
-}
-
 static void fill_outcome(const struct execution *execution, struct outcome *outcome)
 {
 	const uint64_t limit_ns = time_limit_ns(execution->benchmark);
+	struct formatted reason = {};
 
 	outcome->seconds = (double)(execution->ended_ns - execution->started_ns) / NS_PER_S;
 	outcome->exit_status = child_exit_status(execution->wait_status);
-	outcome->status = RUN_OK;
 	if (execution->stop_signal) {
-		set_status(outcome, RUN_INTERRUPTED, "stopped by signal %d",
-			   execution->stop_signal);
+		reason = format_text("stopped by signal %d", execution->stop_signal);
 	} else if (execution->overran && limit_ns == execution->benchmark->duration_ns) {
 		outcome->exit_status = 0;
 	} else if (execution->overran) {
 		outcome->exit_status = EXIT_TIMED_OUT;
-		set_status(outcome, RUN_FAILED, "timed out after %s",
-			   format_ns((double)limit_ns).text);
+		reason = format_text("timed out after %s", format_ns((double)limit_ns).text);
 	} else if (WIFSIGNALED(execution->wait_status)) {
-		set_status(outcome, RUN_FAILED, "killed by signal %d",
-			   WTERMSIG(execution->wait_status));
+		reason = format_text("killed by signal %d", WTERMSIG(execution->wait_status));
 	} else if (outcome->exit_status) {
-		set_status(outcome, RUN_FAILED, "exit status %d", outcome->exit_status);
+		reason = format_text("exit status %d", outcome->exit_status);
 	}
+	g_strlcpy(outcome->reason, reason.text, sizeof(outcome->reason));
+	outcome->status = execution->stop_signal ? RUN_INTERRUPTED
+			  : *reason.text	 ? RUN_FAILED
+						 : RUN_OK;
 }
 
 static int release_recorder(const struct execution *execution, struct outcome *outcome)

@@ -68,9 +68,10 @@ static void tell_losses(struct outbox *outbox)
 		if (!outbox->lost[kind])
 			continue;
 
-		g_autoptr(GString) line = line_for_loss(kind, MIN(outbox->lost[kind], UINT32_MAX));
+		const struct formatted line = format_text("lost %s %" PRIu64, loss_names[kind],
+							  MIN(outbox->lost[kind], UINT32_MAX));
 
-		enqueue(outbox, line->str, NULL);
+		enqueue(outbox, line.text, NULL);
 		outbox->lost[kind] = 0;
 	}
 }
@@ -136,36 +137,13 @@ void outbox_result(struct outbox *outbox, const struct result *result)
 	g_ptr_array_add(outbox->batches, batch);
 }
 
-void outbox_add_due(const struct outbox *outbox, GString *line, uint64_t due_ns)
+void outbox_send(struct outbox *outbox, const char *line, enum loss_kind kind, struct reply *reply)
 {
-	if (outbox->has_full_protocol)
-		line_add_number(line, "clock_ns", due_ns);
-}
-
-void outbox_mark(struct outbox *outbox, const char *phase, uint64_t due_ns)
-{
-	g_autoptr(GString) line = line_for_mark(phase);
-
-	outbox_add_due(outbox, line, due_ns);
-	send_batches(outbox);
-	send_request(outbox, line->str, LOSS_MARKERS, 1, NULL);
-}
-
-void outbox_progress(struct outbox *outbox, const char *line)
-{
-	send_request(outbox, line, LOSS_PROGRESS, 1, NULL);
-}
-
-void outbox_aborted(struct outbox *outbox)
-{
-	if (outbox->has_full_protocol)
-		send_request(outbox, "aborted", LOSS_REQUESTS, 1, NULL);
-}
-
-void outbox_pass_on(struct outbox *outbox, const char *line, struct reply *reply)
-{
-	send_batches(outbox);
-	send_request(outbox, line, LOSS_REQUESTS, 1, reply);
+	/* Results go first, to stay in their phase. Progress has its own time, and may pass them.
+	 */
+	if (kind != LOSS_PROGRESS)
+		send_batches(outbox);
+	send_request(outbox, line, kind, 1, reply);
 }
 
 static void pass_back(struct outbox *outbox, const char *line)

@@ -18,14 +18,8 @@ void outbox_free(struct outbox *outbox);
 
 /* While many answers are awaited, results are batched briefly, to make fewer requests. */
 void outbox_result(struct outbox *outbox, const struct result *result);
-/* `due_ns`, by clock_ns(), is when the phase should have started. */
-void outbox_mark(struct outbox *outbox, const char *phase, uint64_t due_ns);
-void outbox_progress(struct outbox *outbox, const char *line);
-void outbox_aborted(struct outbox *outbox);
-/* A client's request, whose answer goes to `reply`. */
-void outbox_pass_on(struct outbox *outbox, const char *line, struct reply *reply);
-/* Adds the time at which a boundary was due to its request. */
-void outbox_add_due(const struct outbox *outbox, GString *line, uint64_t due_ns);
+/* A request, which counts as one of `kind` if it is lost. Its answer goes to `reply`, if any. */
+void outbox_send(struct outbox *outbox, const char *line, enum loss_kind kind, struct reply *reply);
 /* Counts one thing that never became a request. */
 void outbox_note_loss(struct outbox *outbox, enum loss_kind kind);
 /* Says once that something is not recorded. */

@@ -73,7 +73,7 @@ static void send_progress(struct relay *relay)
 		line_add(line, format_exact(point->value).text);
 		line_add_number(line, "length_ns", MAX(point->length_ns, 1));
 		line_add_number(line, "clock_ns", relay->origin_ns + point->at_ns);
-		outbox_progress(relay->outbox, line->str);
+		outbox_send(relay->outbox, line->str, LOSS_PROGRESS, NULL);
 	}
 	g_array_set_size(relay->progress, 0);
 }
@@ -104,12 +104,21 @@ static int on_result(const struct result *result, void *context)
 	return 0;
 }
 
+/* Adds the time at which a boundary was due to its request, if the recorder takes that. */
+static void add_due(const struct relay *relay, GString *line, uint64_t due_ns)
+{
+	if (relay->options.protocol_level >= PROTOCOL_LEVEL)
+		line_add_number(line, "clock_ns", due_ns);
+}
+
 static int on_mark(const char *phase, void *context)
 {
 	struct relay *relay = context;
+	g_autoptr(GString) line = line_for_mark(phase);
 
 	relay->phase++;
-	outbox_mark(relay->outbox, phase, relay->written_ns);
+	add_due(relay, line, relay->written_ns);
+	outbox_send(relay->outbox, line->str, LOSS_MARKERS, NULL);
 	return 0;
 }
 
@@ -118,8 +127,8 @@ static int on_tag(const char *key, const char *value G_GNUC_UNUSED, void *contex
 {
 	const struct relay *relay = context;
 
-	if (streq(key, TAG_ABORTED))
-		outbox_aborted(relay->outbox);
+	if (streq(key, TAG_ABORTED) && relay->options.protocol_level >= PROTOCOL_LEVEL)
+		outbox_send(relay->outbox, "aborted", LOSS_REQUESTS, NULL);
 	return 0;
 }
 
@@ -204,7 +213,7 @@ static void time_boundary(const struct relay *relay, GString *line, uint64_t giv
 
 	if (given)
 		g_string_erase(line, given - line->str, (ssize_t)strcspn(given + 1, " \t\r") + 1);
-	outbox_add_due(relay->outbox, line, given_ns ?: clock_ns());
+	add_due(relay, line, given_ns ?: clock_ns());
 }
 
 static int pass_on(struct relay *relay, const struct ucred *peer, const GString *text,
@@ -237,7 +246,7 @@ static int pass_on(struct relay *relay, const struct ucred *peer, const GString 
 			note_result(relay, request.name, *value);
 		scraper_note_script_result(relay->scraper);
 	}
-	outbox_pass_on(relay->outbox, line->str, reply);
+	outbox_send(relay->outbox, line->str, LOSS_REQUESTS, reply);
 	return 0;
 }
 
@@ -271,7 +280,7 @@ int relay_finish(struct relay *relay, GString *release, uint64_t due_ns, GPtrArr
 	if (scraper_finish(relay->scraper) < 0)
 		outbox_warn(relay->outbox, error_text());
 	send_progress(relay);
-	outbox_add_due(relay->outbox, release, due_ns);
+	add_due(relay, release, due_ns);
 	return outbox_finish(relay->outbox, release->str, answer);
 }
 
@@ -284,7 +293,8 @@ static int add_patterns(struct scraper *scraper, const GPtrArray *patterns, cons
 	return 0;
 }
 
-int relay_new(struct client *recorder, const struct relay_options *options, struct relay **made)
+int relay_new(struct client *recorder, int listener, const struct relay_options *options,
+	      struct relay **made)
 {
 	scoped(relay_free) struct relay *relay = NEW(struct relay, 1);
 
@@ -301,18 +311,14 @@ int relay_new(struct client *recorder, const struct relay_options *options, stru
 		.progress = g_array_new(false, false, sizeof(struct progress)),
 		.origin_ns = UINT64_MAX,
 	};
+	TRY(server_open(listener, &(struct server_handlers){ on_request, NULL, relay },
+			&relay->server));
 	TRY(add_patterns(relay->scraper, options->result_patterns, "--result-regex",
 			 scraper_add_result_pattern));
 	TRY(add_patterns(relay->scraper, options->mark_patterns, "--mark-on",
 			 scraper_add_mark_pattern));
 	*made = g_steal_pointer(&relay);
 	return 0;
-}
-
-int relay_listen(struct relay *relay, int listener)
-{
-	return server_open(listener, &(struct server_handlers){ on_request, NULL, relay },
-			   &relay->server);
 }
 
 void relay_expect_end(struct relay *relay)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Passes the requests to the command's socket, and what is read from its output, to the recorder
- * over the one connection that holds the run. So they keep their order, and
- * none can reach a later run.
+ * over the one connection that holds the run. So they keep their order, and none can reach a later
+ * run.
  */
 #pragma once
 
@@ -22,14 +22,16 @@ struct relay_options {
 
 struct relay;
 
-/* Fails with -EUSAGE if a pattern is wrong. The recorder must outlive the relay. */
-int relay_new(struct client *recorder, const struct relay_options *options, struct relay **relay);
+/*
+ * Takes over `listener`, or -1, on which it serves root, this user and the command's descendants.
+ * Fails with -EUSAGE if a pattern is wrong. The recorder must outlive the relay.
+ */
+int relay_new(struct client *recorder, int listener, const struct relay_options *options,
+	      struct relay **relay);
 /* Accepts NULL. */
 void relay_free(struct relay *relay);
 DEFINE_CLEANUP(struct relay *, relay_free);
 
-/* Takes over `listener`. It serves root, this user, and whatever descends from the command. */
-int relay_listen(struct relay *relay, int listener);
 void relay_set_command(struct relay *relay, const struct process *command);
 /* `since_ns`, by clock_ns(), is the earliest time at which the bytes may have been written. */
 void relay_feed(struct relay *relay, enum scrape_stream stream, const char *bytes, size_t size,

@@ -47,14 +47,12 @@ static bool open_terminal(struct stream *stream)
 	return true;
 }
 
-int stream_open(struct stream *stream, int to, bool terminal, stream_reader *read, void *context)
+int stream_open(struct stream *stream, int to, bool terminal, struct relay *relay)
 {
 	struct stat status;
 	int ends[2];
 
-	*stream = (struct stream){ -1,		 -1,
-				   to,		 .unwritten = g_string_new(NULL),
-				   .read = read, .context = context };
+	*stream = (struct stream){ -1, -1, to, .unwritten = g_string_new(NULL), .relay = relay };
 	stream->to_file = fstat(to, &status) == 0 && S_ISREG(status.st_mode);
 	if (!terminal || !open_terminal(stream)) {
 		if (pipe2(ends, O_CLOEXEC) < 0)
@@ -92,7 +90,8 @@ static size_t read_once(struct stream *stream, uint64_t since_ns)
 	if (!stream->failed)
 		g_string_append_len(stream->unwritten, buffer, bytes);
 	stream->owes_sigpipe |= stream->reader_gone;
-	stream->read(stream->to, buffer, (size_t)bytes, since_ns, stream->context);
+	relay_feed(stream->relay, stream->to == STDOUT_FILENO ? SCRAPE_STDOUT : SCRAPE_STDERR,
+		   buffer, (size_t)bytes, since_ns);
 	return (size_t)bytes;
 }
 

@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Passes one output of the command on to ours, unchanged, and shows it to a reader on the way. */
+/* Passes one output of the command on to ours, unchanged, and feeds it to the relay on the way. */
 #pragma once
 
 #include <poll.h>
 #include <sys/types.h>
 
-#include "base/base.h"
-
-/* The command wrote the bytes at `since_ns`, by clock_ns(), or later. */
-typedef void stream_reader(int target_fd, const char *bytes, size_t size, uint64_t since_ns,
-			   void *context);
+#include "runner/relay.h"
 
 struct stream {
 	int from;	 /* -1 once it has ended */
@@ -23,15 +19,14 @@ struct stream {
 	bool failed;
 	bool reader_gone;  /* nobody reads our output any more */
 	bool owes_sigpipe; /* the command has written to its terminal since; the caller sends it */
-	stream_reader *read;
-	void *context;
+	struct relay *relay;
 };
 
 /*
  * Through a pipe, or a pseudo-terminal: programs that see one write each line at once, rather than
  * when a buffer is full.
  */
-int stream_open(struct stream *stream, int to, bool terminal, stream_reader *read, void *context);
+int stream_open(struct stream *stream, int to, bool terminal, struct relay *relay);
 
 enum {
 	STREAM_POLLFDS = 2
