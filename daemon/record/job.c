@@ -13,19 +13,12 @@ enum {
 	PROFILE_ENTRY_BYTES = 256, /* a frame with its names, or a stack of the usual depth */
 };
 
-static void run_start_free(struct run_start *start)
-{
-	g_free(start->first_phase);
-	g_ptr_array_unref(start->tags);
-	g_ptr_array_unref(start->environment);
-	g_free(start);
-}
-
 void job_free(struct job *job)
 {
 	g_clear_pointer(&job->run, g_atomic_rc_box_release);
 	g_clear_pointer(&job->tick, tick_free);
-	g_clear_pointer(&job->start, run_start_free);
+	g_clear_pointer(&job->tags, g_ptr_array_unref);
+	g_clear_pointer(&job->environment, g_ptr_array_unref);
 	g_clear_pointer(&job->probes, g_ptr_array_unref);
 	g_clear_pointer(&job->profile, profile_free);
 	g_clear_pointer(&job->values, g_array_unref);
@@ -44,18 +37,15 @@ size_t job_bytes(const struct job *job)
 			 job->profile->timeline->len * sizeof(struct sample_time);
 	if (job->values)
 		bytes += job->values->len * sizeof(double);
-	if (job->start)
-		for_each(const struct pair *, pair, job->start->environment)
-			bytes += strlen(pair->key) + strlen(pair->value);
+	for_each(const struct pair *, pair, job->environment)
+		bytes += strlen(pair->key) + strlen(pair->value);
 	return bytes;
 }
 
 void job_prepare(struct job *job)
 {
-	if (!job->start || job->start->has_host)
-		return;
-	environment_of_host(job->start->root, job->start->environment);
-	job->start->has_host = true;
+	if (job->root)
+		environment_of_host(g_steal_pointer(&job->root), job->environment);
 }
 
 static int apply_tick(const struct job *job, struct store *store)
@@ -72,7 +62,6 @@ static int apply_probes(const struct job *job, struct store *store)
 
 static int apply_begin(const struct job *job, struct store *store)
 {
-	const struct run_start *start = job->start;
 	g_autofree char *boot = environment_boot_id();
 	struct utsname host;
 	int64_t id;
@@ -84,18 +73,18 @@ static int apply_begin(const struct job *job, struct store *store)
 		.host = host.nodename,
 		.kernel = host.release,
 		.boot_id = boot,
-		.started = start->started,
+		.started = job->started,
 		.started_clock_ns = job->run->started_clock_ns,
-		.interval_ns = start->interval_ns,
-		.resumable = start->resumable,
+		.interval_ns = job->interval_ns,
+		.resumable = job->resumable,
 		.status = RUN_RECORDING,
-		.first_phase = start->first_phase,
-		.tags = start->tags,
+		.first_phase = job->text,
+		.tags = job->tags,
 	};
 
 	TRY(store_run_add(store, &run, &id));
 	job->run->id = id;
-	for_each(const struct pair *, pair, start->environment)
+	for_each(const struct pair *, pair, job->environment)
 		TRY(store_environment_set(store, id, pair->key, pair->value));
 	TRY(apply_probes(job, store));
 	return apply_tick(job, store);

@@ -15,7 +15,7 @@ struct run_handle {
 
 enum job_kind {
 	JOB_TICK,    /* tick */
-	JOB_BEGIN,   /* start, name, tick, probes */
+	JOB_BEGIN,   /* name, text (the first phase, or NULL), tick, probes, and its own group */
 	JOB_PHASE,   /* name */
 	JOB_RENAME,  /* name */
 	JOB_END,     /* status */
@@ -29,23 +29,11 @@ enum job_kind {
 	JOB_KINDS
 };
 
-struct run_start {
-	char *first_phase; /* may be NULL */
-	GPtrArray *tags;
-	GPtrArray *environment; /* the host's is added to it */
-	const char *root;	/* of the host's /proc and /sys */
-	double started;
-	uint64_t interval_ns;
-	bool resumable;
-	bool has_host; /* job_prepare() has added the host's environment */
-};
-
-/* It owns what it points to, except `metric` and `waiter`. Times count from the run's start. */
+/* It owns what it points to, but for `metric`, `waiter` and `root`. `at_ns` is time in the run. */
 struct job {
 	enum job_kind kind;
 	struct run_handle *run;
 	struct tick *tick;
-	struct run_start *start;
 	GPtrArray *probes;
 	struct profile *profile;
 	const struct metric *metric;
@@ -60,6 +48,14 @@ struct job {
 	bool higher_is_better;
 	bool durable; /* its commit waits for the disk; set for each kind that is acknowledged */
 	void *waiter; /* who is told how the commit went, or NULL */
+
+	/* For JOB_BEGIN. */
+	GPtrArray *tags;
+	GPtrArray *environment;
+	const char *root; /* of /proc and /sys; NULL once the host's environment is added */
+	double started;
+	uint64_t interval_ns;
+	bool resumable;
 
 	/* The writer's own. */
 	GList link;

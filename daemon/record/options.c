@@ -8,9 +8,7 @@
 
 static void add_number(GPtrArray *pairs, const char *key, double value, const char *unit)
 {
-	g_autofree char *text = g_strconcat(format_exact(value).text, unit, NULL);
-
-	pairs_add(pairs, key, text);
+	pairs_add(pairs, key, format_text("%s%s", format_exact(value).text, unit).text);
 }
 
 static void add_list(GPtrArray *pairs, const char *key, const GPtrArray *items)

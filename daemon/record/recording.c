@@ -61,10 +61,7 @@ static void cut_profile(struct recording *recording, void *waiter)
 
 static void add_seconds(GString *detail, double seconds)
 {
-	char text[32];
-
-	snprintf(text, sizeof(text), "%.3f", seconds);
-	json_raw(detail, "seconds", text);
+	json_raw(detail, "seconds", format_text("%.3f", seconds).text);
 }
 
 /* An event of the sample at hand. `reason` may be NULL. */
@@ -151,26 +148,6 @@ static void publish(struct recording *recording)
 			  recording->run.phase);
 }
 
-static struct run_start *describe_start(const struct record_options *options,
-					const struct run_plan *plan, double started)
-{
-	struct run_start *start = NEW(struct run_start, 1);
-
-	*start = (struct run_start){
-		.first_phase = g_strdup(plan->first_phase),
-		.tags = pairs_new(),
-		.environment = pairs_new(),
-		.root = options->collect.root,
-		.started = started,
-		.interval_ns = options->collect.interval_ns,
-		.resumable = plan->origin == ORIGIN_RECORDER || plan->origin == ORIGIN_BEGIN,
-	};
-	pairs_add_all(start->tags, plan->tags ?: options->tags);
-	pairs_add_all(start->environment, plan->environment);
-	record_environment(options, start->environment);
-	return start;
-}
-
 static void enter_run(struct recording *recording, enum run_origin origin, const char *name,
 		      uint64_t started_clock_ns)
 {
@@ -191,20 +168,31 @@ static void enter_phase(struct open_run *run, const char *name, int seq, uint64_
 static void open_run(struct recording *recording, const struct run_plan *plan,
 		     const struct clocks *now)
 {
+	const struct record_options *options = recording->options;
+
 	enter_run(recording, plan->origin, plan->name, now->boot_ns);
 	enter_phase(&recording->run, plan->first_phase ?: FIRST_PHASE_NAME, 1, now->boot_ns);
 	recording->run.is_untouched = !plan->first_phase;
-	schedule_start(&recording->schedule, recording->options->collect.interval_ns, now);
+	schedule_start(&recording->schedule, options->collect.interval_ns, now);
 	recording->collector->probes_changed = false;
 
 	const struct job begin = {
 		JOB_BEGIN,
 		.name = plan->name,
-		.start = describe_start(recording->options, plan, now->wall),
+		.text = plan->first_phase,
 		.probes = probe_list_copy(recording->collector->probes),
 		.tick = tick_new(),
+		.tags = pairs_new(),
+		.environment = pairs_new(),
+		.root = options->collect.root,
+		.started = now->wall,
+		.interval_ns = options->collect.interval_ns,
+		.resumable = plan->origin == ORIGIN_RECORDER || plan->origin == ORIGIN_BEGIN,
 	};
 
+	pairs_add_all(begin.tags, plan->tags ?: options->tags);
+	pairs_add_all(begin.environment, plan->environment);
+	record_environment(options, begin.environment);
 	publish(recording);
 	sampler_new_run(recording->sampler, begin.tick);
 	push(recording, begin);

@@ -15,12 +15,6 @@ enum {
 	PAIR_OVERHEAD_BYTES = 96,
 };
 
-/* The environment that a connection has sent for its next run. */
-struct staged {
-	GPtrArray *pairs;
-	size_t bytes;
-};
-
 /* While a connection holds the recorder, every run is its run. */
 struct hold {
 	const struct connection *connection; /* NULL if none does */
@@ -34,7 +28,7 @@ struct requests {
 	struct recording *recording;
 	char *db;
 	uint64_t started_ns;
-	GHashTable *staged; /* by connection */
+	GHashTable *staged; /* by connection, the environment that it has sent for its next run */
 	size_t staged_bytes;
 	struct hold hold;
 };
@@ -102,31 +96,24 @@ static int handle_probes(const struct call *call)
 	return 0;
 }
 
-static void staged_free(void *data)
+static size_t staged_bytes_of(const char *key, const char *value)
 {
-	struct staged *staged = data;
-
-	g_ptr_array_unref(staged->pairs);
-	g_free(staged);
+	return strlen(key) + strlen(value) + PAIR_OVERHEAD_BYTES;
 }
 
 static int handle_env(const struct call *call)
 {
 	struct requests *requests = call->requests;
 	const struct request *request = call->request;
-	const size_t bytes = strlen(request->name) + strlen(request->text) + PAIR_OVERHEAD_BYTES;
-	struct staged *staged = g_hash_table_lookup(requests->staged, call->connection);
+	const size_t bytes = staged_bytes_of(request->name, request->text);
+	GPtrArray *staged = g_hash_table_lookup(requests->staged, call->connection);
 
 	if (requests->staged_bytes + bytes > STAGED_MAX_BYTES)
 		return fail(-E2BIG, "a run's environment is at most %d MiB; watch fewer files",
 			    STAGED_MAX_BYTES >> 20);
-	if (!staged) {
-		staged = NEW(struct staged, 1);
-		staged->pairs = pairs_new();
-		g_hash_table_insert(requests->staged, call->connection, staged);
-	}
-	pairs_add(staged->pairs, request->name, request->text);
-	staged->bytes += bytes;
+	if (!staged)
+		g_hash_table_insert(requests->staged, call->connection, staged = pairs_new());
+	pairs_add(staged, request->name, request->text);
 	requests->staged_bytes += bytes;
 	reply_finish(call->reply, ANSWER_OK);
 	return 0;
@@ -135,16 +122,12 @@ static int handle_env(const struct call *call)
 /* New pairs, perhaps none. */
 static GPtrArray *take_staged(struct requests *requests, const struct connection *connection)
 {
-	const struct staged *staged = g_hash_table_lookup(requests->staged, connection);
+	GPtrArray *staged = g_hash_table_lookup(requests->staged, connection);
 
-	if (!staged)
-		return pairs_new();
-
-	GPtrArray *pairs = g_ptr_array_ref(staged->pairs);
-
-	requests->staged_bytes -= staged->bytes;
-	g_hash_table_remove(requests->staged, connection);
-	return pairs;
+	g_hash_table_steal(requests->staged, connection);
+	for_each(const struct pair *, pair, staged)
+		requests->staged_bytes -= staged_bytes_of(pair->key, pair->value);
+	return staged ?: pairs_new();
 }
 
 static int add_tags(GPtrArray *to, const GPtrArray *from)
@@ -402,7 +385,8 @@ struct requests *requests_new(struct recording *recording)
 	requests->recording = recording;
 	requests->db = g_canonicalize_filename(recording->options->db, NULL);
 	requests->started_ns = clock_ns();
-	requests->staged = g_hash_table_new_full(NULL, NULL, NULL, staged_free);
+	requests->staged =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 	return requests;
 }
 

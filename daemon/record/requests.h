@@ -10,7 +10,6 @@ struct requests;
 struct requests *requests_new(struct recording *recording);
 /* Accepts NULL. */
 void requests_free(struct requests *requests);
-DEFINE_CLEANUP(struct requests *, requests_free);
 
 void requests_handle(struct requests *requests, struct connection *connection, const GString *line,
 		     struct reply *reply);
