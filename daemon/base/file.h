@@ -2,7 +2,11 @@
 /* Reading small files that may well be missing, as in /proc. Each path is a printf() format. */
 #pragma once
 
+#include <dirent.h>
+
 #include "base/base.h"
+
+DEFINE_CLEANUP(DIR *, closedir);
 
 /* A new string, or NULL without a message. */
 char *file_read(const char *format, ...) G_GNUC_PRINTF(1, 2);

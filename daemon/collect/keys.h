@@ -40,6 +40,12 @@ struct key_metric {
  */
 void vmstat_metric(const struct key_line *line, struct key_metric *out);
 void meminfo_metric(const struct key_line *line, struct key_metric *out);
+/* For a v2 cgroup's memory.stat and memory.events. */
+void memcg_metric(const struct key_line *line, struct key_metric *out);
+void memcg_events_metric(const struct key_line *line, struct key_metric *out);
+/* For v1's memory.stat: total_KEY, which includes descendants, is recorded as KEY. */
+void memcg_v1_metric(const struct key_line *line, struct key_metric *out);
+extern const struct metric memcg_metrics[];
 
 /*
  * The first of `declared` whose name, which may be a glob, matches PREFIX and the key. The list

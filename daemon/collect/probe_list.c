@@ -3,22 +3,9 @@
 
 #include "base/text.h"
 
-static void clear_status(struct probe_status *probe)
-{
-	g_free((char *)probe->name);
-	g_free((char *)probe->method);
-	g_free((char *)probe->reason);
-}
-
-static void free_status(void *probe)
-{
-	clear_status(probe);
-	g_free(probe);
-}
-
 GPtrArray *probe_list_new(void)
 {
-	return g_ptr_array_new_with_free_func(free_status);
+	return g_ptr_array_new_with_free_func(g_free);
 }
 
 struct probe_status *probe_list_find(const GPtrArray *list, const char *name)
@@ -36,17 +23,10 @@ bool probe_list_set(GPtrArray *list, const struct probe_status *probe)
 	if (known && known->state == probe->state && !g_strcmp0(known->method, probe->method) &&
 	    !g_strcmp0(known->reason, probe->reason))
 		return false;
-
-	/* Copied first, because the new status may borrow the old one's strings. */
-	const struct probe_status copy = { g_strdup(probe->name), probe->state,
-					   g_strdup(probe->method), g_strdup(probe->reason) };
-
-	if (!known) {
-		known = NEW(struct probe_status, 1);
-		g_ptr_array_add(list, known);
-	}
-	clear_status(known);
-	*known = copy;
+	if (!known)
+		g_ptr_array_add(list, known = NEW(struct probe_status, 1));
+	*known = (struct probe_status){ text_intern(probe->name), probe->state,
+					text_intern(probe->method), text_intern(probe->reason) };
 	return true;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A GPtrArray that owns copies of `struct probe_status`. A list of globs may be NULL. */
+/* A GPtrArray of `struct probe_status`, whose texts are interned. A list of globs may be NULL. */
 #pragma once
 
 #include "store/model.h"

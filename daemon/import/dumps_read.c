@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads dumps of the kernel's counters, many in a file or one in each. */
 #include "base/units.h"
-#include "collect/cgroup/memcg_keys.h"
+#include "collect/keys.h"
 #include "collect/source.h"
 #include "import/dumps.h"
 

@@ -194,8 +194,7 @@ static void record_clear(void *data)
 int perf_rings_open(struct perf_settings *settings, struct perf_rings **opened)
 {
 	g_autoptr(GArray) online = online_cpus();
-	struct perf_rings *rings = NEW(struct perf_rings, 1);
-	int result;
+	scoped(perf_rings_free) struct perf_rings *rings = NEW(struct perf_rings, 1);
 
 	rings->settings = *settings;
 	rings->kernel_symbols = !settings->children_of;
@@ -203,14 +202,11 @@ int perf_rings_open(struct perf_settings *settings, struct perf_rings **opened)
 	rings->queue = g_array_new(false, false, sizeof(struct perf_record));
 	g_array_set_clear_func(rings->cpus, cpu_close);
 	g_array_set_clear_func(rings->queue, record_clear);
-	result = online->len ? open_cpus(rings, online)
-			     : fail(-ENOENT, "cannot read " ONLINE_CPUS_PATH "; mount /sys");
-	if (result < 0) {
-		perf_rings_free(rings);
-		return result;
-	}
+	if (!online->len)
+		return fail(-ENOENT, "cannot read " ONLINE_CPUS_PATH "; mount /sys");
+	TRY(open_cpus(rings, online));
 	*settings = rings->settings;
-	*opened = rings;
+	*opened = g_steal_pointer(&rings);
 	return 0;
 }
 

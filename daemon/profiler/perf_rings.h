@@ -46,6 +46,7 @@ GArray *perf_parse_cpu_list(const char *text);
 /* Fails with the kernel's errno. */
 int perf_rings_open(struct perf_settings *settings, struct perf_rings **rings);
 void perf_rings_free(struct perf_rings *rings);
+DEFINE_CLEANUP(struct perf_rings *, perf_rings_free);
 
 /* Moves what the kernel has written into the queue, and returns that: `struct perf_record`. */
 const GArray *perf_rings_read(struct perf_rings *rings);

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/thread.h"
 #include "base/units.h"
 #include "profiler/replay.h"
@@ -22,8 +23,6 @@ struct cut {
 struct profiler {
 	struct profiler_options options;
 	struct probe_status status;
-	char method[96];
-	char reason[384];
 	struct perf_settings settings;
 	struct perf_rings *rings;
 	struct replay replay;
@@ -143,19 +142,17 @@ static int start(struct profiler *profiler)
 	return thread_start(&profiler->worker, "rs-profiler", 0, work, profiler);
 }
 
-static struct probe_status status_after(struct profiler *profiler, int result)
+static struct probe_status status_after(const struct profiler *profiler, int result)
 {
 	const bool partial = profiler->settings.children_of;
+	g_autofree char *method = g_strdup_printf("perf cpu-clock at %u Hz%s", profiler->options.hz,
+						  partial ? ", user code of the command" : "");
 
-	if (result < 0) {
-		g_strlcpy(profiler->reason, error_text(), sizeof(profiler->reason));
+	if (result < 0)
 		return (struct probe_status){ PROFILE_PROBE_NAME, PROBE_UNAVAILABLE, NULL,
-					      profiler->reason };
-	}
-	snprintf(profiler->method, sizeof(profiler->method), "perf cpu-clock at %u Hz%s",
-		 profiler->options.hz, partial ? ", user code of the command" : "");
+					      text_intern(error_text()) };
 	return (struct probe_status){
-		PROFILE_PROBE_NAME, PROBE_ON, profiler->method,
+		PROFILE_PROBE_NAME, PROBE_ON, text_intern(method),
 		partial ? "root, or CAP_PERFMON, would add the kernel and every other process"
 			: NULL
 	};

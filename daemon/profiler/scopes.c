@@ -5,10 +5,10 @@
  */
 #include "profiler/scopes.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "collect/cgroup/mount.h"
 #include "store/model.h"
 
@@ -29,7 +29,7 @@ struct member {
 };
 
 struct scopes {
-	char *root;
+	const char *root;
 	unsigned int depth;
 	struct cgroup_mount mount;
 	bool use_ids;
@@ -63,7 +63,7 @@ struct scopes *scopes_new(const char *root, unsigned int depth)
 {
 	struct scopes *scopes = NEW(struct scopes, 1);
 
-	scopes->root = g_strdup(root);
+	scopes->root = text_intern(root);
 	scopes->depth = depth;
 	scopes->mount = cgroup_mount_find(root);
 	scopes->use_ids = ids_are_usable(scopes);
@@ -78,8 +78,6 @@ void scopes_free(struct scopes *scopes)
 {
 	if (!scopes)
 		return;
-	g_free(scopes->root);
-	cgroup_mount_clear(&scopes->mount);
 	g_hash_table_unref(scopes->paths);
 	g_hash_table_unref(scopes->by_path);
 	g_hash_table_unref(scopes->members);
@@ -168,7 +166,7 @@ static void list_cgroups(struct scopes *scopes)
 	for (unsigned int i = 0; i < paths->len; i++) {
 		const char *path = paths->pdata[i];
 		g_autofree char *folder = file_of_cgroup(scopes, path, NULL);
-		DIR *listing = opendir(folder);
+		scoped(closedir) DIR *listing = opendir(folder);
 
 		for (const struct dirent *entry; listing && (entry = readdir(listing));) {
 			if (streq(entry->d_name, "."))
@@ -176,8 +174,6 @@ static void list_cgroups(struct scopes *scopes)
 			else if (entry->d_type == DT_DIR && !streq(entry->d_name, ".."))
 				g_ptr_array_add(paths, g_build_filename(path, entry->d_name, NULL));
 		}
-		if (listing)
-			closedir(listing);
 	}
 }
 

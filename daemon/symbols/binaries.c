@@ -94,7 +94,7 @@ static bool is_mapped_file(const struct binary *binary, int fd)
 	struct statfs filesystem;
 	struct stat status;
 
-	if (fstat(fd, &status) < 0 || status.st_ino != binary->code.inode)
+	if (fd < 0 || fstat(fd, &status) < 0 || status.st_ino != binary->code.inode)
 		return false;
 	if (status.st_dev == binary->code.device)
 		return true;
@@ -118,23 +118,18 @@ static bool changed_since_mapped(const struct binary *binary, int fd)
 
 static int open_by_link(const struct binary *binary, const char *link)
 {
-	const int fd = rooted_file_open_link(link);
+	scoped(close) int fd = rooted_file_open_link(link);
 
-	if (fd < 0 || is_mapped_file(binary, fd))
-		return fd;
-	close(fd);
-	return -1;
+	return is_mapped_file(binary, fd) ? g_steal_fd(&fd) : -1;
 }
 
 static int open_by_path(const struct binary *binary, int tid)
 {
 	scoped(close) int root = rooted_file_root(tid);
-	const int fd = rooted_file_open(root, binary->code.path);
+	scoped(close) int fd = rooted_file_open(root, binary->code.path);
 
-	if (fd < 0 || (is_mapped_file(binary, fd) && !changed_since_mapped(binary, fd)))
-		return fd;
-	close(fd);
-	return -1;
+	return is_mapped_file(binary, fd) && !changed_since_mapped(binary, fd) ? g_steal_fd(&fd)
+									       : -1;
 }
 
 /* Sets *root_tid to the thread in whose root its debug file may be. */

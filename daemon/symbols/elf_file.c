@@ -14,7 +14,6 @@
 enum {
 	TABLE_MAX_BYTES = 256 << 20, /* of symbols, or of their names */
 	NOTE_MAX_BYTES = 64 << 10,
-	BUILD_ID_MAX_BYTES = 64,
 	CHECKSUM_MAX_BYTES = 1 << 30,
 };
 
@@ -40,16 +39,12 @@ static void read_build_id(struct elf_file *file, Elf_Data *notes)
 
 	for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &bytes));) {
 		const uint8_t *base = notes->d_buf;
-		GString *hex;
 
 		if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != 4 ||
 		    note.n_descsz > BUILD_ID_MAX_BYTES || memcmp(base + name, "GNU", 4) != 0)
 			continue;
-		hex = g_string_new(NULL);
 		for (size_t i = 0; i < note.n_descsz; i++)
-			g_string_append_printf(hex, "%02x", base[bytes + i]);
-		g_free(file->build_id);
-		file->build_id = g_string_free(hex, false);
+			snprintf(file->build_id + 2 * i, 3, "%02x", base[bytes + i]);
 	}
 }
 
@@ -163,7 +158,6 @@ static struct elf_file *elf_file_new(Elf *elf)
 {
 	struct elf_file *file = NEW(struct elf_file, 1);
 
-	file->build_id = g_strdup("");
 	file->segments = g_array_new(false, false, sizeof(struct segment));
 	file->functions = g_array_new(false, false, sizeof(struct function));
 	file->demangled = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -194,7 +188,6 @@ void elf_file_free(struct elf_file *file)
 {
 	if (!file)
 		return;
-	g_free(file->build_id);
 	g_free(file->debuglink);
 	g_array_unref(file->segments);
 	g_array_unref(file->functions);

@@ -4,9 +4,11 @@
 
 #include "base/base.h"
 
+#define BUILD_ID_MAX_BYTES 64
+
 struct elf_file {
-	char *build_id;	 /* in hex; "" if it has none */
-	char *debuglink; /* the name of its debug file, or NULL */
+	char build_id[2 * BUILD_ID_MAX_BYTES + 1]; /* in hex; "" if it has none */
+	char *debuglink;			   /* the name of its debug file, or NULL */
 	uint32_t debuglink_crc;
 	bool stripped; /* it has no .symtab, so at most its exported functions are known */
 

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <sys/sysmacros.h>
 
+#include "base/file.h"
 #include "base/units.h"
 #include "symbols/jit_map.h"
 
@@ -126,14 +127,6 @@ static struct task *task_of(struct processes *processes, int tid)
 	return task;
 }
 
-static FILE *open_proc_file(int tid, const char *name)
-{
-	char path[48];
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", tid, name);
-	return fopen(path, "re");
-}
-
 static struct mapping mapping_of(struct processes *processes, const struct mapped_code *code)
 {
 	const bool anonymous = !*code->path || streq(code->path, "//anon");
@@ -171,7 +164,7 @@ static struct task *process_of(struct processes *processes, struct thread_id thr
 	if (process->mappings)
 		return process;
 
-	scoped(fclose) FILE *maps = open_proc_file(thread.tid, "maps");
+	scoped(fclose) FILE *maps = fopen(format_text("/proc/%d/maps", thread.tid).text, "re");
 	struct mapped_code code = { .mapped_at = INFINITY };
 	g_autofree char *line = NULL;
 	size_t capacity = 0;
@@ -194,11 +187,11 @@ const char *processes_comm(struct processes *processes, struct thread_id thread)
 	if (task->comm_known)
 		return task->comm;
 
-	scoped(fclose) FILE *file = open_proc_file(thread.tid, "comm");
-	size_t length = file ? fread(task->comm, 1, sizeof(task->comm), file) : 0;
+	g_autofree char *text = file_read("/proc/%d/comm", thread.tid);
 
 	/* The last byte is a newline, or past what the kernel's records hold of a long name. */
-	task->comm[length ? length - 1 : 0] = '\0';
+	if (text)
+		g_strlcpy(task->comm, text, MIN(strlen(text), sizeof(task->comm)));
 	task->comm_known = true;
 	return task->comm;
 }

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/units.h"
+
 enum {
 	MOST_LINKS = 16,
 	MOST_FOLDERS = 64,
@@ -34,23 +36,19 @@ static void walk_end_cleanup(struct walk *walk)
 
 int rooted_file_root(int tid)
 {
-	char path[32] = "/";
-
-	if (tid)
-		snprintf(path, sizeof(path), "/proc/%d/root", tid);
-	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return open(tid ? format_text("/proc/%d/root", tid).text : "/",
+		    O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 /* O_NONBLOCK keeps a lease on the file from holding us up. */
 static int reopen_regular(int handle)
 {
 	struct stat status;
-	char path[32];
 
 	if (fstat(handle, &status) < 0 || !S_ISREG(status.st_mode))
 		return -1;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
-	return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	return open(format_text("/proc/self/fd/%d", handle).text,
+		    O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
 int rooted_file_open_link(const char *path)

@@ -106,9 +106,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	write_file("input", data, size);
 
 	g_autofree char *other = make_path("other");
-	struct cgroup_mount mount = cgroup_mount_find(other);
-
-	cgroup_mount_clear(&mount);
+	cgroup_mount_find(other);
 	options.root = root;
 
 	scoped(collector_free) struct collector *collector =

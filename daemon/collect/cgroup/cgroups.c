@@ -5,12 +5,12 @@
  */
 #include "collect/cgroup/cgroups.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "collect/cgroup/mount.h"
 
@@ -39,8 +39,6 @@ struct cgroups {
 	bool polls;		     /* some directory has no watch */
 	bool root_is_machine;
 };
-
-DEFINE_CLEANUP(DIR *, closedir);
 
 static unsigned int path_depth(const char *path)
 {
@@ -272,7 +270,7 @@ struct cgroups *cgroups_open(const struct collect_options *options)
 	cgroups->mount = cgroup_mount_find(options->root);
 	cgroups->root_is_machine = true;
 	if (!mount->version || stat(mount->directory, &status) < 0) {
-		cgroup_mount_clear(&cgroups->mount);
+		cgroups->mount = (struct cgroup_mount){};
 		return cgroups;
 	}
 
@@ -297,7 +295,6 @@ void cgroups_free(struct cgroups *cgroups)
 	g_ptr_array_unref(cgroups->all);
 	g_hash_table_unref(cgroups->by_id);
 	g_hash_table_unref(cgroups->by_watch);
-	cgroup_mount_clear(&cgroups->mount);
 	close_cleanup(&cgroups->inotify);
 	g_free(cgroups);
 }

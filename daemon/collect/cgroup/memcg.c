@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "collect/cgroup/cgroups.h"
-#include "collect/cgroup/memcg_keys.h"
 #include "collect/key_table.h"
 #include "collect/proc/psi.h"
 #include "collect/text_file.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "collect/cgroup/memcg_keys.h"
-
-#include "base/text.h"
+/* The metrics that the keys of a memory cgroup's files stand for. */
+#include "collect/keys.h"
 
 #define PREFIX "memcg."
 

@@ -2,6 +2,7 @@
 #include "collect/cgroup/mount.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 /* A line is "ID PARENT DEVICE ROOT POINT OPTIONS [TAG...] - TYPE SOURCE SUPER_OPTIONS". */
 enum {
@@ -55,11 +56,11 @@ static struct cgroup_mount parse_line(const char *root, const char *line)
 	/* A mount from outside our cgroup namespace has a root such as "/../..". */
 	const bool named =
 		fields[FIELD_ROOT][0] == '/' && !g_str_has_prefix(fields[FIELD_ROOT], "/..");
+	g_autofree char *path = g_strcompress(named ? fields[FIELD_ROOT] : "/");
 
 	if (!version)
 		return (struct cgroup_mount){};
-	return (struct cgroup_mount){ g_steal_pointer(&directory),
-				      g_strcompress(named ? fields[FIELD_ROOT] : "/"), version };
+	return (struct cgroup_mount){ text_intern(directory), text_intern(path), version };
 }
 
 struct cgroup_mount cgroup_mount_find(const char *root)
@@ -69,23 +70,12 @@ struct cgroup_mount cgroup_mount_find(const char *root)
 
 	/* Of several mounts, the one with the shortest path shows the most cgroups. */
 	for (char **line = lines; *line; line++) {
-		struct cgroup_mount found = parse_line(root, *line);
+		const struct cgroup_mount found = parse_line(root, *line);
 
-		if (found.version && (!best.version || strlen(found.path) < strlen(best.path))) {
-			cgroup_mount_clear(&best);
+		if (found.version && (!best.version || strlen(found.path) < strlen(best.path)))
 			best = found;
-		} else {
-			cgroup_mount_clear(&found);
-		}
 	}
 	return best;
-}
-
-void cgroup_mount_clear(struct cgroup_mount *mount)
-{
-	g_free(mount->directory);
-	g_free(mount->path);
-	*mount = (struct cgroup_mount){};
 }
 
 char *cgroup_path_in(const char *text, const char *controller)

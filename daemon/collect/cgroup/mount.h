@@ -5,14 +5,13 @@
 #include "base/base.h"
 
 struct cgroup_mount {
-	char *directory; /* with the root folder in front */
-	char *path;	 /* the cgroup that is mounted there: "/", except in some containers */
-	int version;	 /* 1 or 2; 0, with both strings NULL, if there is none */
+	const char *directory; /* with the root folder in front */
+	const char *path; /* the cgroup that is mounted there: "/", except in some containers */
+	int version;	  /* 1 or 2; 0, with both strings NULL, if there is none */
 };
 
-/* Reads ROOT/proc/self/mountinfo. */
+/* Reads ROOT/proc/self/mountinfo. The strings are interned. */
 struct cgroup_mount cgroup_mount_find(const char *root);
-void cgroup_mount_clear(struct cgroup_mount *mount);
 
 /*
  * A new string: a process's path in one controller's hierarchy, from the text of its

@@ -2,9 +2,9 @@
 /* What all eBPF probes share: their maps, and what is known of the kernel. */
 #pragma once
 
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 
-#include "collect/probes/kernel_btf.h"
 #include "collect/source.h"
 #include "probes.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Page faults by kind and cgroup. It samples after vmstat and memcg, whose counts it scales by. */
-#include "collect/cgroup/memcg_keys.h"
+#include "collect/keys.h"
 #include "collect/probes/cgroup_lookup.h"
 #include "collect/probes/estimate.h"
 #include "collect/probes/metrics.h"

@@ -47,3 +47,8 @@ int probe_pace(struct probe *probe, bool attached);
 int probe_run(const struct probe *probe, const char *program, uint64_t argument);
 /* The descriptor of one of its own maps. */
 int probe_map(const struct probe *probe, const char *name);
+
+/* What the running kernel has. `kind` is a BTF_KIND_*. With a NULL `btf`, the answer is no. */
+bool kernel_has(const struct btf *btf, int kind, const char *name);
+/* A field of a struct, or a value of an enum. */
+bool kernel_has_member(const struct btf *btf, int kind, const char *type, const char *member);
