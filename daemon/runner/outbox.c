@@ -15,7 +15,7 @@ enum {
 };
 
 /* The values of one result that have not been sent, as the line of their request. */
-struct batch {
+struct result_batch {
 	char *name;
 	char *unit;
 	bool higher_is_better;
@@ -36,7 +36,7 @@ struct outbox {
 
 static void batch_free(void *data)
 {
-	struct batch *batch = data;
+	struct result_batch *batch = data;
 
 	g_free(batch->name);
 	g_free(batch->unit);
@@ -100,20 +100,20 @@ static void send_request(struct outbox *outbox, const char *line, enum loss_kind
 
 static void send_batches(struct outbox *outbox)
 {
-	for_each(const struct batch *, batch, outbox->batches)
+	for_each(const struct result_batch *, batch, outbox->batches)
 		send_request(outbox, batch->line->str, LOSS_RESULTS, batch->count, NULL);
 	g_ptr_array_set_size(outbox->batches, 0);
 }
 
-static struct batch *find_batch(const struct outbox *outbox, const char *name)
+static struct result_batch *find_batch(const struct outbox *outbox, const char *name)
 {
-	for_each(struct batch *, batch, outbox->batches)
+	for_each(struct result_batch *, batch, outbox->batches)
 		if (streq(batch->name, name))
 			return batch;
 	return NULL;
 }
 
-static bool batch_takes(const struct batch *batch, const struct result *result)
+static bool batch_takes(const struct result_batch *batch, const struct result *result)
 {
 	return batch->line->len < BATCH_MAX_BYTES && !g_strcmp0(batch->unit, result->unit) &&
 	       batch->higher_is_better == result->higher_is_better;
@@ -121,7 +121,7 @@ static bool batch_takes(const struct batch *batch, const struct result *result)
 
 void outbox_result(struct outbox *outbox, const struct result *result)
 {
-	struct batch *batch = find_batch(outbox, result->name);
+	struct result_batch *batch = find_batch(outbox, result->name);
 
 	if (batch && outbox->has_full_protocol && batch_takes(batch, result)) {
 		line_add_value(batch->line, result->value, ++batch->count == 2);
@@ -131,9 +131,9 @@ void outbox_result(struct outbox *outbox, const struct result *result)
 		send_batches(outbox);
 	if (!outbox->batches->len)
 		outbox->gathering_since_ns = clock_ns();
-	batch = NEW(struct batch, 1);
-	*batch = (struct batch){ g_strdup(result->name), g_strdup(result->unit),
-				 result->higher_is_better, line_for_result(result), 1 };
+	batch = NEW(struct result_batch, 1);
+	*batch = (struct result_batch){ g_strdup(result->name), g_strdup(result->unit),
+					result->higher_is_better, line_for_result(result), 1 };
 	g_ptr_array_add(outbox->batches, batch);
 }
 

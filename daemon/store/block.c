@@ -8,12 +8,12 @@
 
 static void span_clear(void *data)
 {
-	g_clear_pointer(&((struct span *)data)->excess, g_free);
+	g_clear_pointer(&((struct series_span *)data)->excess, g_free);
 }
 
 int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GArray **loaded)
 {
-	g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct span));
+	g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct series_span));
 	scoped(query_end) struct query q = store_query(
 		store,
 		"SELECT slot, is_gauge, coverage_group, level, first_tick, ifnull(last_tick, ?4), "
@@ -23,7 +23,7 @@ int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GAr
 
 	g_array_set_clear_func(spans, span_clear);
 	while (query_next(&q)) {
-		const struct span span = {
+		const struct series_span span = {
 			.slot = (uint32_t)query_int(&q, 0),
 			.is_gauge = query_int(&q, 1),
 			.coverage_group = (unsigned int)query_int(&q, 2),
@@ -41,16 +41,16 @@ int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GAr
 
 static int compare_slot(const void *slot, const void *element)
 {
-	const int64_t a = *(const int64_t *)slot, b = ((const struct span *)element)->slot;
+	const int64_t a = *(const int64_t *)slot, b = ((const struct series_span *)element)->slot;
 
 	return (a > b) - (a < b);
 }
 
-struct span *spans_find(const GArray *spans, int64_t slot)
+struct series_span *spans_find(const GArray *spans, int64_t slot)
 {
-	return spans->len
-		       ? bsearch(&slot, spans->data, spans->len, sizeof(struct span), compare_slot)
-		       : NULL;
+	return spans->len ? bsearch(&slot, spans->data, spans->len, sizeof(struct series_span),
+				    compare_slot)
+			  : NULL;
 }
 
 struct block block_from_row(const struct query *q)
@@ -117,7 +117,7 @@ static int load_coverage(struct store *store, struct block *block)
 	return q.error;
 }
 
-const double *block_coverage(const struct block *block, const struct span *span)
+const double *block_coverage(const struct block *block, const struct series_span *span)
 {
 	return g_hash_table_lookup(block->coverage, GUINT_TO_POINTER(span->coverage_group));
 }
@@ -144,7 +144,7 @@ static bool apply_changes(const struct block *block, GArray *spans, int64_t n, c
 
 		changes = parse_change(changes, &slot, &excess);
 
-		struct span *span = changes ? spans_find(spans, slot) : NULL;
+		struct series_span *span = changes ? spans_find(spans, slot) : NULL;
 
 		if (!span)
 			continue;
@@ -185,7 +185,7 @@ static int load_chunks(struct store *store, const struct block *block, GArray *s
 		"ll", packed_id(block->id, first_slot), packed_id(block->id, last_slot));
 
 	while (query_next(&q)) {
-		struct span *span = spans_find(spans, (uint32_t)query_int(&q, 0));
+		struct series_span *span = spans_find(spans, (uint32_t)query_int(&q, 0));
 
 		if (!span)
 			continue;
@@ -210,7 +210,7 @@ int block_load(struct store *store, struct block *block, GArray *spans)
 		FEW_SPANS = 64
 	};
 
-	for_each_value(struct span, span, spans)
+	for_each_value(struct series_span, span, spans)
 		span_clear(span);
 	TRY(load_moments(store, block));
 	TRY(load_coverage(store, block));
@@ -218,12 +218,12 @@ int block_load(struct store *store, struct block *block, GArray *spans)
 		return load_tail(store, block, spans);
 	if (spans->len > FEW_SPANS)
 		return load_chunks(store, block, spans, 0, UINT32_MAX);
-	for_each_value(const struct span, span, spans)
+	for_each_value(const struct series_span, span, spans)
 		TRY(load_chunks(store, block, spans, span->slot, span->slot));
 	return 0;
 }
 
-void block_add_sums(const struct block *block, struct span *span, struct tick_range ticks)
+void block_add_sums(const struct block *block, struct series_span *span, struct tick_range ticks)
 {
 	const struct tick_range held = range_overlap(span->ticks, block->ticks);
 	const double *coverage = block_coverage(block, span);

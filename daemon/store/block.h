@@ -30,7 +30,7 @@ struct sums {
 	uint64_t missed_ns;
 };
 
-struct span {
+struct series_span {
 	uint32_t slot;
 	bool is_gauge;
 	unsigned int coverage_group;
@@ -45,7 +45,7 @@ struct span {
 /* A new array of the run's spans that overlap `ticks`, by slot. */
 int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GArray **spans);
 /* NULL if it isn't there. */
-struct span *spans_find(const GArray *spans, int64_t slot);
+struct series_span *spans_find(const GArray *spans, int64_t slot);
 
 struct block {
 	int64_t id;
@@ -66,9 +66,9 @@ struct block block_from_row(const struct query *q);
 /* Reads its moments and coverage, and replaces each span's `excess` with that in this block. */
 int block_load(struct store *store, struct block *block, GArray *spans);
 /* For each tick of the loaded block; NULL if the span's coverage is 1 throughout. */
-const double *block_coverage(const struct block *block, const struct span *span);
+const double *block_coverage(const struct block *block, const struct series_span *span);
 void block_clear(struct block *block);
 #define block_clear_cleanup block_clear
 
 /* Adds what a span has within `ticks` in the loaded block to its sums. */
-void block_add_sums(const struct block *block, struct span *span, struct tick_range ticks);
+void block_add_sums(const struct block *block, struct series_span *span, struct tick_range ticks);

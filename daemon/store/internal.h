@@ -91,8 +91,7 @@ int store_view_as_current(struct store *store);
 int store_intern_series(struct store *store, const struct series *series, int64_t *id);
 /* The store's own copy of a series. */
 int store_series(struct store *store, int64_t id, const struct series **series);
-/* Copies that live as long as the program. The text may be NULL. */
-const char *intern_text(const char *text);
+/* A copy that lives as long as the program. */
 const struct metric *metric_intern(const struct metric *metric);
 
 /* The two-part keys of the tables tail and chunk. */

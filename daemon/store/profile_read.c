@@ -2,6 +2,7 @@
 /* Loading stored profiles. */
 #include <math.h>
 
+#include "base/text.h"
 #include "store/internal.h"
 #include "store/profile_tree.h"
 
@@ -177,8 +178,8 @@ int store_profile_executables(struct store *store, int64_t run_id, GPtrArray **e
 	while (query_next(&q)) {
 		struct executable *executable = NEW(struct executable, 1);
 
-		executable->path = intern_text(query_text(&q, 0));
-		executable->build_id = intern_text(query_text(&q, 1));
+		executable->path = text_intern(query_text(&q, 0));
+		executable->build_id = text_intern(query_text(&q, 1));
 		executable->weight = query_double(&q, 2);
 		g_ptr_array_add(found, executable);
 	}

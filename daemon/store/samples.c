@@ -64,10 +64,10 @@ static int choose_spans(struct sample_reader *reader, const struct series_filter
 	reader->verdicts = g_hash_table_new(NULL, NULL);
 	TRY(spans_load(reader->store, reader->run->id, (struct tick_range){ 0, UINT32_MAX },
 		       &reader->spans));
-	for_each_value(struct span, span, reader->spans) {
+	for_each_value(struct series_span, span, reader->spans) {
 		TRY(store_series(reader->store, span->series_id, &span->series));
 		if (passes(reader, span->series))
-			g_array_index(reader->spans, struct span, kept++) = *span;
+			g_array_index(reader->spans, struct series_span, kept++) = *span;
 	}
 	g_array_set_size(reader->spans, kept);
 	return 0;
@@ -185,7 +185,7 @@ static int scan_block(const struct sample_reader *reader, const struct block *bl
 
 	if (!range_size(ticks))
 		return 0;
-	for_each_value(const struct span, span, reader->spans) {
+	for_each_value(const struct series_span, span, reader->spans) {
 		const struct tick_range held = range_overlap(span->ticks, block->ticks);
 		const struct tick_range shown = range_overlap(held, ticks);
 		const double *coverage = block_coverage(block, span);
@@ -265,7 +265,7 @@ static void add_to_series(const struct sample_reader *reader, const struct serie
 
 static int add_block(const struct sample_reader *reader, const struct block *block)
 {
-	for_each_value(struct span, span, reader->spans)
+	for_each_value(struct series_span, span, reader->spans)
 		block_add_sums(block, span, reader->ticks);
 	return 0;
 }
@@ -279,7 +279,7 @@ static int read_sealed_sums(const struct sample_reader *reader)
 			    "li", reader->run->id, reader->slice->phase->seq);
 
 	while (query_next(&q)) {
-		struct span *span = spans_find(reader->spans, query_int(&q, 0));
+		struct series_span *span = spans_find(reader->spans, query_int(&q, 0));
 
 		if (span)
 			span->sums = (struct sums){ query_double(&q, 1), (uint64_t)query_int(&q, 2),
@@ -295,7 +295,7 @@ static int add_spans(const struct sample_reader *reader)
 	struct tick_range measured = { 1, 0 };
 	int64_t ns = 0;
 
-	for_each_value(struct span, span, reader->spans) {
+	for_each_value(struct series_span, span, reader->spans) {
 		const struct tick_range ticks = range_overlap(span->ticks, reader->ticks);
 		const struct sums sums = span->sums;
 
@@ -374,16 +374,4 @@ int store_totals(struct store *store, const struct pick *pick, const struct seri
 		g_array_append_val(*totals, total);
 	}
 	return 0;
-}
-
-const struct total *totals_find(const GArray *totals, const char *metric, const char *scope)
-{
-	for_each_value(const struct total, total, totals) {
-		const struct series *series = total->series;
-
-		if (series->metric->kind != METRIC_HISTOGRAM && series_is_whole(series) &&
-		    streq(series->metric->name, metric) && streq(series->scope, scope))
-			return total;
-	}
-	return NULL;
 }

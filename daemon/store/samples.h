@@ -27,8 +27,6 @@ struct total {
 /* A new GArray of `struct total`, pooled over the pick. Only cut slices read samples. */
 int store_totals(struct store *store, const struct pick *pick, const struct series_filter *filter,
 		 GArray **totals);
-/* The whole of a counter or gauge in one scope, or NULL: not measured. */
-const struct total *totals_find(const GArray *totals, const char *metric, const char *scope);
 
 /* When one sample ended, since the run's start, and how long it was. */
 struct moment {

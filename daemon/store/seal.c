@@ -5,8 +5,8 @@
 #include "store/sampler.h"
 #include "store/tables.h"
 
-static int write_chunk(struct store *store, const struct block *block, const struct span *span,
-		       GByteArray *data)
+static int write_chunk(struct store *store, const struct block *block,
+		       const struct series_span *span, GByteArray *data)
 {
 	const struct packing packing =
 		pack(span->excess, range_size(range_overlap(span->ticks, block->ticks)), data);
@@ -17,7 +17,8 @@ static int write_chunk(struct store *store, const struct block *block, const str
 			    (size_t)data->len);
 }
 
-static int add_to_total(struct store *store, const struct block *block, const struct span *span)
+static int add_to_total(struct store *store, const struct block *block,
+			const struct series_span *span)
 {
 	static const char row[] = OF_RUN " AND phase_seq = ?2 AND slot = ?3";
 	const struct sums sums = span->sums;
@@ -48,7 +49,7 @@ static int seal(struct store *store, struct block *block)
 	TRY(store_delete(store, "tail", "id BETWEEN ?2 AND ?3", "lll", block->run_id,
 			 packed_id(block->run_id, (uint32_t)block->ticks.first),
 			 packed_id(block->run_id, (uint32_t)block->ticks.last)));
-	for_each_value(struct span, span, spans) {
+	for_each_value(struct series_span, span, spans) {
 		block_add_sums(block, span, block->ticks);
 		if (span->excess)
 			TRY(write_chunk(store, block, span, data));

@@ -6,18 +6,6 @@
 static const char *const kind_names[] = { "counter", "gauge", "histogram", "reading" };
 static const char *const scope_type_names[] = { "system", "cgroup", "workload" };
 
-/* Not g_intern_string(), whose table leaks on purpose as it grows, which LeakSanitizer reports. */
-const char *intern_text(const char *text)
-{
-	static GMutex mutex;
-	static GStringChunk *texts;
-	scoped_lock(&mutex);
-
-	if (!texts)
-		texts = g_string_chunk_new(4096);
-	return text ? g_string_chunk_insert_const(texts, text) : NULL;
-}
-
 static guint metric_hash(const void *key)
 {
 	return g_str_hash(((const struct metric *)key)->name);
@@ -47,11 +35,11 @@ const struct metric *metric_intern(const struct metric *metric)
 		return copy;
 	copy = NEW(struct metric, 1);
 	*copy = *metric;
-	copy->name = intern_text(metric->name);
-	copy->unit = intern_text(metric->unit);
-	copy->description = intern_text(metric->description);
-	copy->label = intern_text(metric->label);
-	copy->coverage = intern_text(metric->coverage);
+	copy->name = text_intern(metric->name);
+	copy->unit = text_intern(metric->unit);
+	copy->description = text_intern(metric->description);
+	copy->label = text_intern(metric->label);
+	copy->coverage = text_intern(metric->coverage);
 	g_hash_table_add(metrics, copy);
 	return copy;
 }
@@ -112,9 +100,9 @@ int store_series(struct store *store, int64_t id, const struct series **series)
 				       query_text(&q, 2), query_text(&q, 3), query_text(&q, 4) };
 	const struct series read = {
 		.metric = metric_intern(&metric),
-		.scope = intern_text(query_text(&q, 5) ?: ""),
+		.scope = text_intern(query_text(&q, 5) ?: ""),
 		.node = (int)query_int(&q, 6),
-		.label = intern_text(query_text(&q, 7) ?: ""),
+		.label = text_intern(query_text(&q, 7) ?: ""),
 		.low_ns = (uint64_t)query_int(&q, 8),
 		.high_ns = (uint64_t)query_int(&q, 9),
 		.scope_type = query_choice(&q, 10, scope_type_names, SCOPE_TYPE_WORKLOAD),

@@ -52,8 +52,7 @@ static unsigned int path_depth(const char *path)
 /* A glob with more levels than the depth limit raises the limit to its own depth. */
 static bool glob_keeps(const char *glob, const char *path, unsigned int depth_limit)
 {
-	if (g_str_has_prefix(glob, SCOPE_CGROUP_PREFIX))
-		glob += strlen(SCOPE_CGROUP_PREFIX);
+	glob = scope_cgroup_path(glob) ?: glob;
 	if (path_depth(path) > MAX(depth_limit, path_depth(glob)))
 		return false;
 	return text_matches(glob, path) || (*path && text_matches(glob, path + 1));
@@ -97,7 +96,7 @@ static struct node *add_node(struct cgroups *cgroups, const struct node *parent,
 		.scope = scope,
 		.directory = directory,
 		.parent = parent ? &parent->cgroup : NULL,
-		.kept = cgroups_keeps(cgroups, scope + strlen(SCOPE_CGROUP_PREFIX)),
+		.kept = cgroups_keeps(cgroups, scope_cgroup_path(scope)),
 		.fresh = !renamed || renamed->deleted,
 	};
 	node->name = basename(directory);

@@ -75,7 +75,7 @@ const GPtrArray *cgroup_lookup_scopes(struct cgroup_lookup *lookup, uint64_t cgr
 	g_ptr_array_set_size(lookup->above, 0);
 	g_ptr_array_add(lookup->above, SCOPE_SYSTEM);
 	for_each(char *, scope, lookup->unlisted)
-		if (cgroups_keeps(lookup->cgroups, scope + strlen(SCOPE_CGROUP_PREFIX)))
+		if (cgroups_keeps(lookup->cgroups, scope_cgroup_path(scope)))
 			g_ptr_array_add(lookup->above, scope);
 	for (; listed; listed = listed->parent)
 		if (listed->kept)
@@ -90,7 +90,7 @@ const char *cgroup_lookup_path(struct cgroup_lookup *lookup, uint64_t cgroup)
 
 	if (lookup->unlisted->len)
 		scope = lookup->unlisted->pdata[lookup->unlisted->len - 1];
-	return scope ? scope + strlen(SCOPE_CGROUP_PREFIX) : NULL;
+	return scope ? scope_cgroup_path(scope) : NULL;
 }
 
 bool cgroup_lookup_exists(struct cgroup_lookup *lookup, const char *scope)
