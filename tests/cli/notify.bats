@@ -8,7 +8,7 @@ load recorder
 # usage: heard SOCKET LINE TIMES COMMAND...
 heard() {
 	python3 - "$@" <<-'PYTHON'
-		import itertools, os, socket, subprocess, sys
+		import itertools, os, select, socket, subprocess, sys
 		name, awaited, times, *command = sys.argv[1:]
 		listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 		listener.bind(name.replace("@", "\0", 1) if name[0] == "@" else name)
@@ -18,7 +18,12 @@ heard() {
 		try:
 		    while lines.count(awaited) < int(times):
 		        lines.append(listener.recv(4096).decode())
-		    subprocess.run(["reclaimscope", "mark", "looped"], check=True, stdout=sys.stderr)
+		    # The socket holds few lines, and a sender waits while it is full.
+		    mark = subprocess.Popen(["reclaimscope", "mark", "looped"], stdout=sys.stderr)
+		    while mark.poll() is None:
+		        if select.select([listener], [], [], 0.02)[0]:
+		            lines.append(listener.recv(4096).decode())
+		    assert mark.returncode == 0
 		finally:
 		    recorder.terminate()
 		while lines[-1] != "STOPPING=1":
