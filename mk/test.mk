@@ -78,4 +78,4 @@ format: ## reformat the C source
 .PHONY: ci-packages
 ci-packages:
 	@scripts/install-packages $(BUILD_PACKAGES) $(LINT_PACKAGES) $(TEST_PACKAGES) $(FUZZ_PACKAGES) \
-		clang-19
+		$(KERNEL_PACKAGES) clang-19

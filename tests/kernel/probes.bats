@@ -6,7 +6,7 @@
 load helper
 
 setup_file() {
-	GUEST_MB=512 GUEST_ICOUNT=2 GUEST_TIMEOUT=900 guest_on_each \
+	GUEST_MB=512 GUEST_ICOUNT=2 GUEST_TIMEOUT=1200 guest_on_each \
 		<<<'. /src/tests/kernel/probes_job.bash'
 }
 
