@@ -115,6 +115,7 @@ record_faults() {
 
 cd /data || exit
 kswapd=$(pgrep -x kswapd0)
+use_lru mglru
 list_probes >/mnt/functions.csv
 list_probes --no-function-probes >/mnt/tracepoints.csv
 record_reclaim
