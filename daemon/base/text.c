@@ -2,7 +2,6 @@
 #include "base/text.h"
 
 #include <fnmatch.h>
-#include <math.h>
 
 #define INVALID ((gunichar)-1)
 
@@ -86,13 +85,9 @@ void text_append_xml(GString *out, const char *text)
 	g_string_append(out, escaped);
 }
 
-char *text_cut(const char *text, unsigned int characters)
+static size_t character_width(gunichar c)
 {
-	char *printable = text_printable(text);
-
-	if (g_utf8_strlen(printable, -1) > characters)
-		g_strlcpy(g_utf8_offset_to_pointer(printable, characters - 2), "..", sizeof(".."));
-	return printable;
+	return c == INVALID ? 1 : g_unichar_iszerowidth(c) ? 0 : 1 + !!g_unichar_iswide(c);
 }
 
 size_t text_width(const char *text)
@@ -103,10 +98,35 @@ size_t text_width(const char *text)
 		gunichar c;
 
 		text += next_character(text, &c);
-		if (c == INVALID || !g_unichar_iszerowidth(c))
-			width += c != INVALID && g_unichar_iswide(c) ? 2 : 1;
+		width += character_width(c);
 	}
 	return width;
+}
+
+/* Where the longest start of valid UTF-8 that is at most `width` columns wide ends. */
+static const char *skip_columns(const char *text, size_t width)
+{
+	while (*text && character_width(g_utf8_get_char(text)) <= width) {
+		width -= character_width(g_utf8_get_char(text));
+		text = g_utf8_next_char(text);
+	}
+	return text;
+}
+
+char *text_shorten(const char *text, size_t width, size_t head, const char *mark)
+{
+	g_autofree char *printable = text_printable(text);
+
+	if (text_width(printable) <= width)
+		return g_steal_pointer(&printable);
+
+	const char *tail = skip_columns(printable, head);
+	g_autofree char *start = g_strndup(printable, (size_t)(tail - printable));
+	const size_t room = width - MIN(width, head + strlen(mark));
+
+	for (size_t left = text_width(tail); left > room; tail = g_utf8_next_char(tail))
+		left -= character_width(g_utf8_get_char(tail));
+	return g_strconcat(start, mark, room ? tail : "", NULL);
 }
 
 /* Reads text that is wholly a decimal number. */
@@ -160,6 +180,20 @@ const char *text_intern(const char *text)
 	if (!texts)
 		texts = g_string_chunk_new(4096);
 	return text ? g_string_chunk_insert_const(texts, text) : NULL;
+}
+
+const char *text_keep(char *text)
+{
+	g_autofree char *taken = text;
+
+	return text_intern(taken);
+}
+
+const char *text_both(const char *first, const char *between, const char *second)
+{
+	const bool both = first && *first && second && *second;
+
+	return text_phrase("%s%s%s", first ?: "", both ? between : "", second ?: "");
 }
 
 GPtrArray *strings_new(void)
@@ -228,8 +262,6 @@ void pairs_add(GPtrArray *pairs, const char *key, const char *value)
 
 void pairs_add_all(GPtrArray *to, const GPtrArray *from)
 {
-	if (!from)
-		return;
 	for_each(const struct pair *, pair, from)
 		pairs_add(to, pair->key, pair->value);
 }

@@ -13,8 +13,11 @@ void text_append_json(GString *out, const char *text);
 /* For HTML and SVG, as content or inside a quoted attribute. */
 void text_append_xml(GString *out, const char *text);
 
-/* A printable copy of at most that many characters; one that was longer ends in "..". */
-char *text_cut(const char *text, unsigned int characters);
+/*
+ * A printable copy. If that is wider than `width` columns, it keeps its first `head` columns, then
+ * has `mark`, and then as much of its end as fits.
+ */
+char *text_shorten(const char *text, size_t width, size_t head, const char *mark);
 
 /* Terminal columns that printable text takes. */
 size_t text_width(const char *text);
@@ -30,6 +33,11 @@ char *text_join(const GPtrArray *strings, const char *separator);
 
 /* A copy that lives as long as the program; equal texts share one. Passes NULL through. */
 const char *text_intern(const char *text);
+/* The same for a new string, which it frees. For titles and phrases, not for each row of data. */
+const char *text_keep(char *text);
+#define text_phrase(...) text_keep(g_strdup_printf(__VA_ARGS__))
+/* Such a copy of both texts, with `between` if neither is empty or NULL. */
+const char *text_both(const char *first, const char *between, const char *second);
 
 /* An array that owns strings. */
 GPtrArray *strings_new(void);

@@ -9,8 +9,6 @@
 #include "cli/cli.h"
 #include "collect/environment/environment.h"
 #include "report/document/output.h"
-#include "report/export/openmetrics.h"
-#include "report/export/profile.h"
 #include "report/profile/flamegraph.h"
 #include "store/copy.h"
 
@@ -62,8 +60,8 @@ static int write_view(FILE *out)
 	TRY(view_find(options.view ?: "samples", &view));
 	TRY(view_check(view, &job));
 
-	struct table *table = table_open(out, (enum table_format)options.format);
-	const int result = view->write(table, view, &job);
+	struct table *table = table_open(out, (enum table_format)options.format, "");
+	const int result = view_write(table, view, &job);
 
 	table_close(table);
 	if (view->traits & VIEW_IS_PRIVATE)
@@ -93,7 +91,8 @@ static int write_profile(FILE *out)
 			-ENOENT,
 			"the selected runs have no CPU profile; `export --view probes` says why");
 	if (options.format == AS_SVG) {
-		flamegraph_write(out, all, options.selector ?: "all runs");
+		flamegraph_write(out, (struct flame_subject){ all },
+				 options.selector ?: "all runs");
 		return 0;
 	}
 	return options.format == AS_PPROF ? pprof_write(out, all) : folded_write(out, all);
@@ -101,11 +100,7 @@ static int write_profile(FILE *out)
 
 static int write_openmetrics(FILE *out)
 {
-	const struct series_filter filter = { .metric = job.metric,
-					      .accept = export_wants_scope,
-					      .context = &job };
-
-	return openmetrics_write(out, job.store, job.picks, &filter);
+	return openmetrics_write(out, &job);
 }
 
 static int copy_runs(const char *path)

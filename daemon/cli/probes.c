@@ -41,9 +41,10 @@ static GPtrArray *try_probes(void)
 static void print_probes(const GPtrArray *probes)
 {
 	const bool reasons_follow = common.format == FORMAT_TABLE;
-	struct table *table = table_open(stdout, common.format);
+	struct table *table =
+		table_open(stdout, common.format,
+			   reasons_follow ? "name,status,method" : "name,status,method,reason");
 
-	table_columns(table, reasons_follow ? "name,status,method" : "name,status,method,reason");
 	for_each(const struct probe_status *, probe, probes) {
 		table_text(table, probe->name);
 		table_text(table, probe_state_names[probe->state]);

@@ -77,7 +77,7 @@ static int write_svg(const struct profile_diff *diff, const struct diff_layout *
 		g_strdup_printf("From %s to %s", layout->names[SIDE_A], layout->names[SIDE_B]);
 
 	TRY(output_open(svg_path, &output));
-	flamegraph_write_diff(output.file, diff, title);
+	flamegraph_write(output.file, (struct flame_subject){ .diff = diff }, title);
 	return output_finish(&output);
 }
 
@@ -131,7 +131,7 @@ static int print_diff(struct destination *to, const struct profile_diff *diff, c
 		return 0;
 	}
 	if (!to->table) {
-		to->table = table_open(stdout, common.format);
+		to->table = table_open(stdout, common.format, "");
 		if (to->comparison) {
 			compare_group_columns(to->table, to->comparison);
 			table_columns(to->table, "baseline,variant");

@@ -4,7 +4,7 @@
 #include "analyse/selector.h"
 #include "base/units.h"
 #include "cli/cli.h"
-#include "report/show/run_list.h"
+#include "report/show/show.h"
 
 #define NO_AGE UINT64_MAX
 

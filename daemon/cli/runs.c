@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/selector.h"
 #include "cli/cli.h"
-#include "report/show/run_list.h"
+#include "report/show/show.h"
 
 static int list_runs(char **arguments)
 {

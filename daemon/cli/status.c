@@ -33,7 +33,7 @@ static double number_of(const GPtrArray *status, const char *key)
 
 static void print_for_programs(const GPtrArray *status)
 {
-	struct table *table = table_open(stdout, common.format);
+	struct table *table = table_open(stdout, common.format, "");
 
 	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
 		table_column(table, columns[i].name);

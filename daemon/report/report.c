@@ -16,51 +16,33 @@ const char *report_privacy(const struct store *store)
 	       "leaves them out.";
 }
 
-int reported_run_read(struct store *store, const struct pick *pick, unsigned int most_cgroups,
-		      struct reported_run *run)
+const char *report_run_name(const struct run *run)
 {
-	const struct overview_options options = { PHASES_POOLED, .most_cgroups = most_cgroups };
-
-	TRY(overview_new(store, pick, &options, &run->overview));
-	return findings_summarise(store, run->overview, &run->findings);
+	return text_phrase("%s (run %" PRId64 ")", run->name, run->id);
 }
 
-void reported_run_clear(struct reported_run *run)
+const char *report_no_samples(const char *comm)
 {
-	overview_free(run->overview);
-	g_clear_pointer(&run->findings, g_ptr_array_unref);
+	return comm ? "No CPU sample is of such a process." : "No CPU samples were recorded.";
 }
 
-char *report_run_name(const struct run *run)
-{
-	return g_strdup_printf("%s (run %" PRId64 ")", run->name, run->id);
-}
-
-const struct run *report_first_run(const struct comparison *comparison)
-{
-	for_each(const struct compare_group *, group, comparison->groups)
-		for_each(const GPtrArray *, cell, group->cells)
-			if (cell->len)
-				return ((const struct trial *)cell->pdata[0])->pick->run;
-	return NULL;
-}
-
-void report_findings(struct document *document, const GPtrArray *findings)
+int report_findings(struct document *document, struct store *store, const struct overview *overview)
 {
 	static const char *const tones[] = { "alarm", "caution", "plain", "aside" };
+	g_autoptr(GPtrArray) findings = NULL;
 
+	TRY(findings_summarise(store, overview, &findings));
 	document_add(document, BLOCK_HEADING, "Findings");
 	document_markup(document, "<ul class=\"findings\">");
 	for_each(const struct finding *, finding, findings) {
 		g_autofree char *sentence = finding_sentence(finding);
 
 		document_markup(document, "<li class=\"%s\">", tones[finding->tone]);
-		if (!finding->topic)
-			document_add(document, BLOCK_BULLET, "%s", sentence);
-		else if (document->format == FORMAT_HTML)
+		if (finding->topic && document->format == FORMAT_HTML)
 			document_markup(document, "<b>%s:</b> %s", finding->topic, sentence);
 		else
-			document_add(document, BLOCK_BULLET, "%s: %s", finding->topic, sentence);
+			document_add(document, BLOCK_BULLET, "%s",
+				     text_both(finding->topic, ": ", sentence));
 		document_verbatim(document, finding->details);
 		document_markup(document, "</li>\n");
 	}
@@ -68,6 +50,7 @@ void report_findings(struct document *document, const GPtrArray *findings)
 		document_markup(document,
 				"<li class=\"aside\">The run holds nothing to remark on.</li>");
 	document_markup(document, "</ul>\n");
+	return 0;
 }
 
 struct profile_diff *report_profiles(struct document *document, struct store *store,
@@ -78,9 +61,9 @@ struct profile_diff *report_profiles(struct document *document, struct store *st
 		compare_diff_options(&comparison->options, (struct diff_options){});
 	scoped(profile_diff_free) struct profile_diff *diff = NULL;
 
-	document_add(document, BLOCK_LINE, "A is %s, and B is %s%s%s.",
-		     comparison_side_name(comparison, 0), comparison_side_name(comparison, side),
-		     *group->label ? ", " : "", group->label);
+	document_add(document, BLOCK_LINE, "A is %s, and B is %s.",
+		     comparison_side_name(comparison, 0),
+		     compare_cell_title(comparison, group, side));
 	if (options.comm)
 		document_add(document, BLOCK_LINE, ONLY_PROCESSES, options.comm);
 	if (compare_profiles(store, group, side, &options, &diff) < 0) {

@@ -2,14 +2,14 @@
 /* Reports on runs or on a comparison: one HTML file, or the body of a mail. */
 #pragma once
 
-#include "analyse/compare/compare.h"
+#include "analyse/compare/reading.h"
 #include "analyse/run/findings.h"
-#include "report/document/document.h"
+#include "report/compare/compare.h"
 #include "store/mask.h"
 
-/* Write errors stay in the FILE. */
-
-/* Each of one or more picks by itself. Profiles are of the processes that the glob `comm` matches.
+/*
+ * A report on runs describes each of one or more picks by itself, with the profile of the processes
+ * that the glob `comm` matches. Write errors stay in the FILE.
  */
 int report_runs_html(FILE *out, struct store *store, const GPtrArray *picks, const char *comm);
 int report_runs_text(FILE *out, struct store *store, const GPtrArray *picks, const char *comm);
@@ -23,24 +23,14 @@ const char *report_privacy(const struct store *store);
 
 #define ONLY_PROCESSES "Of the processes named %s only."
 
-/* A run as a report describes it. */
-struct reported_run {
-	struct overview *overview;
-	GPtrArray *findings;
-};
+/* "pgbench (run 7)" */
+const char *report_run_name(const struct run *run);
+/* Why a profile is empty. */
+const char *report_no_samples(const char *comm);
 
-/* Clear it even if this fails. */
-int reported_run_read(struct store *store, const struct pick *pick, unsigned int most_cgroups,
-		      struct reported_run *run);
-void reported_run_clear(struct reported_run *run);
-#define reported_run_clear_cleanup reported_run_clear
-
-/* "pgbench (run 7)", as a new string. */
-char *report_run_name(const struct run *run);
-/* The run whose environment stands for a comparison's; NULL if it has no runs. */
-const struct run *report_first_run(const struct comparison *comparison);
-
-void report_findings(struct document *document, const GPtrArray *findings);
+/* The section of an overview whose phases are pooled. */
+int report_findings(struct document *document, struct store *store,
+		    const struct overview *overview);
 /*
  * The profiles of one variant against the baseline's, or why they are not compared. Returns the new
  * diff, or NULL.

@@ -98,6 +98,11 @@ struct run {
 	GPtrArray *phases; /* struct phase, in order */
 };
 
+static inline const struct phase *run_last_phase(const struct run *run)
+{
+	return run->phases->pdata[run->phases->len - 1];
+}
+
 /* What the views' `time` counts from: the run's start, or 0 for an import without a date. */
 double run_time_origin(const struct run *run);
 

@@ -81,9 +81,8 @@ static void each_format_escapes_and_aligns(void **state G_GNUC_UNUSED)
 		g_autofree char *text = NULL;
 		size_t bytes;
 		FILE *out = open_memstream(&text, &bytes);
-		struct table *table = table_open(out, format);
+		struct table *table = table_open(out, format, "name,n");
 
-		table_columns(table, "name,n");
 		table_text(table, "日<|\"\033");
 		table_int(table, -7);
 		table_text(table, NULL);

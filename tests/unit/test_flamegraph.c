@@ -37,10 +37,7 @@ static void draw(GString *svg, const struct profile *profile, const struct profi
 	size_t bytes;
 	struct document html = { open_memstream(&text, &bytes), FORMAT_HTML };
 
-	if (diff)
-		flamegraph_embed_diff(&html, diff, most);
-	else
-		flamegraph_embed(&html, profile, most);
+	flamegraph_embed(&html, (struct flame_subject){ profile, diff }, most);
 	fclose(html.out);
 	g_string_append(svg, text);
 }

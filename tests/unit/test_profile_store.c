@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "report/export/profile.h"
+#include "report/export/export.h"
 #include "store/copy.h"
 #include "store/profile.h"
 #include "store/prune.h"

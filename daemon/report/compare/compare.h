@@ -28,8 +28,11 @@ void compare_print_scores(const struct compare_page *page,
 /* Of one group, or with NULL of all. */
 void compare_print_moved(const struct compare_page *page, const struct compare_group *only);
 
-/* "patched against baseline, by kernel: 120 runs", as a new string. */
-char *compare_title(const struct comparison *comparison);
+/* "patched against baseline, by kernel: 120 runs" */
+const char *compare_title(const struct comparison *comparison);
+/* "patched, clients=8" */
+const char *compare_cell_title(const struct comparison *comparison,
+			       const struct compare_group *group, unsigned int side);
 /* Logs the caveats, for an output that has no place for them. */
 void compare_log_caveats(const struct comparison *comparison);
 

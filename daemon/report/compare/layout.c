@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/compare/layout.h"
 
-#include "base/text.h"
-
 enum {
 	SIDE_NAME_WIDTH_MAX = 12
 };
@@ -44,13 +42,17 @@ unsigned int count_tests(const GPtrArray *rows)
 	return count;
 }
 
-char *score_title(const struct quantity *score)
+const char *variant_name(const struct comparison *comparison, unsigned int side)
 {
-	g_autofree char *label = quantity_label(score);
-	g_autofree char *suffix = g_strconcat("_", score->unit, NULL);
+	return comparison->sides->len > 2 ? comparison_side_name(comparison, side) : "";
+}
+
+const char *score_title(const struct quantity *score)
+{
+	const char *label = text_keep(quantity_label(score));
 
 	if (!score->unit || !*score->unit || streq(score->unit, score->name) || score->mixed ||
-	    g_str_has_suffix(score->name, suffix))
-		return g_steal_pointer(&label);
-	return g_strdup_printf("%s (%s)", label, score->unit);
+	    g_str_has_suffix(score->name, text_phrase("_%s", score->unit)))
+		return label;
+	return text_phrase("%s (%s)", label, score->unit);
 }

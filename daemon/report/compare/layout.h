@@ -14,8 +14,12 @@ void layout_interval(struct table *table, struct formatted low, struct formatted
 typedef bool rows_belong(const struct compare_row *a, const struct compare_row *b);
 unsigned int rows_end(const GPtrArray *rows, unsigned int first, rows_belong *together);
 
+/* Of `struct compare_row`, how many had a test. */
 unsigned int count_tests(const GPtrArray *rows);
+/* A side's name where there are several variants to tell apart; else "". */
+const char *variant_name(const struct comparison *comparison, unsigned int side);
 /* "latency (ms)" */
-char *score_title(const struct quantity *score);
+const char *score_title(const struct quantity *score);
 
+/* The scores in the style of mmtests. */
 void compare_print_mmtests(const struct compare_page *page);

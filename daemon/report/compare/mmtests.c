@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The scores as the table that readers of linux-mm know from mmtests. */
-#include <math.h>
-
-#include "base/text.h"
 #include "report/compare/layout.h"
 
 enum statistic {
@@ -86,26 +83,24 @@ static void put_cell(struct table *table, const struct score_table *score, enum 
 		value == base ? 0 : 100 * (more_is_gain ? value - base : base - value) / fabs(base);
 	const bool starred = statistic == STAT_MEAN &&
 			     g_hash_table_contains(score->changed, group->cells->pdata[side]);
-	g_autofree char *pct = isfinite(gain) && !score->quantity->mixed
-				       ? g_strdup_printf("%7.2f%%", gain)
-				       : g_strdup_printf("%8s", "-");
+	const struct formatted pct = format_known("%.2f%%", score->quantity->mixed ? NAN : gain);
 
 	if (isfinite(value))
-		table_figure(table, "%.*f %c%s%c",
+		table_figure(table, "%.*f %c%8s%c",
 			     statistic == STAT_COEFF_VAR ? 2 : score->decimals, value,
-			     starred ? '*' : '(', pct, starred ? '*' : ')');
+			     starred ? '*' : '(', pct.text, starred ? '*' : ')');
 	else
 		table_figure(table, "-%11s", "");
 }
 
 /* "on-400" */
-static char *short_label(const struct score_table *score, const struct compare_group *group)
+static const char *short_label(const struct score_table *score, const struct compare_group *group)
 {
 	GString *label = g_string_new(group->values->len ? NULL : score->quantity->name);
 
 	for_each(const char *, value, group->values)
 		g_string_append_printf(label, "%s%s", label->len ? "-" : "", value ?: "none");
-	return g_string_free(label, false);
+	return text_keep(g_string_free(label, false));
 }
 
 /* The baseline, and the variants from `first` to before `end`. */
@@ -122,10 +117,8 @@ static void print_columns(const struct compare_page *page, const struct score_ta
 		table_column(table, comparison_side_name(score->comparison, side));
 	for (enum statistic statistic = 0; statistic < STATISTICS; statistic++)
 		for_each(const struct compare_group *, group, score->groups) {
-			g_autofree char *label = short_label(score, group);
-
 			table_text(table, statistics[statistic].names[score->harmonic]);
-			table_text(table, label);
+			table_text(table, short_label(score, group));
 			for (unsigned int side = 0; side < end; side = MAX(side + 1, first))
 				put_cell(table, score, statistic, group, side);
 		}
@@ -142,18 +135,16 @@ static unsigned int variants_that_fit(const struct compare_page *page,
 
 	for_each(const struct compare_side *, side, score->comparison->sides)
 		column = MAX(column, text_width(side->name));
-	for_each(const struct compare_group *, group, score->groups) {
-		g_autofree char *label = short_label(score, group);
-
-		left = MAX(left, strlen("BHmean-50  ") + text_width(label));
-	}
+	for_each(const struct compare_group *, group, score->groups)
+		left = MAX(left, strlen("BHmean-50  ") + text_width(short_label(score, group)));
 	return MAX(2, (page->document->width - MIN(left, page->document->width)) / (column + 2)) -
 	       1;
 }
 
-static void print_score(const struct compare_page *page, const struct comparison *comparison,
-			unsigned int first_row, unsigned int end_row)
+static void print_score(const struct compare_page *page, unsigned int first_row,
+			unsigned int end_row)
 {
+	const struct comparison *comparison = page->comparison;
 	const struct compare_row *const *rows = (void *)comparison->scores->pdata;
 	g_autoptr(GPtrArray) groups = g_ptr_array_new();
 	g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
@@ -176,12 +167,10 @@ static void print_score(const struct compare_page *page, const struct comparison
 	score.decimals = all.min > 0 && all.min < 1 ? (int)fmin(3 - floor(log10(all.min)), 9) : 2;
 
 	const unsigned int step = variants_that_fit(page, &score, all.max);
-	g_autofree char *title = score_title(score.quantity);
-	g_autofree char *keys = text_list(comparison->group_keys, UINT_MAX);
-	const bool grouped = comparison->group_keys->len;
+	g_autofree char *keys = text_join(comparison->group_keys, ", ");
 
-	document_add(page->document, BLOCK_TITLE, "%s%s%s", title, grouped ? " by " : "",
-		     grouped ? keys : "");
+	document_add(page->document, BLOCK_TITLE, "%s",
+		     text_both(score_title(score.quantity), " by ", keys));
 	for (unsigned int side = 1; side < comparison->sides->len; side += step)
 		print_columns(page, &score, side, MIN(side + step, comparison->sides->len));
 }
@@ -192,7 +181,7 @@ static bool same_score(const struct compare_row *a, const struct compare_row *b)
 }
 
 /* "10", or "8 to 10" */
-static char *describe_run_counts(const struct comparison *comparison)
+static struct formatted describe_run_counts(const struct comparison *comparison)
 {
 	size_t least = SIZE_MAX;
 	size_t most = 0;
@@ -201,22 +190,20 @@ static char *describe_run_counts(const struct comparison *comparison)
 		least = MIN(least, MIN(row->baseline.n, row->variant.n));
 		most = MAX(most, MAX(row->baseline.n, row->variant.n));
 	}
-	return least == most ? g_strdup_printf("%zu", most)
-			     : g_strdup_printf("%zu to %zu", least, most);
+	return least == most ? format_text("%zu", most) : format_text("%zu to %zu", least, most);
 }
 
 void compare_print_mmtests(const struct compare_page *page)
 {
 	const struct comparison *comparison = page->comparison;
-	g_autofree char *runs = describe_run_counts(comparison);
 
 	for (unsigned int first = 0, end; first < comparison->scores->len; first = end) {
 		end = rows_end(comparison->scores, first, same_score);
-		print_score(page, comparison, first, end);
+		print_score(page, first, end);
 	}
 	document_add(page->document, BLOCK_PARAGRAPH,
 		     "A positive percentage is a gain. Stars mark p < %g by %s, two-sided, where "
 		     "mmtests starred p < 0.1. Runs a side: %s.",
 		     1 - comparison->options.confidence, stats_test_name(comparison->options.test),
-		     runs);
+		     describe_run_counts(comparison).text);
 }

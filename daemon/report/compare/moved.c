@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The telemetry that differs between the sides. */
-#include <math.h>
-
-#include "base/text.h"
 #include "report/compare/layout.h"
 
 enum {
@@ -33,7 +30,7 @@ static void put_side(struct table *table, const struct compare_row *row, unsigne
 			     compare_measured(row, side) ? "no events" : "not measured");
 }
 
-/* A browser has room for the intervals too. */
+/* Only HTML has room for the intervals. */
 static void print_table(const struct compare_page *page, const GPtrArray *rows)
 {
 	const struct comparison *comparison = page->comparison;
@@ -97,8 +94,8 @@ static bool has_many_tables(const struct comparison *comparison)
 	return comparison->groups->len > 1 || comparison->sides->len > 2;
 }
 
-static void print_fold(const struct compare_page *page, const struct comparison *comparison,
-		       enum fold fold, unsigned int side, const GPtrArray *names)
+static void print_fold(const struct compare_page *page, enum fold fold, unsigned int side,
+		       const GPtrArray *names)
 {
 	static const char *const leads[FOLDS] = {
 		[FOLD_MORE] = "Moved less",
@@ -109,17 +106,15 @@ static void print_fold(const struct compare_page *page, const struct comparison 
 		[FOLD_NO_BASELINE] = "Not measured in ",
 		[FOLD_NO_VARIANT] = "Not measured in ",
 	};
-	const bool many = has_many_tables(comparison);
-	g_autofree char *list = text_list(names, many ? NAMES_LISTED_AMONG_GROUPS : NAMES_LISTED);
-	g_autofree char *text = g_strconcat(
-		leads[fold],
-		fold < FOLD_NO_BASELINE
-			? ""
-			: comparison_side_name(comparison, fold == FOLD_NO_VARIANT ? side : 0),
-		": ", list, NULL);
+	const char *lacking =
+		comparison_side_name(page->comparison, fold == FOLD_NO_VARIANT ? side : 0);
+	g_autofree char *list =
+		text_list(names, has_many_tables(page->comparison) ? NAMES_LISTED_AMONG_GROUPS
+								   : NAMES_LISTED);
 
 	if (names->len)
-		document_add(page->document, BLOCK_STATEMENT, "%s", text);
+		document_add(page->document, BLOCK_STATEMENT, "%s%s: %s", leads[fold],
+			     fold < FOLD_NO_BASELINE ? "" : lacking, list);
 }
 
 /* The p up to which a row is among the few that came nearest to moving; NAN if any did move. */
@@ -173,7 +168,7 @@ static void print_group(const struct compare_page *page, const struct comparison
 	if (shown->len)
 		print_table(page, shown);
 	for (enum fold fold = 0; fold < FOLDS; fold++) {
-		print_fold(page, comparison, fold, rows[0]->side, folded[fold]);
+		print_fold(page, fold, rows[0]->side, folded[fold]);
 		g_ptr_array_unref(folded[fold]);
 	}
 	if (page->document->format == FORMAT_HTML && others->len) {
@@ -210,7 +205,6 @@ void compare_print_moved(const struct compare_page *page, const struct compare_g
 {
 	const struct comparison *comparison = page->comparison;
 	const GPtrArray *rows = comparison->telemetry;
-	const bool variants = comparison->sides->len > 2;
 	bool any = false;
 
 	if (!rows->len && !only)
@@ -218,14 +212,14 @@ void compare_print_moved(const struct compare_page *page, const struct compare_g
 	document_add(page->document, BLOCK_HEADING, "What moved");
 	for (unsigned int first = 0, end; first < rows->len; first = end) {
 		const struct compare_row *row = rows->pdata[first];
+		const char *title =
+			text_both(variant_name(comparison, row->side), ", ", row->group->label);
 
 		end = rows_end(rows, first, same_group_and_side);
 		if (only && row->group != only)
 			continue;
-		if (variants || *row->group->label)
-			document_add(page->document, BLOCK_TITLE, "%s%s%s",
-				     variants ? comparison_side_name(comparison, row->side) : "",
-				     variants && *row->group->label ? ", " : "", row->group->label);
+		if (*title)
+			document_add(page->document, BLOCK_TITLE, "%s", title);
 		print_group(page, comparison, (struct compare_row **)rows->pdata + first,
 			    end - first);
 		any = true;

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The whole page, its title and its section on fairness, and the rows for programs. */
-#include <math.h>
-
-#include "base/text.h"
 #include "report/compare/layout.h"
 
 enum {
@@ -19,19 +16,22 @@ static const char *const caveat_headings[CAVEAT_KINDS] = {
 	[CAVEAT_NOTE] = "Not checked",
 };
 
-char *compare_title(const struct comparison *comparison)
+const char *compare_title(const struct comparison *comparison)
 {
 	g_autoptr(GPtrArray) variants = g_ptr_array_new();
-	const char *by = comparison->options.by;
 
 	for (unsigned int side = 1; side < comparison->sides->len; side++)
 		g_ptr_array_add(variants, (void *)comparison_side_name(comparison, side));
+	return text_phrase(
+		"%s against %s: %u run%s", text_keep(text_list(variants, NAMES_LISTED)),
+		text_both(comparison_side_name(comparison, 0), ", by ", comparison->options.by),
+		comparison->runs, comparison->runs == 1 ? "" : "s");
+}
 
-	g_autofree char *list = text_list(variants, NAMES_LISTED);
-
-	return g_strdup_printf("%s against %s%s%s: %u run%s", list,
-			       comparison_side_name(comparison, 0), by ? ", by " : "", by ?: "",
-			       comparison->runs, comparison->runs == 1 ? "" : "s");
+const char *compare_cell_title(const struct comparison *comparison,
+			       const struct compare_group *group, unsigned int side)
+{
+	return text_both(comparison_side_name(comparison, side), ", ", group->label);
 }
 
 /* What to say when no caveat is a reason for doubt; else NULL. */
@@ -50,28 +50,23 @@ static const char *all_clear(const struct comparison *comparison)
 }
 
 /* Its text, with its groups unless it holds for all. */
-static char *caveat_describe(const struct comparison *comparison, const struct caveat *caveat)
+static const char *caveat_describe(const struct comparison *comparison, const struct caveat *caveat)
 {
 	g_autoptr(GPtrArray) labels = g_ptr_array_new();
 
 	if (!caveat->groups->len || caveat->groups->len == comparison->groups->len)
-		return g_strdup(caveat->text);
+		return caveat->text;
 	for_each(const struct compare_group *, group, caveat->groups)
 		g_ptr_array_add(labels, group->label);
-
-	g_autofree char *list = text_list(labels, NAMES_LISTED);
-
-	return g_strdup_printf("[%s] %s", list, caveat->text);
+	return text_phrase("[%s] %s", text_keep(text_list(labels, NAMES_LISTED)), caveat->text);
 }
 
 void compare_log_caveats(const struct comparison *comparison)
 {
-	for_each(const struct caveat *, caveat, comparison->caveats) {
-		g_autofree char *text = caveat_describe(comparison, caveat);
-
+	for_each(const struct caveat *, caveat, comparison->caveats)
 		if (caveat->kind != CAVEAT_NOTE)
-			log_info("%s: %s", caveat_headings[caveat->kind], text);
-	}
+			log_info("%s: %s", caveat_headings[caveat->kind],
+				 caveat_describe(comparison, caveat));
 }
 
 static void print_caveats(const struct compare_page *page, enum caveat_kind kind)
@@ -91,11 +86,11 @@ static void print_caveats(const struct compare_page *page, enum caveat_kind kind
 		     kind == CAVEAT_RUN ? " (--exclude-flagged leaves them out)" : "");
 	for (unsigned int i = 0; i < caveats->len; i++) {
 		const struct caveat *caveat = caveats->pdata[i];
-		g_autofree char *text = caveat_describe(page->comparison, caveat);
 
 		if (i == OPEN_CAVEATS)
 			document_fold(document, "More", caveats->len - i);
-		document_add(document, BLOCK_SUBITEM, "%s", text);
+		document_add(document, BLOCK_SUBITEM, "%s",
+			     caveat_describe(page->comparison, caveat));
 		document_verbatim(document, caveat->lines);
 	}
 	if (caveats->len > OPEN_CAVEATS)
@@ -119,11 +114,8 @@ void compare_print_fairness(const struct compare_page *page)
 
 void compare_group_columns(struct table *table, const struct comparison *comparison)
 {
-	for_each(const char *, key, comparison->group_keys) {
-		g_autofree char *name = g_strconcat("tag.", key, NULL);
-
-		table_column(table, name);
-	}
+	for_each(const char *, key, comparison->group_keys)
+		table_column(table, text_phrase("tag.%s", key));
 }
 
 void compare_group_cells(struct table *table, const struct compare_group *group)
@@ -156,7 +148,7 @@ static void put_row(struct table *table, const struct comparison *comparison,
 
 static void print_rows(const struct document *document, const struct comparison *comparison)
 {
-	struct table *table = table_open(document->out, document->format);
+	struct table *table = table_open(document->out, document->format, "");
 
 	compare_group_columns(table, comparison);
 	table_columns(table, "metric,phase,scope,unit,baseline,variant,n_baseline,n_variant,"
@@ -171,15 +163,13 @@ static void print_rows(const struct document *document, const struct comparison 
 
 void compare_print(const struct compare_page *page)
 {
-	g_autofree char *title = compare_title(page->comparison);
-
 	if (!format_is_for_people(page->document->format)) {
 		print_rows(page->document, page->comparison);
 		return;
 	}
 	if (page->document->format == FORMAT_MARKDOWN)
 		document_gap(page->document);
-	document_add(page->document, BLOCK_STATEMENT, "%s", title);
+	document_add(page->document, BLOCK_STATEMENT, "%s", compare_title(page->comparison));
 	compare_print_fairness(page);
 	compare_print_scores(page, NULL);
 	compare_print_moved(page, NULL);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The scores in the plain style: percentages on a row's first line, and amounts on its second. */
-#include <math.h>
-
-#include "base/text.h"
+#include "analyse/compare/reading.h"
 #include "report/compare/layout.h"
 
 enum {
@@ -36,7 +34,7 @@ static struct formatted format_figure(double value, int decimals, const char *pl
 	return format_text("%s%.*f", value > 0 ? plus : "", decimals, value);
 }
 
-/* A browser has room for the spread of the runs too. */
+/* Only HTML has room for the spread of the runs. */
 static void put_runs(struct table *table, const struct compare_page *page,
 		     const struct spread *side)
 {
@@ -52,7 +50,6 @@ static void put_row(struct table *table, const struct compare_page *page,
 	const struct difference *change = &row->change;
 	const int decimals = MAX(decimals_of(row->baseline.mean), decimals_of(row->variant.mean));
 	const int bound_decimals = MAX(decimals_of(change->low), decimals_of(change->high));
-	g_autofree char *p = g_strconcat("p=", format_p(change->p).text, NULL);
 
 	table_row_name(table, name, caption);
 	table_formatted(table, format_figure(row->baseline.mean, decimals, ""));
@@ -67,11 +64,12 @@ static void put_row(struct table *table, const struct compare_page *page,
 	table_formatted(table, format_figure(change->diff, decimals, "+"));
 	layout_interval(table, format_figure(change->low, bound_decimals, ""),
 			format_figure(change->high, bound_decimals, ""));
-	table_text(table, isnan(change->p) ? "" : p);
+	table_text(table,
+		   isnan(change->p) ? "" : format_text("p=%s", format_p(change->p).text).text);
 }
 
 /* The keys of the groups, or one group's values, padded to line up. */
-static char *group_columns(const struct comparison *comparison, const GPtrArray *texts)
+static const char *group_columns(const struct comparison *comparison, const GPtrArray *texts)
 {
 	GString *out = g_string_new(NULL);
 
@@ -83,14 +81,14 @@ static char *group_columns(const struct comparison *comparison, const GPtrArray 
 			width = MAX(width, text_width(group->values->pdata[i] ?: "-"));
 		g_string_append_printf(out, "%s%*s ", text, (int)(width - text_width(text)), "");
 	}
-	return g_strchomp(g_string_free(out, false));
+	return text_keep(g_strchomp(g_string_free(out, false)));
 }
 
 static struct table *open_table(const struct compare_page *page, unsigned int side)
 {
 	const struct comparison *comparison = page->comparison;
-	g_autofree char *keys = group_columns(comparison, comparison->group_keys);
-	struct table *table = document_named_table(page->document, keys);
+	struct table *table = document_named_table(
+		page->document, group_columns(comparison, comparison->group_keys));
 
 	layout_side_columns(table, comparison, side);
 	table_columns(table, format_text("change,%g%% interval,verdict",
@@ -108,27 +106,24 @@ static bool same_score_and_side(const struct compare_row *a, const struct compar
 static void print_by_group(const struct compare_page *page, const struct comparison *comparison)
 {
 	const GPtrArray *rows = comparison->scores;
-	const bool variants = comparison->sides->len > 2;
 
 	for (unsigned int i = 0; i < rows->len;) {
 		const struct compare_row *first = rows->pdata[i];
-		g_autofree char *title = score_title(first->quantity);
+		const unsigned int end = rows_end(rows, i, same_score_and_side);
 
-		document_add(page->document, BLOCK_TITLE, "%s%s%s, %s is better", title,
-			     variants ? " of " : "",
-			     variants ? comparison_side_name(comparison, first->side) : "",
+		document_add(page->document, BLOCK_TITLE, "%s, %s is better",
+			     text_both(score_title(first->quantity), " of ",
+				       variant_name(comparison, first->side)),
 			     first->quantity->higher_is_better ? "higher" : "lower");
 
-		struct table *table = open_table(page, first->side);
+		scoped(table_close) struct table *table = open_table(page, first->side);
 
-		for (const unsigned int end = rows_end(rows, i, same_score_and_side); i < end;
-		     i++) {
+		for (; i < end; i++) {
 			const struct compare_row *row = rows->pdata[i];
-			g_autofree char *values = group_columns(comparison, row->group->values);
 
-			put_row(table, page, row, values, row->group->label);
+			put_row(table, page, row, group_columns(comparison, row->group->values),
+				row->group->label);
 		}
-		table_close(table);
 	}
 }
 
@@ -136,46 +131,39 @@ static void print_by_group(const struct compare_page *page, const struct compari
 static void print_by_score(const struct compare_page *page, const struct comparison *comparison)
 {
 	for (unsigned int side = 1; side < comparison->sides->len; side++) {
-
 		if (comparison->sides->len > 2)
 			document_add(page->document, BLOCK_TITLE, "%s against %s",
 				     comparison_side_name(comparison, side),
 				     comparison_side_name(comparison, 0));
 
-		struct table *table = open_table(page, side);
+		scoped(table_close) struct table *table = open_table(page, side);
 
-		for_each(const struct compare_row *, row, comparison->scores) {
-			g_autofree char *title = score_title(row->quantity);
-
+		for_each(const struct compare_row *, row, comparison->scores)
 			if (row->side == side)
-				put_row(table, page, row, title, title);
-		}
-		table_close(table);
+				put_row(table, page, row, score_title(row->quantity),
+					score_title(row->quantity));
 	}
 }
 
 /* "Lower is better for latency, elapsed. ", where no table's title has said so. */
-static char *describe_directions(const struct comparison *comparison)
+static const char *describe_directions(const struct comparison *comparison)
 {
 	g_autoptr(GPtrArray) lower = g_ptr_array_new();
 
 	if (comparison->group_keys->len)
-		return g_strdup("");
+		return "";
 	for_each(const struct compare_row *, row, comparison->scores)
 		if (!row->quantity->higher_is_better &&
-		    !g_ptr_array_find_with_equal_func(lower, row->quantity->name, g_str_equal,
-						      NULL))
+		    !strings_contain(lower, row->quantity->name))
 			g_ptr_array_add(lower, row->quantity->name);
-
-	g_autofree char *list = text_list(lower, NAMES_LISTED);
-
-	return lower->len ? g_strdup_printf("Lower is better for %s. ", list)
-			  : g_strdup("Higher is better. ");
+	if (!lower->len)
+		return "Higher is better. ";
+	return text_phrase("Lower is better for %s. ", text_keep(text_list(lower, NAMES_LISTED)));
 }
 
 static void print_plain(const struct compare_page *page, const struct comparison *comparison)
 {
-	g_autofree char *directions = describe_directions(comparison);
+	const char *directions = describe_directions(comparison);
 
 	(comparison->group_keys->len ? print_by_group : print_by_score)(page, comparison);
 	if (!count_tests(comparison->scores))
@@ -187,16 +175,6 @@ static void print_plain(const struct compare_page *page, const struct comparison
 			     directions, stats_test_name(comparison->options.test),
 			     comparison->options.test == TEST_WELCH ? ""
 								    : "; the interval is Welch's");
-}
-
-static char *row_title(const struct comparison *comparison, const struct compare_row *row)
-{
-	g_autofree char *label = quantity_label(row->quantity);
-	const bool variants = comparison->sides->len > 2;
-
-	return g_strconcat(label, variants ? " of " : "",
-			   variants ? comparison_side_name(comparison, row->side) : "",
-			   *row->group->label ? ", " : "", row->group->label, NULL);
 }
 
 static void print_power(const struct compare_page *page, const struct comparison *comparison)
@@ -217,7 +195,9 @@ static void print_power(const struct compare_page *page, const struct comparison
 
 	table_columns(table, "a change of,runs a side to show 1%");
 	for_each(const struct compare_row *, row, rows) {
-		g_autofree char *title = row_title(comparison, row);
+		const char *score = text_both(text_keep(quantity_label(row->quantity)), " of ",
+					      variant_name(comparison, row->side));
+		const char *title = text_both(score, ", ", row->group->label);
 
 		table_row_name(table, title, title);
 		table_figure(table, "%s%%", format_number(row->detectable_pct).text);
@@ -226,36 +206,11 @@ static void print_power(const struct compare_page *page, const struct comparison
 	table_close(table);
 }
 
-/* The least p that ranks can give: all of one side above all of the other. */
-static double least_rank_p(const struct compare_row *row)
-{
-	const double a = row->baseline.n;
-	const double b = row->variant.n;
-
-	return 2 * exp(lgamma(a + 1) + lgamma(b + 1) - lgamma(a + b + 1));
-}
-
-static bool has_too_few_ranks(const struct comparison *comparison, const struct compare_row *row)
-{
-	const bool by_ranks = comparison->options.test == TEST_MANN_WHITNEY ||
-			      (isnan(row->change.low) && row->change.diff != 0);
-
-	return row->verdict == VERDICT_UNCLEAR && by_ranks &&
-	       least_rank_p(row) >= 1 - comparison->options.confidence;
-}
-
 static void print_limits(const struct compare_page *page, const struct comparison *comparison)
 {
 	const unsigned int tested = count_tests(comparison->scores);
-	unsigned int fragile = 0;
-	bool constant = false;
-	bool few_ranks = false;
+	const struct test_limits limits = compare_test_limits(comparison);
 
-	for_each(const struct compare_row *, row, comparison->scores) {
-		fragile += compare_row_changed(row) && row->q >= 1 - comparison->options.confidence;
-		constant |= row->verdict != VERDICT_UNKNOWN && isnan(row->change.low);
-		few_ranks |= has_too_few_ranks(comparison, row);
-	}
 	if (comparison->options.op.reduce != REDUCE_MEAN || comparison->reduced)
 		document_add(page->document, BLOCK_PARAGRAPH,
 			     "A run's score is the %s of its values.",
@@ -264,19 +219,19 @@ static void print_limits(const struct compare_page *page, const struct compariso
 		document_add(page->document, BLOCK_PARAGRAPH,
 			     "Without two measured runs on each side there is no test, and "
 			     "the verdict is unknown.");
-	if (constant)
+	if (limits.constant)
 		document_add(page->document, BLOCK_PARAGRAPH,
 			     "Where neither side varies there is no interval, and p is from "
 			     "the exact rank test.");
-	if (few_ranks)
+	if (limits.few_ranks)
 		document_add(page->document, BLOCK_PARAGRAPH,
 			     "With so few runs a rank test can't reach this confidence, "
 			     "however large the change.");
-	if (fragile)
+	if (limits.fragile)
 		document_add(page->document, BLOCK_PARAGRAPH,
 			     "Among %u tests some pass by chance: %u would be unclear once that "
 			     "is allowed for.",
-			     tested, fragile);
+			     tested, limits.fragile);
 	print_power(page, comparison);
 }
 

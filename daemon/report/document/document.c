@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/document/document.h"
 
-#include "base/text.h"
-
 enum {
 	INDENT = 2,
 	PAIR_KEY_WIDTH = 13,
-	VERBATIM_BYTES_MAX = 1000,
+	VERBATIM_WIDTH = 1000,
 };
 
 #define HELP "<p class=\"help\">", "</p>\n"
@@ -125,11 +123,14 @@ void document_add(struct document *document, enum block block, const char *forma
 		      markdown ? blocks[block].markdown_lead : blocks[block].lead,
 		      blocks[block].hang, text);
 	document->after_heading = block == BLOCK_HEADING;
-	if (block == BLOCK_HEADING && !markdown && document->headings == HEADINGS_UNDERLINED) {
-		g_autofree char *rule = g_strnfill(text_width(text), '=');
+	if (block == BLOCK_HEADING && !markdown && document->headings == HEADINGS_UNDERLINED)
+		fprintf(document->out, "%s\n", text_keep(g_strnfill(text_width(text), '=')));
+}
 
-		fprintf(document->out, "%s\n", rule);
-	}
+void document_add_each(struct document *document, enum block block, const GPtrArray *texts)
+{
+	for_each(const char *, text, texts)
+		document_add(document, block, "%s", text);
 }
 
 void document_verbatim(struct document *document, const GPtrArray *lines)
@@ -139,11 +140,9 @@ void document_verbatim(struct document *document, const GPtrArray *lines)
 	start_block(document, document->format == FORMAT_MARKDOWN);
 	document_markup(document, "<pre>");
 	for_each(const char *, line, lines) {
-		g_autofree char *text =
-			g_strdup_printf("%.*s%s", VERBATIM_BYTES_MAX, line,
-					strlen(line) > VERBATIM_BYTES_MAX ? "..." : "");
+		g_autofree char *spaced = g_strdelimit(g_strdup(line), "\t", ' ');
+		g_autofree char *text = text_shorten(spaced, VERBATIM_WIDTH, VERBATIM_WIDTH, "...");
 
-		g_strdelimit(text, "\t", ' ');
 		document_markup(document, "%s\n", text);
 		/* Six spaces under an entry of a list are a block of code in Markdown too. */
 		if (document->format != FORMAT_HTML)
@@ -154,11 +153,10 @@ void document_verbatim(struct document *document, const GPtrArray *lines)
 
 struct table *document_table(struct document *document, const char *columns)
 {
-	struct table *table = table_open(document->out, document->format);
+	struct table *table = table_open(document->out, document->format, columns);
 
 	start_block(document, document->format == FORMAT_MARKDOWN);
 	table_indent(table, INDENT);
-	table_columns(table, columns);
 	return table;
 }
 
@@ -172,13 +170,12 @@ struct table *document_named_table(struct document *document, const char *headin
 
 void document_pairs(struct document *document, const GPtrArray *pairs)
 {
-	struct table *table =
+	scoped(table_close) struct table *table =
 		document_table(document, document->format == FORMAT_TABLE ? "" : "Setting,Value");
 
 	for_each(const struct pair *, pair, pairs) {
-		g_autofree char *label = g_strconcat(pair->key, ":", NULL);
-		g_autofree char *line =
-			g_strdup_printf("%-*s %s", PAIR_KEY_WIDTH, label, pair->value);
+		g_autofree char *line = g_strdup_printf("%-*s %s", PAIR_KEY_WIDTH,
+							text_phrase("%s:", pair->key), pair->value);
 
 		if (document->format == FORMAT_TABLE) {
 			write_wrapped(document, FORMAT_TABLE, "  ", INDENT + PAIR_KEY_WIDTH + 1,
@@ -188,7 +185,6 @@ void document_pairs(struct document *document, const GPtrArray *pairs)
 		table_text(table, pair->key);
 		table_text(table, pair->value);
 	}
-	table_close(table);
 }
 
 void print_wrapped(FILE *out, unsigned int width, unsigned int hang, const char *format, ...)

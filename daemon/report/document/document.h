@@ -4,7 +4,7 @@
 
 #include "report/document/table.h"
 
-/* Set the first four fields. Write errors stay in the FILE. */
+/* Callers set the fields up to `headings`. Write errors stay in the FILE. */
 struct document {
 	FILE *out;
 	enum table_format format;
@@ -12,7 +12,7 @@ struct document {
 	enum {
 		HEADINGS_UNDERLINED,
 		HEADINGS_BARE,
-		/* It has none, and its Markdown is wrapped and spaced as its text is. */
+		/* A page without headings, whose Markdown is wrapped and spaced as its text is. */
 		HEADINGS_NONE
 	} headings;
 	bool needs_gap; /* something stands right above */
@@ -39,12 +39,14 @@ void document_add(struct document *document, enum block block, const char *forma
 	G_GNUC_PRINTF(3, 4);
 /* Lines under an entry of a list, with their spaces kept; nothing if there are none. */
 void document_verbatim(struct document *document, const GPtrArray *lines);
+/* A block for each of an array of strings. */
+void document_add_each(struct document *document, enum block block, const GPtrArray *texts);
 /* A list of `struct pair`, such as settings. */
 void document_pairs(struct document *document, const GPtrArray *pairs);
 /* An empty line; nothing in HTML. */
 void document_gap(struct document *document);
 
-/* Opens a table; finish it with table_close(). `columns` are apart by commas, and may be "". */
+/* table_open() in this document. */
 struct table *document_table(struct document *document, const char *columns);
 /* The same with a first column for table_row_name(), before any other. */
 struct table *document_named_table(struct document *document, const char *heading);

@@ -15,8 +15,7 @@ struct output {
  * a word such as "PDF" for one that we don't write. NULL if the name says nothing, or is NULL.
  */
 const char *output_format_of(const char *path);
-/* Fails with -EUSAGE if the name stands for another format than `written`. `remedy` ends the
- * message. */
+/* Fails with -EUSAGE and `remedy` if the name stands for another format than `written`. */
 int output_check_name(const char *path, const char *written, const char *remedy);
 
 /* NULL or "-" is stdout. A name that ends in .gz is compressed. It won't replace a database. */

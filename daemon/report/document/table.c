@@ -1,12 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/document/table.h"
 
-#include <math.h>
-#include <stdarg.h>
-
-#include "base/text.h"
-#include "base/units.h"
-
 enum {
 	FLUSH_BYTES = 64 * 1024,
 	CAPTION_INDENT = 2,
@@ -46,8 +40,7 @@ static void append_csv(GString *out, const char *text)
 		g_string_append_c(out, '"');
 	if (like_formula)
 		g_string_append_c(out, '\'');
-	/* Line ends and tabs are CSV's to carry; other control characters could reach a terminal.
-	 */
+	/* CSV carries line ends and tabs. Other control characters might reach a terminal. */
 	for (const char *rest = text; *rest;) {
 		g_autofree char *plain = g_strndup(rest, strcspn(rest, "\"\r\n\t"));
 
@@ -105,19 +98,6 @@ void table_encode_text(enum table_format format, GString *out, const char *text)
 	}
 }
 
-struct table *table_open(FILE *out, enum table_format format)
-{
-	struct table *table = NEW(struct table, 1);
-
-	table->out = out;
-	table->format = format;
-	table->headings = g_array_new(false, true, sizeof(struct heading));
-	table->cells = g_ptr_array_new_with_free_func(g_free);
-	table->captions = strings_new();
-	table->buffer = g_string_new(NULL);
-	return table;
-}
-
 static struct heading *heading_at(const struct table *table, unsigned int column)
 {
 	return &g_array_index(table->headings, struct heading, column);
@@ -138,9 +118,7 @@ void table_column(struct table *table, const char *name)
 	struct heading heading = { .lead = g_string_new(first ? "" : ",") };
 
 	if (table->format == FORMAT_JSON) {
-		if (first)
-			g_string_append_c(heading.lead, '{');
-		text_append_json(heading.lead, name);
+		text_append_json(g_string_assign(heading.lead, first ? "{" : ","), name);
 		g_string_append_c(heading.lead, ':');
 	} else if (table->format == FORMAT_CSV) {
 		g_string_append(table->buffer, heading.lead->str);
@@ -157,6 +135,20 @@ void table_columns(struct table *table, const char *names)
 
 	for (char **name = list; *name; name++)
 		table_column(table, *name);
+}
+
+struct table *table_open(FILE *out, enum table_format format, const char *columns)
+{
+	struct table *table = NEW(struct table, 1);
+
+	table->out = out;
+	table->format = format;
+	table->headings = g_array_new(false, true, sizeof(struct heading));
+	table->cells = strings_new();
+	table->captions = strings_new();
+	table->buffer = g_string_new(NULL);
+	table_columns(table, columns);
+	return table;
 }
 
 void table_indent(struct table *table, unsigned int spaces)
@@ -209,12 +201,6 @@ static inline void start_streamed_cell(struct table *table)
 	append(table->buffer, lead->str, lead->len);
 }
 
-static void put_encoded(struct table *table, const char *cell, size_t bytes)
-{
-	start_streamed_cell(table);
-	append(table->buffer, cell, bytes);
-}
-
 static void put_text(struct table *table, const char *text, bool numeric)
 {
 	if (format_is_for_people(table->format)) {
@@ -229,12 +215,30 @@ static void put_text(struct table *table, const char *text, bool numeric)
 		table_encode_text(table->format, table->buffer, text);
 }
 
-static void put_number(struct table *table, const char *digits, size_t bytes)
+void table_put(struct table *table, const struct table_cell *cell)
 {
+	if (format_is_for_people(table->format)) {
+		put_text(table, cell->text, cell->numeric);
+		return;
+	}
+	start_streamed_cell(table);
+	append(table->buffer, cell->text, cell->bytes);
+}
+
+struct table_cell table_cell_of_text(const struct table *table, const char *text)
+{
+	g_autoptr(GString) cell = g_string_new(NULL);
+
 	if (format_is_for_people(table->format))
-		put_text(table, digits, true);
-	else
-		put_encoded(table, digits, bytes);
+		return (struct table_cell){ text_intern(text) };
+	table_encode_text(table->format, cell, text);
+	return (struct table_cell){ text_intern(cell->str), cell->len };
+}
+
+struct table_cell table_cell_of_real(struct formatted *digits, double value)
+{
+	*digits = format_exact(value);
+	return (struct table_cell){ digits->text, strlen(digits->text), true };
 }
 
 static void put_integer(struct table *table, bool negative, uint64_t size)
@@ -249,7 +253,7 @@ static void put_integer(struct table *table, bool negative, uint64_t size)
 	while (size /= 10);
 	if (negative)
 		*--start = '-';
-	put_number(table, start, (size_t)(end - start));
+	table_put(table, &(struct table_cell){ start, (size_t)(end - start), true });
 }
 
 void table_text(struct table *table, const char *text)
@@ -267,10 +271,10 @@ void table_uint(struct table *table, uint64_t value)
 	put_integer(table, false, value);
 }
 
-void table_real_as(struct table *table, double value, const char *shown)
+void table_real(struct table *table, double value)
 {
 	if (format_is_for_people(table->format)) {
-		put_text(table, shown, true);
+		put_text(table, format_number(value).text, true);
 	} else if (!isfinite(value)) {
 		put_text(table, NULL, true);
 	} else if (value == rint(value) && fabs(value) < 1e15) {
@@ -278,16 +282,8 @@ void table_real_as(struct table *table, double value, const char *shown)
 	} else {
 		const struct formatted exact = format_exact(value);
 
-		put_number(table, exact.text, strlen(exact.text));
+		table_put(table, &(struct table_cell){ exact.text, strlen(exact.text), true });
 	}
-}
-
-void table_real(struct table *table, double value)
-{
-	if (format_is_for_people(table->format))
-		put_text(table, format_number(value).text, true);
-	else
-		table_real_as(table, value, NULL);
 }
 
 void table_figure(struct table *table, const char *format, ...)
@@ -318,40 +314,6 @@ void table_row_name(struct table *table, const char *name, const char *caption)
 int table_error(const struct table *table)
 {
 	return ferror(table->out) ? fail_errno("cannot write the output") : 0;
-}
-
-static GString *reuse_cell(struct table_cell *cell, bool numeric)
-{
-	cell->numeric = numeric;
-	cell->text = cell->text ? g_string_truncate(cell->text, 0) : g_string_new(NULL);
-	return cell->text;
-}
-
-void table_cell_set_text(const struct table *table, struct table_cell *cell, const char *text)
-{
-	if (format_is_for_people(table->format))
-		g_string_append(reuse_cell(cell, false), text ?: "-");
-	else
-		table_encode_text(table->format, reuse_cell(cell, false), text);
-}
-
-void table_cell_set_real(struct table_cell *cell, double value)
-{
-	g_string_append(reuse_cell(cell, true), format_exact(value).text);
-}
-
-void table_cell_clear(struct table_cell *cell)
-{
-	if (cell->text)
-		g_string_free(g_steal_pointer(&cell->text), true);
-}
-
-void table_put(struct table *table, const struct table_cell *cell)
-{
-	if (format_is_for_people(table->format))
-		put_text(table, cell->text->str, cell->numeric);
-	else
-		put_encoded(table, cell->text->str, cell->text->len);
 }
 
 static char *const *row_at(const struct table *table, unsigned int row)
@@ -441,21 +403,20 @@ static void print_html(const struct table *table, unsigned int rows)
 
 void table_close(struct table *table)
 {
+	static void (*const printers[])(const struct table *, unsigned int rows) = {
+		[FORMAT_TABLE] = print_text,
+		[FORMAT_MARKDOWN] = print_markdown,
+		[FORMAT_HTML] = print_html,
+	};
+
 	if (table->format == FORMAT_CSV && table->headings->len)
 		g_string_append(table->buffer, "\r\n");
 	if (table->format == FORMAT_JSON)
 		g_string_append(table->buffer, table->has_rows ? "}\n]\n" : "[]\n");
 	flush(table);
 	g_assert(!table->next_column);
-	if (table->cells->len) {
-		static void (*const printers[])(const struct table *, unsigned int) = {
-			[FORMAT_TABLE] = print_text,
-			[FORMAT_MARKDOWN] = print_markdown,
-			[FORMAT_HTML] = print_html,
-		};
-
+	if (table->cells->len)
 		printers[table->format](table, table->cells->len / table->headings->len);
-	}
 	for_each_value(struct heading, heading, table->headings)
 		g_string_free(heading->lead, true);
 	g_array_unref(table->headings);

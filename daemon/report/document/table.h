@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The one table writer. CSV and JSON are streamed; the formats for people print when it is closed.
- */
+/* The one table writer. It streams CSV and JSON, and prints other formats when it is closed. */
 #pragma once
 
+#include "base/text.h"
 #include "base/units.h"
 
 enum table_format {
@@ -23,10 +23,10 @@ static inline bool format_is_for_people(enum table_format format)
 
 struct table;
 
-struct table *table_open(FILE *out, enum table_format format);
-/* All columns come before the first cell. */
+/* `columns` is as for table_columns(), and may be "". */
+struct table *table_open(FILE *out, enum table_format format, const char *columns);
+/* Adds a column, or several apart by commas. All columns come before the first cell. */
 void table_column(struct table *table, const char *name);
-/* Several at once: "run_id,name". */
 void table_columns(struct table *table, const char *names);
 /* Spaces before each line of FORMAT_TABLE. */
 void table_indent(struct table *table, unsigned int spaces);
@@ -45,14 +45,13 @@ void table_int(struct table *table, int64_t value);
 void table_uint(struct table *table, uint64_t value);
 /* In full for programs, and as format_number() gives it for people. */
 void table_real(struct table *table, double value);
-/* `value` in full for programs, and `shown` for people. */
-void table_real_as(struct table *table, double value, const char *shown);
 /* Text that is aligned to the right, like a number. */
 void table_figure(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void table_formatted(struct table *table, struct formatted figure);
 
 /* Finishes and frees the table. Write errors stay in the FILE. */
 void table_close(struct table *table);
+DEFINE_CLEANUP(struct table *, table_close);
 
 /* Appends text as a cell of that format would hold it. */
 void table_encode_text(enum table_format format, GString *out, const char *text);
@@ -60,14 +59,14 @@ void table_encode_text(enum table_format format, GString *out, const char *text)
 /* Fails if writing has, so that a long export can stop early. */
 int table_error(const struct table *table);
 
-/* A cell that many rows repeat, made ready once. It starts zeroed. */
+/* A cell that many rows repeat, escaped once. It needs no freeing. */
 struct table_cell {
-	GString *text;
+	const char *text;
+	size_t bytes;
 	bool numeric;
 };
 
-void table_cell_set_text(const struct table *table, struct table_cell *cell, const char *text);
-/* In full, in every format; it must be finite. */
-void table_cell_set_real(struct table_cell *cell, double value);
-void table_cell_clear(struct table_cell *cell);
+struct table_cell table_cell_of_text(const struct table *table, const char *text);
+/* Of a finite value, in full in every format. The cell refers to `digits`, which this fills. */
+struct table_cell table_cell_of_real(struct formatted *digits, double value);
 void table_put(struct table *table, const struct table_cell *cell);

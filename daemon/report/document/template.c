@@ -6,9 +6,7 @@
 
 static const char *report_asset(const char *name)
 {
-	g_autofree char *path = g_strconcat("daemon/report/assets/", name, NULL);
-
-	return asset_text(path);
+	return asset_text(text_phrase("daemon/report/assets/%s", name));
 }
 
 static void write_blank(FILE *out, const struct blank *blank)

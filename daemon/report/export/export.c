@@ -2,33 +2,28 @@
 /* The table of views, and the writer of those that are read with SQL. */
 #include "report/export/export.h"
 
-#include <math.h>
-
 #include "analyse/scope.h"
-#include "base/text.h"
 #include "collect/environment/environment.h"
 #include "store/mask.h"
-
-static int export_rows(struct table *table, const struct view *view, const struct export_job *job);
 
 #define BY_PHASE (VIEW_HAS_RUN | VIEW_HAS_PHASE)
 #define BY_TIME (BY_PHASE | VIEW_CAN_CUT)
 
 static const struct view views[] = {
-	{ "samples", BY_TIME | VIEW_CAN_WIDEN, "metric", "scope", export_samples },
-	{ "totals", BY_TIME, "metric", "scope", export_totals },
-	{ "vmstat", BY_TIME | VIEW_CAN_WIDEN, "name", NULL, export_vmstat },
-	{ "histograms", BY_TIME, "metric", "scope", export_histograms },
-	{ "events", BY_TIME, NULL, NULL, export_rows },
-	{ "stacks", BY_PHASE | VIEW_HAS_COMM, NULL, "scope", export_rows },
-	{ "functions", BY_PHASE, NULL, "scope", export_rows },
-	{ "results", BY_PHASE, "name", NULL, export_rows },
-	{ "phases", BY_PHASE, NULL, NULL, export_rows },
-	{ "runs", VIEW_HAS_RUN | VIEW_IS_PRIVATE, NULL, NULL, export_rows },
-	{ "tags", VIEW_HAS_RUN, NULL, NULL, export_rows },
-	{ "environment", VIEW_HAS_RUN | VIEW_IS_PRIVATE, NULL, NULL, export_rows },
-	{ "probes", VIEW_HAS_RUN, NULL, NULL, export_rows },
-	{ "metrics", 0, "name", NULL, export_rows },
+	{ "samples", BY_TIME | VIEW_CAN_WIDEN, "metric", "scope", SOURCE_SAMPLES },
+	{ "totals", BY_TIME, "metric", "scope", SOURCE_TOTALS },
+	{ "vmstat", BY_TIME | VIEW_CAN_WIDEN, "name", NULL, SOURCE_VMSTAT },
+	{ "histograms", BY_TIME, "metric", "scope", SOURCE_HISTOGRAMS },
+	{ "events", BY_TIME },
+	{ "stacks", BY_PHASE | VIEW_HAS_COMM, NULL, "scope" },
+	{ "functions", BY_PHASE, NULL, "scope" },
+	{ "results", BY_PHASE, "name" },
+	{ "phases", BY_PHASE },
+	{ "runs", VIEW_HAS_RUN | VIEW_IS_PRIVATE },
+	{ "tags", VIEW_HAS_RUN },
+	{ "environment", VIEW_HAS_RUN | VIEW_IS_PRIVATE },
+	{ "probes", VIEW_HAS_RUN },
+	{ "metrics", 0, "name" },
 };
 
 int view_find(const char *name, const struct view **view)
@@ -40,10 +35,8 @@ int view_find(const char *name, const struct view **view)
 			return 0;
 		g_ptr_array_add(names, (void *)(*view)->name);
 	}
-
-	g_autofree char *list = text_list(names, names->len);
-
-	return fail(-EUSAGE, "there is no view '%s'. The views are: %s", name, list);
+	return fail(-EUSAGE, "there is no view '%s'. The views are: %s", name,
+		    text_keep(text_join(names, ", ")));
 }
 
 static bool has_cut(const GPtrArray *picks)
@@ -84,7 +77,7 @@ static const char *named_text(const struct query *q, const char *name)
 	return NULL;
 }
 
-/* As stack_process() has it: folded text gives the name as the root frame. */
+/* Stacks that were imported from folded text have no `comm`; their root frame names the process. */
 static bool is_of_process(const struct query *q, const char *glob)
 {
 	if (!glob)
@@ -151,7 +144,7 @@ static int put_slice(struct table *table, const struct view *view, const struct 
 				    origin + (double)slice->to_ns / 1e9));
 }
 
-static int export_rows(struct table *table, const struct view *view, const struct export_job *job)
+static int write_rows(struct table *table, const struct view *view, const struct export_job *job)
 {
 	g_autofree char *all = g_strconcat("SELECT * FROM ", view->name, NULL);
 	g_autofree char *of_run = g_strconcat(all, " WHERE run_id = ?", NULL);
@@ -172,4 +165,10 @@ static int export_rows(struct table *table, const struct view *view, const struc
 			TRY(put_slice(table, view, job, pick->run, slice));
 	}
 	return 0;
+}
+
+int view_write(struct table *table, const struct view *view, const struct export_job *job)
+{
+	return view->source == SOURCE_SQL ? write_rows(table, view, job)
+					  : export_values(table, view->source, job);
 }

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "base/text.h"
-#include "base/units.h"
-#include "report/export/profile.h"
+#include "report/export/export.h"
 
 static char *folded_stack(const struct stack *stack)
 {

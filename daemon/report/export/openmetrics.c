@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The format wants each family in one piece, and each series too: hence a scan for each family. */
-#include "report/export/openmetrics.h"
-
-#include <math.h>
-
-#include "base/units.h"
+#include "report/export/export.h"
 #include "report/prometheus/exposition.h"
 
 enum {
@@ -16,17 +12,12 @@ struct point {
 	double value;
 };
 
-/* A family, and the series that belong to it. */
-struct group {
-	struct family *family;
-	GHashTable *members;
-};
-
 /* The writing of one family for one pick. */
-struct family_pass {
+struct family_scan {
 	FILE *out;
 	GString *text;
-	const struct group *group;
+	GHashTable *family_of; /* by series, for those that are exported */
+	const struct family *family;
 	const struct pick *pick;
 	GHashTable *points; /* a GArray for each series */
 	GPtrArray *order;   /* of the series */
@@ -42,18 +33,15 @@ static int64_t time_ms(const struct pick *pick, uint64_t at_ns)
 /* Prometheus truncates a product of doubles to milliseconds, so aim for the middle of one. */
 static struct formatted line_end(int64_t ms)
 {
-	struct formatted end;
-
-	snprintf(end.text, sizeof(end.text), " %" PRId64 ".%03d5\n", ms / 1000, (int)(ms % 1000));
-	return end;
+	return format_text(" %" PRId64 ".%03d5\n", ms / 1000, (int)(ms % 1000));
 }
 
-static void flush(struct family_pass *pass, size_t least_bytes)
+static void flush(struct family_scan *scan, size_t least_bytes)
 {
-	if (pass->text->len < least_bytes)
+	if (scan->text->len < least_bytes)
 		return;
-	fwrite(pass->text->str, 1, pass->text->len, pass->out);
-	g_string_truncate(pass->text, 0);
+	fwrite(scan->text->str, 1, scan->text->len, scan->out);
+	g_string_truncate(scan->text, 0);
 }
 
 static GString *run_labels(const struct run *run)
@@ -79,23 +67,23 @@ static void add_point(GArray *points, struct point point)
 		g_array_append_val(points, point);
 }
 
-static GArray *series_points(struct family_pass *pass, const struct series *series)
+static GArray *series_points(struct family_scan *scan, const struct series *series)
 {
-	GArray *points = g_hash_table_lookup(pass->points, series);
+	GArray *points = g_hash_table_lookup(scan->points, series);
 
 	if (points)
 		return points;
 	points = g_array_new(false, false, sizeof(struct point));
-	g_hash_table_insert(pass->points, (void *)series, points);
-	g_ptr_array_add(pass->order, (void *)series);
+	g_hash_table_insert(scan->points, (void *)series, points);
+	g_ptr_array_add(scan->order, (void *)series);
 	return points;
 }
 
-static void gather_column(struct family_pass *pass, const struct batch *batch,
+static void gather_column(struct family_scan *scan, const struct batch *batch,
 			  const struct column *column)
 {
 	const bool counter = column->series->metric->kind == METRIC_COUNTER;
-	GArray *points = series_points(pass, column->series);
+	GArray *points = series_points(scan, column->series);
 
 	for (unsigned int i = column->first; i < column->first + column->count; i++) {
 		const struct moment *moment = &batch->moments[i];
@@ -105,78 +93,78 @@ static void gather_column(struct family_pass *pass, const struct batch *batch,
 		if (isnan(value))
 			continue;
 		if (counter && !points->len)
-			add_point(points, (struct point){ time_ms(pass->pick, start_ns), 0 });
+			add_point(points, (struct point){ time_ms(scan->pick, start_ns), 0 });
 		if (counter)
 			value += g_array_index(points, struct point, points->len - 1).value;
-		add_point(points, (struct point){ time_ms(pass->pick, moment->at_ns), value });
+		add_point(points, (struct point){ time_ms(scan->pick, moment->at_ns), value });
 	}
 }
 
-static int gather_batch(const struct batch *batch, void *pass)
+static int gather_batch(const struct batch *batch, void *scan)
 {
 	for (unsigned int i = 0; i < batch->column_count; i++)
-		gather_column(pass, batch, &batch->columns[i]);
+		gather_column(scan, batch, &batch->columns[i]);
 	return 0;
 }
 
 static bool is_wanted(const struct series *series, void *context)
 {
-	const struct group *group = context;
+	const struct family_scan *scan = context;
 
-	return g_hash_table_contains(group->members, series) ||
-	       (group->family->kind == METRIC_HISTOGRAM &&
-		histogram_is_summed_by(group->family, series));
+	return g_hash_table_lookup(scan->family_of, series) == scan->family ||
+	       (scan->family->kind == METRIC_HISTOGRAM &&
+		histogram_is_summed_by(scan->family, series));
 }
 
-static int write_values(struct store *store, struct family_pass *pass)
+static int write_values(struct store *store, struct family_scan *scan)
 {
-	const struct series_filter filter = { .accept = is_wanted, .context = (void *)pass->group };
+	const struct series_filter filter = { .accept = is_wanted, .context = scan };
 	g_autoptr(GHashTable) gathered =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	g_autoptr(GPtrArray) order = g_ptr_array_new();
 
-	pass->points = gathered;
-	pass->order = order;
-	TRY(store_scan(store, pass->pick, &filter, gather_batch, pass));
+	scan->points = gathered;
+	scan->order = order;
+	TRY(store_scan(store, scan->pick, &filter, gather_batch, scan));
 	for_each(const struct series *, series, order) {
-		g_autoptr(GString) labels = run_labels(pass->pick->run);
-		const GArray *points = series_points(pass, series);
+		g_autoptr(GString) labels = run_labels(scan->pick->run);
+		const GArray *points = series_points(scan, series);
 
 		labels_append_series(labels, series);
 		for_each_value(struct point, point, points) {
-			family_append_value(pass->text, pass->group->family, labels->str,
-					    point->value, line_end(point->time_ms).text);
-			flush(pass, FLUSH_BYTES);
+			family_append_value(scan->text, scan->family, labels->str, point->value,
+					    line_end(point->time_ms).text);
+			flush(scan, FLUSH_BYTES);
 		}
 	}
 	return 0;
 }
 
-static void write_histogram_point(struct family_pass *pass)
+static void write_histogram_point(struct family_scan *scan)
 {
-	g_autoptr(GString) labels = run_labels(pass->pick->run);
+	g_autoptr(GString) labels = run_labels(scan->pick->run);
 
 	labels_append(labels, "scope", SCOPE_SYSTEM);
-	family_append_histogram(pass->text, pass->group->family, labels->str, &pass->histogram,
-				line_end(pass->histogram_ms).text);
-	flush(pass, FLUSH_BYTES);
+	family_append_histogram(scan->text, scan->family, labels->str, &scan->histogram,
+				line_end(scan->histogram_ms).text);
+	flush(scan, FLUSH_BYTES);
 }
 
-static void add_to_histogram(struct family_pass *pass, const struct column *column,
+static void add_to_histogram(struct family_scan *scan, const struct column *column,
 			     const struct moment *moment, double value)
 {
-	struct exposed_histogram *histogram = &pass->histogram;
+	struct exposed_histogram *histogram = &scan->histogram;
 	const bool is_sum = column->series->metric->kind == METRIC_COUNTER;
-	const int64_t now_ms = time_ms(pass->pick, moment->at_ns);
+	const int64_t now_ms = time_ms(scan->pick, moment->at_ns);
 
 	if (is_sum && isnan(histogram->sum_ns))
 		histogram->sum_ns = 0;
-	if (!pass->histogram_ms)
-		pass->histogram_ms =
-			time_ms(pass->pick, moment->at_ns - MIN(moment->length_ns, moment->at_ns));
-	if (now_ms > pass->histogram_ms) {
-		write_histogram_point(pass);
-		pass->histogram_ms = now_ms;
+	if (!scan->histogram_ms)
+		scan->histogram_ms =
+			time_ms(scan->pick, moment->at_ns - MIN(moment->length_ns, moment->at_ns));
+	if (now_ms > scan->histogram_ms) {
+		write_histogram_point(scan);
+		scan->histogram_ms = now_ms;
 	}
 	if (is_sum)
 		histogram->sum_ns += value;
@@ -184,7 +172,7 @@ static void add_to_histogram(struct family_pass *pass, const struct column *colu
 		histogram->counts[histogram_bound(column->series)] += value;
 }
 
-static int write_histogram_batch(const struct batch *batch, void *pass)
+static int write_histogram_batch(const struct batch *batch, void *scan)
 {
 	for (unsigned int i = 0; i < batch->moment_count; i++) {
 		for (unsigned int c = 0; c < batch->column_count; c++) {
@@ -192,23 +180,23 @@ static int write_histogram_batch(const struct batch *batch, void *pass)
 
 			if (i >= column->first && i < column->first + column->count &&
 			    !isnan(column_value(column, i)))
-				add_to_histogram(pass, column, &batch->moments[i],
+				add_to_histogram(scan, column, &batch->moments[i],
 						 column_value(column, i));
 		}
 	}
 	return 0;
 }
 
-static int write_histogram(struct store *store, struct family_pass *pass)
+static int write_histogram(struct store *store, struct family_scan *scan)
 {
 	const struct series_filter filter = { .histograms = true,
 					      .accept = is_wanted,
-					      .context = (void *)pass->group };
+					      .context = scan };
 
-	pass->histogram.sum_ns = NAN;
-	TRY(store_scan(store, pass->pick, &filter, write_histogram_batch, pass));
-	if (pass->histogram_ms)
-		write_histogram_point(pass);
+	scan->histogram.sum_ns = NAN;
+	TRY(store_scan(store, scan->pick, &filter, write_histogram_batch, scan));
+	if (scan->histogram_ms)
+		write_histogram_point(scan);
 	return 0;
 }
 
@@ -227,93 +215,72 @@ static void write_phases(GString *text, const struct pick *pick)
 	}
 }
 
-static void group_free(void *pointer)
+static int find_families(const struct export_job *job, const struct pick *pick, GTree *families,
+			 GHashTable *family_of)
 {
-	struct group *group = pointer;
-
-	family_free(group->family);
-	g_hash_table_unref(group->members);
-	g_free(group);
-}
-
-static int add_member(GHashTable *groups, const struct series *series)
-{
-	g_autofree char *name = family_name(series);
-	struct group *group = g_hash_table_lookup(groups, name);
-
-	if (!group) {
-		group = NEW(struct group, 1);
-		*group = (struct group){ family_new(series), g_hash_table_new(NULL, NULL) };
-		g_hash_table_insert(groups, group->family->name, group);
-	}
-	if (!family_has_metric(group->family, series->metric))
-		return fail(
-			-EEXIST,
-			"the metrics '%s' and '%s' would both be named %s; choose one with --metric",
-			group->family->metric, series->metric->name, name);
-	g_hash_table_add(group->members, (void *)series);
-	return 0;
-}
-
-static int find_groups(struct store *store, const struct pick *pick,
-		       const struct series_filter *filter, GHashTable *groups)
-{
-	struct series_filter with_histograms = filter ? *filter : (struct series_filter){};
+	struct series_filter filter = export_filter(job);
 	g_autoptr(GArray) totals = NULL;
 
-	with_histograms.histograms = true;
-	TRY(store_totals(store, pick, &with_histograms, &totals));
-	for_each_value(struct total, total, totals)
-		if (total->series->metric->kind != METRIC_HISTOGRAM ||
-		    histogram_is_exposed(total->series))
-			TRY(add_member(groups, total->series));
+	filter.histograms = true;
+	TRY(store_totals(job->store, pick, &filter, &totals));
+	for_each_value(struct total, total, totals) {
+		const struct metric *metric = total->series->metric;
+
+		if (metric->kind == METRIC_HISTOGRAM && !histogram_is_exposed(total->series))
+			continue;
+
+		struct family *family = families_get(families, total->series);
+
+		if (!family_has_metric(family, metric))
+			return fail(
+				-EEXIST,
+				"the metrics '%s' and '%s' would both be named %s; choose one with --metric",
+				family->metric, metric->name, family->name);
+		g_hash_table_insert(family_of, (void *)total->series, family);
+	}
 	return 0;
 }
 
-static int write_group(struct store *store, const GPtrArray *picks, struct family_pass start)
+static int write_family(struct store *store, const GPtrArray *picks, struct family_scan start)
 {
-	const bool histogram = start.group->family->kind == METRIC_HISTOGRAM;
+	const bool histogram = start.family->kind == METRIC_HISTOGRAM;
 
-	family_append_header(start.text, start.group->family, true);
+	family_append_header(start.text, start.family, true);
 	for_each(const struct pick *, pick, picks) {
-		struct family_pass pass = start;
+		struct family_scan scan = start;
 
-		pass.pick = pick;
-		TRY(histogram ? write_histogram(store, &pass) : write_values(store, &pass));
+		scan.pick = pick;
+		TRY(histogram ? write_histogram(store, &scan) : write_values(store, &scan));
 	}
 	return ferror(start.out) ? fail_errno("cannot write the export") : 0;
 }
 
-int openmetrics_write(FILE *out, struct store *store, const GPtrArray *picks,
-		      const struct series_filter *filter)
+int openmetrics_write(FILE *out, const struct export_job *job)
 {
-	g_autoptr(GHashTable) groups =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, group_free);
+	g_autoptr(GTree) families = families_new();
+	g_autoptr(GHashTable) family_of = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) timed = g_ptr_array_new();
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct family_pass pass = { out, text };
+	struct family_scan scan = { out, text, family_of };
 
-	for_each(struct pick *, pick, picks) {
+	for_each(struct pick *, pick, job->picks) {
 		if (isnan(pick->run->started) || pick->run->started < 0) {
 			log_warn("run %" PRId64 " has no times, so it is left out", pick->run->id);
 			continue;
 		}
 		g_ptr_array_add(timed, pick);
-		TRY(find_groups(store, pick, filter, groups));
+		TRY(find_families(job, pick, families, family_of));
 	}
-	if (picks->len && !timed->len)
+	if (job->picks->len && !timed->len)
 		return fail(-ENODATA, "OpenMetrics needs runs with times; export these as CSV");
-
-	g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(groups), (GCompareFunc)strcmp);
-
 	family_append_header(text, &phase_family, true);
 	for_each(const struct pick *, pick, timed)
 		write_phases(text, pick);
-	for (const GList *name = names; name; name = name->next) {
-		pass.group = g_hash_table_lookup(groups, name->data);
-		TRY(write_group(store, timed, pass));
+	for (GTreeNode *node = g_tree_node_first(families); node; node = g_tree_node_next(node)) {
+		scan.family = g_tree_node_value(node);
+		TRY(write_family(job->store, timed, scan));
 	}
 	g_string_append(text, "# EOF\n");
-	flush(&pass, 0);
+	flush(&scan, 0);
 	return 0;
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The field numbers are those of profile.proto in github.com/google/pprof. */
-#include <math.h>
-
-#include "report/export/profile.h"
+#include "report/export/export.h"
 
 enum {
 	PROFILE_SAMPLE_TYPE = 1,

@@ -1,22 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The views that have a row for each value, decoded in C. Text is escaped once, not in each row. */
-#include <math.h>
 
 #include "analyse/scope.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "report/export/export.h"
 
 enum {
 	MOST_LISTED = 12
-};
-
-struct exporter;
-
-/* How one view lays out a value. */
-struct layout {
-	const char *columns;
-	void (*put_row)(struct exporter *exporter, const struct column *column, unsigned int index);
 };
 
 struct series_cells {
@@ -26,10 +15,11 @@ struct series_cells {
 	unsigned int place; /* its column in the wide form */
 };
 
-struct exporter {
+/* The writing of one view. */
+struct value_rows {
 	struct table *table;
 	const struct export_job *job;
-	const struct layout *layout;
+	void (*put_row)(struct value_rows *rows, const struct column *column, unsigned int index);
 	struct series_filter filter;
 	GHashTable *series; /* struct series_cells by series */
 	GPtrArray *order;   /* those series, as they were first seen */
@@ -40,66 +30,37 @@ struct exporter {
 	struct table_cell phase;
 	struct table_cell time;
 	struct table_cell seconds;
+	struct formatted digits[2]; /* of those two */
 };
 
-static void series_cells_free(void *data)
-{
-	struct series_cells *cells = data;
-
-	table_cell_clear(&cells->metric);
-	table_cell_clear(&cells->scope);
-	table_cell_clear(&cells->label);
-	g_free(cells);
-}
-
-bool export_wants_scope(const struct series *series, void *job)
+static bool wants_scope(const struct series *series, void *job)
 {
 	return scope_matches(((const struct export_job *)job)->scope, series->scope);
 }
 
-static struct exporter exporter_for(struct table *table, const struct export_job *job,
-				    const struct layout *layout)
+struct series_filter export_filter(const struct export_job *job)
 {
-	return (struct exporter){
-		.table = table,
-		.job = job,
-		.layout = layout,
-		.filter = { .metric = job->metric,
-			    .accept = export_wants_scope,
-			    .context = (void *)job },
-		.series = g_hash_table_new_full(NULL, NULL, NULL, series_cells_free),
-		.order = g_ptr_array_new(),
-	};
+	return (struct series_filter){ job->metric, .accept = wants_scope, .context = (void *)job };
 }
 
-static void exporter_clear(struct exporter *exporter)
+static const char *shown_name(const struct value_rows *rows, const struct series *series)
 {
-	g_hash_table_unref(exporter->series);
-	g_ptr_array_unref(exporter->order);
-	table_cell_clear(&exporter->phase);
-	table_cell_clear(&exporter->time);
-	table_cell_clear(&exporter->seconds);
-}
-#define exporter_clear_cleanup exporter_clear
-
-static const char *shown_name(const struct exporter *exporter, const struct series *series)
-{
-	return series->metric->name + (exporter->filter.vmstat ? strlen(VMSTAT_PREFIX) : 0);
+	return series->metric->name + (rows->filter.vmstat ? strlen(VMSTAT_PREFIX) : 0);
 }
 
-static struct series_cells *cells_of(struct exporter *exporter, const struct series *series)
+static struct series_cells *cells_of(struct value_rows *rows, const struct series *series)
 {
-	struct series_cells *cells = g_hash_table_lookup(exporter->series, series);
+	struct series_cells *cells = g_hash_table_lookup(rows->series, series);
 
 	if (cells)
 		return cells;
 	cells = NEW(struct series_cells, 1);
-	table_cell_set_text(exporter->table, &cells->metric, shown_name(exporter, series));
-	table_cell_set_text(exporter->table, &cells->scope, series->scope);
-	table_cell_set_text(exporter->table, &cells->label, series->label);
-	cells->place = exporter->order->len;
-	g_hash_table_insert(exporter->series, (void *)series, cells);
-	g_ptr_array_add(exporter->order, (void *)series);
+	cells->metric = table_cell_of_text(rows->table, shown_name(rows, series));
+	cells->scope = table_cell_of_text(rows->table, series->scope);
+	cells->label = table_cell_of_text(rows->table, series->label);
+	cells->place = rows->order->len;
+	g_hash_table_insert(rows->series, (void *)series, cells);
+	g_ptr_array_add(rows->order, (void *)series);
 	return cells;
 }
 
@@ -113,72 +74,73 @@ static void put_value(struct table *table, const struct column *column, unsigned
 		table_real(table, column_value(column, index));
 }
 
-static void put_moment(const struct exporter *exporter)
+static void put_moment(const struct value_rows *rows)
 {
-	table_int(exporter->table, exporter->run->id);
-	table_put(exporter->table, &exporter->phase);
-	table_put(exporter->table, &exporter->time);
+	table_int(rows->table, rows->run->id);
+	table_put(rows->table, &rows->phase);
+	table_put(rows->table, &rows->time);
 }
 
-static void put_series(const struct exporter *exporter, const struct series *series)
+static void put_series(const struct value_rows *rows, const struct series *series)
 {
-	table_put(exporter->table, &exporter->cells->metric);
-	table_put(exporter->table, &exporter->cells->scope);
+	table_put(rows->table, &rows->cells->metric);
+	table_put(rows->table, &rows->cells->scope);
 	if (series->node == NO_NODE)
-		table_text(exporter->table, NULL);
+		table_text(rows->table, NULL);
 	else
-		table_int(exporter->table, series->node);
-	table_put(exporter->table, &exporter->cells->label);
+		table_int(rows->table, series->node);
+	table_put(rows->table, &rows->cells->label);
 }
 
-static void put_measure(const struct exporter *exporter, const struct column *column,
+static void put_measure(const struct value_rows *rows, const struct column *column,
 			unsigned int index)
 {
-	put_value(exporter->table, column, index);
-	table_real(exporter->table, column_coverage(column, index));
-	table_int(exporter->table, exporter->batch->phase->seq);
+	put_value(rows->table, column, index);
+	table_real(rows->table, column_coverage(column, index));
+	table_int(rows->table, rows->batch->phase->seq);
 }
 
-static void put_sample(struct exporter *exporter, const struct column *column, unsigned int index)
+static void put_sample(struct value_rows *rows, const struct column *column, unsigned int index)
 {
-	put_moment(exporter);
-	table_put(exporter->table, &exporter->seconds);
-	put_series(exporter, column->series);
-	put_measure(exporter, column, index);
+	put_moment(rows);
+	table_put(rows->table, &rows->seconds);
+	put_series(rows, column->series);
+	put_measure(rows, column, index);
 }
 
-static void put_bucket(struct exporter *exporter, const struct column *column, unsigned int index)
+static void put_bucket(struct value_rows *rows, const struct column *column, unsigned int index)
 {
 	if (!(column_value(column, index) > 0))
 		return;
-	put_moment(exporter);
-	put_series(exporter, column->series);
-	table_uint(exporter->table, column->series->low_ns);
-	table_uint(exporter->table, column->series->high_ns);
-	put_measure(exporter, column, index);
+	put_moment(rows);
+	put_series(rows, column->series);
+	table_uint(rows->table, column->series->low_ns);
+	table_uint(rows->table, column->series->high_ns);
+	put_measure(rows, column, index);
 }
 
-static void put_reading(struct exporter *exporter, const struct column *column, unsigned int index)
+static void put_reading(struct value_rows *rows, const struct column *column, unsigned int index)
 {
-	put_moment(exporter);
-	table_put(exporter->table, &exporter->cells->metric);
-	put_value(exporter->table, column, index);
-	table_int(exporter->table, exporter->batch->phase->seq);
+	put_moment(rows);
+	table_put(rows->table, &rows->cells->metric);
+	put_value(rows->table, column, index);
+	table_int(rows->table, rows->batch->phase->seq);
 }
 
-static void start_moment(struct exporter *exporter, const struct batch *batch, unsigned int index)
+static void start_moment(struct value_rows *rows, const struct batch *batch, unsigned int index)
 {
 	const struct moment *moment = &batch->moments[index];
-	const double origin = run_time_origin(exporter->run);
+	const double origin = run_time_origin(rows->run);
 
-	exporter->batch = batch;
+	rows->batch = batch;
 	if (!index)
-		table_cell_set_text(exporter->table, &exporter->phase, batch->phase->name);
-	table_cell_set_real(&exporter->time, origin + (double)moment->at_ns / 1e9);
-	if (exporter->run->untimed)
-		table_cell_set_text(exporter->table, &exporter->seconds, NULL);
+		rows->phase = table_cell_of_text(rows->table, batch->phase->name);
+	rows->time = table_cell_of_real(&rows->digits[0], origin + (double)moment->at_ns / 1e9);
+	if (rows->run->untimed)
+		rows->seconds = table_cell_of_text(rows->table, NULL);
 	else
-		table_cell_set_real(&exporter->seconds, (double)moment->length_ns / 1e9);
+		rows->seconds =
+			table_cell_of_real(&rows->digits[1], (double)moment->length_ns / 1e9);
 }
 
 static bool holds(const struct column *column, unsigned int index)
@@ -186,61 +148,61 @@ static bool holds(const struct column *column, unsigned int index)
 	return index >= column->first && index - column->first < column->count;
 }
 
-static const struct series_cells **cells_of_batch(struct exporter *exporter,
+static const struct series_cells **cells_of_batch(struct value_rows *rows,
 						  const struct batch *batch)
 {
 	const struct series_cells **cells = NEW(const struct series_cells *, batch->column_count);
 
 	for (unsigned int i = 0; i < batch->column_count; i++)
-		cells[i] = cells_of(exporter, batch->columns[i].series);
+		cells[i] = cells_of(rows, batch->columns[i].series);
 	return cells;
 }
 
 static int put_long_batch(const struct batch *batch, void *context)
 {
-	struct exporter *exporter = context;
-	g_autofree const struct series_cells **cells = cells_of_batch(exporter, batch);
+	struct value_rows *rows = context;
+	g_autofree const struct series_cells **cells = cells_of_batch(rows, batch);
 
 	for (unsigned int index = 0; index < batch->moment_count; index++) {
-		start_moment(exporter, batch, index);
+		start_moment(rows, batch, index);
 		for (unsigned int i = 0; i < batch->column_count; i++) {
-			exporter->cells = cells[i];
+			rows->cells = cells[i];
 			if (holds(&batch->columns[i], index))
-				exporter->layout->put_row(exporter, &batch->columns[i], index);
+				rows->put_row(rows, &batch->columns[i], index);
 		}
 	}
-	return table_error(exporter->table);
+	return table_error(rows->table);
 }
 
 static int put_wide_batch(const struct batch *batch, void *context)
 {
-	struct exporter *exporter = context;
-	g_autofree const struct series_cells **cells = cells_of_batch(exporter, batch);
-	g_autofree const struct column **row = NEW(const struct column *, exporter->order->len);
+	struct value_rows *rows = context;
+	g_autofree const struct series_cells **cells = cells_of_batch(rows, batch);
+	g_autofree const struct column **row = NEW(const struct column *, rows->order->len);
 
 	for (unsigned int index = 0; batch->column_count && index < batch->moment_count; index++) {
 		for (unsigned int i = 0; i < batch->column_count; i++)
 			if (holds(&batch->columns[i], index))
 				row[cells[i]->place] = &batch->columns[i];
-		start_moment(exporter, batch, index);
-		put_moment(exporter);
-		table_put(exporter->table, &exporter->seconds);
-		table_int(exporter->table, batch->phase->seq);
-		for (unsigned int place = 0; place < exporter->order->len; place++) {
+		start_moment(rows, batch, index);
+		put_moment(rows);
+		table_put(rows->table, &rows->seconds);
+		table_int(rows->table, batch->phase->seq);
+		for (unsigned int place = 0; place < rows->order->len; place++) {
 			if (row[place])
-				put_value(exporter->table, row[place], index);
+				put_value(rows->table, row[place], index);
 			else
-				table_text(exporter->table, NULL);
+				table_text(rows->table, NULL);
 			row[place] = NULL;
 		}
 	}
-	return table_error(exporter->table);
+	return table_error(rows->table);
 }
 
 /* "memcg.anon[cgroup:/a][node=0][label=x]"; the whole of the system has the bare name. */
-static char *wide_heading(const struct exporter *exporter, const struct series *series)
+static const char *wide_heading(const struct value_rows *rows, const struct series *series)
 {
-	GString *name = g_string_new(shown_name(exporter, series));
+	GString *name = g_string_new(shown_name(rows, series));
 
 	if (!streq(series->scope, SCOPE_SYSTEM))
 		g_string_append_printf(name, "[%s]", series->scope);
@@ -248,36 +210,33 @@ static char *wide_heading(const struct exporter *exporter, const struct series *
 		g_string_append_printf(name, "[node=%d]", series->node);
 	if (*series->label)
 		g_string_append_printf(name, "[label=%s]", series->label);
-	return g_string_free(name, false);
+	return text_keep(g_string_free(name, false));
 }
 
-static int add_wide_columns(struct exporter *exporter)
+static int add_wide_columns(struct value_rows *rows)
 {
-	table_columns(exporter->table, "run_id,phase,time,seconds,phase_seq");
-	for_each(const struct pick *, pick, exporter->job->picks) {
+	table_columns(rows->table, "run_id,phase,time,seconds,phase_seq");
+	for_each(const struct pick *, pick, rows->job->picks) {
 		g_autoptr(GArray) totals = NULL;
 
-		TRY(store_totals(exporter->job->store, pick, &exporter->filter, &totals));
+		TRY(store_totals(rows->job->store, pick, &rows->filter, &totals));
 		for_each_value(const struct total, total, totals)
-			cells_of(exporter, total->series);
+			cells_of(rows, total->series);
 	}
-	for_each(const struct series *, series, exporter->order) {
-		g_autofree char *heading = wide_heading(exporter, series);
-
-		table_column(exporter->table, heading);
-	}
+	for_each(const struct series *, series, rows->order)
+		table_column(rows->table, wide_heading(rows, series));
 	return 0;
 }
 
 /* A pattern that matches nothing is more likely a slip than a wish for an empty file. */
-static int check_matched(const struct exporter *exporter)
+static int check_matched(const struct value_rows *rows)
 {
-	const struct export_job *job = exporter->job;
+	const struct export_job *job = rows->job;
 	g_autoptr(GPtrArray) families = strings_new();
 	g_autoptr(GPtrArray) scopes = strings_new();
 	g_autoptr(GArray) totals = NULL;
 
-	if (exporter->order->len || !job->picks->len || (!job->metric && !job->scope))
+	if (rows->order->len || !job->picks->len || (!job->metric && !job->scope))
 		return 0;
 	TRY(store_totals(job->store, job->picks->pdata[0], NULL, &totals));
 	for_each_value(const struct total, total, totals) {
@@ -297,51 +256,9 @@ static int check_matched(const struct exporter *exporter)
 		    job->metric ?: "*", job->scope ?: "*", family_list, scope_list);
 }
 
-static int write_values(struct exporter *exporter)
-{
-	const struct export_job *job = exporter->job;
-
-	if (job->wide)
-		TRY(add_wide_columns(exporter));
-	else
-		table_columns(exporter->table, exporter->layout->columns);
-	for_each(const struct pick *, pick, job->picks) {
-		exporter->run = pick->run;
-		TRY(store_scan(job->store, pick, &exporter->filter,
-			       job->wide ? put_wide_batch : put_long_batch, exporter));
-	}
-	return check_matched(exporter);
-}
-
-int export_samples(struct table *table, const struct view *view G_GNUC_UNUSED,
-		   const struct export_job *job)
-{
-	static const struct layout layout = {
-		"run_id,phase,time,seconds,metric,scope,node,label,value,coverage,phase_seq",
-		put_sample,
-	};
-	scoped(exporter_clear) struct exporter exporter = exporter_for(table, job, &layout);
-
-	return write_values(&exporter);
-}
-
 static bool is_bucket(const struct series *series, void *job)
 {
-	return series->metric->kind == METRIC_HISTOGRAM && export_wants_scope(series, job);
-}
-
-int export_histograms(struct table *table, const struct view *view G_GNUC_UNUSED,
-		      const struct export_job *job)
-{
-	static const struct layout layout = {
-		"run_id,phase,time,metric,scope,node,label,low_ns,high_ns,count,coverage,phase_seq",
-		put_bucket,
-	};
-	scoped(exporter_clear) struct exporter exporter = exporter_for(table, job, &layout);
-
-	exporter.filter.histograms = true;
-	exporter.filter.accept = is_bucket;
-	return write_values(&exporter);
+	return series->metric->kind == METRIC_HISTOGRAM && wants_scope(series, job);
 }
 
 /* The pattern may be for the key, as in this view, or for the metric, as in the others. */
@@ -352,34 +269,20 @@ static bool is_wanted_key(const struct series *series, void *glob)
 	return text_matches(glob, name) || text_matches(glob, name + strlen(VMSTAT_PREFIX));
 }
 
-int export_vmstat(struct table *table, const struct view *view G_GNUC_UNUSED,
-		  const struct export_job *job)
+static int put_totals(struct value_rows *rows, const struct slice *slice)
 {
-	static const struct layout layout = { "run_id,phase,time,name,value,phase_seq",
-					      put_reading };
-	scoped(exporter_clear) struct exporter exporter = exporter_for(table, job, &layout);
-
-	exporter.filter = (struct series_filter){ .vmstat = true,
-						  .accept = is_wanted_key,
-						  .context = (void *)job->metric };
-	return write_values(&exporter);
-}
-
-static int put_slice_totals(struct exporter *exporter, const struct run *run,
-			    const struct slice *slice)
-{
-	scoped(pick_free) struct pick *pick = pick_new(run);
+	scoped(pick_free) struct pick *pick = pick_new(rows->run);
 	g_autoptr(GArray) totals = NULL;
-	struct table *table = exporter->table;
+	struct table *table = rows->table;
 
 	g_array_append_vals(pick->slices, slice, 1);
-	TRY(store_totals(exporter->job->store, pick, &exporter->filter, &totals));
+	TRY(store_totals(rows->job->store, pick, &rows->filter, &totals));
 	for_each_value(const struct total, total, totals) {
-		exporter->cells = cells_of(exporter, total->series);
-		table_int(table, run->id);
+		rows->cells = cells_of(rows, total->series);
+		table_int(table, rows->run->id);
 		table_text(table, slice->phase->name);
 		table_real(table, isnan(total->value) ? total->unknown_seconds : total->seconds);
-		put_series(exporter, total->series);
+		put_series(rows, total->series);
 		table_real(table, total->value);
 		table_real(table, total->coverage);
 		table_int(table, slice->phase->seq);
@@ -387,15 +290,45 @@ static int put_slice_totals(struct exporter *exporter, const struct run *run,
 	return table_error(table);
 }
 
-int export_totals(struct table *table, const struct view *view G_GNUC_UNUSED,
-		  const struct export_job *job)
-{
-	scoped(exporter_clear) struct exporter exporter = exporter_for(table, job, NULL);
+static const struct {
+	const char *columns;
+	void (*put_row)(struct value_rows *rows, const struct column *column, unsigned int index);
+} layouts[] = {
+	[SOURCE_SAMPLES] = { "run_id,phase,time,seconds,metric,scope,node,label,value,coverage,phase_seq",
+			     put_sample },
+	[SOURCE_HISTOGRAMS] = { "run_id,phase,time,metric,scope,node,label,low_ns,high_ns,count,coverage,phase_seq",
+				put_bucket },
+	[SOURCE_VMSTAT] = { "run_id,phase,time,name,value,phase_seq", put_reading },
+	[SOURCE_TOTALS] = { "run_id,phase,seconds,metric,scope,node,label,value,coverage,phase_seq" },
+};
 
-	table_columns(table,
-		      "run_id,phase,seconds,metric,scope,node,label,value,coverage,phase_seq");
-	for_each(const struct pick *, pick, job->picks)
-		for_each_value(const struct slice, slice, pick->slices)
-			TRY(put_slice_totals(&exporter, pick->run, slice));
-	return check_matched(&exporter);
+int export_values(struct table *table, enum view_source source, const struct export_job *job)
+{
+	g_autoptr(GHashTable) series = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GPtrArray) order = g_ptr_array_new();
+	struct value_rows rows = { table,  job,	 layouts[source].put_row, export_filter(job),
+				   series, order };
+
+	if (source == SOURCE_HISTOGRAMS) {
+		rows.filter.histograms = true;
+		rows.filter.accept = is_bucket;
+	} else if (source == SOURCE_VMSTAT) {
+		rows.filter = (struct series_filter){ .vmstat = true,
+						      .accept = is_wanted_key,
+						      .context = (void *)job->metric };
+	}
+	if (job->wide)
+		TRY(add_wide_columns(&rows));
+	else
+		table_columns(table, layouts[source].columns);
+	for_each(const struct pick *, pick, job->picks) {
+		rows.run = pick->run;
+		if (source == SOURCE_TOTALS)
+			for_each_value(const struct slice, slice, pick->slices)
+				TRY(put_totals(&rows, slice));
+		else
+			TRY(store_scan(job->store, pick, &rows.filter,
+				       job->wide ? put_wide_batch : put_long_batch, &rows));
+	}
+	return check_matched(&rows);
 }

@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The HTML page of a comparison. */
-#include <math.h>
-
-#include "base/text.h"
-#include "report/compare/compare.h"
 #include "report/html/page.h"
 #include "report/html/timeline.h"
 #include "report/profile/flamegraph.h"
 
 enum {
-	PAGE_BINS = 6000,
-	MOST_BINS = 1500,
-	MOST_LINES_A_SIDE = 10,
+	PAGE_BINS = 6000
 };
 
 static void add_heading(struct page *page, const struct comparison *comparison, const char *title)
@@ -40,41 +34,6 @@ static unsigned int shown_groups(const struct comparison *comparison)
 	return MIN(comparison->groups->len, PAGE_MOST_TABS);
 }
 
-static int add_timelines(struct page *page, const struct comparison *comparison,
-			 const struct compare_group *group)
-{
-	const unsigned int count = comparison->sides->len;
-	g_autofree struct overlay_side *sides = NEW(struct overlay_side, count);
-	g_autoptr(GPtrArray) owned =
-		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	scoped(timeline_free) struct timeline *timeline = NULL;
-	unsigned int lines = 0;
-	bool left_out = false;
-
-	for (unsigned int side = 0; side < count; side++) {
-		GPtrArray *picks = compare_picks(group, side);
-
-		left_out |= picks->len > MOST_LINES_A_SIDE;
-		g_ptr_array_set_size(picks, (int)MIN(picks->len, MOST_LINES_A_SIDE));
-		g_ptr_array_add(owned, picks);
-		sides[side] =
-			(struct overlay_side){ comparison_side_name(comparison, side), picks };
-		lines += picks->len;
-	}
-
-	const unsigned int share = PAGE_BINS / MAX(1, lines * shown_groups(comparison));
-
-	TRY(timeline_of_sides(page->store, sides, count, CLAMP(share, PAGE_LEAST_BINS, MOST_BINS),
-			      &timeline));
-	if (left_out)
-		g_string_append_printf(timeline->remarks, " The first %d runs of a side are drawn.",
-				       MOST_LINES_A_SIDE);
-	if (comparison->options.scope)
-		g_string_append(timeline->remarks, " The lines are of the whole system.");
-	timeline_write(&page->document, timeline);
-	return 0;
-}
-
 static void add_profiles(struct page *page, const struct comparison *comparison,
 			 const struct compare_group *group, unsigned int side)
 {
@@ -85,15 +44,16 @@ static void add_profiles(struct page *page, const struct comparison *comparison,
 	if (!diff)
 		return;
 	document_add(&page->document, BLOCK_TITLE, "Differential flame graph");
-	flamegraph_embed_diff(&page->document, diff,
-			      MAX(PAGE_FRAMES / MAX(1, graphs), PAGE_LEAST_FRAMES));
+	flamegraph_embed(&page->document, (struct flame_subject){ .diff = diff },
+			 MAX(PAGE_FRAMES / MAX(1, graphs), PAGE_LEAST_FRAMES));
 }
 
 static int add_group(struct page *page, const struct comparison *comparison,
 		     const struct compare_group *group)
 {
 	compare_print_moved(&(struct compare_page){ &page->document, comparison }, group);
-	TRY(add_timelines(page, comparison, group));
+	TRY(timeline_write_group(&page->document, page->store, comparison, group,
+				 PAGE_BINS / shown_groups(comparison)));
 	document_markup(&page->document, "<h2>CPU profile</h2><div class=\"tabs\">");
 	for (unsigned int side = 1; side < comparison->sides->len; side++) {
 		page_tab(page, comparison_side_name(comparison, side));
@@ -130,22 +90,18 @@ static int add_groups(struct page *page, const struct comparison *comparison)
 static void add_trial(struct table *table, const struct comparison *comparison,
 		      const struct compare_group *group, const struct trial *trial)
 {
-	g_autofree char *name = report_run_name(trial->pick->run);
-	g_autofree char *side =
-		g_strjoin(" ", comparison_side_name(comparison, trial->side), group->label, NULL);
-	g_autofree char *flags = text_join(trial->flags, "; ");
-
-	table_text(table, name);
-	table_text(table, side);
+	table_text(table, report_run_name(trial->pick->run));
+	table_text(table, text_phrase("%s %s", comparison_side_name(comparison, trial->side),
+				      group->label));
 	table_text(table, trial->pick->run->kernel);
 	table_formatted(table, format_time(trial->pick->run->started));
 	table_formatted(table, format_ns(pick_seconds(trial->pick) * NS_PER_S));
-	table_text(table, flags);
+	table_text(table, text_keep(text_join(trial->flags, "; ")));
 }
 
 static int add_runs(struct page *page, const struct comparison *comparison)
 {
-	const struct run *first = report_first_run(comparison);
+	const struct run *first = compare_first_run(comparison);
 
 	document_add(&page->document, BLOCK_HEADING, "Runs");
 	document_fold(&page->document, "All runs", comparison->runs);
@@ -170,7 +126,7 @@ static int add_runs(struct page *page, const struct comparison *comparison)
 
 int report_comparison_html(FILE *out, struct store *store, const struct comparison *comparison)
 {
-	g_autofree char *title = compare_title(comparison);
+	const char *title = compare_title(comparison);
 	scoped(page_close) struct page page;
 	const struct compare_page sections = { &page.document, comparison };
 

@@ -2,7 +2,6 @@
 #include "report/html/page.h"
 
 #include "analyse/run/settings.h"
-#include "base/text.h"
 #include "report/document/template.h"
 
 void page_open(struct page *page, struct store *store)

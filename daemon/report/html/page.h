@@ -2,7 +2,6 @@
 /* What the HTML pages of runs and of comparisons share. */
 #pragma once
 
-#include "report/compare/compare.h"
 #include "report/report.h"
 
 /* These keep a page to a few megabytes. The totals are shared out among its runs or groups. */
@@ -10,7 +9,6 @@ enum {
 	PAGE_MOST_TABS = 24,
 	PAGE_FRAMES = 6000,
 	PAGE_LEAST_FRAMES = 100,
-	PAGE_LEAST_BINS = 80,
 };
 
 /* The body is kept in memory, so that a page that fails is not written at all. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The HTML page of one run, or of several with a tab each. */
 #include "analyse/profile/excerpt.h"
-#include "base/text.h"
 #include "report/html/page.h"
 #include "report/html/timeline.h"
 #include "report/profile/flamegraph.h"
@@ -23,8 +22,7 @@ static void add_facts(struct page *page, const struct overview *overview)
 	page_fact(page, "kernel", run->kernel);
 	page_fact(page, "host", store_is_masked(page->store) ? NULL : run->host);
 	if (!isnan(run->started))
-		page_fact(page, "started",
-			  format_text("%s UTC", format_time(run->started).text).text);
+		page_fact(page, "started", text_phrase("%s UTC", format_time(run->started).text));
 	page_fact(page, "length", seconds > 0 ? format_ns(seconds * NS_PER_S).text : NULL);
 	page_fact(page, "status", run_status_names[run->status]);
 	if (!isnan(daemon_percent))
@@ -150,13 +148,13 @@ static int add_flame_graphs(struct page *page, const struct overview *overview, 
 		page_tab(page, phase->phase->name);
 		if (note)
 			document_add(html, BLOCK_LINE, "%s", note);
-		flamegraph_embed(html, profile, frames);
+		flamegraph_embed(html, (struct flame_subject){ profile }, frames);
 		document_markup(html, "</div>");
 	}
 	if (any)
 		document_markup(html, "</div>\n");
 	else
-		document_add(html, BLOCK_ABSENCE, "No CPU samples were recorded.");
+		document_add(html, BLOCK_ABSENCE, "%s", report_no_samples(comm));
 	return 0;
 }
 
@@ -185,16 +183,15 @@ static int add_probes(struct page *page, const struct run *run)
 
 static int add_run(struct page *page, const struct pick *pick, unsigned int runs, const char *comm)
 {
-	scoped(reported_run_clear) struct reported_run run = {};
-	scoped(timeline_free) struct timeline *timeline = NULL;
+	const struct overview_options options = { PHASES_POOLED, .most_cgroups = PAGE_ROWS / runs };
+	scoped(overview_free) struct overview *overview = NULL;
 
-	TRY(reported_run_read(page->store, pick, PAGE_ROWS / runs, &run));
-	TRY(timeline_of_run(page->store, pick, MAX(PAGE_BINS / runs, PAGE_LEAST_BINS), &timeline));
-	add_facts(page, run.overview);
-	report_findings(&page->document, run.findings);
-	timeline_write(&page->document, timeline);
-	add_tables(&page->document, run.overview, PAGE_ROWS / runs);
-	TRY(add_flame_graphs(page, run.overview, runs, comm));
+	TRY(overview_new(page->store, pick, &options, &overview));
+	add_facts(page, overview);
+	TRY(report_findings(&page->document, page->store, overview));
+	TRY(timeline_write_run(&page->document, page->store, pick, PAGE_BINS / runs));
+	add_tables(&page->document, overview, PAGE_ROWS / runs);
+	TRY(add_flame_graphs(page, overview, runs, comm));
 	document_add(&page->document, BLOCK_HEADING, "Environment");
 	TRY(page_add_environment(page, pick->run));
 	return add_probes(page, pick->run);
@@ -203,9 +200,8 @@ static int add_run(struct page *page, const struct pick *pick, unsigned int runs
 int report_runs_html(FILE *out, struct store *store, const GPtrArray *picks, const char *comm)
 {
 	const unsigned int runs = MIN(picks->len, PAGE_MOST_TABS);
-	g_autofree char *title = picks->len > 1
-					 ? g_strdup_printf("%u runs", picks->len)
-					 : report_run_name(((struct pick *)picks->pdata[0])->run);
+	const char *title = picks->len > 1 ? text_phrase("%u runs", picks->len)
+					   : report_run_name(((struct pick *)picks->pdata[0])->run);
 	scoped(page_close) struct page page;
 
 	page_open(&page, store);
@@ -215,9 +211,8 @@ int report_runs_html(FILE *out, struct store *store, const GPtrArray *picks, con
 	document_markup(&page.document, "<div class=\"tabs\">");
 	for (unsigned int i = picks->len - runs; i < picks->len; i++) {
 		const struct pick *pick = picks->pdata[i];
-		g_autofree char *name = report_run_name(pick->run);
 
-		page_tab(&page, picks->len > 1 ? name : "");
+		page_tab(&page, picks->len > 1 ? report_run_name(pick->run) : "");
 		TRY(add_run(&page, pick, runs, comm));
 		document_markup(&page.document, "</div>");
 	}

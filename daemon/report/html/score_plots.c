@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The scores of a comparison as data for assets/scores.js to draw. */
-
-#include <math.h>
-
 #include "base/json.h"
-#include "report/compare/compare.h"
 #include "report/html/page.h"
 #include "report/html/timeline.h"
 
@@ -22,17 +18,17 @@ static const struct compare_row *find_score(const struct comparison *comparison,
 	return NULL;
 }
 
-/* The baseline passes a row of any variant. */
+/* For the baseline, `row` may be that of any variant. */
 static void add_side(GString *json, const struct comparison *comparison,
 		     const struct compare_row *row, unsigned int side)
 {
 	const char *verdict = side ? compare_verdict_names[row->verdict] : "";
-	g_autofree char *change = g_strdup_printf(
-		"%s %s", side && !isnan(row->pct) ? format_change(row->pct).text : "", verdict);
+	const char *change = text_both(side && !isnan(row->pct) ? format_change(row->pct).text : "",
+				       " ", verdict);
 
 	json_open(json, NULL, '{');
 	json_text(json, "name", comparison_side_name(comparison, side));
-	json_text(json, "change", g_strstrip(change));
+	json_text(json, "change", change);
 	json_text(json, "verdict", verdict);
 	json_uint(json, "color", side % PALETTE_COLORS);
 	json_real(json, "mean", side ? row->variant.mean : row->baseline.mean, DBL_DIG);
@@ -44,12 +40,10 @@ static void add_side(GString *json, const struct comparison *comparison,
 	}
 	json_open(json, "runs", '[');
 	for_each(const struct trial *, trial, (GPtrArray *)row->group->cells->pdata[side]) {
-		g_autofree char *name = report_run_name(trial->pick->run);
-
 		if (isnan(trial_value(trial, row->quantity)))
 			continue;
 		json_open(json, NULL, '{');
-		json_text(json, "run", name);
+		json_text(json, "run", report_run_name(trial->pick->run));
 		json_real(json, "value", trial_value(trial, row->quantity), DBL_DIG);
 		json_close(json, '}');
 	}
@@ -78,9 +72,9 @@ static void add_plot(struct document *html, const struct comparison *comparison,
 
 	document_markup(
 		html,
-		"<figure class=\"score\"><figcaption><span><b>%s%s%s</b><small>%s is better</small>"
+		"<figure class=\"score\"><figcaption><span><b>%s</b><small>%s is better</small>"
 		"</span></figcaption>",
-		label, *first->group->label ? " · " : "", first->group->label,
+		text_both(label, " · ", first->group->label),
 		first->quantity->higher_is_better ? "higher" : "lower");
 	document_data(html, json);
 	document_markup(html, "</figure>\n");

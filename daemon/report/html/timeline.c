@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/html/timeline.h"
 
-#include <math.h>
-#include <stdarg.h>
-
 #include "analyse/metrics.h"
 #include "base/json.h"
-#include "base/text.h"
-#include "base/units.h"
 
 enum {
 	VALUE_DIGITS = 5,
@@ -47,7 +42,8 @@ struct timeline *timeline_new(void)
 
 	timeline->started = NAN;
 	timeline->charts = g_ptr_array_new_with_free_func(chart_free);
-	timeline->all_binned = binned_array_new();
+	timeline->series = binned_array_new();
+	timeline->unread = g_ptr_array_new();
 	timeline->phases = g_string_new(NULL);
 	timeline->events = g_string_new(NULL);
 	timeline->remarks = g_string_new(NULL);
@@ -58,7 +54,8 @@ struct timeline *timeline_new(void)
 void timeline_free(struct timeline *timeline)
 {
 	g_ptr_array_unref(timeline->charts);
-	g_ptr_array_unref(timeline->all_binned);
+	g_ptr_array_unref(timeline->series);
+	g_ptr_array_unref(timeline->unread);
 	g_string_free(timeline->phases, true);
 	g_string_free(timeline->events, true);
 	g_string_free(timeline->remarks, true);
@@ -87,25 +84,25 @@ void chart_add_line(struct chart *chart, const char *name, unsigned int color,
 	g_array_append_val(chart->lines, line);
 }
 
-bool chart_is_measured(const struct chart *chart)
-{
-	for_each_value(const struct line, line, chart->lines)
-		if (line->binned)
-			return true;
-	return false;
-}
-
-struct binned *timeline_keep(struct timeline *timeline, struct binned *binned, double bin_s)
+struct binned *timeline_keep(struct timeline *timeline, struct binned *binned)
 {
 	if (binned) {
-		binned->bin_s = bin_s;
-		g_ptr_array_add(timeline->all_binned, binned);
+		binned->bin_s = timeline->bin_s;
+		g_ptr_array_add(timeline->series, binned);
+		g_ptr_array_add(timeline->unread, binned);
 	}
 	return binned;
 }
 
-void timeline_add_progress(struct timeline *timeline, const GArray *totals, const struct line *like,
-			   double bin_s)
+int timeline_read(struct timeline *timeline, struct store *store, const struct pick *pick,
+		  const double *shift_s)
+{
+	TRY(binned_read(store, pick, shift_s, timeline->unread));
+	g_ptr_array_set_size(timeline->unread, 0);
+	return 0;
+}
+
+void timeline_add_progress(struct timeline *timeline, const GArray *totals, const struct line *like)
 {
 	for_each_value(const struct total, total, totals) {
 		const struct metric *metric = total->series->metric;
@@ -124,7 +121,7 @@ void timeline_add_progress(struct timeline *timeline, const GArray *totals, cons
 			.note = "as the benchmark printed it",
 			.style = timeline->aligned ? CHART_RUNS : CHART_LINES,
 		};
-		struct binned *binned = timeline_keep(timeline, binned_new(), bin_s);
+		struct binned *binned = timeline_keep(timeline, binned_new());
 
 		binned_add_term(binned, total, 1);
 		chart_add_line(timeline_chart(timeline, &plan), like->name ?: name, like->color,
@@ -229,31 +226,29 @@ static void write_cells(GString *json, const struct binned *binned)
 	json_close(json, ']');
 }
 
-static char *chart_note(const struct chart *chart)
+static const char *chart_note(const struct chart *chart)
 {
-	const char *note = chart->note ?: "";
 	double coverage = 1;
 
 	for_each_value(const struct line, line, chart->lines)
 		if (line->binned)
 			coverage = MIN(coverage, line->binned->coverage);
 	if (coverage > 0.9995)
-		return g_strdup(note);
-	return g_strdup_printf("%s%ssampled: an estimate from %s%% of the time", note,
-			       *note ? "; " : "", format_number(100 * coverage).text);
+		return chart->note ?: "";
+	return text_both(chart->note, "; ",
+			 text_phrase("sampled: an estimate from %s%% of the time",
+				     format_number(100 * coverage).text));
 }
 
 static void write_chart(GString *json, struct axes *axes, const struct chart *chart)
 {
-	g_autofree char *note = chart_note(chart);
-
 	json_open(json, NULL, '{');
 	json_text(json, "id", chart->id);
 	json_text(json, "section", sections[chart->section].id);
 	json_text(json, "title", chart->title);
 	json_text(json, "unit", chart->unit);
 	json_text(json, "style", style_names[chart->style]);
-	json_text(json, "note", note);
+	json_text(json, "note", chart_note(chart));
 	json_open(json, "missing", '[');
 	for_each_value(const struct line, line, chart->lines)
 		if (!line->binned)
@@ -341,15 +336,14 @@ static bool has_charts(const struct timeline *timeline, enum chart_section secti
 static void write_left_out(struct document *html, const struct timeline *timeline,
 			   enum chart_section section, bool measured)
 {
-	g_autoptr(GString) titles = g_string_new(NULL);
+	const char *titles = NULL;
 
 	for_each(const struct chart *, chart, timeline->charts)
 		if (chart->section == section && !is_drawn(chart) && has_bins(chart) == measured)
-			g_string_append_printf(titles, "%s%s", titles->len ? " · " : "",
-					       chart->title);
-	if (titles->len)
+			titles = text_both(titles, " · ", chart->title);
+	if (titles)
 		document_add(html, measured ? BLOCK_LINE : BLOCK_ABSENCE, "%s: %s",
-			     measured ? "No events were timed" : "Not measured", titles->str);
+			     measured ? "No events were timed" : "Not measured", titles);
 }
 
 static void write_section(struct document *html, const struct timeline *timeline,

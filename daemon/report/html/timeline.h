@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Charts on one time axis, and their HTML: sections for assets/timeline.js to fill, and the data.
- */
+/* Charts on one time axis, as HTML: sections for assets/timeline.js to fill, and their data. */
 #pragma once
 
+#include "analyse/compare/compare.h"
 #include "analyse/run/binned.h"
 #include "report/document/document.h"
 
@@ -18,6 +18,10 @@ enum chart_section {
 	SECTION_LATENCY,
 	SECTION_GENERATIONS,
 	SECTIONS
+};
+
+enum {
+	TIMELINE_LEAST_BINS = 80
 };
 
 /* Indexes of the colours in assets/theme.css. */
@@ -51,13 +55,14 @@ struct timeline {
 	double started; /* the Unix time of second 0, or NAN */
 	bool aligned;	/* runs are overlaid, and each phase has a time of its own */
 	GPtrArray *charts;
-	GPtrArray *all_binned; /* owns those of the charts */
-	GString *phases;       /* the members of a JSON array, as are the events */
+	double bin_s;	   /* for the series that are kept from now on */
+	GPtrArray *series; /* owns the `struct binned` of the charts */
+	GPtrArray *unread; /* those of them that timeline_read() has yet to fill */
+	GString *phases;   /* the members of a JSON array, as are the events */
 	GString *events;
-
-	const char
-		*empty[SECTIONS]; /* what a section says if it has no chart; NULL leaves it out */
-	GString *remarks;	  /* added to the help */
+	/* What a section says if it has no chart; NULL leaves it out. */
+	const char *empty[SECTIONS];
+	GString *remarks; /* added to the help */
 };
 
 struct timeline *timeline_new(void);
@@ -68,7 +73,6 @@ DEFINE_CLEANUP(struct timeline *, timeline_free);
 struct chart *timeline_chart(struct timeline *timeline, const struct chart *like);
 void chart_add_line(struct chart *chart, const char *name, unsigned int color,
 		    const struct binned *binned);
-bool chart_is_measured(const struct chart *chart);
 /* In order of time. They set the ends of the axis. */
 void timeline_add_phase(struct timeline *timeline, const char *name, double start_s, double end_s);
 /* `gap_s` is the time before it that has no samples, or 0. */
@@ -77,23 +81,22 @@ void timeline_add_event(struct timeline *timeline, double at_s, double gap_s, co
 
 void timeline_write(struct document *html, const struct timeline *timeline);
 
-/* Keeps a series for a chart, to be read with bins of that length. Passes NULL through. */
-struct binned *timeline_keep(struct timeline *timeline, struct binned *binned, double bin_s);
+/* Takes over a series for a chart. Passes NULL through. */
+struct binned *timeline_keep(struct timeline *timeline, struct binned *binned);
+/* binned_read() for the series that were kept since the last call. */
+int timeline_read(struct timeline *timeline, struct store *store, const struct pick *pick,
+		  const double *shift_s);
 /* Adds a line to the chart of each metric that the benchmark's progress lines gave. */
-void timeline_add_progress(struct timeline *timeline, const GArray *totals, const struct line *like,
-			   double bin_s);
+void timeline_add_progress(struct timeline *timeline, const GArray *totals,
+			   const struct line *like);
 
-/* Each of these two builds a timeline with about `bins` bins a line. */
-
-int timeline_of_run(struct store *store, const struct pick *pick, unsigned int bins,
-		    struct timeline **timeline);
-
-/* Runs to be drawn in one colour. */
-struct overlay_side {
-	const char *name;
-	const GPtrArray *picks;
-};
-
-/* Phases of the same name and occurrence start together, and so do the sides' only phases. */
-int timeline_of_sides(struct store *store, const struct overlay_side *sides, unsigned int count,
-		      unsigned int bins, struct timeline **timeline);
+/* Writes the timeline of one run, with about `bins` bins a line. */
+int timeline_write_run(struct document *html, struct store *store, const struct pick *pick,
+		       unsigned int bins);
+/*
+ * The same with a group's runs drawn over each other, which share `all_bins`. Phases of the same
+ * name and occurrence start together, and so do the sides' only phases.
+ */
+int timeline_write_group(struct document *html, struct store *store,
+			 const struct comparison *comparison, const struct compare_group *group,
+			 unsigned int all_bins);

@@ -22,11 +22,11 @@ static struct binned *series_of_stack(const struct chart *chart)
 }
 
 /* Returns whether it was measured. */
-static bool add_chart(struct timeline *timeline, const char *id, const struct totals *totals,
-		      double bin_s)
+static bool add_chart(struct timeline *timeline, const char *id, const struct totals *totals)
 {
 	const GPtrArray *figures = figures_in(LIST_CHART);
 	struct chart *chart = NULL;
+	bool measured = false;
 
 	for_each(const struct figure *, figure, figures) {
 		const struct figure_chart plan = figure_chart(figure);
@@ -34,40 +34,45 @@ static bool add_chart(struct timeline *timeline, const char *id, const struct to
 
 		if (!streq(plan.id, id))
 			continue;
+
+		struct binned *binned =
+			timeline_keep(timeline, binned_of_figure(figure, totals->system));
+
+		measured |= binned != NULL;
 		chart = timeline_chart(timeline,
 				       &(struct chart){ id, plan.title, plan.unit, plan.note,
 							plan.stacked ? CHART_STACK : CHART_LINES });
-		chart_add_line(
-			chart, name,
-			streq(name, "free") ? COLOR_GREY : chart->lines->len % PALETTE_COLORS,
-			timeline_keep(timeline, binned_of_figure(figure, totals->system), bin_s));
+		chart_add_line(chart, name,
+			       streq(name, "free") ? COLOR_GREY
+						   : chart->lines->len % PALETTE_COLORS,
+			       binned);
 	}
 	if (chart && chart->style == CHART_STACK)
-		chart->total = timeline_keep(timeline, series_of_stack(chart), bin_s);
-	return chart && chart_is_measured(chart);
+		chart->total = timeline_keep(timeline, series_of_stack(chart));
+	return measured;
 }
 
-static void add_charts(struct timeline *timeline, const struct totals *totals, double bin_s)
+static void add_charts(struct timeline *timeline, const struct totals *totals)
 {
 	const GPtrArray *figures = figures_in(LIST_CHART);
 	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
 	bool measured = false;
 
-	timeline_add_progress(timeline, totals->all, &(struct line){}, bin_s);
+	timeline_add_progress(timeline, totals->all, &(struct line){});
 	for (const struct figure_chart *plan = figure_charts; plan->id; plan++) {
 		g_hash_table_add(known, (void *)plan->id);
 		if (plan->stands_in && measured)
 			continue;
 		if (plan->stands_in)
 			g_ptr_array_remove_index(timeline->charts, timeline->charts->len - 1);
-		measured = add_chart(timeline, plan->id, totals, bin_s);
+		measured = add_chart(timeline, plan->id, totals);
 	}
 	for_each(const struct figure *, figure, figures)
 		if (g_hash_table_add(known, (void *)figure->in[LIST_CHART].key))
-			add_chart(timeline, figure->in[LIST_CHART].key, totals, bin_s);
+			add_chart(timeline, figure->in[LIST_CHART].key, totals);
 }
 
-static void add_heat_maps(struct timeline *timeline, const struct totals *totals, double bin_s)
+static void add_heat_maps(struct timeline *timeline, const struct totals *totals)
 {
 	const GPtrArray *figures = figures_in(LIST_HEAT);
 
@@ -76,7 +81,7 @@ static void add_heat_maps(struct timeline *timeline, const struct totals *totals
 		const struct chart like = { figure->parsed->histogram, figure->in[LIST_HEAT].label,
 					    "ns", .style = CHART_HEAT, .section = SECTION_LATENCY };
 		struct binned *binned =
-			timeline_keep(timeline, binned_of_figure(figure, totals->system), bin_s);
+			timeline_keep(timeline, binned_of_figure(figure, totals->system));
 
 		chart_add_line(timeline_chart(timeline, &like), like.title, 0, binned);
 		if (!binned)
@@ -103,7 +108,7 @@ static struct binned *series_of_generation(const GArray *totals, const char *met
 }
 
 static void add_generations(struct timeline *timeline, const GArray *totals, const char *metric,
-			    const char *title, double bin_s)
+			    const char *title)
 {
 	static const char *const oldest_first[][2] = {
 		{ "3", "3 (oldest)" }, { "2", "2" }, { "1", "1" }, { "0", "0 (youngest)" }
@@ -114,7 +119,7 @@ static void add_generations(struct timeline *timeline, const GArray *totals, con
 	for (unsigned int i = 0; i < G_N_ELEMENTS(oldest_first); i++) {
 		struct binned *binned = series_of_generation(totals, metric, oldest_first[i][0]);
 
-		if (timeline_keep(timeline, binned, bin_s))
+		if (timeline_keep(timeline, binned))
 			chart_add_line(timeline_chart(timeline, &like), oldest_first[i][1],
 				       COLOR_RAMP + i, binned);
 	}
@@ -139,25 +144,30 @@ static int add_marks(struct timeline *timeline, struct store *store, const struc
 	return 0;
 }
 
-int timeline_of_run(struct store *store, const struct pick *pick, unsigned int bins,
-		    struct timeline **timeline)
+int timeline_write_run(struct document *html, struct store *store, const struct pick *pick,
+		       unsigned int bins)
 {
-	const double bin_s = pick_seconds(pick) / bins;
+	scoped(timeline_free) struct timeline *timeline = timeline_new();
 	scoped(totals_free) struct totals *totals = NULL;
+	const double bin_s = pick_seconds(pick) / MAX(bins, TIMELINE_LEAST_BINS);
 
-	*timeline = timeline_new();
-	(*timeline)->started = pick->run->started;
+	timeline->started = pick->run->started;
 	if (pick->run->untimed)
-		(*timeline)->empty[SECTION_TIMELINES] =
+		timeline->empty[SECTION_TIMELINES] =
 			"The samples have no times. Import them with --interval to plot them.";
 	for_each_value(const struct slice, slice, pick->slices)
-		timeline_add_phase(*timeline, slice->phase->name, (double)slice->from_ns / NS_PER_S,
+		timeline_add_phase(timeline, slice->phase->name, (double)slice->from_ns / NS_PER_S,
 				   (double)slice->to_ns / NS_PER_S);
-	TRY(add_marks(*timeline, store, pick));
+	TRY(add_marks(timeline, store, pick));
 	TRY(binned_totals(store, pick, &totals));
-	add_charts(*timeline, totals, bin_s);
-	add_heat_maps(*timeline, totals, bin_s * BINS_PER_HEAT_COLUMN);
-	add_generations(*timeline, totals->all, "mglru.gen.anon", "Anonymous", bin_s);
-	add_generations(*timeline, totals->all, "mglru.gen.file", "File", bin_s);
-	return binned_read(store, pick, NULL, (*timeline)->all_binned);
+	timeline->bin_s = bin_s;
+	add_charts(timeline, totals);
+	timeline->bin_s = bin_s * BINS_PER_HEAT_COLUMN;
+	add_heat_maps(timeline, totals);
+	timeline->bin_s = bin_s;
+	add_generations(timeline, totals->all, "mglru.gen.anon", "Anonymous");
+	add_generations(timeline, totals->all, "mglru.gen.file", "File");
+	TRY(timeline_read(timeline, store, pick, NULL));
+	timeline_write(html, timeline);
+	return 0;
 }

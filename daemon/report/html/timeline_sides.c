@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The timeline of a comparison: every run over the others, with their phases starting together. */
 #include "analyse/run/marks.h"
-#include "base/text.h"
 #include "report/html/timeline.h"
 
 enum {
-	MOST_MARKS_OF_A_RUN = 10
+	MOST_MARKS_OF_A_RUN = 10,
+	MOST_LINES_A_SIDE = 10,
+	MOST_BINS = 1500,
 };
 
 /* The stretch of the axis that the nth phase of one name has in every run. */
@@ -22,17 +23,7 @@ struct overlay {
 	GPtrArray *slots;
 	GHashTable *slot_of; /* by slice */
 	bool single;	     /* every run has one slice, whatever its name */
-	double bin_s;
 };
-
-static bool has_single_slices(const struct overlay_side *sides, unsigned int count)
-{
-	for (unsigned int i = 0; i < count; i++)
-		for_each(const struct pick *, pick, sides[i].picks)
-			if (pick->slices->len != 1)
-				return false;
-	return true;
-}
 
 /* A phase that earlier runs lacked goes in at *place, just after the one before it. */
 static struct slot *find_slot(struct overlay *overlay, const char *name, unsigned int occurrence,
@@ -71,11 +62,8 @@ static void add_slots(struct overlay *overlay, const struct pick *pick)
 		g_hash_table_insert(overlay->slot_of, (void *)slice, slot);
 		slot->length_s =
 			MAX(slot->length_s, (double)(slice->to_ns - slice->from_ns) / NS_PER_S);
-		if (!strstr(slot->name, name)) {
-			g_autofree char *both = g_strconcat(slot->name, " / ", name, NULL);
-
-			slot->name = text_intern(both);
-		}
+		if (!strstr(slot->name, name))
+			slot->name = text_both(slot->name, " / ", name);
 	}
 }
 
@@ -103,9 +91,7 @@ static int add_marks(const struct overlay *overlay, const struct pick *pick, con
 static int add_run(const struct overlay *overlay, const struct pick *pick, const struct line *like)
 {
 	struct timeline *timeline = overlay->timeline;
-	const unsigned int first_series = timeline->all_binned->len;
 	g_autofree double *shift_s = NEW(double, pick->run->phases->len);
-	g_autoptr(GPtrArray) all_binned = g_ptr_array_new();
 	scoped(totals_free) struct totals *totals = NULL;
 	const GPtrArray *figures = figures_in(LIST_OVERLAY);
 
@@ -115,46 +101,60 @@ static int add_run(const struct overlay *overlay, const struct pick *pick, const
 		shift_s[slice->phase->seq - 1] = slot->start_s - (double)slice->from_ns / NS_PER_S;
 	}
 	TRY(binned_totals(overlay->store, pick, &totals));
-	timeline_add_progress(timeline, totals->all, like, overlay->bin_s);
+	timeline_add_progress(timeline, totals->all, like);
 	for_each(const struct figure *, figure, figures) {
 		const struct figure_entry *entry = &figure->in[LIST_OVERLAY];
 		const struct chart plan = { entry->key ?: figure->name, entry->label,
 					    figure_chart(figure).unit, .style = CHART_RUNS };
 
 		chart_add_line(timeline_chart(timeline, &plan), like->name, like->color,
-			       timeline_keep(timeline, binned_of_figure(figure, totals->system),
-					     overlay->bin_s));
+			       timeline_keep(timeline, binned_of_figure(figure, totals->system)));
 	}
-	for (unsigned int i = first_series; i < timeline->all_binned->len; i++)
-		g_ptr_array_add(all_binned, timeline->all_binned->pdata[i]);
-	TRY(binned_read(overlay->store, pick, shift_s, all_binned));
+	TRY(timeline_read(timeline, overlay->store, pick, shift_s));
 	return add_marks(overlay, pick, like->name, shift_s);
 }
 
-int timeline_of_sides(struct store *store, const struct overlay_side *sides, unsigned int count,
-		      unsigned int bins, struct timeline **timeline)
+int timeline_write_group(struct document *html, struct store *store,
+			 const struct comparison *comparison, const struct compare_group *group,
+			 unsigned int all_bins)
 {
+	scoped(timeline_free) struct timeline *timeline = timeline_new();
 	g_autoptr(GPtrArray) slots = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) slot_of = g_hash_table_new(NULL, NULL);
-	struct overlay overlay = { store, timeline_new(), slots, slot_of,
-				   has_single_slices(sides, count) };
+	g_autoptr(GPtrArray) drawn = g_ptr_array_new();
+	struct overlay overlay = { store, timeline, slots, slot_of, .single = true };
+	bool left_out = false;
 
-	*timeline = overlay.timeline;
-	(*timeline)->aligned = true;
-	g_string_append((*timeline)->remarks,
-			" Each run is a line, and time starts again with each phase.");
-	for (unsigned int i = 0; i < count; i++)
-		for_each(const struct pick *, pick, sides[i].picks)
-			add_slots(&overlay, pick);
+	for_each(const GPtrArray *, cell, group->cells) {
+		left_out |= cell->len > MOST_LINES_A_SIDE;
+		for (unsigned int i = 0; i < MIN(cell->len, MOST_LINES_A_SIDE); i++)
+			g_ptr_array_add(drawn, cell->pdata[i]);
+	}
+	for_each(const struct trial *, trial, drawn)
+		overlay.single &= trial->pick->slices->len == 1;
+	for_each(const struct trial *, trial, drawn)
+		add_slots(&overlay, trial->pick);
 	for_each(struct slot *, slot, slots) {
-		slot->start_s = (*timeline)->end_s;
-		timeline_add_phase(*timeline, slot->name, slot->start_s,
+		slot->start_s = timeline->end_s;
+		timeline_add_phase(timeline, slot->name, slot->start_s,
 				   slot->start_s + slot->length_s);
 	}
-	overlay.bin_s = (*timeline)->end_s / bins;
-	for (unsigned int i = 0; i < count; i++)
-		for_each(const struct pick *, pick, sides[i].picks)
-			TRY(add_run(&overlay, pick,
-				    &(struct line){ sides[i].name, i % PALETTE_COLORS }));
+
+	const unsigned int bins = all_bins / MAX(1, drawn->len);
+
+	timeline->aligned = true;
+	timeline->bin_s = timeline->end_s / CLAMP(bins, TIMELINE_LEAST_BINS, MOST_BINS);
+	for_each(const struct trial *, trial, drawn)
+		TRY(add_run(&overlay, trial->pick,
+			    &(struct line){ comparison_side_name(comparison, trial->side),
+					    trial->side % PALETTE_COLORS }));
+	g_string_append(timeline->remarks,
+			" Each run is a line, and time starts again with each phase.");
+	if (left_out)
+		g_string_append_printf(timeline->remarks, " The first %d runs of a side are drawn.",
+				       MOST_LINES_A_SIDE);
+	if (comparison->options.scope)
+		g_string_append(timeline->remarks, " The lines are of the whole system.");
+	timeline_write(html, timeline);
 	return 0;
 }

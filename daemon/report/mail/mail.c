@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reports as the body of a mail: plain text in 72 columns. */
-#include <math.h>
 
+#include "report/mail/mail.h"
 #include "analyse/profile/excerpt.h"
 #include "analyse/run/settings.h"
-#include "base/text.h"
-#include "report/compare/compare.h"
-#include "report/mail/mail.h"
 
 enum {
 	WIDTH = 72,
@@ -48,9 +45,7 @@ static int print_machine(struct document *mail, struct store *store, const struc
 
 static void put_name(struct table *table, const char *name)
 {
-	g_autofree char *cut = text_cut(name, NAME_WIDTH);
-
-	table_text(table, cut);
+	table_text(table, text_keep(text_shorten(name, NAME_WIDTH, NAME_WIDTH - 2, "..")));
 }
 
 static int heaviest_first(const void *a, const void *b, void *weights)
@@ -80,6 +75,10 @@ static void print_busiest(struct document *mail, const struct profile *profile, 
 	document_add(mail, BLOCK_HEADING, "CPU profile: own share of the busy time");
 	if (comm)
 		document_add(mail, BLOCK_LINE, ONLY_PROCESSES, comm);
+	if (!leaves->len) {
+		document_add(mail, BLOCK_ABSENCE, "%s", report_no_samples(comm));
+		return;
+	}
 
 	struct table *table = document_table(mail, "share,function,object");
 
@@ -94,21 +93,20 @@ static void print_busiest(struct document *mail, const struct profile *profile, 
 static int print_run(struct document *mail, struct store *store, const struct pick *pick,
 		     const char *comm, unsigned int vmstat_rows)
 {
-	scoped(reported_run_clear) struct reported_run run = {};
+	const struct overview_options options = { PHASES_POOLED, .most_cgroups = 1 };
+	scoped(overview_free) struct overview *overview = NULL;
 	scoped(profile_free) struct profile *profile = NULL;
-
-	g_autofree char *name = report_run_name(pick->run);
 	g_autofree char *note = NULL;
 
-	TRY(reported_run_read(store, pick, 1, &run));
+	TRY(overview_new(store, pick, &options, &overview));
 	TRY(profile_excerpt_load(store, pick, pick_seconds(pick), comm, &profile, &note));
-	document_add(mail, BLOCK_LINE, "%s: one run of %s", name,
+	document_add(mail, BLOCK_LINE, "%s: one run of %s", report_run_name(pick->run),
 		     pick->run->untimed ? "unknown length"
 					: format_ns(pick_seconds(pick) * NS_PER_S).text);
 	TRY(print_machine(mail, store, pick->run));
 	if (pick->run->tags->len)
 		print_pairs(mail, "Tags", pick->run->tags);
-	report_findings(mail, run.findings);
+	TRY(report_findings(mail, store, overview));
 	print_busiest(mail, profile, comm);
 	if (note)
 		document_add(mail, BLOCK_LINE, "%s", note);
@@ -124,6 +122,7 @@ static unsigned int vmstat_rows_each(unsigned int tables)
 int report_runs_text(FILE *out, struct store *store, const GPtrArray *picks, const char *comm)
 {
 	struct document document = { out, FORMAT_TABLE, WIDTH }, *mail = &document;
+
 	for_each(const struct pick *, pick, picks) {
 		if (pick != picks->pdata[0])
 			fputs("\n\n", out);
@@ -131,29 +130,6 @@ int report_runs_text(FILE *out, struct store *store, const GPtrArray *picks, con
 	}
 	document_add(mail, BLOCK_PARAGRAPH, SIGNATURE, report_privacy(store));
 	return 0;
-}
-
-/* The run whose first score is nearest to the median; without scores, the first. */
-static const struct pick *typical_pick(const struct comparison *comparison,
-				       const struct compare_group *group, unsigned int side)
-{
-	const GPtrArray *cell = group->cells->pdata[side];
-	const struct trial *typical = cell->pdata[0];
-
-	if (!comparison->scores->len)
-		return typical->pick;
-
-	const struct quantity *score = comparison->quantities->pdata[0];
-	g_autoptr(GArray) values = compare_values(group, side, score);
-	const double median = stats_median((void *)values->data, values->len);
-	double nearest = INFINITY;
-
-	for_each(const struct trial *, trial, cell)
-		if (fabs(trial_value(trial, score) - median) < nearest) {
-			nearest = fabs(trial_value(trial, score) - median);
-			typical = trial;
-		}
-	return typical->pick;
 }
 
 static int print_vmstat_tables(struct document *mail, struct store *store,
@@ -164,15 +140,13 @@ static int print_vmstat_tables(struct document *mail, struct store *store,
 		vmstat_rows_each(comparison->groups->len * comparison->sides->len);
 
 	for (unsigned int side = 0; side < comparison->sides->len; side++) {
-		if (!((GPtrArray *)group->cells->pdata[side])->len)
+		const struct pick *pick = compare_typical_pick(comparison, group, side);
+
+		if (!pick)
 			continue;
-
-		const struct pick *pick = typical_pick(comparison, group, side);
-
 		document_add(mail, BLOCK_HEADING, "vmstat trace");
-		document_add(mail, BLOCK_LINE, "Of %s%s%s: run %" PRId64 ".",
-			     comparison_side_name(comparison, side), *group->label ? ", " : "",
-			     group->label, pick->run->id);
+		document_add(mail, BLOCK_LINE, "Of %s: run %" PRId64 ".",
+			     compare_cell_title(comparison, group, side), pick->run->id);
 		TRY(vmstat_table_print(mail, store, pick, rows));
 	}
 	return 0;
@@ -182,10 +156,9 @@ int report_comparison_text(FILE *out, struct store *store, const struct comparis
 {
 	struct document document = { out, FORMAT_TABLE, WIDTH }, *mail = &document;
 	const struct compare_page page = { mail, comparison };
-	const struct run *first = report_first_run(comparison);
-	g_autofree char *title = compare_title(comparison);
+	const struct run *first = compare_first_run(comparison);
 
-	document_add(mail, BLOCK_LINE, "%s", title);
+	document_add(mail, BLOCK_LINE, "%s", compare_title(comparison));
 	if (first) {
 		document_add(mail, BLOCK_LINE,
 			     "Hardware and settings are those of run %" PRId64

@@ -80,8 +80,7 @@ void call_tree_add(struct call_tree *tree, const struct profile_diff *diff, enum
 			placed = g_strdup_printf(FUNCTION_UNKNOWN " in %s", frame->object);
 		call = call_get(tree, call, placed ?: frame->function,
 				frame->kernel ? CALL_KERNEL : CALL_USER);
-		/* Functions of one name in two objects share a call, and the more doubtful verdict.
-		 */
+		/* Namesakes in two objects share a call, which is unclear if either is. */
 		if (diff && call->verdict != DIFF_UNCLEAR)
 			call->verdict = diff->sides[side].verdicts[frame->index];
 	}
@@ -126,6 +125,6 @@ double call_tree_cutoff(const struct call_tree *tree, unsigned int most)
 
 	g_ptr_array_extend(sorted, tree->calls, NULL, NULL);
 	g_ptr_array_sort(sorted, widest_first);
-	/* A little less than the root's at most, so that one very deep stack is still drawn. */
+	/* At most half of the root's, so that one very deep stack is still drawn. */
 	return MIN(((struct call *)sorted->pdata[most])->width, tree->root->width / 2);
 }

@@ -14,8 +14,8 @@ struct call {
 	struct call *caller;
 	char *name;
 	enum call_kind kind;
-	enum diff_verdict
-		verdict;    /* in a diff, that of its function; a task has that of everything */
+	/* In a diff, that of its function; the root and a process have that of the whole diff. */
+	enum diff_verdict verdict;
 	double self[SIDES]; /* weights */
 	double total[SIDES];
 	double width;	    /* over this call and all below it, the sum of the larger self cost */

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/profile/diff.h"
 
-#include <math.h>
-
-#include "base/text.h"
-#include "base/units.h"
-
 enum {
-	NAME_CHARACTERS = 90,
-	OBJECT_CHARACTERS = 28,
-	MAIL_NAME_CHARACTERS = 28,
-	MAIL_OBJECT_CHARACTERS = 16,
+	NAME_WIDTH = 90,
+	OBJECT_WIDTH = 28,
+	MAIL_NAME_WIDTH = 28,
+	MAIL_OBJECT_WIDTH = 16,
 	SECOND_TABLE_ROWS = 10,
 };
 
@@ -49,70 +44,55 @@ void profile_diff_cells(struct table *table, const struct profile_diff *diff,
 }
 
 /* Keeps both ends: C++ names differ at either. */
-static char *shortened(const char *name, long most)
+static const char *shortened(const char *name, size_t width)
 {
-	const long length = g_utf8_strlen(name, -1);
-	g_autofree char *start = NULL;
-
-	if (length <= most)
-		return g_strdup(name);
-	start = g_utf8_substring(name, 0, most / 2 - 3);
-	return g_strconcat(start, "...", g_utf8_offset_to_pointer(name, length - most / 2), NULL);
+	return text_keep(text_shorten(name, width, width / 2 - 3, "..."));
 }
 
 /* The callers, nearest first; the heading has named the function itself. */
-static char *path_text(const char *path)
+static const char *path_text(const char *path)
 {
 	g_auto(GStrv) frames = g_strsplit(path, ";", -1);
-	GString *text = g_string_new(NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	for (unsigned int i = g_strv_length(frames) - 1; i-- > 0;) {
-		g_autofree char *name = shortened(frames[i], NAME_CHARACTERS);
-
-		g_string_append_printf(text, "%s< %s", text->len ? " " : "", name);
-	}
-	if (!text->len)
-		g_string_append(text, "(no caller is known)");
-	return g_string_free(text, false);
+	for (unsigned int i = g_strv_length(frames) - 1; i-- > 0;)
+		g_string_append_printf(text, " < %s", shortened(frames[i], NAME_WIDTH));
+	return text->len ? text_intern(text->str + 1) : "(no caller is known)";
 }
 
-static void put_row(struct table *table, const struct profile_diff *diff,
-		    const struct diff_row *row, bool narrow)
+static void put_narrow_row(struct table *table, const struct diff_row *row)
 {
-	const double change = diff_row_change(row);
-	const char *verdict = diff_verdict_names[row->verdict];
-	const char *note = row_note(row);
-	g_autofree char *object = narrow ? text_cut(row->frame->object, MAIL_OBJECT_CHARACTERS)
-					 : shortened(row->frame->object, OBJECT_CHARACTERS);
-	g_autofree char *name = narrow ? text_cut(row->frame->function, MAIL_NAME_CHARACTERS)
-				: diff->options.callers
-					? path_text(row->frame->function)
-					: shortened(row->frame->function, NAME_CHARACTERS);
-	g_autofree char *noted = note ? g_strdup_printf("%s (%s)", name, note) : g_strdup(name);
+	g_autofree char *name =
+		text_shorten(row->frame->function, MAIL_NAME_WIDTH, MAIL_NAME_WIDTH - 2, "..");
+	g_autofree char *object =
+		text_shorten(row->frame->object, MAIL_OBJECT_WIDTH, MAIL_OBJECT_WIDTH - 2, "..");
+	const char *doubt = row->probably_inlined ? "inlined?" : row->within_cut ? "cut?" : NULL;
 
-	if (narrow)
-		table_row_name(table, name, name);
-	else
-		table_text(table, verdict);
+	table_row_name(table, name, name);
 	table_real(table, row->cost[SIDE_A]);
 	table_real(table, row->cost[SIDE_B]);
-	if (narrow) {
-		table_real(table, row->ratio);
-		table_text(table, note ? format_text("%s, %s", verdict,
-						     row->probably_inlined ? "inlined?" : "cut?")
-						  .text
-				       : verdict);
-		table_text(table, object);
-		return;
-	}
+	table_real(table, row->ratio);
+	table_text(table, text_both(diff_verdict_names[row->verdict], ", ", doubt));
+	table_text(table, object);
+}
+
+static void put_row(struct table *table, const struct diff_row *row, bool is_path)
+{
+	const double change = diff_row_change(row);
+	const char *function = row->frame->function;
+	const char *name = is_path ? path_text(function) : shortened(function, NAME_WIDTH);
+
+	table_text(table, diff_verdict_names[row->verdict]);
+	table_real(table, row->cost[SIDE_A]);
+	table_real(table, row->cost[SIDE_B]);
 	table_figure(table, "%s%s", change > 0 ? "+" : "", format_number(change).text);
 	table_formatted(table, format_known("%.2f", row->ratio));
 	table_formatted(table, format_known("%.1f", row->pct[SIDE_A]));
 	table_formatted(table, format_known("%.1f", row->pct[SIDE_B]));
 	table_formatted(table,
 			row->q < 0.001 ? format_text("<0.001") : format_known("%.3f", row->q));
-	table_text(table, object);
-	table_text(table, noted);
+	table_text(table, shortened(row->frame->object, OBJECT_WIDTH));
+	table_text(table, row_note(row) ? text_phrase("%s (%s)", name, row_note(row)) : name);
 }
 
 /* A mail has no room for every column, and names the function first, where it may take a line. */
@@ -136,7 +116,10 @@ static void print_rows(struct document *document, const struct profile_diff *dif
 		table_indent(table, 0);
 	}
 	for_each(const struct diff_row *, row, rows)
-		put_row(table, diff, row, narrow);
+		if (narrow)
+			put_narrow_row(table, row);
+		else
+			put_row(table, row, diff->options.callers);
 	table_close(table);
 	if (document->format == FORMAT_MARKDOWN)
 		document_gap(document);
@@ -203,16 +186,26 @@ static void print_first_table(struct document *document, const struct profile_di
 		print_rest(document, diff, layout, &rest, rows->len);
 }
 
-/* A change that is spread over many small callees shows only in the totals. The
- * functions in `told`, which may be NULL, are left out. */
+static bool has_told(const GPtrArray *rows, const struct frame *frame)
+{
+	for_each(const struct diff_row *, row, rows)
+		if (row->frame == frame && diff_row_changed(row))
+			return true;
+	return false;
+}
+
+/*
+ * A change that is spread over many small callees shows only in the totals. It leaves out the
+ * functions whose change one of `listed`, which may be NULL, has told already.
+ */
 static void print_second_table(struct document *document, const struct profile_diff *diff,
-			       const GPtrArray *told)
+			       const GPtrArray *listed)
 {
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
 	unsigned int changed = 0;
 
 	for_each_value(struct diff_row, row, diff->rows[MEASURE_TOTAL]) {
-		if (told && g_ptr_array_find((GPtrArray *)told, row->frame, NULL))
+		if (has_told(listed, row->frame))
 			continue;
 		changed += diff_row_changed(row);
 		if (diff_row_changed(row) && !row->passes_on && rows->len < SECOND_TABLE_ROWS)
@@ -271,14 +264,12 @@ static void print_heading(struct document *document, const struct profile_diff *
 void profile_diff_print(struct document *document, const struct profile_diff *diff,
 			const struct diff_layout *layout)
 {
-
 	print_heading(document, diff, layout);
 	print_first_table(document, diff, layout);
 	if (layout->measure == MEASURE_SELF && !diff->options.callers)
 		print_second_table(document, diff, NULL);
 	document_gap(document);
-	for_each(const char *, note, diff->notes)
-		document_add(document, BLOCK_NOTE, "%s", note);
+	document_add_each(document, BLOCK_NOTE, diff->notes);
 }
 
 void profile_diff_print_brief(struct document *document, const struct profile_diff *diff,
@@ -286,18 +277,12 @@ void profile_diff_print_brief(struct document *document, const struct profile_di
 {
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
 
-	g_autoptr(GPtrArray) told = g_ptr_array_new();
-
 	for (int changed = true; changed >= false; changed--)
 		for_each_value(struct diff_row, row, diff->rows[MEASURE_SELF])
 			if (rows->len < most && diff_row_changed(row) == changed)
 				g_ptr_array_add(rows, row);
 	document_add(document, BLOCK_LINE, "Own cost, in %s.", diff->unit_text);
 	print_rows(document, diff, rows);
-	for_each(const struct diff_row *, row, rows)
-		if (diff_row_changed(row))
-			g_ptr_array_add(told, (void *)row->frame);
-	print_second_table(document, diff, told);
-	for_each(const char *, note, diff->notes)
-		document_add(document, BLOCK_LINE, "%s", note);
+	print_second_table(document, diff, rows);
+	document_add_each(document, BLOCK_LINE, diff->notes);
 }

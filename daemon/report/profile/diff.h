@@ -6,7 +6,6 @@
 #include "report/document/document.h"
 
 struct diff_layout {
-
 	enum diff_measure measure;
 	unsigned int limit;	  /* for people: the most changed rows to list; 0 lists every row */
 	const char *names[SIDES]; /* for people: what the user called the sides */

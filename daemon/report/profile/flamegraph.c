@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/profile/flamegraph.h"
 
-#include <math.h>
-
-#include "base/text.h"
-#include "base/units.h"
 #include "report/document/template.h"
 #include "report/profile/call_tree.h"
 
 enum {
 	ROW_PX = 18,
 	FILE_MOST_FRAMES = 20000,
-	NAME_MOST_CHARACTERS = 200,
+	NAME_WIDTH = 200,
 	SHADES = 3,
 };
 
@@ -76,7 +72,6 @@ static const char *change_class(const struct drawing *drawing, const struct call
 	const double b = cost_of(drawing, call, SIDE_B);
 	const double variance =
 		a * drawing->cost_per_weight[SIDE_A] + b * drawing->cost_per_weight[SIDE_B];
-
 	const bool rose = call->verdict == DIFF_MORE || call->verdict == DIFF_NEW;
 
 	if (call->verdict == DIFF_UNCLEAR || (call->verdict != DIFF_UNKNOWN && rose != (b > a)))
@@ -126,22 +121,12 @@ static void append_change(GString *out, const struct drawing *drawing, const str
 		g_string_append_printf(out, " (%+.1f%%)", 100 * (b / a - 1));
 }
 
-/* Templates in C++ and Rust can make a name many kilobytes long. */
-static void append_name(GString *out, const char *name)
-{
-	g_autofree char *printable = text_printable(name);
-	const bool too_long = g_utf8_strlen(printable, -1) > NAME_MOST_CHARACTERS;
-
-	if (too_long)
-		*g_utf8_offset_to_pointer(printable, NAME_MOST_CHARACTERS) = '\0';
-	text_append_xml(out, printable);
-	g_string_append(out, too_long ? "..." : "");
-}
-
 /* A nested <svg> cuts off its own label, so the graph fits any width without measuring text. */
 static void draw_call(struct drawing *drawing, const struct call *call, double left,
 		      unsigned int row)
 {
+	/* Templates in C++ and Rust can make a name many kilobytes long. */
+	g_autofree char *name = text_shorten(call->name, NAME_WIDTH, NAME_WIDTH, "...");
 	const double percent = 100 / drawing->tree->root->width;
 	GString *out = drawing->graph;
 
@@ -150,15 +135,13 @@ static void draw_call(struct drawing *drawing, const struct call *call, double l
 		"<svg class=\"%s\" x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\"><title>",
 		drawing->diff ? change_class(drawing, call) : kind_class(call), left * percent,
 		row * ROW_PX, call->width * percent, ROW_PX);
-	append_name(out, call->name);
+	text_append_xml(out, name);
 	(drawing->diff ? append_change : append_share)(out, drawing, call);
 	g_string_append(out,
 			"</title><rect width=\"100%\" height=\"100%\"/><text x=\"4\" y=\"13\">");
-	append_name(out, call->name);
+	text_append_xml(out, name);
 	g_string_append(out, "</text></svg>\n");
 	drawing->rows = MAX(drawing->rows, row + 1);
-	if (!call->callees)
-		return;
 	for_each(const struct call *, callee, call->callees) {
 		if (callee->width > drawing->cutoff)
 			draw_call(drawing, callee, left, row + 1);
@@ -184,102 +167,90 @@ static void draw_key(GString *out, const struct key_entry *entries)
 	g_string_append(out, "</svg>");
 }
 
-static void draw(struct drawing *drawing, unsigned int most_frames)
+static void add_profile(struct drawing *drawing, const struct profile *profile)
 {
-	const struct call *root = drawing->tree->root;
-
-	call_tree_finish(drawing->tree, drawing->cost_per_weight);
-
-	const double cutoff = call_tree_cutoff(drawing->tree, most_frames);
-
-	drawing->cutoff = MAX(cutoff, root->width * LEAST_WIDTH);
-	drawing->graph = g_string_new(NULL);
-	drawing->key = g_string_new(NULL);
-	draw_key(drawing->key, drawing->diff ? diff_key : plain_key);
-	if (root->width > 0)
-		draw_call(drawing, root, 0, 0);
-	else
-		g_string_assign(drawing->explanation, "The profile has no samples of busy CPUs.");
-	if (cutoff > 0)
-		g_string_append_printf(drawing->explanation,
-				       " Frames of %s%% or less are left out.",
-				       format_number(100 * cutoff / root->width).text);
-
-	g_autofree char *opening = g_strdup_printf(
-		"<svg class=\"flames\" width=\"100%%\" height=\"%u\">\n", drawing->rows * ROW_PX);
-
-	g_string_prepend(drawing->graph, opening);
-	g_string_append(drawing->graph, "</svg>");
-}
-
-static struct drawing draw_profile(const struct profile *profile, unsigned int most_frames)
-{
-	struct drawing drawing = {
-		.tree = call_tree_new(),
-		.cost_per_weight = { 1, 1 },
-		.ns_per_weight = profile->cpu_ns / profile->weight,
-		.counts = profile->unit == WEIGHT_SAMPLES,
-		.explanation = g_string_new(NULL),
-	};
 	double idle = 0;
 
+	drawing->cost_per_weight[SIDE_A] = 1;
+	drawing->ns_per_weight = profile->cpu_ns / profile->weight;
+	drawing->counts = profile->unit == WEIGHT_SAMPLES;
 	for_each(const struct stack *, stack, profile->stacks) {
 		if (stack_is_idle(stack))
 			idle += stack->weight;
 		else
-			call_tree_add(drawing.tree, NULL, SIDE_A, stack);
+			call_tree_add(drawing->tree, NULL, SIDE_A, stack);
 	}
-	g_string_printf(drawing.explanation, "Width is %s%s.",
+	g_string_printf(drawing->explanation, "Width is %s%s.",
 			profile->unit == WEIGHT_SAMPLES ? "the number of samples"
 							: "the profile's weight",
 			profile->flat ? "; callers are not known" : ", callees included");
 	if (idle > 0)
-		g_string_append_printf(drawing.explanation, " Idle time (%.0f%%) is left out.",
+		g_string_append_printf(drawing->explanation, " Idle time (%.0f%%) is left out.",
 				       100 * idle / profile->weight);
 	if (profile->user_only)
-		g_string_append(drawing.explanation, " The kernel was not measured.");
-	draw(&drawing, most_frames);
-	return drawing;
+		g_string_append(drawing->explanation, " The kernel was not measured.");
 }
 
-static struct drawing draw_diff(const struct profile_diff *diff, unsigned int most_frames)
+static void add_diff(struct drawing *drawing, const struct profile_diff *diff)
 {
-	struct drawing drawing = {
-		.tree = call_tree_new(),
-		.diff = diff,
-		.counts = true,
-		.explanation = g_string_new(NULL),
-	};
-
+	drawing->counts = true;
 	for (enum diff_side side = SIDE_A; side < SIDES; side++) {
 		const struct diff_summary *summary = &diff->sides[side];
 
-		drawing.cost_per_weight[side] =
+		drawing->cost_per_weight[side] =
 			isfinite(summary->cost_per_weight) ? summary->cost_per_weight : 0;
-		drawing.counts &= summary->profile->unit == WEIGHT_SAMPLES;
+		drawing->counts &= summary->profile->unit == WEIGHT_SAMPLES;
 		for_each(const struct stack *, stack, summary->profile->stacks)
-			call_tree_add(drawing.tree, diff, side, stack);
+			call_tree_add(drawing->tree, diff, side, stack);
 	}
 	g_string_printf(
-		drawing.explanation,
+		drawing->explanation,
 		"Width is each stack's larger cost, in %s. Colour is the change from A to B; "
 		"grey is under 5%%%s.",
 		diff->unit_text,
 		diff->test == DIFF_TEST_NONE ? "" : ", or not told apart from noise");
-	draw(&drawing, most_frames);
+}
+
+static struct drawing draw(struct flame_subject subject, unsigned int most_frames)
+{
+	struct drawing drawing = { call_tree_new(), subject.diff, .graph = g_string_new(NULL),
+				   .key = g_string_new(NULL), .explanation = g_string_new(NULL) };
+	const struct call *root = drawing.tree->root;
+
+	if (subject.diff)
+		add_diff(&drawing, subject.diff);
+	else
+		add_profile(&drawing, subject.profile);
+	call_tree_finish(drawing.tree, drawing.cost_per_weight);
+
+	const double cutoff = call_tree_cutoff(drawing.tree, most_frames);
+
+	drawing.cutoff = MAX(cutoff, root->width * LEAST_WIDTH);
+	draw_key(drawing.key, subject.diff ? diff_key : plain_key);
+	if (root->width > 0)
+		draw_call(&drawing, root, 0, 0);
+	else
+		g_string_assign(drawing.explanation, "The profile has no samples of busy CPUs.");
+	if (cutoff > 0)
+		g_string_append_printf(drawing.explanation, " Frames of %s%% or less are left out.",
+				       format_number(100 * cutoff / root->width).text);
+	g_string_prepend(drawing.graph,
+			 text_phrase("<svg class=\"flames\" width=\"100%%\" height=\"%u\">\n",
+				     drawing.rows * ROW_PX));
+	g_string_append(drawing.graph, "</svg>");
 	return drawing;
 }
 
-static void write_file(FILE *out, const struct drawing *drawing, const char *title)
+void flamegraph_write(FILE *out, struct flame_subject subject, const char *title)
 {
-	const struct formatted height = format_exact(HEADER_PX + (drawing->rows + 1) * ROW_PX);
+	scoped(drawing_clear) struct drawing drawing = draw(subject, FILE_MOST_FRAMES);
 	const struct blank blanks[] = {
 		{ "title", .text = title },
-		{ "explanation", .text = drawing->explanation->str },
+		{ "explanation", .text = drawing.explanation->str },
 		{ "top", .text = G_STRINGIFY(HEADER_PX) },
-		{ "height", .text = height.text },
-		{ "key", .markup = drawing->key->str },
-		{ "graph", .markup = drawing->graph->str },
+		{ "height", .text = text_phrase("%u", HEADER_PX + (drawing.rows + 1) * ROW_PX) },
+		{ "key", .markup = drawing.key->str },
+		{ "graph", .markup = drawing.graph->str },
 		{ "style", .assets = "flamegraph.css" },
 		{ "script", .assets = "dom.js flamegraph.js" },
 		{},
@@ -288,41 +259,13 @@ static void write_file(FILE *out, const struct drawing *drawing, const char *tit
 	template_write(out, "flamegraph.svg", blanks);
 }
 
-static void embed(struct document *html, const struct drawing *drawing)
+void flamegraph_embed(struct document *html, struct flame_subject subject, unsigned int most_frames)
 {
-	document_add(html, drawing->rows ? BLOCK_LINE : BLOCK_ABSENCE, "%s",
-		     drawing->explanation->str);
-	if (drawing->rows)
-		fprintf(html->out, "%s<div class=\"flame-box\">%s</div>\n", drawing->key->str,
-			drawing->graph->str);
-}
+	scoped(drawing_clear) struct drawing drawing = draw(subject, most_frames);
 
-void flamegraph_write(FILE *out, const struct profile *profile, const char *title)
-{
-	scoped(drawing_clear) struct drawing drawing = draw_profile(profile, FILE_MOST_FRAMES);
-
-	write_file(out, &drawing, title);
-}
-
-void flamegraph_write_diff(FILE *out, const struct profile_diff *diff, const char *title)
-{
-	scoped(drawing_clear) struct drawing drawing = draw_diff(diff, FILE_MOST_FRAMES);
-
-	write_file(out, &drawing, title);
-}
-
-void flamegraph_embed(struct document *html, const struct profile *profile,
-		      unsigned int most_frames)
-{
-	scoped(drawing_clear) struct drawing drawing = draw_profile(profile, most_frames);
-
-	embed(html, &drawing);
-}
-
-void flamegraph_embed_diff(struct document *html, const struct profile_diff *diff,
-			   unsigned int most_frames)
-{
-	scoped(drawing_clear) struct drawing drawing = draw_diff(diff, most_frames);
-
-	embed(html, &drawing);
+	document_add(html, drawing.rows ? BLOCK_LINE : BLOCK_ABSENCE, "%s",
+		     drawing.explanation->str);
+	if (drawing.rows)
+		fprintf(html->out, "%s<div class=\"flame-box\">%s</div>\n", drawing.key->str,
+			drawing.graph->str);
 }

@@ -8,17 +8,19 @@
 #include "analyse/profile/diff.h"
 #include "report/document/document.h"
 
-/* A file that stands alone. Idle time is left out. */
-void flamegraph_write(FILE *out, const struct profile *profile, const char *title);
-/*
- * The same for a finished diff, in its unit of cost. Each stack is as wide as the larger of its two
- * costs, so that what is gone shows too, and each frame's colour is the change of its total, if its
- * function's total changed in the same direction by the diff's own test.
- */
-void flamegraph_write_diff(FILE *out, const struct profile_diff *diff, const char *title);
+/* What is drawn: one of the two. */
+struct flame_subject {
+	const struct profile *profile; /* without its idle time */
+	/*
+	 * Finished. Each stack is as wide as the larger of its two costs, so that what is gone
+	 * shows too. A frame's colour is the change of its total, if its function's total changed
+	 * in the same direction by the diff's own test.
+	 */
+	const struct profile_diff *diff;
+};
 
-/* The same graphs as part of an HTML page that has flamegraph.css, of the widest `most_frames`. */
-void flamegraph_embed(struct document *html, const struct profile *profile,
+/* A file that stands alone. */
+void flamegraph_write(FILE *out, struct flame_subject subject, const char *title);
+/* The widest `most_frames`, as part of an HTML page that has flamegraph.css. */
+void flamegraph_embed(struct document *html, struct flame_subject subject,
 		      unsigned int most_frames);
-void flamegraph_embed_diff(struct document *html, const struct profile_diff *diff,
-			   unsigned int most_frames);

@@ -1,22 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/prometheus/exposition.h"
 
-#include <math.h>
-
 #include "base/text.h"
 #include "base/units.h"
 
+/* How a metric's values become seconds or bytes. */
 struct conversion {
-	const char *unit;
-	const char *base_unit;
+	const char *unit; /* NULL if they stay as they are */
 	double multiplier;
 	double divisor;
-};
-
-static const struct conversion conversions[] = {
-	{ "ns", "seconds", 1, 1e9 },	{ "us", "seconds", 1, 1e6 }, { "ms", "seconds", 1, 1e3 },
-	{ "ticks", "seconds", 1, 100 }, { "bytes", "bytes", 1, 1 },  { "KiB", "bytes", 1024, 1 },
-	{ "sectors", "bytes", 512, 1 },
 };
 
 const char *const histogram_sum_suffixes[] = { ".ns", ".wait_ns", NULL };
@@ -29,13 +21,17 @@ const struct family phase_family = {
 	.divisor = 1,
 };
 
-static const struct conversion *find_conversion(const struct metric *metric)
+static struct conversion conversion_of(const struct metric *metric)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(conversions); i++)
-		if (metric->kind != METRIC_HISTOGRAM &&
-		    !g_strcmp0(metric->unit, conversions[i].unit))
-			return &conversions[i];
-	return NULL;
+	const struct base_unit base =
+		base_unit_of(metric->kind == METRIC_HISTOGRAM ? NULL : metric->unit);
+
+	if (!g_strcmp0(base.name, "ticks"))
+		return (struct conversion){ "seconds", 1, 100 };
+	if (!g_strcmp0(base.name, "ns"))
+		return (struct conversion){ "seconds", 1, NS_PER_S / base.factor };
+	return (struct conversion){ g_strcmp0(base.name, "bytes") ? NULL : "bytes", base.factor,
+				    1 };
 }
 
 /* Appends "_word" for each stretch of letters and digits, in lower case. */
@@ -50,17 +46,16 @@ static void append_words(GString *name, const char *text)
 	}
 }
 
-char *family_name(const struct series *series)
+static char *family_name(const struct series *series, const char *unit)
 {
 	const struct metric *metric = series->metric;
-	const struct conversion *conversion = find_conversion(metric);
 	GString *name = g_string_new("reclaimscope");
 
 	append_words(name, metric->name);
 
 	const char *last_word = strrchr(name->str, '_');
 
-	if (conversion && last_word && !g_ascii_strcasecmp(last_word + 1, conversion->unit))
+	if (unit && last_word && !g_ascii_strcasecmp(last_word + 1, metric->unit))
 		g_string_truncate(name, last_word - name->str);
 	if (series->node != NO_NODE)
 		g_string_append(name, "_by_node");
@@ -70,8 +65,8 @@ char *family_name(const struct series *series)
 	}
 	if (metric->kind == METRIC_HISTOGRAM)
 		g_string_append(name, "_duration_seconds");
-	else if (conversion)
-		append_words(name, conversion->base_unit);
+	else if (unit)
+		append_words(name, unit);
 	/* Prometheus would read these as the marks of a counter, and as a unit of time. */
 	if (metric->kind == METRIC_GAUGE && g_str_has_suffix(name->str, "_total"))
 		g_string_append(name, "_level");
@@ -91,35 +86,44 @@ static void append_escaped(GString *out, const char *text, bool quotes)
 	}
 }
 
-struct family *family_new(const struct series *series)
+struct family *families_get(GTree *families, const struct series *series)
 {
 	const struct metric *metric = series->metric;
-	const struct conversion *conversion = find_conversion(metric);
-	struct family *family = NEW(struct family, 1);
-	GString *help = g_string_new(NULL);
+	const struct conversion conversion = conversion_of(metric);
+	g_autofree char *name = family_name(series, conversion.unit);
+	struct family *family = g_tree_lookup(families, name);
+
+	if (family)
+		return family;
+
+	g_autoptr(GString) help = g_string_new(NULL);
 
 	append_escaped(help, metric->name, false);
-	if (metric->description) {
-		g_string_append(help, ": ");
-		append_escaped(help, metric->description, false);
-	}
-	*family = (struct family){
-		.name = family_name(series),
-		.metric = g_strdup(metric->name),
-		.help = g_string_free(help, false),
-		.kind = metric->kind,
-		.multiplier = conversion ? conversion->multiplier : 1,
-		.divisor = conversion ? conversion->divisor : 1,
-	};
+	if (metric->description)
+		append_escaped(g_string_append(help, ": "), metric->description, false);
+	family = NEW(struct family, 1);
+	*family = (struct family){ text_intern(name),	   text_intern(metric->name),
+				   text_intern(help->str), metric->kind,
+				   conversion.multiplier,  conversion.divisor,
+				   g_ptr_array_new() };
+	g_tree_insert(families, (void *)family->name, family);
 	return family;
 }
 
-void family_free(struct family *family)
+static void family_free(void *family)
 {
-	g_free(family->name);
-	g_free(family->metric);
-	g_free(family->help);
+	g_ptr_array_unref(((struct family *)family)->members);
 	g_free(family);
+}
+
+static int compare_names(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+	return strcmp(a, b);
+}
+
+GTree *families_new(void)
+{
+	return g_tree_new_full(compare_names, NULL, NULL, family_free);
 }
 
 bool family_has_metric(const struct family *family, const struct metric *metric)

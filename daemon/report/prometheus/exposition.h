@@ -6,18 +6,22 @@
 
 /* Series that differ only in their labels. */
 struct family {
-	char *name; /* without _total, _bucket and so on */
-	char *metric;
-	char *help;
+	const char *name; /* without _total, _bucket and so on */
+	const char *metric;
+	const char *help;
 	enum metric_kind kind;
 	double multiplier; /* with the divisor, takes a value to seconds or bytes */
 	double divisor;
+	GPtrArray *members; /* for the owner of the tree to fill */
 };
 
-/* Splits by node or label are families of their own, so that adding one up counts nothing twice. */
-char *family_name(const struct series *series);
-struct family *family_new(const struct series *series);
-void family_free(struct family *family);
+/* A tree that owns a `struct family` for each name. */
+GTree *families_new(void);
+/*
+ * The family with a series' name, which is made if need be. Splits by node or label are families of
+ * their own, so that adding one up counts nothing twice.
+ */
+struct family *families_get(GTree *families, const struct series *series);
 /* False if the metric merely maps to the same name. */
 bool family_has_metric(const struct family *family, const struct metric *metric);
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/prometheus/prometheus.h"
 
-#include <math.h>
-
+#include "base/text.h"
 #include "base/units.h"
 #include "report/prometheus/exposition.h"
 #include "report/prometheus/textfile.h"
@@ -13,11 +12,11 @@
 
 /* The running value of one series; for a histogram, of all its buckets. */
 struct line {
-	char *metric;
+	const char *metric;
 	enum metric_kind kind;
 	int node;
 	struct scope *scope;
-	struct group *group; /* NULL if another metric took its name */
+	struct family *family; /* NULL if another metric took its name */
 	char *labels;
 	double value;
 	uint64_t seen_ns;
@@ -29,16 +28,11 @@ struct scope {
 	uint64_t seen_ns;
 };
 
-struct group {
-	struct family *family;
-	GPtrArray *lines; /* owned by their scopes */
-};
-
 struct prometheus {
 	struct textfile *file;
 	GString *text;
 	GHashTable *scopes; /* by name */
-	GTree *groups;	    /* by name */
+	GTree *families;    /* their members are lines, which the scopes own */
 	char *run;	    /* NULL before the first sample */
 	char *phase;
 	GString *phase_labels;
@@ -67,9 +61,8 @@ static void line_free(void *pointer)
 {
 	struct line *line = pointer;
 
-	if (line->group)
-		g_ptr_array_remove(line->group->lines, line);
-	g_free(line->metric);
+	if (line->family)
+		g_ptr_array_remove(line->family->members, line);
 	g_free(line->labels);
 	g_free(line->histogram);
 	g_free(line);
@@ -79,15 +72,6 @@ static void scope_free(void *scope)
 {
 	g_hash_table_unref(((struct scope *)scope)->lines);
 	g_free(scope);
-}
-
-static void group_free(void *pointer)
-{
-	struct group *group = pointer;
-
-	family_free(group->family);
-	g_ptr_array_unref(group->lines);
-	g_free(group);
 }
 
 /* NULL once the places for cgroups are taken. */
@@ -103,43 +87,29 @@ static struct scope *find_scope(struct prometheus *prometheus, const char *name)
 	return scope;
 }
 
-static struct group *find_group(struct prometheus *prometheus, const struct series *series)
-{
-	g_autofree char *name = family_name(series);
-	struct group *group = g_tree_lookup(prometheus->groups, name);
-
-	if (group)
-		return family_has_metric(group->family, series->metric) ? group : NULL;
-	group = NEW(struct group, 1);
-	*group = (struct group){ family_new(series), g_ptr_array_new() };
-	g_tree_insert(prometheus->groups, group->family->name, group);
-	return group;
-}
-
 static struct line *find_line(struct prometheus *prometheus, struct scope *scope,
 			      const struct series *series)
 {
-	const struct line key = { (char *)series->metric->name, series->metric->kind,
-				  series->node };
+	const struct line key = { series->metric->name, series->metric->kind, series->node };
 	struct line *line = g_hash_table_lookup(scope->lines, &key);
 
 	if (line)
 		return line;
 
+	struct family *family = families_get(prometheus->families, series);
 	GString *labels = g_string_new(NULL);
 
 	labels_append_series(labels, series);
 	line = NEW(struct line, 1);
-	*line = (struct line){ g_strdup(key.metric),
-			       key.kind,
-			       key.node,
-			       scope,
-			       find_group(prometheus, series),
-			       g_string_free(labels, false) };
+	*line = key;
+	line->metric = text_intern(key.metric);
+	line->scope = scope;
+	line->family = family_has_metric(family, series->metric) ? family : NULL;
+	line->labels = g_string_free(labels, false);
 	if (key.kind == METRIC_HISTOGRAM)
 		line->histogram = NEW(struct exposed_histogram, 1);
-	if (line->group)
-		g_ptr_array_add(line->group->lines, line);
+	if (line->family)
+		g_ptr_array_add(line->family->members, line);
 	g_hash_table_add(scope->lines, line);
 	return line;
 }
@@ -195,28 +165,25 @@ static double histogram_sum_ns(const struct line *histogram)
 	return NAN;
 }
 
-static gboolean append_group(void *name G_GNUC_UNUSED, void *pointer, void *context)
+static void append_family(const struct prometheus *prometheus, const struct family *family)
 {
-	const struct group *group = pointer;
-	struct prometheus *prometheus = context;
 	GString *text = prometheus->text;
 	const size_t start = text->len;
 
-	for_each(struct line *, line, group->lines) {
+	for_each(struct line *, line, family->members) {
 		/* A total stays true, but a level is only true while it is being read. */
 		if (line->kind == METRIC_GAUGE &&
 		    (line->seen_ns != prometheus->now_ns || !prometheus->recording))
 			continue;
 		if (text->len == start)
-			family_append_header(text, group->family, false);
+			family_append_header(text, family, false);
 		if (!line->histogram) {
-			family_append_value(text, group->family, line->labels, line->value, "\n");
+			family_append_value(text, family, line->labels, line->value, "\n");
 			continue;
 		}
 		line->histogram->sum_ns = histogram_sum_ns(line);
-		family_append_histogram(text, group->family, line->labels, line->histogram, "\n");
+		family_append_histogram(text, family, line->labels, line->histogram, "\n");
 	}
-	return false;
 }
 
 static void render(struct prometheus *prometheus)
@@ -238,7 +205,9 @@ static void render(struct prometheus *prometheus)
 		family_append_value(prometheus->text, &phase_family, prometheus->phase_labels->str,
 				    1, "\n");
 	}
-	g_tree_foreach(prometheus->groups, append_group, prometheus);
+	for (GTreeNode *node = g_tree_node_first(prometheus->families); node;
+	     node = g_tree_node_next(node))
+		append_family(prometheus, g_tree_node_value(node));
 }
 
 static gboolean has_gone(void *name, void *scope, void *prometheus)
@@ -280,11 +249,6 @@ void prometheus_sample(struct prometheus *prometheus, const struct sampler *samp
 	textfile_post(prometheus->file, &prometheus->text);
 }
 
-static int compare_names(const void *a, const void *b, void *unused G_GNUC_UNUSED)
-{
-	return strcmp(a, b);
-}
-
 int prometheus_open(const char *path, struct prometheus **opened)
 {
 	scoped(prometheus_free) struct prometheus *prometheus = NEW(struct prometheus, 1);
@@ -292,7 +256,7 @@ int prometheus_open(const char *path, struct prometheus **opened)
 	prometheus->text = g_string_new(NULL);
 	prometheus->phase_labels = g_string_new(NULL);
 	prometheus->scopes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, scope_free);
-	prometheus->groups = g_tree_new_full(compare_names, NULL, NULL, group_free);
+	prometheus->families = families_new();
 	prometheus->recording = true;
 	find_scope(prometheus, SCOPE_SYSTEM);
 	render(prometheus);
@@ -312,7 +276,7 @@ void prometheus_free(struct prometheus *prometheus)
 		textfile_free(prometheus->file);
 	}
 	g_hash_table_unref(prometheus->scopes);
-	g_tree_unref(prometheus->groups);
+	g_tree_unref(prometheus->families);
 	g_string_free(prometheus->text, true);
 	g_string_free(prometheus->phase_labels, true);
 	g_free(prometheus->run);

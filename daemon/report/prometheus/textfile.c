@@ -2,31 +2,20 @@
 #include "report/prometheus/textfile.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/thread.h"
+
 struct textfile {
 	char *path;
-	GThread *thread;
-	GMutex mutex; /* guards the rest, and is never held during I/O */
+	pthread_t thread; /* 0 if it could not be started */
+	GMutex mutex;	  /* guards the rest, and is never held during I/O */
 	GCond changed;
 	GString *waiting;
 	bool posted;
 	bool closing;
 };
-
-static bool write_all(int fd, const GString *text)
-{
-	for (size_t done = 0; done < text->len;) {
-		const ssize_t bytes = write(fd, text->str + done, text->len - done);
-
-		if (bytes < 0 && errno != EINTR)
-			return false;
-		done += MAX(bytes, 0);
-	}
-	return true;
-}
 
 /* A reader sees the old text or the new. There is no fsync: the file is worthless after a crash. */
 static int replace(const char *path, const GString *text)
@@ -36,7 +25,8 @@ static int replace(const char *path, const GString *text)
 
 	if (fd < 0)
 		return fail_errno("cannot write %s", path);
-	if (fchmod(fd, 0644) == 0 && write_all(fd, text) && rename(temporary, path) == 0)
+	if (fchmod(fd, 0644) == 0 && dprintf(fd, "%s", text->str) >= 0 &&
+	    rename(temporary, path) == 0)
 		return 0;
 
 	const int error = fail_errno("cannot write %s", path);
@@ -56,7 +46,7 @@ static void swap_texts(GString **a, GString **b)
 /* False once there will be no more. */
 static bool take(struct textfile *textfile, GString **text)
 {
-	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&textfile->mutex);
+	scoped_lock(&textfile->mutex);
 
 	while (!textfile->posted && !textfile->closing)
 		g_cond_wait(&textfile->changed, &textfile->mutex);
@@ -101,29 +91,21 @@ static int check_replaceable(const char *path)
 
 int textfile_open(const char *path, const GString *text, struct textfile **textfile)
 {
-	sigset_t all, before;
-
 	TRY(check_replaceable(path));
 	TRY(replace(path, text));
 	*textfile = NEW(struct textfile, 1);
 	(*textfile)->path = g_strdup(path);
 	(*textfile)->waiting = g_string_new(NULL);
-
-	/* Signals are the main thread's business. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
-	(*textfile)->thread = g_thread_new("textfile", write_posts, *textfile);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return 0;
+	return thread_start(&(*textfile)->thread, "textfile", 0, write_posts, *textfile);
 }
 
 void textfile_post(struct textfile *textfile, GString **text)
 {
-	g_mutex_lock(&textfile->mutex);
+	scoped_lock(&textfile->mutex);
+
 	swap_texts(&textfile->waiting, text);
 	textfile->posted = true;
 	g_cond_signal(&textfile->changed);
-	g_mutex_unlock(&textfile->mutex);
 }
 
 void textfile_free(struct textfile *textfile)
@@ -134,7 +116,8 @@ void textfile_free(struct textfile *textfile)
 	textfile->closing = true;
 	g_cond_signal(&textfile->changed);
 	g_mutex_unlock(&textfile->mutex);
-	g_thread_join(textfile->thread);
+	if (textfile->thread)
+		pthread_join(textfile->thread, NULL);
 	g_string_free(textfile->waiting, true);
 	g_free(textfile->path);
 	g_free(textfile);

@@ -6,7 +6,7 @@
 
 struct textfile;
 
-/* Writes the first text at once, so a bad path fails here. Everyone may read the file. */
+/* Writes the first text at once, readable by all, so a bad path fails here. Free it either way. */
 int textfile_open(const char *path, const GString *text, struct textfile **textfile);
 /* Hands a text over, in place of one that still waits, and leaves a spare buffer in *text. */
 void textfile_post(struct textfile *textfile, GString **text);

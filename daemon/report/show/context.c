@@ -2,7 +2,6 @@
 /* What stands around the figures: OOM kills, the run, its results, its longest stalls and notes. */
 #include "analyse/run/marks.h"
 #include "analyse/run/scores.h"
-#include "base/text.h"
 #include "report/show/page.h"
 
 #define heading(page, ...) document_add(&(page)->document, BLOCK_HEADING, __VA_ARGS__)
@@ -15,8 +14,7 @@ void show_oom_kills(struct page *page, const GPtrArray *findings)
 			continue;
 		heading(page, "%.0f OOM KILL%s in run %" PRId64, finding->count,
 			finding->count > 1 ? "S" : "", page->run->id);
-		for_each(const char *, line, finding->details)
-			item(page, "%s", line);
+		document_add_each(&page->document, BLOCK_ITEM, finding->details);
 	}
 }
 
@@ -33,7 +31,6 @@ static const char *describe_mglru(const struct overview *overview)
 void show_run(struct page *page)
 {
 	const struct run *run = page->run;
-	const struct phase *last_phase = run->phases->pdata[run->phases->len - 1];
 	const GArray *slices = page->overview->pick->slices;
 	const struct slice *first = &g_array_index(slices, struct slice, 0);
 	const struct slice *last = first + slices->len - 1;
@@ -44,7 +41,7 @@ void show_run(struct page *page)
 	if (!isnan(run->started))
 		item(page, "started %s UTC, %s %s", format_time(run->started).text,
 		     run->status == RUN_RECORDING ? "so far" : "took",
-		     format_ns((double)last_phase->end_ns).text);
+		     format_ns((double)run_last_phase(run)->end_ns).text);
 	if (run->host || run->kernel)
 		item(page, "host %s, kernel %s%s", run->host ?: "unknown", run->kernel ?: "unknown",
 		     describe_mglru(page->overview));
@@ -60,15 +57,14 @@ void show_run(struct page *page)
 static void put_score(struct page *page, struct table *table, const struct score *score,
 		      bool with_range)
 {
-	g_autofree char *phase = phase_title(page->run, score->phase, score->phases);
-	g_autofree char *range =
-		g_strdup_printf("%u: %s..%s", score->count, format_number(score->least).text,
-				format_number(score->most).text);
+	const char *range =
+		text_phrase("%u: %s..%s", score->count, format_number(score->least).text,
+			    format_number(score->most).text);
 
-	show_text(page, table, score->result.name, with_range ? 20 : 34);
+	table_text(table, show_fit(page, score->result.name, with_range ? 20 : 34));
 	table_real(table, score->result.value);
-	show_text(page, table, score->result.unit ?: "", 8);
-	show_text(page, table, phase, 12);
+	table_text(table, show_fit(page, score->result.unit ?: "", 8));
+	table_text(table, show_phase(page, score->phase, score->phases, 12));
 	if (with_range)
 		table_text(table, score->count > 1 ? range : "");
 }
@@ -109,13 +105,11 @@ int show_longest_stalls(struct page *page)
 	struct table *table = document_table(&page->document, "phase,at,length,task,cgroup");
 
 	for_each(const struct run_event *, stall, stalls) {
-		g_autofree char *phase = phase_title(page->run, stall->phase, 1);
-
-		show_text(page, table, phase, 10);
+		table_text(table, show_phase(page, stall->phase, 1, 10));
 		table_formatted(table, format_ns(stall->at_seconds * NS_PER_S));
 		table_formatted(table, format_ns(event_number(stall, "ns")));
-		show_text(page, table, event_text(stall, "task"), 15);
-		show_text(page, table, event_text(stall, "cgroup"), 28);
+		table_text(table, show_fit(page, event_text(stall, "task"), 15));
+		table_text(table, show_fit(page, event_text(stall, "cgroup"), 28));
 	}
 	table_close(table);
 	return 0;
@@ -143,8 +137,7 @@ static void print_list(struct page *page, const char *title, const GPtrArray *it
 {
 	if (items->len)
 		heading(page, "%s", title);
-	for_each(const char *, text, items)
-		item(page, "%s", text);
+	document_add_each(&page->document, BLOCK_ITEM, items);
 }
 
 static void print_overhead(struct page *page)

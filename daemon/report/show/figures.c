@@ -2,7 +2,6 @@
 /* The tables of figures: phases side by side, then who suffered and who was to blame. */
 #include "analyse/metrics.h"
 #include "analyse/run/marks.h"
-#include "base/text.h"
 #include "report/show/page.h"
 
 enum {
@@ -32,10 +31,9 @@ static void add_other_rows(GArray *rows, const struct overview *overview, const 
 			    !g_hash_table_add(seen, (void *)other->name))
 				continue;
 
-			g_autofree char *label = g_strconcat(
-				"  ", other->name + (progress ? strlen(PROGRESS_PREFIX) : 0), NULL);
+			const char *name = other->name + (progress ? strlen(PROGRESS_PREFIX) : 0);
 			const struct row row = { progress ? "Progress" : "Other metrics",
-						 text_intern(label), other->name, true };
+						 text_phrase("  %s", name), other->name, true };
 
 			g_array_append_val(rows, row);
 		}
@@ -70,35 +68,21 @@ struct measure show_measure(const struct page *page, const struct span *phase,
 	return measure;
 }
 
-static char *fit(const struct page *page, const char *text, size_t width)
+const char *show_fit(const struct page *page, const char *text, size_t width)
 {
-	g_autofree char *printable = text_printable(text);
-
-	if (page->document.format == FORMAT_MARKDOWN || text_width(printable) <= width)
-		return g_steal_pointer(&printable);
-
-	/* The end of a path or a name tells it from its neighbours, so that gets the larger part.
-	 */
-	const char *head_end = g_utf8_offset_to_pointer(printable, (long)width / 4);
-
-	for (const char *tail = head_end;; tail = g_utf8_next_char(tail)) {
-		char *fitted =
-			g_strdup_printf("%.*s..%s", (int)(head_end - printable), printable, tail);
-
-		if (text_width(fitted) <= width || !*tail)
-			return fitted;
-		g_free(fitted);
-	}
+	if (!text || page->document.format == FORMAT_MARKDOWN)
+		return text;
+	/* The end of a path or a name tells it from its neighbours, so that gets more room. */
+	return text_keep(text_shorten(text, width, width / 4, ".."));
 }
 
-void show_text(const struct page *page, struct table *table, const char *text, size_t width)
+const char *show_phase(const struct page *page, const struct phase *phase, unsigned int pooled,
+		       size_t width)
 {
-	g_autofree char *fitted = text ? fit(page, text, width) : NULL;
-
-	table_text(table, fitted);
+	return show_fit(page, text_keep(phase_title(page->run, phase, pooled)), width);
 }
 
-/* Notes the marks of what is sampled or incomplete, which the page must explain. */
+/* Also notes whether the cell is marked as sampled or incomplete, for the page to explain. */
 static void put_measure(struct page *page, struct table *table, struct measure measure,
 			const char *if_not_measured)
 {
@@ -154,7 +138,7 @@ static void put_label(const struct page *page, struct table *table, const char *
 	/* Markdown would drop the indent. */
 	for (; *label == ' ' && page->document.format == FORMAT_MARKDOWN; label++)
 		g_string_append(text, NO_BREAK_SPACE);
-	show_text(page, table, g_string_append(text, label)->str, LABEL_WIDTH);
+	table_text(table, show_fit(page, g_string_append(text, label)->str, LABEL_WIDTH));
 }
 
 static void put_row(struct page *page, struct table *table, const struct columns *columns,
@@ -195,31 +179,24 @@ static const struct row *put_section(struct page *page, struct table *table,
 	return next;
 }
 
-static char *span_title(const struct page *page, const struct span *phase, size_t width)
+static const char *span_title(const struct page *page, const struct span *span, size_t width)
 {
-	g_autofree char *title = phase_title(page->run, phase->phase, phase->pick->slices->len);
-
-	return fit(page, title, width);
+	return show_phase(page, span->phase, span->pick->slices->len, width);
 }
 
 static void print_columns(struct page *page, const struct columns *columns, const GArray *rows)
 {
 	const struct row *row = (const void *)rows->data, *end = row + rows->len;
-	struct table *table = document_table(&page->document, "phase");
+	const size_t width = (CELL_WIDTH + 2) * PHASES_ACROSS / columns->count - 2;
+	scoped(table_close) struct table *table = document_table(&page->document, "phase");
 
-	for (unsigned int i = 0; i < columns->count; i++) {
-		g_autofree char *title =
-			span_title(page, columns->phases[i],
-				   (CELL_WIDTH + 2) * PHASES_ACROSS / columns->count - 2);
-
-		table_column(table, title);
-	}
+	for (unsigned int i = 0; i < columns->count; i++)
+		table_column(table, span_title(page, columns->phases[i], width));
 	table_text(table, "length");
 	for (unsigned int i = 0; i < columns->count; i++)
 		table_formatted(table, format_ns(columns->phases[i]->seconds * NS_PER_S));
 	while (row < end)
 		row = put_section(page, table, columns, row, end);
-	table_close(table);
 }
 
 void show_figures(struct page *page, const char *scope)
@@ -246,15 +223,13 @@ void show_figures(struct page *page, const char *scope)
 static void put_phase(const struct page *page, struct table *table, const struct span *phase,
 		      bool first)
 {
-	g_autofree char *title = span_title(page, phase, PHASE_WIDTH);
-
-	table_text(table, first ? title : "");
+	table_text(table, first ? span_title(page, phase, PHASE_WIDTH) : "");
 }
 
 void show_cgroups(struct page *page)
 {
 	const GPtrArray *figures = figures_in(LIST_SUFFERING);
-	struct table *table = NULL;
+	scoped(table_close) struct table *table = NULL;
 
 	for_each(const struct span *, phase, page->overview->phases) {
 		for_each(const struct summary *, cgroup, phase->cgroups) {
@@ -266,7 +241,8 @@ void show_cgroups(struct page *page)
 					table_column(table, figure->in[LIST_SUFFERING].label);
 			}
 			put_phase(page, table, phase, cgroup == phase->cgroups->pdata[0]);
-			show_text(page, table, scope_cgroup_path(cgroup->scope), CGROUP_WIDTH);
+			table_text(table,
+				   show_fit(page, scope_cgroup_path(cgroup->scope), CGROUP_WIDTH));
 			for_each(const struct figure *, figure, figures) {
 				const struct measure measure =
 					show_measure(page, phase, cgroup, figure->name);
@@ -276,13 +252,11 @@ void show_cgroups(struct page *page)
 			}
 		}
 	}
-	if (table)
-		table_close(table);
 }
 
 static void print_labels(struct page *page, const struct figure *figure)
 {
-	struct table *table = NULL;
+	scoped(table_close) struct table *table = NULL;
 
 	for_each(const struct span *, phase, page->overview->phases) {
 		const double whole =
@@ -299,19 +273,15 @@ static void print_labels(struct page *page, const struct figure *figure)
 						       "phase,name,total time,share");
 			}
 			put_phase(page, table, phase, !listed++);
-			show_text(page, table, total->series->label, NAME_WIDTH);
+			table_text(table, show_fit(page, total->series->label, NAME_WIDTH));
 			table_formatted(table, format_ns(total->value));
 			table_formatted(table, format_share(100 * total->value / whole));
 		}
 	}
-	if (table)
-		table_close(table);
 }
 
 void show_top_labels(struct page *page)
 {
-	const GPtrArray *figures = figures_in(LIST_BY_LABEL);
-
-	for_each(const struct figure *, figure, figures)
+	for_each(const struct figure *, figure, figures_in(LIST_BY_LABEL))
 		print_labels(page, figure);
 }

@@ -9,6 +9,7 @@
 /* The printing of one run. */
 struct page {
 	struct document document;
+	struct table *data; /* takes its place in the formats for programs; else NULL */
 	struct store *store;
 	const struct show_options *options;
 	const struct overview *overview;
@@ -35,8 +36,11 @@ GArray *show_rows(const struct overview *overview, const char *scope);
 struct measure show_measure(const struct page *page, const struct span *phase,
 			    const struct summary *summary, const char *name);
 
-/* A cell of users' text. On a terminal, what is wider than `width` loses its middle. */
-void show_text(const struct page *page, struct table *table, const char *text, size_t width);
+/* Users' text for a cell, or NULL. On a terminal, what is wider than `width` loses its middle. */
+const char *show_fit(const struct page *page, const char *text, size_t width);
+/* The same for the title of a phase, or of that many pooled. */
+const char *show_phase(const struct page *page, const struct phase *phase, unsigned int pooled,
+		       size_t width);
 
 /* Each prints one block, if it has anything to say. */
 void show_figures(struct page *page, const char *scope);
@@ -54,4 +58,4 @@ void show_notes(struct page *page, const GPtrArray *findings);
 /* data.c: the same for programs. */
 
 #define DATA_COLUMNS "run_id,run,phase,phase_seq,scope,figure,label,value,unit,coverage"
-int show_data(struct table *table, const struct page *page);
+int show_data(const struct page *page);

@@ -39,46 +39,35 @@ static int print_page(struct page *page)
 	return 0;
 }
 
-static void print_rule(FILE *out, enum table_format format)
+static int show_pick(struct page page, const struct pick *pick)
 {
-	g_autofree char *rule = g_strnfill(format == FORMAT_MARKDOWN ? 3 : PAGE_WIDTH, '-');
-
-	fprintf(out, "\n%s\n\n", rule);
-}
-
-/* `data` is NULL for the formats that people read. */
-static int show_pick(struct page page, const struct pick *pick, struct table *data)
-{
-	const struct overview_options options = { data ? PHASES_APART : PHASES_POOLED_IF_MANY,
+	const struct overview_options options = { page.data ? PHASES_APART : PHASES_POOLED_IF_MANY,
 						  page.options->scope, .estimate_lock = true };
 	scoped(overview_free) struct overview *overview = NULL;
 
 	TRY(overview_new(page.store, pick, &options, &overview));
 	page.overview = overview;
 	page.run = pick->run;
-	return data ? show_data(data, &page) : print_page(&page);
+	return page.data ? show_data(&page) : print_page(&page);
 }
 
 int show_print(FILE *out, struct store *store, const GPtrArray *picks,
 	       const struct show_options *options)
 {
-	const struct page blank = { { out, options->format, PAGE_WIDTH, HEADINGS_BARE },
+	const enum table_format format = options->format;
+	scoped(table_close) struct table *data =
+		format_is_for_people(format) ? NULL : table_open(out, format, DATA_COLUMNS);
+	const struct page blank = { { out, format, PAGE_WIDTH, HEADINGS_BARE },
+				    data,
 				    store,
 				    options,
 				    .least_coverage = 1 };
-	struct table *data = NULL;
-	int result = 0;
+	g_autofree char *rule = g_strnfill(format == FORMAT_MARKDOWN ? 3 : PAGE_WIDTH, '-');
 
-	if (!format_is_for_people(options->format)) {
-		data = table_open(out, options->format);
-		table_columns(data, DATA_COLUMNS);
+	for_each(const struct pick *, pick, picks) {
+		if (pick != picks->pdata[0] && !data)
+			fprintf(out, "\n%s\n\n", rule);
+		TRY(show_pick(blank, pick));
 	}
-	for (unsigned int i = 0; i < picks->len && result == 0; i++) {
-		if (i && !data)
-			print_rule(out, options->format);
-		result = show_pick(blank, picks->pdata[i], data);
-	}
-	if (data)
-		table_close(data);
-	return result;
+	return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The summary of runs, phase by phase. */
+/* What `show` and `runs` print. */
 #pragma once
 
 #include "report/document/table.h"
@@ -14,3 +14,7 @@ struct show_options {
 /* For people, a page for each pick; for programs, one table of them all. */
 int show_print(FILE *out, struct store *store, const GPtrArray *picks,
 	       const struct show_options *options);
+
+/* One row for the run of each `struct pick`. Programs get every column of the view `runs`. */
+int run_list_print(FILE *out, enum table_format format, struct store *store,
+		   const GPtrArray *picks);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The terminal of a full-screen view: stdout for the screen, and stdin for keys if it is one too.
- */
+/* The terminal of a full-screen view: stdout for the screen, and stdin, if it can, for keys. */
 #pragma once
 
 #include <signal.h>

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/top/top.h"
 
-#include <math.h>
-#include <stdarg.h>
-
 #include "analyse/run/binned.h"
 #include "analyse/run/overview.h"
 #include "base/text.h"
@@ -32,11 +29,6 @@ static int current_run(struct store *store, const struct run **current)
 	return 0;
 }
 
-static const struct phase *last_phase(const struct run *run)
-{
-	return run->phases->pdata[run->phases->len - 1];
-}
-
 static struct pick *pick_after(const struct run *run, uint64_t from_ns)
 {
 	struct pick *pick = pick_new(run);
@@ -53,7 +45,7 @@ static struct pick *pick_after(const struct run *run, uint64_t from_ns)
 
 static uint64_t before_end(const struct run *run, uint64_t ns)
 {
-	return last_phase(run)->end_ns - MIN(ns, last_phase(run)->end_ns);
+	return run_last_phase(run)->end_ns - MIN(ns, run_last_phase(run)->end_ns);
 }
 
 /* A new array with a series for each gauge, of the samples that end after from_ns. */
@@ -98,32 +90,18 @@ struct canvas {
 	GPtrArray *lines;
 };
 
-/* Printable, and cut at its end or its start to at most `width` columns. */
-static char *fit(const char *text, size_t width, bool keep_end)
-{
-	g_autofree char *printable = text_printable(text);
-	char *start = printable;
-
-	while (text_width(start) > width) {
-		if (keep_end)
-			start = g_utf8_next_char(start);
-		else
-			*g_utf8_prev_char(start + strlen(start)) = '\0';
-	}
-	return g_strdup(start);
-}
-
 G_GNUC_PRINTF(2, 3) static void add_line(const struct canvas *canvas, const char *format, ...)
 {
 	g_autofree char *text = FORMAT_ARGUMENTS(format);
 
 	if (canvas->lines->len < canvas->screen->rows)
-		g_ptr_array_add(canvas->lines, fit(text, canvas->screen->columns, false));
+		g_ptr_array_add(canvas->lines, text_shorten(text, canvas->screen->columns,
+							    canvas->screen->columns, ""));
 }
 
 static void draw_heading(const struct canvas *canvas, const struct run *run)
 {
-	const struct phase *phase = last_phase(run);
+	const struct phase *phase = run_last_phase(run);
 	const double at = run->started + (double)phase->end_ns / NS_PER_S;
 
 	add_line(canvas, "run %" PRId64 " %s, %s, %s long", run->id, run->name,
@@ -211,7 +189,7 @@ static int draw_gauges(const struct canvas *canvas, struct store *store, const s
 	return 0;
 }
 
-/* The heading if there is no cgroup. Columns that don't fit are left out. */
+/* With a NULL cgroup, the line of headings. Columns that don't fit are left out. */
 static void draw_cgroup(const struct canvas *canvas, const char *name, const struct summary *cgroup)
 {
 	const GPtrArray *figures = figures_in(LIST_TOP_CGROUPS);
@@ -219,7 +197,7 @@ static void draw_cgroup(const struct canvas *canvas, const char *name, const str
 	const size_t room = (MAX(width, LEAST_PATH_WIDTH) - LEAST_PATH_WIDTH) / (FIGURE_WIDTH + 1);
 	const size_t count = MIN(room, figures->len);
 	const size_t path_width = width - count * (FIGURE_WIDTH + 1);
-	g_autofree char *path = fit(name, path_width, cgroup);
+	g_autofree char *path = text_shorten(name, path_width, cgroup ? 0 : path_width, "");
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	g_string_printf(line, "%s%*s", path, (int)(path_width - text_width(path)), "");
@@ -260,7 +238,7 @@ static int draw_cgroups(const struct canvas *canvas, struct store *store, const 
 
 int top_draw(struct store *store, const struct top_screen *screen, GPtrArray **lines)
 {
-	const struct canvas canvas = { screen, g_ptr_array_new_with_free_func(g_free) };
+	const struct canvas canvas = { screen, strings_new() };
 	const struct run *run;
 
 	*lines = canvas.lines;
@@ -310,7 +288,7 @@ static int print_run(FILE *out, struct store *store, const struct run *run,
 			cursor->printed++;
 		}
 	cursor->run_id = run->id;
-	cursor->at_ns = last_phase(run)->end_ns;
+	cursor->at_ns = run_last_phase(run)->end_ns;
 	return 0;
 }
 

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/compare/reading.h"
+
+#include <math.h>
+
+/* The least p that ranks can give: all of one side above all of the other. */
+static double least_rank_p(double a_runs, double b_runs)
+{
+	return 2 * exp(lgamma(a_runs + 1) + lgamma(b_runs + 1) - lgamma(a_runs + b_runs + 1));
+}
+
+struct test_limits compare_test_limits(const struct comparison *comparison)
+{
+	const double alpha = 1 - comparison->options.confidence;
+	struct test_limits limits = {};
+
+	for_each(const struct compare_row *, row, comparison->scores) {
+		const bool by_ranks = comparison->options.test == TEST_MANN_WHITNEY ||
+				      (isnan(row->change.low) && row->change.diff != 0);
+
+		limits.fragile += compare_row_changed(row) && row->q >= alpha;
+		limits.constant |= row->verdict != VERDICT_UNKNOWN && isnan(row->change.low);
+		limits.few_ranks |= row->verdict == VERDICT_UNCLEAR && by_ranks &&
+				    least_rank_p(row->baseline.n, row->variant.n) >= alpha;
+	}
+	return limits;
+}
+
+const struct run *compare_first_run(const struct comparison *comparison)
+{
+	for_each(const struct compare_group *, group, comparison->groups)
+		for_each(const GPtrArray *, cell, group->cells)
+			if (cell->len)
+				return ((const struct trial *)cell->pdata[0])->pick->run;
+	return NULL;
+}
+
+const struct pick *compare_typical_pick(const struct comparison *comparison,
+					const struct compare_group *group, unsigned int side)
+{
+	const GPtrArray *cell = group->cells->pdata[side];
+	const struct pick *typical = cell->len ? ((struct trial *)cell->pdata[0])->pick : NULL;
+
+	if (!typical || !comparison->scores->len)
+		return typical;
+
+	const struct quantity *score = comparison->quantities->pdata[0];
+	g_autoptr(GArray) values = compare_values(group, side, score);
+	const double median = stats_median((void *)values->data, values->len);
+	double nearest = INFINITY;
+
+	for_each(const struct trial *, trial, cell)
+		if (fabs(trial_value(trial, score) - median) < nearest) {
+			nearest = fabs(trial_value(trial, score) - median);
+			typical = trial->pick;
+		}
+	return typical;
+}

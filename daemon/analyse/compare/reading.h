@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a reader of a finished comparison needs beside its rows: their limits, and sample runs. */
+#pragma once
+
+#include "analyse/compare/compare.h"
+
+/* Where the tests of the scores say less than they seem to. */
+struct test_limits {
+	unsigned int
+		fragile; /* changes that would be unclear if the number of tests were allowed for */
+	bool constant;	 /* in some test, neither side varies */
+	bool few_ranks;	 /* some rank test has too few runs to reach the confidence */
+};
+
+struct test_limits compare_test_limits(const struct comparison *comparison);
+
+/* The run whose environment stands for all; NULL if there are no runs. */
+const struct run *compare_first_run(const struct comparison *comparison);
+/* Of one side, the run whose first score is nearest to the median, else the first; or NULL. */
+const struct pick *compare_typical_pick(const struct comparison *comparison,
+					const struct compare_group *group, unsigned int side);
