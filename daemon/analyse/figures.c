@@ -3,7 +3,7 @@
 
 #include "analyse/metrics.h"
 #include "analyse/recipe.h"
-#include "base/text.h"
+#include "base/lists.h"
 #include "base/units.h"
 
 static GPtrArray *all;
@@ -40,7 +40,7 @@ const GPtrArray *figures_all(void)
 	if (all)
 		return all;
 	all = g_ptr_array_new();
-	by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	by_name = by_text_new(NULL);
 	for (const struct figure *row = figure_rows; row->name; row++) {
 		struct figure *figure = complete(row);
 

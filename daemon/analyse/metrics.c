@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/metrics.h"
 
-#include "base/text.h"
+#include "base/lists.h"
 #include "collect/source.h"
 
 struct knowledge {
@@ -12,11 +12,13 @@ struct knowledge {
 static const struct knowledge *look_up(const char *name)
 {
 	static GHashTable *known;
-	struct knowledge *found = known ? g_hash_table_lookup(known, name) : NULL;
 
-	if (found)
-		return found;
-	found = NEW(struct knowledge, 1);
+	known = known ?: by_text_new(g_free);
+	if (g_hash_table_contains(known, name))
+		return g_hash_table_lookup(known, name);
+
+	struct knowledge *found = VALUE_OF(struct knowledge, known, text_intern(name));
+
 	for (const struct source *const *source = sources; *source; source++) {
 		for (const struct metric *metric = (*source)->metrics; metric && metric->name;
 		     metric++) {
@@ -26,8 +28,6 @@ static const struct knowledge *look_up(const char *name)
 			found->has_family |= !strncmp(metric->name, name, strcspn(name, ".") + 1);
 		}
 	}
-	known = known ?: g_hash_table_new(g_str_hash, g_str_equal);
-	g_hash_table_insert(known, g_strdup(name), found);
 	return found;
 }
 

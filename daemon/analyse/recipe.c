@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/recipe.h"
 
-#include "base/text.h"
+#include "base/lists.h"
 #include "base/units.h"
 
 static struct recipe_sum *start_sum(struct recipe *recipe)
 {
-	const struct recipe_sum sum = { g_array_new(false, false, sizeof(struct recipe_term)) };
+	const struct recipe_sum sum = { ARRAY_OF(struct recipe_term) };
 
 	g_array_append_val(recipe->sums, sum);
 	return &g_array_index(recipe->sums, struct recipe_sum, recipe->sums->len - 1);
@@ -19,10 +19,9 @@ static void add_term(struct recipe *recipe, struct recipe_sum *sum, const char *
 	const struct recipe_term term = { text_intern(word + optional + minus), optional,
 					  minus ? -1 : 1 };
 	const char *dot = strrchr(term.name, '.') ?: term.name;
-	g_autofree char *family = g_strndup(term.name, (size_t)(dot - term.name));
 
 	g_array_append_val(sum->terms, term);
-	recipe->histogram = text_intern(family);
+	recipe->histogram = text_phrase("%.*s", (int)(dot - term.name), term.name);
 }
 
 const struct recipe *recipe_parse(const char *text)
@@ -31,7 +30,7 @@ const struct recipe *recipe_parse(const char *text)
 	struct recipe *recipe = NEW(struct recipe, 1);
 	uint64_t percent;
 
-	recipe->sums = g_array_new(false, false, sizeof(struct recipe_sum));
+	recipe->sums = ARRAY_OF(struct recipe_sum);
 
 	struct recipe_sum *sum = start_sum(recipe);
 

@@ -2,7 +2,7 @@
 #include "analyse/redaction.h"
 
 #include "analyse/metrics.h"
-#include "base/text.h"
+#include "base/lists.h"
 #include "collect/environment/environment.h"
 
 enum {
@@ -48,25 +48,36 @@ static char *replace_names(const char *text, size_t kept)
 	return g_string_free(out, false);
 }
 
-/* Only in the strings that are values. */
+/* Whether a colon follows the JSON string that opens at `quote`. */
+static bool starts_key(const char *quote)
+{
+	const char *end = quote + 1;
+
+	while (*end && *end != '"')
+		end += *end == '\\' && end[1] ? 2 : 1;
+	return *end && end[1 + strspn(end + 1, " ")] == ':';
+}
+
+/* Only in the strings that are values, and between their escapes, whose letters are no text. */
 static char *replace_in_json(const char *json)
 {
 	GString *out = g_string_new(NULL);
+	bool in_string = false, in_value = false;
 
-	for (const char *at = json, *quote; *at;) {
-		const char *end = quote = strchrnul(at, '"');
-
-		while (*end && (end == quote || *end != '"'))
-			end += *end == '\\' && end[1] ? 2 : 1;
-		end += *end == '"';
-
-		const bool is_key = end[strspn(end, " ")] == ':';
-		g_autofree char *piece = g_strndup(at, (size_t)(end - at));
-		g_autofree char *changed =
-			replace_names(piece, (size_t)((is_key ? end : quote) - at));
+	for (const char *at = json; *at;) {
+		size_t bytes = strcspn(at, "\"\\");
+		g_autofree char *piece = g_strndup(at, bytes);
+		g_autofree char *changed = replace_names(piece, in_value ? 0 : bytes);
 
 		g_string_append(out, changed);
-		at = end;
+		at += bytes;
+		if (*at == '"') {
+			in_string = !in_string;
+			in_value = in_string && !starts_key(at);
+		}
+		bytes = strnlen(at, *at != '\\' ? 1 : at[1] == 'u' ? strlen("\\u0000") : 2);
+		g_string_append_len(out, at, (gssize)bytes);
+		at += bytes;
 	}
 	return g_string_free(out, false);
 }
@@ -100,17 +111,14 @@ static char *mask(enum text_role role, const char *text, const char *key)
 	return replace_names(text, kept);
 }
 
-/* Takes the stand-in. False if the name has one already. */
-static bool add_name(const char *name, size_t bytes, char *stand_in)
+/* False if the name has a stand-in already. */
+static bool add_name(const char *name, size_t bytes, const char *stand_in)
 {
-	char *lower = g_ascii_strdown(name, (gssize)bytes);
+	char *lower = (char *)text_keep(g_ascii_strdown(name, (gssize)bytes));
 
-	if (!bytes || g_hash_table_contains(stand_ins, lower)) {
-		g_free(lower);
-		g_free(stand_in);
+	if (!bytes || g_hash_table_contains(stand_ins, lower))
 		return false;
-	}
-	g_hash_table_insert(stand_ins, lower, stand_in);
+	g_hash_table_insert(stand_ins, lower, (void *)stand_in);
 	g_ptr_array_add(names, lower);
 	return true;
 }
@@ -148,20 +156,19 @@ int redaction_apply(struct store *store)
 
 	g_clear_pointer(&stand_ins, g_hash_table_unref);
 	g_clear_pointer(&names, g_ptr_array_unref);
-	stand_ins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	stand_ins = by_text_new(NULL);
 	names = g_ptr_array_new();
 	withheld = withheld ?: g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	for_each(const char *, host, hosts)
-		count += add_name(host, strlen(host), g_strdup_printf("%s%u", word, count + 1));
-	/* Different texts get different stand-ins, or two sides of a comparison could become one.
-	 */
+		count += add_name(host, strlen(host), text_phrase("%s%u", word, count + 1));
+	/* Short names get stand-ins of their own, or two sides of a comparison could become one. */
 	for_each(const char *, host, hosts) {
 		g_autofree char *whole = g_ascii_strdown(host, -1);
 
 		if (!g_hostname_is_ip_address(host))
-			add_name(
-				host, strcspn(host, "."),
-				g_strconcat(g_hash_table_lookup(stand_ins, whole), "-short", NULL));
+			add_name(host, strcspn(host, "."),
+				 text_phrase("%s-short",
+					     (char *)g_hash_table_lookup(stand_ins, whole)));
 	}
 	g_ptr_array_sort(names, longest_first);
 	return store_mask(store, mask);
@@ -169,7 +176,5 @@ int redaction_apply(struct store *store)
 
 const char *redaction_of(const char *text)
 {
-	g_autofree char *changed = text ? mask(TEXT_SCOPE, text, NULL) : NULL;
-
-	return text_intern(changed);
+	return text ? text_keep(mask(TEXT_SCOPE, text, NULL)) : NULL;
 }

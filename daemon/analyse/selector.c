@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/selector.h"
 
-#include "base/text.h"
+#include "base/lists.h"
 #include "base/units.h"
 #include "store/runs.h"
 
@@ -9,13 +9,6 @@ enum {
 	SELECTOR_MAX_BYTES = 4096,
 	MOST_LISTED = 12
 };
-
-void selector_clear(struct selector *selector)
-{
-	g_clear_pointer(&selector->runs, g_free);
-	g_clear_pointer(&selector->part, g_free);
-	g_clear_pointer(&selector->phase, g_free);
-}
 
 /* Takes "+FROM..TO" off the end of the phase. Either bound may be left out. */
 static int take_cut(char *phase, struct selector *selector)
@@ -56,11 +49,11 @@ int selector_parse_part(const char *part, struct selector *selector)
 {
 	g_autofree char *phase = g_strdup(part ?: "");
 
-	*selector = (struct selector){ .part = *phase ? g_strdup(part) : NULL };
+	*selector = (struct selector){ .part = *phase ? text_intern(part) : NULL };
 	if (take_cut(phase, selector) < 0 || take_occurrence(phase, selector) < 0)
 		return -EUSAGE;
 	if (*phase)
-		selector->phase = g_steal_pointer(&phase);
+		selector->phase = text_intern(phase);
 	return 0;
 }
 
@@ -73,7 +66,7 @@ int selector_parse(const char *text, struct selector *selector)
 		return fail(-EUSAGE, "a selector has at most %d bytes", SELECTOR_MAX_BYTES);
 	if (at && selector_parse_part(at + 1, selector) < 0)
 		return fail_within(-EUSAGE, "the selector '%s'", text);
-	selector->runs = at ? g_strndup(text, (size_t)(at - text)) : g_strdup(text);
+	selector->runs = text_keep(at ? g_strndup(text, (size_t)(at - text)) : g_strdup(text));
 	return 0;
 }
 
@@ -109,13 +102,11 @@ void selector_slice(const struct selector *selector, struct pick *pick)
 	}
 }
 
-/* Takes `name`. Stops growing once a list of the names would be cut short anyway. */
-static void add_once(GPtrArray *names, char *name)
+/* Stops growing once a list of the names would be cut short anyway. */
+static void add_once(GPtrArray *names, const char *name)
 {
 	if (names->len < 1000 && !strings_contain(names, name))
-		g_ptr_array_add(names, name);
-	else
-		g_free(name);
+		strings_add(names, "%s", name);
 }
 
 static int fail_no_run(struct store *store, const GPtrArray *runs, const char *wanted)
@@ -127,20 +118,19 @@ static int fail_no_run(struct store *store, const GPtrArray *runs, const char *w
 		return fail(-ENOENT, "no run matches '%s': %s has no runs yet", wanted,
 			    store_path(store));
 	for_each(const struct run *, run, runs) {
-		add_once(names, g_strdup(run->name));
+		add_once(names, run->name);
 		for_each(const struct pair *, tag, run->tags)
-			add_once(tags, g_strdup_printf("%s=%s", tag->key, tag->value));
+			add_once(tags, text_phrase("%s=%s", tag->key, tag->value));
 	}
 
-	g_autofree char *name_list = text_list(names, MOST_LISTED);
-	g_autofree char *tag_list = text_list(tags, 2 * MOST_LISTED);
 	const struct run *first = runs->pdata[0];
 	const struct run *last = runs->pdata[runs->len - 1];
 
 	return fail(-ENOENT,
 		    "no run in %s matches '%s'. It has (see `reclaimscope runs`):\n"
 		    "ids: %" PRId64 " to %" PRId64 "\nnames: %s\ntags: %s",
-		    store_path(store), wanted, first->id, last->id, name_list, tag_list);
+		    store_path(store), wanted, first->id, last->id, listed(names, MOST_LISTED),
+		    listed(tags, 2 * MOST_LISTED));
 }
 
 static int fail_no_phase(const GPtrArray *runs, const char *text)
@@ -152,15 +142,12 @@ static int fail_no_phase(const GPtrArray *runs, const char *text)
 			const double ns = (double)(phase->end_ns - phase->start_ns);
 
 			if (runs->len == 1)
-				g_ptr_array_add(phases, g_strdup_printf("%s (%s)", phase->name,
-									format_ns(ns).text));
+				strings_add(phases, "%s (%s)", phase->name, format_ns(ns).text);
 			else
-				add_once(phases, g_strdup(phase->name));
+				add_once(phases, phase->name);
 		}
-
-	g_autofree char *list = text_list(phases, 2 * MOST_LISTED);
-
-	return fail(-ENOENT, "no phase or time matches '%s'. The phases are: %s", text, list);
+	return fail(-ENOENT, "no phase or time matches '%s'. The phases are: %s", text,
+		    listed(phases, 2 * MOST_LISTED));
 }
 
 /* A comma that isn't followed by KEY= is part of the value before it. */
@@ -248,32 +235,17 @@ int selector_runs(struct store *store, const struct selector *selector, GPtrArra
 
 bool selector_has_tag(const char *text, const char *key)
 {
-	scoped(selector_clear) struct selector selector = {};
+	struct selector selector = {};
 	g_autoptr(GPtrArray) tags = pairs_new();
 
 	return selector_parse(text, &selector) == 0 && strchr(selector.runs, '=') &&
 	       parse_wanted_tags(selector.runs, tags) == 0 && pairs_get(tags, key);
 }
 
-/* Adds a pick for each run that has the phase, and names the others in `lacking`. */
-static void pick_runs(const GPtrArray *runs, const struct selector *selector, GPtrArray *picks,
-		      GPtrArray *lacking)
-{
-	for_each(const struct run *, run, runs) {
-		scoped(pick_free) struct pick *pick = pick_new(run);
-
-		selector_slice(selector, pick);
-		if (pick->slices->len)
-			g_ptr_array_add(picks, g_steal_pointer(&pick));
-		else
-			g_ptr_array_add(lacking, g_strdup_printf("%" PRId64, run->id));
-	}
-}
-
 int selector_resolve(struct store *store, const char *text, GPtrArray **resolved)
 {
-	scoped(selector_clear) struct selector selector = {};
-	g_autoptr(GPtrArray) picks = g_ptr_array_new_with_free_func((GDestroyNotify)pick_free);
+	struct selector selector = {};
+	g_autoptr(GPtrArray) picks = list_owning(pick_free);
 	g_autoptr(GPtrArray) lacking = strings_new();
 	g_autoptr(GPtrArray) matches = NULL;
 	const GPtrArray *runs = NULL;
@@ -282,23 +254,29 @@ int selector_resolve(struct store *store, const char *text, GPtrArray **resolved
 	if (text) {
 		TRY(selector_parse(text, &selector));
 		TRY(selector_runs(store, &selector, &matches));
+		runs = matches;
 	}
-	pick_runs(text ? matches : runs, &selector, picks, lacking);
+	for_each(const struct run *, run, runs) {
+		scoped(pick_free) struct pick *pick = pick_new(run);
+
+		selector_slice(&selector, pick);
+		if (pick->slices->len)
+			g_ptr_array_add(picks, g_steal_pointer(&pick));
+		else
+			strings_add(lacking, "%" PRId64, run->id);
+	}
 	if (text && !picks->len)
 		return fail_no_phase(matches, text);
-	if (lacking->len) {
-		g_autofree char *list = text_list(lacking, MOST_LISTED);
-
+	if (lacking->len)
 		log_warn("'%s' leaves out the runs that have no such phase or time: %s", text,
-			 list);
-	}
+			 listed(lacking, MOST_LISTED));
 	*resolved = g_steal_pointer(&picks);
 	return 0;
 }
 
 int selector_resolve_whole(struct store *store, const char *text, GPtrArray **picks)
 {
-	scoped(selector_clear) struct selector selector = {};
+	struct selector selector = {};
 
 	if (text && !*text)
 		return fail(-EUSAGE, "the selector is empty; name a run, or say `last`");

@@ -4,22 +4,21 @@
 
 #include "store/store.h"
 
+/* Its strings are interned. */
 struct selector {
-	char *runs;		 /* before the @; "" stands for `last` */
-	char *part;		 /* after the @; NULL if nothing is */
-	char *phase;		 /* NULL for every phase */
+	const char *runs;	 /* before the @; "" stands for `last` */
+	const char *part;	 /* after the @; NULL if nothing is */
+	const char *phase;	 /* NULL for every phase */
 	unsigned int occurrence; /* from 1; 0 pools the phases of that name */
 	bool cut;
 	uint64_t from_ns; /* from the start of each chosen phase, or of the run if none is named */
 	uint64_t to_ns;
 };
 
-/* Fails with -EUSAGE. Clear the selector either way. */
+/* Fails with -EUSAGE.  */
 int selector_parse(const char *text, struct selector *selector);
 /* The same for what follows the @, which may be NULL. */
 int selector_parse_part(const char *part, struct selector *selector);
-void selector_clear(struct selector *selector);
-#define selector_clear_cleanup selector_clear
 
 /*
  * A new array of `struct pick`, at least one, by run id. NULL selects every run, and may give

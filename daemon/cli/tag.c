@@ -52,7 +52,7 @@ static int check_present(const GPtrArray *picks, const char *key)
 
 static int choose_runs(struct store *store, const char *text, struct change *change)
 {
-	scoped(selector_clear) struct selector selector = {};
+	struct selector selector = {};
 	g_autoptr(GPtrArray) picks = NULL;
 
 	TRY(selector_parse(text, &selector));

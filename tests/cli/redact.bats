@@ -115,3 +115,11 @@ every_output() {
 	contains "$output" 'made on '
 	lacks "$output" "made on $(hostname)"
 }
+
+@test "an escape in an event's JSON neither hides a host name nor is taken for one" {
+	plant db.example.org db ntest
+	sql "INSERT INTO event VALUES (5, 1, 2000000000, 'gap',
+		json_object('seconds', 1, 'reason', 'on' || char(10) || 'db' || char(10) || 'testing'))"
+	reclaimscope export --db test.db --view events --redact >events.csv
+	grep -qF 'on\nhost1-short\ntesting' events.csv
+}

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which runs are compared, on which side and in which group. */
-#include <math.h>
 
 #include "analyse/compare/steps.h"
 #include "analyse/selector.h"
@@ -14,13 +13,14 @@ enum {
 struct choice {
 	struct store *store;
 	struct comparison *comparison;
-	GPtrArray *trials; /* owns them until they are in their groups */
+	GPtrArray *trials;
 };
 
 /* Keys are stored in lower case. */
-static char *tag_key(const char *text)
+static const char *tag_key(const char *text)
 {
-	return g_utf8_validate(text, -1, NULL) ? g_utf8_strdown(text, -1) : g_strdup(text);
+	return text_keep(g_utf8_validate(text, -1, NULL) ? g_utf8_strdown(text, -1)
+							 : g_strdup(text));
 }
 
 static bool any_has_tag(const struct choice *choice, const char *key)
@@ -49,27 +49,18 @@ static int check_key(const struct choice *choice, const char *flag, const char *
 		for_each(const struct pair *, tag, trial->pick->run->tags)
 			strings_add_sorted(known, tag->key);
 	}
-
-	g_autofree char *list = text_list(known, NAMES_LISTED);
-
-	return fail(-ENOENT, "%s: no run has the tag '%s'. Their tags are: %s", flag, key, list);
+	return fail(-ENOENT, "%s: no run has the tag '%s'. Their tags are: %s", flag, key,
+		    listed(known, NAMES_LISTED));
 }
 
 /* Drops the given trials, and says why. */
 static void leave_out(struct choice *choice, const GPtrArray *trials, const char *reason)
 {
-	g_autoptr(GHashTable) doomed = g_hash_table_new(NULL, NULL);
-	g_autofree char *runs = trials_describe(trials);
-
-	if (!trials->len)
-		return;
-	comparison_add_caveat(choice->comparison, CAVEAT_LEFT_OUT, NULL, NULL, "%s: %s", runs,
-			      reason);
+	if (trials->len)
+		comparison_add_caveat(choice->comparison, CAVEAT_LEFT_OUT, NULL, NULL, "%s: %s",
+				      trials_describe(trials), reason);
 	for_each(struct trial *, trial, trials)
-		g_hash_table_add(doomed, trial);
-	for (unsigned int i = choice->trials->len; i-- > 0;)
-		if (g_hash_table_contains(doomed, choice->trials->pdata[i]))
-			g_ptr_array_remove_index(choice->trials, i);
+		g_ptr_array_remove(choice->trials, trial);
 }
 
 /* Adds a trial without slices for each run of a set, or with NULL for each that isn't idle. */
@@ -80,15 +71,15 @@ static int add_trials(struct choice *choice, GHashTable *chosen, unsigned int si
 	TRY(store_runs(choice->store, &runs));
 	for_each(const struct run *, run, runs)
 		if (chosen ? g_hash_table_contains(chosen, run) : !streq(run->name, RUN_NAME_IDLE))
-			g_ptr_array_add(choice->trials, trial_new(pick_new(run), side));
+			g_ptr_array_add(choice->trials, trial_new(choice->comparison, run, side));
 	return 0;
 }
 
 static void add_side(struct comparison *comparison, const char *name, const char *phase)
 {
-	struct compare_side *side = NEW(struct compare_side, 1);
+	struct compare_side *side = OWNED(comparison->owner, struct compare_side, 1);
 
-	*side = (struct compare_side){ .name = g_strdup(name), .phase = g_strdup(phase) };
+	*side = (struct compare_side){ text_intern(name), text_intern(phase) };
 	g_ptr_array_add(comparison->sides, side);
 }
 
@@ -96,14 +87,14 @@ static void add_side(struct comparison *comparison, const char *name, const char
 static int take_selector(struct store *store, const char *text, GHashTable *chosen,
 			 const char **part)
 {
-	scoped(selector_clear) struct selector selector = {};
+	struct selector selector;
 	g_autoptr(GPtrArray) runs = NULL;
 
 	TRY(selector_parse(text, &selector));
 	if (selector.part && *part && !streq(selector.part, *part))
 		return fail(-EUSAGE, "'%s' names a phase, but '%s' is chosen already", text, *part);
 	if (selector.part)
-		*part = text_intern(selector.part);
+		*part = selector.part;
 	TRY(selector_runs(store, &selector, &runs));
 	for_each(struct run *, run, runs)
 		g_hash_table_add(chosen, run);
@@ -145,7 +136,6 @@ static int apply_exclude(struct choice *choice, const char *text)
 {
 	g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) excluded = g_ptr_array_new();
-	g_autofree char *reason = g_strconcat("--exclude ", text, NULL);
 	const char *part = NULL;
 
 	TRY(take_selector(choice->store, text, runs, &part));
@@ -154,7 +144,7 @@ static int apply_exclude(struct choice *choice, const char *text)
 	for_each(struct trial *, trial, choice->trials)
 		if (g_hash_table_contains(runs, trial->pick->run))
 			g_ptr_array_add(excluded, trial);
-	leave_out(choice, excluded, reason);
+	leave_out(choice, excluded, text_phrase("--exclude %s", text));
 	return 0;
 }
 
@@ -162,7 +152,7 @@ static int choose_baseline(const struct choice *choice, const GPtrArray *values,
 			   unsigned int *baseline)
 {
 	const struct compare_options *options = &choice->comparison->options;
-	g_autofree char *list = text_list(values, NAMES_LISTED);
+	const char *list = listed(values, NAMES_LISTED);
 
 	if (values->len < 2 || values->len > SIDES_MAX)
 		return fail(-EINVAL, "--by %s needs from 2 to %d values, and these runs have: %s",
@@ -180,8 +170,7 @@ static int choose_baseline(const struct choice *choice, const GPtrArray *values,
 static int make_sides_by_tag(struct choice *choice)
 {
 	struct comparison *comparison = choice->comparison;
-	g_autofree char *key = tag_key(comparison->options.by);
-	g_autofree char *reason = g_strdup_printf("no tag '%s'", key);
+	const char *key = tag_key(comparison->options.by);
 	g_autoptr(GPtrArray) untagged = g_ptr_array_new();
 	g_autoptr(GPtrArray) values = strings_new();
 	const bool tags_only = any_has_tag(choice, key);
@@ -193,7 +182,7 @@ static int make_sides_by_tag(struct choice *choice)
 			strings_add_sorted(values, trial_property(trial, key, tags_only));
 		else
 			g_ptr_array_add(untagged, trial);
-	leave_out(choice, untagged, reason);
+	leave_out(choice, untagged, text_phrase("no tag '%s'", key));
 	TRY(choose_baseline(choice, values,
 			    trial_property(choice->trials->pdata[0], key, tags_only), &baseline));
 	g_ptr_array_insert(values, 0, g_ptr_array_steal_index(values, baseline));
@@ -212,18 +201,14 @@ static int fail_without_phase(const GPtrArray *trials, const struct compare_side
 	for_each(const struct trial *, trial, trials)
 		for_each(const struct phase *, phase, trial->pick->run->phases)
 			strings_add_sorted(names, phase->name);
-
-	g_autofree char *list = text_list(names, NAMES_LISTED);
-
 	return fail(-ENOENT, "no run of '%s' has the phase '%s'. Their phases are: %s", side->name,
-		    side->phase, list);
+		    side->phase, listed(names, NAMES_LISTED));
 }
 
 static int slice_side(struct choice *choice, unsigned int index)
 {
 	const struct compare_side *side = choice->comparison->sides->pdata[index];
-	g_autofree char *reason = g_strdup_printf("no phase '%s'", side->phase ?: "");
-	scoped(selector_clear) struct selector selector = {};
+	struct selector selector;
 	g_autoptr(GPtrArray) lacking = g_ptr_array_new();
 	bool any = false;
 
@@ -240,7 +225,7 @@ static int slice_side(struct choice *choice, unsigned int index)
 	}
 	if (!any && lacking->len)
 		return fail_without_phase(lacking, side);
-	leave_out(choice, lacking, reason);
+	leave_out(choice, lacking, text_phrase("no phase '%s'", side->phase ?: ""));
 	return 0;
 }
 
@@ -251,49 +236,42 @@ static int parse_group_keys(struct choice *choice)
 	GPtrArray *keys = choice->comparison->group_keys;
 
 	for (char **word = words; *word; word++) {
-		g_autofree char *key = tag_key(g_strstrip(*word));
+		const char *key = tag_key(g_strstrip(*word));
 
 		if (options->by && !g_ascii_strcasecmp(key, options->by))
 			return fail(-EUSAGE, "'%s' can't be both --by and --group", key);
 		TRY(check_key(choice, "--group", key));
 		if (!strings_contain(keys, key))
-			g_ptr_array_add(keys, g_steal_pointer(&key));
+			g_ptr_array_add(keys, (void *)key);
 	}
 	return 0;
 }
 
-static int by_values(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+static int by_values(const void *left, const void *right)
 {
-	const GPtrArray *a = left;
-	const GPtrArray *b = right;
+	const GPtrArray *a = (*(struct compare_group *const *)left)->values;
+	const GPtrArray *b = (*(struct compare_group *const *)right)->values;
+	int order = 0;
 
-	for (unsigned int i = 0; i < a->len; i++) {
-		const int order = a->pdata[i] && b->pdata[i]
-					  ? text_compare_natural(a->pdata[i], b->pdata[i])
-					  : !a->pdata[i] - !b->pdata[i];
-
-		if (order)
-			return order;
-	}
-	return 0;
+	for (unsigned int i = 0; i < a->len && !order; i++)
+		order = a->pdata[i] && b->pdata[i] ? text_compare_natural(a->pdata[i], b->pdata[i])
+						   : !a->pdata[i] - !b->pdata[i];
+	return order;
 }
 
-static struct compare_group *group_new(GPtrArray *values, unsigned int sides)
+static void start_group(struct comparison *comparison, struct compare_group *group,
+			GPtrArray *values)
 {
-	struct compare_group *group = NEW(struct compare_group, 1);
+	g_autoptr(GPtrArray) parts = strings_new();
 
-	group->values = g_ptr_array_ref(values);
-	group->cells = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	for (unsigned int side = 0; side < sides; side++)
-		g_ptr_array_add(group->cells,
-				g_ptr_array_new_with_free_func((GDestroyNotify)trial_free));
-	return group;
-}
-
-static gboolean append_group(void *values G_GNUC_UNUSED, void *group, void *groups)
-{
-	g_ptr_array_add(groups, group);
-	return false;
+	for (unsigned int i = 0; i < values->len; i++)
+		strings_add(parts, "%s=%s", (char *)comparison->group_keys->pdata[i],
+			    (char *)values->pdata[i] ?: "-");
+	*group =
+		(struct compare_group){ values, joined(parts, " "), owned_list(comparison->owner) };
+	while (group->cells->len < comparison->sides->len)
+		g_ptr_array_add(group->cells, owned_list(comparison->owner));
+	g_ptr_array_add(comparison->groups, group);
 }
 
 /* Merged databases are not in the order of time. */
@@ -301,11 +279,9 @@ static int by_run_order(const void *left, const void *right)
 {
 	const struct run *a = (*(struct trial *const *)left)->pick->run;
 	const struct run *b = (*(struct trial *const *)right)->pick->run;
-	const double a_time = run_time_origin(a);
-	const double b_time = run_time_origin(b);
 
-	return a_time != b_time ? (a_time > b_time) - (a_time < b_time)
-				: (a->id > b->id) - (a->id < b->id);
+	return order_of(run_time_origin(a), run_time_origin(b))
+		       ?: order_of((double)a->id, (double)b->id);
 }
 
 static void fill_groups(struct choice *choice)
@@ -313,41 +289,30 @@ static void fill_groups(struct choice *choice)
 	struct comparison *comparison = choice->comparison;
 	const GPtrArray *keys = comparison->group_keys;
 	g_autofree bool *tags_only = NEW(bool, keys->len + 1);
-	g_autoptr(GTree) groups = g_tree_new_with_data(by_values, NULL);
+	GHashTable *groups = own(comparison->owner, by_text_new(g_free), g_hash_table_unref);
 
 	for (unsigned int i = 0; i < keys->len; i++)
 		tags_only[i] = any_has_tag(choice, keys->pdata[i]);
 	g_ptr_array_sort(choice->trials, by_run_order);
 	for_each(struct trial *, trial, choice->trials) {
-		g_autoptr(GPtrArray) values = strings_new();
+		GPtrArray *values = owned_list(comparison->owner);
+		const char *id = ""; /* interned strings are equal if their addresses are */
 
-		for (unsigned int i = 0; i < keys->len; i++)
-			g_ptr_array_add(values, g_strdup(trial_property(trial, keys->pdata[i],
-									tags_only[i])));
-
-		struct compare_group *group = g_tree_lookup(groups, values);
-
-		if (!group) {
-			group = group_new(values, comparison->sides->len);
-			g_tree_insert(groups, values, group);
+		for (unsigned int i = 0; i < keys->len; i++) {
+			g_ptr_array_add(values, (void *)text_intern(trial_property(
+							trial, keys->pdata[i], tags_only[i])));
+			id = text_phrase("%s %p", id, values->pdata[i]);
 		}
+
+		struct compare_group *group = VALUE_OF(struct compare_group, groups, id);
+
+		if (!group->values)
+			start_group(comparison, group, values);
 		g_ptr_array_add(group->cells->pdata[trial->side], trial);
 	}
-	g_ptr_array_set_free_func(choice->trials, NULL);
-	g_tree_foreach(groups, append_group, comparison->groups);
-}
-
-static void label_groups(struct comparison *comparison)
-{
-	for_each(struct compare_group *, group, comparison->groups) {
-		GString *label = g_string_new(NULL);
-
-		for (unsigned int i = 0; i < group->values->len; i++)
-			g_string_append_printf(label, "%s%s=%s", i ? " " : "",
-					       (const char *)comparison->group_keys->pdata[i],
-					       (const char *)group->values->pdata[i] ?: "-");
-		group->label = g_string_free(label, false);
-	}
+	g_ptr_array_sort(comparison->groups, by_values);
+	for (unsigned int i = 0; i < comparison->groups->len; i++)
+		((struct compare_group *)comparison->groups->pdata[i])->index = i;
 }
 
 static int apply_excludes(struct choice *choice)
@@ -367,7 +332,7 @@ static int apply_excludes(struct choice *choice)
 
 int compare_choose_runs(struct store *store, char *const *selectors, struct comparison *comparison)
 {
-	g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
+	g_autoptr(GPtrArray) trials = g_ptr_array_new();
 	struct choice choice = { .store = store, .comparison = comparison, .trials = trials };
 	const bool by_tag = comparison->options.by;
 
@@ -379,7 +344,5 @@ int compare_choose_runs(struct store *store, char *const *selectors, struct comp
 		TRY(slice_side(&choice, side));
 	TRY(parse_group_keys(&choice));
 	fill_groups(&choice);
-
-	label_groups(comparison);
 	return 0;
 }

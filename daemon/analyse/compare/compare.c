@@ -9,7 +9,6 @@ static int by_kind(const void *a, const void *b)
 
 static int check_metric_globs(const struct comparison *comparison)
 {
-
 	for_each(const char *, glob, comparison->options.metrics) {
 		bool matched = false;
 

@@ -27,16 +27,16 @@ struct compare_options {
 #define COMPARE_FALSE_DISCOVERY_RATE 0.05
 
 struct compare_side {
-	char *name;  /* the tag's value, or the selector */
-	char *phase; /* what follows the @; NULL for whole runs */
+	const char *name;  /* the tag's value, or the selector */
+	const char *phase; /* what follows the @; NULL for whole runs */
 };
 
 /* One score or one figure of telemetry. */
 struct quantity {
-	char *name;
-	char *phase; /* NULL for whole runs, and where each side names its own */
-	char *scope; /* NULL for a score */
-	char *unit;  /* after dividing, as in "ns/s"; may be NULL */
+	const char *name;
+	const char *phase; /* NULL for whole runs, and where each side names its own */
+	const char *scope; /* NULL for a score */
+	const char *unit;  /* after dividing, as in "ns/s"; may be NULL */
 	bool is_score;
 	bool higher_is_better; /* scores only */
 	bool mixed;	       /* the runs disagree on its unit or direction, so it isn't tested */
@@ -60,8 +60,9 @@ double trial_value(const struct trial *trial, const struct quantity *quantity);
 /* The runs that agree in the --group tags. Without that flag there is one group. */
 struct compare_group {
 	GPtrArray *values; /* one string for each of comparison->group_keys; NULL for no such tag */
-	char *label;	   /* "swap=on vu=400", or "" */
+	const char *label; /* "swap=on vu=400", or "" */
 	GPtrArray *cells;  /* for each side an array, maybe empty, of `struct trial` in run order */
+	unsigned int index; /* in comparison->groups */
 };
 
 enum compare_verdict {
@@ -112,10 +113,9 @@ enum caveat_kind {
 
 struct caveat {
 	enum caveat_kind kind;
-	char *text;	  /* one line of users' text, not yet escaped */
-	GPtrArray *lines; /* what belongs under it, not to be wrapped: values, or a file's diff */
-	GPtrArray
-		*groups; /* the `struct compare_group` that it holds for; empty if it is general */
+	const char *text;  /* one line of users' text, not yet escaped */
+	GPtrArray *lines;  /* what belongs under it, not to be wrapped: values, or a file's diff */
+	GPtrArray *groups; /* those that it holds for; empty if it is general */
 };
 
 struct comparison {
@@ -131,6 +131,7 @@ struct comparison {
 	unsigned int runs;	    /* that are counted */
 	bool reduced;		    /* some run gave several values for a score that is shown */
 	GHashTable *caveat_index;   /* private */
+	struct owner *owner; /* of all that it points to, strings apart, which are interned */
 };
 
 /*
@@ -149,8 +150,7 @@ static inline const char *comparison_side_name(const struct comparison *comparis
 	return ((const struct compare_side *)comparison->sides->pdata[side])->name;
 }
 
-/* Whether it counts failures, too few to flag a run of the variant, and --metric doesn't name it.
- */
+/* Whether it counts failures, too few to flag a run, and --metric does not name it. */
 bool compare_row_is_minor(const struct comparison *comparison, const struct compare_row *row);
 
 /* A new array of the doubles behind one side of a row, in run order. */

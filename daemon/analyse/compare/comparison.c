@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <math.h>
-#include <stdarg.h>
-
 /* A comparison as data: its trials, quantities and caveats. */
 #include "analyse/compare/steps.h"
 #include "scores/scrape_counts.h"
@@ -16,25 +13,15 @@ struct entry {
 	struct given_values given;
 };
 
-struct trial *trial_new(struct pick *pick, unsigned int side)
+struct trial *trial_new(struct comparison *comparison, const struct run *run, unsigned int side)
 {
-	struct trial *trial = NEW(struct trial, 1);
+	struct trial *trial = OWNED(comparison->owner, struct trial, 1);
 
-	*trial = (struct trial){
-		.pick = pick,
-		.side = side,
-		.flags = strings_new(),
-		.values = g_array_new(false, false, sizeof(struct entry)),
-	};
+	trial->pick = own(comparison->owner, pick_new(run), pick_free);
+	trial->side = side;
+	trial->flags = own(comparison->owner, strings_new(), g_ptr_array_unref);
+	trial->values = owned_array(comparison->owner, struct entry);
 	return trial;
-}
-
-void trial_free(struct trial *trial)
-{
-	pick_free(trial->pick);
-	g_ptr_array_unref(trial->flags);
-	g_array_unref(trial->values);
-	g_free(trial);
 }
 
 /* Values are finite, so infinity can stand for a share or percentile of nothing. */
@@ -111,7 +98,7 @@ GArray *compare_values(const struct compare_group *group, unsigned int side,
 		       const struct quantity *quantity)
 {
 	const GPtrArray *cell = group->cells->pdata[side];
-	GArray *values = g_array_new(false, false, sizeof(double));
+	GArray *values = ARRAY_OF(double);
 
 	for_each(const struct trial *, trial, cell) {
 		const double value = trial_value(trial, quantity);
@@ -135,13 +122,9 @@ GPtrArray *compare_picks(const struct compare_group *group, unsigned int side)
 struct quantity *comparison_add_quantity(struct comparison *comparison,
 					 const struct quantity *quantity)
 {
-	struct quantity *copy = NEW(struct quantity, 1);
+	struct quantity *copy = OWNED(comparison->owner, struct quantity, 1);
 
 	*copy = *quantity;
-	copy->name = g_strdup(quantity->name);
-	copy->phase = g_strdup(quantity->phase);
-	copy->scope = g_strdup(quantity->scope);
-	copy->unit = g_strdup(quantity->unit);
 	copy->index = comparison->quantities->len;
 	g_ptr_array_add(comparison->quantities, copy);
 	return copy;
@@ -200,60 +183,20 @@ enum {
 	RUN_RANGES_SHOWN = 8
 };
 
-static void caveat_free(void *data)
-{
-	struct caveat *caveat = data;
-
-	g_free(caveat->text);
-	g_ptr_array_unref(caveat->lines);
-	g_ptr_array_unref(caveat->groups);
-	g_free(caveat);
-}
-
-static unsigned int caveat_hash(const void *data)
-{
-	const struct caveat *caveat = data;
-	unsigned int hash = g_str_hash(caveat->text);
-
-	for_each(const char *, line, caveat->lines)
-		hash = hash * 31 + g_str_hash(line);
-	return hash;
-}
-
-static gboolean caveats_equal(const void *left, const void *right)
-{
-	const struct caveat *a = left;
-	const struct caveat *b = right;
-
-	if (a->kind != b->kind || !streq(a->text, b->text) || a->lines->len != b->lines->len)
-		return false;
-	for (unsigned int i = 0; i < a->lines->len; i++)
-		if (!streq(a->lines->pdata[i], b->lines->pdata[i]))
-			return false;
-	return true;
-}
-
 void comparison_add_caveat(struct comparison *comparison, enum caveat_kind kind,
 			   const struct compare_group *group, GPtrArray *lines, const char *format,
 			   ...)
 {
-	struct caveat *caveat = NEW(struct caveat, 1);
+	const char *text = text_keep(FORMAT_ARGUMENTS(format));
 
-	*caveat = (struct caveat){
-		.kind = kind,
-		.text = FORMAT_ARGUMENTS(format),
-		.lines = lines ?: strings_new(),
-		.groups = g_ptr_array_new(),
-	};
+	lines = own(comparison->owner, lines ?: strings_new(), g_ptr_array_unref);
 
-	struct caveat *known = g_hash_table_lookup(comparison->caveat_index, caveat);
+	struct caveat *caveat = VALUE_OF(struct caveat, comparison->caveat_index,
+					 text_phrase("%d %s\n%s", kind, text, joined(lines, "\n")));
 
-	if (known) {
-		caveat_free(caveat);
-		caveat = known;
-	} else {
+	if (!caveat->text) {
+		*caveat = (struct caveat){ kind, text, lines, owned_list(comparison->owner) };
 		g_ptr_array_add(comparison->caveats, caveat);
-		g_hash_table_add(comparison->caveat_index, caveat);
 	}
 	if (group &&
 	    (!caveat->groups->len || caveat->groups->pdata[caveat->groups->len - 1] != group))
@@ -262,11 +205,10 @@ void comparison_add_caveat(struct comparison *comparison, enum caveat_kind kind,
 
 static int by_id(const void *a, const void *b)
 {
-	return (*(const int64_t *)a > *(const int64_t *)b) -
-	       (*(const int64_t *)a < *(const int64_t *)b);
+	return order_of((double)*(const int64_t *)a, (double)*(const int64_t *)b);
 }
 
-char *trials_describe(const GPtrArray *trials)
+const char *trials_describe(const GPtrArray *trials)
 {
 	g_autofree int64_t *ids = NEW(int64_t, trials->len + 1);
 	GString *out = g_string_new(NULL);
@@ -287,54 +229,26 @@ char *trials_describe(const GPtrArray *trials)
 		if (ids[last] > ids[first])
 			g_string_append_printf(out, "-%" PRId64, ids[last]);
 	}
-	return g_string_free(out, false);
-}
-
-static void side_free(void *data)
-{
-	struct compare_side *side = data;
-
-	g_free(side->name);
-	g_free(side->phase);
-	g_free(side);
-}
-
-static void group_free(void *data)
-{
-	struct compare_group *group = data;
-
-	g_ptr_array_unref(group->values);
-	g_ptr_array_unref(group->cells);
-	g_free(group->label);
-	g_free(group);
-}
-
-static void quantity_free(void *data)
-{
-	struct quantity *quantity = data;
-
-	g_free(quantity->name);
-	g_free(quantity->phase);
-	g_free(quantity->scope);
-	g_free(quantity->unit);
-	g_free(quantity);
+	return text_keep(g_string_free(out, false));
 }
 
 struct comparison *comparison_new(const struct compare_options *options)
 {
-	struct comparison *comparison = NEW(struct comparison, 1);
+	struct owner *owner = owner_new();
+	struct comparison *comparison = OWNED(owner, struct comparison, 1);
 
 	*comparison = (struct comparison){
 		.options = *options,
-		.sides = g_ptr_array_new_with_free_func(side_free),
-		.group_keys = strings_new(),
-		.groups = g_ptr_array_new_with_free_func(group_free),
-		.quantities = g_ptr_array_new_with_free_func(quantity_free),
-		.scores = g_ptr_array_new_with_free_func(g_free),
-		.telemetry = g_ptr_array_new_with_free_func(g_free),
-		.telemetry_notes = strings_new(),
-		.caveats = g_ptr_array_new_with_free_func(caveat_free),
-		.caveat_index = g_hash_table_new(caveat_hash, caveats_equal),
+		.sides = owned_list(owner),
+		.group_keys = owned_list(owner),
+		.groups = owned_list(owner),
+		.quantities = owned_list(owner),
+		.scores = owned_list(owner),
+		.telemetry = owned_list(owner),
+		.telemetry_notes = own(owner, strings_new(), g_ptr_array_unref),
+		.caveats = owned_list(owner),
+		.caveat_index = own(owner, by_text_new(g_free), g_hash_table_unref),
+		.owner = owner,
 	};
 	if (options->confidence == 0)
 		comparison->options.confidence = 0.95;
@@ -345,16 +259,6 @@ struct comparison *comparison_new(const struct compare_options *options)
 
 void comparison_free(struct comparison *comparison)
 {
-	if (!comparison)
-		return;
-	g_ptr_array_unref(comparison->sides);
-	g_ptr_array_unref(comparison->group_keys);
-	g_ptr_array_unref(comparison->groups);
-	g_ptr_array_unref(comparison->quantities);
-	g_ptr_array_unref(comparison->scores);
-	g_ptr_array_unref(comparison->telemetry);
-	g_ptr_array_unref(comparison->caveats);
-	g_ptr_array_unref(comparison->telemetry_notes);
-	g_hash_table_unref(comparison->caveat_index);
-	g_free(comparison);
+	if (comparison)
+		owner_free(comparison->owner);
 }

@@ -14,20 +14,12 @@ enum {
 	BUILD_ID_DIGITS = 12
 };
 
-static void conditions_free(void *data)
-{
-	struct conditions *conditions = data;
-
-	g_hash_table_unref(conditions->values);
-	g_free(conditions);
-}
-
 static void put(struct conditions *conditions, const char *prefix, const char *key,
 		const char *value)
 {
 	if (value)
-		g_hash_table_insert(conditions->values, g_strconcat(prefix, key, NULL),
-				    g_strdup(value));
+		g_hash_table_insert(conditions->values, (void *)text_phrase("%s%s", prefix, key),
+				    (void *)text_intern(value));
 }
 
 /* Whether the user has parted the runs by this tag, and so knows that it differs. */
@@ -65,8 +57,7 @@ static int load_run(struct store *store, const struct comparison *comparison,
 	if (!parts_runs(comparison, CONDITION_HOST))
 		put(conditions, "", CONDITION_HOST, run_property(run, CONDITION_HOST));
 	for_each(struct pair *, pair, environment)
-		g_hash_table_insert(conditions->values, g_steal_pointer(&pair->key),
-				    g_steal_pointer(&pair->value));
+		put(conditions, "", pair->key, pair->value);
 	for_each(const struct pair *, tag, run->tags)
 		if (!streq(tag->key, CONDITION_HOST) && !may_differ(tag->key) &&
 		    !parts_runs(comparison, tag->key))
@@ -75,11 +66,10 @@ static int load_run(struct store *store, const struct comparison *comparison,
 }
 
 /* By name, as two builds are often installed side by side. */
-static char *executable_key(const struct executable *executable)
+static const char *executable_key(const struct executable *executable)
 {
-	g_autofree char *name = g_path_get_basename(executable->path);
-
-	return g_strconcat(CONDITION_EXECUTABLE, name, NULL);
+	return text_phrase(CONDITION_EXECUTABLE "%s",
+			   text_keep(g_path_get_basename(executable->path)));
 }
 
 static void note_busy(const GPtrArray *executables, GHashTable *busy)
@@ -91,7 +81,7 @@ static void note_busy(const GPtrArray *executables, GHashTable *busy)
 	for_each(const struct executable *, executable, executables)
 		if (*executable->build_id && executable->weight >= BUSY_SAMPLES &&
 		    executable->weight >= BUSY_SHARE * weight)
-			g_hash_table_add(busy, executable_key(executable));
+			g_hash_table_add(busy, (void *)executable_key(executable));
 }
 
 /*
@@ -103,8 +93,8 @@ static void put_executables(struct conditions *conditions, const GPtrArray *exec
 			    GHashTable *busy)
 {
 	for_each(const struct executable *, executable, executables) {
-		g_autofree char *key = executable_key(executable);
-		g_autofree char *id = g_strndup(executable->build_id, BUILD_ID_DIGITS);
+		const char *key = executable_key(executable);
+		const char *id = text_phrase("%.*s", BUILD_ID_DIGITS, executable->build_id);
 
 		if (*id && g_hash_table_contains(busy, key) &&
 		    !g_hash_table_contains(conditions->values, key))
@@ -112,41 +102,27 @@ static void put_executables(struct conditions *conditions, const GPtrArray *exec
 	}
 }
 
-static int load_executables(struct store *store, const GPtrArray *all)
+int conditions_load(struct store *store, const struct comparison *comparison,
+		    const struct compare_group *group, struct owner *owner, GPtrArray *all)
 {
-	g_autoptr(GPtrArray) lists =
-		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	g_autoptr(GHashTable) busy = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) trials = comparison_trials(comparison, group);
+	g_autoptr(GPtrArray) lists = list_owning(g_ptr_array_unref);
+	g_autoptr(GHashTable) busy = by_text_new(NULL);
 
-	for_each(const struct conditions *, conditions, all) {
+	for_each(struct trial *, trial, trials) {
+		struct conditions *conditions = OWNED(owner, struct conditions, 1);
 		GPtrArray *executables = NULL;
 
-		TRY(store_profile_executables(store, conditions->trial->pick->run->id,
-					      &executables));
+		conditions->trial = trial;
+		conditions->values = own(owner, by_text_new(NULL), g_hash_table_unref);
+		g_ptr_array_add(all, conditions);
+		TRY(load_run(store, comparison, conditions));
+		TRY(store_profile_executables(store, trial->pick->run->id, &executables));
 		g_ptr_array_add(lists, executables);
 		note_busy(executables, busy);
 	}
 	for (unsigned int i = 0; i < all->len; i++)
 		put_executables(all->pdata[i], lists->pdata[i], busy);
-	return 0;
-}
-
-int conditions_load(struct store *store, const struct comparison *comparison,
-		    const struct compare_group *group, GPtrArray **all)
-{
-	g_autoptr(GPtrArray) trials = comparison_trials(comparison, group);
-	g_autoptr(GPtrArray) loaded = g_ptr_array_new_with_free_func(conditions_free);
-
-	for_each(struct trial *, trial, trials) {
-		struct conditions *conditions = NEW(struct conditions, 1);
-
-		conditions->trial = trial;
-		conditions->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-		g_ptr_array_add(loaded, conditions);
-		TRY(load_run(store, comparison, conditions));
-	}
-	TRY(load_executables(store, loaded));
-	*all = g_steal_pointer(&loaded);
 	return 0;
 }
 
@@ -156,10 +132,8 @@ static bool watches(const struct conditions *conditions, const char *file)
 
 	for (char *end = strchr(path, '\0'); end; end = strrchr(path, '/')) {
 		*end = '\0';
-
-		g_autofree char *key = g_strconcat(ENVIRONMENT_WATCH, path, NULL);
-
-		if (g_hash_table_contains(conditions->values, key))
+		if (g_hash_table_contains(conditions->values,
+					  text_phrase(ENVIRONMENT_WATCH "%s", path)))
 			return true;
 	}
 	return *file != '/' && g_hash_table_contains(conditions->values, ENVIRONMENT_WATCH ".");

@@ -7,19 +7,17 @@
 /* Keys beside those of collect/environment.h. */
 #define CONDITION_HOST "host"
 #define CONDITION_TAG "tag:"
-#define CONDITION_EXECUTABLE                                                                       \
-	"executable:" /* and a file's name: the build ids of a busy program                        \
-		       */
+#define CONDITION_EXECUTABLE "executable:" /* and the name of a busy program: its build id */
 
 struct conditions {
 	struct trial *trial;
-	GHashTable *values; /* by key */
+	GHashTable *values; /* by key; all are interned */
 	bool has_environment;
 };
 
-/* A new array of `struct conditions`, side by side. */
+/* Adds a `struct conditions` for each trial, side by side. They are the owner's. */
 int conditions_load(struct store *store, const struct comparison *comparison,
-		    const struct compare_group *group, GPtrArray **all);
+		    const struct compare_group *group, struct owner *owner, GPtrArray *all);
 
 /*
  * Whether the run can say anything about a key. If it can, a missing key is a fact too: a file that

@@ -52,8 +52,7 @@ struct search {
 	struct comparison *comparison;
 	const struct compare_group *group;
 	const GPtrArray *conditions;
-	bool redacted; /* the private values are stand-ins, which tell only whether they are equal
-			*/
+	bool redacted; /* private values are stand-ins, which tell only whether they are equal */
 	bool kernels_differ;
 	GPtrArray *kernel_keys; /* that only some of the kernels have */
 	GPtrArray *more_files;	/* that differ, past FILES_LISTED */
@@ -101,7 +100,7 @@ static unsigned int place_of(GArray *variants, unsigned int first, const char *k
 static void add_side_variants(const struct search *search, const char *key, unsigned int side,
 			      GArray *variants)
 {
-	g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+	g_autoptr(GHashTable) places = by_text_new(g_free);
 	const unsigned int first = variants->len;
 
 	for_each(const struct conditions *, conditions, search->conditions) {
@@ -109,14 +108,10 @@ static void add_side_variants(const struct search *search, const char *key, unsi
 			continue;
 
 		char *value = g_hash_table_lookup(conditions->values, key) ?: ABSENT;
-		unsigned int *place = g_hash_table_lookup(places, value);
+		unsigned int *place = VALUE_OF(unsigned int, places, value); /* from 1 */
 
-		if (!place) {
-			place = NEW(unsigned int, 1);
-			*place = place_of(variants, first, key, conditions);
-			g_hash_table_insert(places, value, place);
-		}
-		g_ptr_array_add(g_array_index(variants, struct variant, *place).trials,
+		*place = *place ?: 1 + place_of(variants, first, key, conditions);
+		g_ptr_array_add(g_array_index(variants, struct variant, *place - 1).trials,
 				conditions->trial);
 	}
 }
@@ -124,7 +119,7 @@ static void add_side_variants(const struct search *search, const char *key, unsi
 /* Side by side, and in each in the order of their first runs. */
 static GArray *variants_of(const struct search *search, const char *key)
 {
-	GArray *variants = g_array_new(false, false, sizeof(struct variant));
+	GArray *variants = ARRAY_OF(struct variant);
 
 	g_array_set_clear_func(variants, variant_clear);
 	for (unsigned int side = 0; side < search->comparison->sides->len; side++)
@@ -151,29 +146,28 @@ static unsigned int variants_on_side(const GArray *variants, unsigned int side)
 }
 
 /* "patched", or where its runs disagree "patched, runs 4-5". */
-static char *describe_holders(const struct search *search, const GArray *variants,
-			      const struct variant *variant)
+static const char *describe_holders(const struct search *search, const GArray *variants,
+				    const struct variant *variant)
 {
 	const char *side = comparison_side_name(search->comparison, variant->side);
-	g_autofree char *runs = trials_describe(variant->trials);
 
-	return variants_on_side(variants, variant->side) > 1 ? g_strdup_printf("%s, %s", side, runs)
-							     : g_strdup(side);
+	return variants_on_side(variants, variant->side) > 1
+		       ? text_phrase("%s, %s", side, trials_describe(variant->trials))
+		       : side;
 }
 
 /* MGLRU's switch is a mask whose lowest bit alone says whether it is on. */
-static char *describe_value(const char *key, const char *value)
+static const char *describe_value(const char *key, const char *value)
 {
 	if (!value)
-		return g_strdup_printf("(%s)", wording_of(key)->absent);
+		return text_phrase("(%s)", wording_of(key)->absent);
 	if (streq(key, "mglru.enabled") && g_str_has_prefix(value, "0x"))
-		return g_strdup_printf("%s (%s)", strtoul(value, NULL, 16) & 1 ? "on" : "off",
-				       value);
+		return text_phrase("%s (%s)", strtoul(value, NULL, 16) & 1 ? "on" : "off", value);
 	if (is_file(key) && !strchr(value, ' '))
-		return g_strdup_printf("sha256 %.*s", HASH_DIGITS, value);
+		return text_phrase("sha256 %.*s", HASH_DIGITS, value);
 	if (g_str_has_suffix(key, "sha256"))
-		return g_strndup(value, HASH_DIGITS);
-	return g_strdup(*value ? value : "(empty)");
+		return text_phrase("%.*s", HASH_DIGITS, value);
+	return *value ? value : "(empty)";
 }
 
 /* A line for each value. */
@@ -185,17 +179,13 @@ static void list_values(const struct search *search, const char *key, const GArr
 	for_each_value(const struct variant, variant, variants) {
 		if (variant->side != side || ++count > VARIANTS_LISTED)
 			continue;
-
-		g_autofree char *holders = describe_holders(search, variants, variant);
-		g_autofree char *value = describe_value(key, variant->value);
-
-		g_ptr_array_add(lines, g_strdup_printf("%s: %s", holders, value));
+		strings_add(lines, "%s: %s", describe_holders(search, variants, variant),
+			    describe_value(key, variant->value));
 	}
 	if (count > VARIANTS_LISTED)
-		g_ptr_array_add(lines,
-				g_strdup_printf("%s: and %u more",
-						comparison_side_name(search->comparison, side),
-						count - VARIANTS_LISTED));
+		strings_add(lines, "%s: and %u more",
+			    comparison_side_name(search->comparison, side),
+			    count - VARIANTS_LISTED);
 }
 
 /* One line: "patched: 4 (10 runs), 16 (9 runs)". */
@@ -206,28 +196,21 @@ static void list_pooled(const struct search *search, const char *key, const GArr
 
 	for_each_value(const struct variant, variant, variants) {
 		const unsigned int runs = variant->trials->len;
-		g_autofree char *value = describe_value(key, variant->value);
 
 		if (variant->side == side)
-			g_ptr_array_add(parts, g_strdup_printf("%s (%u run%s)", value, runs,
-							       runs == 1 ? "" : "s"));
+			strings_add(parts, "%s (%u run%s)", describe_value(key, variant->value),
+				    runs, runs == 1 ? "" : "s");
 	}
-
-	g_autofree char *list = text_list(parts, VARIANTS_LISTED);
-
 	if (parts->len)
-		g_ptr_array_add(lines,
-				g_strdup_printf("%s: %s",
-						comparison_side_name(search->comparison, side),
-						list));
+		strings_add(lines, "%s: %s", comparison_side_name(search->comparison, side),
+			    listed(parts, VARIANTS_LISTED));
 }
 
 static const char *watched_text(const char *key, const struct variant *variant)
 {
-	g_autofree char *text_key =
-		g_strconcat(ENVIRONMENT_WATCH_TEXT, key + strlen(ENVIRONMENT_WATCH_HASH), NULL);
-
-	return g_hash_table_lookup(variant->first->values, text_key);
+	return g_hash_table_lookup(
+		variant->first->values,
+		text_phrase(ENVIRONMENT_WATCH_TEXT "%s", key + strlen(ENVIRONMENT_WATCH_HASH)));
 }
 
 /* The first text against each other one. Whether the diffs say all that the hashes would. */
@@ -235,7 +218,7 @@ static bool list_diffs(const struct search *search, const char *key, const GArra
 		       GPtrArray *lines)
 {
 	const struct variant *old = (void *)variants->data;
-	g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) shown = by_text_new(NULL);
 
 	if (!is_file(key) || search->redacted || !watched_text(key, old))
 		return false;
@@ -244,12 +227,8 @@ static bool list_diffs(const struct search *search, const char *key, const GArra
 		if (!watched_text(key, other) || g_hash_table_size(shown) >= VARIANTS_LISTED ||
 		    !g_hash_table_add(shown, (void *)other->value))
 			continue;
-
-		g_autofree char *from = describe_holders(search, variants, old);
-		g_autofree char *to = describe_holders(search, variants, other);
-
-		g_ptr_array_add(lines, g_strconcat("--- ", from, NULL));
-		g_ptr_array_add(lines, g_strconcat("+++ ", to, NULL));
+		strings_add(lines, "--- %s", describe_holders(search, variants, old));
+		strings_add(lines, "+++ %s", describe_holders(search, variants, other));
 		line_diff(watched_text(key, old), watched_text(key, other), DIFF_LINES_MAX, lines);
 	}
 	return g_hash_table_size(shown) == variants->len;
@@ -266,7 +245,8 @@ static enum caveat_kind kind_of(const GArray *variants)
 }
 
 /* "60 -> 10" where two sides have one short value each; else NULL. */
-static char *describe_change(const struct search *search, const char *key, const GArray *variants)
+static const char *describe_change(const struct search *search, const char *key,
+				   const GArray *variants)
 {
 	const struct variant *all = (void *)variants->data;
 
@@ -274,12 +254,12 @@ static char *describe_change(const struct search *search, const char *key, const
 	    kind_of(variants) != CAVEAT_BETWEEN)
 		return NULL;
 
-	g_autofree char *from = describe_value(key, all[0].value);
-	g_autofree char *to = describe_value(key, all[1].value);
+	const char *from = describe_value(key, all[0].value);
+	const char *to = describe_value(key, all[1].value);
 
 	if (strlen(key) + strlen(from) + strlen(to) > INLINE_BYTES_MAX)
 		return NULL;
-	return g_strdup_printf(": %s -> %s", from, to);
+	return text_phrase(": %s -> %s", from, to);
 }
 
 static void report_difference(struct search *search, const char *key, const GArray *variants)
@@ -289,8 +269,7 @@ static void report_difference(struct search *search, const char *key, const GArr
 	const enum caveat_kind kind = kind_of(variants);
 	const bool pooled = kind == CAVEAT_WITHIN &&
 			    (streq(key, CONDITION_HOST) || g_str_has_prefix(key, CONDITION_TAG));
-	g_autofree char *change =
-		hidden ? g_strdup(" (redacted)") : describe_change(search, key, variants);
+	const char *change = hidden ? " (redacted)" : describe_change(search, key, variants);
 	g_autoptr(GPtrArray) diffs = strings_new();
 	GPtrArray *lines = strings_new();
 
@@ -341,7 +320,7 @@ static int by_wording(const void *left, const void *right)
 
 static GPtrArray *all_keys(const GPtrArray *all_conditions)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) seen = by_text_new(NULL);
 	GPtrArray *keys = g_ptr_array_new();
 
 	for_each(const struct conditions *, conditions, all_conditions) {
@@ -360,11 +339,9 @@ static GPtrArray *all_keys(const GPtrArray *all_conditions)
 
 static void report_list(const struct search *search, const char *what, const GPtrArray *names)
 {
-	g_autofree char *list = text_list(names, KEYS_LISTED);
-
 	if (names->len)
 		comparison_add_caveat(search->comparison, CAVEAT_BETWEEN, search->group, NULL,
-				      "%s: %s", what, list);
+				      "%s: %s", what, listed(names, KEYS_LISTED));
 }
 
 static bool key_differs(const struct search *search, const char *key)
@@ -377,22 +354,25 @@ static bool key_differs(const struct search *search, const char *key)
 static int check_group(struct store *store, struct comparison *comparison,
 		       const struct compare_group *group, GPtrArray *unchecked)
 {
-	g_autoptr(GPtrArray) all_conditions = NULL;
+	scoped(owner_free) struct owner *owner = owner_new();
+	GPtrArray *all_conditions = owned_list(owner);
+	struct search search = { comparison,
+				 group,
+				 all_conditions,
+				 store_is_masked(store),
+				 .kernel_keys = owned_list(owner),
+				 .more_files = owned_list(owner) };
 
-	TRY(conditions_load(store, comparison, group, &all_conditions));
+	TRY(conditions_load(store, comparison, group, owner, all_conditions));
 
 	g_autoptr(GPtrArray) keys = all_keys(all_conditions);
-	g_autoptr(GPtrArray) kernel_keys = g_ptr_array_new();
-	g_autoptr(GPtrArray) more_files = g_ptr_array_new();
-	struct search search = { comparison, group,	  all_conditions, store_is_masked(store),
-				 false,	     kernel_keys, more_files };
 
 	search.kernels_differ =
 		key_differs(&search, "kernel.release") || key_differs(&search, "kernel.build");
 	for_each(const char *, key, keys)
 		check_key(&search, key);
-	report_list(&search, "more watched files", more_files);
-	report_list(&search, "settings that not every kernel has", kernel_keys);
+	report_list(&search, "more watched files", search.more_files);
+	report_list(&search, "settings that not every kernel has", search.kernel_keys);
 	for_each(const struct conditions *, conditions, all_conditions)
 		if (!conditions->has_environment)
 			g_ptr_array_add(unchecked, conditions->trial);
@@ -405,11 +385,9 @@ int compare_environments(struct store *store, struct comparison *comparison)
 
 	for_each(const struct compare_group *, group, comparison->groups)
 		TRY(check_group(store, comparison, group, unchecked));
-
-	g_autofree char *runs = trials_describe(unchecked);
-
 	if (unchecked->len)
 		comparison_add_caveat(comparison, CAVEAT_NOTE, NULL, NULL,
-				      "the environment of %s, which was not recorded", runs);
+				      "the environment of %s, which was not recorded",
+				      trials_describe(unchecked));
 	return 0;
 }

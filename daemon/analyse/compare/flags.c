@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Flags the runs that stand out from their side, and reports every flag. */
-#include <math.h>
 
 #include "analyse/compare/steps.h"
 #include "analyse/run/findings.h"
@@ -86,11 +85,8 @@ static void flag_missing(const GPtrArray *cell, const GPtrArray *peers, const GP
 		for_each(const struct quantity *, score, expected)
 			if (isnan(trial_value(trial, score)))
 				g_ptr_array_add(missing, quantity_label(score));
-
-		g_autofree char *list = text_list(missing, NAMES_IN_A_FLAG);
-
 		if (missing->len)
-			trial_flag(trial, "missing score (%s)", list);
+			trial_flag(trial, "missing score (%s)", listed(missing, NAMES_IN_A_FLAG));
 	}
 }
 
@@ -103,7 +99,6 @@ static void flag_outliers(const struct compare_group *group, unsigned int side,
 	const double median = stats_median(values, array->len);
 	g_autofree bool *surely = NEW(bool, array->len + 1);
 	g_autofree bool *likely = NEW(bool, array->len + 1);
-	g_autofree char *label = quantity_label(score);
 	size_t i = 0;
 
 	stats_outliers(values, array->len, alpha, surely);
@@ -115,8 +110,9 @@ static void flag_outliers(const struct compare_group *group, unsigned int side,
 		if (isnan(value))
 			continue;
 		if ((surely[i] && share > NOTABLE_SHARE) || (likely[i] && share > GROSS_SHARE))
-			trial_flag(trial, "outlier (%s %s, against a median of %s)", label,
-				   format_number(value).text, format_number(median).text);
+			trial_flag(trial, "outlier (%s %s, against a median of %s)",
+				   score_label(score), format_number(value).text,
+				   format_number(median).text);
 		i++;
 	}
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/compare/line_diff.h"
 
+#include "base/text.h"
+
 enum {
 	TABLE_CELLS_MAX = 4 * 1024 * 1024
 };
@@ -11,8 +13,7 @@ struct diff {
 	size_t old_count; /* both without the lines that the texts end in alike */
 	size_t new_count;
 	size_t start; /* the lines that they begin with alike */
-	/* For each pair of lines from there, how many lines the two rests can share. May be NULL.
-	 */
+	/* For each pair of lines from there, how many lines the two rests can share; or NULL. */
 	uint16_t *shared;
 };
 
@@ -93,16 +94,15 @@ void line_diff(const char *old_text, const char *new_text, unsigned int most, GP
 
 		if (step != ' ' && ++changed <= most) {
 			if (previous == ' ')
-				g_ptr_array_add(lines, g_strdup_printf("@@ line %zu", old + 1));
-			g_ptr_array_add(lines, g_strdup_printf("%c%s", step,
-							       step == '-' ? old_lines[old]
-									   : new_lines[new]));
+				strings_add(lines, "@@ line %zu", old + 1);
+			strings_add(lines, "%c%s", step,
+				    step == '-' ? old_lines[old] : new_lines[new]);
 		}
 		old += step != '+';
 		new += step != '-';
 		previous = step;
 	}
 	if (changed > most)
-		g_ptr_array_add(lines, g_strdup_printf("... and %u more lines", changed - most));
+		strings_add(lines, "... and %u more lines", changed - most);
 	g_free(diff.shared);
 }

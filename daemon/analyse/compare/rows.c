@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From each run's values to tested rows. */
-#include <math.h>
 
 #include "analyse/compare/steps.h"
 
@@ -51,7 +50,7 @@ static void test_row(const struct compare_options *options, struct compare_row *
 static void add_row(struct comparison *comparison, const struct compare_group *group,
 		    const struct quantity *quantity, unsigned int side)
 {
-	g_autofree struct compare_row *row = NEW(struct compare_row, 1);
+	struct compare_row *row = OWNED(comparison->owner, struct compare_row, 1);
 
 	*row = (struct compare_row){ .group = group,
 				     .quantity = quantity,
@@ -63,7 +62,7 @@ static void add_row(struct comparison *comparison, const struct compare_group *g
 		return;
 	if (row->baseline.n || row->variant.n)
 		g_ptr_array_add(quantity->is_score ? comparison->scores : comparison->telemetry,
-				g_steal_pointer(&row));
+				row);
 }
 
 static void correct_for_many_tests(const GPtrArray *rows)
@@ -108,23 +107,11 @@ static int by_effect(const void *left, const void *right)
 	const struct compare_row *a = *(struct compare_row *const *)left;
 	const struct compare_row *b = *(struct compare_row *const *)right;
 
+	if (a->group != b->group || a->side != b->side)
+		return order_of(a->group->index, b->group->index) ?: order_of(a->side, b->side);
 	if (compare_row_changed(a) != compare_row_changed(b))
 		return compare_row_changed(a) ? -1 : 1;
-	if (effect(a) != effect(b))
-		return effect(a) > effect(b) ? -1 : 1;
-	return (int)a->quantity->index - (int)b->quantity->index;
-}
-
-static void rank_within_groups(GPtrArray *rows)
-{
-	for (unsigned int first = 0, end = 0; first < rows->len; first = end) {
-		const struct compare_row *const *all = (void *)rows->pdata;
-
-		while (end < rows->len && all[end]->group == all[first]->group &&
-		       all[end]->side == all[first]->side)
-			end++;
-		qsort(rows->pdata + first, end - first, sizeof(void *), by_effect);
-	}
+	return order_of(effect(b), effect(a)); /* the sort is stable */
 }
 
 static void test_scores(struct comparison *comparison)
@@ -156,7 +143,7 @@ static void test_telemetry(struct comparison *comparison)
 	correct_for_many_tests(comparison->telemetry);
 	for_each(struct compare_row *, row, comparison->telemetry)
 		settle_verdict(row, row->q, COMPARE_FALSE_DISCOVERY_RATE);
-	rank_within_groups(comparison->telemetry);
+	g_ptr_array_sort(comparison->telemetry, by_effect);
 }
 
 void compare_test_all(struct comparison *comparison)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From the runs' results to one value a run for each score. */
-#include <math.h>
 
 #include "analyse/compare/steps.h"
 #include "scores/scrape_counts.h"
@@ -20,36 +19,21 @@ struct given_score {
 struct scores {
 	GPtrArray *in_order;
 	GHashTable *by_name;
+	struct owner *owner;
 };
-
-static void score_free(void *data)
-{
-	struct given_score *score = data;
-
-	g_free(score->quantity.name);
-	g_free(score->quantity.unit);
-	g_array_unref(score->given);
-	g_free(score);
-}
 
 static struct given_score *find_score(struct scores *scores, const struct result *result)
 {
-	struct given_score *score = g_hash_table_lookup(scores->by_name, result->name);
-
-	if (!score) {
-		score = NEW(struct given_score, 1);
-		score->quantity = (struct quantity){ .name = g_strdup(result->name),
-						     .is_score = true,
-						     .higher_is_better = result->higher_is_better };
-		score->given = g_array_new(false, false, sizeof(struct given));
-		g_ptr_array_add(scores->in_order, score);
-		g_hash_table_insert(scores->by_name, score->quantity.name, score);
-	}
-
+	struct given_score *score = VALUE_OF(struct given_score, scores->by_name, result->name);
 	struct quantity *quantity = &score->quantity;
 
-	if (!quantity->unit)
-		quantity->unit = g_strdup(result->unit);
+	if (!score->given) {
+		*quantity = (struct quantity){ result->name, .is_score = true,
+					       .higher_is_better = result->higher_is_better };
+		score->given = owned_array(scores->owner, struct given);
+		g_ptr_array_add(scores->in_order, score);
+	}
+	quantity->unit = quantity->unit ?: result->unit;
 	quantity->mixed |= quantity->higher_is_better != result->higher_is_better ||
 			   (result->unit && !streq(result->unit, quantity->unit));
 	return score;
@@ -81,10 +65,10 @@ static void add_score(struct comparison *comparison, const struct given_score *s
 		      const char *phase, const GArray *all)
 {
 	struct quantity named = score->quantity;
-	g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
+	g_autoptr(GArray) values = ARRAY_OF(double);
 	const struct given *end = (const struct given *)(void *)all->data + all->len;
 
-	named.phase = (char *)phase;
+	named.phase = phase;
 
 	const struct quantity *quantity = comparison_add_quantity(comparison, &named);
 
@@ -114,7 +98,7 @@ static bool is_in_chosen_phase(const struct comparison *comparison, const struct
 
 static void add_chosen_phase(struct comparison *comparison, const struct given_score *score)
 {
-	g_autoptr(GArray) inside = g_array_new(false, false, sizeof(struct given));
+	g_autoptr(GArray) inside = ARRAY_OF(struct given);
 
 	for_each_value(const struct given, given, score->given)
 		if (lies_in_pick(given))
@@ -140,14 +124,13 @@ static bool spans_phases(const struct given_score *score)
 static void add_phase_by_phase(struct comparison *comparison, const struct given_score *score)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	g_autoptr(GHashTable) by_phase =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+	g_autoptr(GHashTable) by_phase = by_text_new(g_array_unref);
 
 	for_each_value(const struct given, given, score->given) {
 		GArray *values = g_hash_table_lookup(by_phase, given->phase->name);
 
 		if (!values) {
-			values = g_array_new(false, false, sizeof(struct given));
+			values = ARRAY_OF(struct given);
 			g_hash_table_insert(by_phase, given->phase->name, values);
 			g_ptr_array_add(names, given->phase->name);
 		}
@@ -184,16 +167,16 @@ int compare_load_scores(struct store *store, struct comparison *comparison)
 {
 	g_autoptr(GPtrArray) trials = comparison_trials(comparison, NULL);
 	g_autoptr(GPtrArray) repeated = repeated_trials(trials);
-	g_autofree char *repeated_runs = trials_describe(repeated);
-	g_autoptr(GPtrArray) in_order = g_ptr_array_new_with_free_func(score_free);
-	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-	struct scores scores = { in_order, by_name };
+	g_autoptr(GPtrArray) in_order = g_ptr_array_new();
+	g_autoptr(GHashTable) by_name = by_text_new(g_free);
+	scoped(owner_free) struct owner *owner = owner_new();
+	struct scores scores = { in_order, by_name, owner };
 	/* Between two parts of one run, its overall score would be set against itself. */
 	const bool within_runs = repeated->len && !sides_share_phase(comparison);
 
 	if (repeated->len && !within_runs)
 		comparison_add_caveat(comparison, CAVEAT_DOUBT, NULL, NULL,
-				      "%s: on more than one side", repeated_runs);
+				      "%s: on more than one side", trials_describe(repeated));
 	for_each(struct trial *, trial, trials)
 		TRY(read_results(store, trial, &scores));
 	g_ptr_array_sort(in_order, by_rank);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyse/compare/compare.h"
-#include "base/text.h"
+#include "base/lists.h"
 
 /* Fills the sides and the groups with the runs that were asked for, less --exclude. */
 int compare_choose_runs(struct store *store, char *const *selectors, struct comparison *comparison);
@@ -47,20 +47,20 @@ struct given_values {
 	double sum;
 };
 
-/* It owns the pick. */
-struct trial *trial_new(struct pick *pick, unsigned int side);
-void trial_free(struct trial *trial);
+/* A trial without slices yet, which the comparison owns. */
+struct trial *trial_new(struct comparison *comparison, const struct run *run, unsigned int side);
 void trial_set(struct trial *trial, const struct quantity *quantity, double value);
 /* It was measured, but is a share or a percentile of nothing. */
 void trial_set_empty(struct trial *trial, const struct quantity *quantity);
 void trial_add_given(struct trial *trial, const struct quantity *score, double value);
 struct given_values trial_given(const struct trial *trial, const struct quantity *score);
 #define trial_flag(flagged, ...) strings_add(((struct trial *)(flagged))->flags, __VA_ARGS__)
+#define score_label(score) text_keep(quantity_label(score))
 /* A new array of the trials of one group, or with NULL of all, side by side. */
 GPtrArray *comparison_trials(const struct comparison *comparison,
 			     const struct compare_group *group);
 
-/* Copies a quantity into the comparison. */
+/* Copies a quantity into the comparison. Its strings must outlive that. */
 struct quantity *comparison_add_quantity(struct comparison *comparison,
 					 const struct quantity *quantity);
 bool sides_share_phase(const struct comparison *comparison);
@@ -68,8 +68,7 @@ bool sides_share_phase(const struct comparison *comparison);
 const char *comparison_phase(const struct comparison *comparison);
 /* Whether it is a count of transactions that failed or were skipped. */
 bool counts_failures(const struct quantity *quantity);
-/* A new array of the scores that are checked: no such count, and elapsed only if there is no other.
- */
+/* A new array of the scores to check: no such count, and elapsed only if it is alone. */
 GPtrArray *comparison_main_scores(const struct comparison *comparison);
 /* Whether --metric lets a name through. */
 bool comparison_wants(const struct comparison *comparison, const char *name);
@@ -83,4 +82,4 @@ void comparison_add_caveat(struct comparison *comparison, enum caveat_kind kind,
 			   ...) G_GNUC_PRINTF(5, 6);
 
 /* "run 7" or "runs 1-3, 7", from an array of `struct trial`. */
-char *trials_describe(const GPtrArray *trials);
+const char *trials_describe(const GPtrArray *trials);

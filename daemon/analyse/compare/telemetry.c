@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From the runs' totals to one value a run for each figure of telemetry. */
-#include <math.h>
 
 #include "analyse/compare/steps.h"
 #include "analyse/metrics.h"
@@ -40,13 +39,12 @@ static const struct quantity *quantity_for(struct loader *loader, const char *na
 	if (g_hash_table_lookup_extended(loader->quantities, name, NULL, &quantity))
 		return quantity;
 
-	g_autofree char *unit = measure->kind == FIGURE_AMOUNT
-					? g_strconcat(measure->unit ?: "events", "/",
-						      loader->per_run ? "run" : per, NULL)
-					: g_strdup(measure->unit);
-	const struct quantity named = { (char *)name, (char *)loader->phase,
-					(char *)(loader->glob ?: SCOPE_SYSTEM), unit };
+	struct quantity named = { name, loader->phase, loader->glob ?: SCOPE_SYSTEM,
+				  measure->unit };
 
+	if (measure->kind == FIGURE_AMOUNT)
+		named.unit = text_phrase("%s/%s", measure->unit ?: "events",
+					 loader->per_run ? "run" : per);
 	if (is_wanted(loader->comparison, name))
 		quantity = comparison_add_quantity(loader->comparison, &named);
 	g_hash_table_insert(loader->quantities, (void *)name, quantity);
@@ -104,7 +102,7 @@ static void take_all(struct loader *loader, struct trial *trial, const struct cg
 static int load_trial(struct loader *loader, struct trial *trial)
 {
 	const struct op op = loader->comparison->options.op;
-	scoped(cgroup_sum_clear) struct cgroup_sum sum = {};
+	struct cgroup_sum sum;
 	double ops_rate = 1;
 
 	if (op.result)
@@ -114,6 +112,7 @@ static int load_trial(struct loader *loader, struct trial *trial)
 		g_ptr_array_add(loader->without_work, trial);
 	loader->most_cgroups = MAX(loader->most_cgroups, sum.cgroups);
 	take_all(loader, trial, &sum, ops_rate);
+	totals_free(sum.totals);
 	return 0;
 }
 
@@ -125,12 +124,9 @@ static int fail_without_cgroups(struct store *store, const struct trial *trial, 
 	TRY(store_totals(store, trial->pick, NULL, &totals));
 	for_each_value(const struct total, total, totals)
 		strings_add_sorted(scopes, total->series->scope);
-
-	g_autofree char *list = text_list(scopes, NAMES_LISTED);
-
 	return fail(-ENOENT,
 		    "--scope '%s' matches no cgroup of these runs. Run %" PRId64 " has: %s", glob,
-		    trial->pick->run->id, list);
+		    trial->pick->run->id, listed(scopes, NAMES_LISTED));
 }
 
 static int check_per(const struct loader *loader, const GPtrArray *trials)
@@ -138,53 +134,46 @@ static int check_per(const struct loader *loader, const GPtrArray *trials)
 	struct comparison *comparison = loader->comparison;
 	const char *per = comparison->options.op.result;
 	g_autoptr(GPtrArray) names = strings_new();
-	g_autofree char *runs = trials_describe(loader->without_work);
 
 	for_each(const struct quantity *, quantity, comparison->quantities)
 		if (quantity->is_score)
 			strings_add_sorted(names, quantity->name);
-
-	g_autofree char *list = text_list(names, NAMES_LISTED);
-
 	if (!strings_contain(names, per))
 		return fail(-ENOENT, "--per: no run has the result '%s'. Their results are: %s",
-			    per, list);
+			    per, listed(names, NAMES_LISTED));
 	if (loader->without_work->len == trials->len)
 		return fail(-ENOENT, "--per: no run has a '%s' above zero in the chosen phase",
 			    per);
 	if (loader->without_work->len)
 		comparison_add_caveat(comparison, CAVEAT_LEFT_OUT, NULL, NULL,
-				      "%s, from the counters: no '%s' to divide by", runs, per);
+				      "%s, from the counters: no '%s' to divide by",
+				      trials_describe(loader->without_work), per);
 	return 0;
 }
 
 /* Totals over a whole run can point the other way from its timed part. */
-static char *describe_span(const struct loader *loader, const GPtrArray *trials)
+static const char *describe_span(const struct loader *loader, const GPtrArray *trials)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	const struct run *run = ((const struct trial *)trials->pdata[0])->pick->run;
 
 	if (!sides_share_phase(loader->comparison))
-		return g_strdup("in each side's phase");
+		return "in each side's phase";
 	if (loader->phase)
-		return g_strdup_printf("in %s%s", *loader->phase == '+' ? "" : "phase ",
-				       loader->phase);
+		return text_phrase("in %s%s", *loader->phase == '+' ? "" : "phase ", loader->phase);
 	for_each(const struct phase *, phase, run->phases)
 		if (names->len <= NAMES_LISTED && !strings_contain(names, phase->name))
 			g_ptr_array_add(names, phase->name);
-
-	g_autofree char *list = text_list(names, UINT_MAX);
-
-	return names->len > 1 ? g_strdup_printf("over whole runs (--phase takes one of %s)", list)
-			      : g_strdup("over whole runs");
+	return names->len > 1 ? text_phrase("over whole runs (--phase takes one of %s)",
+					    listed(names, UINT_MAX))
+			      : "over whole runs";
 }
 
 static void add_notes(const struct loader *loader, const GPtrArray *trials)
 {
 	GPtrArray *notes = loader->comparison->telemetry_notes;
 	const char *per = loader->comparison->options.op.result;
-	g_autofree char *span = describe_span(loader, trials);
-	g_autofree char *sampled = text_list(loader->sampled, NAMES_LISTED);
+	const char *span = describe_span(loader, trials);
 
 	if (loader->most_cgroups > 1)
 		strings_add(notes, "Figures are for %s (up to %u cgroups a run), %s.", loader->glob,
@@ -194,7 +183,8 @@ static void add_notes(const struct loader *loader, const GPtrArray *trials)
 	if (per)
 		strings_add(notes, "An " OP_UNIT " is one unit of the work behind %s.", per);
 	if (loader->sampled->len)
-		strings_add(notes, "Sampled, and so estimates: %s.", sampled);
+		strings_add(notes, "Sampled, and so estimates: %s.",
+			    listed(loader->sampled, NAMES_LISTED));
 }
 
 static void note_untimed(struct loader *loader, const GPtrArray *trials)
@@ -204,9 +194,6 @@ static void note_untimed(struct loader *loader, const GPtrArray *trials)
 	for_each(struct trial *, trial, trials)
 		if (trial->pick->run->untimed)
 			g_ptr_array_add(untimed, trial);
-
-	g_autofree char *runs = trials_describe(untimed);
-
 	loader->per_run = untimed->len == trials->len && !loader->comparison->options.op.result;
 	if (loader->per_run)
 		strings_add(
@@ -216,24 +203,20 @@ static void note_untimed(struct loader *loader, const GPtrArray *trials)
 		comparison_add_caveat(
 			loader->comparison, CAVEAT_LEFT_OUT, NULL, NULL,
 			"%s, from the counters: imported without times, so there are no rates",
-			runs);
+			trials_describe(untimed));
 }
 
 int compare_load_telemetry(struct store *store, struct comparison *comparison)
 {
-	const char *scope = comparison->options.scope;
 	g_autoptr(GPtrArray) trials = comparison_trials(comparison, NULL);
-	g_autoptr(GHashTable) quantities = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GPtrArray) sampled = strings_new();
-	g_autoptr(GPtrArray) without_work = g_ptr_array_new();
 	struct loader loader = {
 		.store = store,
 		.comparison = comparison,
-		.glob = scope,
+		.glob = comparison->options.scope,
 		.phase = comparison_phase(comparison),
-		.quantities = quantities,
-		.sampled = sampled,
-		.without_work = without_work,
+		.quantities = own(comparison->owner, by_text_new(NULL), g_hash_table_unref),
+		.sampled = own(comparison->owner, strings_new(), g_ptr_array_unref),
+		.without_work = owned_list(comparison->owner),
 	};
 
 	if (!trials->len)
@@ -242,7 +225,7 @@ int compare_load_telemetry(struct store *store, struct comparison *comparison)
 	for_each(struct trial *, trial, trials)
 		TRY(load_trial(&loader, trial));
 	if (loader.glob && !loader.most_cgroups)
-		return fail_without_cgroups(store, trials->pdata[0], scope);
+		return fail_without_cgroups(store, trials->pdata[0], loader.glob);
 	if (comparison->options.op.result)
 		TRY(check_per(&loader, trials));
 	add_notes(&loader, trials);

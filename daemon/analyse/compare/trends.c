@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Scores that drift from run to run, as when a table bloats or a disk fills. */
-#include <math.h>
 
 #include "analyse/compare/steps.h"
 
@@ -31,14 +30,13 @@ static bool report(struct comparison *comparison, const struct compare_group *gr
 		   const char *whose, const struct quantity *score, struct trend trend,
 		   double alpha)
 {
-	g_autofree char *label = quantity_label(score);
-
 	if (!(trend.p < alpha && fabs(trend.slope) > NOTABLE_SHARE))
 		return false;
 	comparison_add_caveat(
 		comparison, CAVEAT_DOUBT, group, NULL,
 		"a trend over run order: %s %s by %.1f%% from the first run of %s to the last",
-		label, trend.slope > 0 ? "rises" : "falls", 100 * fabs(trend.slope), whose);
+		score_label(score), trend.slope > 0 ? "rises" : "falls", 100 * fabs(trend.slope),
+		whose);
 	return true;
 }
 
@@ -46,7 +44,7 @@ static bool report(struct comparison *comparison, const struct compare_group *gr
 static void find_trends(struct comparison *comparison, const struct quantity *score, double alpha)
 {
 	const unsigned int cells = comparison->groups->len * comparison->sides->len;
-	g_autoptr(GArray) quiet = g_array_new(false, false, sizeof(struct trend));
+	g_autoptr(GArray) quiet = ARRAY_OF(struct trend);
 
 	for_each(const struct compare_group *, group, comparison->groups)
 		for (unsigned int side = 0; side < group->cells->len; side++) {

@@ -2,37 +2,24 @@
 /* Runs that gave a score more or less often than the others, as when a client printed nothing. */
 #include "analyse/compare/steps.h"
 
-/* How many of the trials have each number of values. Those with none are flagged elsewhere. */
-static GHashTable *runs_by_count(const GPtrArray *trials, const struct quantity *score,
-				 unsigned int *runs)
-{
-	GHashTable *table = g_hash_table_new(NULL, NULL);
-
-	*runs = 0;
-	for_each(const struct trial *, trial, trials) {
-		void *count = GUINT_TO_POINTER(trial_given(trial, score).count);
-		const unsigned int before = GPOINTER_TO_UINT(g_hash_table_lookup(table, count));
-
-		if (!count)
-			continue;
-		g_hash_table_insert(table, count, GUINT_TO_POINTER(before + 1));
-		(*runs)++;
-	}
-	return table;
-}
-
 /* The largest count in a side that half of `voters` have; 0 if there is none. */
 static unsigned int common_count(const GPtrArray *cell, const GPtrArray *voters,
 				 const struct quantity *score)
 {
-	unsigned int runs, common = 0;
-	g_autoptr(GHashTable) table = runs_by_count(voters, score, &runs);
+	g_autoptr(GHashTable) votes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	unsigned int runs = 0, common = 0;
 
+	for_each(const struct trial *, trial, voters) {
+		const unsigned int count = trial_given(trial, score).count;
+
+		/* Runs with no value are flagged for a missing score. */
+		runs += count > 0;
+		++*VALUE_OF(unsigned int, votes, GUINT_TO_POINTER(count));
+	}
 	for_each(const struct trial *, trial, cell) {
 		const unsigned int count = trial_given(trial, score).count;
 
-		if (2 * GPOINTER_TO_UINT(g_hash_table_lookup(table, GUINT_TO_POINTER(count))) >=
-		    runs)
+		if (2 * *VALUE_OF(unsigned int, votes, GUINT_TO_POINTER(count)) >= runs)
 			common = MAX(common, count);
 	}
 	return common;
@@ -56,7 +43,6 @@ static void note_range(struct comparison *comparison, const struct compare_group
 		       unsigned int side, const struct quantity *score)
 {
 	const GPtrArray *cell = group->cells->pdata[side];
-	g_autofree char *label = quantity_label(score);
 	unsigned int least = UINT_MAX, most = 0;
 
 	for_each(const struct trial *, trial, cell) {
@@ -69,7 +55,7 @@ static void note_range(struct comparison *comparison, const struct compare_group
 		comparison_add_caveat(
 			comparison, CAVEAT_DOUBT, group, NULL,
 			"some runs of %s have fewer values of %s than others: from %u to %u",
-			comparison_side_name(comparison, side), label, least, most);
+			comparison_side_name(comparison, side), score_label(score), least, most);
 }
 
 static void flag_counts(struct trial *trial, const GPtrArray *scores, const unsigned int *usual,
@@ -82,16 +68,12 @@ static void flag_counts(struct trial *trial, const GPtrArray *scores, const unsi
 
 		if (!count || !usual[i] || count == usual[i] || (count < usual[i]) != fewer)
 			continue;
-
-		g_autofree char *label = quantity_label(scores->pdata[i]);
-
-		g_ptr_array_add(odd, g_strdup_printf("%s: %u against %u", label, count, usual[i]));
+		strings_add(odd, "%s: %u against %u", score_label(scores->pdata[i]), count,
+			    usual[i]);
 	}
-
-	g_autofree char *list = text_list(odd, NAMES_IN_A_FLAG);
-
 	if (odd->len)
-		trial_flag(trial, "%s values than other runs (%s)", fewer ? "fewer" : "more", list);
+		trial_flag(trial, "%s values than other runs (%s)", fewer ? "fewer" : "more",
+			   listed(odd, NAMES_IN_A_FLAG));
 }
 
 void compare_flag_value_counts(struct comparison *comparison, const struct compare_group *group,

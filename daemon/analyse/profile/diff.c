@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Costs and tests: from the pooled runs of a profile diff to its rows. */
-#include <math.h>
 
 #include "analyse/profile/steps.h"
-#include "analyse/run/scores.h"
-#include "analyse/stats.h"
-#include "base/text.h"
 
 #define FALSE_DISCOVERY_RATE 0.05
 /* So many samples are missed by chance one time in 150. */
@@ -28,7 +24,7 @@ struct row_cost {
 
 struct side_costs {
 	struct row_cost *of[MEASURES]; /* by row, and then one for everything */
-	double *by_run;		       /* what the rows' arrays are part of */
+
 	double exposure; /* the weight that a cost of 1 would have given, over all runs */
 };
 
@@ -37,17 +33,15 @@ static int fail_without_samples(const struct profile_diff *diff)
 	const struct diff_state *state = diff->state;
 	const bool by_cgroup = g_hash_table_size(state->cgroups) > 0;
 	g_autoptr(GList) seen = g_hash_table_get_keys(by_cgroup ? state->cgroups : state->comms);
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
-	g_autofree char *list = NULL;
+	g_autoptr(GPtrArray) names = strings_new();
 
-	seen = g_list_sort(seen, (GCompareFunc)text_compare_natural);
 	for (const GList *item = seen; item; item = item->next)
-		g_ptr_array_add(names, item->data);
-	list = text_list(names, 20);
+		strings_add_sorted(names, item->data);
 	if (names->len)
 		return fail(-ENODATA, "no sample is in %s '%s'; there are: %s",
 			    by_cgroup ? "the cgroup" : "a process named",
-			    by_cgroup ? diff->options.scope : diff->options.comm, list);
+			    by_cgroup ? diff->options.scope : diff->options.comm,
+			    listed(names, 20));
 	if (diff->options.kernel_only || diff->options.user_only)
 		return fail(-ENODATA, "neither side has a sample in %s",
 			    diff->options.kernel_only ? "the kernel" : "user space");
@@ -102,19 +96,17 @@ static void name_unit(struct profile_diff *diff, bool per_second)
 	const char *per = diff->options.op.result ? OP_UNIT : per_second ? "second" : "run";
 	const char *amount =
 		diff->sides[SIDE_A].profile->unit == WEIGHT_SAMPLES ? "samples" : "weight";
+	const char *in_words = amount;
 
-	if (state->shares) {
-		diff->unit = g_strdup("%");
-		diff->unit_text = g_strdup("percent of the profile");
-		return;
-	}
-	if (state->timed)
+	if (state->timed) {
 		amount = diff->options.op.result ? "us" : "ms";
-	diff->unit = g_strdup_printf("%s/%s", amount, streq(per, "second") ? "s" : per);
-	if (state->timed)
-		amount = diff->options.op.result ? "microseconds of CPU time"
-						 : "milliseconds of CPU time";
-	diff->unit_text = g_strdup_printf("%s per %s", amount, per);
+		in_words = diff->options.op.result ? "microseconds of CPU time"
+						   : "milliseconds of CPU time";
+	}
+	diff->unit = state->shares ? "%"
+				   : text_phrase("%s/%s", amount, streq(per, "second") ? "s" : per);
+	diff->unit_text =
+		state->shares ? "percent of the profile" : text_phrase("%s per %s", in_words, per);
 }
 
 static int choose_unit(struct profile_diff *diff)
@@ -172,23 +164,22 @@ static unsigned int path_row(struct profile_diff *diff, const struct stack *stac
 		g_string_append(path, i > first ? ";" : "");
 		folded_append_name(path, stack->frames[i]->function);
 	}
-	if (!g_hash_table_contains(rows, path->str)) {
-		frame = profile_frame(diff->state->names, stack->frames[end]->object, path->str,
-				      stack->frames[end]->kernel);
-		g_hash_table_insert(rows, (void *)frame->function, (void *)frame);
-	}
-	frame = g_hash_table_lookup(rows, path->str);
+	frame = g_hash_table_lookup(rows, path->str)
+			?: profile_frame(diff->state->names, stack->frames[end]->object, path->str,
+					 stack->frames[end]->kernel);
+	g_hash_table_insert(rows, (void *)frame->function, (void *)frame);
 	return frame->index;
 }
 
 static int find_paths(struct profile_diff *diff)
 {
-	g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) rows = by_text_new(NULL);
 
 	for (int side = 0; side < SIDES; side++) {
 		const GPtrArray *stacks = diff->sides[side].profile->stacks;
 
-		diff->state->sides[side].path_of = NEW(unsigned int, stacks->len + 1);
+		diff->state->sides[side].path_of =
+			OWNED(diff->state->owner, unsigned int, stacks->len + 1);
 		for_each(const struct stack *, stack, stacks)
 			diff->state->sides[side].path_of[stack->index] =
 				path_row(diff, stack, rows);
@@ -258,26 +249,26 @@ static void count_totals(const struct profile_diff *diff, enum diff_side side,
 	const bool lacks_shares = diff->state->shares && diff->state->sides[side].lacks_whole;
 	const double mean_cost_per_weight =
 		run->scale * amount_per_weight(diff, side, run) / diff->sides[side].runs;
-	g_autofree unsigned int *listed = NEW(unsigned int, names->len + 1);
+	g_autofree unsigned int *table_rows = NEW(unsigned int, names->len + 1);
 
 	for_each_value(const struct run_total, total, run->totals) {
 		const unsigned int row = diff->state->sides[side].function_of[total->frame];
 
 		count(&costs[row], total->weight,
 		      run->scale * (diff->state->timed ? total->cpu_ns : total->weight));
-		listed[row]++;
+		table_rows[row]++;
 	}
 	for_each(const struct frame *, name, names) {
 		const unsigned int row = name->index;
 		const double hidden =
 			cut->other_weight +
-			cut->row_weight * (cut->commands - MIN(listed[row], cut->commands));
+			cut->row_weight * (cut->commands - MIN(table_rows[row], cut->commands));
 
-		costs[row].rounding += run->rounding * MAX(listed[row], 1);
+		costs[row].rounding += run->rounding * MAX(table_rows[row], 1);
 		costs[row].hidden += hidden;
 		costs[row].hidden_cost += hidden > 0 ? hidden * mean_cost_per_weight : 0;
 		if (lacks_shares ||
-		    (!listed[row] && (cut->exists || streq(name->function, FUNCTION_UNKNOWN))))
+		    (!table_rows[row] && (cut->exists || streq(name->function, FUNCTION_UNKNOWN))))
 			count(&costs[row], NAN, NAN);
 	}
 }
@@ -295,18 +286,19 @@ static void end_run(struct row_cost *costs, unsigned int count, unsigned int run
 	}
 }
 
-static struct side_costs add_up_side(const struct profile_diff *diff, enum diff_side side)
+static struct side_costs add_up_side(const struct profile_diff *diff, enum diff_side side,
+				     struct owner *owner)
 {
 	const unsigned int rows = diff->state->names->frames->len + 1;
 	g_autofree const struct run_stack **counted_in = NEW(const struct run_stack *, rows);
-	struct side_costs costs = { { NEW(struct row_cost, rows), NEW(struct row_cost, rows) } };
-	const size_t all_runs = diff->sides[side].runs;
+	struct side_costs costs = {};
 	unsigned int runs = 0;
 
-	if (diff->options.test == TEST_MANN_WHITNEY)
-		costs.by_run = NEW(double, all_runs *rows *MEASURES);
-	for (size_t i = 0; costs.by_run && i < (size_t)rows * MEASURES; i++)
-		costs.of[i / rows][i % rows].by_run = costs.by_run + i * all_runs;
+	for (int measure = 0; measure < MEASURES; measure++) {
+		costs.of[measure] = OWNED(owner, struct row_cost, rows);
+		for (size_t i = 0; diff->options.test == TEST_MANN_WHITNEY && i < rows; i++)
+			costs.of[measure][i].by_run = OWNED(owner, double, diff->sides[side].runs);
+	}
 
 	for_each_value(const struct diff_run, run, diff->state->sides[side].runs) {
 		for_each_value(const struct run_stack, entry, run->stacks)
@@ -460,12 +452,13 @@ static void make_rows(struct profile_diff *diff, const struct side_costs costs[S
 static int compare_rows(const void *left, const void *right)
 {
 	const struct diff_row *a = left, *b = right;
-	const double a_change = fmax(fabs(diff_row_change(a)), 0),
-		     b_change = fmax(fabs(diff_row_change(b)), 0);
+	const int by_change =
+		order_of(fmax(fabs(diff_row_change(b)), 0), fmax(fabs(diff_row_change(a)), 0));
 
-	return (a_change < b_change) - (a_change > b_change) ?:
-		       strcmp(a->frame->function, b->frame->function) ?:
-		       strcmp(a->frame->object, b->frame->object);
+	if (by_change)
+		return by_change;
+	return strcmp(a->frame->function, b->frame->function)
+		       ?: strcmp(a->frame->object, b->frame->object);
 }
 
 /* Drops the functions that have no samples by this measure. */
@@ -482,7 +475,9 @@ static void sort_rows(GArray *rows)
 
 static void test_rows(struct profile_diff *diff)
 {
-	struct side_costs costs[] = { add_up_side(diff, SIDE_A), add_up_side(diff, SIDE_B) };
+	scoped(owner_free) struct owner *owner = owner_new();
+	const struct side_costs costs[] = { add_up_side(diff, SIDE_A, owner),
+					    add_up_side(diff, SIDE_B, owner) };
 
 	if (MIN(diff->sides[SIDE_A].runs, diff->sides[SIDE_B].runs) >= 2)
 		diff->test = DIFF_TEST_RUNS;
@@ -497,9 +492,6 @@ static void test_rows(struct profile_diff *diff)
 		const double weight = diff->all.samples[side];
 
 		diff->sides[side].cost_per_weight = weight > 0 ? diff->all.cost[side] / weight : 0;
-		for (int measure = 0; measure < MEASURES; measure++)
-			g_free(costs[side].of[measure]);
-		g_free(costs[side].by_run);
 	}
 }
 
@@ -512,7 +504,7 @@ static void keep_verdicts(struct profile_diff *diff, enum diff_side side)
 	const struct diff_row *own = (void *)diff->rows[MEASURE_SELF]->data;
 	const bool flat = diff->sides[SIDE_A].profile->flat || diff->sides[SIDE_B].profile->flat;
 
-	diff->sides[side].verdicts = NEW(enum diff_verdict, count + 1);
+	diff->sides[side].verdicts = OWNED(diff->state->owner, enum diff_verdict, count + 1);
 	for (unsigned int i = 0; i < count; i++)
 		diff->sides[side].verdicts[i] =
 			(flat ? own : rows)[diff->state->sides[side].function_of[i]].verdict;
@@ -528,8 +520,7 @@ int profile_diff_finish(struct profile_diff *diff)
 	keep_verdicts(diff, SIDE_A);
 	keep_verdicts(diff, SIDE_B);
 	if (diff->options.callers) {
-		profile_free(diff->state->names);
-		diff->state->names = profile_new();
+		diff->state->names = own(diff->state->owner, profile_new(), profile_free);
 		TRY(find_paths(diff));
 		test_rows(diff);
 	} else {

@@ -89,8 +89,8 @@ struct profile_diff {
 	GArray *rows[MEASURES]; /* struct diff_row, the largest change of cost first */
 	struct diff_row all;	/* everything that passed the filters; `frame` is NULL */
 	enum diff_test test;
-	char *unit;	  /* of costs: "ms/s", "us/op", or "%" where only shares are known */
-	char *unit_text;  /* the same in words: "milliseconds of CPU time per second" */
+	const char *unit;      /* of costs: "ms/s", "us/op", or "%" where only shares are known */
+	const char *unit_text; /* the same in words: "milliseconds of CPU time per second" */
 	GPtrArray *notes; /* sentences: what the test covers, what is unknown and how to mend it */
 	struct diff_state *state;
 };
@@ -111,8 +111,7 @@ DEFINE_CLEANUP(struct profile_diff *, profile_diff_free);
  */
 int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struct store *store,
 			   const GPtrArray *picks);
-/* Adds a profile as one run of a side, and keeps no pointer to it. It has no results to make an op
- * of. */
+/* Adds a profile as one run of a side, and keeps no pointer to it. Fails if there is an op. */
 int profile_diff_add(struct profile_diff *diff, enum diff_side side, const struct profile *profile);
 /* The same for a flat table with its totals, which may be NULL. */
 int profile_diff_add_with_totals(struct profile_diff *diff, enum diff_side side,

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/profile/excerpt.h"
 
-#include <math.h>
-
 #include "analyse/profile/names.h"
 #include "analyse/scope.h"
 #include "base/text.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which function of A is which of B, and what their place in the stacks says about a change. */
-#include <math.h>
 
 #include "analyse/profile/steps.h"
 
@@ -31,15 +30,11 @@ static void count_strays(struct matcher *matcher, enum diff_side side,
 			 const struct profile *profile)
 {
 	for_each(const struct frame *, frame, profile->frames) {
-		struct strays *strays;
-
 		if (!is_stray(matcher, side, frame))
 			continue;
-		strays = g_hash_table_lookup(matcher->strays, frame->function);
-		if (!strays) {
-			strays = NEW(struct strays, 1);
-			g_hash_table_insert(matcher->strays, (void *)frame->function, strays);
-		}
+
+		struct strays *strays = VALUE_OF(struct strays, matcher->strays, frame->function);
+
 		strays->frame[side] = frame;
 		strays->count[side]++;
 	}
@@ -80,7 +75,7 @@ static const struct frame *match(struct matcher *matcher, enum diff_side side,
 
 static GHashTable *user_objects(const struct profile *profile)
 {
-	GHashTable *objects = g_hash_table_new(g_str_hash, g_str_equal);
+	GHashTable *objects = by_text_new(NULL);
 
 	for_each(const struct frame *, frame, profile->frames)
 		if (!frame->kernel && !streq(frame->function, FUNCTION_LOST))
@@ -107,9 +102,9 @@ void diff_match_functions(struct profile_diff *diff)
 {
 	const struct profile *a = diff->sides[SIDE_A].profile, *b = diff->sides[SIDE_B].profile;
 	g_autoptr(GHashTable) a_objects = user_objects(a), b_objects = user_objects(b);
-	g_autoptr(GHashTable) strays = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-	g_autoptr(GHashTable) user = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GHashTable) kernel = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) strays = by_text_new(g_free);
+	g_autoptr(GHashTable) user = by_text_new(NULL);
+	g_autoptr(GHashTable) kernel = by_text_new(NULL);
 	struct matcher matcher = { diff->state,
 				   { a_objects, b_objects },
 				   strays,
@@ -120,7 +115,8 @@ void diff_match_functions(struct profile_diff *diff)
 	count_strays(&matcher, SIDE_B, b);
 	for (int side = 0; side < SIDES; side++) {
 		const GPtrArray *frames = diff->sides[side].profile->frames;
-		unsigned int *function_of = NEW(unsigned int, frames->len + 1);
+		unsigned int *function_of =
+			OWNED(diff->state->owner, unsigned int, frames->len + 1);
 
 		for_each(const struct frame *, frame, frames)
 			function_of[frame->index] = match(&matcher, side, frame)->index;
@@ -136,7 +132,7 @@ static struct diff_row *row_at(const struct profile_diff *diff, enum diff_measur
 
 void diff_drop_process_names(struct profile_diff *diff, enum diff_side side)
 {
-	g_autoptr(GHashTable) comms = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) comms = by_text_new(NULL);
 
 	for_each(const struct stack *, stack, diff->sides[!side].profile->stacks)
 		g_hash_table_add(comms, (void *)stack->comm);

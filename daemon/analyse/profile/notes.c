@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What a reader must know to judge a profile diff: what the test covers, and what is missing. */
-#include <math.h>
 
 #include "analyse/profile/steps.h"
 
@@ -103,7 +102,7 @@ static void note_gap(struct profile_diff *diff, const double pct[SIDES], double 
 			  mend);
 }
 
-static char *how_to_name_user_code(const struct profile_diff *diff)
+static const char *how_to_name_user_code(const struct profile_diff *diff)
 {
 	const struct diff_row *most = NULL;
 
@@ -113,18 +112,16 @@ static char *how_to_name_user_code(const struct profile_diff *diff)
 				      fmax(most->pct[SIDE_A], most->pct[SIDE_B])))
 			most = row;
 	if (!most || !*most->frame->object)
-		return g_strdup(": record again with debug packages installed");
+		return ": record again with debug packages installed";
 	if (streq(most->frame->object, "[jit]"))
-		return g_strdup(
-			", most in generated code: have its runtime write /tmp/perf-PID.map");
-	return g_strdup_printf(", most in %s: install its debug package or don't strip it, and "
-			       "record again",
-			       most->frame->object);
+		return ", most in generated code: have its runtime write /tmp/perf-PID.map";
+	return text_phrase(", most in %s: install its debug package or don't strip it, and "
+			   "record again",
+			   most->frame->object);
 }
 
 void diff_write_notes(struct profile_diff *diff)
 {
-	g_autofree char *name_user_code = how_to_name_user_code(diff);
 	struct gaps gaps = {};
 
 	note_test(diff);
@@ -136,7 +133,8 @@ void diff_write_notes(struct profile_diff *diff)
 		 ", so other costs are too low: record with a lower --profile-hz");
 	note_gap(diff, gaps.unknown_kernel, VISIBLE_PCT, "are in unknown kernel functions",
 		 ": record as root, with the sysctl kernel.kptr_restrict at 0 or 1");
-	note_gap(diff, gaps.unknown_user, VISIBLE_PCT, "are in unknown functions", name_user_code);
+	note_gap(diff, gaps.unknown_user, VISIBLE_PCT, "are in unknown functions",
+		 how_to_name_user_code(diff));
 	note_gap(diff, gaps.cut_short, CUT_SHORT_PCT, "have no callers in user space",
 		 ", so totals there are too low: build with -fno-omit-frame-pointer");
 }

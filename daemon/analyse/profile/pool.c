@@ -1,65 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The first step of a profile diff: filters each run, and pools it with the others of its side. */
-#include <math.h>
 
 #include "analyse/profile/names.h"
 #include "analyse/profile/steps.h"
-#include "analyse/run/scores.h"
 #include "analyse/scope.h"
-#include "base/text.h"
-
-static void run_clear(void *data)
-{
-	struct diff_run *run = data;
-
-	g_array_unref(run->stacks);
-	g_clear_pointer(&run->totals, g_array_unref);
-	profile_free(run->interrupts);
-}
 
 struct profile_diff *profile_diff_new(const struct diff_options *options)
 {
-	struct profile_diff *diff = NEW(struct profile_diff, 1);
-	struct diff_state *state = NEW(struct diff_state, 1);
+	struct owner *owner = owner_new();
+	struct profile_diff *diff = OWNED(owner, struct profile_diff, 1);
 
 	diff->options = *options;
-
-	diff->notes = strings_new();
-	diff->state = state;
-	state->comms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	state->cgroups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	state->names = profile_new();
+	diff->notes = own(owner, strings_new(), g_ptr_array_unref);
+	diff->state = OWNED(owner, struct diff_state, 1);
+	*diff->state = (struct diff_state){
+		.owner = owner,
+		.comms = own(owner, by_text_new(NULL), g_hash_table_unref),
+		.cgroups = own(owner, by_text_new(NULL), g_hash_table_unref),
+		.names = own(owner, profile_new(), profile_free),
+	};
 	for (int side = 0; side < SIDES; side++) {
-		diff->sides[side].profile = profile_new();
-		state->sides[side].runs = g_array_new(false, false, sizeof(struct diff_run));
-		g_array_set_clear_func(state->sides[side].runs, run_clear);
+		diff->sides[side].profile = own(owner, profile_new(), profile_free);
+		diff->state->sides[side].runs = owned_array(owner, struct diff_run);
 	}
 	for (int measure = 0; measure < MEASURES; measure++)
-		diff->rows[measure] = g_array_new(false, true, sizeof(struct diff_row));
+		diff->rows[measure] = owned_array(owner, struct diff_row);
 	return diff;
 }
 
 void profile_diff_free(struct profile_diff *diff)
 {
-	if (!diff)
-		return;
-	for (int side = 0; side < SIDES; side++) {
-		profile_free(diff->sides[side].profile);
-		g_free(diff->sides[side].verdicts);
-		g_array_unref(diff->state->sides[side].runs);
-		g_free(diff->state->sides[side].function_of);
-		g_free(diff->state->sides[side].path_of);
-	}
-	for (int measure = 0; measure < MEASURES; measure++)
-		g_array_unref(diff->rows[measure]);
-	g_hash_table_unref(diff->state->comms);
-	g_hash_table_unref(diff->state->cgroups);
-	profile_free(diff->state->names);
-	g_free(diff->state);
-	g_ptr_array_unref(diff->notes);
-	g_free(diff->unit);
-	g_free(diff->unit_text);
-	g_free(diff);
+	if (diff)
+		owner_free(diff->state->owner);
 }
 
 /* Notes a name for the message about a filter that leaves nothing, with whether it passed. */
@@ -72,7 +44,7 @@ static bool passes(GHashTable *seen, const char *name, bool (*test)(const char *
 		return true;
 	if (!g_hash_table_lookup_extended(seen, name, NULL, &passed)) {
 		passed = GINT_TO_POINTER(test(glob, name));
-		g_hash_table_insert(seen, g_strdup(name), passed);
+		g_hash_table_insert(seen, (void *)text_intern(name), passed);
 	}
 	return passed;
 }
@@ -134,7 +106,7 @@ static GArray *pool_totals(const struct profile_diff *diff, struct profile *pool
 			   const struct profile *totals)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	GArray *pooled = g_array_new(false, false, sizeof(struct run_total));
+	GArray *pooled = owned_array(diff->state->owner, struct run_total);
 
 	for_each(const struct stack *, stack, totals->stacks) {
 		if (is_on_idle_cpu(diff, stack) || !is_kept(diff, stack))
@@ -161,12 +133,8 @@ struct command {
 static struct command *command_of(const struct profile_diff *diff, GHashTable *commands,
 				  const struct stack *stack)
 {
-	struct command *command = g_hash_table_lookup(commands, stack->comm);
+	struct command *command = VALUE_OF(struct command, commands, stack->comm);
 
-	if (!command) {
-		command = NEW(struct command, 1);
-		g_hash_table_insert(commands, (void *)stack->comm, command);
-	}
 	command->kept |= !is_on_idle_cpu(diff, stack) && is_kept(diff, stack);
 	return command;
 }
@@ -175,8 +143,7 @@ static struct command *command_of(const struct profile_diff *diff, GHashTable *c
 static struct table_cut measure_cut(const struct profile_diff *diff, const struct profile *profile,
 				    const struct profile *totals)
 {
-	g_autoptr(GHashTable) commands =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+	g_autoptr(GHashTable) commands = by_text_new(g_free);
 	const char *glob = diff->options.comm;
 	struct table_cut cut = { .row_weight = profile->weight };
 
@@ -253,8 +220,8 @@ static void add_run(struct profile_diff *diff, enum diff_side side, const struct
 	struct side_state *state = &diff->state->sides[side];
 	struct profile *pool = diff->sides[side].profile;
 	struct diff_run run = {
-		.stacks = g_array_new(false, false, sizeof(struct run_stack)),
-		.interrupts = profile_new(),
+		.stacks = owned_array(diff->state->owner, struct run_stack),
+		.interrupts = own(diff->state->owner, profile_new(), profile_free),
 		.cpu_ns = isnan(profile->cpu_ns) ? NAN : 0,
 		.seconds = profile->seconds > 0 ? profile->seconds : NAN,
 		.work = work,
@@ -331,18 +298,12 @@ static int fail_without_work(struct store *store, const struct pick *pick, const
 	g_autoptr(GPtrArray) scores = NULL;
 
 	TRY(scores_read(store, whole, SCORES_BY_PHASE_NAME, &scores));
-	for_each(const struct score *, score, scores) {
-		g_autofree char *name =
-			g_strdup_printf("%s (in %s)", score->result.name, score->phase->name);
-
-		strings_add_sorted(names, name);
-	}
-
-	g_autofree char *list = text_list(names, 20);
-
+	for_each(const struct score *, score, scores)
+		strings_add_sorted(
+			names, text_phrase("%s (in %s)", score->result.name, score->phase->name));
 	return fail(-ENODATA,
 		    "run %" PRId64 " has no result '%s' above 0 in that selection; it has: %s",
-		    pick->run->id, result, names->len ? list : "no results");
+		    pick->run->id, result, names->len ? listed(names, 20) : "no results");
 }
 
 /* The units of work that were done in the time that a profile covers. */
@@ -383,10 +344,8 @@ static int add_pick(struct profile_diff *diff, enum diff_side side, struct store
 static void note_runs(struct profile_diff *diff, enum diff_side side, const GPtrArray *ids,
 		      const char *what)
 {
-	g_autofree char *list = text_list(ids, 10);
-
 	if (ids->len)
-		diff_note(diff, "In %c, %s: run %s.", side_letter(side), what, list);
+		diff_note(diff, "In %c, %s: run %s.", side_letter(side), what, listed(ids, 10));
 }
 
 int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struct store *store,
@@ -402,8 +361,7 @@ int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struc
 		if (result < 0 && (result != -ENODATA || lacking->len + 1 == picks->len))
 			return result;
 		if (result < 0 || status == RUN_FAILED || status == RUN_INTERRUPTED)
-			g_ptr_array_add(result < 0 ? lacking : unfinished,
-					g_strdup_printf("%" PRId64, pick->run->id));
+			strings_add(result < 0 ? lacking : unfinished, "%" PRId64, pick->run->id);
 	}
 	note_runs(diff, side, lacking,
 		  diff->options.op.result ? "left out for lack of a profile or of the result"

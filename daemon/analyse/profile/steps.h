@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyse/profile/diff.h"
-#include "base/text.h"
+#include "base/lists.h"
 
 /* What one run added to a stack of its side's profile. */
 struct run_stack {
@@ -51,6 +51,7 @@ struct side_state {
 };
 
 struct diff_state {
+	struct owner *owner; /* of the diff, and of all that it points to */
 	struct side_state sides[SIDES];
 	GHashTable *comms; /* of all samples, for an error message */
 	GHashTable *cgroups;

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/binned.h"
 
-#include <math.h>
-
 #include "analyse/recipe.h"
 #include "analyse/run/measure.h"
+#include "base/lists.h"
 
 enum {
 	MOST_PHASES_KEPT_APART = 300
@@ -32,9 +31,9 @@ struct binned *binned_new(void)
 	struct binned *binned = NEW(struct binned, 1);
 
 	binned->coverage = 1;
-	binned->terms = g_array_new(false, true, sizeof(struct binned_term));
-	binned->bins = g_array_new(false, true, sizeof(struct bin));
-	binned->latencies = g_array_new(false, true, sizeof(struct latencies));
+	binned->terms = ARRAY_OF(struct binned_term);
+	binned->bins = ARRAY_OF(struct bin);
+	binned->latencies = ARRAY_OF(struct latencies);
 	return binned;
 }
 
@@ -48,7 +47,7 @@ void binned_free(struct binned *binned)
 
 GPtrArray *binned_array_new(void)
 {
-	return g_ptr_array_new_with_free_func((GDestroyNotify)binned_free);
+	return list_owning(binned_free);
 }
 
 void binned_add_term(struct binned *binned, const struct total *total, double factor)
@@ -192,15 +191,6 @@ static void add_sample(struct binned *binned, const struct bin *sample, const st
 	binned->last_phase = phase;
 }
 
-static void input_free(void *data)
-{
-	struct input *input = data;
-
-	g_array_unref(input->values);
-	g_array_unref(input->exists);
-	g_free(input);
-}
-
 static void take_column(struct reader *reader, const struct batch *batch,
 			const struct column *column)
 {
@@ -327,7 +317,8 @@ static bool is_wanted(const struct series *series, void *context)
 int binned_read(struct store *store, const struct pick *pick, const double *shift_s,
 		const GPtrArray *all)
 {
-	g_autoptr(GHashTable) inputs = g_hash_table_new_full(NULL, NULL, NULL, input_free);
+	scoped(owner_free) struct owner *owner = owner_new();
+	g_autoptr(GHashTable) inputs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	struct reader reader = { all, shift_s, pick->slices->len <= MOST_PHASES_KEPT_APART,
 				 inputs };
 	struct series_filter filter = { .accept = is_wanted, .context = &reader };
@@ -337,11 +328,9 @@ int binned_read(struct store *store, const struct pick *pick, const double *shif
 		return 0;
 	for_each(const struct binned *, binned, all) {
 		for_each_value(const struct binned_term, term, binned->terms) {
-			struct input *input = NEW(struct input, 1);
-
-			input->values = g_array_new(false, true, sizeof(double));
-			input->exists = g_array_new(false, true, sizeof(bool));
-			g_hash_table_insert(inputs, (void *)term->series, input);
+			*VALUE_OF(struct input, inputs, term->series) =
+				(struct input){ owned_array(owner, double),
+						owned_array(owner, bool) };
 			filter.histograms |= binned->histogram != NULL;
 		}
 	}

@@ -51,8 +51,7 @@ struct binned *binned_of_figure(const struct figure *figure, const struct scope_
 
 /* The system's counters and gauges in a pick. */
 int binned_totals(struct store *store, const struct pick *pick, struct totals **totals);
-/* A new array with the system's series of each figure, read; an empty one if it was not measured.
- */
+/* A new array with the system's series of each figure, read; empty if it was not measured. */
 int binned_read_figures(struct store *store, const struct pick *pick, const GPtrArray *figures,
 			double bin_s, GPtrArray **all);
 

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/cgroup_sum.h"
 
-#include <math.h>
-
 #include "analyse/metrics.h"
 #include "analyse/scope.h"
-#include "base/text.h"
+#include "base/lists.h"
 
 /* A sum leaves out a cgroup without any known value, if that lived for less than this share. */
 #define FLEETING_SHARE 0.05
+
+struct sums {
+	const char *scope;
+	GArray *all;	   /* struct total */
+	GPtrArray *series; /* made up for them */
+	unsigned int cgroups;
+};
 
 static bool accept_series(const struct series *series, void *glob)
 {
@@ -22,8 +27,7 @@ static bool accept_series(const struct series *series, void *glob)
 /* For each scope, the set of its metrics. */
 static GHashTable *index_metrics(const GArray *totals)
 {
-	GHashTable *by_scope = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
-						     (GDestroyNotify)g_hash_table_unref);
+	GHashTable *by_scope = by_text_new(g_hash_table_unref);
 
 	for_each_value(const struct total, total, totals) {
 		GHashTable *metrics = g_hash_table_lookup(by_scope, total->series->scope);
@@ -43,7 +47,6 @@ static bool counted_in_ancestor(GHashTable *by_scope, const struct series *serie
 	g_autofree char *scope = g_strdup(series->scope);
 
 	while (scope_to_parent(scope)) {
-
 		GHashTable *metrics = g_hash_table_lookup(by_scope, scope);
 
 		if (metrics && g_hash_table_contains(metrics, series->metric))
@@ -82,7 +85,7 @@ static double contribution(const struct total *total, double pick_seconds)
 	}
 }
 
-static void add_to_sum(struct cgroup_sum *sums, GHashTable *places, const struct total *total,
+static void add_to_sum(struct sums *sums, GHashTable *places, const struct total *total,
 		       double seconds)
 {
 	unsigned int place = GPOINTER_TO_UINT(g_hash_table_lookup(places, total->series));
@@ -91,7 +94,7 @@ static void add_to_sum(struct cgroup_sum *sums, GHashTable *places, const struct
 		struct series *series = g_memdup2(total->series, sizeof(*series));
 		const struct total empty = { .series = series, .seconds = seconds, .coverage = 1 };
 
-		series->scope = sums->name;
+		series->scope = sums->scope;
 		g_ptr_array_add(sums->series, series);
 		place = g_array_append_val(sums->all, empty)->len;
 		g_hash_table_insert(places, series, GUINT_TO_POINTER(place));
@@ -103,14 +106,12 @@ static void add_to_sum(struct cgroup_sum *sums, GHashTable *places, const struct
 	sum->coverage = fmin(sum->coverage, total->coverage);
 }
 
-static void add_up(const GArray *totals, double seconds, struct cgroup_sum *sums)
+static void add_up(const GArray *totals, double seconds, struct sums *sums)
 {
 	g_autoptr(GHashTable) by_scope = index_metrics(totals);
 	g_autoptr(GHashTable) places = g_hash_table_new(hash_series, same_metric_and_bucket);
-	g_autoptr(GHashTable) counted = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) counted = by_text_new(NULL);
 
-	sums->all = g_array_new(false, false, sizeof(struct total));
-	sums->series = g_ptr_array_new_with_free_func(g_free);
 	for_each_value(const struct total, total, totals) {
 		if (streq(total->series->scope, SCOPE_SYSTEM) ||
 		    counted_in_ancestor(by_scope, total->series) ||
@@ -139,17 +140,15 @@ int cgroup_sum_read(struct store *store, const struct pick *pick, const char *gl
 					      .context = (void *)glob };
 	g_autoptr(GArray) all = NULL;
 
-	*sum = (struct cgroup_sum){ .name = glob ?: SCOPE_SYSTEM };
 	TRY(store_totals(store, pick, &filter, &all));
-	if (glob)
-		add_up(all, pick_seconds(pick), sum);
-	sum->totals = totals_new(sum->all ?: g_steal_pointer(&all));
-	sum->scope = g_hash_table_lookup(sum->totals->by_scope, sum->name) ?: sum->totals->system;
-	return 0;
-}
 
-void cgroup_sum_clear(struct cgroup_sum *sum)
-{
-	totals_free(sum->totals);
-	g_clear_pointer(&sum->series, g_ptr_array_unref);
+	struct sums sums = { glob ?: SCOPE_SYSTEM, glob ? ARRAY_OF(struct total) : g_array_ref(all),
+			     list_owning(g_free) };
+
+	if (glob)
+		add_up(all, pick_seconds(pick), &sums);
+	*sum = (struct cgroup_sum){ totals_new(sums.all), .cgroups = sums.cgroups };
+	sum->scope = g_hash_table_lookup(sum->totals->by_scope, sums.scope) ?: sum->totals->system;
+	own(sum->totals->owner, sums.series, g_ptr_array_unref);
+	return 0;
 }

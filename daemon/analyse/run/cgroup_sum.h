@@ -5,21 +5,14 @@
 #include "analyse/run/measure.h"
 
 struct cgroup_sum {
+	struct totals *totals;		  /* of that scope alone; the caller frees them */
 	const struct scope_totals *scope; /* is empty if nothing matched */
-	struct totals *totals;		  /* of that scope alone */
 	unsigned int cgroups;		  /* how many matched, and lie in no other that did */
-
-	/* Private. */
-	const char *name;
-	GArray *all;
-	GPtrArray *series; /* made up for the sums */
 };
 
 /*
  * With a NULL glob it reads the system's. Else it adds up the matching cgroups, each once: those
- * inside another match are counted in that one already. Clear the sum either way.
+ * inside another match are counted in that one already.
  */
 int cgroup_sum_read(struct store *store, const struct pick *pick, const char *glob,
 		    struct cgroup_sum *sum);
-void cgroup_sum_clear(struct cgroup_sum *sum);
-#define cgroup_sum_clear_cleanup cgroup_sum_clear

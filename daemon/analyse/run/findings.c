@@ -3,7 +3,7 @@
 #include "analyse/run/findings.h"
 
 #include "analyse/run/marks.h"
-#include "base/text.h"
+#include "base/lists.h"
 
 enum {
 	MOST_VICTIMS = 3,
@@ -50,13 +50,13 @@ char *finding_sentence(const struct finding *finding)
 
 #define add_mishap(search, ...) findings_add((search)->findings, FINDING_MISHAP, __VA_ARGS__)
 
-/* Counts under a name in an array of `struct loss`. */
+/* Counts under a name in an array of `struct named_count`. */
 static void count_under(GArray *counts, const char *name, double count)
 {
-	const struct loss added = { text_intern(name), count };
+	const struct named_count added = { text_intern(name), count };
 
-	for_each_value(struct loss, known, counts) {
-		if (known->what == added.what) {
+	for_each_value(struct named_count, known, counts) {
+		if (known->name == added.name) {
 			known->count += count;
 			return;
 		}
@@ -66,25 +66,25 @@ static void count_under(GArray *counts, const char *name, double count)
 
 static int commonest_first(const void *left, const void *right)
 {
-	const struct loss *a = left, *b = right;
+	const struct named_count *a = left, *b = right;
 
-	return order_of(b->count, a->count) ?: strcmp(a->what, b->what);
+	return order_of(b->count, a->count) ?: strcmp(a->name, b->name);
 }
 
 /* "postgres (2 times), dd" */
-static char *list_victims(const GPtrArray *kills)
+static const char *list_victims(const GPtrArray *kills)
 {
-	g_autoptr(GArray) victims = g_array_new(false, false, sizeof(struct loss));
+	g_autoptr(GArray) victims = ARRAY_OF(struct named_count);
 	g_autoptr(GPtrArray) names = strings_new();
 
 	for_each(const struct run_event *, kill, kills)
 		count_under(victims, event_text(kill, "victim") ?: "an unknown process", 1);
 	g_array_sort(victims, commonest_first);
-	for_each_value(const struct loss, victim, victims)
-		strings_add(names, "%s%s", victim->what,
+	for_each_value(const struct named_count, victim, victims)
+		strings_add(names, "%s%s", victim->name,
 			    victim->count > 1 ? format_text(" (%.0f times)", victim->count).text
 					      : "");
-	return text_list(names, MOST_VICTIMS);
+	return listed(names, MOST_VICTIMS);
 }
 
 static int find_kills(const struct search *search)
@@ -102,23 +102,21 @@ static int find_kills(const struct search *search)
 	if (count < 1)
 		return 0;
 
-	g_autofree char *victims = list_victims(kills);
 	struct finding *finding =
 		findings_add(search->findings, FINDING_OOM, TONE_ALARM, "OOM kill ");
 
 	finding->count = count;
 	if (kills->len)
-		g_string_append_printf(finding->text, "of %s", victims);
+		g_string_append_printf(finding->text, "of %s", list_victims(kills));
 	else
 		g_string_append_printf(finding->text,
 				       "(%.0f counted; the victims were not recorded)", count);
 	for (unsigned int i = 0; i < MIN(kills->len, MOST_KILLS); i++) {
 		const struct run_event *kill = kills->pdata[i];
 		g_autofree char *phase = phase_title(search->pick->run, kill->phase, 1);
-		g_autofree char *text = event_particulars(kill);
 
 		strings_add(finding->details, "%s, at %s: %s", phase,
-			    format_ns(kill->at_seconds * NS_PER_S).text, text);
+			    format_ns(kill->at_seconds * NS_PER_S).text, event_particulars(kill));
 	}
 	if (kills->len > MOST_KILLS)
 		strings_add(finding->details, "%u more are in `reclaimscope export --view events`",
@@ -159,10 +157,10 @@ int losses_read(struct store *store, const struct pick *pick, GArray **losses)
 	g_autoptr(GPtrArray) events = NULL;
 
 	TRY(store_events(store, pick, (struct event_filter){ "lost" }, &events));
-	*losses = g_array_new(false, false, sizeof(struct loss));
+	*losses = ARRAY_OF(struct named_count);
 	for_each(const struct run_event *, event, events)
 		count_under(*losses, event_text(event, "what") ?: "records",
-			    event_number(event, "count"));
+			    fmax(0, event_number(event, "count")));
 	return 0;
 }
 
@@ -184,10 +182,10 @@ static int find_losses(const struct search *search)
 	for (int harmless = false; harmless <= true; harmless++) {
 		struct finding *finding = NULL;
 
-		for_each_value(const struct loss, loss, losses) {
-			g_autofree char *part = loss_particulars(loss->what, loss->count);
+		for_each_value(const struct named_count, loss, losses) {
+			const char *part = loss_particulars(loss->name, loss->count);
 
-			if ((why_harmless(loss->what) != NULL) != harmless)
+			if ((why_harmless(loss->name) != NULL) != harmless)
 				continue;
 			if (finding)
 				g_string_append_printf(finding->text, ", %s", part);
@@ -195,7 +193,7 @@ static int find_losses(const struct search *search)
 				finding = add_mishap(search, harmless ? TONE_ASIDE : TONE_CAUTION,
 						     "lost data: %s", part);
 			if (harmless)
-				strings_add(finding->details, "%s", why_harmless(loss->what));
+				strings_add(finding->details, "%s", why_harmless(loss->name));
 		}
 	}
 	return 0;
@@ -210,10 +208,8 @@ static int find_lateness(const struct search *search)
 	TRY(store_events(search->store, search->whole, latest_first, &events));
 	if (!events->len)
 		return 0;
-
-	g_autofree char *text = event_particulars(events->pdata[0]);
-
-	add_mishap(search, TONE_CAUTION, "%s, so phases are not cut where they should be%s", text,
+	add_mishap(search, TONE_CAUTION, "%s, so phases are not cut where they should be%s",
+		   event_particulars(events->pdata[0]),
 		   events->len > 1
 			   ? format_text(" (%u boundaries were late in all)", events->len).text
 			   : "");
@@ -227,7 +223,7 @@ static int find_gaps(const struct search *search)
 
 	TRY(store_events(search->store, search->pick, (struct event_filter){ "gap" }, &gaps));
 	for_each(const struct run_event *, gap, gaps)
-		seconds += event_number(gap, "seconds");
+		seconds += fmax(0, event_number(gap, "seconds"));
 	if (gaps->len)
 		add_mishap(search, TONE_CAUTION, "sampling had %u gap%s, of %s in all", gaps->len,
 			   gaps->len > 1 ? "s" : "", format_ns(seconds * NS_PER_S).text);
@@ -269,7 +265,7 @@ static const char *why_missing(const struct probe_status *probe)
 /* Probes that are missing for the same reason share a finding. */
 static int find_missing_probes(const struct search *search)
 {
-	g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) told = by_text_new(NULL);
 	g_autoptr(GArray) probes = NULL;
 
 	TRY(store_probes(search->store, search->pick->run, &probes));
@@ -282,11 +278,8 @@ static int find_missing_probes(const struct search *search)
 		for_each_value(const struct probe_status, probe, probes)
 			if (!g_strcmp0(why_missing(probe), reason))
 				g_ptr_array_add(names, (void *)probe->name);
-
-		g_autofree char *list = text_join(names, ", ");
-
-		findings_add(search->findings, FINDING_UNMEASURED, TONE_ASIDE, "%s: %s", list,
-			     reason)
+		findings_add(search->findings, FINDING_UNMEASURED, TONE_ASIDE, "%s: %s",
+			     joined(names, ", "), reason)
 			->topic = "Not measured";
 	}
 	return 0;
@@ -299,8 +292,7 @@ int findings_read(struct store *store, const struct pick *pick, GPtrArray **find
 		find_gaps,  find_other_events, find_missing_probes,
 	};
 	scoped(pick_free) struct pick *whole = pick_whole_run(pick->run);
-	const struct search search = { store, pick, whole,
-				       g_ptr_array_new_with_free_func(finding_free) };
+	const struct search search = { store, pick, whole, list_owning(finding_free) };
 
 	*findings = search.findings;
 	for (size_t i = 0; i < G_N_ELEMENTS(finders); i++)

@@ -40,10 +40,10 @@ char *finding_sentence(const struct finding *finding);
 struct finding *findings_add(GPtrArray *findings, enum finding_kind kind, enum tone tone,
 			     const char *format, ...) G_GNUC_PRINTF(4, 5);
 
-struct loss {
-	const char *what;
+struct named_count {
+	const char *name;
 	double count;
 };
 
-/* A new array of `struct loss`: the pick's `lost` events, added up by what was lost. */
+/* A new array of `struct named_count`: the pick's `lost` events, added up by what was lost. */
 int losses_read(struct store *store, const struct pick *pick, GArray **losses);

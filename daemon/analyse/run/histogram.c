@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/histogram.h"
 
-#include <math.h>
+#include "base/lists.h"
 
 GArray *histogram_new(void)
 {
-	return g_array_new(false, false, sizeof(struct bucket));
+	return ARRAY_OF(struct bucket);
 }
 
 static bool comes_before(const struct bucket *a, const struct bucket *b)

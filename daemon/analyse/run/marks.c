@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/marks.h"
 
-#include <math.h>
-
-#include "base/text.h"
-#include "base/units.h"
+#include "base/lists.h"
 
 char *phase_title(const struct run *run, const struct phase *phase, unsigned int pooled)
 {
@@ -21,10 +18,9 @@ char *phase_title(const struct run *run, const struct phase *phase, unsigned int
 			     : g_strdup(phase->name);
 }
 
-char *loss_particulars(const char *what, double count)
+const char *loss_particulars(const char *what, double count)
 {
-
-	return g_strdup_printf("%s (%s)", what, format_count(count).text);
+	return text_phrase("%s (%s)", what, format_count(count).text);
 }
 
 /* Adds a part of a sentence around one field, if the event has it. */
@@ -72,10 +68,8 @@ static void tell_gap(GString *text, const struct run_event *event)
 
 static void tell_lost(GString *text, const struct run_event *event)
 {
-	g_autofree char *loss = loss_particulars(event_text(event, "what") ?: "records",
-						 event_number(event, "count"));
-
-	g_string_append(text, loss);
+	g_string_append(text, loss_particulars(event_text(event, "what") ?: "records",
+					       event_number(event, "count")));
 }
 
 static void tell_late(GString *text, const struct run_event *event)
@@ -124,19 +118,17 @@ static const struct kind *kind_of(const struct run_event *event)
 	return kind;
 }
 
-char *event_particulars(const struct run_event *event)
+const char *event_particulars(const struct run_event *event)
 {
 	GString *text = g_string_new(NULL);
 
 	kind_of(event)->tell(text, event);
-	return g_string_free(text, false);
+	return text_keep(g_string_free(text, false));
 }
 
 char *mark_text(const struct run_event *event)
 {
-	g_autofree char *particulars = event_particulars(event);
-
-	return g_strconcat(kind_of(event)->opening, particulars, NULL);
+	return g_strconcat(kind_of(event)->opening, event_particulars(event), NULL);
 }
 
 int marks_read(struct store *store, const struct pick *pick, unsigned int most, GPtrArray **marks,

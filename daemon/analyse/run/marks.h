@@ -4,14 +4,14 @@
 
 #include "store/facts.h"
 
-/* New strings of users' text, not yet escaped. */
+/* All of these give users' text, not yet escaped. Those that are not const are new strings. */
 
 /* "measure", "measure#2" if the run has several, or "measure x40" for that many pooled. */
 char *phase_title(const struct run *run, const struct phase *phase, unsigned int pooled);
 /* "results (3)" */
-char *loss_particulars(const char *what, double count);
+const char *loss_particulars(const char *what, double count);
 /* What an event's fields say: "postgres (pid 7) with 1.00 GiB resident, in /db". */
-char *event_particulars(const struct run_event *event);
+const char *event_particulars(const struct run_event *event);
 /* The same as a sentence that stands alone, without its full stop. */
 char *mark_text(const struct run_event *event);
 

@@ -4,6 +4,7 @@
 #include "analyse/metrics.h"
 #include "analyse/recipe.h"
 #include "analyse/run/histogram.h"
+#include "base/lists.h"
 
 /* Less than this share of the time, unseen or unknown, doesn't show in three digits. */
 #define NEGLIGIBLE 0.001
@@ -14,30 +15,18 @@ enum {
 
 static const struct measure not_measured = { .value = NAN };
 
-static void scope_free(void *data)
-{
-	struct scope_totals *scope = data;
-
-	g_hash_table_unref(scope->by_metric);
-	g_hash_table_unref(scope->histograms);
-	g_free(scope);
-}
-
 static struct scope_totals *need_scope(struct totals *totals, const char *name)
 {
-	struct scope_totals *scope = g_hash_table_lookup(totals->by_scope, name);
+	struct scope_totals *scope = VALUE_OF(struct scope_totals, totals->by_scope, name);
 
-	if (scope)
-		return scope;
-	scope = NEW(struct scope_totals, 1);
-	*scope = (struct scope_totals){
-		name,
-		g_hash_table_new(g_str_hash, g_str_equal),
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
-		totals->system ?: scope,
-	};
-	g_hash_table_insert(totals->by_scope, (void *)name, scope);
-	g_ptr_array_add(totals->scopes, scope);
+	if (!scope->scope) {
+		*scope = (struct scope_totals){
+			name, own(totals->owner, by_text_new(NULL), g_hash_table_unref),
+			own(totals->owner, by_text_new(g_array_unref), g_hash_table_unref),
+			totals->system ?: scope
+		};
+		g_ptr_array_add(totals->scopes, scope);
+	}
 	return scope;
 }
 
@@ -56,10 +45,12 @@ static void add_total(struct scope_totals *scope, const struct total *total)
 
 struct totals *totals_new(GArray *all)
 {
-	struct totals *totals = NEW(struct totals, 1);
+	struct owner *owner = owner_new();
+	struct totals *totals = OWNED(owner, struct totals, 1);
 
-	*totals = (struct totals){ all, g_ptr_array_new_with_free_func(scope_free),
-				   g_hash_table_new(g_str_hash, g_str_equal) };
+	*totals = (struct totals){ own(owner, all, g_array_unref), owned_list(owner),
+				   own(owner, by_text_new(g_free), g_hash_table_unref),
+				   .owner = owner };
 	totals->system = need_scope(totals, SCOPE_SYSTEM);
 	for_each_value(const struct total, total, all)
 		if (series_is_whole(total->series))
@@ -79,12 +70,8 @@ int totals_read(struct store *store, const struct pick *pick, const struct serie
 
 void totals_free(struct totals *totals)
 {
-	if (!totals)
-		return;
-	g_hash_table_unref(totals->by_scope);
-	g_ptr_array_unref(totals->scopes);
-	g_array_unref(totals->all);
-	g_free(totals);
+	if (totals)
+		owner_free(totals->owner);
 }
 
 static struct measure measure_total(const struct total *total)

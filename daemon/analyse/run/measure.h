@@ -19,6 +19,7 @@ struct totals {
 	GPtrArray *scopes;		   /* struct scope_totals */
 	GHashTable *by_scope;		   /* the same by name */
 	const struct scope_totals *system; /* is always there, and the first */
+	struct owner *owner;		   /* of the totals, and of all that they point to */
 };
 
 /* Takes over an array of `struct total`. Percentiles need it to have histograms' buckets. */

@@ -5,24 +5,15 @@
 #include "analyse/run/lock_estimate.h"
 #include "analyse/run/ranking.h"
 #include "analyse/scope.h"
-#include "base/text.h"
+#include "base/lists.h"
 
 enum {
 	MOST_UNPOOLED_PHASES = 12
 };
 
-static void summary_free(void *summary)
-{
-	g_array_unref(((struct summary *)summary)->others);
-	g_free(summary);
-}
-
 const struct summary *span_summary(const struct span *span, const char *scope)
 {
-	for_each(const struct summary *, summary, span->summaries)
-		if (streq(summary->scope, scope))
-			return summary;
-	return NULL;
+	return g_hash_table_lookup(span->by_scope, scope);
 }
 
 struct measure summary_measure(const struct summary *summary, const char *name)
@@ -40,17 +31,20 @@ struct measure summary_measure(const struct summary *summary, const char *name)
 }
 
 /* A run may have thousands of phases, each with thousands of totals, so only summaries are kept. */
-static struct summary *add_summary(struct span *span, const struct scope_totals *scope)
+static struct summary *add_summary(struct owner *owner, struct span *span,
+				   const struct scope_totals *scope)
 {
 	const GPtrArray *figures = figures_all();
 	struct summary *summary =
-		zalloc(1, sizeof(*summary) + figures->len * sizeof(*summary->measures));
+		own(owner, zalloc(1, sizeof(*summary) + figures->len * sizeof(*summary->measures)),
+		    g_free);
 
 	summary->scope = scope->scope;
-	summary->others = g_array_new(false, false, sizeof(struct other_measure));
+	summary->others = owned_array(owner, struct other_measure);
 	for_each(const struct figure *, figure, figures)
 		summary->measures[figure->index] = measure_figure(scope, figure);
 	g_ptr_array_add(span->summaries, summary);
+	g_hash_table_insert(span->by_scope, (void *)scope->scope, summary);
 	return summary;
 }
 
@@ -74,25 +68,23 @@ static void add_others(const struct totals *totals, GHashTable *summaries)
 	}
 }
 
-static void add_summaries(struct span *span, const struct totals *totals, const char *glob,
-			  unsigned int most_cgroups, bool only_suffering)
+static void add_summaries(struct owner *owner, struct span *span, const struct totals *totals,
+			  const char *glob, unsigned int most_cgroups, bool only_suffering)
 {
-	g_autoptr(GHashTable) summaries = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) ranking = ranking_of_cgroups(totals, &span->suffering);
 
 	for_each(const struct scope_totals *, scope, totals->scopes)
 		if (scope == totals->system || scope_matches(glob ?: SCOPE_SYSTEM, scope->scope))
-			g_hash_table_insert(summaries, (void *)scope->scope,
-					    add_summary(span, scope));
-	add_others(totals, summaries);
+			add_summary(owner, span, scope);
+	add_others(totals, span->by_scope);
 
 	span->all_cgroups = ranking->len;
 	span->suffering = MIN(span->suffering, most_cgroups);
 	g_ptr_array_set_size(
 		ranking, (int)(only_suffering ? span->suffering : MIN(ranking->len, most_cgroups)));
 	for_each(const struct scope_totals *, scope, ranking)
-		g_ptr_array_add(span->cgroups, g_hash_table_lookup(summaries, scope->scope)
-						       ?: add_summary(span, scope));
+		g_ptr_array_add(span->cgroups, g_hash_table_lookup(span->by_scope, scope->scope)
+						       ?: add_summary(owner, span, scope));
 }
 
 static int largest_first(const void *a, const void *b)
@@ -102,7 +94,7 @@ static int largest_first(const void *a, const void *b)
 
 static void add_labels(struct span *span, const struct totals *totals, const struct figure *figure)
 {
-	g_autoptr(GArray) labels = g_array_new(false, false, sizeof(struct total));
+	g_autoptr(GArray) labels = ARRAY_OF(struct total);
 
 	for_each_value(const struct total, total, totals->all)
 		if (*total->series->label && total->value > 0 &&
@@ -159,35 +151,25 @@ static int load_span(struct store *store, const struct overview_options *options
 		span->seconds = NAN;
 	TRY(totals_read(store, span->pick, &filter, &totals));
 	span->has_telemetry = totals->all->len;
-	add_summaries(span, totals, options->scope,
+	add_summaries(overview->owner, span, totals, options->scope,
 		      is_whole ? options->most_cgroups : OVERVIEW_MOST_LISTED, !is_whole);
 	for_each(const struct figure *, figure, labelled)
 		add_labels(span, totals, figure);
 	if (is_whole)
-		overview->totals = g_steal_pointer(&totals);
+		overview->totals = own(overview->owner, g_steal_pointer(&totals), totals_free);
 	return options->estimate_lock && !is_whole ? estimate_lock(store, span) : 0;
 }
 
-static struct span *span_new(const struct run *run)
+static struct span *span_new(struct owner *owner, const struct run *run)
 {
-	struct span *span = NEW(struct span, 1);
+	struct span *span = OWNED(owner, struct span, 1);
 
-	span->pick = pick_new(run);
-	span->summaries = g_ptr_array_new_with_free_func(summary_free);
-	span->cgroups = g_ptr_array_new();
-	span->labels = g_array_new(false, false, sizeof(struct total));
+	span->pick = own(owner, pick_new(run), pick_free);
+	span->by_scope = own(owner, by_text_new(NULL), g_hash_table_unref);
+	span->summaries = owned_list(owner);
+	span->cgroups = owned_list(owner);
+	span->labels = owned_array(owner, struct total);
 	return span;
-}
-
-static void span_free(void *data)
-{
-	struct span *span = data;
-
-	g_array_unref(span->labels);
-	g_ptr_array_unref(span->cgroups);
-	g_ptr_array_unref(span->summaries);
-	pick_free(span->pick);
-	g_free(span);
 }
 
 static void divide_into_phases(struct overview *overview, enum overview_phases how)
@@ -195,14 +177,14 @@ static void divide_into_phases(struct overview *overview, enum overview_phases h
 	const GArray *slices = overview->pick->slices;
 	const bool pool = how == PHASES_POOLED ||
 			  (how == PHASES_POOLED_IF_MANY && slices->len > MOST_UNPOOLED_PHASES);
-	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) by_name = by_text_new(NULL);
 
 	for_each_value(const struct slice, slice, slices) {
 		struct span *span = pool ? g_hash_table_lookup(by_name, slice->phase->name) : NULL;
 
 		overview->pooled |= span != NULL;
 		if (!span) {
-			span = span_new(overview->pick->run);
+			span = span_new(overview->owner, overview->pick->run);
 			span->phase = slice->phase;
 			g_ptr_array_add(overview->phases, span);
 			g_hash_table_insert(by_name, slice->phase->name, span);
@@ -221,21 +203,20 @@ static int choose_scopes(struct overview *overview, const char *glob)
 			scope->scope);
 	if (overview->scopes->len)
 		return 0;
-
-	g_autofree char *list = text_list(all, 20);
-
 	return fail(-ENOENT, "no scope of run %" PRId64 " matches '%s'. It has: %s",
-		    overview->pick->run->id, glob, list);
+		    overview->pick->run->id, glob, listed(all, 20));
 }
 
 int overview_new(struct store *store, const struct pick *pick,
 		 const struct overview_options *options, struct overview **result)
 {
-	scoped(overview_free) struct overview *overview = NEW(struct overview, 1);
+	struct owner *owner = owner_new();
+	scoped(overview_free) struct overview *overview = OWNED(owner, struct overview, 1);
 
-	*overview = (struct overview){ pick, span_new(pick->run),
-				       .phases = g_ptr_array_new_with_free_func(span_free),
-				       .scopes = strings_new() };
+	*overview =
+		(struct overview){ pick, span_new(owner, pick->run), .phases = owned_list(owner),
+				   .scopes = own(owner, strings_new(), g_ptr_array_unref),
+				   .owner = owner };
 	g_array_append_vals(overview->whole->pick->slices, pick->slices->data, pick->slices->len);
 	TRY(load_span(store, options, overview, overview->whole));
 	TRY(choose_scopes(overview, options->scope));
@@ -249,13 +230,8 @@ int overview_new(struct store *store, const struct pick *pick,
 
 void overview_free(struct overview *overview)
 {
-	if (!overview)
-		return;
-	g_ptr_array_unref(overview->scopes);
-	g_ptr_array_unref(overview->phases);
-	span_free(overview->whole);
-	totals_free(overview->totals);
-	g_free(overview);
+	if (overview)
+		owner_free(overview->owner);
 }
 
 static double per_second(const struct overview *overview, const char *metric)

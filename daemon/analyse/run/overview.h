@@ -43,6 +43,7 @@ struct span {
 	const struct phase *phase; /* the first of the pick */
 	double seconds;		   /* NAN for an import without times */
 	bool has_telemetry;
+	GHashTable *by_scope;	  /* the summaries; read it with span_summary() */
 	GPtrArray *summaries;	  /* the system's first, then of the scopes described or listed */
 	GPtrArray *cgroups;	  /* those listed, in the order of analyse/run/ranking.h */
 	unsigned int suffering;	  /* how many of these suffered; a phase lists no others */
@@ -57,6 +58,7 @@ struct overview {
 	GPtrArray *phases;     /* struct span */
 	GPtrArray *scopes;     /* the names of those to describe, in order */
 	bool pooled;
+	struct owner *owner; /* of the overview, and of all that it points to but the pick */
 };
 
 /* The pick and the store must outlive the overview. It fails if options->scope matches nothing. */

@@ -2,7 +2,7 @@
 #include "analyse/run/ranking.h"
 
 #include "analyse/scope.h"
-#include "base/text.h"
+#include "base/lists.h"
 
 enum {
 	/* Any cgroup on a calm machine may have this much. */
@@ -55,7 +55,10 @@ static bool explains(const struct candidate *child, const struct candidate *pare
 static int worst_first(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
-	int order = (b->suffered - a->suffered) ?: order_of(b->waited_ns, a->waited_ns) ?: order_of(b->refaults, a->refaults) ?: order_of(fmax(0, b->own_lock_ns), fmax(0, a->own_lock_ns));
+	int order = (b->suffered - a->suffered) ?: order_of(b->waited_ns, a->waited_ns);
+
+	order = order ?: order_of(b->refaults, a->refaults);
+	order = order ?: order_of(fmax(0, b->own_lock_ns), fmax(0, a->own_lock_ns));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(ties) && !order; i++)
 		order = order_of(b->ties[i], a->ties[i]);
@@ -77,8 +80,8 @@ static void charge_to_parent(GHashTable *by_scope, const struct candidate *child
 
 static GArray *candidates_of(const struct totals *totals)
 {
-	GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
-	g_autoptr(GHashTable) by_scope = g_hash_table_new(g_str_hash, g_str_equal);
+	GArray *candidates = ARRAY_OF(struct candidate);
+	g_autoptr(GHashTable) by_scope = by_text_new(NULL);
 
 	for_each(const struct scope_totals *, scope, totals->scopes)
 		if (scope_cgroup_path(scope->scope))

@@ -2,6 +2,7 @@
 #include "analyse/run/scores.h"
 
 #include "analyse/stats.h"
+#include "base/lists.h"
 #include "base/units.h"
 
 const char *const reduce_names[] = { "mean", "sum", "median", NULL };
@@ -73,7 +74,7 @@ int scores_read(struct store *store, const struct pick *pick, enum score_groupin
 	g_autofree bool *chosen = chosen_phases(pick);
 	g_autoptr(GArray) results = NULL;
 
-	*scores = g_ptr_array_new_with_free_func(g_free);
+	*scores = list_owning(g_free);
 	TRY(store_results(store, pick->run, &results));
 	g_array_sort(results, by_phase);
 	for_each_value(const struct stored_result, given, results) {
@@ -135,7 +136,7 @@ static const char *take_values(const GArray *results, const char *name, const bo
 int ops_per_second(struct store *store, const struct pick *pick, struct op op, double *rate)
 {
 	const GPtrArray *phases = pick->run->phases;
-	g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
+	g_autoptr(GArray) values = ARRAY_OF(double);
 	g_autofree bool *chosen = chosen_phases(pick);
 	g_autoptr(GArray) results = NULL;
 	unsigned int last_seq = 0;

@@ -4,7 +4,7 @@
 #include "analyse/run/findings.h"
 #include "analyse/run/ranking.h"
 #include "analyse/run/scores.h"
-#include "base/text.h"
+#include "base/lists.h"
 #include "scores/scrape_counts.h"
 
 enum {
@@ -57,7 +57,7 @@ static struct formatted format_clock(double seconds)
 	return format_text("%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-static char *describe_score(const struct score *score, const GPtrArray *all)
+static char *describe_score(const struct score *score, GHashTable *namesakes)
 {
 	const struct result *result = &score->result;
 	GString *text = g_string_new(result->name);
@@ -70,12 +70,8 @@ static char *describe_score(const struct score *score, const GPtrArray *all)
 	if (score->count > 1)
 		add(text, " (the mean of %u)", score->count);
 	/* A score that is given once is mostly that of the whole run, not of its phase. */
-	for_each(const struct score *, other, all) {
-		if (other != score && streq(other->result.name, result->name)) {
-			add(text, " in %s", score->phase->name);
-			break;
-		}
-	}
+	if (*VALUE_OF(unsigned int, namesakes, result->name) > 1)
+		add(text, " in %s", score->phase->name);
 	return g_string_free(text, false);
 }
 
@@ -84,18 +80,19 @@ static int tell_scores(const struct subject *run)
 	const struct pick *pick = run->overview->pick;
 	scoped(pick_free) struct pick *whole = pick_whole_run(pick->run);
 	g_autoptr(GPtrArray) texts = strings_new();
+	g_autoptr(GHashTable) namesakes = by_text_new(g_free);
 	g_autoptr(GPtrArray) scores = NULL;
 
 	TRY(scores_read(run->store, whole, SCORES_BY_PHASE, &scores));
 	for_each(const struct score *, score, scores)
+		++*VALUE_OF(unsigned int, namesakes, score->result.name);
+	for_each(const struct score *, score, scores)
 		if (pick_has_phase(pick, score->phase->seq) &&
 		    !(score->result.value == 0 && result_counts_failures(score->result.name)))
-			g_ptr_array_add(texts, describe_score(score, scores));
-
-	g_autofree char *list = text_list(texts, MOST_SCORES);
-
+			g_ptr_array_add(texts, describe_score(score, namesakes));
 	if (texts->len)
-		say(run, TONE_PLAIN, texts->len > 1 ? "Scores" : "Score", "%s", list);
+		say(run, TONE_PLAIN, texts->len > 1 ? "Scores" : "Score", "%s",
+		    listed(texts, MOST_SCORES));
 	return 0;
 }
 
@@ -110,7 +107,7 @@ static int most_stalled_first(const void *a, const void *b)
 			fmax(0, stalls_of(*(struct span *const *)a).value));
 }
 
-static char *list_stalls_by_phase(const struct overview *overview)
+static const char *list_stalls_by_phase(const struct overview *overview)
 {
 	g_autoptr(GPtrArray) phases = g_ptr_array_new();
 	g_autoptr(GPtrArray) parts = strings_new();
@@ -125,7 +122,7 @@ static char *list_stalls_by_phase(const struct overview *overview)
 				    phase->phase->name,
 				    format_ns(stalls.value / stalls.seconds).text);
 	}
-	return text_list(parts, MOST_PHASES_NAMED);
+	return listed(parts, MOST_PHASES_NAMED);
 }
 
 static int tell_stalls(const struct subject *run)
@@ -141,9 +138,8 @@ static int tell_stalls(const struct subject *run)
 	if (!(value(run, "stall.ns") > 0))
 		return 0;
 
-	g_autofree char *by_phase = list_stalls_by_phase(run->overview);
 	GString *text = say(run, TONE_PLAIN, "Stalls", "Tasks waited %s in reclaim: %s",
-			    shown(run, "stall.ns").text, by_phase);
+			    shown(run, "stall.ns").text, list_stalls_by_phase(run->overview));
 
 	TRY(store_events(run->store, run->overview->pick, (struct event_filter){ "stall", "ns", 1 },
 			 &longest));
@@ -182,12 +178,9 @@ static int tell_cgroups(const struct subject *run)
 	for_each(const struct span *, phase, run->overview->phases)
 		if (phase->suffering && !streq(worst_path(phase), worst_path(whole)))
 			strings_add(others, "%s in %s", worst_path(phase), phase->phase->name);
-
-	g_autofree char *list = text_join(parts, ", ");
-	g_autofree char *other_list = text_list(others, MOST_PHASES_NAMED);
-
-	say(run, TONE_PLAIN, "Cgroups", "%s suffered most in all (%s)%s%s", worst_path(whole), list,
-	    others->len ? ", but " : "", others->len ? other_list : "");
+	say(run, TONE_PLAIN, "Cgroups", "%s suffered most in all (%s)%s%s", worst_path(whole),
+	    joined(parts, ", "), others->len ? ", but " : "",
+	    others->len ? listed(others, MOST_PHASES_NAMED) : "");
 	return 0;
 }
 
@@ -303,13 +296,10 @@ static int tell_method(const struct subject *run)
 	for_each_value(const struct probe_status, probe, probes)
 		if (probe->state == PROBE_SAMPLED)
 			g_ptr_array_add(sampled, (void *)probe->name);
-
-	g_autofree char *list = text_join(sampled, ", ");
-
 	if (sampled->len)
 		say(run, TONE_ASIDE, "Sampled",
 		    "%s. Where they ran for part of the time, figures are scaled up and say so",
-		    list);
+		    joined(sampled, ", "));
 	if (run->overview->pick->run->status == RUN_IMPORTED)
 		say(run, TONE_ASIDE, "Imported", "What the files did not hold is not measured");
 	return 0;

@@ -160,7 +160,7 @@ static void print_group(const struct compare_page *page, const struct comparison
 			continue;
 		}
 		g_ptr_array_add(others, rows[i]);
-		g_ptr_array_add(folded[fold], rows[i]->quantity->name);
+		g_ptr_array_add(folded[fold], (void *)rows[i]->quantity->name);
 	}
 	if (!isnan(nearest))
 		document_add(page->document, BLOCK_STATEMENT, "Nothing moved beyond noise.%s",

@@ -57,7 +57,7 @@ static const char *caveat_describe(const struct comparison *comparison, const st
 	if (!caveat->groups->len || caveat->groups->len == comparison->groups->len)
 		return caveat->text;
 	for_each(const struct compare_group *, group, caveat->groups)
-		g_ptr_array_add(labels, group->label);
+		g_ptr_array_add(labels, (void *)group->label);
 	return text_phrase("[%s] %s", text_keep(text_list(labels, NAMES_LISTED)), caveat->text);
 }
 

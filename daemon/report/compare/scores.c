@@ -155,7 +155,7 @@ static const char *describe_directions(const struct comparison *comparison)
 	for_each(const struct compare_row *, row, comparison->scores)
 		if (!row->quantity->higher_is_better &&
 		    !strings_contain(lower, row->quantity->name))
-			g_ptr_array_add(lower, row->quantity->name);
+			g_ptr_array_add(lower, (void *)row->quantity->name);
 	if (!lower->len)
 		return "Higher is better. ";
 	return text_phrase("Lower is better for %s. ", text_keep(text_list(lower, NAMES_LISTED)));

@@ -99,9 +99,9 @@ static int put_events_and_results(const struct page *page)
 	for_each(const struct score *, score, scores)
 		put(page, (struct datum){ score->phase, NULL, "result", score->result.name,
 					  score->result.value, score->result.unit, NAN });
-	for_each_value(const struct loss, loss, losses)
+	for_each_value(const struct named_count, loss, losses)
 		put(page,
-		    (struct datum){ NULL, NULL, "lost", loss->what, loss->count, "events", NAN });
+		    (struct datum){ NULL, NULL, "lost", loss->name, loss->count, "events", NAN });
 	return 0;
 }
 

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "base/lists.h"
+
+/* A chain of possessions, the latest first, after a head that has none. */
+struct owner {
+	struct owner *next;
+	void *object;
+	GDestroyNotify release;
+};
+
+void *value_or_zeros(GHashTable *table, const void *key, size_t bytes)
+{
+	void *value = g_hash_table_lookup(table, key);
+
+	if (!value) {
+		value = zalloc(1, bytes);
+		g_hash_table_insert(table, (void *)key, value);
+	}
+	return value;
+}
+
+struct owner *owner_new(void)
+{
+	return NEW(struct owner, 1);
+}
+
+void owner_free(struct owner *owner)
+{
+	while (owner) {
+		g_autofree struct owner *link = owner;
+
+		owner = link->next;
+		if (link->object)
+			link->release(link->object);
+	}
+}
+
+void *owner_add(struct owner *owner, void *object, GDestroyNotify release)
+{
+	owner->next = g_memdup2(&(struct owner){ owner->next, object, release }, sizeof(*owner));
+	return object;
+}
