@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "base/units.h"
 
-#include <math.h>
 #include <time.h>
 
 struct unit {
@@ -57,6 +56,13 @@ int parse_double(const char *text, double *value)
 		return fail(-EINVAL, "'%s' is not a number such as 1234.5", text);
 	*value = number;
 	return 0;
+}
+
+int parse_percent(const char *text, double *value)
+{
+	g_autofree char *number = g_strndup(text, strlen(text) - g_str_has_suffix(text, "%"));
+
+	return parse_double(number, value);
 }
 
 /* Reads one "30m" at *text, moves past it, and gives its nanoseconds or NAN. */

@@ -17,6 +17,8 @@ uint64_t greatest_common_divisor(uint64_t a, uint64_t b);
 int parse_u64(const char *text, uint64_t *value);
 /* A finite decimal number. */
 int parse_double(const char *text, double *value);
+/* The same, with or without a % after it. */
+int parse_percent(const char *text, double *value);
 /* "250ms", "1.5s", "1h30m", "7d"; a bare number is seconds. */
 int parse_duration(const char *text, uint64_t *ns);
 

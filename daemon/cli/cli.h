@@ -14,8 +14,7 @@ struct flag {
 	void *target;
 	const char *const *choices; /* for flag_choice(), up to NULL */
 	char letter;		    /* a short form, or 0 */
-	bool quotes_data; /* a text or list with words from the database, which --redact changes too
-			   */
+	bool quotes_data; /* it names things in the database, so --redact changes it too */
 	const struct flag *include; /* instead of all the above: another list of flags */
 };
 
@@ -62,7 +61,8 @@ extern const struct flag format_flag[];
 extern const struct flag redact_flag[];
 
 struct common_options {
-	const char *db; /* NULL unless given */
+	const struct command *command; /* that is running */
+	const char *db;		       /* NULL unless given */
 	const char *socket;
 	enum table_format format;
 	bool redact;
@@ -81,18 +81,25 @@ int cli_open_store(enum store_mode mode, struct store **store);
  * Opens it for reading. With --redact the store gives no private text, and host names give way to
  * the same stand-ins in the selectors, which end with NULL, and in the flags that quote data.
  */
-int cli_read_store(const struct flag *flags, char **selectors, struct store **store);
+int cli_read_store(char **selectors, struct store **store);
+/* A new array of what a selector picks; without one, the latest run. */
+int cli_pick_or_latest(struct store *store, const char *selector, GPtrArray **picks);
 
 /* Parses the words after a command's name, and runs it. */
 int cli_run(const struct command *command, char **words);
 /*
- * Applies the flags among those words, and adds the rest and a NULL to
- * `arguments`. Returns 1 instead if they ask for help.
+ * Applies the flags among those words, and adds the rest and a NULL to `arguments`. Returns 1
+ * instead if they ask for help.
  */
 int cli_parse(const struct command *command, char **words, GPtrArray *arguments);
 
 /* A list of flags as a new flat array of `const struct flag *`. */
 GPtrArray *cli_flags(const struct flag *list);
+/* "-o, --output", and its help with its choices. */
+const char *flag_names(const struct flag *flag);
+const char *flag_help(const struct flag *flag);
+/* Its choices with `separator` between them; NULL if it has none. */
+const char *flag_choices(const struct flag *flag, const char *separator);
 void cli_print_help(FILE *out, const struct command *command);
 
 /* A paragraph for the description of a command that takes selectors. */

@@ -69,6 +69,7 @@ int cli_run(const struct command *command, char **words)
 	const int wants_help = cli_parse(command, words, arguments);
 
 	TRY(wants_help);
+	common.command = command;
 	if (!wants_help)
 		return command->run((char **)arguments->pdata);
 	cli_print_help(stdout, command);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "analyse/redaction.h"
-#include "base/text.h"
+#include "analyse/selector.h"
 #include "cli/control.h"
 #include "runner/socket_folder.h"
 
@@ -103,9 +103,9 @@ static void redact_flag_value(const struct flag *flag)
 		(*list)->pdata[i] = (void *)redaction_of((*list)->pdata[i]);
 }
 
-int cli_read_store(const struct flag *flags, char **selectors, struct store **store)
+int cli_read_store(char **selectors, struct store **store)
 {
-	g_autoptr(GPtrArray) all = cli_flags(flags);
+	g_autoptr(GPtrArray) all = cli_flags(common.command->flags);
 
 	TRY(cli_open_store(STORE_READ, store));
 	if (!common.redact)
@@ -117,4 +117,10 @@ int cli_read_store(const struct flag *flags, char **selectors, struct store **st
 		if (flag->quotes_data)
 			redact_flag_value(flag);
 	return 0;
+}
+
+int cli_pick_or_latest(struct store *store, const char *selector, GPtrArray **picks)
+{
+	return selector ? selector_resolve(store, selector, picks)
+			: selector_resolve_default(store, picks);
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/compare/compare.h"
 
-#include <math.h>
-
 #include "cli/compare_flags.h"
 
 enum {
@@ -17,9 +15,7 @@ static double regression_pct = NAN;
 
 static int flag_percent(const struct flag *flag, const char *text)
 {
-	g_autofree char *number = g_strndup(text, strlen(text) - g_str_has_suffix(text, "%"));
-
-	TRY(flag_double(flag, number));
+	TRY(parse_percent(text, flag->target));
 	return *(double *)flag->target < 0 ? fail(-EUSAGE, "%s is below zero", text) : 0;
 }
 
@@ -29,19 +25,17 @@ static int judge(const struct comparison *comparison)
 	int status = 0;
 
 	for_each(const struct compare_row *, row, comparison->scores) {
-		g_autofree char *label = quantity_label(row->quantity);
-
 		if (compare_row_is_minor(comparison, row))
 			continue;
 		judged++;
 		untested += row->verdict == VERDICT_UNKNOWN;
-		/* From a baseline of zero there is no percentage, and any loss is past the limit.
-		 */
+		/* A loss from a baseline of zero has no percentage, and is past any limit. */
 		if (row->verdict != VERDICT_WORSE || fabs(row->pct) < regression_pct)
 			continue;
-		log_info("regression: %s of %s%s%s is worse (%s, p=%s)", label,
-			 comparison_side_name(comparison, row->side),
-			 *row->group->label ? " at " : "", row->group->label,
+		log_info("regression: %s of %s is worse (%s, p=%s)",
+			 text_keep(quantity_label(row->quantity)),
+			 text_both(comparison_side_name(comparison, row->side), " at ",
+				   row->group->label),
 			 isnan(row->pct) ? "from 0" : format_change(row->pct).text,
 			 format_p(row->change.p).text);
 		status = EXIT_REGRESSION;
@@ -68,7 +62,7 @@ static int run_compare(char **selectors)
 		return fail(-EUSAGE, "--style mmtests is for --format table or markdown");
 	compare_flag_is_idle(compare_choice.comm, "comm",
 			     "compare has no profiles; profile-diff and report do");
-	TRY(cli_read_store(compare_flags, selectors, &store));
+	TRY(cli_read_store(selectors, &store));
 	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
 
 	page.document = &document;
@@ -86,7 +80,6 @@ static const struct flag flags[] = {
 	     "how the scores are laid out (default: plain)", .choices = style_names),
 	FLAG("all", NULL, flag_switch, &page.all_telemetry,
 	     "show the telemetry that did not move, too"),
-
 	FLAG("fail-on-regression", "PCT", flag_percent, &regression_pct,
 	     "exit with 3 if a score is significantly worse, by at least this much"),
 	{ .include = format_flag },

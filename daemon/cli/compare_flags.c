@@ -1,20 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/compare_flags.h"
 
-#include "base/units.h"
-
 struct compare_options compare_choice;
+bool compare_per_given;
 
 static const char *const test_names[] = { "welch", "mann-whitney", NULL };
 
 /* 99, 99% and 0.99 are the same. */
 static int flag_confidence(const struct flag *flag, const char *text)
 {
-	g_autofree char *number = g_strndup(text, strlen(text) - g_str_has_suffix(text, "%"));
 	double level;
 
-	TRY(parse_double(number, &level));
-	if (level >= 1 || !streq(number, text))
+	TRY(parse_percent(text, &level));
+	if (level >= 1 || g_str_has_suffix(text, "%"))
 		level /= 100;
 	if (level < 0.5 || level > 0.99999)
 		return fail(-EUSAGE, "%s is not between 50 and 99.999 percent", text);
@@ -22,9 +20,11 @@ static int flag_confidence(const struct flag *flag, const char *text)
 	return 0;
 }
 
+/* "second" is the default, which no result stands for. */
 static int flag_per(const struct flag *flag, const char *text)
 {
 	TRY(flag_text(flag, text));
+	compare_per_given = true;
 	if (streq(text, "second"))
 		compare_choice.op.result = NULL;
 	return 0;

@@ -8,6 +8,7 @@
 /* `{ .include = compare_flags }` fills compare_choice. */
 extern const struct flag compare_flags[];
 extern struct compare_options compare_choice;
+extern bool compare_per_given; /* also as `second` */
 
 /* Whether a flag was given that chooses runs, or makes sides or groups of them. */
 bool compare_flags_choose_runs(void);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/control.h"
 
-#include "base/text.h"
-#include "base/units.h"
 #include "control/protocol.h"
 #include "control/socket.h"
 #include "runner/socket_folder.h"

@@ -166,28 +166,16 @@ static int check_flags(void)
 	if (!is_table && (job.wide || (options.view && !is_stacks)))
 		return fail(-EUSAGE, "--view and --wide are for csv, json and tables, not %s",
 			    name);
-	if ((job.metric && !writers[options.format].takes_metric) ||
-	    (job.scope && options.format == AS_DB) ||
-	    (job.comm && options.format >= AS_OPENMETRICS))
-		return fail(-EUSAGE, "%s does not apply to the format %s",
-			    job.comm && options.format >= AS_OPENMETRICS ? "--comm"
-			    : job.metric				 ? "--metric"
-									 : "--scope",
-			    name);
+	if (job.comm && options.format >= AS_OPENMETRICS)
+		return fail(-EUSAGE, "--comm does not apply to the format %s", name);
+	if (job.metric && !writers[options.format].takes_metric)
+		return fail(-EUSAGE, "--metric does not apply to the format %s", name);
+	if (job.scope && options.format == AS_DB)
+		return fail(-EUSAGE, "--scope does not apply to the format %s", name);
 	if (writers[options.format].is_binary && !options.output && isatty(STDOUT_FILENO))
 		return fail(-EUSAGE, "the format %s is binary; name a file with -o", name);
 	return 0;
 }
-
-static const struct flag patterns[] = {
-	FLAG("metric", "GLOB", flag_text, &job.metric, "only these metrics, such as 'reclaim.*'",
-	     .quotes_data = true),
-	FLAG("scope", "GLOB", flag_text, &job.scope,
-	     "only these scopes, such as system or '/bench*'", .quotes_data = true),
-	FLAG("comm", "NAME", flag_text, &job.comm,
-	     "of a profile, only processes of this name; may be a glob", .quotes_data = true),
-	{},
-};
 
 static int export_runs(char **arguments)
 {
@@ -198,7 +186,7 @@ static int export_runs(char **arguments)
 	if (options.format == BY_FILE_NAME)
 		TRY(take_format_from_name());
 	TRY(check_flags());
-	TRY(cli_read_store(patterns, arguments, &store));
+	TRY(cli_read_store(arguments, &store));
 	options.selector = arguments[0];
 	if (options.format == AS_DB)
 		TRY(selector_resolve_whole(store, options.selector, &picks));
@@ -215,7 +203,12 @@ static const struct flag flags[] = {
 	FLAG("view", "VIEW", flag_text, &options.view,
 	     "samples (the default), totals, vmstat, histograms, events, stacks, functions, results, "
 	     "phases, runs, tags, environment, probes or metrics"),
-	{ .include = patterns },
+	FLAG("metric", "GLOB", flag_text, &job.metric, "only these metrics, such as 'reclaim.*'",
+	     .quotes_data = true),
+	FLAG("scope", "GLOB", flag_text, &job.scope,
+	     "only these scopes, such as system or '/bench*'", .quotes_data = true),
+	FLAG("comm", "NAME", flag_text, &job.comm,
+	     "of a profile, only processes of this name; may be a glob", .quotes_data = true),
 	FLAG("wide", NULL, flag_switch, &job.wide,
 	     "a row for each sample, and a column for each series"),
 	FLAG("format", "FORMAT", flag_choice, &options.format,

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "base/text.h"
-#include "base/units.h"
 #include "cli/cli.h"
 
 int flag_switch(const struct flag *flag, const char *text G_GNUC_UNUSED)
@@ -57,6 +55,22 @@ int flag_duration(const struct flag *flag, const char *text)
 	return parse_duration(text, flag->target);
 }
 
+const char *flag_choices(const struct flag *flag, const char *separator)
+{
+	return flag->choices ? text_keep(g_strjoinv(separator, (char **)flag->choices)) : NULL;
+}
+
+const char *flag_names(const struct flag *flag)
+{
+	return flag->letter ? text_phrase("-%c, --%s", flag->letter, flag->name)
+			    : text_phrase("--%s", flag->name);
+}
+
+const char *flag_help(const struct flag *flag)
+{
+	return text_both(flag->help, ": ", flag_choices(flag, ", "));
+}
+
 int flag_choice(const struct flag *flag, const char *text)
 {
 	for (unsigned int i = 0; flag->choices[i]; i++)
@@ -64,29 +78,19 @@ int flag_choice(const struct flag *flag, const char *text)
 			*(unsigned int *)flag->target = i;
 			return 0;
 		}
-
-	g_autofree char *list = g_strjoinv(", ", (char **)flag->choices);
-
-	return fail(-EUSAGE, "'%s' is not one of: %s", text, list);
+	return fail(-EUSAGE, "'%s' is not one of: %s", text, flag_choices(flag, ", "));
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): lists include each other only a few deep */
 GPtrArray *cli_flags(const struct flag *list)
 {
 	GPtrArray *flags = g_ptr_array_new();
-	g_autoptr(GPtrArray) resume_at = g_ptr_array_new();
 
-	for (const struct flag *flag = list; flag;) {
-		if (flag->include) {
-			g_ptr_array_add(resume_at, (void *)(flag + 1));
-			flag = flag->include;
-		} else if (flag->name) {
-			g_ptr_array_add(flags, (void *)flag++);
-		} else {
-			flag = resume_at->len
-				       ? g_ptr_array_steal_index(resume_at, resume_at->len - 1)
-				       : NULL;
-		}
-	}
+	for (const struct flag *flag = list; flag->include || flag->name; flag++)
+		if (flag->include)
+			g_ptr_array_extend_and_steal(flags, cli_flags(flag->include));
+		else
+			g_ptr_array_add(flags, (void *)flag);
 	return flags;
 }
 

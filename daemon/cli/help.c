@@ -6,21 +6,6 @@ enum {
 	FLAG_COLUMN = 28
 };
 
-static void print_flag(FILE *out, const struct flag *flag)
-{
-	g_autoptr(GString) name = g_string_new("  ");
-	g_autoptr(GString) help = g_string_new(flag->help);
-
-	if (flag->letter)
-		g_string_append_printf(name, "-%c, ", flag->letter);
-	g_string_append_printf(name, "--%s %s", flag->name, flag->value ?: "");
-	for (const char *const *choice = flag->choices; choice && *choice; choice++)
-		g_string_append_printf(help, "%s%s", choice == flag->choices ? ": " : ", ",
-				       *choice);
-	print_wrapped(out, HELP_WIDTH, FLAG_COLUMN, "%-*s %s", FLAG_COLUMN - 1, name->str,
-		      help->str);
-}
-
 void cli_print_help(FILE *out, const struct command *command)
 {
 	g_auto(GStrv) paragraphs = g_strsplit(command->description, "\n\n", -1);
@@ -35,7 +20,9 @@ void cli_print_help(FILE *out, const struct command *command)
 	}
 	fputs("\nFlags:\n", out);
 	for_each(const struct flag *, flag, flags)
-		print_flag(out, flag);
+		print_wrapped(out, HELP_WIDTH, FLAG_COLUMN, "%-*s %s", FLAG_COLUMN - 1,
+			      text_phrase("  %s %s", flag_names(flag), flag->value ?: ""),
+			      flag_help(flag));
 	fprintf(out, "%-*s%s\n\nExamples:\n", FLAG_COLUMN, "  -h, --help", "show this help");
 	for (char **example = examples; *example; example++)
 		if (**example)

@@ -10,14 +10,10 @@ static void print_bash_cases(FILE *out, const struct command *command)
 	for_each(const struct flag *, flag, flags)
 		fprintf(out, " --%s", flag->name);
 	fputs(" --help ;;\n", out);
-	for_each(const struct flag *, flag, flags) {
-		if (!flag->choices)
-			continue;
-
-		g_autofree char *choices = g_strjoinv(" ", (char **)flag->choices);
-
-		fprintf(out, "\t'%s --%s') echo %s ;;\n", command->name, flag->name, choices);
-	}
+	for_each(const struct flag *, flag, flags)
+		if (flag->choices)
+			fprintf(out, "\t'%s --%s') echo %s ;;\n", command->name, flag->name,
+				flag_choices(flag, " "));
 }
 
 void manual_print_bash_completion(FILE *out, command_list list)
@@ -46,15 +42,13 @@ static void append_zsh_text(GString *out, const char *text)
 
 static void print_zsh_word(FILE *out, const GString *word)
 {
-	g_autofree char *quoted = g_shell_quote(word->str);
-
-	fprintf(out, " \\\n\t\t%s", quoted);
+	fprintf(out, " \\\n\t\t%s", text_keep(g_shell_quote(word->str)));
 }
 
 static void print_zsh_flag(FILE *out, const struct flag *flag, bool by_letter)
 {
 	g_autoptr(GString) word = g_string_new("*-");
-	g_autofree char *choices = flag->choices ? g_strjoinv(" ", (char **)flag->choices) : NULL;
+	const char *choices = flag_choices(flag, " ");
 
 	if (by_letter)
 		g_string_append_printf(word, "%c[", flag->letter);

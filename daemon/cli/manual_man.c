@@ -45,17 +45,12 @@ void manual_print_main_page(FILE *out, command_list list)
 
 static void print_flag(FILE *out, const struct flag *flag)
 {
-	g_autofree char *choices = flag->choices ? g_strjoinv(", ", (char **)flag->choices) : NULL;
-	g_autofree char *help = g_strjoin(": ", flag->help, choices, NULL);
-	g_autoptr(GString) name = g_string_new(NULL);
+	g_autoptr(GString) name = g_string_new(flag_names(flag));
 
-	if (flag->letter)
-		g_string_append_printf(name, "-%c, ", flag->letter);
-	g_string_append_printf(name, "--%s", flag->name);
 	g_string_replace(name, "-", "\\-", 0);
 	fprintf(out, ".TP\n\\fB%s\\fR%s\\fI%s\\fR\n", name->str, flag->value ? " " : "",
 		flag->value ?: "");
-	print_text(out, help);
+	print_text(out, flag_help(flag));
 }
 
 void manual_print_command_page(FILE *out, const struct command *command)

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "analyse/selector.h"
-#include "cli/cli.h"
 #include "cli/compare_flags.h"
 #include "import/import.h"
 #include "report/compare/compare.h"
@@ -26,6 +25,15 @@ static bool is_file(const char *argument)
 	return streq(argument, "-") || (stat(argument, &status) == 0 && !S_ISDIR(status.st_mode));
 }
 
+static int check_not_redacted(const char *path)
+{
+	return common.redact
+		       ? fail(-EUSAGE,
+			      "--redact works on a database, and %s is a file; import it first",
+			      path)
+		       : 0;
+}
+
 /* The database is opened at the first selector, so files need none. */
 static int resolve(struct store **store, const char *selector, GPtrArray **picks)
 {
@@ -45,7 +53,7 @@ static int add_side(struct profile_diff *diff, enum diff_side side, const char *
 {
 	scoped(profile_free) struct profile *profile = NULL, *totals = NULL;
 	g_autoptr(GPtrArray) picks = NULL;
-	const bool file = is_file(argument) && !common.redact;
+	const bool file = is_file(argument);
 	const int result =
 		file && strpbrk(argument, "./") ? -ENOENT : resolve(store, argument, &picks);
 
@@ -53,6 +61,7 @@ static int add_side(struct profile_diff *diff, enum diff_side side, const char *
 		return profile_diff_add_picks(diff, side, *store, picks);
 	if (!file)
 		return result;
+	TRY(check_not_redacted(argument));
 	TRY(import_read_profile(argument, &profile, NULL, &totals));
 	return profile_diff_add_with_totals(diff, side, profile, totals);
 }
@@ -61,8 +70,8 @@ static int add_both_from_file(struct profile_diff *diff, const char *path)
 {
 	scoped(profile_free) struct profile *before = NULL, *after = NULL;
 
-	if (is_file(path) && !common.redact)
-		TRY(import_read_profile(path, &before, &after, NULL));
+	if (is_file(path))
+		TRY(check_not_redacted(path) ?: import_read_profile(path, &before, &after, NULL));
 	if (!after)
 		return fail(-EUSAGE,
 			    "B is missing; only a folded file with two counts a line stands alone");
@@ -87,7 +96,7 @@ static int check_flags(void)
 	if (options.kernel_only && options.user_only)
 		return fail(-EUSAGE,
 			    "--kernel and --user exclude each other; leave out both for all code");
-	if (options.shares && compare_choice.op.result)
+	if (options.shares && compare_per_given)
 		return fail(-EUSAGE, "--shares and --per exclude each other");
 	if (options.depth && !options.callers)
 		return fail(-EUSAGE, "--depth needs --callers FUNCTION");
@@ -95,6 +104,9 @@ static int check_flags(void)
 			     "functions are judged at a false discovery rate of 5%");
 	compare_flag_is_idle(compare_choice.metrics && !compare_choice.exclude_flagged, "metric",
 			     "it only chooses the scores that --exclude-flagged goes by");
+	compare_flag_is_idle(compare_choice.op.reduce && !compare_choice.op.result &&
+				     !compare_choice.exclude_flagged,
+			     "reduce", "profiles use a result only with --per RESULT");
 	return 0;
 }
 
@@ -157,7 +169,7 @@ static int diff_pair(struct destination *to, char **arguments)
 	scoped(store_free) struct store *store = NULL;
 
 	if (common.redact)
-		TRY(cli_read_store(compare_flags, arguments, &store));
+		TRY(cli_read_store(arguments, &store));
 	options = compare_diff_options(&compare_choice, options);
 
 	scoped(profile_diff_free) struct profile_diff *diff = profile_diff_new(&options);
@@ -180,7 +192,7 @@ static int diff_variant(struct destination *to, struct store *store, unsigned in
 	const int result = compare_profiles(store, to->group, side, &options, &diff);
 
 	if (result == -ENODATA && !alone) {
-		log_warn("%s against %s%s%s is left out: %s", b, a, *label ? ", " : "", label,
+		log_warn("%s against %s is left out: %s", b, text_both(a, ", ", label),
 			 error_text());
 		return 0;
 	}
@@ -200,7 +212,7 @@ static int diff_comparison(struct destination *to, char **selectors)
 	scoped(comparison_free) struct comparison *comparison = NULL;
 	int printed = 0;
 
-	TRY(cli_read_store(compare_flags, selectors, &store));
+	TRY(cli_read_store(selectors, &store));
 	compare_choice.without_telemetry = true;
 	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
 	options = compare_diff_options(&comparison->options, options);
@@ -251,12 +263,12 @@ static const struct flag flags[] = {
 	FLAG("sort", "self|total", flag_choice, &measure,
 	     "count a function's own time (the default), or its callees' too",
 	     .choices = measure_names),
-
 	FLAG("kernel", NULL, flag_switch, &options.kernel_only, "only time in the kernel"),
 	FLAG("user", NULL, flag_switch, &options.user_only, "only time in user space"),
 	FLAG("idle", NULL, flag_switch, &options.idle, "count idle time too"),
 	FLAG("callers", "FUNCTION", flag_text, &options.callers,
-	     "compare the paths that lead to this function, by total unless --sort says otherwise"),
+	     "compare the paths that lead to this function, by total unless --sort says otherwise",
+	     .quotes_data = true),
 	FLAG("depth", "N", flag_uint, &options.depth,
 	     "tell those paths apart by the nearest N callers only"),
 	FLAG("limit", "N", flag_uint, &limit, "list the N largest changes (default: 20)"),

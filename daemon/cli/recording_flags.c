@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The flags that `record`, `run` and `probes` share. */
-#include "base/text.h"
-#include "base/units.h"
 #include "cli/control.h"
 
 enum {
@@ -60,11 +58,10 @@ static int flag_buffer(const struct flag *flag, const char *text)
 
 static int flag_budget(const struct flag *flag, const char *text)
 {
-	g_autofree char *number = g_strndup(text, strlen(text) - g_str_has_suffix(text, "%"));
 	double percent = 0;
 
 	if (!streq(text, "off") &&
-	    (parse_double(number, &percent) < 0 || percent <= 0 || percent > 100))
+	    (parse_percent(text, &percent) < 0 || percent <= 0 || percent > 100))
 		return fail(
 			-EUSAGE,
 			"'%s' is neither `off` nor a percentage above 0 and up to 100, such as 0.5%%",

@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include "analyse/selector.h"
 #include "cli/compare_flags.h"
 #include "report/document/output.h"
 
@@ -22,8 +21,7 @@ static int write_runs(FILE *out, struct store *store, const char *selector)
 {
 	g_autoptr(GPtrArray) picks = NULL;
 
-	TRY(selector ? selector_resolve(store, selector, &picks)
-		     : selector_resolve_default(store, &picks));
+	TRY(cli_pick_or_latest(store, selector, &picks));
 	return (options.format == REPORT_TEXT ? report_runs_text : report_runs_html)(
 		out, store, picks, compare_choice.comm);
 }
@@ -68,9 +66,8 @@ static int write_report(char **selectors)
 		TRY(take_format_from_name());
 	if (options.format == REPORT_HTML && !options.output && isatty(STDOUT_FILENO))
 		return fail(-EUSAGE, "name the file with -o FILE.html, or use --format text");
-	TRY(cli_read_store(compare_flags, selectors, &store));
+	TRY(cli_read_store(selectors, &store));
 	TRY(output_open(options.output, &output));
-
 	TRY(compares ? write_comparison(output.file, store, selectors)
 		     : write_runs(output.file, store, selectors[0]));
 	TRY(output_finish(&output));
@@ -85,7 +82,6 @@ static const struct flag flags[] = {
 	FLAG("format", "FORMAT", flag_choice, &options.format,
 	     "html, or text for a mail of 72 columns, which is the default if FILE ends in .txt",
 	     .choices = (const char *const[]){ "html", "text", NULL }),
-
 	{ .include = compare_flags },
 	{},
 };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/selector.h"
-#include "base/units.h"
 #include "cli/control.h"
 #include "control/protocol.h"
 #include "scores/result_name.h"

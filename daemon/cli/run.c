@@ -2,8 +2,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "base/units.h"
 #include "cli/control.h"
 #include "collect/probe_list.h"
 #include "control/protocol.h"

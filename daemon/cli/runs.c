@@ -8,7 +8,7 @@ static int list_runs(char **arguments)
 	scoped(store_free) struct store *store = NULL;
 	g_autoptr(GPtrArray) picks = NULL;
 
-	TRY(cli_read_store(NULL, arguments, &store));
+	TRY(cli_read_store(arguments, &store));
 	TRY(selector_resolve(store, arguments[0], &picks));
 	if (!picks->len)
 		log_info("%s has no runs yet", store_path(store));

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/show/show.h"
 
-#include "analyse/selector.h"
 #include "cli/cli.h"
-#include "store/runs.h"
 
 enum per {
 	PER_PHASE,
@@ -31,9 +29,8 @@ static int show(char **arguments)
 	scoped(store_free) struct store *store = NULL;
 	g_autoptr(GPtrArray) picks = NULL;
 
-	TRY(cli_read_store(flags, arguments, &store));
-	TRY(arguments[0] ? selector_resolve(store, arguments[0], &picks)
-			 : selector_resolve_default(store, &picks));
+	TRY(cli_read_store(arguments, &store));
+	TRY(cli_pick_or_latest(store, arguments[0], &picks));
 	return show_print(stdout, store, picks,
 			  &(struct show_options){ common.format, scope, per == PER_SECOND });
 }

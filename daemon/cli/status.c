@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <math.h>
-
-#include "base/text.h"
-#include "base/units.h"
 #include "cli/control.h"
 
 static const struct {
@@ -48,9 +44,8 @@ static void print_for_programs(const GPtrArray *status)
 static void G_GNUC_PRINTF(2, 3) print_line(const char *label, const char *format, ...)
 {
 	g_autofree char *text = FORMAT_ARGUMENTS(format);
-	g_autofree char *printable = text_printable(text);
 
-	printf("%-9s %s\n", label, printable);
+	printf("%-9s %s\n", label, text_keep(text_printable(text)));
 }
 
 static const char *text_of(const GPtrArray *status, const char *key)

@@ -223,11 +223,11 @@ def comparison_matches_compare(browser):
         for run in runs:
             assert abs([value for x, value in run if x <= start + 1][-1] - first) < 5
 
-    rows = {row[-1].split(" ")[0]: row for row in browser.each("tr", "[...e.cells].map(cell => cell.textContent)")}
+    rows = {row[0].split(" ")[0]: row for row in browser.each("tr", "[...e.cells].map(cell => cell.textContent)")}
     diff = reclaimscope("profile-diff", "side=old", f"side={ODD_NAME}", "--format", "csv")
     for row in csv.DictReader(io.StringIO(diff)):
         if row["function"] in ("arrived", "departed", "steady"):
-            verdict, a, b, *_ = rows.pop(row["function"])
+            _, a, b, *_, verdict = rows.pop(row["function"])
             assert isclose(float(a.split()[0]), float(row["a_cost"]), rel_tol=0.005)
             assert isclose(float(b.split()[0]), float(row["b_cost"]), rel_tol=0.005)
             assert verdict.startswith(row["verdict"])

@@ -215,3 +215,22 @@ perf_script() {
 	run -0 env HOME="$PWD" go tool pprof -top -tagfocus=comm=cron out.pb.gz
 	contains "$output" "accounting for 12ms, 28.57% of 42ms total"
 }
+
+@test "flags that cannot act are refused or warned of" {
+	printf 'a;b 100\n' >a.folded
+	reclaimscope import a.folded
+	run -2 reclaimscope profile-diff a.folded a.folded --shares --per second
+	contains "$output" "--shares and --per exclude each other"
+	run -2 reclaimscope profile-diff a.folded 1 --redact
+	contains "$output" "--redact works on a database, and a.folded is a file"
+	run -0 reclaimscope profile-diff a.folded a.folded --reduce sum
+	contains "$output" "--reduce changes nothing here"
+}
+
+@test "a mail keeps to 72 columns with wide names, and says if --comm matches nothing" {
+	printf 'db;%s 100\n' "$(printf '日%.0s' {1..40})" >wide.folded
+	reclaimscope import wide.folded
+	contains "$(reclaimscope report --format text)" "  $(printf '日%.0s' {1..13}).."
+	contains "$(reclaimscope report --format text --comm none)" "No CPU sample is of such a process."
+	contains "$(reclaimscope report --comm none)" "No CPU sample is of such a process."
+}

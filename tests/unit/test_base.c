@@ -93,6 +93,15 @@ static void each_format_escapes_and_aligns(void **state G_GNUC_UNUSED)
 	}
 }
 
+static void shortened_text_fits_its_columns(void **state G_GNUC_UNUSED)
+{
+	assert_string_equal(text_keep(text_shorten("abcdefgh", 8, 2, "..")), "abcdefgh");
+	assert_string_equal(text_keep(text_shorten("abcdefghi", 8, 2, "..")), "ab..fghi");
+	assert_string_equal(text_keep(text_shorten("abcdefghi", 8, 0, "")), "bcdefghi");
+	assert_string_equal(text_keep(text_shorten("日本語日本語", 7, 5, "..")), "日本..");
+	assert_string_equal(text_keep(text_shorten("abcdefgh\xf0", 8, 2, "..")), "ab..\\xf0");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -100,6 +109,7 @@ int main(void)
 		cmocka_unit_test(numbers_with_junk_or_no_size_are_refused),
 		cmocka_unit_test(figures_take_the_unit_that_they_fill),
 		cmocka_unit_test(natural_order_goes_by_value),
+		cmocka_unit_test(shortened_text_fits_its_columns),
 		cmocka_unit_test(each_format_escapes_and_aligns),
 	};
 

@@ -76,13 +76,15 @@ static void put_narrow_row(struct table *table, const struct diff_row *row)
 	table_text(table, object);
 }
 
-static void put_row(struct table *table, const struct diff_row *row, bool is_path)
+static void put_row(struct table *table, const struct diff_row *row, bool is_path, bool name_first)
 {
 	const double change = diff_row_change(row);
 	const char *function = row->frame->function;
 	const char *name = is_path ? path_text(function) : shortened(function, NAME_WIDTH);
+	const char *noted = row_note(row) ? text_phrase("%s (%s)", name, row_note(row)) : name;
+	const char *verdict = diff_verdict_names[row->verdict];
 
-	table_text(table, diff_verdict_names[row->verdict]);
+	table_text(table, name_first ? noted : verdict);
 	table_real(table, row->cost[SIDE_A]);
 	table_real(table, row->cost[SIDE_B]);
 	table_figure(table, "%s%s", change > 0 ? "+" : "", format_number(change).text);
@@ -92,15 +94,19 @@ static void put_row(struct table *table, const struct diff_row *row, bool is_pat
 	table_formatted(table,
 			row->q < 0.001 ? format_text("<0.001") : format_known("%.3f", row->q));
 	table_text(table, shortened(row->frame->object, OBJECT_WIDTH));
-	table_text(table, row_note(row) ? text_phrase("%s (%s)", name, row_note(row)) : name);
+	table_text(table, name_first ? verdict : noted);
 }
 
-/* A mail has no room for every column, and names the function first, where it may take a line. */
+/*
+ * On a terminal the name comes last, as it may be long. A mail has no room for every column. It
+ * names the function first, as does HTML, where a name can wrap.
+ */
 static void print_rows(struct document *document, const struct profile_diff *diff,
 		       const GPtrArray *rows)
 {
 	const bool narrow =
 		document->format == FORMAT_TABLE && document->width < PROFILE_DIFF_WIDTH;
+	const bool name_first = document->format == FORMAT_HTML;
 	const char *subject = diff->options.callers ? "callers" : "function";
 
 	if (!rows->len)
@@ -109,17 +115,19 @@ static void print_rows(struct document *document, const struct profile_diff *dif
 	struct table *table =
 		narrow ? document_named_table(document, subject) : document_table(document, "");
 
-	table_columns(table, narrow ? "A,B,B/A,verdict,object"
-				    : "verdict,A,B,change,ratio,A %,B %,q,object");
-	if (!narrow) {
-		table_column(table, subject);
+	if (narrow) {
+		table_columns(table, "A,B,B/A,verdict,object");
+	} else {
+		table_column(table, name_first ? subject : "verdict");
+		table_columns(table, "A,B,change,ratio,A %,B %,q,object");
+		table_column(table, name_first ? "verdict" : subject);
 		table_indent(table, 0);
 	}
 	for_each(const struct diff_row *, row, rows)
 		if (narrow)
 			put_narrow_row(table, row);
 		else
-			put_row(table, row, diff->options.callers);
+			put_row(table, row, diff->options.callers, name_first);
 	table_close(table);
 	if (document->format == FORMAT_MARKDOWN)
 		document_gap(document);
