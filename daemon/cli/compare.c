@@ -10,7 +10,8 @@ enum {
 
 static const char *const style_names[] = { "plain", "mmtests", NULL };
 
-static struct compare_page page;
+static enum compare_style style;
+static bool all_telemetry;
 static double regression_pct = NAN;
 
 static int flag_percent(const struct flag *flag, const char *text)
@@ -58,28 +59,24 @@ static int run_compare(char **selectors)
 
 	if (!compare_choice.by && g_strv_length(selectors) < 2)
 		return fail(-EUSAGE, "say what to compare: --by TAG, or two selectors A B");
-	if (page.style == STYLE_MMTESTS && !format_is_for_people(common.format))
+	if (style == STYLE_MMTESTS && !format_is_for_people(common.format))
 		return fail(-EUSAGE, "--style mmtests is for --format table or markdown");
 	compare_flag_is_idle(compare_choice.comm, "comm",
 			     "compare has no profiles; profile-diff and report do");
 	TRY(cli_read_store(selectors, &store));
 	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
-
-	page.document = &document;
-	page.comparison = comparison;
 	if (!format_is_for_people(common.format))
 		compare_log_caveats(comparison);
-	compare_print(&page);
+	compare_print(&(struct compare_page){ &document, comparison, style, all_telemetry });
 	fflush(stdout);
 	return isnan(regression_pct) ? 0 : judge(comparison);
 }
 
 static const struct flag flags[] = {
 	{ .include = compare_flags },
-	FLAG("style", "plain|mmtests", flag_choice, &page.style,
+	FLAG("style", "plain|mmtests", flag_choice, &style,
 	     "how the scores are laid out (default: plain)", .choices = style_names),
-	FLAG("all", NULL, flag_switch, &page.all_telemetry,
-	     "show the telemetry that did not move, too"),
+	FLAG("all", NULL, flag_switch, &all_telemetry, "show the telemetry that did not move, too"),
 	FLAG("fail-on-regression", "PCT", flag_percent, &regression_pct,
 	     "exit with 3 if a score is significantly worse, by at least this much"),
 	{ .include = format_flag },
