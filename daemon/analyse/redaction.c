@@ -94,6 +94,7 @@ static char *withhold(const char *text)
 /* A host may be named cpu or system, so the words that the program goes by are kept. */
 static char *mask(enum text_role role, const char *text, const char *key)
 {
+	const bool is_own_scope = streq(text, SCOPE_SYSTEM) || streq(text, SCOPE_WORKLOAD);
 	size_t kept = 0;
 
 	if (role == TEXT_JSON)
@@ -102,12 +103,11 @@ static char *mask(enum text_role role, const char *text, const char *key)
 		return withhold(text);
 	if (role == TEXT_SETTING_KEY)
 		kept = strcspn(text, ":");
-	else if (role == TEXT_METRIC && !metric_is_foreign(text))
+	else if (role == TEXT_METRIC ? !metric_is_foreign(text)
+				     : role == TEXT_SCOPE && is_own_scope)
 		kept = strlen(text);
 	else if (role == TEXT_SCOPE && scope_cgroup_path(text))
 		kept = strlen(SCOPE_CGROUP_PREFIX);
-	else if (role == TEXT_SCOPE && (streq(text, SCOPE_SYSTEM) || streq(text, SCOPE_WORKLOAD)))
-		kept = strlen(text);
 	return replace_names(text, kept);
 }
 
