@@ -415,7 +415,7 @@ void table_close(struct table *table)
 		g_string_append(table->buffer, table->has_rows ? "}\n]\n" : "[]\n");
 	flush(table);
 	g_assert(!table->next_column);
-	if (table->cells->len)
+	if (printers[table->format] && table->headings->len)
 		printers[table->format](table, table->cells->len / table->headings->len);
 	for_each_value(struct heading, heading, table->headings)
 		g_string_free(heading->lead, true);
