@@ -9,6 +9,7 @@
 
 #define FORMAT_VERSION 2
 #define APPLICATION_ID 0x52534350 /* "RSCP" */
+#define VIEW_SCRIPTS "schema/views*.sql"
 
 struct store {
 	sqlite3 *db;

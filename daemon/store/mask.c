@@ -85,7 +85,7 @@ static int append_view(struct store *store, GString *sql, const char *table)
 
 int store_mask(struct store *store, text_mask *mask)
 {
-	g_autofree char *views = assets_join("schema/views*.sql");
+	g_autofree char *views = assets_join(VIEW_SCRIPTS);
 	g_autoptr(GString) sql = g_string_new(views);
 
 	/* The file's own views would read its tables. */

@@ -8,8 +8,6 @@
 #include "store/file.h"
 #include "store/tables.h"
 
-#define VIEWS "schema/views*.sql"
-
 int store_format(struct store *store)
 {
 	int64_t version = 0;
@@ -40,7 +38,7 @@ int store_view_as_current(struct store *store)
 	if (version == 0)
 		return store_damaged(store, "it has no format number");
 
-	g_autofree char *text = assets_join(VIEWS);
+	g_autofree char *text = assets_join(VIEW_SCRIPTS);
 	g_autoptr(GString) views = g_string_new(text);
 
 	g_string_replace(views, "CREATE VIEW", "CREATE TEMP VIEW", 0);
@@ -86,7 +84,7 @@ static int migrate_and_commit(struct store *store)
 {
 	/* Read again under the write lock: another program may have been here first. */
 	const int version = store_format(store);
-	g_autofree char *views = assets_join(VIEWS);
+	g_autofree char *views = assets_join(VIEW_SCRIPTS);
 	g_autofree char *stamp = g_strdup_printf(
 		"PRAGMA incremental_vacuum; PRAGMA application_id = %d; PRAGMA user_version = %d",
 		APPLICATION_ID, FORMAT_VERSION);

@@ -12,7 +12,8 @@
 /* Each row of the query, but for "ok", is a problem, and so is its failure. */
 static void add_rows(struct store *store, const char *sql, GPtrArray *problems)
 {
-	scoped(query_end) struct query q = store_query(store, sql, "");
+	g_autofree char *views = assets_join(VIEW_SCRIPTS);
+	scoped(query_end) struct query q = store_query(store, sql, "si", views, FORMAT_VERSION);
 
 	while (query_next(&q))
 		if (g_strcmp0(query_text(&q, 0), "ok") != 0)

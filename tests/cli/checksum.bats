@@ -56,6 +56,15 @@ flip() {
 	EOF
 }
 
+@test "one flipped bit in a view's formula is found, and a user's own view is no damage" {
+	sql 'CREATE VIEW mine AS SELECT 1'
+	reclaimscope check
+	flip "SELECT hex('* ns_per_weight) AS cpu_ns')"
+	run -1 reclaimscope check
+	contains "$output" "the view stacks has been changed"
+	lacks "$output" "checksum"
+}
+
 @test "a change to any column of any table of a run is found" {
 	for table in $(run_tables) metric scope series; do
 		case $table in
