@@ -220,7 +220,8 @@ int fio_take_report(struct scraper *scraper, struct fio_report *taken)
 	struct fio *fio = scraper->fio;
 	const bool looks_final = report->form == FIO_TEXT || report->eta == FIO_ETA_ZERO;
 
-	report->setup_in_doubt |= report->form != FIO_TERSE && fio->complained;
+	report->setup_in_doubt |=
+		report->form != FIO_TERSE && fio->complained && !report->only_creates;
 	fio->complained = false;
 	/* The forms of a report come as terse, JSON, text. JSON says the most, and is kept. */
 	if (report->form == FIO_TEXT && fio->latest && fio->latest->form == FIO_JSON)

@@ -94,6 +94,8 @@ static bool read_rows(struct scraper *scraper, struct fio_report *report, sqlite
 			job = fio_add_job(scraper, report, text(rows, "name"),
 					  sqlite3_column_int(rows, column(rows, "group_id")));
 			read_state(report, rows);
+			report->only_creates |=
+				is_set(text(rows, "create_only") ?: text(heading, "create_only"));
 			if (job)
 				read_job(job, rows, heading);
 		}

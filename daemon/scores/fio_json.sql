@@ -4,6 +4,7 @@
 SELECT json_extract(?1, '$.timestamp_ms') AS printed_ms,
        json_extract(?1, '$."global options"') AS options,
        json_extract(?1, '$."global options".verify') AS verify,
+       json_extract(?1, '$."global options".create_only') AS create_only,
        coalesce(json_extract(?1, '$."global options".ramp_time'),
                 json_extract(?1, '$."global options".startdelay')) AS pause;
 
@@ -18,6 +19,7 @@ SELECT job.key AS job_index,
        json_extract(job.value, '$.job_start') AS started_ms,
        json_extract(job.value, '$."job options"') AS options,
        json_extract(job.value, '$."job options".verify') AS verify,
+       json_extract(job.value, '$."job options".create_only') AS create_only,
        json_extract(job.value, '$."job options".wait_for') AS wait_for,
        json_extract(job.value, '$."job options".startdelay') AS startdelay,
        json_extract(job.value, '$."job options".ramp_time') AS ramp_time,

@@ -324,6 +324,16 @@ terse_line() {
 	equal "$(aborted_runs) / $(values iops)" "1 / 2|500"
 }
 
+@test "a warning of a fio that only creates files tags nothing" {
+	need_program fio
+	fio --name=j --filename=made --size=4k --rw=randwrite --verify=crc32c --numjobs=2 --create_only=1 \
+		--output-format=json >log 2>&1
+	grep '^fio: multiple writers' log
+	null_fio --name=j --runtime=50ms --output-format=json >>log
+	read_both log
+	equal "$(aborted_runs) / $(rows "SELECT run_id FROM results WHERE name = 'iops'")" " / 1"
+}
+
 @test "a fio that was killed is kept and tagged, and one that printed its version is no run" {
 	{
 		printf '%s\n' fio-3.36 fio-3.36 'Starting 1 process'
