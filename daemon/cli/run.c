@@ -14,7 +14,7 @@
 /* Storing a run's end waits for its profile's symbols, and perhaps for a disk that is swapping. */
 #define ANSWER_TIMEOUT_NS (60 * NS_PER_S)
 
-static struct benchmark benchmark = { .repeat = 1 };
+static struct execution_plan benchmark = { .repeat = 1 };
 static bool interrupted;
 
 static char *default_name(const char *program)
@@ -186,7 +186,7 @@ static int run_run(char **arguments)
 		TRY(check_phase_name(benchmark.first_phase));
 	if (!benchmark.repeat)
 		return fail(-EUSAGE, "--repeat: the least is 1");
-	TRY(benchmark_check(&benchmark));
+	TRY(execution_plan_check(&benchmark));
 
 	const int exit_status = check_program(arguments[0]) ?: choose_recorder();
 

@@ -32,7 +32,7 @@ enum watched {
 
 struct execution {
 	const struct supervisor *supervisor;
-	const struct benchmark *benchmark;
+	const struct execution_plan *benchmark;
 	struct outcome *outcome;
 	struct socket_folder folder;
 	struct relay *relay;
@@ -48,7 +48,7 @@ struct execution {
 	bool overran;
 };
 
-int benchmark_send_environment(struct client *recorder, char *const *command,
+int execution_send_environment(struct client *recorder, char *const *command,
 			       const GPtrArray *watched_paths)
 {
 	g_autoptr(GPtrArray) pairs = pairs_new();
@@ -59,7 +59,7 @@ int benchmark_send_environment(struct client *recorder, char *const *command,
 	return client_send_environment(recorder, pairs);
 }
 
-int benchmark_check(const struct benchmark *benchmark)
+int execution_plan_check(const struct execution_plan *benchmark)
 {
 	const struct relay_options patterns = { benchmark->result_patterns,
 						benchmark->mark_patterns };
@@ -115,7 +115,7 @@ static void catch_up(void *context)
 
 static int prepare(struct execution *execution)
 {
-	const struct benchmark *benchmark = execution->benchmark;
+	const struct execution_plan *benchmark = execution->benchmark;
 	const struct relay_options options = { benchmark->result_patterns, benchmark->mark_patterns,
 					       catch_up, execution,
 					       execution->supervisor->protocol_level };
@@ -131,17 +131,17 @@ static int prepare(struct execution *execution)
 			   execution->relay);
 }
 
-static int hold_recorder(struct client *recorder, const struct benchmark *benchmark)
+static int hold_recorder(struct client *recorder, const struct execution_plan *benchmark)
 {
 	g_autoptr(GString) line =
 		line_for_start(VERB_HOLD, benchmark->name, benchmark->first_phase, benchmark->tags);
 
-	TRY(benchmark_send_environment(recorder, benchmark->command, benchmark->watched_paths));
+	TRY(execution_send_environment(recorder, benchmark->command, benchmark->watched_paths));
 	return client_call(recorder, line->str, NULL);
 }
 
 /* 0 for none. */
-static uint64_t time_limit_ns(const struct benchmark *benchmark)
+static uint64_t time_limit_ns(const struct execution_plan *benchmark)
 {
 	return benchmark->timeout_ns && benchmark->duration_ns
 		       ? MIN(benchmark->timeout_ns, benchmark->duration_ns)
@@ -155,7 +155,7 @@ static int take_command_end(struct stream *stream)
 
 static int start_command(struct execution *execution, unsigned int repetition)
 {
-	const struct benchmark *benchmark = execution->benchmark;
+	const struct execution_plan *benchmark = execution->benchmark;
 	g_auto(GStrv) environment =
 		g_environ_setenv(socket_folder_environment(&execution->folder),
 				 "RECLAIMSCOPE_REPETITION", format_exact(repetition).text, true);
@@ -332,7 +332,7 @@ static void execution_clear(struct execution *execution)
 }
 #define execution_clear_cleanup execution_clear
 
-int execution_run(const struct supervisor *supervisor, const struct benchmark *benchmark,
+int execution_run(const struct supervisor *supervisor, const struct execution_plan *benchmark,
 		  unsigned int repetition, struct outcome *outcome)
 {
 	scoped(execution_clear) struct execution execution = { supervisor, benchmark, outcome,

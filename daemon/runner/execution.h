@@ -9,7 +9,7 @@
 #define EXIT_TIMED_OUT 124
 
 /* A list may be NULL. */
-struct benchmark {
+struct execution_plan {
 	char *const *command;
 	const char *name;
 	const char *first_phase; /* or NULL */
@@ -24,9 +24,9 @@ struct benchmark {
 };
 
 /* Fails if a pattern is wrong or a watched path can't be read, before anything is recorded. */
-int benchmark_check(const struct benchmark *benchmark);
+int execution_plan_check(const struct execution_plan *benchmark);
 /* Sends the environment of this process, of `command` if it isn't NULL, and of watched paths. */
-int benchmark_send_environment(struct client *recorder, char *const *command,
+int execution_send_environment(struct client *recorder, char *const *command,
 			       const GPtrArray *watched_paths);
 
 /* This process, set up to look after commands. */
@@ -55,5 +55,5 @@ struct outcome {
 };
 
 /* If this fails after the command has run, outcome->exit_status still says how that went. */
-int execution_run(const struct supervisor *supervisor, const struct benchmark *benchmark,
+int execution_run(const struct supervisor *supervisor, const struct execution_plan *benchmark,
 		  unsigned int repetition, struct outcome *outcome);

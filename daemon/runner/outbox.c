@@ -139,8 +139,7 @@ void outbox_result(struct outbox *outbox, const struct result *result)
 
 void outbox_send(struct outbox *outbox, const char *line, enum loss_kind kind, struct reply *reply)
 {
-	/* Results go first, to stay in their phase. Progress has its own time, and may pass them.
-	 */
+	/* Results go first, to stay in their phase. Progress has its own time, so it may pass. */
 	if (kind != LOSS_PROGRESS)
 		send_batches(outbox);
 	send_request(outbox, line, kind, 1, reply);

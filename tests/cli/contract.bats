@@ -29,6 +29,10 @@ altered() {
 	contract check
 }
 
+@test "it is the same once they are migrated" {
+	contract migrated 'runs*' 'top*' 'show*' 'compare*' 'mail*' report report-run-long 'profile-diff*'
+}
+
 @test "a flag that is gone and a column that has moved break the contract" {
 	run -1 altered '/^  --wide/d; s/^run_id,key,value/run_id,value,key/' interface
 	contains "$output" 'no longer true: flag export --wide takes no value'

@@ -71,7 +71,7 @@ agrees_with_vmstat() {
 }
 
 @test "a fault that outlasts its window is still timed" {
-	record_faults 'faults anon 1000000000 & trap "kill $!" EXIT
+	record_faults 'nice -n -20 faults anon 1000000000 & trap "kill $!" EXIT
 		sleep 0.5; reclaimscope mark slow; slow_faults 3' --budget 5%
 	between "$(sql "SELECT sum(count) FROM histograms WHERE metric = 'fault.all' AND scope = 'system'
 		AND phase = 'slow' AND low_ns > 60e6

@@ -237,7 +237,8 @@ oltp_runs() {
 
 @test "run doesn't tag executions that --duration ends, nor a load in the background" {
 	{ oltp_runs 0; heading; heading; } >log
-	run -0 alone --duration 1s -- sh -c 'cat log; exec sleep 60'
+	run_until_limit --duration -- sh -c 'cat log; touch ready; exec sleep 600'
+	equal "$status" 0
 	lacks "$output" "without its results"
 	{ heading; cat "$LOGS/pgbench-failures"; } >log
 	run -0 alone -- cat log
@@ -262,7 +263,8 @@ oltp_runs() {
 
 # Runs a command that prints `log`, and `farewell` when --duration ends it.
 run_until_ended() {
-	run -0 alone --duration 2s -- sh -c 'trap "cat farewell; exit" TERM; cat log; sleep 60 & wait'
+	run_until_limit --duration -- sh -c 'trap "cat farewell; exit" TERM; cat log; touch ready; sleep 600 & wait'
+	equal "$status" 0
 }
 
 @test "--duration does not hide an execution that died before it, though the next one complains" {
@@ -275,7 +277,8 @@ run_until_ended() {
 @test "nor does it hide the warning of one that a script's result came after" {
 	heading >first
 	oltp_runs 0 >second
-	run -0 alone --duration 2s -- sh -c 'cat first; reclaimscope result x 1; cat second; exec sleep 60'
+	run_until_limit --duration -- sh -c 'cat first; reclaimscope result x 1; cat second; touch ready; exec sleep 600'
+	equal "$status" 0
 	contains "$output" "without its results"
 	equal "$(aborted_runs)" ""
 }

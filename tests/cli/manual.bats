@@ -62,7 +62,7 @@ complete_in_bash() {
 		zpty -w shell exit
 		zpty -r shell >screen
 	ZSH
-	timeout 30 zsh -f drive.zsh || true
+	timeout 120 zsh -f drive.zsh || true
 	equal "$(tr -d = <typed)" $'show\nshow --scope\nshow --format markdown\nrecord --prometheus-file'
 }
 

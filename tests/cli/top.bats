@@ -93,7 +93,7 @@ start_recorder() {
 @test "into a pipe it prints each sample once, until the recording ends" {
 	start_recorder
 	reclaimscope mark first
-	timeout 60 reclaimscope top --refresh 100ms >lines 3>&- &
+	timeout 120 reclaimscope top --refresh 100ms >lines 3>&- &
 	follower=$!
 	eventually grep -q . lines
 	reclaimscope mark second

@@ -5,6 +5,7 @@ usage: contract.py [--program FILE] COMMAND          FILE is build/reclaimscope 
 
   interface               fail if a line of interface.txt no longer holds
   check [CASE]...         fail if an output differs from the released one, other than as allowed
+  migrated CASE...        the same, on recordings that are first migrated to today's format
   diff [CASE]...          print every difference from the released output, allowed or not
   allow REASON CASE...    store the new differences of these cases in allowed/, and add the reason
   show CASE...            print the released output
@@ -15,6 +16,7 @@ CASE is a name from cases.txt, or a glob.
 
 import difflib
 import fnmatch
+import functools
 import json
 import lzma
 import os
@@ -94,12 +96,12 @@ def check_interface(program: str) -> None:
     print(f"{len(expected)} facts hold")
 
 
-def check(program: str, *globs: str) -> None:
+def check(program: str, *globs: str, migrate: bool = False) -> None:
     cases, released = select(list(globs)), read_released()
     failed = [path.stem for path in ALLOWED.glob("*.diff") if path.stem not in released]
     for name in failed:
         print(f"allowed/{name}.diff belongs to no case")
-    for name, text in run_cases(program, cases).items():
+    for name, text in run_cases(program, cases, migrate).items():
         expected = patched(released[name], allowance(name)[1])
         if text == expected:
             continue
@@ -162,6 +164,7 @@ def generate(program: str) -> None:
 def main(arguments: list[str]) -> None:
     # Each command's function, and the least and most arguments that it takes.
     commands = {"interface": (check_interface, 0, 0), "check": (check, 0, sys.maxsize),
+                "migrated": (functools.partial(check, migrate=True), 1, sys.maxsize),
                 "diff": (show_differences, 0, sys.maxsize), "allow": (allow, 2, sys.maxsize),
                 "show": (show_released, 1, sys.maxsize), "generate": (generate, 0, 0)}
     program = HERE.parent.parent / "build/reclaimscope"

@@ -69,11 +69,15 @@ def shell(program: str, command: str, folder: str) -> subprocess.CompletedProces
                           env=environment(program), stdin=subprocess.DEVNULL, capture_output=True)
 
 
-def run_case(program: str, case: Case) -> str:
+def run_case(program: str, migrate: bool, case: Case) -> str:
     original = recording(case.recording)
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder, "x.db")
         database.write_bytes(original)
+        if migrate:
+            shell(program, "rs tag 1 x=y && rs tag 1 --remove x", folder).check_returncode()
+            assert database.read_bytes()[60:64] != original[60:64], "the format is still the same"
+            original = database.read_bytes()
         done = shell(program, case.command, folder)
         text = f">>> exit status {done.returncode}\n"
         if database.read_bytes() != original:
@@ -86,10 +90,10 @@ def run_case(program: str, case: Case) -> str:
                           for name, content in parts.items() if content)
 
 
-def run_cases(program: str, cases: dict[str, Case]) -> dict[str, str]:
+def run_cases(program: str, cases: dict[str, Case], migrate: bool = False) -> dict[str, str]:
     """Each case's output, without the version's number, which every release changes."""
     version = subprocess.check_output([program, "--version"], text=True).strip()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        texts = pool.map(functools.partial(run_case, program), cases.values())
+        texts = pool.map(functools.partial(run_case, program, migrate), cases.values())
         return {name: text.replace(version, "reclaimscope VERSION")
                 for name, text in zip(cases, texts)}

@@ -209,6 +209,16 @@ static void count_delivery(struct profile *profile, uint64_t start_ns, void *coo
 	profile_free(profile);
 }
 
+/* Frees a profiler that could not start, and skips the test with its reason. */
+static void need_sampling(struct profiler *profiler)
+{
+	if (profiler_status(profiler)->state != PROBE_UNAVAILABLE)
+		return;
+	print_message("%s\n", profiler_status(profiler)->reason);
+	profiler_free(profiler);
+	skip();
+}
+
 static void every_cut_is_delivered_once_in_order_and_without_a_gap(G_GNUC_UNUSED void **state)
 {
 	struct deliveries seen = { .in_order = true };
@@ -216,13 +226,11 @@ static void every_cut_is_delivered_once_in_order_and_without_a_gap(G_GNUC_UNUSED
 		.hz = 999, .children_of = getpid(), .sink = count_delivery, .context = &seen });
 	unsigned int cuts = 0;
 
+	need_sampling(profiler);
 	while (cuts < 500 && profiler_cut(profiler, GUINT_TO_POINTER(cuts)))
 		cuts++;
 	profiler_free(profiler);
-	if (!cuts) {
-		print_message("the kernel refuses perf events\n");
-		skip();
-	}
+
 	assert_int_equal(seen.count, 500);
 	assert_true(seen.in_order);
 }
@@ -248,20 +256,16 @@ static void samples_lost_in_a_stall_count_in_the_profile_that_lost_them(G_GNUC_U
 	struct profiler *profiler = profiler_open(&(struct profiler_options){
 		.hz = PROFILE_MAX_HZ, .sink = keep_after_stall, .context = &stall });
 
+	need_sampling(profiler);
 	g_mutex_lock(&stall.held);
-
-	const bool sampling = profiler_cut(profiler, GUINT_TO_POINTER(0));
+	assert_true(profiler_cut(profiler, GUINT_TO_POINTER(0)));
 
 	/* The rings hold about a second at this rate. */
-	for (const uint64_t end_ns = clock_ns() + 3 * NS_PER_S; sampling && clock_ns() < end_ns;)
+	for (const uint64_t end_ns = clock_ns() + 3 * NS_PER_S; clock_ns() < end_ns;)
 		continue;
 	profiler_cut(profiler, GUINT_TO_POINTER(1));
 	g_mutex_unlock(&stall.held);
 	profiler_free(profiler);
-	if (!sampling) {
-		print_message("the kernel refuses perf events\n");
-		skip();
-	}
 
 	scoped(profile_free) struct profile *before = stall.profiles[0],
 					    *during = stall.profiles[1];

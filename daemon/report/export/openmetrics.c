@@ -273,6 +273,9 @@ int openmetrics_write(FILE *out, const struct export_job *job)
 	}
 	if (job->picks->len && !timed->len)
 		return fail(-ENODATA, "OpenMetrics needs runs with times; export these as CSV");
+	if (timed->len && (job->metric || job->scope) && !g_hash_table_size(family_of))
+		log_warn("no series matches --metric '%s' --scope '%s'", job->metric ?: "*",
+			 job->scope ?: "*");
 	family_append_header(text, &phase_family, true);
 	for_each(const struct pick *, pick, timed)
 		write_phases(text, pick);

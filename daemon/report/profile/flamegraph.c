@@ -208,7 +208,9 @@ static void add_diff(struct drawing *drawing, const struct profile_diff *diff)
 		"Width is each stack's larger cost, in %s. Colour is the change from A to B; "
 		"grey is under 5%%%s.",
 		diff->unit_text,
-		diff->test == DIFF_TEST_NONE ? "" : ", or not told apart from noise");
+		diff->test == DIFF_TEST_NONE
+			? ""
+			: ", within sampling noise, or a function whose total over all callers is unclear");
 }
 
 static struct drawing draw(struct flame_subject subject, unsigned int most_frames)
