@@ -89,24 +89,30 @@ static int read_detail(struct store *store, const char *json, GPtrArray *pairs)
 	return q.error;
 }
 
-static int read_slice(struct store *store, const struct run *run, const struct slice *slice,
-		      const struct event_filter *filter, GPtrArray *events)
+/* `phases` is a JSON array of their numbers. With a `cut`, only the events within that. */
+static int read_events(struct store *store, const struct run *run, const char *phases,
+		       const struct slice *cut, const struct event_filter *filter,
+		       GPtrArray *events)
 {
 	const double origin = run_time_origin(run);
-	const double from = origin + (double)slice->from_ns / NS_PER_S + TIME_SLACK_S;
-	const double to = origin + (double)slice->to_ns / NS_PER_S + TIME_SLACK_S;
+	const double from =
+		cut ? origin + (double)cut->from_ns / NS_PER_S + TIME_SLACK_S : -INFINITY;
+	const double to = cut ? origin + (double)cut->to_ns / NS_PER_S + TIME_SLACK_S : INFINITY;
 	scoped(query_end) struct query q = store_query(
 		store,
-		"SELECT time, detail FROM events "
-		"WHERE run_id = ? AND phase_seq = ? AND kind = ? AND time > ? AND time <= ? "
-		"ORDER BY json_extract(detail, '$.' || ?) DESC, time LIMIT ?",
-		"lisddsi", run->id, slice->phase->seq, filter->kind, slice->cut ? from : -INFINITY,
-		slice->cut ? to : INFINITY, filter->field, filter->field ? (int)filter->most : -1);
+		"SELECT time, detail, phase_seq FROM events WHERE run_id = ? "
+		"AND +phase_seq IN (SELECT value FROM json_each(?)) AND kind = ? AND time > ? "
+		"AND time <= ? ORDER BY json_extract(detail, '$.' || ?) DESC, time LIMIT ?",
+		"lssddsi", run->id, phases, filter->kind, from, to, filter->field,
+		filter->field ? (int)filter->most : -1);
 
 	while (query_next(&q)) {
+		if (query_int(&q, 2) < 1 || query_int(&q, 2) > run->phases->len)
+			continue;
+
 		struct run_event *event = NEW(struct run_event, 1);
 
-		*event = (struct run_event){ filter->kind, slice->phase,
+		*event = (struct run_event){ filter->kind, run->phases->pdata[query_int(&q, 2) - 1],
 					     query_double(&q, 0) - origin, pairs_new() };
 		g_ptr_array_add(events, event);
 		TRY(read_detail(store, query_text(&q, 1), event->detail));
@@ -114,22 +120,34 @@ static int read_slice(struct store *store, const struct run *run, const struct s
 	return q.error;
 }
 
-static int largest_first(const void *a, const void *b, void *field)
+static int in_order(const void *left, const void *right, void *field)
 {
-	return order_of(event_number(*(struct run_event *const *)b, field),
-			event_number(*(struct run_event *const *)a, field));
+	const struct run_event *a = *(struct run_event *const *)left;
+	const struct run_event *b = *(struct run_event *const *)right;
+
+	return (field ? order_of(event_number(b, field), event_number(a, field)) : 0) ?: (a->phase->seq - b->phase->seq) ?: order_of(a->at_seconds, b->at_seconds);
 }
 
 int store_events(struct store *store, const struct pick *pick, struct event_filter filter,
 		 GPtrArray **events)
 {
+	/* No index has the phase, so all the whole ones share a query. There is no phase 0. */
+	g_autoptr(GString) whole = g_string_new("[0");
+
 	*events = g_ptr_array_new_with_free_func(event_free);
-	for_each_value(const struct slice, slice, pick->slices)
-		TRY(read_slice(store, pick->run, slice, &filter, *events));
-	if (filter.field) {
-		g_ptr_array_sort_with_data(*events, largest_first, (void *)filter.field);
-		g_ptr_array_set_size(*events, (int)MIN((*events)->len, filter.most));
+	for_each_value(const struct slice, slice, pick->slices) {
+		if (slice->cut)
+			TRY(read_events(store, pick->run,
+					format_text("[%d]", slice->phase->seq).text, slice, &filter,
+					*events));
+		else
+			g_string_append_printf(whole, ",%d", slice->phase->seq);
 	}
+	TRY(read_events(store, pick->run, g_string_append_c(whole, ']')->str, NULL, &filter,
+			*events));
+	g_ptr_array_sort_with_data(*events, in_order, (void *)filter.field);
+	if (filter.field)
+		g_ptr_array_set_size(*events, (int)MIN((*events)->len, filter.most));
 	return 0;
 }
 

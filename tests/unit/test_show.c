@@ -118,6 +118,7 @@ static void lost_data_gaps_and_long_stalls_are_told(void **state G_GNUC_UNUSED)
 	add_event("lost", "{\"what\":\"stall events\",\"count\":40}");
 	add_event("lost", "{\"what\":\"stall events\",\"count\":2}");
 	add_event("gap", "{\"seconds\":2.5}");
+	add_event("lost", "{\"what\":\"stall events\"}");
 	add_event("reset", "{}");
 	add_event("stall", "{\"ns\":20000000,\"task\":\"short\",\"cgroup\":\"/a\"}");
 	add_event("stall", "{\"ns\":900000000,\"task\":\"\\u001b[2J\",\"cgroup\":\"/a\"}");

@@ -24,8 +24,6 @@ struct compare_options {
 	enum stats_test test;
 };
 
-#define COMPARE_FALSE_DISCOVERY_RATE 0.05
-
 struct compare_side {
 	const char *name;  /* the tag's value, or the selector */
 	const char *phase; /* what follows the @; NULL for whole runs */

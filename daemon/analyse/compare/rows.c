@@ -142,7 +142,7 @@ static void test_telemetry(struct comparison *comparison)
 					add_row(comparison, group, quantity, side);
 	correct_for_many_tests(comparison->telemetry);
 	for_each(struct compare_row *, row, comparison->telemetry)
-		settle_verdict(row, row->q, COMPARE_FALSE_DISCOVERY_RATE);
+		settle_verdict(row, row->q, STATS_FALSE_DISCOVERY_RATE);
 	g_ptr_array_sort(comparison->telemetry, by_effect);
 }
 

@@ -3,7 +3,6 @@
 
 #include "analyse/profile/steps.h"
 
-#define FALSE_DISCOVERY_RATE 0.05
 /* So many samples are missed by chance one time in 150. */
 #define LEAST_EXPECTED 5
 #define NO_ROW UINT_MAX
@@ -420,7 +419,7 @@ static enum diff_verdict verdict_of(const struct profile_diff *diff, const struc
 {
 	if (isnan(row->q))
 		return DIFF_UNKNOWN;
-	if (row->q > FALSE_DISCOVERY_RATE)
+	if (row->q > STATS_FALSE_DISCOVERY_RATE)
 		return DIFF_UNCLEAR;
 	if (diff_row_change(row) > 0)
 		return is_absent(diff, row, total, SIDE_A) ? DIFF_NEW : DIFF_MORE;

@@ -193,7 +193,7 @@ static void print_method(const struct compare_page *page, const struct compariso
 	if (tests)
 		g_string_append_printf(
 			text, "The false discovery rate is held at %g%% over %u test%s.",
-			100 * COMPARE_FALSE_DISCOVERY_RATE, tests, tests == 1 ? "" : "s");
+			100 * STATS_FALSE_DISCOVERY_RATE, tests, tests == 1 ? "" : "s");
 	else
 		g_string_append(text, "A test takes two measured runs on each side.");
 	document_add(page->document, BLOCK_PARAGRAPH,
