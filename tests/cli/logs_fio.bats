@@ -360,7 +360,9 @@ terse_line() {
 
 @test "fio that --duration ends keeps its results, and has not failed" {
 	need_program fio
-	run -0 alone --duration 2s -- fio --name=job --ioengine=null --size=1m --time_based --runtime=60 --thread
+	run_until_limit --duration -- fio --name=job --filename=ready --create_on_open=1 --rw=write --size=64k \
+		--rate_iops=1000 --time_based --runtime=600 --thread
+	equal "$status" 0
 	contains "$output" "terminating on signal"
 	equal "$(aborted_runs)" ""
 	between "$(sql "SELECT value FROM results WHERE name = 'iops'")" 1 1e12
