@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The output of pgbench and sysbench, imported and live.
+# shellcheck disable=SC2030,SC2031 # each test has its own $status
 
 load logs_helper
 

@@ -11,8 +11,7 @@ enum {
 struct vmstat_table {
 	struct document *document;
 	const struct pick *pick;
-	const GPtrArray *headings; /* the figures of the list */
-	GPtrArray *figures;	   /* those that are read for them */
+	GPtrArray *figures; /* those of the list, or their stand-ins */
 	GPtrArray *series;
 };
 
@@ -24,14 +23,14 @@ static struct formatted format_cell(double value)
 	return value < 99999.5 ? format_text("%.0f", value) : format_count(value);
 }
 
-static const char *heading_of(const struct vmstat_table *table, unsigned int column)
+static const char *heading_of(unsigned int column)
 {
-	return ((const struct figure *)table->headings->pdata[column])->in[LIST_MAIL].label;
+	return ((const struct figure *)figures_in(LIST_MAIL)->pdata[column])->in[LIST_MAIL].label;
 }
 
-static int width_of(const struct vmstat_table *table, unsigned int column)
+static int width_of(unsigned int column)
 {
-	return 1 + MAX(CELL_WIDTH, (int)strlen(heading_of(table, column)));
+	return 1 + MAX(CELL_WIDTH, (int)strlen(heading_of(column)));
 }
 
 static void print_row(const struct vmstat_table *table, const struct bin *row, unsigned int first,
@@ -48,7 +47,7 @@ static void print_row(const struct vmstat_table *table, const struct bin *row, u
 		const double mean =
 			binned_mean_at(table->series->pdata[i], (row->start_s + row->end_s) / 2);
 
-		fprintf(out, "%*s", width_of(table, i),
+		fprintf(out, "%*s", width_of(i),
 			format_cell(mean / figure_column_divisor(table->figures->pdata[i])).text);
 	}
 	fputc('\n', out);
@@ -58,22 +57,26 @@ static void print_row(const struct vmstat_table *table, const struct bin *row, u
 static unsigned int print_columns(const struct vmstat_table *table, unsigned int first)
 {
 	const GArray *slices = table->pick->slices;
-	const struct slice *slice = (const void *)slices->data, *last = slice + slices->len - 1;
 	const struct slice *named = NULL;
+	unsigned int at = 0;
 	FILE *out = table->document->out;
 	int used = fprintf(out, "%*s", TIME_WIDTH, "time");
 	unsigned int end = first;
 
 	do {
-		fprintf(out, "%*s", width_of(table, end), heading_of(table, end));
-		used += width_of(table, end++);
-	} while (end < table->figures->len &&
-		 used + width_of(table, end) <= (int)table->document->width);
+		fprintf(out, "%*s", width_of(end), heading_of(end));
+		used += width_of(end++);
+	} while (end < table->figures->len && used + width_of(end) <= (int)table->document->width);
 	fputc('\n', out);
 
 	for_each_value(const struct bin, row, binned_longest(table->series)->bins) {
-		while (slice < last && (row->start_s + row->end_s) / 2 * NS_PER_S > slice->to_ns)
-			slice++;
+		while (at + 1 < slices->len &&
+		       (row->start_s + row->end_s) / 2 * NS_PER_S >
+			       g_array_index(slices, struct slice, at).to_ns)
+			at++;
+
+		const struct slice *slice = &g_array_index(slices, struct slice, at);
+
 		if (slice != named && table->pick->run->phases->len > 1)
 			document_add(table->document, BLOCK_LEGEND, "== %s", slice->phase->name);
 		named = slice;
@@ -113,7 +116,7 @@ int vmstat_table_print(struct document *document, struct store *store, const str
 		"in ms/s, the rest per second; - is not measured.",
 		in_pages ? "pages" : "MiB");
 	for (unsigned int first = 0; first < figures->len;)
-		first = print_columns(
-			&(struct vmstat_table){ document, pick, headings, figures, series }, first);
+		first = print_columns(&(struct vmstat_table){ document, pick, figures, series },
+				      first);
 	return 0;
 }
