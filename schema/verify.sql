@@ -23,6 +23,9 @@ WHERE (SELECT count(*) FROM tick WHERE run_id = r.id) <> (
 UNION SELECT 'an event of run ' || run_id || ' is not JSON' FROM event WHERE NOT json_valid(detail)
 UNION SELECT 'the view ' || name || ' has been changed' FROM sqlite_master, pragma_user_version
 WHERE user_version = ?2 AND instr(?1, 'CREATE VIEW ' || name || ' ') AND NOT instr(?1, sql || ';')
+UNION SELECT 'a view is missing' FROM pragma_user_version
+WHERE user_version = ?2 AND (length(?1) - length(replace(?1, 'CREATE VIEW ', ''))) / 12 > (
+	SELECT count(*) FROM sqlite_master WHERE instr(?1, 'CREATE VIEW ' || name || ' '))
 UNION SELECT 'the table alphabet is wrong' WHERE (SELECT group_concat(hex(bytes)) FROM alphabet) IS NOT (
 	WITH RECURSIVE byte (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM byte WHERE n < 255)
 	SELECT group_concat(printf('%02X', n), '') FROM byte)

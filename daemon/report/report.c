@@ -11,7 +11,8 @@ enum {
 const char *report_privacy(const struct store *store)
 {
 	if (store_is_masked(store))
-		return "Host names, command lines and watched files' contents are left out.";
+		return "Host names, command lines and watched files' contents are left out. A name "
+		       "stays if no run was recorded there and no tag host, hostname or machine has it.";
 	return "Host names, command lines and watched files' contents are included; --redact "
 	       "leaves them out.";
 }

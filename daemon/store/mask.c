@@ -111,12 +111,13 @@ bool store_is_masked(const struct store *store)
 
 int store_host_names(struct store *store, GPtrArray **names)
 {
-	scoped(query_end) struct query q = store_query(
-		store,
-		"SELECT id, host FROM run WHERE host IS NOT NULL "
-		"UNION ALL SELECT run_id, value FROM tag WHERE key = 'host' "
-		"UNION ALL SELECT run_id, value FROM setting WHERE key = 'host' ORDER BY 1",
-		"");
+	scoped(query_end) struct query q =
+		store_query(store,
+			    "SELECT id, host, 0 FROM run WHERE host IS NOT NULL "
+			    "UNION ALL SELECT run_id, value, 0 FROM setting WHERE key = 'host' "
+			    "UNION ALL SELECT run_id, value, key <> 'host' FROM tag "
+			    "WHERE key IN ('host', 'hostname', 'machine') ORDER BY 3, 1",
+			    "");
 
 	*names = strings_new();
 	while (query_next(&q))

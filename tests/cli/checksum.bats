@@ -65,6 +65,12 @@ flip() {
 	lacks "$output" "checksum"
 }
 
+@test "a view that is gone is found" {
+	sql 'DROP VIEW tags'
+	run -1 reclaimscope check
+	contains "$output" "a view is missing"
+}
+
 @test "a change to any column of any table of a run is found" {
 	for table in $(run_tables) metric scope series; do
 		case $table in

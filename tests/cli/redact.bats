@@ -79,7 +79,7 @@ every_output() {
 	run -0 reclaimscope report --by machine --format text --redact
 	lacks "$output" host1
 	lacks "$output" host2
-	contains "$output" 'machine2 against machine1-short'
+	contains "$output" 'machine2 against machine3'
 }
 
 @test "figures stay as they are, also if hosts are named like the program's own words" {
@@ -122,4 +122,13 @@ every_output() {
 		json_object('seconds', 1, 'reason', 'on' || char(10) || 'db' || char(10) || 'testing'))"
 	reclaimscope export --db test.db --view events --redact >events.csv
 	grep -qF 'on\nhost1-short\ntesting' events.csv
+}
+
+@test "an import's column of machines is hidden too" {
+	printf 'machine,tps\nzork.example.org,1\nzork.example.org,2\nquux,3\nquux,5\n' >results.csv
+	reclaimscope import results.csv
+	run -0 reclaimscope report --by machine --format text --redact
+	contains "$output" 'host2 against host1'
+	lacks "$output" zork
+	lacks "$output" quux
 }

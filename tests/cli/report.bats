@@ -125,3 +125,9 @@ mail() {
 	equal "$(cat run.html)" earlier
 	run -1 reclaimscope report -o /dev/full
 }
+
+@test "an import without a length is not said to have taken no time" {
+	echo 'main;work 10' >stacks.folded
+	reclaimscope import stacks.folded
+	contains "$(mail)" 'one run of unknown length'
+}

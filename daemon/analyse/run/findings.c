@@ -48,6 +48,12 @@ char *finding_sentence(const struct finding *finding)
 	return sentence;
 }
 
+/* NAN only if both are. */
+static double add_known(double a, double b)
+{
+	return isnan(a) || isnan(b) ? fmax(a, b) : a + b;
+}
+
 #define add_mishap(search, ...) findings_add((search)->findings, FINDING_MISHAP, __VA_ARGS__)
 
 /* Counts under a name in an array of `struct named_count`. */
@@ -57,7 +63,7 @@ static void count_under(GArray *counts, const char *name, double count)
 
 	for_each_value(struct named_count, known, counts) {
 		if (known->name == added.name) {
-			known->count += count;
+			known->count = add_known(known->count, count);
 			return;
 		}
 	}
@@ -160,7 +166,7 @@ int losses_read(struct store *store, const struct pick *pick, GArray **losses)
 	*losses = ARRAY_OF(struct named_count);
 	for_each(const struct run_event *, event, events)
 		count_under(*losses, event_text(event, "what") ?: "records",
-			    fmax(0, event_number(event, "count")));
+			    event_number(event, "count"));
 	return 0;
 }
 
@@ -219,11 +225,11 @@ static int find_lateness(const struct search *search)
 static int find_gaps(const struct search *search)
 {
 	g_autoptr(GPtrArray) gaps = NULL;
-	double seconds = 0;
+	double seconds = NAN;
 
 	TRY(store_events(search->store, search->pick, (struct event_filter){ "gap" }, &gaps));
 	for_each(const struct run_event *, gap, gaps)
-		seconds += fmax(0, event_number(gap, "seconds"));
+		seconds = add_known(seconds, event_number(gap, "seconds"));
 	if (gaps->len)
 		add_mishap(search, TONE_CAUTION, "sampling had %u gap%s, of %s in all", gaps->len,
 			   gaps->len > 1 ? "s" : "", format_ns(seconds * NS_PER_S).text);

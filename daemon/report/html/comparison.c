@@ -95,7 +95,7 @@ static void add_trial(struct table *table, const struct comparison *comparison,
 				      group->label));
 	table_text(table, trial->pick->run->kernel);
 	table_formatted(table, format_time(trial->pick->run->started));
-	table_formatted(table, format_ns(pick_seconds(trial->pick) * NS_PER_S));
+	table_formatted(table, format_ns((pick_seconds(trial->pick) ?: NAN) * NS_PER_S));
 	table_text(table, text_keep(text_join(trial->flags, "; ")));
 }
 

@@ -101,8 +101,9 @@ static int print_run(struct document *mail, struct store *store, const struct pi
 	TRY(overview_new(store, pick, &options, &overview));
 	TRY(profile_excerpt_load(store, pick, pick_seconds(pick), comm, &profile, &note));
 	document_add(mail, BLOCK_LINE, "%s: one run of %s", report_run_name(pick->run),
-		     pick->run->untimed ? "unknown length"
-					: format_ns(pick_seconds(pick) * NS_PER_S).text);
+		     isnan(overview->whole->seconds)
+			     ? "unknown length"
+			     : format_ns(overview->whole->seconds * NS_PER_S).text);
 	TRY(print_machine(mail, store, pick->run));
 	if (pick->run->tags->len)
 		print_pairs(mail, "Tags", pick->run->tags);

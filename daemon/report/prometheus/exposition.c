@@ -102,17 +102,21 @@ struct family *families_get(GTree *families, const struct series *series)
 	if (metric->description)
 		append_escaped(g_string_append(help, ": "), metric->description, false);
 	family = NEW(struct family, 1);
-	*family = (struct family){ text_intern(name),	   text_intern(metric->name),
-				   text_intern(help->str), metric->kind,
-				   conversion.multiplier,  conversion.divisor,
+	*family = (struct family){ g_strdup(name),   g_strdup(metric->name), g_strdup(help->str),
+				   metric->kind,     conversion.multiplier,  conversion.divisor,
 				   g_ptr_array_new() };
 	g_tree_insert(families, (void *)family->name, family);
 	return family;
 }
 
-static void family_free(void *family)
+static void family_free(void *pointer)
 {
-	g_ptr_array_unref(((struct family *)family)->members);
+	struct family *family = pointer;
+
+	g_free((void *)family->name);
+	g_free((void *)family->metric);
+	g_free((void *)family->help);
+	g_ptr_array_unref(family->members);
 	g_free(family);
 }
 

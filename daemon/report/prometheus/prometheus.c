@@ -63,6 +63,7 @@ static void line_free(void *pointer)
 
 	if (line->family)
 		g_ptr_array_remove(line->family->members, line);
+	g_free((void *)line->metric);
 	g_free(line->labels);
 	g_free(line->histogram);
 	g_free(line);
@@ -102,7 +103,7 @@ static struct line *find_line(struct prometheus *prometheus, struct scope *scope
 	labels_append_series(labels, series);
 	line = NEW(struct line, 1);
 	*line = key;
-	line->metric = text_intern(key.metric);
+	line->metric = g_strdup(key.metric);
 	line->scope = scope;
 	line->family = family_has_metric(family, series->metric) ? family : NULL;
 	line->labels = g_string_free(labels, false);
