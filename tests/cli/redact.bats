@@ -121,12 +121,12 @@ every_output() {
 	sql "INSERT INTO event VALUES (5, 1, 2000000000, 'gap',
 		json_object('seconds', 1, 'reason', 'on' || char(10) || 'db' || char(10) || 'testing'))"
 	reclaimscope export --db test.db --view events --redact >events.csv
-	grep -qF 'on\nhost1-short\ntesting' events.csv
+	grep -qF 'on\nhost3\ntesting' events.csv
 }
 
 @test "an import's column of machines is hidden too" {
 	printf 'machine,tps\nzork.example.org,1\nzork.example.org,2\nquux,3\nquux,5\n' >results.csv
-	reclaimscope import results.csv
+	reclaimscope import results.csv --result tps
 	run -0 reclaimscope report --by machine --format text --redact
 	contains "$output" 'host2 against host1'
 	lacks "$output" zork
