@@ -11,10 +11,9 @@ static int write_chunk(struct store *store, const struct block *block,
 	const struct packing packing =
 		pack(span->excess, range_size(range_overlap(span->ticks, block->ticks)), data);
 
-	return store_append(store, "chunk", "?2, ?, ?, ?, nullif(?, -1), ?", "llllilb",
-			    block->run_id, packed_id(block->id, span->slot), packing.base,
-			    packing.step, packing.bits, packing.hole, data->data,
-			    (size_t)data->len);
+	return store_exec(store, "INSERT INTO chunk VALUES (?, ?, ?, ?, nullif(?, -1), ?)",
+			  "lllilb", packed_id(block->id, span->slot), packing.base, packing.step,
+			  packing.bits, packing.hole, data->data, (size_t)data->len);
 }
 
 static int add_to_total(struct store *store, const struct block *block,
@@ -55,6 +54,8 @@ static int seal(struct store *store, struct block *block)
 			TRY(write_chunk(store, block, span, data));
 		TRY(add_to_total(store, block, span));
 	}
+	TRY(checksum_add(store, "chunk", "id BETWEEN ?2 AND ?3", "lll", block->run_id,
+			 packed_id(block->id, 0), packed_id(block->id, UINT32_MAX)));
 	return store_update(store, "block", "sealed = 1", "id = ?2", "ll", block->run_id,
 			    block->id);
 }

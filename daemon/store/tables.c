@@ -133,7 +133,8 @@ static int write_rows(struct store *store, const struct run_table *table, const 
 
 	if (old_rows)
 		TRY(add_hashes(table->name, query_start(store, old_rows, types, args), &removed));
-	TRY(query_finish(query_start(store, sql, types, args), NULL));
+	if (sql)
+		TRY(query_finish(query_start(store, sql, types, args), NULL));
 	if (new_rows)
 		TRY(add_hashes(table->name, query_start(store, new_rows, types, args), &added));
 	return store_exec(store, "UPDATE checksum SET sum = (sum + ?2) & ?3 WHERE " OF_RUN, "lll",

@@ -50,6 +50,9 @@ int store_write(struct store *store, const char *table, const char *before, cons
 		    __VA_ARGS__)
 #define store_delete(store, table, rows, ...)                                                      \
 	store_write(store, table, rows, NULL, "DELETE FROM " table " WHERE " rows, __VA_ARGS__)
+/* For many new rows it is cheaper to insert each with store_exec(), and then to call this once. */
+#define checksum_add(store, table, rows, ...)                                                      \
+	store_write(store, table, NULL, rows, NULL, __VA_ARGS__)
 
 /* Reads a whole run. *error is 0 if it is intact. Returns 1, or 0 if its format has no checksum. */
 int checksum_verify(struct store *store, int64_t run_id, uint64_t *error);

@@ -70,19 +70,25 @@ size_t tick_bytes(const struct tick *tick)
 
 static int write_spans(struct store *store, int64_t run_id, const struct tick *tick)
 {
+	uint32_t lowest_slot = UINT32_MAX;
+
 	for_each_value(const uint32_t, slot, tick->closed)
 		TRY(store_update(store, "span", "last_tick = ?3", "run_id = ?1 AND slot = ?2",
 				 "lll", run_id, (int64_t)*slot, (int64_t)tick->n - 1));
+	if (!tick->opened->len)
+		return 0;
 	for_each_value(const struct opened_span, span, tick->opened) {
 		int64_t series_id = 0;
 
 		TRY(store_intern_series(store, &span->series, &series_id));
-		TRY(store_insert(
-			store, "span", "slot = ?2", "?, ?, ?, ?, ?, ?, ?, NULL", "llliill", run_id,
-			(int64_t)span->slot, series_id, span->series.metric->kind == METRIC_GAUGE,
-			(int)span->coverage_group, (int64_t)span->level, (int64_t)tick->n));
+		TRY(store_exec(store, "INSERT INTO span VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+			       "llliill", run_id, (int64_t)span->slot, series_id,
+			       span->series.metric->kind == METRIC_GAUGE, (int)span->coverage_group,
+			       (int64_t)span->level, (int64_t)tick->n));
+		lowest_slot = MIN(lowest_slot, span->slot);
 	}
-	return 0;
+	return checksum_add(store, "span", OF_RUN " AND slot >= ?2 AND first_tick = ?3", "lll",
+			    run_id, (int64_t)lowest_slot, (int64_t)tick->n);
 }
 
 /* Leaves a block open for this tick, after ending one that is full. */
