@@ -2,6 +2,10 @@
 -- is the next node's, `weights` starts at this one's, and `lengths` has the length of each earlier
 -- path in eight digits. It hands its stacks out as JSON, written without the JSON functions, which
 -- SQLite 3.40 refuses in a view when trusted_schema is off.
+--
+-- Each step of `walk` copies its path, so it stops after 256 nodes. No stack starts later, and any
+-- other nodes are the rest of the last one. `rest` takes those from pieces of 64 characters, as
+-- substr() counts from the start of a text.
 CREATE VIEW private_stack AS
 SELECT c.run_id, p.name AS phase, c.phase_seq, c.kind, s.text AS scope, t.comm, t.role, t.cause,
 	n.value AS stack, n.key + 0 AS weight, t.ns_per_weight
@@ -22,11 +26,24 @@ CROSS JOIN json_each((
 				ELSE substr(path, 1, substr(lengths, -8 * (link / 4 - 2), 8) + 0) || ';'
 			END || replace(f.function, ';', ':') || CASE WHEN f.kernel THEN '_[k]' ELSE '' END
 		FROM walk CROSS JOIN profile_frame f
-		WHERE f.run_id = t.run_id AND f.id = unicode(substr(t.frames, node + 1, 1))
+		WHERE node < 256 AND f.run_id = t.run_id
+			AND f.id = unicode(substr(t.frames, node + 1, 1))
+	), rest (piece, next) AS (
+		SELECT substr(t.frames, 257, 64), 321
+		UNION ALL
+		SELECT ifnull(nullif(substr(piece, 2), ''), substr(t.frames, next, 64)),
+			next + 64 * (length(piece) = 1)
+		FROM rest WHERE piece <> ''
 	)
-	SELECT '{' || group_concat('"' || substr(weights, 1, instr(weights, ',') - 1) || '":"'
-		|| replace(replace(path, '\', '\\'), '"', '\"') || '"') || '}'
-	FROM walk WHERE ends
+	SELECT '{' || group_concat('"' || CASE WHEN ends THEN substr(weights, 1, instr(weights, ',') - 1)
+		ELSE trim(substr(t.weights, length(rtrim(t.weights, '0123456789.e+-]')) + 1), ']') END
+		|| '":"' || replace(replace(path || CASE WHEN ends THEN '' ELSE (
+			SELECT group_concat(';' || replace(f.function, ';', ':')
+				|| CASE WHEN f.kernel THEN '_[k]' ELSE '' END, '')
+			FROM rest CROSS JOIN profile_frame f
+			WHERE f.run_id = t.run_id AND f.id = unicode(piece)
+		) END, '\', '\\'), '"', '\"') || '"') || '}'
+	FROM walk WHERE ends OR node = 256
 )) n;
 
 CREATE VIEW stacks AS

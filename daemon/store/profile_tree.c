@@ -9,7 +9,7 @@ enum {
 	LINK_REPEATS = 1,
 	LINK_ENDS = 2,
 	LINK_STEP = 4,
-	/* The views find a node by counting characters, so long rows would be slow. */
+	/* No stack starts after this many. The views rely on it, and would be slow on long rows. */
 	ROW_NODES = 256,
 };
 

@@ -183,6 +183,31 @@ static void the_deepest_stack_and_ids_past_the_surrogates_come_back(G_GNUC_UNUSE
 	assert_comes_back(store, profile);
 }
 
+/* The views read the nodes of a row that come after its first 256 in another way. */
+static void stacks_of_every_depth_come_back_after_shallow_ones(G_GNUC_UNUSED void **state)
+{
+	scoped(store_free) struct store *store = store_with_run();
+	scoped(profile_free) struct profile *cpu = profile_new(), *waits = profile_new();
+	g_autoptr(GString) text = g_string_new("main");
+
+	waits->kind = PROFILE_WAITS;
+	for (int depth = 2; depth < 400; depth++) {
+		g_autofree char *comm = g_strdup_printf("p%03d", depth);
+
+		g_string_append_printf(text, ";%c\"%d", depth > 300 ? 'k' : 'f', depth);
+		for (struct profile *to = cpu; to; to = to == cpu ? waits : NULL) {
+			add(to, comm, "main", 7, 7);
+			add(to, comm, text->str, depth + 0.5, depth + 0.5);
+		}
+	}
+	assert_ok(store_profile_add(store, 1, 1, 0, cpu));
+	assert_ok(store_profile_add(store, 1, 1, 0, waits));
+	assert_comes_back(store, cpu);
+	assert_string_equal(sql_rows(store, "SELECT count(*) FROM waits w JOIN stacks s "
+					    "USING (comm, stack) WHERE w.ns = s.cpu_ns"),
+			    "796");
+}
+
 /* From 10 s to 30.5 s: in second s, s + 1 samples of `fs`, and one of `steady`. */
 static struct store *store_with_timeline(void)
 {
@@ -380,6 +405,7 @@ int main(void)
 		cmocka_unit_test(fractions_are_kept_and_the_unknown_is_null),
 		cmocka_unit_test(odd_names_stay_one_frame_of_valid_text),
 		cmocka_unit_test(the_deepest_stack_and_ids_past_the_surrogates_come_back),
+		cmocka_unit_test(stacks_of_every_depth_come_back_after_shallow_ones),
 		cmocka_unit_test(a_time_cut_takes_the_nearest_whole_seconds),
 		cmocka_unit_test(an_empty_profile_is_measured_and_a_missing_one_is_not),
 		cmocka_unit_test(a_write_can_be_repeated_after_a_rollback),
