@@ -10,7 +10,7 @@
 
 #include "store/mask.h"
 
-/* For one store of a program, open for reading, before anything is read from it. */
+/* For one store at a time, open for reading, before anything is read from it. */
 int redaction_apply(struct store *store);
 /* After that: a text with the same stand-ins. It lives as long as the program; NULL gives NULL. */
 const char *redaction_of(const char *text);

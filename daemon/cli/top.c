@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "analyse/redaction.h"
 #include "cli/cli.h"
 #include "report/top/terminal.h"
 
@@ -13,16 +14,22 @@ static struct {
 	unsigned int count;
 } options = { .refresh_ns = NS_PER_S };
 
-static bool log_given_up;
-
 /* The file is open only while it is read: a reader that stayed would make the WAL grow. */
+static int open_store(const char *path, struct store **store)
+{
+	static bool log_given_up;
+
+	TRY(store_open_again(path, STORE_READ, &log_given_up, store));
+	return common.redact ? redaction_apply(*store) : 0;
+}
+
 static int draw_once(const char *path)
 {
 	const struct top_screen screen = terminal_screen();
 	scoped(store_free) struct store *store = NULL;
 	g_autoptr(GPtrArray) lines = NULL;
 
-	TRY(store_open_again(path, STORE_READ, &log_given_up, &store));
+	TRY(open_store(path, &store));
 	TRY(top_draw(store, &screen, &lines));
 	terminal_show(lines);
 	return 0;
@@ -45,7 +52,7 @@ static int print_once(const char *path, struct top_cursor *cursor, unsigned int 
 {
 	scoped(store_free) struct store *store = NULL;
 
-	TRY(store_open_again(path, STORE_READ, &log_given_up, &store));
+	TRY(open_store(path, &store));
 	TRY(top_print_lines(stdout, store, cursor, most));
 	return fflush(stdout) ? fail_errno("can't write the output") : 0;
 }
@@ -82,6 +89,7 @@ static const struct flag flags[] = {
 	FLAG("refresh", "DURATION", flag_duration, &options.refresh_ns,
 	     "how often to read the database; 1s by default"),
 	FLAG("count", "N", flag_uint, &options.count, "print N samples as plain lines, and stop"),
+	{ .include = redact_flag },
 	{ .include = db_flag },
 	{ .include = socket_flag },
 	{},

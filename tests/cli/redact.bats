@@ -53,6 +53,7 @@ every_output() {
 		environment probes metrics; do
 		reclaimscope export 5 --view $view "$@"
 	done
+	reclaimscope top --count 1 "$@"
 	reclaimscope export 5 --wide "$@"
 	for format in folded svg openmetrics db; do
 		reclaimscope export "on-$short" --format $format "$@"
