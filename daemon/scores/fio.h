@@ -67,7 +67,7 @@ struct fio_report {
 	GArray *jobs; /* struct fio_job */
 	bool failed;
 	bool setup_in_doubt; /* there are signs of a failed setup, so no I/O means that it failed */
-	bool only_creates;   /* its JSON shows create_only, so a complaint is no such sign */
+	bool only_creates;   /* every job has create_only, so a warning doesn't mean failure */
 	struct file_position position; /* of its last line; not kept for text */
 	double first_pid;	       /* text */
 	/* JSON; 0 where it doesn't say. */

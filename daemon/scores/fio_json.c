@@ -90,12 +90,13 @@ static bool read_rows(struct scraper *scraper, struct fio_report *report, sqlite
 		if (isnan(flow.iops + flow.mib_per_s))
 			return false;
 		if (index != sqlite3_column_int(rows, column(rows, "job_index"))) {
+			report->only_creates =
+				(index < 0 || report->only_creates) &&
+				is_set(text(rows, "create_only") ?: text(heading, "create_only"));
 			index = sqlite3_column_int(rows, column(rows, "job_index"));
 			job = fio_add_job(scraper, report, text(rows, "name"),
 					  sqlite3_column_int(rows, column(rows, "group_id")));
 			read_state(report, rows);
-			report->only_creates |=
-				is_set(text(rows, "create_only") ?: text(heading, "create_only"));
 			if (job)
 				read_job(job, rows, heading);
 		}

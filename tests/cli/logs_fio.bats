@@ -334,6 +334,16 @@ terse_line() {
 	equal "$(aborted_runs) / $(rows "SELECT run_id FROM results WHERE name = 'iops'")" " / 1"
 }
 
+@test "a failed setup is tagged although another job only creates files" {
+	{
+		echo 'fio: file creation disallowed by allow_file_create=0'
+		json_jobs 1 '"a",0,0,0,{"job options":{"create_only":"1"}}' '"b",0,0,0,{}'
+		json_report 9000 0 1 50 500
+	} >log
+	read_both log
+	equal "$(aborted_runs)" 1
+}
+
 @test "a fio that was killed is kept and tagged, and one that printed its version is no run" {
 	{
 		printf '%s\n' fio-3.36 fio-3.36 'Starting 1 process'
