@@ -111,6 +111,17 @@ static char *mask(enum text_role role, const char *text, const char *key)
 	return replace_names(text, kept);
 }
 
+/* A number or a word such as guest points to no machine, and stands in much other text. */
+static bool is_name(const char *text)
+{
+	static const char *const words[] = { "host",  "guest", "unknown", "none", "x86_64",
+					     "amd64", "arm64", "aarch64", NULL };
+	g_autofree char *lower = g_ascii_strdown(text, -1);
+
+	return g_hostname_is_ip_address(text) ||
+	       (text[strspn(text, "0123456789.,+- ")] && !g_strv_contains(words, lower));
+}
+
 /* False if the name has a stand-in already. */
 static bool add_name(const char *name, size_t bytes, const char *stand_in)
 {
@@ -148,7 +159,7 @@ int redaction_apply(struct store *store)
 	g_autoptr(GPtrArray) hosts = NULL;
 	unsigned int count = 0;
 
-	TRY(store_host_names(store, &hosts));
+	TRY(store_host_names(store, is_name, &hosts));
 	/* Imports have no host, but may have been made here. */
 	g_ptr_array_add(hosts, g_strdup(g_get_host_name()));
 
@@ -165,7 +176,8 @@ int redaction_apply(struct store *store)
 	for_each(const char *, host, hosts) {
 		g_autofree char *whole = g_ascii_strdown(host, -1);
 
-		if (!g_hostname_is_ip_address(host))
+		if (!g_hostname_is_ip_address(host) &&
+		    strspn(host, "0123456789") < strcspn(host, "."))
 			add_name(host, strcspn(host, "."),
 				 text_phrase("%s-short",
 					     (char *)g_hash_table_lookup(stand_ins, whole)));

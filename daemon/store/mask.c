@@ -109,18 +109,19 @@ bool store_is_masked(const struct store *store)
 	return store->mask;
 }
 
-int store_host_names(struct store *store, GPtrArray **names)
+int store_host_names(struct store *store, bool (*is_name)(const char *), GPtrArray **names)
 {
 	scoped(query_end) struct query q =
 		store_query(store,
-			    "SELECT id, host, 0 FROM run WHERE host IS NOT NULL "
-			    "UNION ALL SELECT run_id, value, 0 FROM setting WHERE key = 'host' "
-			    "UNION ALL SELECT run_id, value, key <> 'host' FROM tag "
+			    "SELECT id, host, 0, 0 AS is_tag FROM run WHERE host IS NOT NULL "
+			    "UNION ALL SELECT run_id, value, 0, 0 FROM setting WHERE key = 'host' "
+			    "UNION ALL SELECT run_id, value, key <> 'host', 1 FROM tag "
 			    "WHERE key IN ('host', 'hostname', 'machine') ORDER BY 3, 1",
 			    "");
 
 	*names = strings_new();
 	while (query_next(&q))
-		g_ptr_array_add(*names, g_strdup(query_text(&q, 1)));
+		if (!query_int(&q, 3) || is_name(query_text(&q, 1)))
+			g_ptr_array_add(*names, g_strdup(query_text(&q, 1)));
 	return q.error;
 }

@@ -24,5 +24,8 @@ typedef char *text_mask(enum text_role role, const char *text, const char *key);
 int store_mask(struct store *store, text_mask *mask);
 bool store_is_masked(const struct store *store);
 
-/* A new array of the host of each run, and then of the tags `hostname` and `machine`. */
-int store_host_names(struct store *store, GPtrArray **names);
+/*
+ * A new array of the names of the runs' hosts, and of those values of the tags `host`, `hostname`
+ * and `machine` that `is_name` accepts.
+ */
+int store_host_names(struct store *store, bool (*is_name)(const char *), GPtrArray **names);

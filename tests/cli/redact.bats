@@ -133,3 +133,20 @@ every_output() {
 	lacks "$output" zork
 	lacks "$output" quux
 }
+
+@test "a machine that is tagged with a number or a common word changes no other text" {
+	plant zork.example.org zork quux.example.org
+	sql "UPDATE run SET host = '1.example.org' WHERE id = 6"
+	texts() {
+		reclaimscope export 1 --view environment --redact
+		reclaimscope export 2 --view functions --redact
+	}
+	texts >expected
+	grep -qF '[unknown]' expected
+	grep -q '^1,cpu.online,0-1' expected
+	reclaimscope tag 4 machine=1 hostname=unknown
+	reclaimscope tag 5 machine=2 hostname=x86_64
+	texts | diff expected -
+	reclaimscope tag 5 machine=192.0.2.7
+	lacks "$(reclaimscope runs --redact)" 192.0.2.7
+}
