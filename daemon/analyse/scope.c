@@ -13,10 +13,7 @@ bool scope_matches(const char *glob, const char *scope)
 		return streq(scope, SCOPE_SYSTEM) && text_matches(glob, scope);
 	if (streq(glob, SCOPE_SYSTEM) || streq(glob, SCOPE_WORKLOAD))
 		return false;
-
-	g_autofree char *rooted = g_canonicalize_filename(scope_cgroup_path(glob) ?: glob, "/");
-
-	return text_matches(glob, scope) || text_matches(glob, path) || text_matches(rooted, path);
+	return text_matches(glob, scope) || cgroup_path_matches(glob, path);
 }
 
 bool scope_contains(const char *glob, const char *scope)

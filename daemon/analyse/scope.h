@@ -5,8 +5,8 @@
 #include "store/model.h"
 
 /*
- * Whether the glob names a scope. A cgroup goes by "cgroup:/a/b", "/a/b" or "a/b", with or without
- * a last slash. "system" is never a cgroup, and no wildcard matches the workload. NULL matches all.
+ * Whether the glob names a scope. A cgroup goes by the names of cgroup_path_matches(), but
+ * "system" is never a cgroup. No wildcard matches the workload. NULL matches all.
  */
 bool scope_matches(const char *glob, const char *scope);
 

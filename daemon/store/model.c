@@ -14,6 +14,13 @@ const char *scope_cgroup_path(const char *scope)
 							    : NULL;
 }
 
+bool cgroup_path_matches(const char *glob, const char *path)
+{
+	g_autofree char *rooted = g_canonicalize_filename(scope_cgroup_path(glob) ?: glob, "/");
+
+	return text_matches(scope_cgroup_path(glob) ?: glob, path) || text_matches(rooted, path);
+}
+
 enum scope_type scope_type_of(const char *scope)
 {
 	if (scope_cgroup_path(scope))

@@ -236,6 +236,8 @@ static void globs_and_depth_choose_what_is_kept(void **state G_GNUC_UNUSED)
 	assert_true(cgroups_keeps(cgroups, "/x/y/z"));
 	assert_false(cgroups_keeps(cgroups, "/x/y"));
 	assert_true(cgroups_keeps(cgroups, "/"));
+	g_ptr_array_add(globs, "/slash/");
+	assert_true(cgroups_keeps(cgroups, "/slash"));
 }
 
 static void in_a_container_the_root_is_an_ordinary_cgroup(void **state G_GNUC_UNUSED)

@@ -52,10 +52,8 @@ static unsigned int path_depth(const char *path)
 /* A glob with more levels than the depth limit raises the limit to its own depth. */
 static bool glob_keeps(const char *glob, const char *path, unsigned int depth_limit)
 {
-	glob = scope_cgroup_path(glob) ?: glob;
-	if (path_depth(path) > MAX(depth_limit, path_depth(glob)))
-		return false;
-	return text_matches(glob, path) || (*path && text_matches(glob, path + 1));
+	return path_depth(path) <= MAX(depth_limit, path_depth(scope_cgroup_path(glob) ?: glob)) &&
+	       cgroup_path_matches(glob, path);
 }
 
 bool cgroups_keeps(const struct cgroups *cgroups, const char *path)

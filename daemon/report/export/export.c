@@ -98,7 +98,7 @@ static bool is_wanted(const struct query *q, const struct view *view, const stru
 	    (view->traits & VIEW_IS_PRIVATE || streq(key, "host")))
 		return false;
 	return text_matches(job->metric, named_text(q, view->metric_column) ?: "") &&
-	       scope_contains(job->scope, named_text(q, view->scope_column) ?: "") &&
+	       scope_matches(job->scope, named_text(q, view->scope_column) ?: "") &&
 	       is_of_process(q, job->comm);
 }
 
