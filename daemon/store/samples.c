@@ -17,6 +17,7 @@ struct sample_reader {
 	GArray *spans;		   /* those that pass the filter */
 	const struct slice *slice; /* the one at hand */
 	struct tick_range ticks;   /* of that slice */
+	uint64_t entered_ns;	   /* the length of the samples of all slices so far */
 	batch_visitor *visit;
 	void *context;
 	GArray *sums;	    /* struct series_sum, for totals */
@@ -78,7 +79,8 @@ static int enter_slice(struct sample_reader *reader, const struct slice *slice)
 {
 	scoped(query_end) struct query q = store_query(
 		reader->store,
-		slice->cut ? "SELECT min(n), max(n) FROM private_phase p CROSS JOIN tick t "
+		slice->cut ? "SELECT min(n), max(n), sum(length_ns) "
+			     "FROM private_phase p CROSS JOIN tick t "
 			     "ON t.run_id = ?1 AND n BETWEEN max(first_tick, ?3) AND last_tick "
 			     "WHERE p.run_id = ?1 AND seq = ?2 AND at_ns > ?4 AND at_ns <= ?5"
 			   : "SELECT max(first_tick, ?3), last_tick FROM private_phase "
@@ -88,8 +90,11 @@ static int enter_slice(struct sample_reader *reader, const struct slice *slice)
 
 	reader->slice = slice;
 	reader->ticks = (struct tick_range){ 1, 0 };
-	if (query_next(&q) && query_text(&q, 1))
-		reader->ticks = (struct tick_range){ query_int(&q, 0), query_int(&q, 1) };
+	if (!query_next(&q) || !query_text(&q, 1))
+		return q.error;
+	reader->ticks = (struct tick_range){ query_int(&q, 0), query_int(&q, 1) };
+	reader->entered_ns +=
+		slice->cut ? (uint64_t)query_int(&q, 2) : slice->to_ns - slice->from_ns;
 	return q.error;
 }
 
@@ -330,8 +335,9 @@ static int add_points(const struct batch *batch, void *reader)
 	return 0;
 }
 
-static struct total total_of(const struct series_sum *sum, bool untimed)
+static struct total total_of(const struct sample_reader *reader, const struct series_sum *sum)
 {
+	const bool untimed = reader->run->untimed;
 	const uint64_t known_ns = sum->ns - sum->sums.unknown_ns;
 	struct total total = {
 		.series = sum->series,
@@ -339,6 +345,7 @@ static struct total total_of(const struct series_sum *sum, bool untimed)
 		.seconds = untimed ? NAN : (double)known_ns / 1e9,
 		.unknown_seconds = untimed ? NAN : (double)sum->sums.unknown_ns / 1e9,
 		.coverage = 1 - (double)sum->sums.missed_ns / (double)MAX(sum->ns, 1),
+		.pick_seconds = untimed ? NAN : (double)MAX(reader->entered_ns, sum->ns) / 1e9,
 	};
 
 	if (known_ns && sum->series->metric->kind == METRIC_GAUGE)
@@ -369,7 +376,7 @@ int store_totals(struct store *store, const struct pick *pick, const struct seri
 	}
 	*totals = g_array_sized_new(false, false, sizeof(struct total), sums->len);
 	for_each_value(const struct series_sum, sum, sums) {
-		const struct total total = total_of(sum, pick->run->untimed);
+		const struct total total = total_of(&reader, sum);
 
 		g_array_append_val(*totals, total);
 	}

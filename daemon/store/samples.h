@@ -22,6 +22,7 @@ struct total {
 	double seconds; /* for which the value is known; both are NAN in an untimed run */
 	double unknown_seconds; /* for which the series existed without a value */
 	double coverage;	/* mean over both; unknown counts as 0 */
+	double pick_seconds;	/* of all the pick's samples; a cut takes whole ones */
 };
 
 /* A new GArray of `struct total`, pooled over the pick. Only cut slices read samples. */

@@ -49,6 +49,18 @@ import_runs() {
 	python3 "$TOP/tests/cli/agreement.py" findings 4
 }
 
+@test "every output warns of a swap storm and of high pressure alike" {
+	recording long
+	python3 "$TOP/tests/cli/agreement.py" cautions 2
+}
+
+@test "show and compare have the samples' rates and means, in a cut and where some are unknown" {
+	recording global
+	python3 "$TOP/tests/cli/agreement.py" rates 5@hog+5s..6.5s
+	recording long
+	python3 "$TOP/tests/cli/agreement.py" rates 1@proactive
+}
+
 @test "a new metric reaches every output through one declaration and one row of the catalogue" {
 	need_program tmux
 	mkdir -p tree/build
@@ -104,6 +116,13 @@ CHART("Thawing", 1, "thawed"), MAIL(99, "thaw"), TOP(99, "thawed", "thaw/s") },'
 	between "$expected" 100 1e6
 	equal "$(reclaimscope export 5 --format folded --scope 'rt/*' | awk '{ n += $NF } END { print n }')" "$expected"
 	between "$(reclaimscope export 5 --format folded --scope rt | awk '{ n += $NF } END { print n }')" "$expected" 1e6
+}
+
+@test "the rows of a view are those of the scope that is named, and of no other" {
+	recording global
+	for view in stacks functions; do
+		equal "$(reclaimscope export 5 --view $view --scope / --format json | jq -r '.[].scope' | sort -u)" cgroup:/
+	done
 }
 
 @test "a tag's value may hold an @ in every command" {

@@ -145,5 +145,41 @@ def findings():
             assert one_line(line) in text, (name, line)
 
 
+def rates():
+    """Of the selector in argv[2], in every scope, against the samples themselves."""
+    selector = sys.argv[2]
+    samples = [row for row in rows("export", selector, "--view", "samples")
+               if row["value"] and not row["node"] and not row["label"]]
+    for scope in sorted({row["scope"] for row in samples}):
+        flags = [] if scope == "system" else ["--scope", scope]
+        shown = {row["figure"]: row for row in rows("show", selector, "--per", "second", *flags)
+                 if row["scope"] == scope and row["phase"] and row["value"] and not row["label"]}
+        compared = {row["metric"]: float(row["mean_variant"])
+                    for row in rows("compare", selector, selector, "--metric", "*", *flags)
+                    if row["mean_variant"] and row["metric"] in shown}
+        assert len(compared) > 20, (scope, compared)
+        for name, mean in compared.items():
+            assert isclose(float(shown[name]["value"]), mean, rel_tol=1e-6), (scope, name, mean)
+
+        memory = "meminfo.AnonPages" if scope == "system" else "memcg.anon"
+        for figure, metric in ("memory.anon", memory), ("fault.anon.count", "fault.anon.count"):
+            known = [(float(row["value"]), float(row["seconds"])) for row in samples
+                     if (row["scope"], row["metric"]) == (scope, metric)]
+            amount = sum(value * (seconds if metric == memory else 1) for value, seconds in known)
+            amount *= 1024 if metric == "meminfo.AnonPages" else 1
+            expected = amount / sum(seconds for _, seconds in known) if known else 0
+            assert isclose(compared[figure], expected, rel_tol=1e-6), (scope, figure, expected)
+
+
+def cautions():
+    """The findings that the figures give, as many as argv[2] says."""
+    page = output("report")
+    found = [without_markup(item) for item in re.findall(r'<li class="caution">(.*?)</li>', page)]
+    assert len(found) == int(sys.argv[2]), found
+    for text in output("show"), output("report", "--format", "text"):
+        for finding in found:
+            assert finding in one_line(text), (finding, text)
+
+
 if __name__ == "__main__":
-    {"figures": figures, "findings": findings}[sys.argv[1]]()
+    {check.__name__: check for check in (figures, findings, rates, cautions)}[sys.argv[1]]()

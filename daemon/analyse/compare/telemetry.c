@@ -60,7 +60,7 @@ static void take(struct loader *loader, struct trial *trial, const char *name,
 	if (!quantity)
 		return;
 	if (measure.kind == FIGURE_AMOUNT && !loader->per_run)
-		trial_set(trial, quantity, measure.value / measure.seconds / ops_rate);
+		trial_set(trial, quantity, measure_per_second(&measure) / ops_rate);
 	else if (isnan(measure.value))
 		trial_set_empty(trial, quantity);
 	else

@@ -71,13 +71,13 @@ static gboolean same_metric_and_bucket(const void *left, const void *right)
 }
 
 /* What a cgroup adds over the whole pick. Before it is made and after it goes, that is nothing. */
-static double contribution(const struct total *total, double pick_seconds)
+static double contribution(const struct total *total)
 {
 	const double lifetime = total->seconds + total->unknown_seconds;
 
 	switch (total->series->metric->kind) {
 	case METRIC_GAUGE:
-		return total->value * lifetime / pick_seconds;
+		return total->value * lifetime / total->pick_seconds;
 	case METRIC_COUNTER:
 		return total->value * (lifetime / total->seconds);
 	default:
@@ -85,14 +85,16 @@ static double contribution(const struct total *total, double pick_seconds)
 	}
 }
 
-static void add_to_sum(struct sums *sums, GHashTable *places, const struct total *total,
-		       double seconds)
+static void add_to_sum(struct sums *sums, GHashTable *places, const struct total *total)
 {
 	unsigned int place = GPOINTER_TO_UINT(g_hash_table_lookup(places, total->series));
 
 	if (!place) {
 		struct series *series = g_memdup2(total->series, sizeof(*series));
-		const struct total empty = { .series = series, .seconds = seconds, .coverage = 1 };
+		const struct total empty = { .series = series,
+					     .seconds = total->pick_seconds,
+					     .coverage = 1,
+					     .pick_seconds = total->pick_seconds };
 
 		series->scope = sums->scope;
 		g_ptr_array_add(sums->series, series);
@@ -102,11 +104,11 @@ static void add_to_sum(struct sums *sums, GHashTable *places, const struct total
 
 	struct total *sum = &g_array_index(sums->all, struct total, place - 1);
 
-	sum->value += contribution(total, seconds);
+	sum->value += contribution(total);
 	sum->coverage = fmin(sum->coverage, total->coverage);
 }
 
-static void add_up(const GArray *totals, double seconds, struct sums *sums)
+static void add_up(const GArray *totals, struct sums *sums)
 {
 	g_autoptr(GHashTable) by_scope = index_metrics(totals);
 	g_autoptr(GHashTable) places = g_hash_table_new(hash_series, same_metric_and_bucket);
@@ -115,20 +117,21 @@ static void add_up(const GArray *totals, double seconds, struct sums *sums)
 	for_each_value(const struct total, total, totals) {
 		if (streq(total->series->scope, SCOPE_SYSTEM) ||
 		    counted_in_ancestor(by_scope, total->series) ||
-		    (isnan(total->value) && total->unknown_seconds < FLEETING_SHARE * seconds))
+		    (isnan(total->value) &&
+		     total->unknown_seconds < FLEETING_SHARE * total->pick_seconds))
 			continue;
-		add_to_sum(sums, places, total, seconds);
+		add_to_sum(sums, places, total);
 		g_hash_table_add(counted, (void *)total->series->scope);
 	}
 	sums->cgroups = g_hash_table_size(counted);
-	/* The system's series shows that the probe worked. */
+	/* If a probe counted for the system, a cgroup without its series had no such events. */
 	for_each_value(const struct total, total, totals) {
 		struct total zero = *total;
 
 		zero.value = 0;
 		if (sums->cgroups && streq(total->series->scope, SCOPE_SYSTEM) &&
 		    !isnan(total->value))
-			add_to_sum(sums, places, &zero, seconds);
+			add_to_sum(sums, places, &zero);
 	}
 }
 
@@ -146,7 +149,7 @@ int cgroup_sum_read(struct store *store, const struct pick *pick, const char *gl
 			     list_owning(g_free) };
 
 	if (glob)
-		add_up(all, pick_seconds(pick), &sums);
+		add_up(all, &sums);
 	*sum = (struct cgroup_sum){ totals_new(sums.all), .cgroups = sums.cgroups };
 	sum->scope = g_hash_table_lookup(sum->totals->by_scope, sums.scope) ?: sum->totals->system;
 	own(sum->totals->owner, sums.series, g_ptr_array_unref);

@@ -80,6 +80,9 @@ static struct measure measure_total(const struct total *total)
 		return not_measured;
 
 	const double all_seconds = total->seconds + total->unknown_seconds;
+	/* Before a cgroup is made and after it goes, it does nothing. Other absences are unknown.
+	 */
+	const bool is_cgroup = total->series->scope_type == SCOPE_TYPE_CGROUP;
 
 	return (struct measure){
 		.value = total->value * base_unit_of(total->series->metric->unit).factor,
@@ -89,6 +92,8 @@ static struct measure measure_total(const struct total *total)
 		.coverage = total->seconds > 0
 				    ? MIN(total->coverage * all_seconds / total->seconds, 1)
 				    : total->coverage,
+		.rate_seconds =
+			total->seconds * (is_cgroup ? total->pick_seconds / all_seconds : 1),
 	};
 }
 
@@ -103,13 +108,18 @@ static struct measure measure_metric(const struct scope_totals *scope, const cha
 
 	const struct metric *metric = (own ?: system)->series->metric;
 
-	/* The probe watched the cgroup for as long as it watched the system. */
+	/*
+	 * The probe watched the cgroup for as long as it watched the system. A zero has no bearing
+	 * on the time that a sum is divided by.
+	 */
 	if (system && metric_missing_is_zero(metric) && g_hash_table_size(scope->by_metric) &&
 	    (!own || measure.measured)) {
-		const double value = own ? measure.value : 0;
+		const struct measure counted = measure;
 
 		measure = measure_total(system);
-		measure.value = measure.measured ? value : NAN;
+		if (measure.measured)
+			measure.value = own ? counted.value : 0;
+		measure.rate_seconds = own ? counted.rate_seconds : INFINITY;
 	}
 	measure.kind = metric->kind == METRIC_GAUGE ? FIGURE_LEVEL : FIGURE_AMOUNT;
 	measure.unit = base_unit_of(metric->unit).name;
@@ -121,14 +131,19 @@ static struct measure combine(struct measure a, struct measure b, double value)
 {
 	if (!a.measured || !b.measured)
 		return not_measured;
-	return (struct measure){ value, true, .seconds = MIN(a.seconds, b.seconds),
+	return (struct measure){ value,
+				 true,
+				 .seconds = MIN(a.seconds, b.seconds),
 				 .unknown_seconds = MAX(a.unknown_seconds, b.unknown_seconds),
-				 .coverage = MIN(a.coverage, b.coverage) };
+				 .coverage = MIN(a.coverage, b.coverage),
+				 .rate_seconds = MIN(a.rate_seconds, b.rate_seconds) };
 }
 
 static struct measure add_up(const struct scope_totals *scope, const GArray *terms)
 {
-	struct measure sum = { .measured = true, .seconds = INFINITY, .coverage = 1 };
+	struct measure sum = {
+		.measured = true, .seconds = INFINITY, .coverage = 1, .rate_seconds = INFINITY
+	};
 
 	for_each_value(const struct recipe_term, term, terms) {
 		const struct measure part = measure_named(scope, term->name);
@@ -187,6 +202,11 @@ struct measure measure_named(const struct scope_totals *scope, const char *name)
 	const struct figure *figure = figure_find(name);
 
 	return figure ? measure_figure(scope, figure) : measure_metric(scope, name);
+}
+
+double measure_per_second(const struct measure *measure)
+{
+	return measure->rate_seconds > 0 ? measure->value / measure->rate_seconds : NAN;
 }
 
 bool measure_is_sampled(const struct measure *measure)

@@ -38,12 +38,15 @@ struct measure {
 	double seconds;		/* for which it is known */
 	double unknown_seconds; /* for which it is not: a reset, a failed read, no coverage */
 	double coverage;	/* of the known seconds; below 1 the value is an estimate */
+	double rate_seconds;	/* what an amount is divided by to give its rate over the pick */
 };
 
 struct measure measure_figure(const struct scope_totals *scope, const struct figure *figure);
 /* A figure of the catalogue, or any counter or gauge. */
 struct measure measure_named(const struct scope_totals *scope, const char *name);
 
+/* An amount's rate; NAN if its time is not known. */
+double measure_per_second(const struct measure *measure);
 /* Whether it is scaled up from part of the events. */
 bool measure_is_sampled(const struct measure *measure);
 /* Whether it is an amount that lacks part of the time. */

@@ -109,6 +109,7 @@ static int estimate_lock(struct store *store, struct span *span)
 {
 	struct summary *system = span->summaries->pdata[0];
 	struct measure *estimate = &system->measures[figure_find(FIGURE_LOCK_ESTIMATE)->index];
+	const bool is_cut = g_array_index(span->pick->slices, struct slice, 0).cut;
 	scoped(profile_free) struct profile *profile = NULL;
 
 	*estimate = (struct measure){ NAN, .unit = "ns", .coverage = 1 };
@@ -117,12 +118,14 @@ static int estimate_lock(struct store *store, struct span *span)
 
 	const int found = store_profile_load(store, span->pick, &profile);
 
-	if (found > 0)
+	if (found > 0) {
 		estimate->value = lru_lock_estimate_ns(profile);
+		estimate->rate_seconds = is_cut ? profile->seconds : span->seconds;
+	}
 	estimate->measured = !isnan(estimate->value);
 	span->has_telemetry |= estimate->measured;
 	/* An imported profile may have no times to cut by, which shouldn't cost all the rest. */
-	return g_array_index(span->pick->slices, struct slice, 0).cut ? 0 : found;
+	return is_cut ? 0 : found;
 }
 
 /* `glob` is of the scopes whose percentiles are wanted. */
@@ -238,7 +241,7 @@ static double per_second(const struct overview *overview, const char *metric)
 {
 	const struct measure measure = measure_named(overview->totals->system, metric);
 
-	return measure.seconds > 0 ? measure.value / measure.seconds : NAN;
+	return measure_per_second(&measure);
 }
 
 struct own_cost overview_own_cost(const struct overview *overview)

@@ -120,7 +120,7 @@ static const char *list_stalls_by_phase(const struct overview *overview)
 		if (stalls.value > 0)
 			strings_add(parts, "%s in %s (%s/s)", format_ns(stalls.value).text,
 				    phase->phase->name,
-				    format_ns(stalls.value / stalls.seconds).text);
+				    format_ns(measure_per_second(&stalls)).text);
 	}
 	return listed(parts, MOST_PHASES_NAMED);
 }

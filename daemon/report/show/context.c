@@ -158,6 +158,7 @@ static void print_overhead(struct page *page)
 	fputc('\n', out);
 }
 
+/* A summary that warns of nothing only repeats the tables, and is left out. */
 void show_notes(struct page *page, const GPtrArray *findings)
 {
 	g_autoptr(GPtrArray) notes = strings_new();
@@ -166,8 +167,10 @@ void show_notes(struct page *page, const GPtrArray *findings)
 	for_each(const struct finding *, finding, findings) {
 		if (finding->kind == FINDING_UNMEASURED)
 			g_ptr_array_add(unmeasured, finding->text->str);
-		else
-			g_ptr_array_add(notes, finding_sentence(finding));
+		else if (finding->kind != FINDING_SUMMARY || finding->tone <= TONE_CAUTION)
+			strings_add(notes, "%s",
+				    text_both(finding->topic, ": ",
+					      text_keep(finding_sentence(finding))));
 	}
 	explain_marks(page, notes);
 	print_list(page, "Notes", notes);

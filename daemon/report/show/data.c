@@ -41,7 +41,7 @@ static double coverage_of(const struct measure *measure)
 static void put_figure(const struct page *page, const struct span *phase,
 		       const struct summary *summary, const char *figure)
 {
-	const struct measure measure = show_measure(page, phase, summary, figure);
+	const struct measure measure = show_measure(page, summary, figure);
 	const bool is_rate = page->options->per_second && measure.kind == FIGURE_AMOUNT;
 	const char *unit =
 		measure.unit && is_rate ? text_phrase("%s/s", measure.unit) : measure.unit;

@@ -57,14 +57,13 @@ GArray *show_rows(const struct overview *overview, const char *scope)
 	return rows;
 }
 
-struct measure show_measure(const struct page *page, const struct span *phase,
-			    const struct summary *summary, const char *name)
+struct measure show_measure(const struct page *page, const struct summary *summary,
+			    const char *name)
 {
 	struct measure measure = summary_measure(summary, name);
-	const double seconds = phase->seconds - measure.unknown_seconds;
 
 	if (page->options->per_second && measure.kind == FIGURE_AMOUNT)
-		measure.value = seconds > 0 ? measure.value / seconds : NAN;
+		measure.value = measure_per_second(&measure);
 	return measure;
 }
 
@@ -147,10 +146,8 @@ static void put_row(struct page *page, struct table *table, const struct columns
 	put_label(page, table, row->label);
 	page->has_estimate |= streq(row->name, FIGURE_LOCK_ESTIMATE);
 	for (unsigned int i = 0; i < columns->count; i++)
-		put_measure(
-			page, table,
-			show_measure(page, columns->phases[i], columns->summaries[i], row->name),
-			columns->summaries[i] ? NOT_MEASURED : "-");
+		put_measure(page, table, show_measure(page, columns->summaries[i], row->name),
+			    columns->summaries[i] ? NOT_MEASURED : "-");
 }
 
 /* A section of which nothing is measured takes one line. Returns the next one's first row. */
@@ -245,7 +242,7 @@ void show_cgroups(struct page *page)
 				   show_fit(page, scope_cgroup_path(cgroup->scope), CGROUP_WIDTH));
 			for_each(const struct figure *, figure, figures) {
 				const struct measure measure =
-					show_measure(page, phase, cgroup, figure->name);
+					show_measure(page, cgroup, figure->name);
 
 				put_measure(page, table, measure, "-");
 				page->has_dashes |= !measure.measured;

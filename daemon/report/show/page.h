@@ -33,8 +33,8 @@ struct row {
 /* A new array of `struct row` for a scope: its progress, the catalogue's, and imported metrics. */
 GArray *show_rows(const struct overview *overview, const char *scope);
 /* A row's value in a phase, per second if that was asked for. The summary may be NULL. */
-struct measure show_measure(const struct page *page, const struct span *phase,
-			    const struct summary *summary, const char *name);
+struct measure show_measure(const struct page *page, const struct summary *summary,
+			    const char *name);
 
 /* Users' text for a cell, or NULL. On a terminal, what is wider than `width` loses its middle. */
 const char *show_fit(const struct page *page, const char *text, size_t width);

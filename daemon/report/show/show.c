@@ -18,7 +18,9 @@ static int print_page(struct page *page)
 	const bool measured = has_telemetry(page->overview);
 	g_autoptr(GPtrArray) findings = NULL;
 
-	TRY(findings_read(page->store, page->overview->pick, &findings));
+	/* A summary is of the system, and would be taken for the chosen cgroups'. */
+	TRY(page->options->scope ? findings_read(page->store, page->overview->pick, &findings)
+				 : findings_summarise(page->store, page->overview, &findings));
 	show_oom_kills(page, findings);
 	show_run(page);
 	TRY(show_results(page));
