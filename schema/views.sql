@@ -1,5 +1,6 @@
 -- The public views, and before them the private_* views that they are built from. They use no
 -- extension. CROSS JOIN fixes the join order: a series is chosen before its ticks are read.
+-- A file keeps the views that it was made with, so a change to a views*.sql needs a new format.
 
 -- An open phase reaches to its run's latest tick.
 CREATE VIEW private_phase AS

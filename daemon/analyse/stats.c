@@ -91,7 +91,7 @@ static double t_test_p(double t, double df)
 	return 2 * pt(fabs(t), df, false, false);
 }
 
-/* Of all ways to deal two constants to the sides, the share that parts them as fully. */
+/* The p-value of an exact permutation test, for two sides that each repeat one value. */
 static double constant_sides_p(const struct spread *a, const struct spread *b)
 {
 	if (a->mean == b->mean)

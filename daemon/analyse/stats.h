@@ -54,7 +54,7 @@ struct rank_test stats_mann_whitney(const double *a, size_t a_n, const double *b
 /* Whether two counts, over exposures such as seconds, have one rate: the exact binomial test. */
 double stats_rate_test(double a_count, double a_exposure, double b_count, double b_exposure);
 
-/* What telemetry and functions are judged at. */
+/* The limit on q for a verdict on a figure or a function. */
 #define STATS_FALSE_DISCOVERY_RATE 0.05
 
 /* Benjamini and Hochberg's q for each p. A NAN is no test, and stays NAN. q may be p itself. */

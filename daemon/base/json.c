@@ -43,14 +43,6 @@ void json_bool(GString *json, const char *key, bool value)
 	json_raw(json, key, value ? "true" : "false");
 }
 
-void json_int(GString *json, const char *key, int64_t value)
-{
-	char text[24];
-
-	snprintf(text, sizeof(text), "%" PRId64, value);
-	json_raw(json, key, text);
-}
-
 void json_uint(GString *json, const char *key, uint64_t value)
 {
 	char text[24];

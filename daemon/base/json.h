@@ -15,7 +15,6 @@ void json_close(GString *json, char bracket);
 /* NULL gives null. */
 void json_text(GString *json, const char *key, const char *text);
 void json_bool(GString *json, const char *key, bool value);
-void json_int(GString *json, const char *key, int64_t value);
 void json_uint(GString *json, const char *key, uint64_t value);
 /* To that many significant digits; null unless it is finite. */
 void json_real(GString *json, const char *key, double value, int digits);

@@ -24,7 +24,6 @@ int flag_text(const struct flag *flag, const char *text);     /* const char * */
 int flag_list(const struct flag *flag, const char *text);     /* GPtrArray *, NULL until used */
 int flag_tag(const struct flag *flag, const char *text);      /* GPtrArray * of pairs, likewise */
 int flag_uint(const struct flag *flag, const char *text);     /* unsigned int */
-int flag_double(const struct flag *flag, const char *text);   /* double */
 int flag_duration(const struct flag *flag, const char *text); /* uint64_t, in ns */
 int flag_choice(const struct flag *flag, const char *text);   /* an enum: the choice's index */
 

@@ -45,11 +45,6 @@ int flag_uint(const struct flag *flag, const char *text)
 	return 0;
 }
 
-int flag_double(const struct flag *flag, const char *text)
-{
-	return parse_double(text, flag->target);
-}
-
 int flag_duration(const struct flag *flag, const char *text)
 {
 	return parse_duration(text, flag->target);

@@ -21,7 +21,7 @@ struct hold {
 	char *name;
 	GPtrArray *tags;
 	GPtrArray *environment;
-	bool divided; /* its first run has ended, so the command's elapsed time is no run's */
+	bool divided; /* the command made several runs, so none gets its elapsed time */
 };
 
 struct requests {

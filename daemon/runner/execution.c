@@ -21,7 +21,7 @@
 #define GRACE_POLL_US 20000
 /* The longest wait. If poll() returns later than that, this process was kept from running. */
 #define WAKE_MS 200
-/* If poll() returns within this time, what it reports may have been waiting since its last call. */
+/* If poll() returns this soon it didn't block, so the output may date from before the call. */
 #define AT_ONCE_NS (10 * NS_PER_MS)
 
 enum watched {
@@ -240,7 +240,10 @@ static void await_events(struct execution *execution, struct pollfd watched[WATC
 	execution->polled_ns = now_ns;
 }
 
-/* Unlike a pipe, a terminal sends no SIGPIPE, and hides who wrote. So all that use it get one. */
+/*
+ * Our own output was closed. The command writes to a pseudo-terminal, which raises no SIGPIPE and
+ * doesn't tell who wrote, so the signal is sent to each of its processes that has that terminal.
+ */
 static void break_pipe(const struct execution *execution, struct stream *stream)
 {
 	child_signal(&execution->child, 0, stream->terminal, SIGPIPE);

@@ -29,7 +29,7 @@ struct outbox {
 	GQueue awaited;		/* for each request sent, its reply, or NULL if it is our own */
 	GPtrArray *batches;
 	uint64_t gathering_since_ns;
-	uint64_t lost[LOSS_KINDS]; /* of which the recorder has not been told */
+	uint64_t lost[LOSS_KINDS]; /* counts of what was dropped, not yet reported */
 	bool has_warned;
 	bool recorder_gone;
 };

@@ -332,6 +332,11 @@ static int generate(char **arguments)
 	return 0;
 }
 
+static int flag_double(const struct flag *flag, const char *text)
+{
+	return parse_double(text, flag->target);
+}
+
 static const struct flag flags[] = {
 	FLAG("runs", "N", flag_uint, &options.runs, "runs, tagged variant=a and variant=b in turn"),
 	FLAG("samples", "N", flag_uint, &options.samples, "samples of 1 s in each run"),

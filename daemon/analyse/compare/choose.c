@@ -31,7 +31,10 @@ static bool any_has_tag(const struct choice *choice, const char *key)
 	return false;
 }
 
-/* Where some runs have the tag `kernel`, the others must not make a side of their release. */
+/*
+ * A run's value of a key. `tags_only` is for a key that some run has as a tag: then a run without
+ * the tag has no value, also if it has a property of that name, such as `kernel`.
+ */
 static const char *trial_property(const struct trial *trial, const char *key, bool tags_only)
 {
 	const struct run *run = trial->pick->run;
@@ -63,7 +66,8 @@ static void leave_out(struct choice *choice, const GPtrArray *trials, const char
 		g_ptr_array_remove(choice->trials, trial);
 }
 
-/* Adds a trial without slices for each run of a set, or with NULL for each that isn't idle. */
+/* Adds an empty trial for each run in `chosen`. If that is NULL, all runs but the idle ones count.
+ */
 static int add_trials(struct choice *choice, GHashTable *chosen, unsigned int side)
 {
 	const GPtrArray *runs;

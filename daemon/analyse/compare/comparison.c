@@ -24,7 +24,7 @@ struct trial *trial_new(struct comparison *comparison, const struct run *run, un
 	return trial;
 }
 
-/* Values are finite, so infinity can stand for a share or percentile of nothing. */
+/* Marks a value that was measured but is undefined, such as the percentile of no events. */
 #define VALUE_EMPTY INFINITY
 
 static struct entry *need_entry(struct trial *trial, const struct quantity *quantity)

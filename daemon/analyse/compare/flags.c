@@ -8,7 +8,10 @@
 /* A score this far out is flagged on weaker evidence, which a few runs can give. */
 #define GROSS_SHARE 0.25
 #define GROSS_ALPHA 0.05
-/* A length is unusual if it is GROSS_SHARE, and this many usual departures, from the median. */
+/*
+ * A run's length is unusual if its distance from the median exceeds all of these: GROSS_SHARE of
+ * the median, this many median absolute deviations, and this many seconds.
+ */
 #define LENGTH_DEPARTURES 8
 #define LENGTH_SLACK_SECONDS 1.0
 

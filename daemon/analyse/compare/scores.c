@@ -184,7 +184,9 @@ int compare_load_scores(struct store *store, struct comparison *comparison)
 	const struct given_score *done = g_hash_table_lookup(by_name, RESULT_TRANSACTIONS);
 
 	for_each(const struct given_score *, score, in_order) {
-		/* Failures go by the phases of the work that they are a share of. */
+		/* A count of failures is taken from the phases in which the transactions were
+		 * counted.
+		 */
 		const struct given_score *guide =
 			done && counts_failures(&score->quantity) ? done : score;
 

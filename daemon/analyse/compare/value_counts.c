@@ -2,7 +2,10 @@
 /* Runs that gave a score more or less often than the others, as when a client printed nothing. */
 #include "analyse/compare/steps.h"
 
-/* The largest count in a side that half of `voters` have; 0 if there is none. */
+/*
+ * How many values of a score a run should have: the largest number that a run in `cell` has, and at
+ * least half of `voters` have too. 0 if there is none.
+ */
 static unsigned int common_count(const GPtrArray *cell, const GPtrArray *voters,
 				 const struct quantity *score)
 {

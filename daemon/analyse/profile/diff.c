@@ -12,8 +12,8 @@ const char *const diff_verdict_names[] = { "unknown", "unclear", "more", "less",
 /* One row's cost on one side, summed up run by run in Welford's way. */
 struct row_cost {
 	double weight;
-	double rounding;    /* how far that may be off */
-	double hidden;	    /* how much more it may be, in rows that tables were cut short of */
+	double rounding; /* how far that may be off */
+	double hidden;	 /* how much more it may be, if an imported table left out its small rows */
 	double hidden_cost; /* the same for the mean */
 	double in_run;
 	double mean;
@@ -228,7 +228,7 @@ static void count_stack(const struct profile_diff *diff, enum diff_side side,
 	}
 }
 
-/* A run without samples doesn't say what one would have stood for, so it asks the others. */
+/* The CPU time that one sample stands for. A run without samples takes that of the pooled runs. */
 static double amount_per_weight(const struct profile_diff *diff, enum diff_side side,
 				const struct diff_run *run)
 {
@@ -321,7 +321,10 @@ static bool has_counts(const struct profile_diff *diff)
 	       diff->sides[SIDE_B].profile->unit == WEIGHT_SAMPLES;
 }
 
-/* The lower side takes what a cut may hide, up to the other's mean. */
+/*
+ * An imported table may have left out a small row. To claim no change that this could explain, the
+ * lower mean is raised by as much as may be missing, but not past the other.
+ */
 static struct spread spread_of(const struct row_cost *sums, const struct row_cost *other,
 			       unsigned int runs)
 {
@@ -402,7 +405,8 @@ static struct diff_row row_of(const struct profile_diff *diff, const struct side
 	return row;
 }
 
-/* Whether a function is in none of a side's stacks, though at its other share it would be. */
+/* Whether a side lacks a function, although its share on the other side predicts several samples.
+ */
 static bool is_absent(const struct profile_diff *diff, const struct diff_row *row,
 		      const struct diff_row *total, enum diff_side side)
 {
@@ -494,7 +498,8 @@ static void test_rows(struct profile_diff *diff)
 	}
 }
 
-/* Before the rows are sorted, or give way to those of paths. */
+/* Saves each function's verdict for the flame graph, while rows are still in the order of frames.
+ */
 static void keep_verdicts(struct profile_diff *diff, enum diff_side side)
 {
 	const unsigned int count = diff->sides[side].profile->frames->len;

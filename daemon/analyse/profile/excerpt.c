@@ -13,7 +13,8 @@ enum {
 	LEAST_STRETCHES = 4,
 };
 
-/* Its multiples never repeat modulo 1, so no periodic workload keeps in step with the stretches. */
+/* Spaces the sampled stretches unevenly, so that they don't keep hitting one part of a periodic
+ * load. */
 #define GOLDEN_RATIO 1.6180339887
 
 /* Adds the stretch that starts `at_s` into the pick's own time, cut short at the end of a slice. */

@@ -6,7 +6,7 @@
 /* The share of a caller's change that one callee must have to stand for it. */
 #define PASSED_ON_SHARE 0.9
 
-/* The frames of one name whose objects the other side lacks. */
+/* Functions of one name that are in a library or program which only one side has. */
 struct strays {
 	const struct frame *frame[SIDES];
 	unsigned int count[SIDES];
@@ -156,7 +156,10 @@ static bool held(const struct diff_row *caller, const struct diff_row *callee)
 	       (caller->verdict == DIFF_UNCLEAR && change < caller->cost[SIDE_A] / 10);
 }
 
-/* A stack votes, with its weight, on each one-sided function in it. */
+/*
+ * For each function of the stack that the other side lacks, adds the stack's weight to `votes` if
+ * it looks inlined into its caller there, and else subtracts it.
+ */
 static void vote_on_inlining(const struct profile_diff *diff, enum diff_side side,
 			     const struct stack *stack, double *votes)
 {
