@@ -3,6 +3,7 @@
 
 #include "analyse/metrics.h"
 #include "base/lists.h"
+#include "base/units.h"
 #include "collect/environment/environment.h"
 
 enum {
@@ -118,8 +119,7 @@ static bool is_name(const char *text)
 					     "amd64", "arm64", "aarch64", NULL };
 	g_autofree char *lower = g_ascii_strdown(text, -1);
 
-	return g_hostname_is_ip_address(text) ||
-	       (text[strspn(text, "0123456789.,+- ")] && !g_strv_contains(words, lower));
+	return parse_double(text, &(double){ 0 }) < 0 && !g_strv_contains(words, lower);
 }
 
 /* False if the name has a stand-in already. */

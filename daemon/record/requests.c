@@ -21,7 +21,7 @@ struct hold {
 	char *name;
 	GPtrArray *tags;
 	GPtrArray *environment;
-	bool divided; /* the command made several runs, so none gets its elapsed time */
+	bool divided; /* a run ended before the command did, so none gets the command's time */
 };
 
 struct requests {

@@ -43,8 +43,7 @@ enum scope_type {
 enum scope_type scope_type_of(const char *scope);
 /* The end of the name, such as "/bench". NULL unless it is a cgroup's. */
 const char *scope_cgroup_path(const char *scope);
-/* A glob may name the cgroup "/a/b" as that, "a/b" or "cgroup:/a/b", with or without a last slash.
- */
+/* The cgroup "/a/b" also goes by "a/b" and "cgroup:/a/b", with or without a last slash. */
 bool cgroup_path_matches(const char *glob, const char *path);
 
 #define VMSTAT_PREFIX "vmstat."

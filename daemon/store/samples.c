@@ -338,6 +338,7 @@ static int add_points(const struct batch *batch, void *reader)
 static struct total total_of(const struct sample_reader *reader, const struct series_sum *sum)
 {
 	const bool untimed = reader->run->untimed;
+	const uint64_t pick_ns = MAX(reader->entered_ns, sum->ns);
 	const uint64_t known_ns = sum->ns - sum->sums.unknown_ns;
 	struct total total = {
 		.series = sum->series,
@@ -345,7 +346,8 @@ static struct total total_of(const struct sample_reader *reader, const struct se
 		.seconds = untimed ? NAN : (double)known_ns / 1e9,
 		.unknown_seconds = untimed ? NAN : (double)sum->sums.unknown_ns / 1e9,
 		.coverage = 1 - (double)sum->sums.missed_ns / (double)MAX(sum->ns, 1),
-		.pick_seconds = untimed ? NAN : (double)MAX(reader->entered_ns, sum->ns) / 1e9,
+		.pick_seconds = untimed ? NAN : (double)pick_ns / 1e9,
+		.absent_seconds = untimed ? NAN : (double)(pick_ns - sum->ns) / 1e9,
 	};
 
 	if (known_ns && sum->series->metric->kind == METRIC_GAUGE)

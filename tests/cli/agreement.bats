@@ -61,6 +61,38 @@ import_runs() {
 	python3 "$TOP/tests/cli/agreement.py" rates 1@proactive
 }
 
+@test "a cgroup's rate counts the time before its first event" {
+	recording long
+	# Slot 914 is fault.thp.count of /bench, which begins within the phase. It gets 100 events.
+	sql 'UPDATE total SET excess = 100 WHERE phase_seq = 4 AND slot = 914'
+	expected=$(sql "SELECT printf('%.3f', 100 / (sum(seconds) - (SELECT sum(seconds) FROM samples
+		WHERE phase_seq = 4 AND scope = 'cgroup:/bench' AND metric = 'fault.thp.count' AND value IS NULL)))
+		FROM phases WHERE phase_seq = 4")
+	between "$expected" 25 26
+	equal "$(reclaimscope show 1@proactive --scope bench --per second --format csv |
+		awk -F, '$6 == "fault.thp.count" { printf "%.3f", $8 }')" "$expected"
+	equal "$(reclaimscope compare 1@proactive 1@proactive --scope bench --metric fault.thp.count --format csv |
+		awk -F, 'NR == 2 { printf "%.3f", $9 }')" "$expected"
+}
+
+@test "compare has a cgroup's totals where the runs have no times, as show does" {
+	for faults in 30 70; do
+		printf 'anon 4096\nfile 0\npgfault %s\n' 0 $faults >memory.stat
+		reclaimscope import memory.stat
+	done
+	run -0 reclaimscope compare 1 2 --scope imported --format csv
+	[[ $output =~ memcg\.pgfault,[^$'\n']*,30,70, ]]
+	[[ $output =~ memory\.anon,[^$'\n']*,4096,4096, ]]
+}
+
+@test "show gives the totals of a run whose samples are damaged, and says so" {
+	recording long
+	sql "UPDATE chunk SET data = x'ff'"
+	run -0 reclaimscope show
+	contains "$output" 'pages scanned'
+	contains "$(tr -s ' \n' ' ' <<<"$output")" "Their samples can't be read"
+}
+
 @test "a new metric reaches every output through one declaration and one row of the catalogue" {
 	need_program tmux
 	mkdir -p tree/build

@@ -147,6 +147,6 @@ every_output() {
 	reclaimscope tag 4 machine=1 hostname=unknown
 	reclaimscope tag 5 machine=2 hostname=x86_64
 	texts | diff expected -
-	reclaimscope tag 5 machine=192.0.2.7
-	lacks "$(reclaimscope runs --redact)" 192.0.2.7
+	reclaimscope tag 5 machine=192.0.2.7 hostname=192.0.2.8,192.0.2.9
+	lacks "$(reclaimscope runs --redact --format csv)" 192.0.2
 }

@@ -66,8 +66,7 @@ static void leave_out(struct choice *choice, const GPtrArray *trials, const char
 		g_ptr_array_remove(choice->trials, trial);
 }
 
-/* Adds an empty trial for each run in `chosen`. If that is NULL, all runs but the idle ones count.
- */
+/* Adds an empty trial for each run in `chosen`, or if that is NULL for each that isn't idle. */
 static int add_trials(struct choice *choice, GHashTable *chosen, unsigned int side)
 {
 	const GPtrArray *runs;

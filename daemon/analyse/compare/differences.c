@@ -116,7 +116,7 @@ static void add_side_variants(const struct search *search, const char *key, unsi
 	}
 }
 
-/* The distinct values of a key, ordered by side and then by the first run that has each. */
+/* Each side's distinct values of a key, in the order of the first run that has each. */
 static GArray *variants_of(const struct search *search, const char *key)
 {
 	GArray *variants = ARRAY_OF(struct variant);
@@ -213,7 +213,7 @@ static const char *watched_text(const char *key, const struct variant *variant)
 		text_phrase(ENVIRONMENT_WATCH_TEXT "%s", key + strlen(ENVIRONMENT_WATCH_HASH)));
 }
 
-/* Diffs the first version of a watched file against each other one. True if none was left out. */
+/* Diffs the first version of a watched file against each other one. True if each got a diff. */
 static bool list_diffs(const struct search *search, const char *key, const GArray *variants,
 		       GPtrArray *lines)
 {

@@ -184,9 +184,7 @@ int compare_load_scores(struct store *store, struct comparison *comparison)
 	const struct given_score *done = g_hash_table_lookup(by_name, RESULT_TRANSACTIONS);
 
 	for_each(const struct given_score *, score, in_order) {
-		/* A count of failures is taken from the phases in which the transactions were
-		 * counted.
-		 */
+		/* Failures are counted in the same phases as transactions. */
 		const struct given_score *guide =
 			done && counts_failures(&score->quantity) ? done : score;
 

@@ -228,7 +228,7 @@ static void count_stack(const struct profile_diff *diff, enum diff_side side,
 	}
 }
 
-/* The CPU time that one sample stands for. A run without samples takes that of the pooled runs. */
+/* One sample's CPU time, or 1 if that is unknown. A run without samples takes the pooled runs'. */
 static double amount_per_weight(const struct profile_diff *diff, enum diff_side side,
 				const struct diff_run *run)
 {
@@ -405,8 +405,7 @@ static struct diff_row row_of(const struct profile_diff *diff, const struct side
 	return row;
 }
 
-/* Whether a side lacks a function, although its share on the other side predicts several samples.
- */
+/* Whether a side lacks a function, unless so few samples were due there that chance explains it. */
 static bool is_absent(const struct profile_diff *diff, const struct diff_row *row,
 		      const struct diff_row *total, enum diff_side side)
 {
@@ -498,8 +497,7 @@ static void test_rows(struct profile_diff *diff)
 	}
 }
 
-/* Saves each function's verdict for the flame graph, while rows are still in the order of frames.
- */
+/* Saves each function's verdict for the flame graph, while rows are in the order of frames. */
 static void keep_verdicts(struct profile_diff *diff, enum diff_side side)
 {
 	const unsigned int count = diff->sides[side].profile->frames->len;

@@ -13,8 +13,7 @@ enum {
 	LEAST_STRETCHES = 4,
 };
 
-/* Spaces the sampled stretches unevenly, so that they don't keep hitting one part of a periodic
- * load. */
+/* Spaces the stretches unevenly, so that they don't all hit one part of a periodic load. */
 #define GOLDEN_RATIO 1.6180339887
 
 /* Adds the stretch that starts `at_s` into the pick's own time, cut short at the end of a slice. */

@@ -77,9 +77,11 @@ static double contribution(const struct total *total)
 
 	switch (total->series->metric->kind) {
 	case METRIC_GAUGE:
-		return total->value * lifetime / total->pick_seconds;
+		/* An untimed run has no lengths to weigh by. */
+		return isnan(lifetime) ? total->value
+				       : total->value * lifetime / total->pick_seconds;
 	case METRIC_COUNTER:
-		return total->value * (lifetime / total->seconds);
+		return total->value * total_scale(total);
 	default:
 		return isnan(total->value) ? 0 : total->value;
 	}

@@ -74,15 +74,21 @@ void totals_free(struct totals *totals)
 		owner_free(totals->owner);
 }
 
+double total_scale(const struct total *total)
+{
+	/* A probe's series in a cgroup begins with its first event, or its first unknown sample. */
+	const bool watched = metric_missing_is_zero(total->series->metric);
+	const double known = total->seconds + (watched ? total->absent_seconds : 0);
+
+	return total->unknown_seconds > 0 ? (known + total->unknown_seconds) / known : 1;
+}
+
 static struct measure measure_total(const struct total *total)
 {
 	if (!total || isnan(total->value))
 		return not_measured;
 
 	const double all_seconds = total->seconds + total->unknown_seconds;
-	/* Before a cgroup is made and after it goes, it does nothing. Other absences are unknown.
-	 */
-	const bool is_cgroup = total->series->scope_type == SCOPE_TYPE_CGROUP;
 
 	return (struct measure){
 		.value = total->value * base_unit_of(total->series->metric->unit).factor,
@@ -92,8 +98,9 @@ static struct measure measure_total(const struct total *total)
 		.coverage = total->seconds > 0
 				    ? MIN(total->coverage * all_seconds / total->seconds, 1)
 				    : total->coverage,
-		.rate_seconds =
-			total->seconds * (is_cgroup ? total->pick_seconds / all_seconds : 1),
+		.rate_seconds = total->series->scope_type == SCOPE_TYPE_SYSTEM
+					? total->seconds
+					: total->pick_seconds / total_scale(total),
 	};
 }
 
@@ -108,10 +115,7 @@ static struct measure measure_metric(const struct scope_totals *scope, const cha
 
 	const struct metric *metric = (own ?: system)->series->metric;
 
-	/*
-	 * The probe watched the cgroup for as long as it watched the system. A zero has no bearing
-	 * on the time that a sum is divided by.
-	 */
+	/* The probe watched the cgroup for as long as it watched the system. */
 	if (system && metric_missing_is_zero(metric) && g_hash_table_size(scope->by_metric) &&
 	    (!own || measure.measured)) {
 		const struct measure counted = measure;
@@ -119,6 +123,7 @@ static struct measure measure_metric(const struct scope_totals *scope, const cha
 		measure = measure_total(system);
 		if (measure.measured)
 			measure.value = own ? counted.value : 0;
+		/* A sum takes the least time of its terms, which an absent one must not lower. */
 		measure.rate_seconds = own ? counted.rate_seconds : INFINITY;
 	}
 	measure.kind = metric->kind == METRIC_GAUGE ? FIGURE_LEVEL : FIGURE_AMOUNT;

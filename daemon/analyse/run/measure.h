@@ -30,6 +30,9 @@ int totals_read(struct store *store, const struct pick *pick, const struct serie
 void totals_free(struct totals *totals);
 DEFINE_CLEANUP(struct totals *, totals_free);
 
+/* What a cgroup's or the workload's count is multiplied by, to make up for unknown samples. */
+double total_scale(const struct total *total);
+
 struct measure {
 	double value;  /* NAN if it is not measured, or is a share or percentile of nothing */
 	bool measured; /* tells those two apart */

@@ -264,15 +264,19 @@ static int tell_swap(const struct subject *run)
 
 	if (!(value(run, in) + value(run, out) > 0))
 		return 0;
-	if (pick->run->untimed) {
-		say(run, TONE_PLAIN, "Swap", "%s pages went out, and %s came in",
-		    shown(run, out).text, shown(run, in).text);
-		return 0;
-	}
 	g_ptr_array_add(figures, (void *)figure_find(in));
 	g_ptr_array_add(figures, (void *)figure_find(out));
-	TRY(binned_read_figures(run->store, pick, figures, pick_seconds(pick) / STORM_MOST_BINS,
-				&series));
+	/* Damaged samples must not cost `show` its page, which the totals alone can fill. */
+	if (pick->run->untimed ||
+	    binned_read_figures(run->store, pick, figures, pick_seconds(pick) / STORM_MOST_BINS,
+				&series) < 0) {
+		const char *why = pick->run->untimed ? NULL : text_intern(error_text());
+
+		say(run, why ? TONE_CAUTION : TONE_PLAIN, "Swap",
+		    "%s pages went out, and %s came in%s%s", shown(run, out).text,
+		    shown(run, in).text, why ? ". Their samples can't be read: " : "", why ?: "");
+		return 0;
+	}
 
 	const double storm_s = storm_seconds(series->pdata[0], series->pdata[1], &first_s);
 	GString *text = say(
