@@ -3,7 +3,6 @@
 
 #include "analyse/metrics.h"
 #include "base/lists.h"
-#include "base/units.h"
 #include "collect/environment/environment.h"
 
 enum {
@@ -119,7 +118,10 @@ static bool is_name(const char *text)
 					     "amd64", "arm64", "aarch64", NULL };
 	g_autofree char *lower = g_ascii_strdown(text, -1);
 
-	return parse_double(text, &(double){ 0 }) < 0 && !g_strv_contains(words, lower);
+	/* Among numbers, four in a row may be an address. */
+	if (!text[strspn(text, "0123456789.,+- ")])
+		return g_regex_match_simple("([0-9]+[.-]){3}[0-9]", text, 0, 0);
+	return !g_strv_contains(words, lower);
 }
 
 /* False if the name has a stand-in already. */

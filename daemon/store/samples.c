@@ -2,6 +2,7 @@
 /* The views `samples` and `totals` in C, over a pick. */
 #include <math.h>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "store/block.h"
 
@@ -335,10 +336,10 @@ static int add_points(const struct batch *batch, void *reader)
 	return 0;
 }
 
-static struct total total_of(const struct sample_reader *reader, const struct series_sum *sum)
+static struct total total_of(const struct sample_reader *reader, const struct series_sum *sum,
+			     uint64_t scope_ns)
 {
 	const bool untimed = reader->run->untimed;
-	const uint64_t pick_ns = MAX(reader->entered_ns, sum->ns);
 	const uint64_t known_ns = sum->ns - sum->sums.unknown_ns;
 	struct total total = {
 		.series = sum->series,
@@ -346,8 +347,8 @@ static struct total total_of(const struct sample_reader *reader, const struct se
 		.seconds = untimed ? NAN : (double)known_ns / 1e9,
 		.unknown_seconds = untimed ? NAN : (double)sum->sums.unknown_ns / 1e9,
 		.coverage = 1 - (double)sum->sums.missed_ns / (double)MAX(sum->ns, 1),
-		.pick_seconds = untimed ? NAN : (double)pick_ns / 1e9,
-		.absent_seconds = untimed ? NAN : (double)(pick_ns - sum->ns) / 1e9,
+		.pick_seconds = untimed ? NAN : (double)MAX(reader->entered_ns, sum->ns) / 1e9,
+		.absent_seconds = untimed ? NAN : (double)(scope_ns - sum->ns) / 1e9,
 	};
 
 	if (known_ns && sum->series->metric->kind == METRIC_GAUGE)
@@ -376,9 +377,19 @@ int store_totals(struct store *store, const struct pick *pick, const struct seri
 		TRY(add_spans(&reader));
 		TRY(visit_points(&reader));
 	}
+
+	/* A scope is taken to have existed for as long as its longest series. */
+	g_autoptr(GHashTable) lifetimes = by_text_new(g_free);
+
+	for_each_value(const struct series_sum, sum, sums) {
+		uint64_t *ns = VALUE_OF(uint64_t, lifetimes, sum->series->scope);
+
+		*ns = MAX(*ns, sum->ns);
+	}
 	*totals = g_array_sized_new(false, false, sizeof(struct total), sums->len);
 	for_each_value(const struct series_sum, sum, sums) {
-		const struct total total = total_of(&reader, sum);
+		const struct total total =
+			total_of(&reader, sum, *VALUE_OF(uint64_t, lifetimes, sum->series->scope));
 
 		g_array_append_val(*totals, total);
 	}

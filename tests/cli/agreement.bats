@@ -75,6 +75,22 @@ import_runs() {
 		awk -F, 'NR == 2 { printf "%.3f", $9 }')" "$expected"
 }
 
+@test "a short-lived cgroup's estimate is the same in any pick that holds its life" {
+	recording long
+	# /bench lives for ticks 38 to 48 only, and has 100 events in the one of them that is known.
+	sql "CREATE TEMP TABLE own AS SELECT e.id FROM series e JOIN scope s ON s.id = scope_id
+			WHERE s.name = 'cgroup:/bench';
+		UPDATE total SET excess = 100 WHERE phase_seq = 4 AND slot = 914;
+		DELETE FROM span WHERE series_id IN own AND (first_tick > 48 OR last_tick < 38);
+		UPDATE span SET first_tick = max(first_tick, 38), last_tick = 48 WHERE series_id IN own"
+	events=$(sql "SELECT round(100 * sum(length_ns) * 1.0 / sum(length_ns * (n = 48))) FROM tick WHERE n BETWEEN 38 AND 48")
+	for pick in 1@proactive=4 1=phase_seq; do
+		seconds=$(sql "SELECT sum(seconds) FROM phases WHERE phase_seq = ${pick#*=}")
+		equal "$(reclaimscope compare "${pick%=*}" "${pick%=*}" --scope bench --metric fault.thp.count --format csv |
+			awk -F, -v seconds="$seconds" 'NR == 2 { printf "%.0f.0", $9 * seconds }')" "$events"
+	done
+}
+
 @test "compare has a cgroup's totals where the runs have no times, as show does" {
 	for faults in 30 70; do
 		printf 'anon 4096\nfile 0\npgfault %s\n' 0 $faults >memory.stat

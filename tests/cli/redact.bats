@@ -145,8 +145,10 @@ every_output() {
 	grep -qF '[unknown]' expected
 	grep -q '^1,cpu.online,0-1' expected
 	reclaimscope tag 4 machine=1 hostname=unknown
-	reclaimscope tag 5 machine=2 hostname=x86_64
+	reclaimscope tag 5 machine=0-1 hostname=x86_64
 	texts | diff expected -
 	reclaimscope tag 5 machine=192.0.2.7 hostname=192.0.2.8,192.0.2.9
-	lacks "$(reclaimscope runs --redact --format csv)" 192.0.2
+	run -0 reclaimscope runs --redact --format csv
+	contains "$output" hostname=host
+	lacks "$output" 192.0.2
 }

@@ -76,7 +76,7 @@ void totals_free(struct totals *totals)
 
 double total_scale(const struct total *total)
 {
-	/* A probe's series in a cgroup begins with its first event, or its first unknown sample. */
+	/* A probe's series may begin long after its cgroup, which had no such events until then. */
 	const bool watched = metric_missing_is_zero(total->series->metric);
 	const double known = total->seconds + (watched ? total->absent_seconds : 0);
 
