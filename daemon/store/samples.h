@@ -23,7 +23,7 @@ struct total {
 	double unknown_seconds; /* for which the series existed without a value */
 	double coverage;	/* mean over both; unknown counts as 0 */
 	double pick_seconds;	/* of all the pick's samples; a cut takes whole ones */
-	double absent_seconds;	/* in which its scope had other chosen series, but not this one */
+	double absent_seconds;	/* by which the longest chosen series of its scope outlasts it */
 };
 
 /* A new GArray of `struct total`, pooled over the pick. Only cut slices read samples. */
