@@ -11,7 +11,7 @@ MANUAL_PROGRAM ?= $(PROGRAM)
 
 TEST_PACKAGES += man-db groff-base zsh prometheus prometheus-node-exporter curl
 DEB_PACKAGES := debhelper dpkg-dev fakeroot build-essential
-PACKAGE_TEST_PACKAGES = $(DEB_PACKAGES) $(KERNEL_PACKAGES) lintian git systemd \
+PACKAGE_TEST_PACKAGES = $(DEB_PACKAGES) $(KERNEL_PACKAGES) lintian systemd \
 	gcc-aarch64-linux-gnu qemu-user debootstrap clang-14 clang-19
 
 # Hidden, so that its folders named *.d are not taken for the dependency files of the build.

@@ -1,8 +1,8 @@
 # Tests and lint. Other files in mk/ add to TEST_PACKAGES and TEST_PROGRAMS.
 
 TEST_PACKAGES += bats libcmocka-dev sqlite3 python3 jq locales strace flake8 eslint
-# tests/cli/formats.bats builds the first release, which links with this.
-TEST_PACKAGES += libsystemd-dev
+# tests/cli/formats.bats builds the first release from the history, and that links with libsystemd.
+TEST_PACKAGES += git libsystemd-dev
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint libcmocka-dev
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
