@@ -39,12 +39,10 @@ public_views() {
 need_released() {
 	RELEASED=${RELEASED:-$PLAIN_BUILD/reclaimscope-$RELEASE}
 	[ ! -x "$RELEASED" ] || return 0
-	# Under sudo, the checkout whose tests are running belongs to another user.
-	local git=(git -c safe.directory="$(realpath "$TOP")" -C "$TOP")
-	"${git[@]}" cat-file -e "$RELEASE^{commit}" ||
+	git_here cat-file -e "$RELEASE^{commit}" ||
 		skip "needs the git history of the first release, or its program in RELEASED"
 	mkdir released
-	"${git[@]}" archive "$RELEASE" | tar -x -C released
+	git_here archive "$RELEASE" | tar -x -C released
 	make_in released -j"$(nproc)" CFLAGS=-O0 BPFTOOL="$("$TOP/scripts/find-bpftool")"
 	cp released/build/reclaimscope "$RELEASED"
 }

@@ -22,6 +22,11 @@ setup() {
 	common_setup
 }
 
+# Git on this checkout. As root, git reads another user's only if SUDO_UID names that user.
+git_here() {
+	SUDO_UID=$(stat -Lc %u "$TOP") git -C "$TOP" "$@"
+}
+
 need_root() {
 	[ "$(id -u)" = 0 ] || skip "needs root"
 }

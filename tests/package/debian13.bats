@@ -14,9 +14,9 @@ in_clone() {
 
 setup_file() {
 	export ROOT=$BATS_FILE_TMPDIR/debian13
-	git -C "$TOP" rev-parse HEAD || skip "this is not a git checkout"
+	git_here rev-parse HEAD || skip "this is not a git checkout"
 	fetch_root "$ROOT" trixie make sqlite3
-	git clone -q "file://$TOP" "$ROOT/clone"
+	git_here clone -q "file://$TOP" "$ROOT/clone"
 }
 
 @test "make demo works from a clone of the last commit, on a system that had no compiler" {

@@ -5,8 +5,8 @@ load ../cli/helper
 load ../cli/make
 
 @test "installed from a clone of the last commit, it records and compares with the clone gone" {
-	git -C "$TOP" rev-parse HEAD || skip "this is not a git checkout"
-	git clone -q "file://$TOP" clone
+	git_here rev-parse HEAD || skip "this is not a git checkout"
+	git_here clone -q "file://$TOP" "$PWD/clone"
 	make_in clone -j"$(nproc)" install PREFIX="$PWD/prefix"
 	rm -rf clone
 
