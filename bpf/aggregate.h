@@ -58,6 +58,12 @@ static __always_inline enum gate gate_of(enum probe_group group)
 	return state ? state->gates[group] : GATE_CLOSED;
 }
 
+/* What an event that passed an open gate has as its place's `sampled`. */
+static __always_inline uint8_t replicate_of(enum gate gate)
+{
+	return gate - GATE_EXACT;
+}
+
 static __always_inline void lose(enum loss loss)
 {
 	struct shared *state = element(&shared, 0);
@@ -129,7 +135,7 @@ static __always_inline struct sums *sums_for(struct place place, const uint64_t 
 		found = element(&aggregates, first + way);
 	} else if ((way = claim_way(set, tag)) == NO_WAY) {
 		lose(LOST_AGGREGATE);
-		found = element(&aggregates, 2 * place.family + place.sampled);
+		found = element(&aggregates, 2 * place.family + !!place.sampled);
 	} else if ((found = element(&aggregates, first + way))) {
 		found->place = place;
 		for (uint32_t i = 0; i < CALLER_FRAMES; i++)

@@ -53,19 +53,35 @@ static __always_inline struct fault_slot *fault_of(const struct task_struct *tas
 	return slot && slot->start_ns && slot->tid == (uint32_t)task->pid ? slot : NULL;
 }
 
+/* A window ends by the clock, so that all are equally long however late the governor wakes. */
+static __always_inline enum gate gate_at(const struct shared *state, uint64_t now_ns)
+{
+	const enum gate gate = state->gates[GROUP_FAULTS];
+
+	return gate >= GATE_SAMPLED && now_ns > state->window_end_ns ? GATE_CLOSED : gate;
+}
+
+static __always_inline uint64_t now_if_open(void)
+{
+	return gate_of(GROUP_FAULTS) == GATE_CLOSED ? 0 : bpf_ktime_get_boot_ns();
+}
+
 static __always_inline int begin(const struct task_struct *task, uint32_t marks)
 {
-	const enum gate gate = gate_of(GROUP_FAULTS);
+	const struct shared *state = element(&shared, 0);
+	const uint64_t now_ns = now_if_open();
+	const enum gate gate = state && now_ns ? gate_at(state, now_ns) : GATE_CLOSED;
 	struct fault_slot *slot = gate == GATE_CLOSED ? fault_of(task) : slot_of(task);
 
-	if (!slot)
+	if (!slot || !state)
 		return 0;
 	slot->tid = task->pid;
+	slot->opening = state->opening;
 	slot->gate = gate;
 	slot->marks = marks;
 	slot->retries = 0;
 	slot->earlier_ns = slot->retry_address = 0;
-	slot->start_ns = gate == GATE_CLOSED ? 0 : bpf_ktime_get_boot_ns();
+	slot->start_ns = gate == GATE_CLOSED ? 0 : now_ns;
 	return 0;
 }
 
@@ -90,11 +106,29 @@ static __always_inline void charge_and_wake(uint64_t cost_ns)
 	bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
 }
 
+/*
+ * The gate for a fault whose start was not seen. A thread's first since the gate opened began while
+ * it was closed, and is left out. Any later one is a fault that passes no hook at its start.
+ */
+static __always_inline enum gate gate_of_untimed(const struct task_struct *task)
+{
+	const struct shared *state = element(&shared, 0);
+	struct fault_slot *slot = slot_of(task);
+	const uint64_t now_ns = now_if_open();
+
+	if (!state || !slot || !now_ns)
+		return GATE_CLOSED;
+	if (slot->opening == state->opening)
+		return gate_at(state, now_ns);
+	slot->opening = state->opening;
+	return GATE_CLOSED;
+}
+
 /* Also charges the cost of all four hooks that a fault commonly passes. */
 static __always_inline int end(const struct task_struct *task, uint64_t extra_cost_ns)
 {
 	struct fault_slot *slot = fault_of(task);
-	const enum gate gate = slot ? slot->gate : gate_of(GROUP_FAULTS);
+	const enum gate gate = slot ? slot->gate : gate_of_untimed(task);
 	const uint64_t now_ns = slot ? bpf_ktime_get_boot_ns() : 0;
 
 	charge_and_wake(4 * COST_HOOK_NS + (slot ? COST_AGGREGATE_NS : 0) + extra_cost_ns);
@@ -105,9 +139,11 @@ static __always_inline int end(const struct task_struct *task, uint64_t extra_co
 		.cgroup = task_memcg_id(task),
 		.node = ALL_NODES,
 		.family = slot ? kind_of(slot->marks) : FAULT_UNTIMED,
-		.sampled = gate == GATE_SAMPLED,
+		.sampled = replicate_of(gate),
 	};
-	struct sums *sums = sums_for(place, NULL, 0, true);
+	/* The label is 1 for a major fault, which the kernel counts too, and else 0. */
+	const uint64_t is_major = slot && slot->marks & MARK_MAJOR;
+	struct sums *sums = sums_for(place, &is_major, 1, true);
 
 	if (!slot) {
 		add(sums, VALUE_COUNT, 1);
@@ -226,6 +262,8 @@ int handler_exit(const uint64_t *args)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 
+	if (args[4] & VM_FAULT_MAJOR)
+		mark(MARK_MAJOR);
 	if (!(args[4] & VM_FAULT_RETRY))
 		return end(task, 0);
 

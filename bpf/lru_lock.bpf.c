@@ -94,7 +94,7 @@ SLOW_PATH(plain, "queued_spin_lock_slowpath")
 static __always_inline int acquired(uint64_t lruvec)
 {
 	const enum gate gate = gate_of(GROUP_LOCK);
-	struct place place = { .family = LOCK_ACQUIRE, .sampled = gate == GATE_SAMPLED };
+	struct place place = { .family = LOCK_ACQUIRE, .sampled = replicate_of(gate) };
 
 	charge(GROUP_LOCK, COST_HOOK_NS);
 	if (gate == GATE_CLOSED || !lruvec_place(lruvec, &place))

@@ -25,6 +25,8 @@ enum {
 	CGROUP_NAME_BYTES = 256,
 	SYMBOL_BYTES = 128,
 	ALL_NODES = -1,
+	REPLICATES =
+		4, /* windows take turns to fill so many samples, whose spread gives the error */
 };
 
 /* What an aggregate counts. Each source's families are consecutive. */
@@ -79,7 +81,7 @@ struct place {
 	uint64_t cgroup; /* the memory cgroup's id; 0 counts for the system alone */
 	int16_t node;
 	uint8_t family;
-	uint8_t sampled; /* seen in a window, and so stands for events that were not seen */
+	uint8_t sampled; /* 0, or the replicate, from 1, of the window in which it was seen */
 	uint32_t ready;	 /* set last, once the place and its label are written */
 };
 
@@ -133,9 +135,10 @@ struct fault_slot {
 	uint32_t tid;
 	uint32_t retries;
 	uint32_t marks;
+	uint32_t opening; /* of the gate, in which a fault last began or ended here */
 	uint8_t gate;
 	uint8_t write_protected;
-	uint8_t unused[26];
+	uint8_t unused[22];
 };
 
 /* The probes whose cost the governor limits, and then all others. */
@@ -150,7 +153,8 @@ enum probe_group {
 enum gate {
 	GATE_CLOSED,
 	GATE_EXACT,
-	GATE_SAMPLED
+	GATE_SAMPLED, /* the first replicate; the others follow */
+	GATES = GATE_SAMPLED + REPLICATES
 };
 
 struct cpu_state {
@@ -174,6 +178,8 @@ struct shared {
 	/* Read all the time, and seldom written. */
 	uint64_t root_memcg;	    /* 0 without memory cgroups */
 	uint64_t pgdats[NODES_MAX]; /* by node; 0 for a node without memory */
+	uint64_t window_end_ns;	    /* a fault that begins later is not in the window */
+	uint32_t opening;	    /* how often the faults' gate has been opened again */
 	uint32_t nodes;
 	uint8_t gates[PROBE_GROUPS];
 	uint8_t mglru_on;

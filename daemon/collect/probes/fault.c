@@ -3,9 +3,9 @@
 #include "collect/keys.h"
 #include "collect/probes/cgroup_lookup.h"
 #include "collect/probes/estimate.h"
+#include "collect/probes/fault_methods.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/rollup.h"
-#include "fault.skel.h"
 
 /* So many faults go unseen while the probe is attached again after a marker. They count as none. */
 #define MISSED_NEGLIGIBLE 16
@@ -29,13 +29,6 @@ static const struct family_metrics families[] = {
 	{},
 };
 
-enum {
-	BY_TRACEPOINTS,
-	BY_FUNCTIONS,
-	BY_PERF_EVENTS,
-	METHODS
-};
-
 struct faults {
 	struct ebpf_context *ebpf;
 	struct governor *governor;
@@ -49,47 +42,6 @@ struct faults {
 	struct gate_times times; /* of the sample at hand */
 	bool complete;		 /* no fault of that sample was missed */
 };
-
-static struct probe *open_all(struct ebpf_context *ebpf)
-{
-	const struct method methods[METHODS + 1] = {
-		[BY_TRACEPOINTS] = {
-			"tracepoint", "signalled", "memcg_event kernel_fault user_fault",
-			"faults that the kernel takes for a process (MAP_POPULATE, mlock) are "
-			"counted but not timed",
-			cgroups_version(ebpf->collector->cgroups) ? NULL : "there are no memory cgroups",
-		},
-		[BY_FUNCTIONS] = { "fentry", NULL, "handler_exit handler_enter" },
-		[BY_PERF_EVENTS] = {
-			"perf_event", "signalled", "perf_minor perf_major perf_fault",
-			"misses faults that the kernel takes for a process (MAP_POPULATE, mlock)",
-		},
-	};
-
-	return probe_open(ebpf, "fault", fault_bpf__elf_bytes, methods);
-}
-
-/* The programs that tell a fault's kind depend on the method by which `all` times it. */
-static struct probe *open_kinds(struct ebpf_context *ebpf, const struct probe *all)
-{
-	static const char shmem_limit[] =
-		"swapped shared memory that is still in the swap cache counts as shmem";
-	static const char rare[] =
-		"?swap_in ?swap_lookup ?old_swap_lookup ?huge_page ?protected_huge";
-	static const struct method by_method[METHODS][3] = {
-		[BY_TRACEPOINTS] = { { "tracepoint", NULL, "rss_changed file_read", shmem_limit } },
-		[BY_FUNCTIONS] = { { "fentry", rare, "protected_page new_anon_page" },
-				   { "fentry", rare, "protected_page new_anon_folio" } },
-		[BY_PERF_EVENTS] = { { "tracepoint", NULL,
-				       "file_read rss_changed page_allocated user_protection "
-				       "kernel_protection",
-				       shmem_limit } },
-	};
-	static const struct method none[] = { { "none", .unfit = "needs the probe fault" }, {} };
-
-	return probe_open(ebpf, "fault_kinds", fault_bpf__elf_bytes,
-			  all ? by_method[probe_method(all)] : none);
-}
 
 static struct estimator *estimator_of(struct faults *faults, const char *scope)
 {
@@ -224,31 +176,28 @@ static void fault_open(struct collector *collector)
 {
 	static const struct key_line pgfault = { "pgfault", sizeof("pgfault") - 1 };
 	struct ebpf_context *ebpf = collector->ebpf;
-	struct probe *all = open_all(ebpf);
-	struct probe *kinds = open_kinds(ebpf, all);
+	const struct fault_probes probes = fault_probes_open(ebpf);
 
-	if (!all)
+	if (!probes.all)
 		return;
 
 	struct faults *faults = COLLECTOR_NEW(collector, struct faults);
 
 	*faults = (struct faults){
 		.ebpf = ebpf,
-		.governor = governor_start(ebpf, GROUP_FAULTS, all, kinds),
+		.governor = governor_start(ebpf, GROUP_FAULTS, probes.all, probes.kinds),
 		.rollup = rollup_new(ebpf, fault_metrics, families),
 		.estimators = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 		.coverage = sampler_track_whole(collector->sampler,
 						probe_metric(fault_metrics, "self.coverage_ppm"),
 						SCOPE_SYSTEM),
-		/* pgfault counts retries until Linux 6.4, which also added this flag. */
-		.retries_count = !kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "fault_flag",
-						    "FAULT_FLAG_VMA_LOCK"),
+		.retries_count = probes.retries_count,
 	};
 	vmstat_metric(&pgfault, &faults->system_count);
 	memcg_metric(&pgfault, &faults->cgroup_count);
 	for (enum family family = FAULT_ANON; family <= FAULT_ALL_TIME; family++)
 		rollup_measure(faults->rollup, family,
-			       family >= FAULT_UNTIMED || (kinds && family != FAULT_OTHER));
+			       family >= FAULT_UNTIMED || (probes.kinds && family != FAULT_OTHER));
 	collector_own_table(collector, faults->estimators);
 	collector_add_step(collector, fault_sample, faults);
 }

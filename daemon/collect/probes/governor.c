@@ -64,6 +64,7 @@ static void set_gate(struct governor *governor, enum gate gate)
 	scoped_lock(&governor->lock);
 	count_gate_time(governor);
 	governor->gate = gate;
+	STORE(governor->ebpf->shared->window_end_ns, UINT64_MAX);
 	STORE(governor->ebpf->shared->gates[governor->group], gate);
 }
 

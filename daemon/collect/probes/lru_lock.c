@@ -6,7 +6,7 @@
 #endif
 
 #include "base/file.h"
-#include "collect/probes/governor.h"
+#include "collect/probes/lock_acquisitions.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/rollup.h"
 #include "lru_lock.skel.h"
@@ -15,13 +15,6 @@ enum spinlocks {
 	SPINLOCKS_QUEUED,
 	SPINLOCKS_PARAVIRT,
 	SPINLOCKS_TEST_AND_SET, /* or a hypervisor of which we can't tell */
-};
-
-struct lru_lock {
-	struct ebpf_context *ebpf;
-	struct governor *governor; /* NULL unless acquisitions are measured */
-	struct rollup *rollup;
-	double window_scale; /* of the sample at hand */
 };
 
 #ifdef __x86_64__
@@ -126,41 +119,6 @@ static const char *name_caller(struct ebpf_context *ebpf, const union label *lab
 	return "";
 }
 
-static void take_aggregate(const struct aggregate *aggregate, void *context)
-{
-	const struct lru_lock *lock = context;
-
-	rollup_add(lock->rollup, aggregate, aggregate->place.sampled ? lock->window_scale : 1);
-}
-
-/* The kernel keeps no count of acquisitions, so the windows are scaled by time. */
-static void weigh_windows(struct lru_lock *lock)
-{
-	const struct gate_times times = governor_sample(lock->governor);
-	const double seen_ns = times.exact_ns + times.window_ns;
-
-	lock->window_scale = 1;
-	if (!times.blind_ns)
-		return;
-	sampler_set_coverage(lock->ebpf->collector->sampler, COVERAGE_LOCK,
-			     seen_ns / (seen_ns + times.blind_ns));
-	/* A short blind time without a window is that of attaching after a marker: ignore it. */
-	if (times.window_ns)
-		lock->window_scale += (double)times.blind_ns / times.window_ns;
-	else if (times.blind_ns > times.exact_ns / 10)
-		rollup_put_all_unknown(lock->rollup, LOCK_ACQUIRE);
-}
-
-static void lru_lock_sample(void *state)
-{
-	struct lru_lock *lock = state;
-
-	if (lock->governor)
-		weigh_windows(lock);
-	rollup_read(lock->rollup, take_aggregate, lock);
-	rollup_finish(lock->rollup);
-}
-
 static void lru_lock_open(struct collector *collector)
 {
 	static const struct family_metrics families[] = {
@@ -168,22 +126,20 @@ static void lru_lock_open(struct collector *collector)
 		  { "lru_lock.contended", "lru_lock.wait_ns" },
 		  "lru_lock",
 		  name_caller },
-		{ LOCK_ACQUIRE, { "lru_lock.acquired" } },
 		{},
 	};
-	struct lru_lock *lock = COLLECTOR_NEW(collector, struct lru_lock);
 	const struct probe *waits = open_waits(collector->ebpf);
 	struct probe *acquisitions = open_acquisitions(collector->ebpf);
 
-	if (!waits && !acquisitions)
-		return;
-	lock->ebpf = collector->ebpf;
 	if (acquisitions)
-		lock->governor = governor_start(lock->ebpf, GROUP_LOCK, acquisitions, NULL);
-	lock->rollup = rollup_new(lock->ebpf, lru_lock_metrics, families);
-	rollup_measure(lock->rollup, LOCK_WAIT, waits);
-	rollup_measure(lock->rollup, LOCK_ACQUIRE, acquisitions);
-	collector_add_step(collector, lru_lock_sample, lock);
+		lock_acquisitions_follow(collector->ebpf, acquisitions);
+	if (!waits)
+		return;
+
+	struct rollup *rollup = rollup_new(collector->ebpf, lru_lock_metrics, families);
+
+	rollup_measure(rollup, LOCK_WAIT, true);
+	collector_add_step(collector, rollup_sample, rollup);
 }
 
 const struct source lru_lock_source = { "lru_lock", lru_lock_metrics, lru_lock_open };

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "collect/probes/fault_methods.h"
+
+#include "collect/cgroup/cgroups.h"
+#include "fault.skel.h"
+
+enum {
+	BY_TRACEPOINTS,
+	BY_FUNCTIONS,
+	BY_PERF_EVENTS,
+	METHODS
+};
+
+static struct probe *open_all(struct ebpf_context *ebpf)
+{
+	const struct method methods[METHODS + 1] = {
+		[BY_TRACEPOINTS] = {
+			"tracepoint", "signalled", "memcg_event kernel_fault user_fault",
+			"faults that the kernel takes for a process (MAP_POPULATE, mlock) are "
+			"counted but not timed",
+			cgroups_version(ebpf->collector->cgroups) ? NULL : "there are no memory cgroups",
+		},
+		[BY_FUNCTIONS] = { "fentry", NULL, "handler_exit handler_enter" },
+		[BY_PERF_EVENTS] = {
+			"perf_event", "signalled", "perf_minor perf_major perf_fault",
+			"misses faults that the kernel takes for a process (MAP_POPULATE, mlock)",
+		},
+	};
+
+	return probe_open(ebpf, "fault", fault_bpf__elf_bytes, methods);
+}
+
+/* The programs that tell a fault's kind depend on the method by which `all` times it. */
+static struct probe *open_kinds(struct ebpf_context *ebpf, const struct probe *all)
+{
+	static const char shmem_limit[] =
+		"swapped shared memory that is still in the swap cache counts as shmem";
+	static const char rare[] =
+		"?swap_in ?swap_lookup ?old_swap_lookup ?huge_page ?protected_huge";
+	static const struct method by_method[METHODS][3] = {
+		[BY_TRACEPOINTS] = { { "tracepoint", NULL, "rss_changed file_read", shmem_limit } },
+		[BY_FUNCTIONS] = { { "fentry", rare, "protected_page new_anon_page" },
+				   { "fentry", rare, "protected_page new_anon_folio" } },
+		[BY_PERF_EVENTS] = { { "tracepoint", NULL,
+				       "file_read rss_changed page_allocated user_protection "
+				       "kernel_protection",
+				       shmem_limit } },
+	};
+	static const struct method none[] = { { "none", .unfit = "needs the probe fault" }, {} };
+
+	return probe_open(ebpf, "fault_kinds", fault_bpf__elf_bytes,
+			  all ? by_method[probe_method(all)] : none);
+}
+
+struct fault_probes fault_probes_open(struct ebpf_context *ebpf)
+{
+	struct probe *all = open_all(ebpf);
+
+	/* pgfault counts retries until Linux 6.4, which also added this flag. */
+	return (struct fault_probes){ all, open_kinds(ebpf, all),
+				      !kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "fault_flag",
+							 "FAULT_FLAG_VMA_LOCK") };
+}

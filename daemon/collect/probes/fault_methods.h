@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which programs time page faults, and tell their kinds, on the running kernel. */
+#pragma once
+
+#include "collect/probes/probe.h"
+
+struct fault_probes {
+	struct probe *all;   /* NULL if faults can't be timed */
+	struct probe *kinds; /* NULL if they can't be told apart */
+	bool retries_count;  /* the kernel's pgfault counts a fault again when it is retried */
+};
+
+struct fault_probes fault_probes_open(struct ebpf_context *ebpf);
