@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "support.h"
 
+#include <bpf/btf.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/text.h"
+#include "collect/environment/counters.h"
 #include "collect/environment/environment.h"
+
+DEFINE_CLEANUP(struct btf *, btf__free);
 
 /* sha256sum of "abc" */
 #define ABC_SHA256 "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
@@ -84,7 +89,78 @@ static void a_compressed_config_has_the_hash_of_its_text(void **state G_GNUC_UNU
 	g_autoptr(GPtrArray) pairs = host_of("packed", &(struct pair){});
 
 	assert_value(pairs, "kernel.config_sha256", ABC_SHA256);
-	assert_int_equal(pairs->len, 1);
+	assert_int_equal(pairs->len, 2); /* with the page size */
+}
+
+/* A kernel's BTF with one type, int, and these names beside it. */
+static void write_btf(const char *root, const char *const *names)
+{
+	scoped(btf__free) struct btf *btf = btf__new_empty();
+	uint32_t bytes;
+
+	btf__add_int(btf, "int", 4, BTF_INT_SIGNED);
+	for (; *names; names++)
+		btf__add_str(btf, *names);
+
+	const char *data = btf__raw_data(btf, &bytes);
+
+	assert_true(g_file_set_contents(
+		scratch_write(text_phrase("%s/sys/kernel/btf/vmlinux", root), ""), data, bytes,
+		NULL));
+}
+
+static void what_counters_mean_is_told_by_features(void **state G_GNUC_UNUSED)
+{
+	static const struct pair old_files[] = {
+		{ "proc/sys/kernel/osrelease", "7.9.0\n" },
+		{ "sys/kernel/mm/lru_gen/enabled", "0x0000\n" },
+		{ "sys/devices/system/node/node1/vmstat", "nr_free_pages 1\nnr_dirtied 2\n" },
+		{},
+	};
+	static const struct pair new_files[] = {
+		{ "proc/sys/kernel/osrelease", "5.14.0\n" },
+		{ "sys/kernel/mm/lru_gen/enabled", "0x0007\n" },
+		{ "sys/devices/system/node/node1/vmstat", "nr_free_pages 1\npgscan_direct 2\n" },
+		{},
+	};
+
+	write_btf("old",
+		  (const char *[]){ "FAULT_FLAG_VMA_LOCKED", "xworkingset_test_recent", NULL });
+	write_btf("new", (const char *[]){ "FAULT_FLAG_VMA_LOCK", "workingset_test_recent", NULL });
+
+	g_autoptr(GPtrArray) old = host_of("old", old_files);
+	g_autoptr(GPtrArray) new = host_of("new", new_files);
+
+	assert_value(old, "counter.pgfault", "attempts");
+	assert_value(old, "counter.pgscan_direct", "global");
+	assert_value(old, "counter.mglru_refault", "recent");
+	assert_value(new, "counter.pgfault", "faults");
+	assert_value(new, "counter.pgscan_direct", "with_limits");
+	assert_value(new, "counter.mglru_refault", "all");
+	assert_value(new, "kernel.page_size", text_phrase("%lu", getauxval(AT_PAGESZ)));
+	assert_true(pgfault_counts_attempts(scratch_path("old")));
+	assert_false(pgfault_counts_attempts(scratch_path("new")));
+}
+
+static void without_numa_or_whole_btf_only_what_is_sure_is_told(void **state G_GNUC_UNUSED)
+{
+	static const struct pair events[] = {
+		{ "proc/vmstat", "nr_dirtied 1\npgpgin 2\npgscan_direct 3\n" }, {}
+	};
+	static const struct pair of_nodes[] = {
+		{ "proc/vmstat", "nr_dirtied 1\npgscan_direct 3\npgpgin 2\n" }, {}
+	};
+
+	write_btf("cut", (const char *[]){ "FAULT_FLAG_VMA_LOCK", NULL });
+	assert_int_equal(truncate(scratch_path("cut/sys/kernel/btf/vmlinux"), 45), 0);
+
+	g_autoptr(GPtrArray) bare = host_of("bare", events);
+	g_autoptr(GPtrArray) cut = host_of("cut", of_nodes);
+
+	assert_value(bare, "counter.pgscan_direct", "global");
+	assert_value(cut, "counter.pgscan_direct", "with_limits");
+	assert_value(bare, "counter.pgfault", NULL);
+	assert_value(cut, "counter.pgfault", NULL);
 }
 
 static void a_reboot_changes_nothing(void **state G_GNUC_UNUSED)
@@ -218,6 +294,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(host_settings_are_read),
 		cmocka_unit_test(a_compressed_config_has_the_hash_of_its_text),
+		cmocka_unit_test(what_counters_mean_is_told_by_features),
+		cmocka_unit_test(without_numa_or_whole_btf_only_what_is_sure_is_told),
 		cmocka_unit_test(a_reboot_changes_nothing),
 		cmocka_unit_test(settings_that_people_change_are_told_apart),
 		cmocka_unit_test(the_tightest_limit_above_the_process_binds_it),

@@ -2,6 +2,7 @@
 #include "analyse/compare/conditions.h"
 
 #include "analyse/selector.h"
+#include "collect/environment/counters.h"
 #include "collect/environment/environment.h"
 #include "store/profile.h"
 #include "store/runs.h"
@@ -145,6 +146,9 @@ bool conditions_cover(const struct conditions *conditions, const char *key)
 		return true;
 	if (g_str_has_prefix(key, ENVIRONMENT_WATCH_HASH))
 		return watches(conditions, key + strlen(ENVIRONMENT_WATCH_HASH));
+	/* Every kernel has these, so a run that lacks one could not tell. */
+	if (streq(key, ENVIRONMENT_PAGE_SIZE) || g_str_has_prefix(key, ENVIRONMENT_COUNTER))
+		return false;
 	return conditions->has_environment && !streq(key, CONDITION_HOST) &&
 	       !g_str_has_prefix(key, CONDITION_EXECUTABLE);
 }

@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "collect/environment/counters.h"
 #include "collect/environment/setting.h"
 
 #define KERNEL_COMMAND_LINE "kernel.cmdline"
@@ -265,6 +266,7 @@ void environment_of_host(const char *root, GPtrArray *pairs)
 		hash_config(root, "/proc/config.gz", "")
 			?: hash_config(root, "/boot/config-", pairs_get(pairs, "kernel.release")));
 	setting_take(pairs, "cpu.model", cpu_model(root));
+	environment_counters(root, pairs);
 	add_memory(root, pairs);
 	add_swap(root, pairs);
 	add_mounts(root, pairs);

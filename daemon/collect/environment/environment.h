@@ -12,7 +12,7 @@
 /* The id of this boot, to be freed, or NULL. */
 char *environment_boot_id(void);
 
-/* The kernel, its memory settings, CPUs, NUMA, swap, mounts, and cgroups' memory limits. */
+/* The kernel, its counters and memory settings, CPUs, NUMA, swap, mounts, and cgroups' limits. */
 void environment_of_host(const char *root, GPtrArray *pairs);
 
 /*
