@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "collect/cgroup/mount.h"
+#include "collect/environment/environment.h"
 #include "collect/environment/setting.h"
 
 #define CGROUP_FOLDER "/sys/fs/cgroup"
@@ -83,6 +84,19 @@ void environment_cgroups_of_host(const char *root, GPtrArray *pairs)
 	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
 		if (limits[i].of_host)
 			add_host_limit(root, &limits[i], pairs);
+}
+
+void environment_of_cgroup(const char *directory, int version, GPtrArray *pairs)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+		if (!limits[i].of_host || (version == 1) != (*limits[i].controller != '\0'))
+			continue;
+
+		g_autofree char *value = setting_read(directory, "/%s", limits[i].file);
+
+		if (!isinf(limit_size(value)))
+			pairs_set(pairs, limits[i].file, value);
+	}
 }
 
 /* The tightest limit on the way up to the root, or NULL if there is none. */

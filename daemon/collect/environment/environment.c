@@ -28,13 +28,14 @@ enum {
 static const struct setting {
 	const char *key;
 	const char *path;
+	bool of_memory; /* one of environment_of_settings() */
 } settings[] = {
 	{ "kernel.release", "/proc/sys/kernel/osrelease" },
 	{ "kernel.build", "/proc/sys/kernel/version" },
 	{ KERNEL_COMMAND_LINE, "/proc/cmdline" },
 	{ "kernel.clocksource", "/sys/devices/system/clocksource/*/current_clocksource" },
-	{ "sysctl.kernel.numa_balancing", "/proc/sys/kernel/numa_balancing" },
-	{ "ksm.run", "/sys/kernel/mm/ksm/run" },
+	{ "sysctl.kernel.numa_balancing", "/proc/sys/kernel/numa_balancing", true },
+	{ "ksm.run", "/sys/kernel/mm/ksm/run", true },
 	{ "cpu.online", CPU_FOLDER "online" },
 	{ "cpu.smt", CPU_FOLDER "smt/control" },
 	{ "cpu.governor", CPU_FOLDER "cpufreq/policy*/scaling_governor" },
@@ -86,7 +87,8 @@ static void add_setting(const char *root, const struct setting *setting, GPtrArr
 	}
 }
 
-static void add_folder(const char *root, const struct setting_folder *folder, GPtrArray *pairs)
+static void add_folder(const char *root, const struct setting_folder *folder, GPtrArray *pairs,
+		       GPtrArray *files)
 {
 	g_autofree char *pattern = g_strconcat(folder->folder, folder->pattern, NULL);
 	g_autoptr(GPtrArray) paths = setting_paths(root, pattern);
@@ -96,8 +98,11 @@ static void add_folder(const char *root, const struct setting_folder *folder, GP
 		g_autofree char *key =
 			g_strconcat(folder->prefix, path + strlen(folder->folder), NULL);
 
-		if (!g_strv_contains(not_settings, name))
-			setting_take(pairs, g_strdelimit(key, "/", '.'), read_choice(root, path));
+		if (g_strv_contains(not_settings, name))
+			continue;
+		setting_take(pairs, g_strdelimit(key, "/", '.'), read_choice(root, path));
+		if (files && pairs_get(pairs, key))
+			strings_add(files, "%s%s", root, path);
 	}
 }
 
@@ -255,12 +260,26 @@ char *environment_boot_id(void)
 	return setting_read("", "/proc/sys/kernel/random/boot_id");
 }
 
+void environment_of_settings(const char *root, GPtrArray *pairs, GPtrArray *files)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+		if (!settings[i].of_memory)
+			continue;
+		add_setting(root, &settings[i], pairs);
+		if (files && pairs_get(pairs, settings[i].key))
+			strings_add(files, "%s%s", root, settings[i].path);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+		add_folder(root, &folders[i], pairs, files);
+	add_swap(root, pairs);
+}
+
 void environment_of_host(const char *root, GPtrArray *pairs)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-		add_setting(root, &settings[i], pairs);
-	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
-		add_folder(root, &folders[i], pairs);
+		if (!settings[i].of_memory)
+			add_setting(root, &settings[i], pairs);
+	environment_of_settings(root, pairs, NULL);
 	setting_take(
 		pairs, "kernel.config_sha256",
 		hash_config(root, "/proc/config.gz", "")
@@ -268,7 +287,6 @@ void environment_of_host(const char *root, GPtrArray *pairs)
 	setting_take(pairs, "cpu.model", cpu_model(root));
 	environment_counters(root, pairs);
 	add_memory(root, pairs);
-	add_swap(root, pairs);
 	add_mounts(root, pairs);
 	environment_cgroups_of_host(root, pairs);
 }

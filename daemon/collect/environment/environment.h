@@ -14,6 +14,13 @@ char *environment_boot_id(void);
 
 /* The kernel, its counters and memory settings, CPUs, NUMA, swap, mounts, and cgroups' limits. */
 void environment_of_host(const char *root, GPtrArray *pairs);
+/*
+ * The part of that which a benchmark may change as it runs: memory settings and swap. Unless
+ * `files` is NULL, it gets the path of each setting's file, but for /proc/swaps.
+ */
+void environment_of_settings(const char *root, GPtrArray *pairs, GPtrArray *files);
+/* The memory limits that one cgroup has, by file name. The sampling thread may call this one. */
+void environment_of_cgroup(const char *directory, int version, GPtrArray *pairs);
 
 /*
  * What a command inherits from this process: CPU and NUMA binding, priority and cgroup limits.
