@@ -2,12 +2,15 @@
 /* Findings, and those that say what went wrong with a run or was not measured. */
 #include "analyse/run/findings.h"
 
+#include "analyse/run/audit.h"
+#include "analyse/run/audit_checks.h"
 #include "analyse/run/marks.h"
 #include "base/lists.h"
 
 enum {
 	MOST_VICTIMS = 3,
 	MOST_KILLS = 10,
+	MOST_PLACES = 3,
 };
 
 struct search {
@@ -303,5 +306,46 @@ int findings_read(struct store *store, const struct pick *pick, GPtrArray **find
 	*findings = search.findings;
 	for (size_t i = 0; i < G_N_ELEMENTS(finders); i++)
 		TRY(finders[i](&search));
+	return 0;
+}
+
+/* Tells of the mismatches of one check, and gives the numbers of the largest. */
+static void add_mismatch(GPtrArray *findings, const GArray *all, const struct audit_check *check)
+{
+	g_autoptr(GPtrArray) others = g_ptr_array_new();
+	g_auto(GStrv) globs = g_strsplit(check->doubted, " ", -1);
+	const struct mismatch *worst = NULL;
+
+	for_each_value(const struct mismatch, one, all)
+		if (one->check == check && (!worst || fabs(one->probed - one->counted) >
+							      fabs(worst->probed - worst->counted)))
+			worst = one;
+	if (!worst)
+		return;
+	for_each_value(const struct mismatch, one, all)
+		if (one->check == check && one != worst)
+			g_ptr_array_add(others, (void *)mismatch_place(one));
+
+	struct finding *finding = findings_add(findings, FINDING_MISMATCH, TONE_CAUTION, "%s",
+					       mismatch_particulars(worst));
+
+	finding->topic = "Audit";
+	*finding->text->str = g_ascii_toupper(*finding->text->str);
+	if (others->len)
+		g_string_append_printf(finding->text, "; likewise in %s",
+				       listed(others, MOST_PLACES));
+	g_string_append_printf(finding->text,
+			       ". It hooks %s%s%s. Don't trust %s, or what is made from that",
+			       worst->hooks, worst->limits ? "; its known limit: " : "",
+			       worst->limits ?: "", text_keep(g_strjoinv(", ", globs)));
+}
+
+int findings_add_mismatches(struct store *store, const struct pick *pick, GPtrArray *findings)
+{
+	scoped(audit_free) struct audit *audit = NULL;
+
+	TRY(audit_read(store, pick, &audit));
+	for (const struct audit_check *check = audit_checks; check->name; check++)
+		add_mismatch(findings, audit->mismatches, check);
 	return 0;
 }

@@ -7,6 +7,7 @@
 enum finding_kind {
 	FINDING_OOM,
 	FINDING_MISHAP,	    /* anything else that went wrong with the run or its recording */
+	FINDING_MISMATCH,   /* a probe disagrees with the kernel, which harms its figures alone */
 	FINDING_UNMEASURED, /* probes that were missing, and why */
 	FINDING_SUMMARY,    /* what the figures say */
 };
@@ -31,7 +32,9 @@ struct finding {
 
 /* A new array of `struct finding`: the kills, mishaps and missing probes of a pick. */
 int findings_read(struct store *store, const struct pick *pick, GPtrArray **findings);
-/* The same with the summary of an overview whose phases are pooled; the gravest come first. */
+/* Adds one for each check of the audit that the pick fails. */
+int findings_add_mismatches(struct store *store, const struct pick *pick, GPtrArray *findings);
+/* Both of those with the summary of an overview whose phases are pooled; the gravest come first. */
 int findings_summarise(struct store *store, const struct overview *overview, GPtrArray **findings);
 
 /* Its text as a sentence, in a new string. */

@@ -326,6 +326,7 @@ int findings_summarise(struct store *store, const struct overview *overview, GPt
 	};
 
 	TRY(findings_read(store, overview->pick, findings));
+	TRY(findings_add_mismatches(store, overview->pick, *findings));
 	for (size_t i = 0; i < G_N_ELEMENTS(tellers); i++)
 		TRY(tellers[i](&(struct subject){ store, overview, *findings }));
 	g_ptr_array_sort(*findings, gravest_first);

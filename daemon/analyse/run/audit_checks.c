@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/run/audit_checks.h"
+
+#include "analyse/recipe.h"
+#include "analyse/run/histogram.h"
+#include "base/lists.h"
+
+/* Where two counts are equal by definition, a difference of this share changes no conclusion. */
+#define EQUAL .least = 0.98, .most = 1.02
+#define AT_LEAST .least = 0.98
+
+/* No probe times the wait for a page that refaults. This is what a busy disk may take. */
+#define REFAULT_WAIT_NS 100e6
+/* PSI starts before a stall's first hook and ends after its last, and may be preempted there. */
+#define AROUND_A_STALL_NS 1e6
+
+enum {
+	/* Reclaim takes up to 64 pages at a time, or a huge page. */
+	PAGES_UNDER_WAY = 1024,
+	/* A shrinker's objects count for the kernel batch by batch, and for the probe at the end.
+	 */
+	OBJECTS_UNDER_WAY = 4096,
+	STALLS_UNDER_WAY = 4,
+	FAULTS_UNDER_WAY = 256,
+	/* Each CPU keeps this many events of a cgroup to itself until memory.stat is flushed. */
+	MEMCG_BATCH = 64,
+};
+
+static struct measure follow(const struct scope_totals *scope, const char *recipe)
+{
+	static GHashTable *figures;
+
+	figures = figures ?: by_text_new(g_free);
+
+	struct figure *figure = VALUE_OF(struct figure, figures, recipe);
+
+	if (!figure->recipe)
+		*figure = (struct figure){ "", .recipe = recipe, .parsed = recipe_parse(recipe) };
+	return measure_figure(scope, figure);
+}
+
+/* 0 if it is not measured. */
+static double amount(const struct scope_totals *scope, const char *recipe)
+{
+	return fmax(0, follow(scope, recipe).value);
+}
+
+struct measure audit_side_measure(const struct audit_side *side,
+				  const struct audit_subject *subject)
+{
+	return side->recipe ? follow(subject->scope, side->recipe) : side->measure(subject);
+}
+
+/* The probes learn of the switch only at the next sample. */
+static double if_lru_switched(const struct audit_subject *subject)
+{
+	return subject->lru_switched ? INFINITY : 0;
+}
+
+static double unless_mglru_throughout(const struct audit_subject *subject)
+{
+	return amount(subject->scope, "mglru.enabled") < 1 ? INFINITY : if_lru_switched(subject);
+}
+
+/* The events of a histogram; with `longest`, the most time that they can have taken. */
+static struct measure ended(const struct scope_totals *scope, const char *histogram,
+			    const char *time, bool longest)
+{
+	const GArray *buckets = g_hash_table_lookup(scope->histograms, histogram);
+	struct measure sum = follow(scope, time);
+
+	sum.value = 0;
+	if (buckets)
+		for_each_value(const struct bucket, bucket, buckets)
+			sum.value += bucket->count * (longest ? (double)bucket->high_ns : 1);
+	return sum;
+}
+
+static struct measure kswapd_runs_ended(const struct audit_subject *subject)
+{
+	return ended(subject->scope, "reclaim.kswapd", "reclaim.kswapd.ns", false);
+}
+
+static struct measure direct_ended(const struct audit_subject *subject)
+{
+	return ended(subject->scope, "reclaim.direct", "reclaim.direct.ns", true);
+}
+
+static struct measure memcg_ended(const struct audit_subject *subject)
+{
+	return ended(subject->scope, "reclaim.memcg", "reclaim.memcg.ns", true);
+}
+
+static struct measure node_ended(const struct audit_subject *subject)
+{
+	return ended(subject->scope, "reclaim.node", "reclaim.node.ns", true);
+}
+
+static struct measure compaction_ended(const struct audit_subject *subject)
+{
+	return ended(subject->scope, "compact.direct", "compact.direct.ns", true);
+}
+
+/* A stall that truly goes on shows in PSI, which is a mean over the CPUs. */
+static double stalls_going_on(const struct audit_subject *subject)
+{
+	return subject->cpus * amount(subject->scope, "psi.memory.some_us");
+}
+
+/* The time of a probe, or any time at all if it is missing while its counters move. */
+static double time_or_any(const struct scope_totals *scope, const char *time, const char *counters)
+{
+	if (follow(scope->system, time).measured)
+		return amount(scope, time);
+	return amount(scope->system, counters) > 0 ? INFINITY : 0;
+}
+
+/* What PSI counts besides the stalls in reclaim. */
+static double other_pressure(const struct audit_subject *subject)
+{
+	const struct scope_totals *scope = subject->scope;
+	const char *path = scope_cgroup_path(scope->scope);
+	const double refaults = amount(
+		scope->system, "?vmstat.workingset_restore ?vmstat.workingset_restore_anon "
+			       "?vmstat.workingset_restore_file ?vmstat.pswpin ?vmstat.zswpin");
+	double ns = time_or_any(scope, "compact.direct.ns", "vmstat.compact_stall") +
+		    AROUND_A_STALL_NS * amount(scope, "stall.count ?compact.direct.count");
+
+	/* Those of the system, as a cgroup may wait for a page that is charged to another. */
+	ns += REFAULT_WAIT_NS * refaults;
+	if (path && !streq(path, "/"))
+		return ns;
+	return ns +
+	       time_or_any(scope->system, "reclaim.kswapd.ns",
+			   "vmstat.pageoutrun ?pages.scanned.kswapd") +
+	       time_or_any(scope->system, "compact.background.ns", "vmstat.compact_daemon_wake");
+}
+
+/* memory.stat lags; and where pgfault counts attempts, a fault that waits makes two. */
+static double retries_and_lag(const struct audit_subject *subject)
+{
+	const bool lags = subject->scope != subject->scope->system;
+
+	return (subject->counts_retries ? amount(subject->scope, "faults") / 2 : 0) +
+	       (lags ? MEMCG_BATCH * subject->cpus : 0);
+}
+
+/* Faults that the probe missed or didn't time have no kind. Other checks are about those. */
+static double faults_without_a_start(const struct audit_subject *subject)
+{
+	const double missed = amount(subject->scope, "faults -fault.all.count");
+
+	return amount(subject->scope, "fault.untimed.count") +
+	       (subject->counts_retries ? 0 : missed);
+}
+
+static struct measure lesser(struct measure a, struct measure b)
+{
+	return !b.measured || b.value < a.value ? b : a;
+}
+
+/* Swap is also read ahead, and by swapoff and read(2), but those are no major faults. */
+static struct measure swap_ins_by_faults(const struct audit_subject *subject)
+{
+	return lesser(follow(subject->scope, "vmstat.pswpin ?vmstat.zswpin ?-vmstat.swap_ra"),
+		      follow(subject->scope, "faults.major"));
+}
+
+/* Reads of the zero page and NUMA hints have no kind either, but they allocate nothing. */
+static struct measure allocating_faults_of_no_kind(const struct audit_subject *subject)
+{
+	const struct measure kindless = follow(
+		subject->scope,
+		"fault.all.count -fault.anon.count -fault.thp.count -fault.cow.count "
+		"-fault.swap.count -fault.shmem.count -fault.file.count ?-fault.untimed.count "
+		"?-vmstat.numa_hint_faults");
+
+	return lesser(kindless,
+		      follow(subject->scope, "vmstat.pgalloc_normal ?vmstat.pgalloc_dma "
+					     "?vmstat.pgalloc_dma32 ?vmstat.pgalloc_movable"));
+}
+
+/* clang-format off */
+#define HOOKS(names) { { NULL, names } }
+#define DIRECT_HOOKS "mm_vmscan_direct_reclaim_begin and mm_vmscan_direct_reclaim_end"
+#define MEMCG_HOOKS "mm_vmscan_memcg_reclaim_begin and mm_vmscan_memcg_reclaim_end"
+#define NODE_HOOKS "mm_vmscan_node_reclaim_begin and mm_vmscan_node_reclaim_end"
+#define COMPACTION_HOOKS "mm_compaction_begin and mm_compaction_end"
+#define FAULT_HOOKS(by_tracepoints)                                                                \
+	{ { "fentry", "handle_mm_fault" }, { "perf_event", "the perf events page-faults, minor-faults and major-faults" }, \
+	  { NULL, by_tracepoints } }
+#define KIND_HOOKS(by_functions, by_tracepoints) { { "fentry", by_functions }, { NULL, by_tracepoints } }
+/* A fault that one kind loses, another may gain. */
+#define ALL_KINDS "fault.anon.* fault.thp.* fault.cow.* fault.swap.* fault.shmem.* fault.file.*"
+
+/* A timer whose end was missed runs on, but never reaches the histogram. */
+#define ENDS(name, probe, hooks, family, what, ended)                                              \
+	{ name, probe, HOOKS(hooks), "ns", { "in " what, family ".ns" },                           \
+	  { "at most in the stalls that it saw end", .measure = ended },                           \
+	  .most = 1, .slack = NS_PER_S, .excuse = stalls_going_on, .doubted = family ".*" }
+
+const struct audit_check audit_checks[] = {
+	{ "pages_scanned", "reclaim_pages",
+	  { { "*fentry", "mm_vmscan_lru_isolate and isolate_folios" }, { NULL, "mm_vmscan_lru_isolate" } }, "pages",
+	  { "pages scanned", "reclaim.scanned.anon reclaim.scanned.file" },
+	  { "in pgscan_anon and pgscan_file", "vmstat.pgscan_anon vmstat.pgscan_file" },
+	  EQUAL, .slack = PAGES_UNDER_WAY, .excuse = if_lru_switched,
+	  .doubted = "reclaim.scanned.* reclaim.limit.scanned" },
+	{ "pages_reclaimed", "reclaim_pages",
+	  { { "*fentry", "mm_vmscan_lru_shrink_inactive, isolate_folios and evict_folios" },
+	    { NULL, "mm_vmscan_lru_shrink_inactive" } }, "pages",
+	  { "pages reclaimed", "reclaim.reclaimed.anon reclaim.reclaimed.file" },
+	  { "in pgsteal_anon and pgsteal_file", "vmstat.pgsteal_anon vmstat.pgsteal_file" },
+	  EQUAL, .slack = PAGES_UNDER_WAY, .excuse = if_lru_switched,
+	  .doubted = "reclaim.reclaimed.* reclaim.kswapd.pages reclaim.limit.reclaimed" },
+	{ "mglru_eviction", "mglru_evict", HOOKS("evict_folios"), "pages",
+	  { "pages evicted", "mglru.evict.pages" }, { "in pgsteal_anon and pgsteal_file", "pages.reclaimed" },
+	  EQUAL, .slack = PAGES_UNDER_WAY, .excuse = unless_mglru_throughout, .doubted = "mglru.evict.*" },
+	{ "kswapd_runs", "reclaim", HOOKS("mm_vmscan_kswapd_wake"), "events",
+	  { "runs of kswapd", "reclaim.kswapd.count" }, { "in pageoutrun", "vmstat.pageoutrun" },
+	  EQUAL, .slack = 1, .doubted = "reclaim.kswapd.count" },
+	{ "kswapd_ends", "kswapd_time",
+	  { { "fexit", "mm_vmscan_kswapd_wake and balance_pgdat" },
+	    { NULL, "mm_vmscan_kswapd_wake and mm_vmscan_balance_pgdat_end" } }, "events",
+	  { "runs of kswapd timed to their end", .measure = kswapd_runs_ended }, { "in pageoutrun", "vmstat.pageoutrun" },
+	  AT_LEAST, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.kswapd.ns" },
+	{ "slab", "slab", HOOKS("mm_shrink_slab_start and mm_shrink_slab_end"), "objects",
+	  { "objects scanned", "reclaim.slab.scanned" }, { "in slabs_scanned", "vmstat.slabs_scanned" },
+	  EQUAL, .slack = OBJECTS_UNDER_WAY, .doubted = "reclaim.slab.*" },
+	/* The kernel counts a victim again when it kills the victim's whole cgroup. */
+	{ "oom_kills", "oom", HOOKS("signal_generate and mark_victim"), "events",
+	  { "OOM kills", "oom.kills" }, { "in oom_kill", "vmstat.oom_kill" },
+	  .least = 0.5, .most = 1, .doubted = "oom.kills" },
+
+	/* A stall that frees nothing starts over up to three times, and allocstall counts each. */
+	{ "direct_reclaim", "reclaim", HOOKS(DIRECT_HOOKS), "events",
+	  { "stalls in direct reclaim", "reclaim.direct.count" }, { "in allocstall", "allocation_stalls" },
+	  .least = 0.25, .most = 1.02, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.direct.*" },
+	/* What reclaim returns may include slab. */
+	{ "limit_reclaim", "reclaim", HOOKS(MEMCG_HOOKS), "pages",
+	  { "pages freed at cgroup limits or on request", "reclaim.memcg.pages ?reclaim.proactive.pages" },
+	  { "in pgsteal", "pages.reclaimed.limit" },
+	  AT_LEAST, .slack = PAGES_UNDER_WAY, .doubted = "reclaim.memcg.* reclaim.proactive.*" },
+	{ "node_reclaim", "reclaim", HOOKS(NODE_HOOKS), "events",
+	  { "stalls in node reclaim", "reclaim.node.count" }, { "in zone_reclaim_success", "vmstat.zone_reclaim_success" },
+	  AT_LEAST, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.node.*" },
+	/* A stall may compact any number of zones, even none; but one that succeeds mostly did. */
+	{ "compaction", "compact", HOOKS(COMPACTION_HOOKS), "pages",
+	  { "compactions", "compact.direct.count compact.background.count" },
+	  { "pages in compact_migrate_scanned", "vmstat.compact_migrate_scanned" },
+	  .not_silent = true, .slack = PAGES_UNDER_WAY, .doubted = "compact.*" },
+	ENDS("direct_ends", "reclaim", DIRECT_HOOKS, "reclaim.direct", "direct reclaim", direct_ended),
+	ENDS("limit_ends", "reclaim", MEMCG_HOOKS, "reclaim.memcg", "reclaim at cgroup limits", memcg_ended),
+	ENDS("node_ends", "reclaim", NODE_HOOKS, "reclaim.node", "node reclaim", node_ended),
+	ENDS("compaction_ends", "compact", COMPACTION_HOOKS, "compact.direct", "compaction", compaction_ended),
+	/* Stalls add up over tasks and PSI doesn't, so they have no upper bound. */
+	{ "pressure", "reclaim", HOOKS("mm_vmscan_*_reclaim_begin and _end"), "ns",
+	  { "of stalls", "stall.ns" }, { "of memory pressure in PSI", "psi.memory.some_us" },
+	  .least = 0.5, .slack = 100 * NS_PER_MS, .excuse = other_pressure, .in_cgroups = true,
+	  .exact_edges = true, .doubted = "stall.* memory_high.*" },
+
+	/* A cgroup's last faults are missing from memory.stat if it is removed before a sample. */
+	{ "faults", "fault", FAULT_HOOKS("count_memcg_events"), "events",
+	  { "page faults", "fault.all.count" }, { "in pgfault", "faults" },
+	  .least = 0.9, .slack = FAULTS_UNDER_WAY, .excuse = retries_and_lag, .in_cgroups = true,
+	  .doubted = "fault.*" },
+	{ "faults_timed", "fault", FAULT_HOOKS("page_fault_user and page_fault_kernel"), "events",
+	  { "page faults with a time", "fault.all.count -fault.untimed.count" }, { "that it counted", "fault.all.count" },
+	  .least = 0.5, .slack = FAULTS_UNDER_WAY, .doubted = "fault.all.ns " ALL_KINDS },
+	{ "anonymous_faults", "fault_kinds",
+	  KIND_HOOKS("folio_add_new_anon_rmap or page_add_new_anon_rmap", "rss_stat"), "events",
+	  { "anonymous faults", "fault.anon.count" },
+	  { "faults of no kind while pages were allocated", .measure = allocating_faults_of_no_kind },
+	  .not_silent = true, .slack = FAULTS_UNDER_WAY, .doubted = ALL_KINDS },
+	/* Under thrashing, a page can be evicted and read again within one fault. */
+	{ "major_faults", "fault_kinds", KIND_HOOKS("handle_mm_fault and do_swap_page", "mm_filemap_fault and rss_stat"), "events",
+	  { "faults on files, shared memory and swap", "fault.file.count fault.shmem.count fault.swap.count" },
+	  { "in pgmajfault", "faults.major" },
+	  .least = 0.75, .slack = FAULTS_UNDER_WAY, .excuse = faults_without_a_start, .doubted = ALL_KINDS },
+	{ "swap_faults", "fault_kinds", KIND_HOOKS("do_swap_page and swap_cache_get_folio", "rss_stat"), "events",
+	  { "swap faults", "fault.swap.count" }, { "in both pswpin and pgmajfault", .measure = swap_ins_by_faults },
+	  .not_silent = true, .slack = FAULTS_UNDER_WAY, .excuse = faults_without_a_start, .doubted = ALL_KINDS },
+	/* Mapping the huge zero page allocates nothing. */
+	{ "huge_faults", "fault_kinds", KIND_HOOKS("do_huge_pmd_anonymous_page", "count_memcg_events or mm_page_alloc"), "events",
+	  { "huge page faults", "fault.thp.count" }, { "in thp_fault_alloc", "vmstat.thp_fault_alloc" },
+	  .least = 0.75, .slack = STALLS_UNDER_WAY, .excuse = faults_without_a_start, .doubted = "fault.thp.* fault.anon.*" },
+	/* A write to a swapped page may go on to reuse it. */
+	{ "write_faults", "fault_kinds", KIND_HOOKS("do_wp_page", "page_fault_user and page_fault_kernel"), "events",
+	  { "copy-on-write and swap faults", "fault.cow.count fault.swap.count" }, { "in pgreuse", "vmstat.pgreuse" },
+	  .least = 0.75, .slack = FAULTS_UNDER_WAY, .excuse = faults_without_a_start, .doubted = ALL_KINDS },
+	{},
+};
+/* clang-format on */
+
+bool audit_checks_need(const struct series *series)
+{
+	const char *name = series->metric->name;
+
+	if (!series_is_whole(series))
+		return false;
+	if (series->metric->kind == METRIC_HISTOGRAM)
+		return series->scope_type == SCOPE_TYPE_SYSTEM && !g_str_has_prefix(name, "fault.");
+	if (series->metric->kind == METRIC_GAUGE)
+		return streq(name, "mglru.enabled");
+	return !g_str_has_prefix(name, "memcg.") || streq(name, "memcg.pgfault");
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The identities that hold between the probes and the kernel's counters. */
+#pragma once
+
+#include "analyse/run/measure.h"
+
+/* One scope during one or more phases in a row. */
+struct audit_subject {
+	const struct scope_totals *scope;
+	double cpus;
+	bool lru_switched;   /* MGLRU was turned on or off meanwhile */
+	bool counts_retries; /* pgfault may count a fault once for each attempt */
+};
+
+/* A number that a check compares. */
+struct audit_side {
+	const char *what;   /* follows the number in a sentence */
+	const char *recipe; /* see analyse/recipe.h */
+	/* In place of a recipe. The check is left out if either side is not measured. */
+	struct measure (*measure)(const struct audit_subject *subject);
+};
+
+struct audit_hooks {
+	const char *method; /* a glob; NULL for any other */
+	const char *names;
+};
+
+struct audit_check {
+	const char *name;
+	const char *probe;
+	struct audit_hooks hooks[3];
+	const char *unit;
+	struct audit_side probed, counted;
+	/* The probe must have from `least` to `most` times the counter. 0 is no bound. */
+	double least, most;
+	bool not_silent; /* it must have anything at all */
+	double slack;	 /* what may be under way at a phase's edge, in the unit */
+	/* How much more of a difference has an innocent cause; INFINITY if any may. Or NULL. */
+	double (*excuse)(const struct audit_subject *subject);
+	bool in_cgroups;     /* as well as in the system */
+	bool exact_edges;    /* both sides count time as it passes, so none moves between phases */
+	const char *doubted; /* globs of the metrics that a mismatch discredits, apart by spaces */
+};
+
+/* It ends with a zeroed element. */
+extern const struct audit_check audit_checks[];
+
+struct measure audit_side_measure(const struct audit_side *side,
+				  const struct audit_subject *subject);
+/* Whether any check may read the series. */
+bool audit_checks_need(const struct series *series);
