@@ -2,7 +2,7 @@
 #include "analyse/metrics.h"
 
 #include "base/lists.h"
-#include "collect/source.h"
+#include "collect/probes/margins.h"
 
 struct knowledge {
 	const struct metric *declaration;
@@ -51,4 +51,9 @@ bool metric_is_foreign(const char *name)
 bool metric_is_initial(const char *name)
 {
 	return g_str_has_prefix(name, "initial.");
+}
+
+bool metric_is_margin(const char *name)
+{
+	return g_str_has_prefix(name, MARGIN_PREFIX);
 }

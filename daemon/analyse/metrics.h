@@ -15,3 +15,5 @@ bool metric_missing_is_zero(const struct metric *metric);
 bool metric_is_foreign(const char *name);
 /* Whether it is an import's reading from before its run. */
 bool metric_is_initial(const char *name);
+/* Whether it is one of the series that say how wrong an estimate may be, and so is no figure. */
+bool metric_is_margin(const char *name);

@@ -15,12 +15,17 @@ struct sums {
 	unsigned int cgroups;
 };
 
+/* Of the system, a sum of cgroups needs what tells zero from not measured, and what intervals use.
+ */
 static bool accept_series(const struct series *series, void *glob)
 {
 	if (!series_is_whole(series))
 		return false;
 	if (streq(series->scope, SCOPE_SYSTEM))
-		return !glob || metric_missing_is_zero(series->metric);
+		return !glob || metric_missing_is_zero(series->metric) ||
+		       metric_is_margin(series->metric->name) ||
+		       g_str_has_prefix(series->metric->name, VMSTAT_PREFIX) ||
+		       g_str_has_prefix(series->metric->name, "meminfo.Swap");
 	return glob && scope_matches(glob, series->scope);
 }
 
@@ -132,7 +137,7 @@ static void add_up(const GArray *totals, struct sums *sums)
 
 		zero.value = 0;
 		if (sums->cgroups && streq(total->series->scope, SCOPE_SYSTEM) &&
-		    !isnan(total->value))
+		    metric_missing_is_zero(total->series->metric) && !isnan(total->value))
 			add_to_sum(sums, places, &zero);
 	}
 }
@@ -143,17 +148,25 @@ int cgroup_sum_read(struct store *store, const struct pick *pick, const char *gl
 	const struct series_filter filter = { .histograms = true,
 					      .accept = accept_series,
 					      .context = (void *)glob };
-	g_autoptr(GArray) all = NULL;
+	struct totals *parts = NULL;
 
-	TRY(store_totals(store, pick, &filter, &all));
+	TRY(totals_read(store, pick, &filter, &parts));
+	*sum = (struct cgroup_sum){ parts, parts->system };
+	if (!glob)
+		return 0;
 
-	struct sums sums = { glob ?: SCOPE_SYSTEM, glob ? ARRAY_OF(struct total) : g_array_ref(all),
-			     list_owning(g_free) };
+	struct sums sums = { glob, ARRAY_OF(struct total), list_owning(g_free) };
 
-	if (glob)
-		add_up(all, &sums);
-	*sum = (struct cgroup_sum){ totals_new(sums.all), .cgroups = sums.cgroups };
-	sum->scope = g_hash_table_lookup(sum->totals->by_scope, sums.scope) ?: sum->totals->system;
+	add_up(parts->all, &sums);
+	sum->totals = totals_new(sums.all);
+	sum->cgroups = sums.cgroups;
+
+	struct scope_totals *scope = g_hash_table_lookup(sum->totals->by_scope, glob);
+
+	if (scope)
+		scope->parts = parts;
+	sum->scope = scope ?: sum->totals->system;
+	own(sum->totals->owner, parts, totals_free);
 	own(sum->totals->owner, sums.series, g_ptr_array_unref);
 	return 0;
 }

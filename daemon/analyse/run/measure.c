@@ -4,59 +4,20 @@
 #include "analyse/metrics.h"
 #include "analyse/recipe.h"
 #include "analyse/run/histogram.h"
+#include "analyse/run/interval.h"
 #include "base/lists.h"
 
 /* Less than this share of the time, unseen or unknown, doesn't show in three digits. */
 #define NEGLIGIBLE 0.001
 
+/* An estimate is of use only if the truth is within this factor of it. */
+#define USEFUL_FACTOR 2
+
 enum {
 	LEVEL_WITH_UNIT_BYTES = 12
 };
 
-static const struct measure not_measured = { .value = NAN };
-
-static struct scope_totals *need_scope(struct totals *totals, const char *name)
-{
-	struct scope_totals *scope = VALUE_OF(struct scope_totals, totals->by_scope, name);
-
-	if (!scope->scope) {
-		*scope = (struct scope_totals){
-			name, own(totals->owner, by_text_new(NULL), g_hash_table_unref),
-			own(totals->owner, by_text_new(g_array_unref), g_hash_table_unref),
-			totals->system ?: scope
-		};
-		g_ptr_array_add(totals->scopes, scope);
-	}
-	return scope;
-}
-
-static void add_total(struct scope_totals *scope, const struct total *total)
-{
-	char *name = (char *)total->series->metric->name;
-
-	if (total->series->metric->kind != METRIC_HISTOGRAM) {
-		g_hash_table_insert(scope->by_metric, name, (void *)total);
-		return;
-	}
-	if (!g_hash_table_contains(scope->histograms, name))
-		g_hash_table_insert(scope->histograms, name, histogram_new());
-	histogram_add(g_hash_table_lookup(scope->histograms, name), total);
-}
-
-struct totals *totals_new(GArray *all)
-{
-	struct owner *owner = owner_new();
-	struct totals *totals = OWNED(owner, struct totals, 1);
-
-	*totals = (struct totals){ own(owner, all, g_array_unref), owned_list(owner),
-				   own(owner, by_text_new(g_free), g_hash_table_unref),
-				   .owner = owner };
-	totals->system = need_scope(totals, SCOPE_SYSTEM);
-	for_each_value(const struct total, total, all)
-		if (series_is_whole(total->series))
-			add_total(need_scope(totals, total->series->scope), total);
-	return totals;
-}
+static const struct measure not_measured = { .value = NAN, .low = NAN, .high = NAN };
 
 int totals_read(struct store *store, const struct pick *pick, const struct series_filter *filter,
 		struct totals **totals)
@@ -65,22 +26,8 @@ int totals_read(struct store *store, const struct pick *pick, const struct serie
 
 	TRY(store_totals(store, pick, filter, &all));
 	*totals = totals_new(g_steal_pointer(&all));
+	interval_read_coverage(store, pick, *totals);
 	return 0;
-}
-
-void totals_free(struct totals *totals)
-{
-	if (totals)
-		owner_free(totals->owner);
-}
-
-double total_scale(const struct total *total)
-{
-	/* A probe's series may begin long after its cgroup, which had no such events until then. */
-	const bool watched = metric_missing_is_zero(total->series->metric);
-	const double known = total->seconds + (watched ? total->absent_seconds : 0);
-
-	return total->unknown_seconds > 0 ? (known + total->unknown_seconds) / known : 1;
 }
 
 static struct measure measure_total(const struct total *total)
@@ -102,6 +49,22 @@ static struct measure measure_total(const struct total *total)
 					? total->seconds
 					: total->pick_seconds / total_scale(total),
 	};
+}
+
+/* An interval that is too wide, or that lies beside the value, takes the value away. */
+static void set_interval(struct measure *measure, struct interval interval)
+{
+	measure->low = interval.low;
+	measure->high = interval.high;
+	if (interval.low == measure->value && interval.high == measure->value)
+		return;
+	if (measure->value < interval.low || measure->value > interval.high) {
+		measure->high = fmax(interval.high, interval.low + 1);
+		measure->value = NAN;
+	} else if (interval.low < measure->value / USEFUL_FACTOR ||
+		   interval.high > measure->value * USEFUL_FACTOR) {
+		measure->value = NAN;
+	}
 }
 
 static struct measure measure_metric(const struct scope_totals *scope, const char *name)
@@ -126,6 +89,16 @@ static struct measure measure_metric(const struct scope_totals *scope, const cha
 		/* A sum takes the least time of its terms, which an absent one must not lower. */
 		measure.rate_seconds = own ? counted.rate_seconds : INFINITY;
 	}
+	/* A sampled probe that saw too little in every sample did measure, but can't tell. */
+	if (!measure.measured && interval_applies(name) && (own ?: system)->unknown_seconds > 0)
+		measure = (struct measure){ 0, true,
+					    .unknown_seconds = (own ?: system)->unknown_seconds };
+	if (measure.measured)
+		set_interval(&measure, interval_of_metric(scope, name, measure.value));
+	if (measure.measured && !(measure.seconds > 0) && measure.unknown_seconds > 0) {
+		measure.value = NAN;
+		measure.high = measure.high > 0 ? measure.high : INFINITY;
+	}
 	measure.kind = metric->kind == METRIC_GAUGE ? FIGURE_LEVEL : FIGURE_AMOUNT;
 	measure.unit = base_unit_of(metric->unit).name;
 	return measure;
@@ -141,7 +114,18 @@ static struct measure combine(struct measure a, struct measure b, double value)
 				 .seconds = MIN(a.seconds, b.seconds),
 				 .unknown_seconds = MAX(a.unknown_seconds, b.unknown_seconds),
 				 .coverage = MIN(a.coverage, b.coverage),
-				 .rate_seconds = MIN(a.rate_seconds, b.rate_seconds) };
+				 .rate_seconds = MIN(a.rate_seconds, b.rate_seconds),
+				 .low = value,
+				 .high = value };
+}
+
+static struct measure add_term(struct measure sum, struct measure part, double sign)
+{
+	struct measure both = combine(sum, part, sum.value + sign * part.value);
+
+	both.low = sum.low + (sign > 0 ? part.low : -part.high);
+	both.high = sum.high + (sign > 0 ? part.high : -part.low);
+	return both;
 }
 
 static struct measure add_up(const struct scope_totals *scope, const GArray *terms)
@@ -154,14 +138,69 @@ static struct measure add_up(const struct scope_totals *scope, const GArray *ter
 		const struct measure part = measure_named(scope, term->name);
 
 		if (part.measured)
-			sum = combine(sum, part, sum.value + term->sign * part.value);
+			sum = add_term(sum, part, term->sign);
 		else if (!term->optional)
 			return not_measured;
 	}
 	/* The kernel doesn't read its counters at one instant, so a difference may dip below 0. */
 	if (sum.value < 0)
 		sum.value = 0;
+	set_interval(&sum,
+		     (struct interval){ sum.low < 0 ? 0 : sum.low, sum.high < 0 ? 0 : sum.high });
 	return sum;
+}
+
+static struct measure share_of(struct measure part, struct measure whole)
+{
+	struct measure share =
+		combine(part, whole, whole.value > 0 ? 100 * part.value / whole.value : NAN);
+
+	if (share.measured && (part.low < part.high || whole.low < whole.high))
+		set_interval(&share, (struct interval){ 100 * part.low / whole.high,
+							100 * part.high / whole.low });
+	return share;
+}
+
+/* A file of stall times and the clock are read a moment apart, which a short sample shows. */
+static struct measure share_of_time(struct measure time)
+{
+	const double all_ns = time.seconds * NS_PER_S;
+	const double ns = time.value > all_ns ? all_ns : time.value;
+
+	return share_of(combine(time, time, ns), combine(time, time, all_ns));
+}
+
+/* `time` is that of the histogram's events together, which no percentile can pass. */
+static struct measure percentile_of(const struct scope_totals *scope, const struct recipe *recipe,
+				    struct measure time)
+{
+	const GArray *buckets = g_hash_table_lookup(scope->histograms, recipe->histogram);
+	const double most_ns = time.measured && time.value > 0 ? time.value : INFINITY;
+	struct measure latency = time;
+
+	/* Empty buckets aren't stored, so only the events' time tells none from unknown. */
+	if (!buckets || !buckets->len) {
+		latency.value = NAN;
+		latency.low = measure_is_vague(&time) ? 0 : NAN;
+		latency.high = measure_is_vague(&time) ? INFINITY : NAN;
+		return latency;
+	}
+	if (!time.measured)
+		latency = (struct measure){ .measured = true, .coverage = 1 };
+
+	const struct interval ranks =
+		interval_of_rank(scope, recipe->histogram, recipe->percentile);
+
+	if (isinf(time.high)) {
+		set_interval(&latency, (struct interval){ 0, INFINITY });
+		return latency;
+	}
+	latency.value = fmin(histogram_percentile_ns(buckets, recipe->percentile), most_ns);
+	set_interval(
+		&latency,
+		(struct interval){ fmin(histogram_percentile_ns(buckets, ranks.low), most_ns),
+				   fmin(histogram_percentile_ns(buckets, ranks.high), most_ns) });
+	return latency;
 }
 
 static struct measure follow_recipe(const struct scope_totals *scope, const struct recipe *recipe)
@@ -172,22 +211,11 @@ static struct measure follow_recipe(const struct scope_totals *scope, const stru
 		if (!sum.measured && !(way->cgroups_only && scope == scope->system))
 			sum = add_up(scope, way->terms);
 
-	if (recipe->over) {
-		const struct measure whole = streq(recipe->over, RECIPE_OVER_TIME)
-						     ? combine(sum, sum, sum.seconds * NS_PER_S)
-						     : measure_named(scope, recipe->over);
-
-		return combine(sum, whole, whole.value > 0 ? 100 * sum.value / whole.value : NAN);
-	}
-	if (recipe->percentile) {
-		const GArray *buckets = g_hash_table_lookup(scope->histograms, recipe->histogram);
-
-		/* Empty buckets aren't stored, so only the events' time tells none from unknown. */
-		if (buckets && !sum.measured)
-			sum = (struct measure){ .measured = true, .coverage = 1 };
-		sum.value = buckets ? histogram_percentile_ns(buckets, recipe->percentile) : NAN;
-	}
-	return sum;
+	if (recipe->over)
+		return streq(recipe->over, RECIPE_OVER_TIME)
+			       ? share_of_time(sum)
+			       : share_of(sum, measure_named(scope, recipe->over));
+	return recipe->percentile ? percentile_of(scope, recipe, sum) : sum;
 }
 
 struct measure measure_figure(const struct scope_totals *scope, const struct figure *figure)
@@ -214,9 +242,37 @@ double measure_per_second(const struct measure *measure)
 	return measure->rate_seconds > 0 ? measure->value / measure->rate_seconds : NAN;
 }
 
+struct measure measure_as_rate(struct measure measure)
+{
+	const double rate = measure_per_second(&measure);
+
+	if (measure.low < measure.high) {
+		/* An estimate's interval allows for the time in which it is unknown, so it is of
+		 * all. */
+		const double seconds =
+			measure.seconds > 0 ? measure.rate_seconds * (1 + measure.unknown_seconds /
+										  measure.seconds)
+					    : measure.unknown_seconds;
+
+		measure.low = fmin(measure.low / seconds, rate);
+		measure.high = fmax(measure.high / seconds, rate);
+	} else {
+		measure.low = measure.high = rate;
+	}
+	measure.value = rate;
+	return measure;
+}
+
+bool measure_is_vague(const struct measure *measure)
+{
+	return measure->measured && isnan(measure->value) && measure->low < measure->high;
+}
+
 bool measure_is_sampled(const struct measure *measure)
 {
-	return !isnan(measure->value) && measure->coverage < 1 - NEGLIGIBLE;
+	return !isnan(measure->value) &&
+	       (measure->coverage < 1 - NEGLIGIBLE ||
+		measure->high - measure->low > 2 * NEGLIGIBLE * measure->value);
 }
 
 bool measure_is_partial(const struct measure *measure)
@@ -244,6 +300,19 @@ static struct formatted format_value(const struct measure *measure)
 
 struct formatted format_measure(const struct measure *measure)
 {
+	if (measure_is_vague(measure))
+		return format_text("unknown");
 	return format_text("%s%s%s", measure_is_partial(measure) ? ">=" : "",
 			   measure_is_sampled(measure) ? "~" : "", format_value(measure).text);
+}
+
+struct formatted format_interval(const struct measure *measure)
+{
+	struct measure low = *measure, high = *measure;
+
+	low.value = measure->low;
+	high.value = measure->high;
+	if (isinf(measure->high))
+		return format_text("%s or more", format_value(&low).text);
+	return format_text("%s to %s", format_value(&low).text, format_value(&high).text);
 }

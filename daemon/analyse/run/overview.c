@@ -19,15 +19,16 @@ const struct summary *span_summary(const struct span *span, const char *scope)
 struct measure summary_measure(const struct summary *summary, const char *name)
 {
 	const struct figure *figure = figure_find(name);
+	const struct measure none = { NAN, .low = NAN, .high = NAN };
 
 	if (!summary)
-		return (struct measure){ NAN };
+		return none;
 	if (figure)
 		return summary->measures[figure->index];
 	for_each_value(const struct other_measure, other, summary->others)
 		if (streq(other->name, name))
 			return other->measure;
-	return (struct measure){ NAN };
+	return none;
 }
 
 /* A run may have thousands of phases, each with thousands of totals, so only summaries are kept. */
@@ -104,6 +105,15 @@ static void add_labels(struct span *span, const struct totals *totals, const str
 	g_array_append_vals(span->labels, labels->data, MIN(labels->len, OVERVIEW_MOST_LISTED));
 }
 
+/* The 95% interval of a count of samples, on whose square root the error is nearly constant. */
+static void add_counting_error(struct measure *time, double sample_ns)
+{
+	const double samples = time->value / sample_ns;
+
+	time->low = sample_ns * pow(fmax(0, sqrt(samples) - 0.98), 2);
+	time->high = sample_ns * pow(sqrt(samples + 1) + 0.98, 2);
+}
+
 /* Only where the probe saw no contention, which it can't on every kernel. */
 static int estimate_lock(struct store *store, struct span *span)
 {
@@ -122,6 +132,9 @@ static int estimate_lock(struct store *store, struct span *span)
 		estimate->value = lru_lock_estimate_ns(profile);
 		estimate->rate_seconds = is_cut ? profile->seconds : span->seconds;
 	}
+	estimate->low = estimate->high = estimate->value;
+	if (found > 0 && estimate->value >= 0 && profile->weight > 0)
+		add_counting_error(estimate, profile->cpu_ns / profile->weight);
 	estimate->measured = !isnan(estimate->value);
 	span->has_telemetry |= estimate->measured;
 	/* An imported profile may have no times to cut by, which shouldn't cost all the rest. */

@@ -13,6 +13,7 @@ struct datum {
 	double value;
 	const char *unit;
 	double coverage;
+	const struct measure *interval; /* NULL if the value is exact */
 };
 
 static void put(const struct page *page, struct datum datum)
@@ -27,6 +28,10 @@ static void put(const struct page *page, struct datum datum)
 	table_real(page->data, datum.value);
 	table_text(page->data, datum.unit);
 	table_real(page->data, datum.coverage);
+	table_real(page->data, datum.interval ? datum.interval->low : datum.value);
+	table_real(page->data, !datum.interval		     ? datum.value
+			       : isinf(datum.interval->high) ? NAN
+							     : datum.interval->high);
 }
 
 /* As in the `totals` view, time without a value counts as not covered. */
@@ -41,13 +46,16 @@ static double coverage_of(const struct measure *measure)
 static void put_figure(const struct page *page, const struct span *phase,
 		       const struct summary *summary, const char *figure)
 {
-	const struct measure measure = show_measure(page, summary, figure);
+	struct measure measure = show_measure(page, summary, figure);
 	const bool is_rate = page->options->per_second && measure.kind == FIGURE_AMOUNT;
 	const char *unit =
 		measure.unit && is_rate ? text_phrase("%s/s", measure.unit) : measure.unit;
 
+	/* Nothing bounds what a count gained while it was unknown. */
+	if (measure_is_partial(&measure) && !is_rate && measure.low == measure.high)
+		measure.high = INFINITY;
 	put(page, (struct datum){ phase->phase, summary->scope, figure, NULL, measure.value, unit,
-				  coverage_of(&measure) });
+				  coverage_of(&measure), &measure });
 }
 
 static void put_scope(const struct page *page, const char *scope)

@@ -60,11 +60,10 @@ GArray *show_rows(const struct overview *overview, const char *scope)
 struct measure show_measure(const struct page *page, const struct summary *summary,
 			    const char *name)
 {
-	struct measure measure = summary_measure(summary, name);
+	const struct measure measure = summary_measure(summary, name);
 
-	if (page->options->per_second && measure.kind == FIGURE_AMOUNT)
-		measure.value = measure_per_second(&measure);
-	return measure;
+	return page->options->per_second && measure.kind == FIGURE_AMOUNT ? measure_as_rate(measure)
+									  : measure;
 }
 
 const char *show_fit(const struct page *page, const char *text, size_t width)
@@ -115,7 +114,7 @@ static struct presence presence_of(const struct columns *columns, const char *na
 		const struct measure measure = summary_measure(columns->summaries[i], name);
 
 		presence.measured |= measure.measured;
-		presence.above_zero |= measure.value > 0;
+		presence.above_zero |= measure.value > 0 || measure_is_vague(&measure);
 	}
 	return presence;
 }

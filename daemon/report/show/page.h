@@ -57,5 +57,5 @@ void show_notes(struct page *page, const GPtrArray *findings);
 
 /* data.c: the same for programs. */
 
-#define DATA_COLUMNS "run_id,run,phase,phase_seq,scope,figure,label,value,unit,coverage"
+#define DATA_COLUMNS "run_id,run,phase,phase_seq,scope,figure,label,value,unit,coverage,low,high"
 int show_data(const struct page *page);

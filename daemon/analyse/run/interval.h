@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The 95% interval of what a sampled probe estimated. docs/sampling.md has the method. */
+#pragma once
+
+#include "analyse/run/totals.h"
+
+struct interval {
+	double low;
+	double high; /* may be infinite */
+};
+
+/* Whether a sampled probe gives this metric. */
+bool interval_applies(const char *metric);
+/*
+ * For a metric's value in a scope; the value itself if nothing of it is estimated. A value that
+ * the kernel's counters contradict lies outside.
+ */
+struct interval interval_of_metric(const struct scope_totals *scope, const char *metric,
+				   double value);
+/* The ranks, from 0 to 1, between which a histogram's percentile lies. */
+struct interval interval_of_rank(const struct scope_totals *scope, const char *histogram,
+				 double rank);
+
+/*
+ * Recordings from before the `estimate.*` series have only each sample's coverage. For such a pick
+ * this reads its samples, to fill in `totals->sampling`.
+ */
+void interval_read_coverage(struct store *store, const struct pick *pick, struct totals *totals);
