@@ -2,12 +2,9 @@
 /* The maps that all programs share, and adding to aggregates. include/probes.h has the scheme. */
 #pragma once
 
-#include "kernel.h"
-#include "probes.h"
+#include "atomic.h"
 
 char LICENSE[] SEC("license") = "GPL";
-
-const volatile struct settings settings SEC(".rodata.settings");
 
 /* The daemon makes each of these once, with its real size, and gives it to every object. */
 #define SHARED_ARRAY(name, element)                                                                \
@@ -69,7 +66,7 @@ static __always_inline void lose(enum loss loss)
 	struct shared *state = element(&shared, 0);
 
 	if (state)
-		__sync_fetch_and_add(&state->lost[loss], 1);
+		ATOMIC_ADD(state->lost[loss], 1);
 }
 
 static __always_inline uint64_t hash_in(uint64_t hash, uint64_t word)
@@ -99,10 +96,15 @@ static __always_inline uint32_t find_way(const struct tag_set *set, uint64_t tag
 
 static __always_inline uint32_t claim_way(struct tag_set *set, uint64_t tag)
 {
+	struct shared *state = element(&shared, 0);
 	uint32_t way = 0;
 
-	while (way < WAYS &&
-	       (set->tags[way] || __sync_val_compare_and_swap(&set->tags[way], 0, tag)))
+	if (!state)
+		return NO_WAY;
+
+	uint32_t *guards = state->claim_guards[set_of(tag) % GUARD_SETS];
+
+	while (way < WAYS && (set->tags[way] || !claim(&set->tags[way], tag, &guards[way])))
 		way++;
 	return way;
 }
@@ -140,7 +142,7 @@ static __always_inline struct sums *sums_for(struct place place, const uint64_t 
 		found->place = place;
 		for (uint32_t i = 0; i < CALLER_FRAMES; i++)
 			found->label.frames[i] = i < words ? label[i] : 0;
-		__sync_lock_test_and_set(&found->place.ready, true);
+		PUBLISH(found->place.ready, true);
 	}
 	return found ? &found->sums : NULL;
 }
@@ -148,7 +150,7 @@ static __always_inline struct sums *sums_for(struct place place, const uint64_t 
 static __always_inline void add(struct sums *sums, enum value value, uint64_t amount)
 {
 	if (sums && amount)
-		__sync_fetch_and_add(&sums->values[value], amount);
+		ATOMIC_ADD(sums->values[value], amount);
 }
 
 /* Without branches, which would multiply the paths that the verifier walks. */
@@ -174,7 +176,7 @@ static __always_inline bool add_length(struct sums *sums, uint64_t ns)
 	}
 	barrier_var(bucket);
 	if (sums)
-		__sync_fetch_and_add(&sums->buckets[bucket < BUCKETS ? bucket : BUCKETS - 1], 1);
+		ATOMIC_ADD(sums->buckets[bucket < BUCKETS ? bucket : BUCKETS - 1], 1);
 	return true;
 }
 

@@ -43,14 +43,14 @@ static __always_inline enum family kind_of(uint32_t marks)
 /* Two threads may share a slot. The later one takes it, and the other's fault goes untimed. */
 static __always_inline struct fault_slot *slot_of(const struct task_struct *task)
 {
-	return element(&fault_slots, (uint32_t)task->pid % FAULT_SLOTS);
+	return element(&fault_slots, (uint32_t)FIELD(task, pid) % FAULT_SLOTS);
 }
 
 static __always_inline struct fault_slot *fault_of(const struct task_struct *task)
 {
 	struct fault_slot *slot = slot_of(task);
 
-	return slot && slot->start_ns && slot->tid == (uint32_t)task->pid ? slot : NULL;
+	return slot && slot->start_ns && slot->tid == (uint32_t)FIELD(task, pid) ? slot : NULL;
 }
 
 /* A window ends by the clock, so that all are equally long however late the governor wakes. */
@@ -75,7 +75,7 @@ static __always_inline int begin(const struct task_struct *task, uint32_t marks)
 
 	if (!slot || !state)
 		return 0;
-	slot->tid = task->pid;
+	slot->tid = FIELD(task, pid);
 	slot->opening = state->opening;
 	slot->gate = gate;
 	slot->marks = marks;
@@ -87,7 +87,7 @@ static __always_inline int begin(const struct task_struct *task, uint32_t marks)
 
 static __always_inline int mark(uint32_t marks)
 {
-	struct fault_slot *slot = fault_of(bpf_get_current_task_btf());
+	struct fault_slot *slot = fault_of(current_task());
 
 	if (slot)
 		slot->marks |= marks;
@@ -165,19 +165,19 @@ static __always_inline bool is_write_protected(uint64_t error_code)
 /* A profiler's interrupt may fault on a user address in the middle of a real fault. */
 static __always_inline bool can_be_handled(const struct task_struct *task, uint64_t address)
 {
-	return (int64_t)address >= 0 && !task->pagefault_disabled;
+	return (int64_t)address >= 0 && !FIELD(task, pagefault_disabled);
 }
 
 SEC("tp_btf/page_fault_user")
 int user_fault(const uint64_t *args)
 {
-	return begin(bpf_get_current_task_btf(), is_write_protected(args[2]) ? MARK_COW : 0);
+	return begin(current_task(), is_write_protected(args[2]) ? MARK_COW : 0);
 }
 
 SEC("tp_btf/page_fault_kernel")
 int kernel_fault(const uint64_t *args)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
+	const struct task_struct *task = current_task();
 
 	if (!can_be_handled(task, args[0]))
 		return 0;
@@ -190,7 +190,7 @@ int memcg_event(const uint64_t *args)
 	const uint32_t event = args[1];
 
 	if (event == EVENT(PGFAULT))
-		return end(bpf_get_current_task_btf(), 0);
+		return end(current_task(), 0);
 	if (event == EVENT(PGMAJFAULT))
 		return mark(MARK_MAJOR);
 	if (bpf_core_enum_value_exists(enum vm_event_item, THP_FAULT_ALLOC) &&
@@ -203,7 +203,7 @@ int memcg_event(const uint64_t *args)
 SEC("tp_btf/signal_deliver")
 int signalled(const uint64_t *args)
 {
-	struct fault_slot *slot = fault_of(bpf_get_current_task_btf());
+	struct fault_slot *slot = fault_of(current_task());
 
 	if (slot)
 		slot->start_ns = 0;
@@ -214,12 +214,12 @@ int signalled(const uint64_t *args)
 SEC("tp_btf/rss_stat")
 int rss_changed(const uint64_t *args)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
+	const struct task_struct *task = current_task();
 	struct fault_slot *slot = fault_of(task);
 	const uint32_t counter = args[1];
 
 	/* Reclaim inside the fault changes them too. */
-	if (!slot || task->flags & PF_MEMALLOC)
+	if (!slot || FIELD(task, flags) & PF_MEMALLOC)
 		return 0;
 	slot->marks |= counter == MM_ANONPAGES	  ? MARK_ANON
 		       : counter == MM_FILEPAGES  ? MARK_FILE
@@ -247,10 +247,10 @@ static __always_inline uint32_t marks_of(const struct vm_area_struct *vma)
 SEC("fentry/handle_mm_fault")
 int handler_enter(const uint64_t *args)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
+	const struct task_struct *task = current_task();
 	struct fault_slot *slot = slot_of(task);
 
-	if (!slot || slot->tid != (uint32_t)task->pid || slot->retry_address != args[1])
+	if (!slot || slot->tid != (uint32_t)FIELD(task, pid) || slot->retry_address != args[1])
 		return begin(task, marks_of((const struct vm_area_struct *)args[0]));
 	slot->retry_address = 0;
 	slot->start_ns = bpf_ktime_get_boot_ns();
@@ -260,7 +260,7 @@ int handler_enter(const uint64_t *args)
 SEC("fexit/handle_mm_fault")
 int handler_exit(const uint64_t *args)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
+	const struct task_struct *task = current_task();
 
 	if (args[4] & VM_FAULT_MAJOR)
 		mark(MARK_MAJOR);
@@ -332,7 +332,7 @@ int swap_lookup(const uint64_t *args)
 SEC("perf_event")
 int perf_fault(const void *context)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
+	const struct task_struct *task = current_task();
 	const struct fault_slot *slot = slot_of(task);
 
 	return begin(task, slot && slot->write_protected ? MARK_COW : 0);
@@ -341,13 +341,13 @@ int perf_fault(const void *context)
 SEC("perf_event")
 int perf_minor(const void *context)
 {
-	return end(bpf_get_current_task_btf(), 2 * COST_PERF_NS);
+	return end(current_task(), 2 * COST_PERF_NS);
 }
 
 SEC("perf_event")
 int perf_major(const void *context)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
+	const struct task_struct *task = current_task();
 	struct fault_slot *slot = fault_of(task);
 
 	/* Perf events show no retries, but a fault that waits for a disk nearly always has one. */
@@ -361,7 +361,7 @@ int perf_major(const void *context)
 /* These two come just before perf_fault(). */
 static __always_inline int note_protection(uint64_t error_code)
 {
-	struct fault_slot *slot = slot_of(bpf_get_current_task_btf());
+	struct fault_slot *slot = slot_of(current_task());
 
 	if (slot)
 		slot->write_protected = is_write_protected(error_code);
@@ -384,7 +384,7 @@ int kernel_protection(const uint64_t *args)
 SEC("tp_btf/mm_page_alloc")
 int page_allocated(const uint64_t *args)
 {
-	struct fault_slot *slot = fault_of(bpf_get_current_task_btf());
+	struct fault_slot *slot = fault_of(current_task());
 
 	if (!slot || !(args[2] & GFP_MOVABLE) || slot->marks & MARK_FILE)
 		return 0;

@@ -54,6 +54,10 @@ enum {
 	MM_SHMEMPAGES = 3,
 };
 
+enum bpf_func_id {
+	BPF_FUNC_get_current_task_btf
+};
+
 enum cgroup_subsys_id {
 	memory_cgrp_id
 };
@@ -132,6 +136,7 @@ struct pglist_data {
 		struct zoneref _zonerefs[1];
 	} node_zonelists[1];
 	int node_id;
+	struct spinlock lru_lock; /* until Linux 5.11 */
 	struct lruvec __lruvec;
 };
 
@@ -149,6 +154,10 @@ struct shrinker {
 
 struct compact_control {
 	int order;
+};
+
+struct capture_control {
+	struct compact_control *cc;
 };
 
 struct super_block {
@@ -192,6 +201,7 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct css_set *cgroups;
 	struct reclaim_state *reclaim_state;
+	struct capture_control *capture_control;
 };
 
 struct trace_event_raw_mm_vmscan_lru_isolate___with_mode {
@@ -216,6 +226,27 @@ static __always_inline uint64_t peek(uint64_t address)
 	return word;
 }
 
+/* The verifier allows little arithmetic on a typed argument, so this reads it as a number. */
+static __always_inline uint64_t address_in(const uint64_t *argument)
+{
+	return peek((uint64_t)argument);
+}
+
+/* Before Linux 5.11 the current task is only a number to the verifier. */
+static __always_inline bool has_typed_task(void)
+{
+	return bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_current_task_btf);
+}
+
+/* Read its fields with FIELD(), never with ->. */
+static __always_inline const struct task_struct *current_task(void)
+{
+	return has_typed_task() ? bpf_get_current_task_btf() : (void *)bpf_get_current_task();
+}
+
+/* A field of a task, or of what it points to. Where the kernel allows, that is a plain load. */
+#define FIELD(pointer, field) (has_typed_task() ? (pointer)->field : BPF_CORE_READ(pointer, field))
+
 /* The id of the cgroup that a memcg, or any other controller's state, belongs to; 0 for NULL. */
 static __always_inline uint64_t css_id(uint64_t css)
 {
@@ -232,16 +263,19 @@ static __always_inline bool has_memcg(void)
 static __always_inline struct cgroup_subsys_state *task_memcg(const struct task_struct *task)
 {
 	const uint32_t index = bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id);
-	struct cgroup_subsys_state **subsys = task->cgroups->subsys;
+	struct cgroup_subsys_state **subsys = FIELD(task, cgroups)->subsys;
 
 	barrier_var(subsys);
-	return subsys[index];
+	return has_typed_task() ? subsys[index] : (void *)peek((uint64_t)&subsys[index]);
 }
 
 /* Plain loads through typed pointers, which cost a third of what css_id() does. */
 static __always_inline uint64_t task_memcg_id(const struct task_struct *task)
 {
-	return has_memcg() ? task_memcg(task)->cgroup->kn->id : 0;
+	if (!has_memcg())
+		return 0;
+	return has_typed_task() ? task_memcg(task)->cgroup->kn->id
+				: css_id((uint64_t)task_memcg(task));
 }
 
 /* The cgroup for whose limit the task is reclaiming; 0 if it reclaims for the whole machine. */

@@ -56,7 +56,7 @@ int name_address(const uint64_t *args)
 
 static __always_inline uint64_t root_memcg(void)
 {
-	uint64_t css = (uint64_t)task_memcg(bpf_get_current_task_btf()), parent;
+	uint64_t css = (uint64_t)task_memcg(current_task()), parent;
 
 	for (int depth = 0; depth < CGROUP_DEPTH_MAX; depth++) {
 		if (!(parent = peek(css + OFFSET(cgroup_subsys_state, parent))))

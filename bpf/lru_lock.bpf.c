@@ -25,9 +25,13 @@ struct {
 	__type(value, struct wait);
 } waits SEC(".maps");
 
-static __always_inline uint64_t lruvec_around(uint64_t lock)
+/* Whether any lock is an lru_lock, and whose. Until Linux 5.11 all cgroups share their node's. */
+static __always_inline bool lock_place(uint64_t lock, struct place *place)
 {
-	return lock - OFFSET(lruvec, lru_lock);
+	if (bpf_core_field_exists(struct lruvec, lru_lock))
+		return lruvec_place(lock - OFFSET(lruvec, lru_lock), place);
+	place->node = node_at(lock - OFFSET(pglist_data, lru_lock));
+	return place->node != ALL_NODES;
 }
 
 /* The slow work is done here, where the CPU would spin anyway, and not once it holds the lock. */
@@ -38,7 +42,7 @@ static __always_inline int wait_begin(uint64_t *args)
 	struct wait *wait = element(&waits, 0);
 
 	charge(GROUP_OTHER, 2 * COST_HOOK_NS);
-	if (!wait || !lruvec_place(lruvec_around(lock), &place))
+	if (!wait || !lock_place(lock, &place))
 		return 0;
 	charge(GROUP_OTHER, COST_STACK_NS + COST_AGGREGATE_NS);
 	bpf_get_stack(args, wait->frames, sizeof(wait->frames), OWN_FRAMES);
@@ -91,35 +95,42 @@ SLOW_PATH(native, "native_queued_spin_lock_slowpath")
 SLOW_PATH(paravirt, "__pv_queued_spin_lock_slowpath")
 SLOW_PATH(plain, "queued_spin_lock_slowpath")
 
-static __always_inline int acquired(uint64_t lruvec)
+static __always_inline int acquired(uint64_t lock)
 {
 	const enum gate gate = gate_of(GROUP_LOCK);
 	struct place place = { .family = LOCK_ACQUIRE, .sampled = replicate_of(gate) };
 
 	charge(GROUP_LOCK, COST_HOOK_NS);
-	if (gate == GATE_CLOSED || !lruvec_place(lruvec, &place))
+	if (gate == GATE_CLOSED || !lock_place(lock, &place))
 		return 0;
 	charge(GROUP_LOCK, COST_AGGREGATE_NS);
 	add(sums_for(place, NULL, 0, true), VALUE_COUNT, 1);
 	return 0;
 }
 
-/* Reclaim calls this directly, as do the users of all other locks, which lruvec_place() rejects. */
+/* Reclaim calls this directly, as do the users of all other locks, which lock_place() rejects. */
 SEC("fentry/_raw_spin_lock_irq")
 int lock_irq(uint64_t *args)
 {
-	return acquired(lruvec_around(address_in(&args[0])));
+	return acquired(address_in(&args[0]));
 }
 
-/* These two return the lruvec, and are called far less often than the functions beneath them. */
-SEC("fexit/folio_lruvec_lock_irqsave")
+/* Only for a node's lock, which has no helpers. */
+SEC("fentry/_raw_spin_lock_irqsave")
 int lock_irqsave(uint64_t *args)
 {
-	return acquired(address_in(&args[2]));
+	return acquired(address_in(&args[0]));
 }
 
-SEC("fexit/folio_lruvec_lock")
-int lock_plain(uint64_t *args)
-{
-	return acquired(address_in(&args[1]));
-}
+/* These return the lruvec, and are called far less often than the functions beneath them. */
+#define LOCK_HELPER(name, function, arguments)                                                     \
+	SEC("fexit/" function) int name(uint64_t *args)                                            \
+	{                                                                                          \
+		return acquired(address_in(&args[arguments]) + OFFSET(lruvec, lru_lock));          \
+	}
+
+LOCK_HELPER(folio_irqsave, "folio_lruvec_lock_irqsave", 2)
+LOCK_HELPER(folio_plain, "folio_lruvec_lock", 1)
+/* Their names until Linux 5.16. */
+LOCK_HELPER(page_irqsave, "lock_page_lruvec_irqsave", 2)
+LOCK_HELPER(page_plain, "lock_page_lruvec", 1)

@@ -9,21 +9,31 @@ static __always_inline uint64_t node_info(uint64_t memcg, uint32_t node)
 	return peek(memcg + OFFSET(mem_cgroup, nodeinfo) + node * sizeof(void *));
 }
 
+/* The number of the node whose pglist_data is at the address, or ALL_NODES. */
+static __always_inline int node_at(uint64_t pgdat)
+{
+	const struct shared *state = element(&shared, 0);
+	uint32_t node = 0;
+
+	if (!state || !pgdat)
+		return ALL_NODES;
+	while (state->pgdats[node] != pgdat)
+		if (++node >= NODES_MAX || node >= state->nodes)
+			return ALL_NODES;
+	return (int)node;
+}
+
 /*
  * Fills in the cgroup and node if there is an lruvec at the address. It may be any address: its
  * pointers are followed only if its `pgdat` field points to a known node.
  */
 static __always_inline bool lruvec_place(uint64_t lruvec, struct place *place)
 {
-	const struct shared *state = element(&shared, 0);
 	const uint64_t pgdat = peek(lruvec + OFFSET(lruvec, pgdat));
-	uint32_t node = 0;
+	const int node = node_at(pgdat);
 
-	if (!state || !pgdat)
+	if (node == ALL_NODES)
 		return false;
-	while (state->pgdats[node] != pgdat)
-		if (++node >= NODES_MAX || node >= state->nodes)
-			return false;
 	place->node = node;
 
 	/* With cgroup_disable=memory, each node has one lruvec of its own. */
@@ -39,10 +49,4 @@ static __always_inline bool lruvec_place(uint64_t lruvec, struct place *place)
 		return false;
 	place->cgroup = css_id(memcg);
 	return true;
-}
-
-/* The verifier allows little arithmetic on a typed argument, so this reads it as a number. */
-static __always_inline uint64_t address_in(const uint64_t *argument)
-{
-	return peek((uint64_t)argument);
 }

@@ -58,7 +58,7 @@ static __always_inline uint32_t lruvec_argument(const uint64_t *args)
 
 static __always_inline uint64_t reclaimed_so_far(void)
 {
-	const uint64_t state = (uint64_t)BPF_CORE_READ(bpf_get_current_task_btf(), reclaim_state);
+	const uint64_t state = (uint64_t)BPF_CORE_READ(current_task(), reclaim_state);
 
 	return peek(state - OFFSET(scan_control, reclaim_state) +
 		    OFFSET(scan_control, nr_reclaimed));

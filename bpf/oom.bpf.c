@@ -49,7 +49,7 @@ static __always_inline int note_reclaim(void)
 	if (!killer)
 		return 0;
 	killer->tid = current_tid();
-	killer->target = reclaim_target_id(bpf_get_current_task_btf());
+	killer->target = reclaim_target_id(current_task());
 	killer->reclaim_ns = bpf_ktime_get_boot_ns();
 	return 0;
 }
@@ -84,7 +84,7 @@ int signal_sent(uint64_t *args)
 	const struct task_struct *victim = (const void *)args[2];
 
 	charge(GROUP_OTHER, COST_HOOK_NS);
-	if ((uint32_t)args[0] != SIGKILL || peek((uint64_t)&args[1]) != SEND_SIG_PRIV)
+	if ((uint32_t)args[0] != SIGKILL || address_in(&args[1]) != SEND_SIG_PRIV)
 		return 0;
 
 	const uint64_t mm = (uint64_t)BPF_CORE_READ(victim, mm);
@@ -97,7 +97,7 @@ int signal_sent(uint64_t *args)
 	const bool reclaimed =
 		killer->tid == current_tid() && now_ns - killer->reclaim_ns < RECLAIM_AGE_MAX_NS;
 
-	killer->victim_task = peek((uint64_t)&args[2]);
+	killer->victim_task = address_in(&args[2]);
 	killer->event = (struct oom_event){
 		.at_ns = now_ns,
 		.cgroup = task_memcg_id(victim),
@@ -114,7 +114,7 @@ int signal_sent(uint64_t *args)
 SEC("tp_btf/mark_victim")
 int victim_marked(uint64_t *args)
 {
-	const uint64_t task_or_tid = peek((uint64_t)&args[0]);
+	const uint64_t task_or_tid = address_in(&args[0]);
 	struct killer *killer = current_killer();
 
 	if (!killer || !killer->victim_task ||

@@ -14,15 +14,15 @@ enum {
 
 static __always_inline struct place task_place(enum family family)
 {
-	return (struct place){ task_memcg_id(bpf_get_current_task_btf()), ALL_NODES, family };
+	return (struct place){ task_memcg_id(current_task()), ALL_NODES, family };
 }
 
 static __always_inline int stall_begin(enum family family, uint64_t order)
 {
-	const struct task_struct *task = bpf_get_current_task_btf();
+	const struct task_struct *task = current_task();
 	struct timer timer = { .place = task_place(family), .note = order };
 
-	bpf_probe_read_kernel_str(timer.label, COMM_BYTES, task->group_leader->comm);
+	bpf_probe_read_kernel_str(timer.label, COMM_BYTES, FIELD(task, group_leader)->comm);
 	timer_start(&timer);
 	return 0;
 }
@@ -121,16 +121,28 @@ int node_end(uint64_t *args)
 
 static __always_inline bool task_has(uint32_t flag)
 {
-	return bpf_get_current_task_btf()->flags & flag;
+	return FIELD(current_task(), flags) & flag;
+}
+
+/*
+ * Before Linux 5.18 the first argument is a page frame number, and not the compact_control. A task
+ * that compacts for an allocation points to that; any other compacts whole zones, with the order
+ * -1.
+ */
+static __always_inline int compaction_order(const uint64_t *args)
+{
+	const struct compact_control *control = (const void *)address_in(&args[0]);
+
+	if ((int64_t)control >= 0 && bpf_core_field_exists(struct capture_control, cc))
+		control = BPF_CORE_READ(current_task(), capture_control, cc);
+	return (int64_t)control < 0 ? BPF_CORE_READ(control, order) : -1;
 }
 
 SEC("tp_btf/mm_compaction_begin")
 int compact_begin(uint64_t *args)
 {
-	const struct compact_control *control = (const void *)args[0];
-
 	if (!task_has(PF_KTHREAD))
-		return stall_begin(STALL_COMPACT, BPF_CORE_READ(control, order));
+		return stall_begin(STALL_COMPACT, compaction_order(args));
 	timer_start(&(struct timer){ .place = { 0, ALL_NODES, COMPACT_BACKGROUND } });
 	return 0;
 }
@@ -190,7 +202,7 @@ int kswapd_exit(uint64_t *args)
 
 static __always_inline void count_pages(bool file, enum value value, uint64_t pages)
 {
-	const uint64_t target = reclaim_target_id(bpf_get_current_task_btf());
+	const uint64_t target = reclaim_target_id(current_task());
 
 	count((struct place){ target, ALL_NODES, file ? PAGES_FILE : PAGES_ANON }, value, pages);
 }
@@ -212,7 +224,7 @@ int isolated(uint64_t *args)
 
 	if (bpf_core_field_exists(struct trace_event_raw_mm_vmscan_lru_isolate___with_mode,
 				  isolate_mode))
-		lru = peek((uint64_t)&args[7]);
+		lru = address_in(&args[7]);
 	else
 		lru = args[6];
 	if (state && (lru == LRU_INACTIVE_ANON || lru == LRU_INACTIVE_FILE))

@@ -46,7 +46,7 @@ static __always_inline void timer_start(const struct timer *timer)
 		return;
 	*kept = *timer;
 	kept->start_ns = bpf_ktime_get_boot_ns();
-	__sync_lock_test_and_set(&kept->counted_ns, kept->start_ns);
+	PUBLISH(kept->counted_ns, kept->start_ns);
 }
 
 /* Copies the task's timer, and frees it. */
@@ -61,8 +61,8 @@ static __always_inline bool timer_take(enum family family, struct timer *timer)
 	if (!set || !kept || way >= WAYS)
 		return false;
 	*timer = *kept;
-	timer->counted_ns = __sync_lock_test_and_set(&kept->counted_ns, 0);
-	__sync_lock_test_and_set(&set->tags[way], 0);
+	timer->counted_ns = take_time(&kept->counted_ns);
+	PUBLISH(set->tags[way], 0);
 	return true;
 }
 

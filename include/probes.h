@@ -14,6 +14,7 @@
 
 enum {
 	WAYS = 16,
+	GUARD_SETS = 32,
 	BUCKETS = 36,
 	FIRST_BUCKET_BITS = 6, /* the first bucket ends at 64 ns, and each next one at twice that */
 	NODES_MAX = 64,
@@ -188,13 +189,14 @@ struct shared {
 	uint64_t lost[LOSSES];
 	uint64_t stall_second;
 	uint64_t stalls_in_second;
+	uint32_t claim_guards[GUARD_SETS][WAYS]; /* see claim() */
 };
 
 /* Fixed when a program is loaded. */
 struct settings {
 	uint64_t stall_threshold_ns;
 	uint32_t set_mask; /* both tables have this many sets, plus one */
-	uint32_t unused;
+	uint32_t has_atomic_swaps;
 };
 
 struct stall_event {

@@ -12,6 +12,7 @@
 #include "collect/probes/metrics.h"
 #include "collect/probes/probe.h"
 #include "lookups.skel.h"
+#include "symbols/kallsyms.h"
 
 /* The sizes of the maps. docs/probes.md says how much memory they take. */
 enum {
@@ -50,10 +51,12 @@ const char *ebpf_symbol(struct ebpf_context *ebpf, uint64_t address)
 	if (name)
 		return name;
 	/* The kernel writes "function [module]". */
-	if (probe_run(ebpf->lookups, "name_address", address) < 0)
-		name = g_strdup_printf("0x%" PRIx64, address);
-	else
+	if (!ebpf->kernel_names_addresses)
+		name = g_strdup(kallsyms_name(address));
+	else if (probe_run(ebpf->lookups, "name_address", address) >= 0)
 		name = g_strndup(ebpf->shared->symbol, strcspn(ebpf->shared->symbol, " "));
+	if (!name)
+		name = g_strdup_printf("0x%" PRIx64, address);
 	g_hash_table_insert(ebpf->symbols, GSIZE_TO_POINTER(address), name);
 	return name;
 }
@@ -144,11 +147,49 @@ static int load_btf(struct ebpf_context *ebpf)
 	return 0;
 }
 
+/* Both the verifier and this architecture's JIT compiler must know them, so this tries one. */
+static bool has_atomic_swaps(void)
+{
+	static const struct bpf_insn swap[] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0 },
+		{ BPF_STX | BPF_MEM | BPF_DW, BPF_REG_10, BPF_REG_0, -8 },
+		{ BPF_STX | BPF_ATOMIC | BPF_DW, BPF_REG_10, BPF_REG_0, -8, BPF_XCHG },
+		{ BPF_JMP | BPF_EXIT },
+	};
+	const int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", swap,
+				     G_N_ELEMENTS(swap), NULL);
+
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
+}
+
+static int load_lookups(struct ebpf_context *ebpf)
+{
+	ebpf->settings.has_atomic_swaps = has_atomic_swaps();
+	ebpf->kernel_names_addresses =
+		kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "bpf_func_id", "BPF_FUNC_snprintf");
+
+	const struct method lookups = {
+		.programs = ebpf->kernel_names_addresses
+				    ? "find_nodes ?cgroup_made ?cgroup_removed name_address"
+				    : "find_nodes ?cgroup_made ?cgroup_removed",
+	};
+
+	TRY(probe_load(ebpf, lookups_bpf__elf_bytes, &lookups, &ebpf->lookups));
+#ifndef __x86_64__
+	/* What stands in for them relies on the order of stores. */
+	if (!ebpf->settings.has_atomic_swaps)
+		return fail(-EOPNOTSUPP, "this kernel's BPF has no atomic swaps");
+#endif
+	/* The first lookup reads the table, which would take too long in a sample. */
+	if (!ebpf->kernel_names_addresses)
+		kallsyms_name(0);
+	return 0;
+}
+
 static int set_up(struct ebpf_context *ebpf)
 {
-	static const struct method lookups = {
-		.programs = "name_address find_nodes ?cgroup_made ?cgroup_removed"
-	};
 	const int cpus = libbpf_num_possible_cpus();
 
 	if (cpus <= 0)
@@ -157,12 +198,12 @@ static int set_up(struct ebpf_context *ebpf)
 	TRY(make_maps(ebpf));
 	TRY(load_btf(ebpf));
 
-	const int result = probe_load(ebpf, lookups_bpf__elf_bytes, &lookups, &ebpf->lookups);
+	const int result = load_lookups(ebpf);
 
 	if (result == -EPERM)
 		return fail(result, "needs root, or CAP_BPF and CAP_PERFMON");
 	if (result < 0)
-		return fail_within(result, "needs Linux 5.13 or later (5.18 on arm64)");
+		return fail_within(result, "needs Linux 5.10 or later (5.18 on arm64)");
 	find_nodes(ebpf);
 
 	const uint32_t cgroups = cgroups_all(ebpf->collector->cgroups)->len;

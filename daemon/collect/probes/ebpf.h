@@ -46,7 +46,8 @@ struct ebpf_context {
 	uint64_t switch_ns; /* CPU time of attaching and detaching; governors add atomically */
 
 	struct probe *lookups; /* the programs of lookups.bpf.c */
-	GHashTable *symbols;   /* names by address */
+	bool kernel_names_addresses;
+	GHashTable *symbols; /* names by address */
 	struct track *cost;
 	struct track *lost[LOSSES + 1]; /* the last is their sum */
 };

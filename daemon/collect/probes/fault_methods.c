@@ -35,12 +35,18 @@ static struct probe *open_kinds(struct ebpf_context *ebpf, const struct probe *a
 {
 	static const char shmem_limit[] =
 		"swapped shared memory that is still in the swap cache counts as shmem";
-	static const char rare[] =
-		"?swap_in ?swap_lookup ?old_swap_lookup ?huge_page ?protected_huge";
-	static const struct method by_method[METHODS][3] = {
+	/* Until Linux 5.14 this function took a struct by value, and so could not be probed. */
+	const bool misses_reuse = kernel_argument_count(ebpf->btf, "do_huge_pmd_wp_page") > 1;
+	const char *reuse_limit =
+		misses_reuse ? "a write that reuses a huge page after a fork has no kind" : NULL;
+	g_autofree char *rare = g_strconcat("?swap_in ?swap_lookup ?old_swap_lookup ?huge_page",
+					    misses_reuse ? "" : " ?protected_huge", NULL);
+	const struct method by_method[METHODS][3] = {
 		[BY_TRACEPOINTS] = { { "tracepoint", NULL, "rss_changed file_read", shmem_limit } },
-		[BY_FUNCTIONS] = { { "fentry", rare, "protected_page new_anon_page" },
-				   { "fentry", rare, "protected_page new_anon_folio" } },
+		/* Where both exist, page_add_new_anon_rmap() is a wrapper that faults pass by. */
+		[BY_FUNCTIONS] = { { "fentry", rare, "protected_page new_anon_folio", reuse_limit },
+				   { "fentry", rare, "protected_page new_anon_page",
+				     reuse_limit } },
 		[BY_PERF_EVENTS] = { { "tracepoint", NULL,
 				       "file_read rss_changed page_allocated user_protection "
 				       "kernel_protection",

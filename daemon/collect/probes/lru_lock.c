@@ -66,6 +66,11 @@ static const char *why_unrecognisable(const struct ebpf_context *ebpf)
 	return ebpf_why_no_lruvecs(ebpf);
 }
 
+static bool has_node_locks(const struct ebpf_context *ebpf)
+{
+	return kernel_has_member(ebpf->btf, BTF_KIND_STRUCT, "pglist_data", "lru_lock");
+}
+
 static struct probe *open_waits(struct ebpf_context *ebpf)
 {
 	const enum spinlocks spinlocks = spinlocks_in_use(ebpf);
@@ -87,10 +92,19 @@ static struct probe *open_waits(struct ebpf_context *ebpf)
 	return probe_open(ebpf, "lru_lock", lru_lock_bpf__elf_bytes, methods);
 }
 
+static const char *acquisition_programs(const struct ebpf_context *ebpf)
+{
+	if (has_node_locks(ebpf))
+		return "lock_irq lock_irqsave";
+	if (kernel_has(ebpf->btf, BTF_KIND_FUNC, "lock_page_lruvec_irqsave"))
+		return "lock_irq page_irqsave page_plain";
+	return "lock_irq folio_irqsave folio_plain";
+}
+
 static struct probe *open_acquisitions(struct ebpf_context *ebpf)
 {
 	const struct method methods[] = {
-		{ "fentry", NULL, "lock_irq lock_irqsave lock_plain", "misses those by compaction",
+		{ "fentry", NULL, acquisition_programs(ebpf), "misses those by compaction",
 		  why_unrecognisable(ebpf) },
 		{},
 	};

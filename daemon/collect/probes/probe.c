@@ -76,6 +76,13 @@ bool kernel_has_member(const struct btf *btf, int kind, const char *type, const 
 	return false;
 }
 
+int kernel_argument_count(const struct btf *btf, const char *function)
+{
+	const int id = btf ? btf__find_by_name_kind(btf, function, BTF_KIND_FUNC) : 0;
+
+	return id > 0 ? btf_vlen(btf__type_by_id(btf, btf__type_by_id(btf, id)->type)) : -1;
+}
+
 static int check_hook(const struct ebpf_context *ebpf, const struct bpf_program *program)
 {
 	const struct hook_kind *kind = hook_kind_of(program);
@@ -217,8 +224,31 @@ int probe_pace(struct probe *probe, bool attached)
 	return attached && !probe->paced.links->len ? attach(probe, &probe->paced) : 0;
 }
 
+/*
+ * A kernel without atomic swaps rejects them even where `settings` make them unreachable. This
+ * turns each into a call of a helper that doesn't exist, which is rejected only if it is reached.
+ */
+static int remove_atomic_swaps(struct bpf_program *program)
+{
+	const size_t count = bpf_program__insn_cnt(program);
+	g_autofree struct bpf_insn *code =
+		g_memdup2(bpf_program__insns(program), count * sizeof(*code));
+
+	for (struct bpf_insn *at = code; at < code + count; at++)
+		if (BPF_CLASS(at->code) == BPF_STX && at->imm)
+			*at = (struct bpf_insn){ BPF_JMP | BPF_CALL, .imm = INT32_MAX };
+	if (bpf_program__set_insns(program, code, count) < 0)
+		return fail_errno("cannot adapt a program to this kernel");
+	return 0;
+}
+
 static int load_and_attach(struct probe *probe)
 {
+	struct bpf_program *program;
+
+	if (!probe->ebpf->settings.has_atomic_swaps)
+		bpf_object__for_each_program(program, probe->object)
+			TRY(remove_atomic_swaps(program));
 	if (bpf_object__load(probe->object) < 0)
 		return fail_errno("the kernel refuses the program");
 	TRY(attach(probe, &probe->fixed));

@@ -52,3 +52,5 @@ int probe_map(const struct probe *probe, const char *name);
 bool kernel_has(const struct btf *btf, int kind, const char *name);
 /* A field of a struct, or a value of an enum. */
 bool kernel_has_member(const struct btf *btf, int kind, const char *type, const char *member);
+/* -1 if there is no such function. */
+int kernel_argument_count(const struct btf *btf, const char *function);
