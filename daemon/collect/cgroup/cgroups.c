@@ -192,6 +192,7 @@ static void list_stale(struct cgroups *cgroups)
 		const struct node *parent = (const struct node *)node->cgroup.parent;
 
 		node->recheck |= node->watch < 0;
+		node->cgroup.writes += node->recheck;
 		node->stale |= node->recheck;
 		node->missing = parent && parent->stale;
 	}
@@ -227,6 +228,8 @@ static bool note_event(struct cgroups *cgroups, const struct inotify_event *even
 		node->stale = true;
 	else if (event->len && streq(event->name, "cgroup.subtree_control"))
 		node->recheck = true;
+	else if (event->len && g_str_has_prefix(event->name, "memory."))
+		node->cgroup.writes++;
 	return node->stale || node->recheck;
 }
 

@@ -16,6 +16,7 @@ struct cgroup {
 	bool kept;		     /* whether --cgroup and --cgroup-depth give it series */
 	bool removed;		     /* it is gone, and is forgotten at the next refresh */
 	bool fresh; /* the latest refresh found it newly made, so its counters started from zero */
+	unsigned int writes; /* rises when one of its memory.* files is written, or may have been */
 };
 
 /* Never fails: without a memory controller there are no cgroups. */
