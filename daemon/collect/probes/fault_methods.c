@@ -2,6 +2,7 @@
 #include "collect/probes/fault_methods.h"
 
 #include "collect/cgroup/cgroups.h"
+#include "collect/environment/counters.h"
 #include "fault.skel.h"
 
 enum {
@@ -62,8 +63,6 @@ struct fault_probes fault_probes_open(struct ebpf_context *ebpf)
 {
 	struct probe *all = open_all(ebpf);
 
-	/* pgfault counts retries until Linux 6.4, which also added this flag. */
 	return (struct fault_probes){ all, open_kinds(ebpf, all),
-				      !kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "fault_flag",
-							 "FAULT_FLAG_VMA_LOCK") };
+				      pgfault_counts_attempts(ebpf->collector->options.root) };
 }
