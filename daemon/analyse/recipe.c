@@ -16,8 +16,9 @@ static void add_term(struct recipe *recipe, struct recipe_sum *sum, const char *
 {
 	const bool optional = *word == '?';
 	const bool minus = word[optional] == '-';
-	const struct recipe_term term = { text_intern(word + optional + minus), optional,
-					  minus ? -1 : 1 };
+	const bool only_zero = word[optional] == '!';
+	const struct recipe_term term = { text_intern(word + optional + minus + only_zero),
+					  optional, minus ? -1 : 1, only_zero };
 	const char *dot = strrchr(term.name, '.') ?: term.name;
 
 	g_array_append_val(sum->terms, term);
@@ -38,7 +39,11 @@ const struct recipe *recipe_parse(const char *text)
 		if (streq(*word, "|"))
 			sum = start_sum(recipe);
 		else if (streq(*word, "cgroups:"))
-			sum->cgroups_only = true;
+			sum->cgroups_only = true, sum->where = RECIPE_CGROUPS;
+		else if (streq(*word, "with_limits:"))
+			sum->where = RECIPE_WITH_LIMITS;
+		else if (streq(*word, "without_limits:"))
+			sum->where = RECIPE_WITHOUT_LIMITS;
 		else if (streq(*word, "/") && word[1])
 			recipe->over = text_intern(*++word);
 		else if (**word == 'p' && g_ascii_isdigit((*word)[1]) &&
@@ -48,4 +53,12 @@ const struct recipe *recipe_parse(const char *text)
 			add_term(recipe, sum, *word);
 	}
 	return recipe;
+}
+
+bool recipe_sum_holds(const struct recipe_sum *sum, bool in_cgroup, bool limits_in_direct)
+{
+	const enum recipe_where system =
+		limits_in_direct ? RECIPE_WITH_LIMITS : RECIPE_WITHOUT_LIMITS;
+
+	return sum->where == RECIPE_ANYWHERE || sum->where == (in_cgroup ? RECIPE_CGROUPS : system);
 }

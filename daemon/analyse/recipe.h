@@ -4,7 +4,10 @@
  *
  *	a b -c ?d	a sum of metrics or figures; c is subtracted, and d may be missing
  *	a b | c		the first of these sums that is measured
+ *	a !b ?!c	the sum a, provided that b is 0, and that c is 0 or missing
  *	a | cgroups: b	the second sum holds in cgroups only
+ *	with_limits: a	it holds for a system whose pgscan_direct includes reclaim at cgroup limits
+ *	without_limits: a	it holds for any other system
  *	a b / c		in percent of c, or with `time` of the time for which the sum is known
  *	p99 a.ns	a percentile of the histogram a, whose events the metric a.ns times
  */
@@ -18,11 +21,20 @@ struct recipe_term {
 	const char *name;
 	bool optional;
 	double sign;
+	bool only_zero; /* if it is not, the sum is not measured */
+};
+
+enum recipe_where {
+	RECIPE_ANYWHERE,
+	RECIPE_CGROUPS,
+	RECIPE_WITH_LIMITS,
+	RECIPE_WITHOUT_LIMITS
 };
 
 struct recipe_sum {
 	GArray *terms; /* struct recipe_term */
 	bool cgroups_only;
+	enum recipe_where where;
 };
 
 struct recipe {
@@ -34,3 +46,5 @@ struct recipe {
 
 /* The result is never freed. */
 const struct recipe *recipe_parse(const char *text);
+/* Whether a sum may be used. `limits_in_direct` is as analyse/counter_meaning.h tells it. */
+bool recipe_sum_holds(const struct recipe_sum *sum, bool in_cgroup, bool limits_in_direct);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/dumps.h"
 
+#include "collect/environment/counters.h"
 #include "store/runs.h"
 #include "store/sampler.h"
 
@@ -67,6 +68,25 @@ static int save_first_readings(const struct dumps *dumps, struct store *store, i
 	return 0;
 }
 
+/*
+ * Where pgscan_direct has reclaim at cgroup limits, /proc/vmstat lists it before its events. The
+ * other order proves nothing, as a dump may have been sorted.
+ */
+static int save_counter_meaning(const struct dumps *dumps, struct store *store, int64_t run_id)
+{
+	bool has_direct = false;
+
+	for_each(const struct dump_key *, key, dumps->keys) {
+		const char *name = key->series ? key->series->metric->name : "";
+
+		has_direct |= streq(name, VMSTAT_PREFIX "pgscan_direct");
+		if (has_direct && streq(name, VMSTAT_PREFIX "pgpgin"))
+			return store_environment_set(store, run_id, COUNTER_PGSCAN_DIRECT,
+						     PGSCAN_DIRECT_WITH_LIMITS);
+	}
+	return 0;
+}
+
 /* They go through a sampler, as live readings do: the same differences, and the same resets. */
 int dumps_save(const struct dumps *dumps, struct store *store, int64_t run_id)
 {
@@ -89,5 +109,6 @@ int dumps_save(const struct dumps *dumps, struct store *store, int64_t run_id)
 		TRY(store_tick_add(store, run_id, tick, NULL));
 		TRY(store_seal_next(store));
 	}
+	TRY(save_counter_meaning(dumps, store, run_id));
 	return save_first_readings(dumps, store, run_id);
 }
