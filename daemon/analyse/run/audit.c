@@ -6,11 +6,11 @@
  */
 #include "analyse/run/audit.h"
 
-#include "analyse/recipe.h"
+#include "analyse/counter_meaning.h"
 #include "analyse/run/audit_checks.h"
-#include "analyse/run/marks.h"
-#include "analyse/scope.h"
 #include "base/lists.h"
+#include "collect/environment/counters.h"
+#include "store/facts.h"
 #include "store/runs.h"
 
 enum {
@@ -45,9 +45,8 @@ struct reading {
 struct auditor {
 	const struct pick *pick;
 	GArray *stretches;
-	GArray *probes; /* struct probe_status */
-	double cpus;
-	bool counts_retries;
+	GArray *probes;		      /* struct probe_status */
+	struct audit_subject machine; /* what holds for all subjects */
 	GArray *mismatches;
 };
 
@@ -102,13 +101,12 @@ static bool lacks_time(const struct measure *side, const struct measure *other)
 static struct reading read_check(const struct auditor *auditor, const struct audit_check *check,
 				 const struct stretch *stretch, const char *scope)
 {
-	const struct audit_subject subject = {
-		g_hash_table_lookup(stretch->totals->by_scope, scope), auditor->cpus,
-		stretch->lru_switched, auditor->counts_retries
-	};
+	struct audit_subject subject = auditor->machine;
 	const struct run *run = auditor->pick->run;
 	struct reading reading = { .lack = NAN, .excess = NAN };
 
+	subject.scope = g_hash_table_lookup(stretch->totals->by_scope, scope);
+	subject.lru_switched = stretch->lru_switched;
 	if (!subject.scope)
 		return reading;
 
@@ -117,19 +115,20 @@ static struct reading read_check(const struct auditor *auditor, const struct aud
 
 	if (!probed.measured || !counted.measured)
 		return reading;
-	reading.probed = probed.value;
-	reading.counted = counted.value;
+	/* Of an estimate too wide to have a value, the end that is nearest the other side. */
+	reading.probed = isnan(probed.value) ? fmin(probed.high, counted.high) : probed.value;
+	reading.counted = isnan(counted.value) ? counted.low : counted.value;
 	reading.excuse = check->excuse ? check->excuse(&subject) : 0;
 	reading.seconds = seconds_of(stretch->first, stretch->last);
 	reading.at_run_edge = (double)stretch->first->start_ns < READING_S * NS_PER_S ||
 			      (double)(run_last_phase(run)->end_ns - stretch->last->end_ns) <
 				      READING_S * NS_PER_S;
 	if (check->not_silent && !lacks_time(&probed, &counted))
-		reading.lack = probed.value > 0 ? -INFINITY : counted.value;
+		reading.lack = probed.high > 0 ? -INFINITY : counted.low;
 	if (check->least && !lacks_time(&probed, &counted))
-		reading.lack = counted.value - probed.value / check->least;
+		reading.lack = counted.low - probed.high / check->least;
 	if (check->most && !lacks_time(&counted, &probed))
-		reading.excess = probed.value - check->most * counted.value;
+		reading.excess = probed.low - check->most * counted.high;
 	return reading;
 }
 
@@ -196,9 +195,19 @@ static void add_mismatch(const struct auditor *auditor, const struct audit_check
 		hooks++;
 
 	const struct mismatch mismatch = {
-		check,	       check->name,	   check->probe,       hooks->names,
-		status.reason, text_intern(scope), auditor->pick->run, stretch->first,
-		stretch->last, reading->probed,	   reading->counted,   check->unit
+		.check = check,
+		.name = check->name,
+		.probe = check->probe,
+		.hooks = hooks->names,
+		.limits = status.reason,
+		.scope = text_intern(scope),
+		.run = auditor->pick->run,
+		.first = stretch->first,
+		.last = stretch->last,
+		.probed = reading->probed,
+		.counted = reading->counted,
+		.unit = check->unit,
+		.limits_in_direct = auditor->machine.limits_in_direct,
 	};
 
 	g_array_append_val(auditor->mismatches, mismatch);
@@ -286,14 +295,16 @@ static int audit_run(struct store *store, struct auditor *auditor)
 
 	TRY(store_environment(store, run->id, &environment));
 	TRY(store_events(store, whole, (struct event_filter){ "mglru" }, &switches));
-	auditor->counts_retries = g_strcmp0(pairs_get(environment, "counter.pgfault"), "faults");
+	TRY(counter_meaning_has_limits(store, run, &auditor->machine.limits_in_direct));
+	auditor->machine.counts_retries =
+		g_strcmp0(pairs_get(environment, COUNTER_PGFAULT), PGFAULT_FAULTS) != 0;
 	auditor->stretches = owned_array(owner, struct stretch);
 	divide_run(run, auditor->stretches);
 	for_each_value(struct stretch, stretch, auditor->stretches) {
 		TRY(read_stretch(store, run, switches, stretch));
 		own(owner, stretch->totals, totals_free);
 	}
-	auditor->cpus = count_cpus(auditor->stretches);
+	auditor->machine.cpus = count_cpus(auditor->stretches);
 	check_all(auditor);
 	return 0;
 }
@@ -326,66 +337,4 @@ void audit_free(struct audit *audit)
 	if (audit)
 		g_array_unref(audit->mismatches);
 	g_free(audit);
-}
-
-static bool is_made_from(const char *name, char **globs, bool in_cgroups)
-{
-	const struct figure *figure = figure_find(name);
-
-	for (char **glob = globs; *glob; glob++)
-		if (text_matches(*glob, name))
-			return true;
-	if (!figure || !figure->recipe)
-		return false;
-	if (figure->parsed->over && is_made_from(figure->parsed->over, globs, in_cgroups))
-		return true;
-	for_each_value(const struct recipe_sum, sum, figure->parsed->sums) {
-		if (sum->cgroups_only && !in_cgroups)
-			continue;
-		for_each_value(const struct recipe_term, term, sum->terms)
-			if (is_made_from(term->name, globs, in_cgroups))
-				return true;
-		/* A recording has the system's counters, so the later sums are not used there. */
-		if (!in_cgroups)
-			break;
-	}
-	return false;
-}
-
-const struct mismatch *audit_doubt(const struct audit *audit, const char *figure, const char *scope)
-{
-	const bool in_cgroups = scope && !streq(scope, SCOPE_SYSTEM);
-
-	if (!audit)
-		return NULL;
-	for_each_value(const struct mismatch, mismatch, audit->mismatches) {
-		g_auto(GStrv) globs = g_strsplit(mismatch->check->doubted, " ", -1);
-
-		if ((!in_cgroups || streq(mismatch->scope, SCOPE_SYSTEM) ||
-		     scope_contains(scope, mismatch->scope)) &&
-		    is_made_from(figure, globs, in_cgroups))
-			return mismatch;
-	}
-	return NULL;
-}
-
-const char *mismatch_place(const struct mismatch *mismatch)
-{
-	g_autofree char *first = phase_title(mismatch->run, mismatch->first, 1);
-	g_autofree char *last = phase_title(mismatch->run, mismatch->last, 1);
-	const char *phases = mismatch->first == mismatch->last
-				     ? text_phrase("phase %s", first)
-				     : text_phrase("phases %s to %s", first, last);
-
-	return text_both(phases, " of ", scope_cgroup_path(mismatch->scope));
-}
-
-const char *mismatch_particulars(const struct mismatch *mismatch)
-{
-	struct formatted (*format)(double) = streq(mismatch->unit, "ns") ? format_ns : format_count;
-
-	return text_phrase("in %s, the probe %s has %s %s, against %s %s", mismatch_place(mismatch),
-			   mismatch->probe, format(mismatch->probed).text,
-			   mismatch->check->probed.what, format(mismatch->counted).text,
-			   mismatch->check->counted.what);
 }

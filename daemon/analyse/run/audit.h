@@ -15,7 +15,8 @@ struct mismatch {
 	const struct run *run;
 	const struct phase *first, *last; /* they differ where phases were checked together */
 	double probed, counted;
-	const char *unit; /* of both */
+	const char *unit;      /* of both */
+	bool limits_in_direct; /* see analyse/counter_meaning.h */
 };
 
 struct audit {
@@ -43,5 +44,7 @@ const struct mismatch *audit_doubt(const struct audit *audit, const char *figure
  * Users' text, not yet escaped; it lives as long as the program.
  */
 const char *mismatch_particulars(const struct mismatch *mismatch);
+/* "It hooks evict_folios. Don't trust mglru.evict.*", likewise. */
+const char *mismatch_advice(const struct mismatch *mismatch);
 /* "phase high", "phases a to b" or "phase high of /bench", likewise. */
 const char *mismatch_place(const struct mismatch *mismatch);

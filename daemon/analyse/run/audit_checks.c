@@ -24,6 +24,8 @@ enum {
 	FAULTS_UNDER_WAY = 256,
 	/* Each CPU keeps this many events of a cgroup to itself until memory.stat is flushed. */
 	MEMCG_BATCH = 64,
+	/* And up to this many of a node's statistic, for up to a second. */
+	NODE_BATCH = 125,
 };
 
 static struct measure follow(const struct scope_totals *scope, const char *recipe)
@@ -39,10 +41,10 @@ static struct measure follow(const struct scope_totals *scope, const char *recip
 	return measure_figure(scope, figure);
 }
 
-/* 0 if it is not measured. */
+/* At most; 0 if it is not measured. */
 static double amount(const struct scope_totals *scope, const char *recipe)
 {
-	return fmax(0, follow(scope, recipe).value);
+	return fmax(0, follow(scope, recipe).high);
 }
 
 struct measure audit_side_measure(const struct audit_side *side,
@@ -51,10 +53,16 @@ struct measure audit_side_measure(const struct audit_side *side,
 	return side->recipe ? follow(subject->scope, side->recipe) : side->measure(subject);
 }
 
+/* Where pgscan and pgsteal are statistics of a node, those of both types of page lag. */
+static double lag_of_pages(const struct audit_subject *subject)
+{
+	return subject->limits_in_direct ? 2 * NODE_BATCH * subject->cpus : 0;
+}
+
 /* The probes learn of the switch only at the next sample. */
 static double if_lru_switched(const struct audit_subject *subject)
 {
-	return subject->lru_switched ? INFINITY : 0;
+	return subject->lru_switched ? INFINITY : lag_of_pages(subject);
 }
 
 static double unless_mglru_throughout(const struct audit_subject *subject)
@@ -73,6 +81,7 @@ static struct measure ended(const struct scope_totals *scope, const char *histog
 	if (buckets)
 		for_each_value(const struct bucket, bucket, buckets)
 			sum.value += bucket->count * (longest ? (double)bucket->high_ns : 1);
+	sum.low = sum.high = sum.value;
 	return sum;
 }
 
@@ -156,7 +165,7 @@ static double faults_without_a_start(const struct audit_subject *subject)
 
 static struct measure lesser(struct measure a, struct measure b)
 {
-	return !b.measured || b.value < a.value ? b : a;
+	return !b.measured || b.low < a.low ? b : a;
 }
 
 /* Swap is also read ahead, and by swapoff and read(2), but those are no major faults. */
@@ -164,6 +173,18 @@ static struct measure swap_ins_by_faults(const struct audit_subject *subject)
 {
 	return lesser(follow(subject->scope, "vmstat.pswpin ?vmstat.zswpin ?-vmstat.swap_ra"),
 		      follow(subject->scope, "faults.major"));
+}
+
+/* As recorded: an estimate of none has an interval, but the other side of the check has too. */
+static struct measure anonymous_faults_seen(const struct audit_subject *subject)
+{
+	const struct total *total =
+		g_hash_table_lookup(subject->scope->by_metric, "fault.anon.count");
+	struct measure seen = follow(subject->scope, "fault.anon.count");
+
+	if (total && total->value == 0)
+		seen.value = seen.low = seen.high = 0;
+	return seen;
 }
 
 /* Reads of the zero page and NUMA hints have no kind either, but they allocate nothing. */
@@ -240,7 +261,7 @@ const struct audit_check audit_checks[] = {
 	{ "limit_reclaim", "reclaim", HOOKS(MEMCG_HOOKS), "pages",
 	  { "pages freed at cgroup limits or on request", "reclaim.memcg.pages ?reclaim.proactive.pages" },
 	  { "in pgsteal", "pages.reclaimed.limit" },
-	  AT_LEAST, .slack = PAGES_UNDER_WAY, .doubted = "reclaim.memcg.* reclaim.proactive.*" },
+	  AT_LEAST, .slack = PAGES_UNDER_WAY, .excuse = lag_of_pages, .doubted = "reclaim.memcg.* reclaim.proactive.*" },
 	{ "node_reclaim", "reclaim", HOOKS(NODE_HOOKS), "events",
 	  { "stalls in node reclaim", "reclaim.node.count" }, { "in zone_reclaim_success", "vmstat.zone_reclaim_success" },
 	  AT_LEAST, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.node.*" },
@@ -269,7 +290,7 @@ const struct audit_check audit_checks[] = {
 	  .least = 0.5, .slack = FAULTS_UNDER_WAY, .doubted = "fault.all.ns " ALL_KINDS },
 	{ "anonymous_faults", "fault_kinds",
 	  KIND_HOOKS("folio_add_new_anon_rmap or page_add_new_anon_rmap", "rss_stat"), "events",
-	  { "anonymous faults", "fault.anon.count" },
+	  { "anonymous faults", .measure = anonymous_faults_seen },
 	  { "faults of no kind while pages were allocated", .measure = allocating_faults_of_no_kind },
 	  .not_silent = true, .slack = FAULTS_UNDER_WAY, .doubted = ALL_KINDS },
 	/* Under thrashing, a page can be evicted and read again within one fault. */
@@ -301,6 +322,6 @@ bool audit_checks_need(const struct series *series)
 	if (series->metric->kind == METRIC_HISTOGRAM)
 		return series->scope_type == SCOPE_TYPE_SYSTEM && !g_str_has_prefix(name, "fault.");
 	if (series->metric->kind == METRIC_GAUGE)
-		return streq(name, "mglru.enabled");
+		return streq(name, "mglru.enabled") || g_str_has_prefix(name, "meminfo.Swap");
 	return !g_str_has_prefix(name, "memcg.") || streq(name, "memcg.pgfault");
 }

@@ -8,8 +8,9 @@
 struct audit_subject {
 	const struct scope_totals *scope;
 	double cpus;
-	bool lru_switched;   /* MGLRU was turned on or off meanwhile */
-	bool counts_retries; /* pgfault may count a fault once for each attempt */
+	bool lru_switched;     /* MGLRU was turned on or off meanwhile */
+	bool counts_retries;   /* pgfault may count a fault once for each attempt */
+	bool limits_in_direct; /* see analyse/counter_meaning.h */
 };
 
 /* A number that a check compares. */

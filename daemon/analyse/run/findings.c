@@ -9,7 +9,8 @@
 
 enum {
 	MOST_VICTIMS = 3,
-	MOST_KILLS = 10,
+	MOST_EVENTS = 10,
+	MOST_SETTINGS = 3,
 	MOST_PLACES = 3,
 };
 
@@ -96,6 +97,21 @@ static const char *list_victims(const GPtrArray *kills)
 	return listed(names, MOST_VICTIMS);
 }
 
+static void add_event_details(struct finding *finding, const struct run *run,
+			      const GPtrArray *events)
+{
+	for (unsigned int i = 0; i < MIN(events->len, MOST_EVENTS); i++) {
+		const struct run_event *event = events->pdata[i];
+		g_autofree char *phase = phase_title(run, event->phase, 1);
+
+		strings_add(finding->details, "%s, at %s: %s", phase,
+			    format_ns(event->at_seconds * NS_PER_S).text, event_particulars(event));
+	}
+	if (events->len > MOST_EVENTS)
+		strings_add(finding->details, "%u more are in `reclaimscope export --view events`",
+			    events->len - MOST_EVENTS);
+}
+
 static int find_kills(const struct search *search)
 {
 	const struct series_filter filter = { .metric = "*oom*", .scope = SCOPE_SYSTEM };
@@ -120,16 +136,7 @@ static int find_kills(const struct search *search)
 	else
 		g_string_append_printf(finding->text,
 				       "(%.0f counted; the victims were not recorded)", count);
-	for (unsigned int i = 0; i < MIN(kills->len, MOST_KILLS); i++) {
-		const struct run_event *kill = kills->pdata[i];
-		g_autofree char *phase = phase_title(search->pick->run, kill->phase, 1);
-
-		strings_add(finding->details, "%s, at %s: %s", phase,
-			    format_ns(kill->at_seconds * NS_PER_S).text, event_particulars(kill));
-	}
-	if (kills->len > MOST_KILLS)
-		strings_add(finding->details, "%u more are in `reclaimscope export --view events`",
-			    kills->len - MOST_KILLS);
+	add_event_details(finding, search->pick->run, kills);
 	if (count > kills->len)
 		strings_add(finding->details,
 			    "%.0f counted in /proc/vmstat, but not named by the oom probe",
@@ -173,14 +180,37 @@ int losses_read(struct store *store, const struct pick *pick, GArray **losses)
 	return 0;
 }
 
-/* Most runs under pressure have these, and no figure suffers. */
-static const char *why_harmless(const char *what)
+/* Each kind of loss has a finding of its own. */
+enum loss_kind {
+	LOSS_OF_DATA,
+	LOSS_OF_HOOKS, /* only a probe's figures suffer, and the audit tells which */
+	LOSS_HARMLESS, /* most runs under pressure have these, and no figure suffers */
+	LOSS_KINDS
+};
+
+static const struct loss_type {
+	const char *what;
+	enum loss_kind kind;
+	const char *why;
+} loss_types[] = {
+	{ "stall_events", LOSS_HARMLESS,
+	  "Those stalls have no event of their own; the totals include them." },
+	{ "unpaired_events", LOSS_HARMLESS,
+	  "Those events were under way when their probe was attached." },
+	{ "missed_hooks", LOSS_OF_HOOKS,
+	  "The kernel skipped a probe while another task was inside it, so counts may be low." },
+	{ "missed_ends", LOSS_OF_HOOKS,
+	  "Those events were not seen to end, so they are not counted and their time may be high." },
+	{ NULL, LOSS_OF_DATA },
+};
+
+static const struct loss_type *loss_type_of(const char *what)
 {
-	if (streq(what, "stall_events"))
-		return "Those stalls have no event of their own; the totals include them.";
-	return streq(what, "unpaired_events")
-		       ? "Those events were under way when their probe was attached."
-		       : NULL;
+	const struct loss_type *type = loss_types;
+
+	while (type->what && !streq(type->what, what))
+		type++;
+	return type;
 }
 
 static int find_losses(const struct search *search)
@@ -188,21 +218,24 @@ static int find_losses(const struct search *search)
 	g_autoptr(GArray) losses = NULL;
 
 	TRY(losses_read(search->store, search->pick, &losses));
-	for (int harmless = false; harmless <= true; harmless++) {
+	for (enum loss_kind kind = 0; kind < LOSS_KINDS; kind++) {
 		struct finding *finding = NULL;
 
 		for_each_value(const struct named_count, loss, losses) {
+			const struct loss_type *type = loss_type_of(loss->name);
 			const char *part = loss_particulars(loss->name, loss->count);
 
-			if ((why_harmless(loss->name) != NULL) != harmless)
+			if (type->kind != kind)
 				continue;
 			if (finding)
 				g_string_append_printf(finding->text, ", %s", part);
 			else
-				finding = add_mishap(search, harmless ? TONE_ASIDE : TONE_CAUTION,
-						     "lost data: %s", part);
-			if (harmless)
-				strings_add(finding->details, "%s", why_harmless(loss->name));
+				finding = add_mishap(
+					search, kind == LOSS_HARMLESS ? TONE_ASIDE : TONE_CAUTION,
+					"lost data: %s", part);
+			finding->spoils = kind == LOSS_OF_DATA;
+			if (type->why)
+				strings_add(finding->details, "%s", type->why);
 		}
 	}
 	return 0;
@@ -265,6 +298,25 @@ static int find_other_events(const struct search *search)
 	return 0;
 }
 
+static int find_settings(const struct search *search)
+{
+	g_autoptr(GPtrArray) changes = strings_new();
+	g_autoptr(GPtrArray) events = NULL;
+
+	TRY(store_events(search->store, search->pick, (struct event_filter){ "setting" }, &events));
+	if (!events->len)
+		return 0;
+	for_each(const struct run_event *, event, events)
+		strings_add(changes, "%s", event_particulars(event));
+
+	struct finding *finding = add_mishap(search, TONE_CAUTION, "%s changed in mid-run: %s",
+					     events->len > 1 ? "settings" : "a setting",
+					     listed(changes, MOST_SETTINGS));
+
+	add_event_details(finding, search->pick->run, events);
+	return 0;
+}
+
 /* NULL if it measured. */
 static const char *why_missing(const struct probe_status *probe)
 {
@@ -297,8 +349,8 @@ static int find_missing_probes(const struct search *search)
 int findings_read(struct store *store, const struct pick *pick, GPtrArray **findings)
 {
 	static int (*const finders[])(const struct search *) = {
-		find_kills, find_ending,       find_losses,	    find_lateness,
-		find_gaps,  find_other_events, find_missing_probes,
+		find_kills, find_ending,       find_losses,   find_lateness,
+		find_gaps,  find_other_events, find_settings, find_missing_probes,
 	};
 	scoped(pick_free) struct pick *whole = pick_whole_run(pick->run);
 	const struct search search = { store, pick, whole, list_owning(finding_free) };
@@ -313,7 +365,6 @@ int findings_read(struct store *store, const struct pick *pick, GPtrArray **find
 static void add_mismatch(GPtrArray *findings, const GArray *all, const struct audit_check *check)
 {
 	g_autoptr(GPtrArray) others = g_ptr_array_new();
-	g_auto(GStrv) globs = g_strsplit(check->doubted, " ", -1);
 	const struct mismatch *worst = NULL;
 
 	for_each_value(const struct mismatch, one, all)
@@ -334,10 +385,7 @@ static void add_mismatch(GPtrArray *findings, const GArray *all, const struct au
 	if (others->len)
 		g_string_append_printf(finding->text, "; likewise in %s",
 				       listed(others, MOST_PLACES));
-	g_string_append_printf(finding->text,
-			       ". It hooks %s%s%s. Don't trust %s, or what is made from that",
-			       worst->hooks, worst->limits ? "; its known limit: " : "",
-			       worst->limits ?: "", text_keep(g_strjoinv(", ", globs)));
+	g_string_append_printf(finding->text, ". %s", mismatch_advice(worst));
 }
 
 int findings_add_mismatches(struct store *store, const struct pick *pick, GPtrArray *findings)

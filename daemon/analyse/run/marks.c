@@ -53,9 +53,12 @@ static void tell_oom(GString *text, const struct run_event *event)
 
 static void tell_stall(GString *text, const struct run_event *event)
 {
+	const bool is_penalty = !g_strcmp0(event_text(event, "reclaim"), "memory_high");
+
 	g_string_append(text, event_text(event, "task") ?: "A task");
 	add_field(text, event, " in ", "cgroup");
-	g_string_append_printf(text, " stalled for %s", format_ns(event_number(event, "ns")).text);
+	g_string_append_printf(text, " %s for %s", is_penalty ? "slept at memory.high" : "stalled",
+			       format_ns(event_number(event, "ns")).text);
 	add_field(text, event, ", for order ", "order");
 }
 
@@ -83,6 +86,14 @@ static void tell_late(GString *text, const struct run_event *event)
 			       format_ns(event_number(event, "seconds") * NS_PER_S).text);
 }
 
+/* A key that comes or goes, such as a cgroup's limit, has no value on one side. */
+static void tell_setting(GString *text, const struct run_event *event)
+{
+	g_string_append_printf(text, "%s from %s to %s", event_text(event, "key") ?: "a setting",
+			       event_text(event, "from") ?: "none",
+			       event_text(event, "to") ?: "none");
+}
+
 static void tell_fields(GString *text, const struct run_event *event)
 {
 	const char *separator = ": ";
@@ -95,7 +106,7 @@ static void tell_fields(GString *text, const struct run_event *event)
 
 static const struct kind {
 	const char *name;
-	const char *size; /* the field that ranks them */
+	const char *size; /* the field that ranks them; without it, the earliest come first */
 	const char *opening;
 	void (*tell)(GString *text, const struct run_event *event);
 } kinds[] = {
@@ -105,6 +116,7 @@ static const struct kind {
 	{ "late", "seconds", "Late: ", tell_late },
 	{ "clock_step", "seconds", "The wall clock stepped", tell_fields },
 	{ "mglru", "enabled", "MGLRU was switched", tell_fields },
+	{ "setting", "none", "Changed: ", tell_setting },
 	{ "gap", "seconds", "", tell_gap },
 	{ "oom", "rss_bytes", "OOM kill of ", tell_oom },
 };
