@@ -44,6 +44,7 @@ struct figure {
 	unsigned int section;	 /* of `show`, in figure_sections */
 	bool always;		 /* `show` has it even if it is zero or not measured */
 	bool compared;		 /* by default; each further test costs the others power */
+	bool if_any;		 /* that, and its column in a mail, only if some run has any */
 	struct figure_entry in[FIGURE_LISTS];
 
 	/* Set by figures_all(). */

@@ -218,7 +218,7 @@ static void the_stall_chart_has_a_line_for_each_part_of_stall_time(void **state 
 {
 	const struct recipe_sum *sum = (void *)figure_find("stall.ns")->parsed->sums->data;
 
-	assert_int_equal(sum->terms->len, 3);
+	assert_int_equal(sum->terms->len, 5);
 	for_each_value(const struct recipe_term, term, sum->terms)
 		assert_string_equal(figure_find(term->name)->in[LIST_CHART].key ?: "none",
 				    "stalls");

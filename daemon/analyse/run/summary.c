@@ -4,6 +4,7 @@
 #include "analyse/run/findings.h"
 #include "analyse/run/ranking.h"
 #include "analyse/run/scores.h"
+#include "analyse/run/stalls.h"
 #include "base/lists.h"
 #include "scores/scrape_counts.h"
 
@@ -13,6 +14,9 @@ enum {
 	STORM_PAGES_PER_S = 1000,
 	STORM_MOST_BINS = 100000,
 	HIGH_PRESSURE_PCT = 10,
+	/* The recorder's own stalls are told from this share and this length on. */
+	NOTABLE_OWN_PCT = 10,
+	NOTABLE_OWN_MS = 10,
 };
 
 struct subject {
@@ -125,10 +129,27 @@ static const char *list_stalls_by_phase(const struct overview *overview)
 	return listed(parts, MOST_PHASES_NAMED);
 }
 
+static int add_longest_stall(const struct subject *run, GString *text)
+{
+	struct longest_stalls longest = {};
+	const int result = stalls_read_longest(run->store, run->overview, 1, &longest);
+	g_autoptr(GPtrArray) events = longest.events;
+
+	TRY(result);
+	if (longest.missing.count > 0)
+		add(text, ". A stall of %s or more has no event%s",
+		    format_ns((double)longest.missing.low_ns).text,
+		    longest.may_be_recorders ? ", and may be the recorder's own" : "");
+	for_each(const struct run_event *, event, events)
+		add(text, "%s held %s for %s",
+		    longest.missing.count > 0 ? "; a shorter one" : ". The longest stall on record",
+		    event_text(event, "task") ?: "a task",
+		    format_ns(event_number(event, "ns")).text);
+	return 0;
+}
+
 static int tell_stalls(const struct subject *run)
 {
-	g_autoptr(GPtrArray) longest = NULL;
-
 	if (value(run, "stall.ns") == 0)
 		say(run, TONE_PLAIN, "Stalls", "No task stalled in reclaim");
 	else if (isnan(value(run, "stall.ns")) && value(run, "allocation_stalls") > 0)
@@ -141,12 +162,35 @@ static int tell_stalls(const struct subject *run)
 	GString *text = say(run, TONE_PLAIN, "Stalls", "Tasks waited %s in reclaim: %s",
 			    shown(run, "stall.ns").text, list_stalls_by_phase(run->overview));
 
-	TRY(store_events(run->store, run->overview->pick, (struct event_filter){ "stall", "ns", 1 },
-			 &longest));
-	for_each(const struct run_event *, event, longest)
-		add(text, ". The longest stall on record held %s for %s",
-		    event_text(event, "task") ?: "a task",
-		    format_ns(event_number(event, "ns")).text);
+	if (value(run, "memory_high.ns") > 0)
+		add(text, ". Of that, %s was sleep as a penalty for passing memory.high",
+		    shown(run, "memory_high.ns").text);
+	if (value(run, "reclaim.wait.ns") > 0)
+		add(text, ". Of that, %s was sleep until kswapd had refilled the reserves",
+		    shown(run, "reclaim.wait.ns").text);
+	return add_longest_stall(run, text);
+}
+
+static int tell_own_stalls(const struct subject *run)
+{
+	const double own_ns = stalls_of_recorder_ns(run->overview->totals);
+	const double percent = 100 * own_ns / value(run, "stall.ns");
+
+	if (percent >= NOTABLE_OWN_PCT && own_ns >= NOTABLE_OWN_MS * NS_PER_MS)
+		say(run, TONE_CAUTION, "Recorder",
+		    "%s of the stall time (%s) is the recorder's own. Its stalls count in the totals, "
+		    "but not among the longest",
+		    format_ns(own_ns).text, format_share(percent).text);
+	return 0;
+}
+
+static int tell_proactive(const struct subject *run)
+{
+	if (value(run, "reclaim.proactive.count") > 0)
+		say(run, TONE_PLAIN, "Proactive",
+		    "Reclaim on request freed %s pages in %s, which is no stall",
+		    shown(run, "reclaim.proactive.pages").text,
+		    shown(run, "reclaim.proactive.ns").text);
 	return 0;
 }
 
@@ -254,9 +298,19 @@ static double storm_seconds(const struct binned *in, const struct binned *out, d
 	return seconds;
 }
 
+/* How much of it went to zswap, which is cheaper than a device; "" if none did. */
+static const char *through_zswap(const struct subject *run)
+{
+	if (!(value(run, "pages.zswapped_out") + value(run, "pages.zswapped_in") > 0))
+		return "";
+	return text_phrase(" (%s into zswap, and %s from it)",
+			   shown(run, "pages.zswapped_out").text,
+			   shown(run, "pages.zswapped_in").text);
+}
+
 static int tell_swap(const struct subject *run)
 {
-	static const char in[] = "pages.swapped_in", out[] = "pages.swapped_out";
+	static const char in[] = "pages.swapped_in.all", out[] = "pages.swapped_out.all";
 	const struct pick *pick = run->overview->pick;
 	g_autoptr(GPtrArray) figures = g_ptr_array_new();
 	g_autoptr(GPtrArray) series = NULL;
@@ -273,16 +327,18 @@ static int tell_swap(const struct subject *run)
 		const char *why = pick->run->untimed ? NULL : text_intern(error_text());
 
 		say(run, why ? TONE_CAUTION : TONE_PLAIN, "Swap",
-		    "%s pages went out, and %s came in%s%s", shown(run, out).text,
-		    shown(run, in).text, why ? ". Their samples can't be read: " : "", why ?: "");
+		    "%s pages went out, and %s came in%s%s%s", shown(run, out).text,
+		    shown(run, in).text, through_zswap(run),
+		    why ? ". Their samples can't be read: " : "", why ?: "");
 		return 0;
 	}
 
 	const double storm_s = storm_seconds(series->pdata[0], series->pdata[1], &first_s);
 	GString *text = say(
 		run, storm_s > 0 ? TONE_CAUTION : TONE_PLAIN, storm_s > 0 ? "Swap storm" : "Swap",
-		"%s pages went out, at up to %s a second, and %s came in", shown(run, out).text,
-		format_count(binned_overall(series->pdata[1]).max).text, shown(run, in).text);
+		"%s pages went out, at up to %s a second, and %s came in%s", shown(run, out).text,
+		format_count(binned_overall(series->pdata[1]).max).text, shown(run, in).text,
+		through_zswap(run));
 
 	if (storm_s > 0)
 		add(text, ". For %s in all, first at %s, over %d a second went each way at once",
@@ -321,8 +377,8 @@ static int gravest_first(const void *left, const void *right)
 int findings_summarise(struct store *store, const struct overview *overview, GPtrArray **findings)
 {
 	static int (*const tellers[])(const struct subject *) = {
-		tell_scores,  tell_stalls,   tell_cgroups, tell_lock,
-		tell_reclaim, tell_pressure, tell_swap,	   tell_method,
+		tell_scores,	tell_stalls,   tell_cgroups, tell_lock,	      tell_reclaim,
+		tell_proactive, tell_pressure, tell_swap,    tell_own_stalls, tell_method,
 	};
 
 	TRY(findings_read(store, overview->pick, findings));

@@ -2,6 +2,7 @@
 /* What stands around the figures: OOM kills, the run, its results, its longest stalls and notes. */
 #include "analyse/run/marks.h"
 #include "analyse/run/scores.h"
+#include "analyse/run/stalls.h"
 #include "report/show/page.h"
 
 #define heading(page, ...) document_add(&(page)->document, BLOCK_HEADING, __VA_ARGS__)
@@ -94,13 +95,15 @@ int show_results(struct page *page)
 
 int show_longest_stalls(struct page *page)
 {
-	const struct event_filter longest = { "stall", "ns", OVERVIEW_MOST_LISTED };
-	g_autoptr(GPtrArray) stalls = NULL;
+	struct longest_stalls longest = {};
+	const int result =
+		stalls_read_longest(page->store, page->overview, OVERVIEW_MOST_LISTED, &longest);
+	g_autoptr(GPtrArray) stalls = longest.events;
 
-	TRY(store_events(page->store, page->overview->pick, longest, &stalls));
+	TRY(result);
 	if (!stalls->len)
 		return 0;
-	heading(page, "Longest stalls");
+	heading(page, longest.missing.count > 0 ? "Long stalls" : "Longest stalls");
 
 	struct table *table = document_table(&page->document, "phase,at,length,task,cgroup");
 
@@ -112,14 +115,22 @@ int show_longest_stalls(struct page *page)
 		table_text(table, show_fit(page, event_text(stall, "cgroup"), 28));
 	}
 	table_close(table);
+	if (longest.missing.count > 0)
+		item(page,
+		     "Not all stalls have an event: the histograms have %s more of at least %s%s.",
+		     format_count(longest.missing.count).text,
+		     format_ns((double)longest.missing.low_ns).text,
+		     longest.may_be_recorders ? ", perhaps the recorder's own" : "");
 	return 0;
 }
 
 static void explain_marks(const struct page *page, GPtrArray *notes)
 {
 	if (page->least_coverage < 1)
-		strings_add(notes, "~ is sampled: scaled up from as little as %s%% of the events.",
-			    format_number(100 * page->least_coverage).text);
+		strings_add(
+			notes,
+			"~ is sampled: scaled up from as little as %s%% of the events, and within a factor of two. `--format csv` gives each 95%% interval.",
+			format_number(100 * page->least_coverage).text);
 	if (page->has_partial)
 		strings_add(notes, ">= marks a total for which part of the phase is unknown.");
 	if (page->has_dashes)
