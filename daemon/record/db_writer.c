@@ -99,6 +99,7 @@ static void release_job(struct db_writer *writer, struct job *job)
 {
 	g_queue_unlink(&writer->batch, &job->link);
 	g_clear_pointer(&job->run, g_atomic_rc_box_release);
+	g_clear_pointer(&job->look_events, g_ptr_array_unref);
 	g_mutex_lock(&writer->lock);
 	writer->queued_bytes -= job->queued_bytes;
 

@@ -19,6 +19,7 @@ void job_free(struct job *job)
 	g_clear_pointer(&job->tick, tick_free);
 	g_clear_pointer(&job->tags, g_ptr_array_unref);
 	g_clear_pointer(&job->environment, g_ptr_array_unref);
+	g_clear_pointer(&job->look_events, g_ptr_array_unref);
 	g_clear_pointer(&job->probes, g_ptr_array_unref);
 	g_clear_pointer(&job->profile, profile_free);
 	g_clear_pointer(&job->values, g_array_unref);
@@ -44,13 +45,20 @@ size_t job_bytes(const struct job *job)
 
 void job_prepare(struct job *job)
 {
+	if (job->look)
+		job->look_events = setting_watch_take(job->settings, job->look);
+	job->look = 0;
 	if (job->root)
 		environment_of_host(g_steal_pointer(&job->root), job->environment);
 }
 
 static int apply_tick(const struct job *job, struct store *store)
 {
-	return store_tick_add(store, job->run->id, job->tick, kallsyms_name);
+	TRY(store_tick_add(store, job->run->id, job->tick, kallsyms_name));
+	for_each(const struct pair *, event, job->look_events)
+		TRY(store_event_add(store, job->run->id, LATEST_PHASE, job->at_ns, event->key,
+				    event->value));
+	return 0;
 }
 
 static int apply_probes(const struct job *job, struct store *store)
@@ -87,7 +95,7 @@ static int apply_begin(const struct job *job, struct store *store)
 	for_each(const struct pair *, pair, job->environment)
 		TRY(store_environment_set(store, id, pair->key, pair->value));
 	TRY(apply_probes(job, store));
-	return apply_tick(job, store);
+	return store_tick_add(store, id, job->tick, kallsyms_name);
 }
 
 static int apply_phase(const struct job *job, struct store *store)

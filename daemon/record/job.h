@@ -2,6 +2,7 @@
 /* One write to the store, made on any thread and carried out by the writer. */
 #pragma once
 
+#include "record/setting_watch.h"
 #include "store/profile.h"
 #include "store/runs.h"
 #include "store/sampler.h"
@@ -14,7 +15,7 @@ struct run_handle {
 };
 
 enum job_kind {
-	JOB_TICK,    /* tick */
+	JOB_TICK,    /* tick, at_ns */
 	JOB_BEGIN,   /* name, text (the first phase, or NULL), tick, probes, and its own group */
 	JOB_PHASE,   /* name */
 	JOB_RENAME,  /* name */
@@ -29,7 +30,10 @@ enum job_kind {
 	JOB_KINDS
 };
 
-/* It owns what it points to, but for `metric`, `waiter` and `root`. `at_ns` is time in the run. */
+/*
+ * It owns what it points to, but for `metric`, `waiter`, `settings` and `root`. `at_ns` is time in
+ * the run.
+ */
 struct job {
 	enum job_kind kind;
 	struct run_handle *run;
@@ -48,6 +52,11 @@ struct job {
 	bool higher_is_better;
 	bool durable; /* its commit waits for the disk; set for each kind that is acknowledged */
 	void *waiter; /* who is told how the commit went, or NULL */
+
+	/* For JOB_TICK, which stores the look's events, and JOB_BEGIN, which they come before. */
+	struct setting_watch *settings;
+	uint64_t look;		/* 0 for none, and once it is taken */
+	GPtrArray *look_events; /* or NULL */
 
 	/* For JOB_BEGIN. */
 	GPtrArray *tags;

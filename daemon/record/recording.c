@@ -97,6 +97,8 @@ static struct clocks collect(struct recording *recording)
 	struct clocks now = clocks_read();
 
 	collector_sample(recording->collector);
+	recording->look = setting_watch_ask(recording->settings, now.boot_ns,
+					    recording->collector->ends_phase);
 
 	/*
 	 * If this thread is held up while it collects, some counters are read before the pause and
@@ -122,6 +124,9 @@ static void finish_sample(struct recording *recording, const struct clocks *now)
 		job_free(job);
 		return;
 	}
+	job->at_ns = now->boot_ns - job->run->started_clock_ns;
+	job->settings = recording->settings;
+	job->look = recording->look;
 	db_writer_push(recording->writer, job);
 	if (collector->probes_changed)
 		push(recording,
@@ -182,6 +187,8 @@ static void open_run(struct recording *recording, const struct run_plan *plan,
 		.text = plan->first_phase,
 		.probes = probe_list_copy(recording->collector->probes),
 		.tick = tick_new(),
+		.settings = recording->settings,
+		.look = recording->look,
 		.tags = pairs_new(),
 		.environment = pairs_new(),
 		.root = options->collect.root,
@@ -480,6 +487,7 @@ int recording_open(const struct record_options *options, struct recording **open
 
 	recording->options = options;
 	TRY(store_open(options->db, options->store_mode, &recording->store));
+	TRY(setting_watch_open(options->collect.root, &recording->settings));
 	open_probes(recording);
 
 	const GPtrArray *probes = recording->collector->probes;
@@ -536,6 +544,7 @@ void recording_free(struct recording *recording)
 	profiler_free(recording->profiler);
 	prometheus_free(recording->prometheus);
 	db_writer_free(recording->writer);
+	setting_watch_free(recording->settings);
 	store_free(recording->store);
 	collector_free(recording->collector);
 	sampler_free(recording->sampler);

@@ -57,6 +57,8 @@ struct recording {
 	struct db_writer *writer;
 	struct sampler *sampler;
 	struct collector *collector;
+	struct setting_watch *settings;
+	uint64_t look; /* at the settings, with the latest sample; 0 for none */
 	struct profiler *profiler;
 	struct prometheus *prometheus;
 	struct open_run run;
