@@ -81,3 +81,17 @@ eventually() {
 		sleep 0.05
 	done
 }
+
+# The checks of the audit that the latest run fails, as "PHASE CHECK" lines.
+mismatches() {
+	reclaimscope show --format json | jq -r '.[] | select(.figure == "mismatch") | "\(.phase) \(.label)"'
+}
+
+# Fails, with the findings, unless every probe agrees with the kernel's counters.
+audit_is_clean() {
+	local run found
+	for run in $(sql "SELECT run_id FROM runs"); do
+		found=$(reclaimscope show "$run" --format markdown) || return
+		equal "$(grep '^- Audit: ' <<<"$found")" "" || return
+	done
+}

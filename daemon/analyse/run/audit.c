@@ -21,7 +21,10 @@ enum {
 	CPU_TICKS_PER_S = 100,
 };
 
-/* Nothing makes up for the run's own edges. A busy recorder may be this long over one sample. */
+/*
+ * Nothing makes up for the edges of the run, or of a time without values. A busy recorder may be
+ * this long over one sample.
+ */
 #define READING_S 0.1
 /* A side that lacks less than this share of the time is taken as complete. */
 #define NEGLIGIBLE 0.001
@@ -152,12 +155,21 @@ static double made_up_for(const GArray *readings, int index, int step, bool exce
 	return most;
 }
 
+static bool is_unknown(const GArray *readings, int index)
+{
+	const struct reading *reading =
+		&g_array_index(readings, struct reading, CLAMP(index, 0, (int)readings->len - 1));
+
+	return isnan(reading->lack) && isnan(reading->excess);
+}
+
 static bool is_mismatch(const struct audit_check *check, const GArray *readings, int index)
 {
 	const struct reading *reading = &g_array_index(readings, struct reading, index);
 	double allowed = check->slack + reading->excuse;
 
-	if (reading->at_run_edge)
+	if (reading->at_run_edge || is_unknown(readings, index - 1) ||
+	    is_unknown(readings, index + 1))
 		allowed += fmax(reading->probed, reading->counted) * READING_S / reading->seconds;
 	for (int excess = false; excess <= true; excess++) {
 		const double moved = check->exact_edges
