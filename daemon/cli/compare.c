@@ -33,8 +33,7 @@ static int judge(const struct comparison *comparison)
 		/* A loss from a baseline of zero has no percentage, and is past any limit. */
 		if (row->verdict != VERDICT_WORSE || fabs(row->pct) < regression_pct)
 			continue;
-		log_info("regression: %s of %s is worse (%s, p=%s)",
-			 text_keep(quantity_label(row->quantity)),
+		log_info("regression: %s of %s is worse (%s, p=%s)", quantity_title(row->quantity),
 			 text_both(comparison_side_name(comparison, row->side), " at ",
 				   row->group->label),
 			 isnan(row->pct) ? "from 0" : format_change(row->pct).text,
@@ -61,6 +60,7 @@ static int run_compare(char **selectors)
 		return fail(-EUSAGE, "say what to compare: --by TAG, or two selectors A B");
 	if (style == STYLE_MMTESTS && !format_is_for_people(common.format))
 		return fail(-EUSAGE, "--style mmtests is for --format table or markdown");
+	TRY(compare_flags_check());
 	compare_flag_is_idle(compare_choice.comm, "comm",
 			     "compare has no profiles; profile-diff and report do");
 	TRY(cli_read_store(selectors, &store));

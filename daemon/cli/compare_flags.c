@@ -38,6 +38,13 @@ bool compare_flags_choose_runs(void)
 	       given->exclude_flagged;
 }
 
+int compare_flags_check(void)
+{
+	if (compare_choice.op.unit && !compare_choice.op.result)
+		return fail(-EUSAGE, "--per-unit is the unit of a result: add --per RESULT");
+	return 0;
+}
+
 void compare_flag_is_idle(bool given, const char *name, const char *reason)
 {
 	if (given)
@@ -57,6 +64,9 @@ const struct flag compare_flags[] = {
 	     "take this phase of each run, written as after a selector's @", .quotes_data = true),
 	FLAG("per", "second|RESULT", flag_per, &compare_choice.op.result,
 	     "divide counters and profiles by time (the default), or by the work that a result stands for",
+	     .quotes_data = true),
+	FLAG("per-unit", "UNIT", flag_text, &compare_choice.op.unit,
+	     "what that result is, if its unit doesn't say: count, a rate such as 1/s, or job if every run did the same work",
 	     .quotes_data = true),
 	FLAG("metric", "GLOB", flag_list, &compare_choice.metrics,
 	     "only these scores and metrics, of all that were recorded; may be repeated",

@@ -10,6 +10,8 @@ extern const struct flag compare_flags[];
 extern struct compare_options compare_choice;
 extern bool compare_per_given; /* also as `second` */
 
+/* Fails with -EUSAGE if they contradict each other. */
+int compare_flags_check(void);
 /* Whether a flag was given that chooses runs, or makes sides or groups of them. */
 bool compare_flags_choose_runs(void);
 /* Warns that a flag, if it was given, has nothing to act on in this command. */

@@ -34,6 +34,8 @@ static const struct flag flags[] = {
 	     .choices = decimal_marks),
 	FLAG("result-regex", "NAME=RE", flag_list, &options.result_patterns,
 	     "a result in any other log: the first group of RE; may be repeated"),
+	FLAG("result-unit", "NAME=UNIT", flag_list, &options.result_units,
+	     "the unit of such a result, as in ops=1/s, rows=count or build=s; may be repeated"),
 	FLAG("into", "SEL", flag_text, &into, "add to this run or phase, and make no new run"),
 	FLAG("interval", "DURATION", flag_duration, &options.interval_ns,
 	     "the time between dumps, rows or progress lines that have no times"),
@@ -119,6 +121,8 @@ static int run_import(char **paths)
 
 	if (into && options.name)
 		return fail(-EUSAGE, "--into keeps the name of the run; leave out --name");
+	if (options.result_units && !options.result_patterns)
+		return fail(-EUSAGE, "--result-unit is for a result of --result-regex; add that");
 	if (options.name)
 		TRY(check_run_name(options.name));
 	TRY(import_read(import, (const char *const *)paths));

@@ -93,6 +93,7 @@ static int write_svg(const struct profile_diff *diff, const struct diff_layout *
 static int check_flags(void)
 {
 	TRY(output_check_name(svg_path, "svg", "end it in .svg"));
+	TRY(compare_flags_check());
 	if (options.kernel_only && options.user_only)
 		return fail(-EUSAGE,
 			    "--kernel and --user exclude each other; leave out both for all code");

@@ -58,6 +58,7 @@ static int write_report(char **selectors)
 	scoped(store_free) struct store *store = NULL;
 	scoped(output_abandon) struct output output = {};
 
+	TRY(compare_flags_check());
 	if (!compares && has_comparison_flags())
 		return fail(-EUSAGE,
 			    "flags such as --group and --phase are for a comparison: add "

@@ -210,7 +210,7 @@ const struct command run_command = {
 	.examples =
 		"sudo reclaimscope run --tag kernel=patched --repeat 5 -- pgbench -T 60 -P 1\n"
 		"sudo reclaimscope run -- sh -c './load; reclaimscope mark measure; ./measure'\n"
-		"reclaimscope run --result-regex 'ops=([0-9.]+) ops/s' --watch bench.conf -- ./bench",
+		"reclaimscope run --result-regex 'ops=([0-9.]+) ops/s' --result-unit ops=1/s -- ./bench",
 	.flags =
 		(const struct flag[]){
 			FLAG("name", "NAME", flag_text, &benchmark.name,
@@ -225,6 +225,8 @@ const struct command run_command = {
 			     "note this file or folder, so that `compare` names what changed in it; may be repeated"),
 			FLAG("result-regex", "NAME=RE", flag_list, &benchmark.result_patterns,
 			     "read a result from the output: the first group of RE; NAME:lower if lower is better; may be repeated"),
+			FLAG("result-unit", "NAME=UNIT", flag_list, &benchmark.result_units,
+			     "the unit of such a result, as in ops=1/s, rows=count or build=s; may be repeated"),
 			FLAG("mark-on", "PHASE=RE", flag_list, &benchmark.mark_patterns,
 			     "start a phase at each line of output that matches; may be repeated"),
 			FLAG("no-scrape", NULL, flag_switch, &benchmark.no_scrape,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/show/show.h"
 
+#include "analyse/run/scores.h"
 #include "cli/cli.h"
 
 enum per {
@@ -24,6 +25,20 @@ static const struct flag flags[] = {
 	{},
 };
 
+/* The rows for programs have no place to say this. */
+static int log_extents(struct store *store, const struct pick *pick)
+{
+	g_autoptr(GPtrArray) scores = NULL;
+
+	TRY(scores_read(store, pick, SCORES_OF_PICK, &scores));
+	for_each(const struct score *, score, scores)
+		if (score->extent)
+			log_info("run %" PRId64
+				 ": the result %s is of the %s, not of the chosen part",
+				 pick->run->id, score->result.name, score->extent);
+	return 0;
+}
+
 static int show(char **arguments)
 {
 	scoped(store_free) struct store *store = NULL;
@@ -31,6 +46,9 @@ static int show(char **arguments)
 
 	TRY(cli_read_store(arguments, &store));
 	TRY(cli_pick_or_latest(store, arguments[0], &picks));
+	if (!format_is_for_people(common.format))
+		for_each(const struct pick *, pick, picks)
+			TRY(log_extents(store, pick));
 	return show_print(stdout, store, picks,
 			  &(struct show_options){ common.format, scope, per == PER_SECOND });
 }

@@ -23,6 +23,7 @@ struct import_options {
 	GPtrArray *higher_is_better;
 	enum decimal_mark decimal;
 	GPtrArray *result_patterns; /* for logs; see scraper_add_result_pattern() */
+	GPtrArray *result_units;    /* see scraper_add_result_unit() */
 	uint64_t interval_ns;
 	const char *time_zone;
 	bool keep_first_row; /* of vmstat: it covers an interval, as with -y */

@@ -280,6 +280,9 @@ static int read_log(struct import *import)
 	if (options->result_patterns)
 		for_each(const char *, pattern, options->result_patterns)
 			TRY(scraper_add_result_pattern(scraper, pattern));
+	for_each(const char *, unit, options->result_units)
+		if (scraper_add_result_unit(scraper, unit) < 0)
+			return fail_within(-EUSAGE, "--result-unit");
 	TRY(input_each(import->input, take_line, &log));
 	TRY(scraper_finish(scraper));
 	end_execution(&log);

@@ -22,6 +22,21 @@ const char *report_run_name(const struct run *run)
 	return text_phrase("%s (run %" PRId64 ")", run->name, run->id);
 }
 
+const char *report_pick_name(const struct pick *pick)
+{
+	return text_both(report_run_name(pick->run), ", only ", pick_part(pick));
+}
+
+const char *report_pick_length(const struct pick *pick, double seconds)
+{
+	if (!(seconds > 0))
+		return NULL;
+	if (pick_is_whole(pick))
+		return text_intern(format_ns(seconds * NS_PER_S).text);
+	return text_phrase("%s of the run's %s", format_ns(seconds * NS_PER_S).text,
+			   format_ns((double)run_last_phase(pick->run)->end_ns).text);
+}
+
 const char *report_no_samples(const char *comm)
 {
 	return comm ? "No CPU sample is of such a process." : "No CPU samples were recorded.";

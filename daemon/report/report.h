@@ -25,6 +25,10 @@ const char *report_privacy(const struct store *store);
 
 /* "pgbench (run 7)" */
 const char *report_run_name(const struct run *run);
+/* The same, and for part of a run ", only phase measure". */
+const char *report_pick_name(const struct pick *pick);
+/* Of a pick of so many seconds: "3.00 s", or "3.00 s of the run's 77.6 s". NULL if unknown. */
+const char *report_pick_length(const struct pick *pick, double seconds);
 /* Why a profile is empty. */
 const char *report_no_samples(const char *comm);
 

@@ -61,7 +61,7 @@ int execution_send_environment(struct client *recorder, char *const *command,
 
 int execution_plan_check(const struct execution_plan *benchmark)
 {
-	const struct relay_options patterns = { benchmark->result_patterns,
+	const struct relay_options patterns = { benchmark->result_patterns, benchmark->result_units,
 						benchmark->mark_patterns };
 	scoped(relay_free) struct relay *relay = NULL;
 
@@ -116,8 +116,11 @@ static void catch_up(void *context)
 static int prepare(struct execution *execution)
 {
 	const struct execution_plan *benchmark = execution->benchmark;
-	const struct relay_options options = { benchmark->result_patterns, benchmark->mark_patterns,
-					       catch_up, execution,
+	const struct relay_options options = { benchmark->result_patterns,
+					       benchmark->result_units,
+					       benchmark->mark_patterns,
+					       catch_up,
+					       execution,
 					       execution->supervisor->protocol_level };
 	const int listener = socket_folder_open(&execution->folder);
 

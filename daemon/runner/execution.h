@@ -16,6 +16,7 @@ struct execution_plan {
 	GPtrArray *tags;
 	GPtrArray *watched_paths;
 	GPtrArray *result_patterns;
+	GPtrArray *result_units;
 	GPtrArray *mark_patterns;
 	unsigned int repeat; /* how many executions there are */
 	bool no_scrape;

@@ -315,6 +315,8 @@ int relay_new(struct client *recorder, int listener, const struct relay_options 
 			&relay->server));
 	TRY(add_patterns(relay->scraper, options->result_patterns, "--result-regex",
 			 scraper_add_result_pattern));
+	TRY(add_patterns(relay->scraper, options->result_units, "--result-unit",
+			 scraper_add_result_unit));
 	TRY(add_patterns(relay->scraper, options->mark_patterns, "--mark-on",
 			 scraper_add_mark_pattern));
 	*made = g_steal_pointer(&relay);

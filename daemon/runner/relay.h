@@ -12,7 +12,8 @@
 #include "scores/scraper.h"
 
 struct relay_options {
-	const GPtrArray *result_patterns; /* either may be NULL */
+	const GPtrArray *result_patterns; /* any of these lists may be NULL */
+	const GPtrArray *result_units;
 	const GPtrArray *mark_patterns;
 	/* Called before a client's request is passed on, to have the output so far fed in. */
 	void (*catch_up)(void *context);

@@ -83,6 +83,11 @@ DEFINE_CLEANUP(struct scraper *, scraper_free);
  * It replaces the built-in result of that name. Fails with -EUSAGE.
  */
 int scraper_add_result_pattern(struct scraper *scraper, const char *text);
+/*
+ * --result-unit NAME=UNIT, for the patterns of that name that were added. A time is lower-is-better
+ * unless the pattern said otherwise. Fails with -EUSAGE.
+ */
+int scraper_add_result_unit(struct scraper *scraper, const char *text);
 /* --mark-on PHASE=RE. The first of these switches HammerDB's marks off. Fails with -EUSAGE. */
 int scraper_add_mark_pattern(struct scraper *scraper, const char *text);
 

@@ -2,12 +2,15 @@
 #include "scores/scraper_patterns.h"
 
 #include "scores/result_name.h"
+#include "scores/result_unit.h"
 
 struct user_pattern {
 	char *name;
+	char *unit; /* may be NULL */
 	GRegex *regex;
 	bool is_mark;
 	bool higher_is_better;
+	bool direction_given;
 	bool warned;
 };
 
@@ -17,6 +20,7 @@ static void user_pattern_free(void *pointer)
 
 	g_regex_unref(pattern->regex);
 	g_free(pattern->name);
+	g_free(pattern->unit);
 	g_free(pattern);
 }
 
@@ -60,10 +64,32 @@ int scraper_add_result_pattern(struct scraper *scraper, const char *text)
 
 	if (suffix && (streq(suffix, ":lower") || streq(suffix, ":higher"))) {
 		pattern.higher_is_better = streq(suffix, ":higher");
+		pattern.direction_given = true;
 		*suffix = '\0';
 	}
 	TRY(check_result(&(struct result){ .name = pattern.name }));
 	return add_pattern(scraper, &pattern, parts[1]);
+}
+
+int scraper_add_result_unit(struct scraper *scraper, const char *text)
+{
+	g_auto(GStrv) parts = g_strsplit(text, "=", 2);
+
+	if (g_strv_length(parts) != 2 || !*parts[1])
+		return fail(-EUSAGE, "'%.200s' is not NAME=UNIT, such as 'ops=1/s'", text);
+	if (!g_hash_table_contains(scraper->user_results, parts[0]))
+		return fail(-EUSAGE, "no --result-regex gives a result named '%.200s'", parts[0]);
+	TRY(check_result(&(struct result){ parts[0], .unit = parts[1] }));
+	for_each(struct user_pattern *, pattern, scraper->patterns) {
+		if (pattern->is_mark || !streq(pattern->name, parts[0]))
+			continue;
+		g_free(pattern->unit);
+		pattern->unit = g_strdup(parts[1]);
+		if (!pattern->direction_given &&
+		    result_nature_of_unit(pattern->unit).kind == RESULT_DURATION)
+			pattern->higher_is_better = false;
+	}
+	return 0;
 }
 
 int scraper_add_mark_pattern(struct scraper *scraper, const char *text)
@@ -94,7 +120,7 @@ static int take_result(struct scraper *scraper, struct user_pattern *pattern,
 	const double point = lex_number(text, DECIMAL_POINT);
 	const double comma = lex_number(text, DECIMAL_COMMA);
 	const bool in_doubt = !isnan(point) && !isnan(comma) && strchr(text, ',');
-	const struct result result = { pattern->name, isnan(point) ? comma : point, NULL,
+	const struct result result = { pattern->name, isnan(point) ? comma : point, pattern->unit,
 				       pattern->higher_is_better };
 
 	/* A script may print this in place of the benchmark's summary. */

@@ -105,6 +105,34 @@ read_mib_per_s=77.6 write_iops=128 write_mib_per_s=0.5"
 	run -2 reclaimscope import --result-regex 'x=(' log
 }
 
+@test "--result-unit gives a pattern its unit, in import and run alike, and --per goes by it" {
+	local flags=(--result-regex 'dd=in (\S+) s' --result-regex 'ops=at (\d+)'
+		--result-unit dd=s --result-unit ops=1/s)
+	echo 'copied in 2.5 s at 40' >log
+	reclaimscope import "${flags[@]}" log
+	reclaimscope run --profile-hz 0 "${flags[@]}" -- cat log
+	equal "$(sql "SELECT DISTINCT name, unit, higher_is_better FROM results
+		WHERE name != 'elapsed' ORDER BY name")" $'dd|s|0\nops|1/s|1'
+	run -2 reclaimscope compare 2 2 --per dd
+	contains "$output" "'dd' is a duration (s)"
+	run -0 reclaimscope compare 2 2 --per ops
+	contains "$(tr -s ' \n' ' ' <<<"$output")" "which is a rate (1/s)"
+	run -2 reclaimscope import --result-regex 'dd=(.)' --result-unit other=s log
+	contains "$output" "no --result-regex gives a result named 'other'"
+	run -2 reclaimscope run --result-unit dd -- true
+	contains "$output" "is not NAME=UNIT"
+	run -2 reclaimscope compare 1 2 --per-unit count
+}
+
+@test "an imported log of pgbench names a server of another version" {
+	for server in 15.4 16.1; do
+		printf '%s\n' "pgbench (17.2 (Debian 17.2-1), server $server (Debian))" \
+			"tps = $server (without initial connection time)" >"$server.log"
+	done
+	reclaimscope import 15.4.log 16.1.log
+	contains "$(reclaimscope compare 1 2)" "pgbench.server: 15.4 -> 16.1"
+}
+
 @test "--result-regex takes every match on a line" {
 	printf 'copied, 1.5 s, 7 MB/scopied, 2.5 s, 4 MB/s\n' >log
 	echo 9 >number

@@ -89,5 +89,5 @@ SETTINGS
 	boot_until_finished
 	run -0 reclaimscope compare --by kernel --metric score
 	contains "$output" "new against old, by kernel: 4 runs"
-	contains "$output" "Nothing differs"
+	contains "$output" "The recorded settings agree"
 }

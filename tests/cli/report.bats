@@ -38,7 +38,7 @@ mail() {
 @test "a phase's report holds nothing of the other phases" {
 	odd_runs test.db
 	run -0 mail 1@main
-	contains "$output" 'one run of 4.00 s'
+	contains "$output" "only phase main: 4.00 s of the run's 20.0 s"
 	lacks "$output" 'OOM'
 	lacks "$output" 'Score'
 }

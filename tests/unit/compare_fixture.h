@@ -69,6 +69,33 @@ static inline int64_t add_run_from(const struct run_spec *spec)
 }
 #define add_run(...) add_run_from(&(struct run_spec){ __VA_ARGS__ })
 
+/* Over the seconds from `from` to `to`; measure lasts from 10 to 110. */
+static inline void put_series(int64_t run, const struct series *series, unsigned int from,
+			      unsigned int to, double value)
+{
+	assert_ok(
+		store_point_add(store, run, series, to * NS_PER_S, (to - from) * NS_PER_S, value));
+}
+
+static inline void put(int64_t run, const struct metric *metric, const char *scope, double value)
+{
+	put_series(run, &(struct series){ metric, scope, NO_NODE, "" }, 10, 110, value);
+}
+
+static inline const struct compare_row *row_of(const GPtrArray *rows, const char *label)
+{
+	for_each(const struct compare_row *, row, rows) {
+		g_autofree char *own = quantity_label(row->quantity);
+
+		if (streq(own, label))
+			return row;
+	}
+	g_error("no row is named %s", label);
+}
+
+#define score(label) row_of(comparison->scores, label)
+#define telemetry(label) row_of(comparison->telemetry, label)
+
 /* Runs 1 to 3 of side a and 4 to 6 of side b, which is twice as fast. */
 static inline void add_six_runs(void)
 {

@@ -16,6 +16,16 @@ static void add_event(int64_t run, const char *kind, const char *detail)
 	assert_ok(store_event_add(store, run, LATEST_PHASE, 20 * NS_PER_S, kind, detail));
 }
 
+static void add_executables(int64_t run, const struct executable *executables)
+{
+	scoped(profile_free) struct profile *profile = profile_new();
+
+	profile->seconds = 1;
+	for (const struct executable *executable = executables; executable->path; executable++)
+		profile_add_executable(profile, executable);
+	assert_ok(store_profile_add(store, run, 1, 0, profile));
+}
+
 static void a_fair_comparison_raises_no_alarm(void **state G_GNUC_UNUSED)
 {
 	add_six_runs();
@@ -23,6 +33,10 @@ static void a_fair_comparison_raises_no_alarm(void **state G_GNUC_UNUSED)
 	set_by_side("memory.total", "7950 MiB", "7948 MiB");
 	for (int64_t run = 1; run <= 6; run++)
 		assert_ok(store_tag_set(store, run, "rep", run % 3 ? "1" : "2"));
+	assert_says(compare(), "The builds of the programs were not checked");
+	assert_silent_on(compare(), "Nothing differs");
+	for (int64_t run = 1; run <= 6; run++)
+		add_executables(run, (struct executable[]){ { "/bin/postgres", "aaaa", 100 }, {} });
 	assert_says(compare(), "Nothing differs in the recorded environment");
 	assert_int_equal(comparison->caveats->len, 0);
 }
@@ -131,16 +145,6 @@ static void redacting_hides_the_values_but_not_the_difference(void **state G_GNU
 	assert_silent_on(compare_with(&(struct compare_options){ .by = "host" }), "secret");
 }
 
-static void add_executables(int64_t run, const struct executable *executables)
-{
-	scoped(profile_free) struct profile *profile = profile_new();
-
-	profile->seconds = 1;
-	for (const struct executable *executable = executables; executable->path; executable++)
-		profile_add_executable(profile, executable);
-	assert_ok(store_profile_add(store, run, 1, 0, profile));
-}
-
 static void a_rebuilt_server_is_named_but_not_a_passing_program(void **state G_GNUC_UNUSED)
 {
 	add_six_runs();
@@ -153,7 +157,45 @@ static void a_rebuilt_server_is_named_but_not_a_passing_program(void **state G_G
 					     {},
 				     });
 	assert_says(compare(), "build id of postgres: aaaa -> bbbb");
-	assert_int_equal(comparison->caveats->len, 1);
+	assert_says(compare(), "Not checked: the build of gzip, which no profile of b shows");
+	assert_int_equal(comparison->caveats->len, 2);
+}
+
+static void a_server_without_a_build_id_is_told_by_its_path(void **state G_GNUC_UNUSED)
+{
+	add_six_runs();
+	for (int64_t run = 1; run <= 6; run++)
+		add_executables(
+			run,
+			(struct executable[]){
+				{ run <= 3 ? "/pg/15/postgres" : "/pg/16/postgres", "", 99 }, {} });
+	assert_says(compare(), "path of postgres: /pg/15/postgres -> /pg/16/postgres");
+}
+
+static void builds_that_cannot_be_told_apart_are_not_called_equal(void **state G_GNUC_UNUSED)
+{
+	const struct probe_status confined = { "profile", PROBE_ON, "perf", "root would add more" };
+
+	add_six_runs();
+	for (int64_t run = 1; run <= 6; run++) {
+		add_executables(run, (struct executable[]){ { "/bin/postgres", "", 99 }, {} });
+		assert_ok(store_probe_set(store, run, &confined));
+	}
+
+	const char *page = compare();
+
+	assert_silent_on(page, "Nothing differs");
+	assert_says(page, "Not checked: the build of postgres: without a build id");
+	assert_says(page, "the build of any server outside the command");
+}
+
+static void what_only_newer_recordings_note_is_no_difference(void **state G_GNUC_UNUSED)
+{
+	add_six_runs();
+	set_by_side("kernel.page_size", NULL, "4096");
+	set_by_side("counter.pgfault", NULL, "faults");
+	compare();
+	assert_int_equal(comparison->caveats->len, 0);
 }
 
 static void runs_that_went_wrong_are_flagged_and_still_counted(void **state G_GNUC_UNUSED)
@@ -383,6 +425,9 @@ int main(void)
 		COMPARE_TEST(a_file_that_one_side_did_not_watch_is_not_called_new),
 		COMPARE_TEST(redacting_hides_the_values_but_not_the_difference),
 		COMPARE_TEST(a_rebuilt_server_is_named_but_not_a_passing_program),
+		COMPARE_TEST(a_server_without_a_build_id_is_told_by_its_path),
+		COMPARE_TEST(builds_that_cannot_be_told_apart_are_not_called_equal),
+		COMPARE_TEST(what_only_newer_recordings_note_is_no_difference),
 		COMPARE_TEST(runs_that_went_wrong_are_flagged_and_still_counted),
 		COMPARE_TEST(a_late_marker_or_end_flags_the_run),
 		COMPARE_TEST(what_the_recorder_never_stored_flags_the_run),

@@ -2,40 +2,11 @@
 /* How results and totals become one value a run. */
 #include "compare_fixture.h"
 
-#include "analyse/run/scores.h"
-
 static const struct metric stall = { "reclaim.memcg.ns", METRIC_COUNTER, "ns" };
 static const struct metric latency = { "reclaim.memcg", METRIC_HISTOGRAM, "events" };
 static const struct metric lock_wait = { "lru_lock.wait_ns", METRIC_COUNTER, "ns" };
 static const struct metric faults = { "vmstat.pgfault", METRIC_COUNTER, "events" };
 static const struct metric anon = { "memcg.anon", METRIC_GAUGE, "bytes" };
-
-/* Over the seconds from `from` to `to`; measure lasts from 10 to 110. */
-static void put_series(int64_t run, const struct series *series, unsigned int from, unsigned int to,
-		       double value)
-{
-	assert_ok(
-		store_point_add(store, run, series, to * NS_PER_S, (to - from) * NS_PER_S, value));
-}
-
-static void put(int64_t run, const struct metric *metric, const char *scope, double value)
-{
-	put_series(run, &(struct series){ metric, scope, NO_NODE, "" }, 10, 110, value);
-}
-
-static const struct compare_row *row_of(const GPtrArray *rows, const char *label)
-{
-	for_each(const struct compare_row *, row, rows) {
-		g_autofree char *own = quantity_label(row->quantity);
-
-		if (streq(own, label))
-			return row;
-	}
-	g_error("no row is named %s", label);
-}
-
-#define score(label) row_of(comparison->scores, label)
-#define telemetry(label) row_of(comparison->telemetry, label)
 
 static void many_values_in_a_run_count_as_one(void **state G_GNUC_UNUSED)
 {
@@ -100,21 +71,11 @@ static void a_warm_up_is_not_divided_by_the_timed_score(void **state G_GNUC_UNUS
 		g_clear_pointer(&pick, pick_free);
 		pick = pick_new(run);
 		pick_add_phase(pick, run->phases->pdata[0]);
-		assert_ok(ops_per_second(store, pick, (struct op){ "tps" }, &rate));
+		assert_ok(ops_per_second(store, pick, (struct op){ "tps" }, &(struct op_reading){},
+					 &rate));
 		/* In the second run the score comes just after the phase, so it is that phase's. */
 		assert_true(run->id == 1 ? isnan(rate) : rate == 100);
 	}
-}
-
-static void rates_are_known_by_unit_or_name(void **state G_GNUC_UNUSED)
-{
-	assert_near(result_rate_seconds("score", "MiB/s"), 1, 0);
-	assert_near(result_rate_seconds("read_iops", NULL), 1, 0);
-	assert_near(result_rate_seconds("NOPM", NULL), 60, 0);
-	assert_near(result_rate_seconds("jobs", "1/min"), 60, 0);
-	assert_near(result_rate_seconds("steps", NULL), 0, 0);
-	assert_near(result_rate_seconds("papers", NULL), 0, 0);
-	assert_near(result_rate_seconds("transactions", NULL), 0, 0);
 }
 
 static void a_measured_side_is_never_set_against_an_unmeasured_one(void **state G_GNUC_UNUSED)
@@ -216,7 +177,6 @@ int main(void)
 		COMPARE_TEST(a_warm_up_score_is_not_averaged_in),
 		COMPARE_TEST(telemetry_is_per_second_or_per_unit_of_work),
 		COMPARE_TEST(a_warm_up_is_not_divided_by_the_timed_score),
-		COMPARE_TEST(rates_are_known_by_unit_or_name),
 		COMPARE_TEST(a_measured_side_is_never_set_against_an_unmeasured_one),
 		COMPARE_TEST(what_moved_is_ranked_by_effect),
 		COMPARE_TEST(matching_cgroups_are_added_up_once_each),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyse/profile/diff.h"
-#include "analyse/run/scores.h"
+#include "analyse/run/op.h"
 #include "analyse/stats.h"
 #include "store/store.h"
 
@@ -38,11 +38,15 @@ struct quantity {
 	bool is_score;
 	bool higher_is_better; /* scores only */
 	bool mixed;	       /* the runs disagree on its unit or direction, so it isn't tested */
-	unsigned int index;    /* in comparison->quantities */
+	/* EXTENT_RUN or EXTENT_PHASE for a score that is not of the chosen part; else NULL. */
+	const char *extent;
+	unsigned int index; /* in comparison->quantities */
 };
 
 /* "tps", or with its phase "tps@measure". A new string. */
 char *quantity_label(const struct quantity *quantity);
+/* The same with its extent, as in "tps [whole run]". It is interned. */
+const char *quantity_title(const struct quantity *quantity);
 
 /* One run on one side. */
 struct trial {
@@ -128,6 +132,7 @@ struct comparison {
 	GPtrArray *telemetry_notes; /* sentences on how to read the telemetry */
 	unsigned int runs;	    /* that are counted */
 	bool reduced;		    /* some run gave several values for a score that is shown */
+	bool builds_unseen;	    /* some side has no profile to tell which programs ran */
 	GHashTable *caveat_index;   /* private */
 	struct owner *owner; /* of all that it points to, strings apart, which are interned */
 };

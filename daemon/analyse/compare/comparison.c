@@ -135,6 +135,13 @@ char *quantity_label(const struct quantity *quantity)
 	return g_strconcat(quantity->name, quantity->phase ? "@" : NULL, quantity->phase, NULL);
 }
 
+const char *quantity_title(const struct quantity *quantity)
+{
+	const char *label = text_keep(quantity_label(quantity));
+
+	return quantity->extent ? text_phrase("%s [%s]", label, quantity->extent) : label;
+}
+
 bool sides_share_phase(const struct comparison *comparison)
 {
 	const struct compare_side *baseline = comparison->sides->pdata[0];

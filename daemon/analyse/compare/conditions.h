@@ -8,6 +8,7 @@
 #define CONDITION_HOST "host"
 #define CONDITION_TAG "tag:"
 #define CONDITION_EXECUTABLE "executable:" /* and the name of a busy program: its build id */
+#define CONDITION_PATH "path:" /* likewise, if it lacks a build id in some run: its path */
 
 struct conditions {
 	struct trial *trial;
@@ -18,6 +19,17 @@ struct conditions {
 /* Adds a `struct conditions` for each trial, side by side. They are the owner's. */
 int conditions_load(struct store *store, const struct comparison *comparison,
 		    const struct compare_group *group, struct owner *owner, GPtrArray *all);
+
+/* Sets a key, unless the value is NULL. */
+void conditions_put(struct conditions *conditions, const char *prefix, const char *key,
+		    const char *value);
+
+/*
+ * In programs.c: adds the keys of the busy programs to all of a group's conditions, and a note for
+ * each build that can't be checked.
+ */
+int conditions_add_programs(struct store *store, struct comparison *comparison,
+			    const struct compare_group *group, const GPtrArray *all);
 
 /*
  * Whether the run can say anything about a key. If it can, a missing key is a fact too: a file that

@@ -28,6 +28,7 @@ static const struct wording {
 	{ ENVIRONMENT_WATCH_HASH, "watched file ", "absent" },
 	{ ENVIRONMENT_WATCH, "--watch ", "not watched" },
 	{ CONDITION_EXECUTABLE, "build id of ", "none" },
+	{ CONDITION_PATH, "path of ", "none" },
 	{ CONDITION_TAG, "tag ", "none" },
 	{ "kernel.", "kernel.", "unknown" },
 	{ "cgroup:", "cgroup ", "no limit" },
@@ -37,6 +38,7 @@ static const struct wording {
 	{ "thp.", "thp.", "absent", .of_kernel = true },
 	{ "zswap.", "zswap.", "absent", .of_kernel = true },
 	{ "numa.", "numa.", "absent", .of_kernel = true },
+	{ "pgbench.server", "pgbench.server", "as pgbench.version" },
 	{ "", "", "absent" },
 };
 
@@ -364,6 +366,7 @@ static int check_group(struct store *store, struct comparison *comparison,
 				 .more_files = owned_list(owner) };
 
 	TRY(conditions_load(store, comparison, group, owner, all_conditions));
+	TRY(conditions_add_programs(store, comparison, group, all_conditions));
 
 	g_autoptr(GPtrArray) keys = all_keys(all_conditions);
 

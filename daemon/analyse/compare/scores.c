@@ -52,23 +52,29 @@ static int read_results(struct store *store, struct trial *trial, struct scores 
 	return 0;
 }
 
-/* A result is of a whole phase, so it says nothing of a part that was cut by time. */
 static bool lies_in_pick(const struct given *given)
 {
-	for_each_value(const struct slice, slice, given->trial->pick->slices)
-		if (slice->phase == given->phase && !slice->cut)
-			return true;
-	return false;
+	return pick_has_phase(given->trial->pick, given->phase->seq);
+}
+
+/* `extent`, unless every run that gave the score was chosen whole. */
+static const char *beyond_picks(const struct given_score *score, const char *extent)
+{
+	for_each_value(const struct given, given, score->given)
+		if (!pick_is_whole(given->trial->pick))
+			return extent;
+	return NULL;
 }
 
 static void add_score(struct comparison *comparison, const struct given_score *score,
-		      const char *phase, const GArray *all)
+		      const char *phase, const char *extent, const GArray *all)
 {
 	struct quantity named = score->quantity;
 	g_autoptr(GArray) values = ARRAY_OF(double);
 	const struct given *end = (const struct given *)(void *)all->data + all->len;
 
 	named.phase = phase;
+	named.extent = extent;
 
 	const struct quantity *quantity = comparison_add_quantity(comparison, &named);
 
@@ -87,13 +93,18 @@ static void add_score(struct comparison *comparison, const struct given_score *s
 
 static bool is_in_chosen_phase(const struct comparison *comparison, const struct given_score *score)
 {
+	bool any = false;
+
 	if ((!comparison_phase(comparison) && sides_share_phase(comparison)) ||
 	    streq(score->quantity.name, RESULT_ELAPSED))
 		return false;
-	for_each_value(const struct given, given, score->given)
-		if (lies_in_pick(given))
-			return true;
-	return false;
+	for_each_value(const struct given, given, score->given) {
+		/* A result is of a whole phase, so it says nothing of a part cut by time. */
+		if (pick_cuts_phase(given->trial->pick, given->phase))
+			return false;
+		any |= lies_in_pick(given);
+	}
+	return any;
 }
 
 static void add_chosen_phase(struct comparison *comparison, const struct given_score *score)
@@ -104,7 +115,7 @@ static void add_chosen_phase(struct comparison *comparison, const struct given_s
 		if (lies_in_pick(given))
 			g_array_append_val(inside, *given);
 	if (inside->len)
-		add_score(comparison, score, comparison_phase(comparison), inside);
+		add_score(comparison, score, comparison_phase(comparison), NULL, inside);
 }
 
 static bool spans_phases(const struct given_score *score)
@@ -137,7 +148,8 @@ static void add_phase_by_phase(struct comparison *comparison, const struct given
 		g_array_append_val(values, *given);
 	}
 	for_each(const char *, name, names)
-		add_score(comparison, score, name, g_hash_table_lookup(by_phase, name));
+		add_score(comparison, score, name, beyond_picks(score, EXTENT_PHASE),
+			  g_hash_table_lookup(by_phase, name));
 }
 
 /* The trials whose run is on an earlier side too. */
@@ -201,7 +213,8 @@ int compare_load_scores(struct store *store, struct comparison *comparison)
 		else if (spans_phases(guide))
 			add_phase_by_phase(comparison, score);
 		else
-			add_score(comparison, score, NULL, score->given);
+			add_score(comparison, score, NULL, beyond_picks(score, EXTENT_RUN),
+				  score->given);
 	}
 	return 0;
 }

@@ -4,7 +4,6 @@
 #include "analyse/compare/steps.h"
 #include "analyse/metrics.h"
 #include "analyse/run/cgroup_sum.h"
-#include "analyse/run/scores.h"
 
 enum {
 	NAMES_LISTED = 8
@@ -20,6 +19,7 @@ struct loader {
 	GPtrArray *without_work; /* trials */
 	bool per_run;		 /* no run has a length, so totals are all there is to compare */
 	unsigned int most_cgroups;
+	struct op_reading op;
 };
 
 static bool is_wanted(const struct comparison *comparison, const char *name)
@@ -106,7 +106,7 @@ static int load_trial(struct loader *loader, struct trial *trial)
 	double ops_rate = 1;
 
 	if (op.result)
-		TRY(ops_per_second(loader->store, trial->pick, op, &ops_rate));
+		TRY(ops_per_second(loader->store, trial->pick, op, &loader->op, &ops_rate));
 	TRY(cgroup_sum_read(loader->store, trial->pick, loader->glob, &sum));
 	if (isnan(ops_rate) && sum.totals->all->len)
 		g_ptr_array_add(loader->without_work, trial);
@@ -172,7 +172,6 @@ static const char *describe_span(const struct loader *loader, const GPtrArray *t
 static void add_notes(const struct loader *loader, const GPtrArray *trials)
 {
 	GPtrArray *notes = loader->comparison->telemetry_notes;
-	const char *per = loader->comparison->options.op.result;
 	const char *span = describe_span(loader, trials);
 
 	if (loader->most_cgroups > 1)
@@ -180,8 +179,8 @@ static void add_notes(const struct loader *loader, const GPtrArray *trials)
 			    loader->most_cgroups, span);
 	else
 		strings_add(notes, "Figures are for %s, %s.", loader->glob ?: "the system", span);
-	if (per)
-		strings_add(notes, "An " OP_UNIT " is one unit of the work behind %s.", per);
+	if (loader->op.nature)
+		strings_add(notes, "%s", op_describe(loader->comparison->options.op, &loader->op));
 	if (loader->sampled->len)
 		strings_add(notes, "Sampled, and so estimates: %s.",
 			    listed(loader->sampled, NAMES_LISTED));

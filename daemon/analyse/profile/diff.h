@@ -2,7 +2,7 @@
 /* Which functions cost more or less in B than in A, beyond noise. Add the runs, then finish. */
 #pragma once
 
-#include "analyse/run/scores.h"
+#include "analyse/run/op.h"
 #include "analyse/stats.h"
 #include "store/profile.h"
 

@@ -46,7 +46,9 @@ static void note_unit(struct profile_diff *diff)
 			  diff->options.shares ? ""
 					       : "The profiles' weights or lengths are not of one "
 						 "kind, so only shares are compared. ");
-	else if (!diff->options.op.result && isnan(a->seconds))
+	else if (diff->options.op.result)
+		diff_note(diff, "%s", op_describe(diff->options.op, &diff->state->op));
+	else if (isnan(a->seconds))
 		diff_note(diff,
 			  "The profiles don't say how long they ran, so each is taken to cover "
 			  "the same time or work, at the same rate. If not, use --shares.");

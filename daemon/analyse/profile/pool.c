@@ -307,12 +307,13 @@ static int fail_without_work(struct store *store, const struct pick *pick, const
 }
 
 /* The units of work that were done in the time that a profile covers. */
-static int find_work(struct store *store, const struct pick *pick, struct op op, double seconds,
-		     double *work)
+static int find_work(struct profile_diff *diff, struct store *store, const struct pick *pick,
+		     double seconds, double *work)
 {
+	const struct op op = diff->options.op;
 	double rate;
 
-	TRY(ops_per_second(store, pick, op, &rate));
+	TRY(ops_per_second(store, pick, op, &diff->state->op, &rate));
 	if (!(rate > 0))
 		return fail_without_work(store, pick, op.result);
 	*work = rate * (seconds > 0 ? seconds : pick_seconds(pick));
@@ -334,7 +335,7 @@ static int add_pick(struct profile_diff *diff, enum diff_side side, struct store
 	if (!found)
 		return fail_without_profile(store, pick);
 	if (diff->options.op.result)
-		TRY(find_work(store, pick, diff->options.op, profile->seconds, &work));
+		TRY(find_work(diff, store, pick, profile->seconds, &work));
 	if (profile->flat)
 		TRY(store_profile_load_children(store, pick, &totals));
 	add_run(diff, side, profile, totals, work);
@@ -346,6 +347,18 @@ static void note_runs(struct profile_diff *diff, enum diff_side side, const GPtr
 {
 	if (ids->len)
 		diff_note(diff, "In %c, %s: run %s.", side_letter(side), what, listed(ids, 10));
+}
+
+static void note_part(struct profile_diff *diff, enum diff_side side, const GPtrArray *picks)
+{
+	for_each(const struct pick *, pick, picks) {
+		if (pick_is_whole(pick))
+			continue;
+		diff_note(diff, "%c is only part of %s. Of run %" PRId64 " it has %s.",
+			  side_letter(side), picks->len > 1 ? "its runs" : "a run", pick->run->id,
+			  pick_part(pick));
+		return;
+	}
 }
 
 int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struct store *store,
@@ -363,6 +376,7 @@ int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struc
 		if (result < 0 || status == RUN_FAILED || status == RUN_INTERRUPTED)
 			strings_add(result < 0 ? lacking : unfinished, "%" PRId64, pick->run->id);
 	}
+	note_part(diff, side, picks);
 	note_runs(diff, side, lacking,
 		  diff->options.op.result ? "left out for lack of a profile or of the result"
 					  : "left out for lack of a profile");

@@ -56,6 +56,7 @@ struct diff_state {
 	GHashTable *comms; /* of all samples, for an error message */
 	GHashTable *cgroups;
 	bool lacks_interrupts; /* a flat table has the idle task, whose work it cannot tell apart */
+	struct op_reading op;
 	bool timed;
 	bool shares;
 	struct profile *names; /* has one frame for each row, in the order of the unsorted rows */

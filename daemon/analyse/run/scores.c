@@ -7,15 +7,6 @@
 
 const char *const reduce_names[] = { "mean", "sum", "median", NULL };
 
-static const struct {
-	const char *pattern;
-	double seconds;
-} rates[] = {
-	{ "(/|(^|[^a-z])per[ _-]?)s(ec|econds?)?$|(^|[^a-z])(tps|qps|rps|eps|iops)($|[^a-z])", 1 },
-	{ "(/|(^|[^a-z])per[ _-]?)min(utes?)?$|(^|[^a-z])(tpmc?|nopm|qpm|rpm)($|[^a-z])", 60 },
-	{ "(/|(^|[^a-z])per[ _-]?)h(ours?)?$|(^|[^a-z])qph", 3600 },
-};
-
 double reduce_values(enum reduce how, const GArray *values)
 {
 	const double *all = (void *)values->data;
@@ -95,77 +86,10 @@ int scores_read(struct store *store, const struct pick *pick, enum score_groupin
 			g_ptr_array_add(*scores, growing);
 		}
 		add_value(growing, given);
+		growing->score.extent =
+			growing->score.extent
+				?: result_extent(pick, given->result.name, given->phase);
 	}
 	g_ptr_array_sort(*scores, by_phase_and_name);
-	return 0;
-}
-
-static double rate_seconds(const char *text)
-{
-	for (size_t i = 0; text && i < G_N_ELEMENTS(rates); i++)
-		if (g_regex_match_simple(rates[i].pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-			return rates[i].seconds;
-	return 0;
-}
-
-double result_rate_seconds(const char *name, const char *unit)
-{
-	return rate_seconds(unit) ?: rate_seconds(name);
-}
-
-static double phase_seconds(const struct phase *phase)
-{
-	return (double)(phase->end_ns - phase->start_ns) / NS_PER_S;
-}
-
-/* Appends the values of one name in the chosen phases, and returns the unit of the first. */
-static const char *take_values(const GArray *results, const char *name, const bool *chosen,
-			       GArray *values)
-{
-	const char *unit = NULL;
-
-	for_each_value(const struct stored_result, given, results) {
-		if (!chosen[given->phase->seq] || !streq(given->result.name, name))
-			continue;
-		unit = values->len ? unit : given->result.unit;
-		g_array_append_val(values, given->result.value);
-	}
-	return unit;
-}
-
-int ops_per_second(struct store *store, const struct pick *pick, struct op op, double *rate)
-{
-	const GPtrArray *phases = pick->run->phases;
-	g_autoptr(GArray) values = ARRAY_OF(double);
-	g_autofree bool *chosen = chosen_phases(pick);
-	g_autoptr(GArray) results = NULL;
-	unsigned int last_seq = 0;
-	double seconds = 0;
-
-	TRY(store_results(store, pick->run, &results));
-	for_each_value(const struct slice, slice, pick->slices) {
-		seconds += phase_seconds(slice->phase);
-		last_seq = (unsigned int)slice->phase->seq;
-	}
-
-	const char *unit = take_values(results, op.result, chosen, values);
-
-	if (!values->len && last_seq < phases->len &&
-	    phase_seconds(phases->pdata[last_seq]) < seconds / 2) {
-		chosen[last_seq + 1] = true;
-		unit = take_values(results, op.result, chosen, values);
-	}
-
-	const double per_seconds = result_rate_seconds(op.result, unit);
-	double count = 0;
-
-	for_each_value(const double, value, values)
-		count += *value;
-	if (per_seconds > 0)
-		*rate = reduce_values(op.reduce, values) / per_seconds;
-	else
-		*rate = pick->run->untimed ? NAN : count / seconds;
-	if (!isfinite(*rate) || *rate <= 0)
-		*rate = NAN;
 	return 0;
 }

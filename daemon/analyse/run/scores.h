@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A run's scores, from the results that it gave, and the op that `--per RESULT` divides by. */
+/* A run's scores, from the results that it gave. */
 #pragma once
 
+#include "analyse/run/part.h"
 #include "store/facts.h"
 
 /* The result that `run` gives every run: its length. */
 #define RESULT_ELAPSED "elapsed"
-/* What follows the slash in a unit such as "us/op". */
-#define OP_UNIT "op"
 
 /* How the values that a run gave for one result, as from several clients, become one. */
 enum reduce {
@@ -35,6 +34,7 @@ struct score {
 	unsigned int count;
 	double least;
 	double most;
+	const char *extent; /* see result_extent() */
 };
 
 /*
@@ -43,21 +43,3 @@ struct score {
  */
 int scores_read(struct store *store, const struct pick *pick, enum score_grouping grouping,
 		GPtrArray **scores);
-
-/* One op is one unit of the work that a result stands for, in telemetry and in profiles alike. */
-struct op {
-	const char *result; /* NULL to divide by seconds */
-	enum reduce reduce;
-};
-
-/* The seconds that a rate is per, by its unit or its name: 1 for tps, 60 for tpm. Else 0. */
-double result_rate_seconds(const char *name, const char *unit);
-
-/*
- * Ops a second during a pick, or NAN if the result doesn't tell. The values of a rate are reduced
- * as its score is. Any other result is a count, and its values are added.
- *
- * The values are those given in the pick's phases. Benchmarks often print their score just after
- * the timed part, so failing those, a next phase that is under half as long will do.
- */
-int ops_per_second(struct store *store, const struct pick *pick, struct op op, double *rate);

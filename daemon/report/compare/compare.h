@@ -28,7 +28,7 @@ void compare_print_scores(const struct compare_page *page,
 /* Of one group, or with NULL of all. */
 void compare_print_moved(const struct compare_page *page, const struct compare_group *only);
 
-/* "patched against baseline, by kernel: 120 runs" */
+/* "patched against baseline, by kernel: 120 runs, only @measure" */
 const char *compare_title(const struct comparison *comparison);
 /* "patched, clients=8" */
 const char *compare_cell_title(const struct comparison *comparison,

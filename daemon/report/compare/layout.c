@@ -49,10 +49,8 @@ const char *variant_name(const struct comparison *comparison, unsigned int side)
 
 const char *score_title(const struct quantity *score)
 {
-	const char *label = text_keep(quantity_label(score));
-
 	if (!score->unit || !*score->unit || streq(score->unit, score->name) || score->mixed ||
 	    g_str_has_suffix(score->name, text_phrase("_%s", score->unit)))
-		return label;
-	return text_phrase("%s (%s)", label, score->unit);
+		return quantity_title(score);
+	return text_phrase("%s (%s)", quantity_title(score), score->unit);
 }

@@ -23,9 +23,11 @@ const char *compare_title(const struct comparison *comparison)
 	for (unsigned int side = 1; side < comparison->sides->len; side++)
 		g_ptr_array_add(variants, (void *)comparison_side_name(comparison, side));
 	return text_phrase(
-		"%s against %s: %u run%s", text_keep(text_list(variants, NAMES_LISTED)),
+		"%s against %s: %u run%s%s", text_keep(text_list(variants, NAMES_LISTED)),
 		text_both(comparison_side_name(comparison, 0), ", by ", comparison->options.by),
-		comparison->runs, comparison->runs == 1 ? "" : "s");
+		comparison->runs, comparison->runs == 1 ? "" : "s",
+		comparison->options.phase ? text_phrase(", only @%s", comparison->options.phase)
+					  : "");
 }
 
 const char *compare_cell_title(const struct comparison *comparison,
@@ -44,9 +46,12 @@ static const char *all_clear(const struct comparison *comparison)
 			return NULL;
 		all_checked &= caveat->kind != CAVEAT_NOTE;
 	}
-	return all_checked
-		       ? "Nothing differs in the recorded environment, and no counted run stands out."
-		       : "No counted run stands out.";
+	if (!all_checked)
+		return "No counted run stands out.";
+	if (comparison->builds_unseen)
+		return "The recorded settings agree, and no counted run stands out. The builds of "
+		       "the programs were not checked, as no CPU profile shows them at work.";
+	return "Nothing differs in the recorded environment, and no counted run stands out.";
 }
 
 /* Its text, with its groups unless it holds for all. */

@@ -195,7 +195,7 @@ static void print_power(const struct compare_page *page, const struct comparison
 
 	table_columns(table, "a change of,runs a side to show 1%");
 	for_each(const struct compare_row *, row, rows) {
-		const char *score = text_both(text_keep(quantity_label(row->quantity)), " of ",
+		const char *score = text_both(quantity_title(row->quantity), " of ",
 					      variant_name(comparison, row->side));
 		const char *title = text_both(score, ", ", row->group->label);
 
@@ -204,6 +204,20 @@ static void print_power(const struct compare_page *page, const struct comparison
 		table_formatted(table, format_number(row->runs_for_one_pct));
 	}
 	table_close(table);
+}
+
+static void print_extents(const struct compare_page *page, const struct comparison *comparison)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for_each(const struct compare_row *, row, comparison->scores)
+		if (row->quantity->extent && !strings_contain(names, row->quantity->name))
+			g_ptr_array_add(names, (void *)row->quantity->name);
+	if (names->len)
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "Not of the chosen part: %s. A result has no time, so it can only "
+			     "be chosen with the whole phase in which it was given.",
+			     text_keep(text_list(names, NAMES_LISTED)));
 }
 
 static void print_limits(const struct compare_page *page, const struct comparison *comparison)
@@ -254,5 +268,6 @@ void compare_print_scores(const struct compare_page *page,
 		compare_print_mmtests(page);
 	else
 		print_plain(page, comparison);
+	print_extents(page, comparison);
 	print_limits(page, comparison);
 }

@@ -100,10 +100,9 @@ static int print_run(struct document *mail, struct store *store, const struct pi
 
 	TRY(overview_new(store, pick, &options, &overview));
 	TRY(profile_excerpt_load(store, pick, pick_seconds(pick), comm, &profile, &note));
-	document_add(mail, BLOCK_LINE, "%s: one run of %s", report_run_name(pick->run),
-		     isnan(overview->whole->seconds)
-			     ? "unknown length"
-			     : format_ns(overview->whole->seconds * NS_PER_S).text);
+	document_add(mail, BLOCK_LINE, "%s: %s%s", report_pick_name(pick),
+		     pick_is_whole(pick) ? "one run of " : "",
+		     report_pick_length(pick, overview->whole->seconds) ?: "unknown length");
 	TRY(print_machine(mail, store, pick->run));
 	if (pick->run->tags->len)
 		print_pairs(mail, "Tags", pick->run->tags);
@@ -146,8 +145,10 @@ static int print_vmstat_tables(struct document *mail, struct store *store,
 		if (!pick)
 			continue;
 		document_add(mail, BLOCK_HEADING, "vmstat trace");
-		document_add(mail, BLOCK_LINE, "Of %s: run %" PRId64 ".",
-			     compare_cell_title(comparison, group, side), pick->run->id);
+		document_add(mail, BLOCK_LINE, "Of %s: %s.",
+			     compare_cell_title(comparison, group, side),
+			     text_both(text_phrase("run %" PRId64, pick->run->id), ", only ",
+				       pick_part(pick)));
 		TRY(vmstat_table_print(mail, store, pick, rows));
 	}
 	return 0;

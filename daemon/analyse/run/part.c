@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/run/part.h"
+
+#include "analyse/run/scores.h"
+#include "base/lists.h"
+
+enum {
+	PHASES_LISTED = 4
+};
+
+bool pick_cuts_phase(const struct pick *pick, const struct phase *phase)
+{
+	for_each_value(const struct slice, slice, pick->slices)
+		if (slice->cut && (!phase || slice->phase == phase))
+			return true;
+	return false;
+}
+
+bool pick_is_cut(const struct pick *pick)
+{
+	return pick_cuts_phase(pick, NULL);
+}
+
+bool pick_is_whole(const struct pick *pick)
+{
+	return pick->slices->len == pick->run->phases->len && !pick_is_cut(pick);
+}
+
+const char *pick_part(const struct pick *pick)
+{
+	const struct slice *first = (void *)pick->slices->data;
+	g_autoptr(GHashTable) seen = by_text_new(NULL);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	if (!pick->slices->len || pick_is_whole(pick))
+		return NULL;
+	for_each_value(const struct slice, slice, pick->slices)
+		if (g_hash_table_add(seen, slice->phase->name))
+			g_ptr_array_add(names, slice->phase->name);
+
+	const struct slice *last = first + pick->slices->len - 1;
+	const char *phases =
+		text_phrase("phase%s %s", names->len > 1 ? "s" : "", listed(names, PHASES_LISTED));
+
+	if (!pick_is_cut(pick))
+		return phases;
+	/* Phases of one name are each cut by themselves. */
+	if (names->len == 1 && first != last)
+		return text_phrase("parts of %s", phases);
+	return text_phrase("%s to %s, in %s", format_ns((double)first->from_ns).text,
+			   format_ns((double)last->to_ns).text, phases);
+}
+
+const char *result_extent(const struct pick *pick, const char *name, const struct phase *phase)
+{
+	if (pick_is_whole(pick))
+		return NULL;
+	if (streq(name, RESULT_ELAPSED) || pick->run->phases->len == 1)
+		return EXTENT_RUN;
+	return pick_cuts_phase(pick, phase) ? EXTENT_PHASE : NULL;
+}
