@@ -61,9 +61,11 @@ static struct formatted format_clock(double seconds)
 	return format_text("%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-static char *describe_score(const struct score *score, GHashTable *namesakes)
+static char *describe_score(const struct pick *pick, const struct score *score,
+			    GHashTable *namesakes)
 {
 	const struct result *result = &score->result;
+	const char *extent = result_extent(pick, result->name, score->phase);
 	GString *text = g_string_new(result->name);
 
 	add(text, " %s", format_number(result->value).text);
@@ -76,6 +78,8 @@ static char *describe_score(const struct score *score, GHashTable *namesakes)
 	/* A score that is given once is mostly that of the whole run, not of its phase. */
 	if (*VALUE_OF(unsigned int, namesakes, result->name) > 1)
 		add(text, " in %s", score->phase->name);
+	if (extent)
+		add(text, " [%s]", extent);
 	return g_string_free(text, false);
 }
 
@@ -93,7 +97,7 @@ static int tell_scores(const struct subject *run)
 	for_each(const struct score *, score, scores)
 		if (pick_has_phase(pick, score->phase->seq) &&
 		    !(score->result.value == 0 && result_counts_failures(score->result.name)))
-			g_ptr_array_add(texts, describe_score(score, namesakes));
+			g_ptr_array_add(texts, describe_score(pick, score, namesakes));
 	if (texts->len)
 		say(run, TONE_PLAIN, texts->len > 1 ? "Scores" : "Score", "%s",
 		    listed(texts, MOST_SCORES));

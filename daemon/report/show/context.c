@@ -53,6 +53,8 @@ void show_run(struct page *page)
 	if (first->cut || last->cut)
 		item(page, "cut: samples between %s and %s of the run",
 		     format_ns((double)first->from_ns).text, format_ns((double)last->to_ns).text);
+	else if (pick_part(page->overview->pick))
+		item(page, "only %s", pick_part(page->overview->pick));
 }
 
 static void put_score(struct page *page, struct table *table, const struct score *score,
@@ -68,6 +70,18 @@ static void put_score(struct page *page, struct table *table, const struct score
 	table_text(table, show_phase(page, score->phase, score->phases, 12));
 	if (with_range)
 		table_text(table, score->count > 1 ? range : "");
+}
+
+static void note_extent(struct page *page, const GPtrArray *scores, const char *extent)
+{
+	g_autoptr(GPtrArray) names = strings_new();
+
+	for_each(const struct score *, score, scores)
+		if (g_strcmp0(score->extent, extent) == 0)
+			strings_add_sorted(names, score->result.name);
+	if (names->len)
+		document_add(&page->document, BLOCK_ITEM, "of the %s, not of the chosen part: %s",
+			     extent, text_keep(text_list(names, OVERVIEW_MOST_LISTED)));
 }
 
 int show_results(struct page *page)
@@ -90,6 +104,8 @@ int show_results(struct page *page)
 	for_each(const struct score *, score, scores)
 		put_score(page, table, score, repeats);
 	table_close(table);
+	note_extent(page, scores, EXTENT_PHASE);
+	note_extent(page, scores, EXTENT_RUN);
 	return 0;
 }
 
