@@ -197,12 +197,15 @@ static void add_mismatch(const struct auditor *auditor, const struct audit_check
 {
 	const struct audit_hooks *hooks = check->hooks;
 	struct probe_status status = {};
+	bool has_partner = !check->partner;
 
 	if (!is_picked(auditor->pick, stretch->first, stretch->last))
 		return;
-	for_each_value(const struct probe_status, probe, auditor->probes)
+	for_each_value(const struct probe_status, probe, auditor->probes) {
 		if (streq(probe->name, check->probe) && probe->method)
 			status = *probe;
+		has_partner |= !g_strcmp0(probe->name, check->partner) && probe->method;
+	}
 	while (!text_matches(hooks->method, status.method ?: ""))
 		hooks++;
 
@@ -211,7 +214,7 @@ static void add_mismatch(const struct auditor *auditor, const struct audit_check
 		.name = check->name,
 		.probe = check->probe,
 		.hooks = hooks->names,
-		.limits = status.reason,
+		.limits = has_partner ? status.reason : check->without_partner,
 		.scope = text_intern(scope),
 		.run = auditor->pick->run,
 		.first = stretch->first,

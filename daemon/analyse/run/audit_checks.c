@@ -50,7 +50,9 @@ static double amount(const struct scope_totals *scope, const char *recipe)
 struct measure audit_side_measure(const struct audit_side *side,
 				  const struct audit_subject *subject)
 {
-	return side->recipe ? follow(subject->scope, side->recipe) : side->measure(subject);
+	const struct measure measure = follow(subject->scope, side->recipe);
+
+	return measure.measured && side->refine ? side->refine(subject, side, measure) : measure;
 }
 
 /* Where pgscan and pgsteal are statistics of a node, those of both types of page lag. */
@@ -70,44 +72,35 @@ static double unless_mglru_throughout(const struct audit_subject *subject)
 	return amount(subject->scope, "mglru.enabled") < 1 ? INFINITY : if_lru_switched(subject);
 }
 
-/* The events of a histogram; with `longest`, the most time that they can have taken. */
-static struct measure ended(const struct scope_totals *scope, const char *histogram,
-			    const char *time, bool longest)
+static struct measure exactly(struct measure measure, double value)
 {
-	const GArray *buckets = g_hash_table_lookup(scope->histograms, histogram);
-	struct measure sum = follow(scope, time);
+	measure.value = measure.low = measure.high = value;
+	return measure;
+}
 
-	sum.value = 0;
+/* Of the histogram whose events the side's metric times: their number, or their most time. */
+static double ended(const struct audit_subject *subject, const struct audit_side *side, bool in_ns)
+{
+	g_autofree char *name = g_strndup(side->recipe, strlen(side->recipe) - strlen(".ns"));
+	const GArray *buckets = g_hash_table_lookup(subject->scope->histograms, name);
+	double sum = 0;
+
 	if (buckets)
 		for_each_value(const struct bucket, bucket, buckets)
-			sum.value += bucket->count * (longest ? (double)bucket->high_ns : 1);
-	sum.low = sum.high = sum.value;
+			sum += bucket->count * (in_ns ? (double)bucket->high_ns : 1);
 	return sum;
 }
 
-static struct measure kswapd_runs_ended(const struct audit_subject *subject)
+static struct measure count_ended(const struct audit_subject *subject,
+				  const struct audit_side *side, struct measure time)
 {
-	return ended(subject->scope, "reclaim.kswapd", "reclaim.kswapd.ns", false);
+	return exactly(time, ended(subject, side, false));
 }
 
-static struct measure direct_ended(const struct audit_subject *subject)
+static struct measure longest_ended(const struct audit_subject *subject,
+				    const struct audit_side *side, struct measure time)
 {
-	return ended(subject->scope, "reclaim.direct", "reclaim.direct.ns", true);
-}
-
-static struct measure memcg_ended(const struct audit_subject *subject)
-{
-	return ended(subject->scope, "reclaim.memcg", "reclaim.memcg.ns", true);
-}
-
-static struct measure node_ended(const struct audit_subject *subject)
-{
-	return ended(subject->scope, "reclaim.node", "reclaim.node.ns", true);
-}
-
-static struct measure compaction_ended(const struct audit_subject *subject)
-{
-	return ended(subject->scope, "compact.direct", "compact.direct.ns", true);
+	return exactly(time, ended(subject, side, true));
 }
 
 /* A stall that truly goes on shows in PSI, which is a mean over the CPUs. */
@@ -145,13 +138,21 @@ static double other_pressure(const struct audit_subject *subject)
 	       time_or_any(scope->system, "compact.background.ns", "vmstat.compact_daemon_wake");
 }
 
-/* memory.stat lags; and where pgfault counts attempts, a fault that waits makes two. */
-static double retries_and_lag(const struct audit_subject *subject)
+/* Where pgfault counts attempts, a fault that waits makes two. */
+static double retries(const struct audit_subject *subject)
 {
-	const bool lags = subject->scope != subject->scope->system;
+	return subject->counts_retries ? amount(subject->scope, "faults") / 2 : 0;
+}
 
-	return (subject->counts_retries ? amount(subject->scope, "faults") / 2 : 0) +
-	       (lags ? MEMCG_BATCH * subject->cpus : 0);
+/*
+ * memory.stat lags, and has a fault in the cgroup of the memory's owner, not of the thread. So in a
+ * cgroup the check is only that most faults are put down to it.
+ */
+static double retries_or_owners(const struct audit_subject *subject)
+{
+	if (subject->scope == subject->scope->system)
+		return retries(subject);
+	return amount(subject->scope, "faults") / 2 + MEMCG_BATCH * subject->cpus;
 }
 
 /* Faults that the probe missed or didn't time have no kind. Other checks are about those. */
@@ -168,37 +169,32 @@ static struct measure lesser(struct measure a, struct measure b)
 	return !b.measured || b.low < a.low ? b : a;
 }
 
-/* Swap is also read ahead, and by swapoff and read(2), but those are no major faults. */
-static struct measure swap_ins_by_faults(const struct audit_subject *subject)
+/* Swap is also read by swapoff and read(2), but those are no major faults. */
+static struct measure within_major_faults(const struct audit_subject *subject,
+					  const struct audit_side *side G_GNUC_UNUSED,
+					  struct measure swap_ins)
 {
-	return lesser(follow(subject->scope, "vmstat.pswpin ?vmstat.zswpin ?-vmstat.swap_ra"),
-		      follow(subject->scope, "faults.major"));
+	return lesser(swap_ins, follow(subject->scope, "faults.major"));
 }
 
-/* As recorded: an estimate of none has an interval, but the other side of the check has too. */
-static struct measure anonymous_faults_seen(const struct audit_subject *subject)
+/* Reads of the zero page have no kind either, but they allocate nothing. */
+static struct measure within_allocations(const struct audit_subject *subject,
+					 const struct audit_side *side G_GNUC_UNUSED,
+					 struct measure faults)
 {
-	const struct total *total =
-		g_hash_table_lookup(subject->scope->by_metric, "fault.anon.count");
-	struct measure seen = follow(subject->scope, "fault.anon.count");
-
-	if (total && total->value == 0)
-		seen.value = seen.low = seen.high = 0;
-	return seen;
+	return lesser(
+		faults,
+		follow(subject->scope,
+		       "vmstat.pgalloc_normal ?vmstat.pgalloc_dma ?vmstat.pgalloc_dma32 ?vmstat.pgalloc_movable"));
 }
 
-/* Reads of the zero page and NUMA hints have no kind either, but they allocate nothing. */
-static struct measure allocating_faults_of_no_kind(const struct audit_subject *subject)
+/* Windows that saw none leave room for some, but the other side's interval allows for that. */
+static struct measure as_recorded(const struct audit_subject *subject,
+				  const struct audit_side *side, struct measure estimate)
 {
-	const struct measure kindless = follow(
-		subject->scope,
-		"fault.all.count -fault.anon.count -fault.thp.count -fault.cow.count "
-		"-fault.swap.count -fault.shmem.count -fault.file.count ?-fault.untimed.count "
-		"?-vmstat.numa_hint_faults");
+	const struct total *total = g_hash_table_lookup(subject->scope->by_metric, side->recipe);
 
-	return lesser(kindless,
-		      follow(subject->scope, "vmstat.pgalloc_normal ?vmstat.pgalloc_dma "
-					     "?vmstat.pgalloc_dma32 ?vmstat.pgalloc_movable"));
+	return total && total->value == 0 ? exactly(estimate, 0) : estimate;
 }
 
 /* clang-format off */
@@ -207,6 +203,7 @@ static struct measure allocating_faults_of_no_kind(const struct audit_subject *s
 #define MEMCG_HOOKS "mm_vmscan_memcg_reclaim_begin and mm_vmscan_memcg_reclaim_end"
 #define NODE_HOOKS "mm_vmscan_node_reclaim_begin and mm_vmscan_node_reclaim_end"
 #define COMPACTION_HOOKS "mm_compaction_begin and mm_compaction_end"
+#define PENALTY_HOOKS "schedule_timeout_killable, or else timer_init and timer_cancel"
 #define FAULT_HOOKS(by_tracepoints)                                                                \
 	{ { "fentry", "handle_mm_fault" }, { "perf_event", "the perf events page-faults, minor-faults and major-faults" }, \
 	  { NULL, by_tracepoints } }
@@ -215,9 +212,9 @@ static struct measure allocating_faults_of_no_kind(const struct audit_subject *s
 #define ALL_KINDS "fault.anon.* fault.thp.* fault.cow.* fault.swap.* fault.shmem.* fault.file.*"
 
 /* A timer whose end was missed runs on, but never reaches the histogram. */
-#define ENDS(name, probe, hooks, family, what, ended)                                              \
+#define ENDS(name, probe, hooks, family, what)                                                     \
 	{ name, probe, HOOKS(hooks), "ns", { "in " what, family ".ns" },                           \
-	  { "at most in the stalls that it saw end", .measure = ended },                           \
+	  { "at most in the stalls that it saw end", family ".ns", longest_ended },                     \
 	  .most = 1, .slack = NS_PER_S, .excuse = stalls_going_on, .doubted = family ".*" }
 
 const struct audit_check audit_checks[] = {
@@ -243,7 +240,7 @@ const struct audit_check audit_checks[] = {
 	{ "kswapd_ends", "kswapd_time",
 	  { { "fexit", "mm_vmscan_kswapd_wake and balance_pgdat" },
 	    { NULL, "mm_vmscan_kswapd_wake and mm_vmscan_balance_pgdat_end" } }, "events",
-	  { "runs of kswapd timed to their end", .measure = kswapd_runs_ended }, { "in pageoutrun", "vmstat.pageoutrun" },
+	  { "runs of kswapd timed to their end", "reclaim.kswapd.ns", count_ended }, { "in pageoutrun", "vmstat.pageoutrun" },
 	  AT_LEAST, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.kswapd.ns" },
 	{ "slab", "slab", HOOKS("mm_shrink_slab_start and mm_shrink_slab_end"), "objects",
 	  { "objects scanned", "reclaim.slab.scanned" }, { "in slabs_scanned", "vmstat.slabs_scanned" },
@@ -270,28 +267,33 @@ const struct audit_check audit_checks[] = {
 	  { "compactions", "compact.direct.count compact.background.count" },
 	  { "pages in compact_migrate_scanned", "vmstat.compact_migrate_scanned" },
 	  .not_silent = true, .slack = PAGES_UNDER_WAY, .doubted = "compact.*" },
-	ENDS("direct_ends", "reclaim", DIRECT_HOOKS, "reclaim.direct", "direct reclaim", direct_ended),
-	ENDS("limit_ends", "reclaim", MEMCG_HOOKS, "reclaim.memcg", "reclaim at cgroup limits", memcg_ended),
-	ENDS("node_ends", "reclaim", NODE_HOOKS, "reclaim.node", "node reclaim", node_ended),
-	ENDS("compaction_ends", "compact", COMPACTION_HOOKS, "compact.direct", "compaction", compaction_ended),
+	ENDS("direct_ends", "reclaim", DIRECT_HOOKS, "reclaim.direct", "direct reclaim"),
+	ENDS("limit_ends", "reclaim", MEMCG_HOOKS, "reclaim.memcg", "reclaim at cgroup limits"),
+	ENDS("node_ends", "reclaim", NODE_HOOKS, "reclaim.node", "node reclaim"),
+	ENDS("compaction_ends", "compact", COMPACTION_HOOKS, "compact.direct", "compaction"),
+	ENDS("penalty_ends", "memory_high", PENALTY_HOOKS, "memory_high", "sleeps at memory.high"),
+	ENDS("wait_ends", "reclaim_wait", "throttle_direct_reclaim", "reclaim.wait", "waits for kswapd"),
 	/* Stalls add up over tasks and PSI doesn't, so they have no upper bound. */
-	{ "pressure", "reclaim", HOOKS("mm_vmscan_*_reclaim_begin and _end"), "ns",
+	{ "pressure", "reclaim", HOOKS("mm_vmscan_*_reclaim_begin and _end; the probe memory_high hooks " PENALTY_HOOKS), "ns",
 	  { "of stalls", "stall.ns" }, { "of memory pressure in PSI", "psi.memory.some_us" },
 	  .least = 0.5, .slack = 100 * NS_PER_MS, .excuse = other_pressure, .in_cgroups = true,
-	  .exact_edges = true, .doubted = "stall.* memory_high.*" },
+	  .exact_edges = true, .doubted = "stall.* memory_high.*",
+	  .partner = "memory_high", .without_partner = "sleeps at memory.high were not measured" },
 
 	/* A cgroup's last faults are missing from memory.stat if it is removed before a sample. */
 	{ "faults", "fault", FAULT_HOOKS("count_memcg_events"), "events",
 	  { "page faults", "fault.all.count" }, { "in pgfault", "faults" },
-	  .least = 0.9, .slack = FAULTS_UNDER_WAY, .excuse = retries_and_lag, .in_cgroups = true,
+	  .least = 0.9, .slack = FAULTS_UNDER_WAY, .excuse = retries_or_owners, .in_cgroups = true,
 	  .doubted = "fault.*" },
 	{ "faults_timed", "fault", FAULT_HOOKS("page_fault_user and page_fault_kernel"), "events",
 	  { "page faults with a time", "fault.all.count -fault.untimed.count" }, { "that it counted", "fault.all.count" },
 	  .least = 0.5, .slack = FAULTS_UNDER_WAY, .doubted = "fault.all.ns " ALL_KINDS },
 	{ "anonymous_faults", "fault_kinds",
 	  KIND_HOOKS("folio_add_new_anon_rmap or page_add_new_anon_rmap", "rss_stat"), "events",
-	  { "anonymous faults", .measure = anonymous_faults_seen },
-	  { "faults of no kind while pages were allocated", .measure = allocating_faults_of_no_kind },
+	  { "anonymous faults", "fault.anon.count", as_recorded },
+	  { "faults of no kind while pages were allocated",
+	    "fault.all.count -fault.anon.count -fault.thp.count -fault.cow.count -fault.swap.count -fault.shmem.count "
+	    "-fault.file.count ?-fault.untimed.count ?-vmstat.numa_hint_faults", within_allocations },
 	  .not_silent = true, .slack = FAULTS_UNDER_WAY, .doubted = ALL_KINDS },
 	/* Under thrashing, a page can be evicted and read again within one fault. */
 	{ "major_faults", "fault_kinds", KIND_HOOKS("handle_mm_fault and do_swap_page", "mm_filemap_fault and rss_stat"), "events",
@@ -299,7 +301,8 @@ const struct audit_check audit_checks[] = {
 	  { "in pgmajfault", "faults.major" },
 	  .least = 0.75, .slack = FAULTS_UNDER_WAY, .excuse = faults_without_a_start, .doubted = ALL_KINDS },
 	{ "swap_faults", "fault_kinds", KIND_HOOKS("do_swap_page and swap_cache_get_folio", "rss_stat"), "events",
-	  { "swap faults", "fault.swap.count" }, { "in both pswpin and pgmajfault", .measure = swap_ins_by_faults },
+	  { "swap faults", "fault.swap.count" }, { "in both pswpin and pgmajfault",
+	  "vmstat.pswpin ?vmstat.zswpin ?-vmstat.swap_ra", within_major_faults },
 	  .not_silent = true, .slack = FAULTS_UNDER_WAY, .excuse = faults_without_a_start, .doubted = ALL_KINDS },
 	/* Mapping the huge zero page allocates nothing. */
 	{ "huge_faults", "fault_kinds", KIND_HOOKS("do_huge_pmd_anonymous_page", "count_memcg_events or mm_page_alloc"), "events",

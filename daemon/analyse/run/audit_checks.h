@@ -13,12 +13,13 @@ struct audit_subject {
 	bool limits_in_direct; /* see analyse/counter_meaning.h */
 };
 
-/* A number that a check compares. */
+/* A number that a check compares. The check is left out where either is not measured. */
 struct audit_side {
 	const char *what;   /* follows the number in a sentence */
 	const char *recipe; /* see analyse/recipe.h */
-	/* In place of a recipe. The check is left out if either side is not measured. */
-	struct measure (*measure)(const struct audit_subject *subject);
+	/* Makes of the recipe's measure what no recipe can say; or NULL. */
+	struct measure (*refine)(const struct audit_subject *subject, const struct audit_side *side,
+				 struct measure measure);
 };
 
 struct audit_hooks {
@@ -41,6 +42,8 @@ struct audit_check {
 	bool in_cgroups;     /* as well as in the system */
 	bool exact_edges;    /* both sides count time as it passes, so none moves between phases */
 	const char *doubted; /* globs of the metrics that a mismatch discredits, apart by spaces */
+	const char *partner; /* another probe that the first side needs, or NULL */
+	const char *without_partner; /* what to say if that one did not work */
 };
 
 /* It ends with a zeroed element. */
