@@ -2,6 +2,7 @@
 /* From each run's values to tested rows. */
 
 #include "analyse/compare/steps.h"
+#include "analyse/figures.h"
 
 static double finite_or_unknown(double value)
 {
@@ -46,7 +47,15 @@ static void test_row(const struct compare_options *options, struct compare_row *
 	row->pct_high = percent_of_baseline(row, row->change.high);
 }
 
-/* A row with no value on either side would say nothing, nor would one of no failures. */
+/* Failures, and what few runs have any of, unless that was asked for by name. */
+static bool needs_any(const struct compare_options *options, const struct quantity *quantity)
+{
+	const struct figure *figure = quantity->is_score ? NULL : figure_find(quantity->name);
+
+	return counts_failures(quantity) || (figure && figure->if_any && !options->metrics);
+}
+
+/* A row with no value on either side would say nothing, nor would one of none of those. */
 static void add_row(struct comparison *comparison, const struct compare_group *group,
 		    const struct quantity *quantity, unsigned int side)
 {
@@ -58,7 +67,8 @@ static void add_row(struct comparison *comparison, const struct compare_group *g
 				     .detectable_pct = NAN,
 				     .runs_for_one_pct = NAN };
 	test_row(&comparison->options, row);
-	if (counts_failures(quantity) && !(row->baseline.mean > 0) && !(row->variant.mean > 0))
+	if (needs_any(&comparison->options, quantity) && !(row->baseline.mean > 0) &&
+	    !(row->variant.mean > 0))
 		return;
 	if (row->baseline.n || row->variant.n)
 		g_ptr_array_add(quantity->is_score ? comparison->scores : comparison->telemetry,

@@ -12,6 +12,7 @@ struct vmstat_table {
 	struct document *document;
 	const struct pick *pick;
 	GPtrArray *figures; /* those of the list, or their stand-ins */
+	GPtrArray *headings;
 	GPtrArray *series;
 };
 
@@ -23,14 +24,9 @@ static struct formatted format_cell(double value)
 	return value < 99999.5 ? format_text("%.0f", value) : format_count(value);
 }
 
-static const char *heading_of(unsigned int column)
+static int width_of(const struct vmstat_table *table, unsigned int column)
 {
-	return ((const struct figure *)figures_in(LIST_MAIL)->pdata[column])->in[LIST_MAIL].label;
-}
-
-static int width_of(unsigned int column)
-{
-	return 1 + MAX(CELL_WIDTH, (int)strlen(heading_of(column)));
+	return 1 + MAX(CELL_WIDTH, (int)strlen(table->headings->pdata[column]));
 }
 
 static void print_row(const struct vmstat_table *table, const struct bin *row, unsigned int first,
@@ -47,7 +43,7 @@ static void print_row(const struct vmstat_table *table, const struct bin *row, u
 		const double mean =
 			binned_mean_at(table->series->pdata[i], (row->start_s + row->end_s) / 2);
 
-		fprintf(out, "%*s", width_of(i),
+		fprintf(out, "%*s", width_of(table, i),
 			format_cell(mean / figure_column_divisor(table->figures->pdata[i])).text);
 	}
 	fputc('\n', out);
@@ -64,9 +60,10 @@ static unsigned int print_columns(const struct vmstat_table *table, unsigned int
 	unsigned int end = first;
 
 	do {
-		fprintf(out, "%*s", width_of(end), heading_of(end));
-		used += width_of(end++);
-	} while (end < table->figures->len && used + width_of(end) <= (int)table->document->width);
+		fprintf(out, "%*s", width_of(table, end), (char *)table->headings->pdata[end]);
+		used += width_of(table, end++);
+	} while (end < table->figures->len &&
+		 used + width_of(table, end) <= (int)table->document->width);
 	fputc('\n', out);
 
 	for_each_value(const struct bin, row, binned_longest(table->series)->bins) {
@@ -89,7 +86,7 @@ int vmstat_table_print(struct document *document, struct store *store, const str
 		       unsigned int most_rows)
 {
 	const double minutes = fmax(1, ceil(pick_seconds(pick) / 60 / most_rows - 1e-3));
-	const GPtrArray *headings = figures_in(LIST_MAIL);
+	g_autoptr(GPtrArray) headings = g_ptr_array_new();
 	scoped(totals_free) struct totals *totals = NULL;
 	g_autoptr(GPtrArray) figures = g_ptr_array_new();
 	g_autoptr(GPtrArray) series = NULL;
@@ -99,9 +96,12 @@ int vmstat_table_print(struct document *document, struct store *store, const str
 	/* An import of /proc/vmstat alone knows memory only in pages. */
 	const bool in_pages = !measure_named(totals->system, "memory.free").measured;
 
-	for_each(const struct figure *, figure, headings) {
+	for_each(const struct figure *, figure, figures_in(LIST_MAIL)) {
 		const char *stand_in = figure->in[LIST_MAIL].key;
 
+		if (figure->if_any && !(measure_figure(totals->system, figure).value > 0))
+			continue;
+		g_ptr_array_add(headings, (void *)figure->in[LIST_MAIL].label);
 		g_ptr_array_add(figures,
 				(void *)(in_pages && stand_in ? figure_find(stand_in) : figure));
 	}
@@ -116,7 +116,7 @@ int vmstat_table_print(struct document *document, struct store *store, const str
 		"in ms/s, the rest per second; - is not measured.",
 		in_pages ? "pages" : "MiB");
 	for (unsigned int first = 0; first < figures->len;)
-		first = print_columns(&(struct vmstat_table){ document, pick, figures, series },
-				      first);
+		first = print_columns(
+			&(struct vmstat_table){ document, pick, figures, headings, series }, first);
 	return 0;
 }
