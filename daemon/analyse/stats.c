@@ -119,6 +119,19 @@ struct difference stats_welch(const struct spread *a, const struct spread *b, do
 	return result;
 }
 
+void stats_allow_for_margin(struct difference *difference, double margin, double confidence)
+{
+	if (isnan(difference->p) || !(margin > 0))
+		return;
+
+	const double error = margin / t_critical(0.95, INFINITY);
+	const double reach = t_critical(confidence, INFINITY) * error;
+
+	difference->p = fmax(difference->p, t_test_p(difference->diff / error, INFINITY));
+	difference->low = fmin(difference->low, difference->diff - reach);
+	difference->high = fmax(difference->high, difference->diff + reach);
+}
+
 struct ranked {
 	double value; /* first, for by_value() */
 	bool of_b;

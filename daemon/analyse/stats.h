@@ -40,6 +40,12 @@ struct difference {
  */
 struct difference stats_welch(const struct spread *a, const struct spread *b, double confidence);
 
+/*
+ * For a difference of estimates that may be out by `margin`, at 95%: p is no less, and the interval
+ * no narrower, than that error alone makes them. Without a test or a margin, nothing changes.
+ */
+void stats_allow_for_margin(struct difference *difference, double margin, double confidence);
+
 struct rank_test {
 	double p;
 	double b_above; /* the share of pairs in which b is the larger; ties count half */

@@ -70,10 +70,10 @@ fits_a_mail() {
 	reclaimscope import --result tps cells.csv
 	run -0 reclaimscope compare --by side --group vu --format csv
 	equal "${output//$'\r'/}" "tag.vu,metric,phase,scope,unit,baseline,variant,n_baseline,n_variant,\
-mean_baseline,mean_variant,diff,ci_low,ci_high,pct,pct_low,pct_high,p,q,verdict
-4,tps,,,,a,b,1,1,1,3,2,,,200,,,,,unknown
-12,tps,,,,a,b,1,1,1,2,1,,,100,,,,,unknown
-100,tps,,,,a,b,1,0,5,,,,,,,,,,unknown"
+mean_baseline,mean_variant,diff,ci_low,ci_high,pct,pct_low,pct_high,p,q,verdict,doubt,note,instead
+4,tps,,,,a,b,1,1,1,3,2,,,200,,,,,unknown,,,
+12,tps,,,,a,b,1,1,1,2,1,,,100,,,,,unknown,,,
+100,tps,,,,a,b,1,0,5,,,,,,,,,,unknown,,,"
 	fits_a_mail "$(reclaimscope compare --by side --group vu --style mmtests)"
 }
 
@@ -193,6 +193,40 @@ mean_baseline,mean_variant,diff,ci_low,ci_high,pct,pct_low,pct_high,p,q,verdict
 		'["events/op","lower"]'
 	lacks "$(field '(.q < 0.05) == (.verdict != "unclear")' --by variant --metric 'vmstat.*')" false
 	fits_a_mail "$(reclaimscope compare --by variant --all)"
+}
+
+@test "a figure that doesn't compare has its reason beside it in every output" {
+	local side reason="the classic LRU in off, but MGLRU in on" command
+	for side in off=0x0000 on=0x0007; do
+		generate test.db --runs 3 --samples 20 --tag "lru=${side%=*}"
+		sql "INSERT OR REPLACE INTO setting (run_id, key, value) SELECT run_id, 'mglru.enabled', '${side#*=}'
+			FROM tags WHERE value = '${side%=*}'"
+	done
+	for command in compare "compare --format markdown" "compare --style mmtests" \
+		"report --format text" "report --format html"; do
+		# shellcheck disable=SC2086 # a command with its flags
+		run -0 reclaimscope $command --by lru
+		[[ $(squeezed "$output") == *"Not compared: "*"$reason. Go by vmstat.pgmajfault"*pages.refaulted*"not compared"* ]]
+	done
+	equal "$(field 'select(.metric == "pages.refaulted") | [.diff, .pct, .q, .verdict, .doubt, .instead]' --by lru)" \
+		'[null,null,null,"unknown","meaning","vmstat.pgmajfault"]'
+	contains "$(reclaimscope compare --by lru --format csv | grep ^pages.refaulted,)" "$reason"
+	contains "$(reclaimscope report --by lru --format text)" "These don't compare between the sides: \"refault\""
+	fits_a_mail "$(reclaimscope compare --by lru)"
+}
+
+@test "a score that is not of the chosen part says so in every output" {
+	generate test.db --runs 2 --samples 20 --every-kind
+	local cut=(1 2 --phase measure+2s..5s) command
+	for command in compare "compare --style mmtests" "report --format text" "report --format html"; do
+		# shellcheck disable=SC2086 # a command with its flags
+		run -0 reclaimscope $command "${cut[@]}"
+		[[ $(squeezed "$output") == *"only @measure+2s..5s"*"tps [whole run]"* ]]
+	done
+	equal "$(field 'select(.metric == "tps") | [.doubt, .note]' "${cut[@]}")" \
+		'["extent","of the whole run, not of the chosen part"]'
+	contains "$(reclaimscope show 1@measure+2s..5s --format csv 2>&1)" "tps is of the whole phase"
+	contains "$(reclaimscope profile-diff 1@measure 2@measure)" "A is only part of a run"
 }
 
 @test "two phases of one run compare without a false alarm" {

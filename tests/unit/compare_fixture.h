@@ -105,6 +105,13 @@ static inline void add_six_runs(void)
 		add_run(i < 3 ? "a" : "b", scores[i]);
 }
 
+static inline void set_by_side(const char *key, const char *of_a, const char *of_b)
+{
+	for (int64_t run = 1; run <= 6; run++)
+		if (run <= 3 ? of_a : of_b)
+			set_environment(run, key, run <= 3 ? of_a : of_b);
+}
+
 /* Compares by side, and gives the page with each run of white space as one space. */
 static inline const char *compare_with(const struct compare_options *options)
 {

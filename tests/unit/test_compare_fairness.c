@@ -4,13 +4,6 @@
 #include "analyse/redaction.h"
 #include "store/profile.h"
 
-static void set_by_side(const char *key, const char *of_a, const char *of_b)
-{
-	for (int64_t run = 1; run <= 6; run++)
-		if (run <= 3 ? of_a : of_b)
-			set_environment(run, key, run <= 3 ? of_a : of_b);
-}
-
 static void add_event(int64_t run, const char *kind, const char *detail)
 {
 	assert_ok(store_event_add(store, run, LATEST_PHASE, 20 * NS_PER_S, kind, detail));

@@ -13,7 +13,7 @@ static int check_metric_globs(const struct comparison *comparison)
 		bool matched = false;
 
 		for_each(const struct quantity *, quantity, comparison->quantities)
-			matched |= text_matches(glob, quantity->name);
+			matched |= !quantity->in_reserve && text_matches(glob, quantity->name);
 		if (!matched)
 			return fail(-ENOENT,
 				    "--metric '%s' matches no score or metric of these runs; "

@@ -40,6 +40,8 @@ struct quantity {
 	bool mixed;	       /* the runs disagree on its unit or direction, so it isn't tested */
 	/* EXTENT_RUN or EXTENT_PHASE for a score that is not of the chosen part; else NULL. */
 	const char *extent;
+	bool in_reserve; /* it has a row only where it stands in for a figure that doesn't compare
+			  */
 	unsigned int index; /* in comparison->quantities */
 };
 
@@ -54,6 +56,9 @@ struct trial {
 	unsigned int side;
 	GPtrArray *flags; /* the text of each finding that spoils it, and how it stands out */
 	GArray *values;	  /* read them with trial_value() */
+	/* These two come with the telemetry. */
+	const struct run_meanings *meanings;
+	const struct audit *audit;
 };
 
 /* The run's one value of a quantity; NAN if it was not measured. */
@@ -68,7 +73,7 @@ struct compare_group {
 };
 
 enum compare_verdict {
-	VERDICT_UNKNOWN, /* too few runs, or not measured */
+	VERDICT_UNKNOWN, /* too few runs, not measured, or not compared */
 	VERDICT_UNCLEAR,
 	VERDICT_BETTER,
 	VERDICT_WORSE,
@@ -76,6 +81,28 @@ enum compare_verdict {
 	VERDICT_LOWER
 };
 extern const char *const compare_verdict_names[VERDICT_LOWER + 1];
+
+/* Why a figure of telemetry may not compare. The gravest comes last. */
+enum doubt_kind {
+	DOUBT_NONE,
+	DOUBT_UNCHECKED, /* the kernels differ, and what it means on each is not known */
+	DOUBT_MEANING,	 /* it means different things in different runs */
+	DOUBT_IMPRECISE, /* some run's estimate is too wide to be of use */
+	DOUBT_MISMATCH,	 /* some run's audit discredits it */
+	DOUBTS
+};
+extern const char *const doubt_names[DOUBTS]; /* NULL for none */
+
+struct doubt {
+	enum doubt_kind kind;
+	const char *text; /* every reason, with users' text not yet escaped; NULL for none */
+};
+
+/* Whether the figure gets no change, no test and no verdict. */
+static inline bool doubt_withholds(struct doubt doubt)
+{
+	return doubt.kind > DOUBT_UNCHECKED;
+}
 
 /* One quantity in one group: a variant against the baseline. What is not known is NAN. */
 struct compare_row {
@@ -90,6 +117,8 @@ struct compare_row {
 	double pct_high;
 	double q; /* among all scores, or among all telemetry */
 	enum compare_verdict verdict;
+	struct doubt doubt;
+	GPtrArray *instead; /* the quantities that do compare, each with a row here; may be NULL */
 	/* For a score that is unclear: */
 	double detectable_pct;	 /* the change that these runs would have shown */
 	double runs_for_one_pct; /* how many runs a side would show 1% */
@@ -133,6 +162,7 @@ struct comparison {
 	unsigned int runs;	    /* that are counted */
 	bool reduced;		    /* some run gave several values for a score that is shown */
 	bool builds_unseen;	    /* some side has no profile to tell which programs ran */
+	GHashTable *figures;	    /* private: the quantities of telemetry, by name */
 	GHashTable *caveat_index;   /* private */
 	struct owner *owner; /* of all that it points to, strings apart, which are interned */
 };
@@ -155,6 +185,13 @@ static inline const char *comparison_side_name(const struct comparison *comparis
 
 /* Whether it counts failures, too few to flag a run, and --metric does not name it. */
 bool compare_row_is_minor(const struct comparison *comparison, const struct compare_row *row);
+
+/*
+ * The doubt over a figure across all sides of a group. For those that are compared, and those that
+ * reports draw for each side.
+ */
+struct doubt compare_doubt(const struct comparison *comparison, const struct compare_group *group,
+			   const char *figure);
 
 /* A new array of the doubles behind one side of a row, in run order. */
 GArray *compare_values(const struct compare_group *group, unsigned int side,

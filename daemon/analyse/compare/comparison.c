@@ -10,7 +10,8 @@ const char *const compare_verdict_names[VERDICT_LOWER + 1] = {
 /* An element of trial->values. */
 struct entry {
 	double value;
-	struct given_values given;
+	struct given_values given; /* of a score */
+	struct basis basis;	   /* of a figure */
 };
 
 struct trial *trial_new(struct comparison *comparison, const struct run *run, unsigned int side)
@@ -53,6 +54,21 @@ void trial_set_empty(struct trial *trial, const struct quantity *quantity)
 	need_entry(trial, quantity)->value = VALUE_EMPTY;
 }
 
+bool trial_measured(const struct trial *trial, const struct quantity *quantity)
+{
+	return !isnan(get_entry(trial, quantity).value);
+}
+
+void trial_set_basis(struct trial *trial, const struct quantity *quantity, struct basis basis)
+{
+	need_entry(trial, quantity)->basis = basis;
+}
+
+struct basis trial_basis(const struct trial *trial, const struct quantity *quantity)
+{
+	return get_entry(trial, quantity).basis;
+}
+
 void trial_add_given(struct trial *trial, const struct quantity *score, double value)
 {
 	struct given_values *given = &need_entry(trial, score)->given;
@@ -78,7 +94,7 @@ bool compare_measured(const struct compare_row *row, unsigned int side)
 	const GPtrArray *cell = row->group->cells->pdata[side];
 
 	for_each(const struct trial *, trial, cell)
-		if (!isnan(get_entry(trial, row->quantity).value))
+		if (trial_measured(trial, row->quantity))
 			return true;
 	return false;
 }
@@ -254,6 +270,7 @@ struct comparison *comparison_new(const struct compare_options *options)
 		.telemetry = owned_list(owner),
 		.telemetry_notes = own(owner, strings_new(), g_ptr_array_unref),
 		.caveats = owned_list(owner),
+		.figures = own(owner, by_text_new(NULL), g_hash_table_unref),
 		.caveat_index = own(owner, by_text_new(g_free), g_hash_table_unref),
 		.owner = owner,
 	};

@@ -14,6 +14,28 @@ static double percent_of_baseline(const struct compare_row *row, double amount)
 	return finite_or_unknown(100 * amount / fabs(row->baseline.mean));
 }
 
+/* The root mean square of the margins of a side's estimates. */
+static double side_margin(const struct compare_row *row, unsigned int side, size_t runs)
+{
+	const GPtrArray *cell = row->group->cells->pdata[side];
+	double squares = 0;
+
+	for_each(const struct trial *, trial, cell)
+		if (!isnan(trial_value(trial, row->quantity)))
+			squares += pow(trial_basis(trial, row->quantity).margin, 2);
+	return sqrt(squares / (double)runs);
+}
+
+/* A mean of only the runs whose estimates came out well would lean their way. */
+static void blank_if_vague(const struct compare_row *row, unsigned int side, struct spread *spread)
+{
+	const GPtrArray *cell = row->group->cells->pdata[side];
+
+	for_each(const struct trial *, trial, cell)
+		if (trial_basis(trial, row->quantity).vague)
+			*spread = (struct spread){ spread->n + 1, NAN, NAN, NAN, NAN };
+}
+
 /* Tests a row. Its verdict says which way it leans, until p or q has been looked at. */
 static void test_row(const struct compare_options *options, struct compare_row *row)
 {
@@ -25,8 +47,10 @@ static void test_row(const struct compare_options *options, struct compare_row *
 
 	row->baseline = stats_spread(a_values, a->len);
 	row->variant = stats_spread(b_values, b->len);
+	blank_if_vague(row, 0, &row->baseline);
+	blank_if_vague(row, row->side, &row->variant);
 	row->change = stats_welch(&row->baseline, &row->variant, options->confidence);
-	if (quantity->mixed || !isfinite(row->change.diff))
+	if (quantity->mixed || doubt_withholds(row->doubt) || !isfinite(row->change.diff))
 		row->change = (struct difference){ NAN, NAN, NAN, NAN };
 
 	bool rose = row->change.diff > 0;
@@ -38,6 +62,11 @@ static void test_row(const struct compare_options *options, struct compare_row *
 		row->change.p = ranks.p;
 		rose = ranks.b_above > 0.5;
 	}
+	/* Runs may share the error of their estimates, so their number doesn't shrink it. */
+	stats_allow_for_margin(
+		&row->change,
+		hypot(side_margin(row, 0, a->len), side_margin(row, row->side, b->len)),
+		options->confidence);
 	if (quantity->is_score)
 		row->verdict = rose == quantity->higher_is_better ? VERDICT_BETTER : VERDICT_WORSE;
 	else
@@ -55,9 +84,9 @@ static bool needs_any(const struct compare_options *options, const struct quanti
 	return counts_failures(quantity) || (figure && figure->if_any && !options->metrics);
 }
 
-/* A row with no value on either side would say nothing, nor would one of none of those. */
-static void add_row(struct comparison *comparison, const struct compare_group *group,
-		    const struct quantity *quantity, unsigned int side)
+static struct compare_row *make_row(struct comparison *comparison,
+				    const struct compare_group *group,
+				    const struct quantity *quantity, unsigned int side)
 {
 	struct compare_row *row = OWNED(comparison->owner, struct compare_row, 1);
 
@@ -66,13 +95,54 @@ static void add_row(struct comparison *comparison, const struct compare_group *g
 				     .side = side,
 				     .detectable_pct = NAN,
 				     .runs_for_one_pct = NAN };
+	if (!quantity->is_score)
+		compare_doubt_row(comparison, row);
 	test_row(&comparison->options, row);
-	if (needs_any(&comparison->options, quantity) && !(row->baseline.mean > 0) &&
+	return row;
+}
+
+/* A row with no value on either side would say nothing, nor would one of none of those. */
+static bool says_anything(const struct compare_options *options, const struct compare_row *row)
+{
+	if (needs_any(options, row->quantity) && !(row->baseline.mean > 0) &&
 	    !(row->variant.mean > 0))
-		return;
-	if (row->baseline.n || row->variant.n)
+		return doubt_withholds(row->doubt);
+	return row->baseline.n || row->variant.n;
+}
+
+static void add_row(struct comparison *comparison, const struct compare_group *group,
+		    const struct quantity *quantity, unsigned int side)
+{
+	struct compare_row *row = make_row(comparison, group, quantity, side);
+
+	if (says_anything(&comparison->options, row))
 		g_ptr_array_add(quantity->is_score ? comparison->scores : comparison->telemetry,
 				row);
+}
+
+/* The rows of the figures that are wanted, and then of those that stand in for any of them. */
+static void add_telemetry(struct comparison *comparison, const struct compare_group *group,
+			  unsigned int side)
+{
+	g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+	GPtrArray *rows = comparison->telemetry;
+	const unsigned int first = rows->len;
+
+	for_each(const struct quantity *, quantity, comparison->quantities)
+		if (!quantity->is_score && !quantity->in_reserve)
+			add_row(comparison, group, quantity, side);
+
+	const unsigned int end = rows->len;
+
+	for (unsigned int i = first; i < end; i++)
+		g_hash_table_add(present, (void *)((struct compare_row *)rows->pdata[i])->quantity);
+	for (unsigned int i = first; i < end; i++) {
+		const GPtrArray *instead = ((struct compare_row *)rows->pdata[i])->instead;
+
+		for_each(struct quantity *, quantity, instead)
+			if (g_hash_table_add(present, quantity))
+				g_ptr_array_add(rows, make_row(comparison, group, quantity, side));
+	}
 }
 
 static void correct_for_many_tests(const GPtrArray *rows)
@@ -147,9 +217,7 @@ static void test_telemetry(struct comparison *comparison)
 {
 	for_each(const struct compare_group *, group, comparison->groups)
 		for (unsigned int side = 1; side < comparison->sides->len; side++)
-			for_each(const struct quantity *, quantity, comparison->quantities)
-				if (!quantity->is_score)
-					add_row(comparison, group, quantity, side);
+			add_telemetry(comparison, group, side);
 	correct_for_many_tests(comparison->telemetry);
 	for_each(struct compare_row *, row, comparison->telemetry)
 		settle_verdict(row, row->q, STATS_FALSE_DISCOVERY_RATE);

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "analyse/compare/compare.h"
+#include "analyse/compare/meanings.h"
+#include "analyse/run/audit.h"
 #include "base/lists.h"
 
 /* Fills the sides and the groups with the runs that were asked for, less --exclude. */
@@ -25,8 +27,12 @@ void compare_find_trends(struct comparison *comparison);
 int compare_environments(struct store *store, struct comparison *comparison);
 /* Adds a quantity for each figure of telemetry, and each trial's value. */
 int compare_load_telemetry(struct store *store, struct comparison *comparison);
+/* Part of that: adds a caveat for each check of the audit that a group's runs fail. */
+void compare_report_mismatches(struct comparison *comparison, const struct compare_group *group);
 /* Fills the rows. */
 void compare_test_all(struct comparison *comparison);
+/* Part of that: gives a row of telemetry its doubt, and the figures to compare instead. */
+void compare_doubt_row(struct comparison *comparison, struct compare_row *row);
 
 /* comparison.c has the rest. */
 
@@ -47,11 +53,27 @@ struct given_values {
 	double sum;
 };
 
+/* After the name of a figure in pages, it names the same in bytes. */
+#define IN_BYTES ".bytes"
+#define ALL_SIDES UINT_MAX
+
+/* What a run's value of a figure rests on. */
+struct basis {
+	dependencies dependencies;
+	double margin; /* by which an estimate may be out, at 95%; in the value's unit */
+	bool vague;    /* and so there is no value */
+	const char *doubted_probe; /* interned, if the audit discredits the figure; else NULL */
+};
+
 /* A trial without slices yet, which the comparison owns. */
 struct trial *trial_new(struct comparison *comparison, const struct run *run, unsigned int side);
 void trial_set(struct trial *trial, const struct quantity *quantity, double value);
-/* It was measured, but is a share or a percentile of nothing. */
+/* It was measured, but is vague, or is a share or a percentile of nothing. */
 void trial_set_empty(struct trial *trial, const struct quantity *quantity);
+/* Whether it has a value, or is empty. */
+bool trial_measured(const struct trial *trial, const struct quantity *quantity);
+void trial_set_basis(struct trial *trial, const struct quantity *quantity, struct basis basis);
+struct basis trial_basis(const struct trial *trial, const struct quantity *quantity);
 void trial_add_given(struct trial *trial, const struct quantity *score, double value);
 struct given_values trial_given(const struct trial *trial, const struct quantity *score);
 #define trial_flag(flagged, ...) strings_add(((struct trial *)(flagged))->flags, __VA_ARGS__)

@@ -4,6 +4,7 @@
 #include "analyse/compare/steps.h"
 #include "analyse/metrics.h"
 #include "analyse/run/cgroup_sum.h"
+#include "analyse/run/interval.h"
 
 enum {
 	NAMES_LISTED = 8
@@ -14,7 +15,6 @@ struct loader {
 	struct comparison *comparison;
 	const char *glob; /* NULL for the system */
 	const char *phase;
-	GHashTable *quantities;	 /* by name; NULL for a name that isn't wanted */
 	GPtrArray *sampled;	 /* names */
 	GPtrArray *without_work; /* trials */
 	bool per_run;		 /* no run has a length, so totals are all there is to compare */
@@ -30,89 +30,174 @@ static bool is_wanted(const struct comparison *comparison, const char *name)
 					   : figure && figure->compared;
 }
 
-static const struct quantity *quantity_for(struct loader *loader, const char *name,
-					   const struct measure *measure)
+/* Reports draw these for each side, and must say if they don't compare. */
+static bool is_drawn(const char *name)
+{
+	const struct figure *figure = figure_find(name);
+
+	return figure && (figure->in[LIST_OVERLAY].label || figure->in[LIST_MAIL].label);
+}
+
+static const struct quantity *add_quantity(struct loader *loader, const char *name,
+					   const struct measure *measure, bool in_reserve)
 {
 	const char *per = loader->comparison->options.op.result ? OP_UNIT : "s";
-	void *quantity = NULL;
-
-	if (g_hash_table_lookup_extended(loader->quantities, name, NULL, &quantity))
-		return quantity;
-
-	struct quantity named = { name, loader->phase, loader->glob ?: SCOPE_SYSTEM,
-				  measure->unit };
+	struct quantity named = { name, loader->phase, loader->glob ?: SCOPE_SYSTEM, measure->unit,
+				  .in_reserve = in_reserve };
 
 	if (measure->kind == FIGURE_AMOUNT)
 		named.unit = text_phrase("%s/%s", measure->unit ?: "events",
 					 loader->per_run ? "run" : per);
-	if (is_wanted(loader->comparison, name))
-		quantity = comparison_add_quantity(loader->comparison, &named);
-	g_hash_table_insert(loader->quantities, (void *)name, quantity);
+	return comparison_add_quantity(loader->comparison, &named);
+}
+
+/* NULL for a name that is of no use. */
+static const struct quantity *quantity_for(struct loader *loader, const char *name,
+					   const struct measure *measure)
+{
+	GHashTable *figures = loader->comparison->figures;
+	const struct quantity *quantity = NULL;
+
+	if (g_hash_table_lookup_extended(figures, name, NULL, (void **)&quantity))
+		return quantity;
+
+	const bool wanted = is_wanted(loader->comparison, name);
+
+	if (wanted || may_stand_in(name) || is_drawn(name))
+		quantity = add_quantity(loader, name, measure, !wanted);
+	g_hash_table_insert(figures, (void *)name, (void *)quantity);
+	if (quantity && g_strcmp0(measure->unit, "pages") == 0) {
+		const char *twin = text_phrase("%s" IN_BYTES, name);
+		const struct measure bytes = { .kind = measure->kind, .unit = "bytes" };
+
+		g_hash_table_insert(figures, (void *)twin,
+				    (void *)add_quantity(loader, twin, &bytes, true));
+	}
 	return quantity;
 }
 
-static void take(struct loader *loader, struct trial *trial, const char *name,
-		 struct measure measure, double ops_rate)
+/* One trial while its figures are taken. */
+struct reading {
+	struct trial *trial;
+	const struct scope_totals *scope;
+	double ops_rate; /* 1 to divide by seconds */
+};
+
+/* Sets the measure times `factor`, which is NAN if the run has nothing to divide by. */
+static void put(struct trial *trial, const struct quantity *quantity, const struct measure *measure,
+		double factor, struct basis basis)
+{
+	if (isnan(factor))
+		return;
+	basis.margin = factor *
+		       fmax(0, fmax(measure->high - measure->value, measure->value - measure->low));
+	trial_set_basis(trial, quantity, basis);
+	if (basis.vague || (isnan(measure->value) && measure->kind != FIGURE_AMOUNT))
+		trial_set_empty(trial, quantity);
+	else
+		trial_set(trial, quantity, factor * measure->value);
+}
+
+static void take(struct loader *loader, const struct reading *reading, const char *name,
+		 struct measure measure)
 {
 	const struct quantity *quantity =
 		measure.measured ? quantity_for(loader, name, &measure) : NULL;
+	struct trial *trial = reading->trial;
 
 	if (!quantity)
 		return;
-	if (measure.kind == FIGURE_AMOUNT && !loader->per_run)
-		trial_set(trial, quantity, measure_per_second(&measure) / ops_rate);
-	else if (isnan(measure.value))
-		trial_set_empty(trial, quantity);
-	else
-		trial_set(trial, quantity, measure.value);
-	if (measure_is_sampled(&measure))
+
+	const struct mismatch *mismatch = audit_doubt(trial->audit, name, loader->glob);
+	struct basis basis = { dependencies_of(reading->scope, name, measure.unit),
+			       .vague = measure_is_vague(&measure),
+			       .doubted_probe = mismatch ? text_intern(mismatch->probe) : NULL };
+	double factor = 1;
+
+	if (measure_is_sampled(&measure) && !quantity->in_reserve)
 		strings_add_sorted(loader->sampled, name);
+	if (measure.kind == FIGURE_AMOUNT && !loader->per_run) {
+		measure = measure_as_rate(measure);
+		factor = 1 / reading->ops_rate;
+	}
+	put(trial, quantity, &measure, factor, basis);
+	if (g_strcmp0(measure.unit, "pages") != 0)
+		return;
+	quantity =
+		g_hash_table_lookup(loader->comparison->figures, text_phrase("%s" IN_BYTES, name));
+	basis.dependencies = dependencies_of(reading->scope, name, "bytes");
+	if (quantity)
+		put(trial, quantity, &measure, factor * trial->meanings->page_bytes, basis);
 }
 
 /* Imports also keep averages since boot, and facts about a profile. */
-static bool is_of_run(const struct metric *metric)
+static bool is_figure(const struct metric *metric)
 {
-	return !metric_is_initial(metric->name) && !g_str_has_prefix(metric->name, "perf.");
+	return metric->kind != METRIC_HISTOGRAM && !metric_is_initial(metric->name) &&
+	       !metric_is_margin(metric->name) && !g_str_has_prefix(metric->name, "perf.");
 }
 
-static void take_all(struct loader *loader, struct trial *trial, const struct cgroup_sum *sum,
-		     double ops_rate)
+static void take_all(struct loader *loader, const struct reading *reading,
+		     const struct totals *totals)
 {
 	const GPtrArray *figures = figures_all();
 
 	for_each(const struct figure *, figure, figures)
 		if (figure->description)
-			take(loader, trial, figure->name, measure_figure(sum->scope, figure),
-			     ops_rate);
-	for_each_value(const struct total, total, sum->totals->all) {
+			take(loader, reading, figure->name, measure_figure(reading->scope, figure));
+	for_each_value(const struct total, total, totals->all) {
 		const struct metric *metric = total->series->metric;
 
-		if (metric->kind == METRIC_HISTOGRAM || !is_of_run(metric))
+		if (!is_figure(metric))
 			continue;
 
-		struct measure measure = measure_named(sum->scope, metric->name);
+		struct measure measure = measure_named(reading->scope, metric->name);
 
-		/* A metric keeps the unit that it has in the views. */
-		measure.value = total->value;
-		measure.unit = metric->unit;
-		take(loader, trial, metric->name, measure, ops_rate);
+		/* A metric keeps the unit that it has in the views; estimates are in base units. */
+		if (!interval_applies(metric->name)) {
+			measure.value = measure.low = measure.high = total->value;
+			measure.unit = metric->unit;
+		}
+		take(loader, reading, metric->name, measure);
 	}
+}
+
+static int load_meanings(struct loader *loader, struct trial *trial,
+			 const struct scope_totals *scope)
+{
+	struct run_meanings *meanings = OWNED(loader->comparison->owner, struct run_meanings, 1);
+	struct cgroup_sum system = { .scope = scope };
+
+	if (loader->glob)
+		TRY(cgroup_sum_read(loader->store, trial->pick, NULL, &system));
+
+	scoped(totals_free) struct totals *totals = system.totals;
+
+	trial->meanings = meanings;
+	return run_meanings_read(loader->store, trial->pick, system.scope, scope, meanings);
 }
 
 static int load_trial(struct loader *loader, struct trial *trial)
 {
 	const struct op op = loader->comparison->options.op;
+	struct reading reading = { trial, .ops_rate = 1 };
+	struct audit *audit = NULL;
 	struct cgroup_sum sum;
-	double ops_rate = 1;
 
 	if (op.result)
-		TRY(ops_per_second(loader->store, trial->pick, op, &loader->op, &ops_rate));
+		TRY(ops_per_second(loader->store, trial->pick, op, &loader->op, &reading.ops_rate));
+	TRY(audit_read(loader->store, trial->pick, &audit));
+	trial->audit = own(loader->comparison->owner, audit, audit_free);
 	TRY(cgroup_sum_read(loader->store, trial->pick, loader->glob, &sum));
-	if (isnan(ops_rate) && sum.totals->all->len)
+
+	scoped(totals_free) struct totals *totals = sum.totals;
+
+	reading.scope = sum.scope;
+	TRY(load_meanings(loader, trial, sum.scope));
+	if (isnan(reading.ops_rate) && totals->all->len)
 		g_ptr_array_add(loader->without_work, trial);
 	loader->most_cgroups = MAX(loader->most_cgroups, sum.cgroups);
-	take_all(loader, trial, &sum, ops_rate);
-	totals_free(sum.totals);
+	take_all(loader, &reading, totals);
 	return 0;
 }
 
@@ -182,8 +267,10 @@ static void add_notes(const struct loader *loader, const GPtrArray *trials)
 	if (loader->op.nature)
 		strings_add(notes, "%s", op_describe(loader->comparison->options.op, &loader->op));
 	if (loader->sampled->len)
-		strings_add(notes, "Sampled, and so estimates: %s.",
-			    listed(loader->sampled, NAMES_LISTED));
+		strings_add(
+			notes,
+			"Sampled, and so estimates: %s. Their tests allow for the sampling error.",
+			listed(loader->sampled, NAMES_LISTED));
 }
 
 static void note_untimed(struct loader *loader, const GPtrArray *trials)
@@ -213,7 +300,6 @@ int compare_load_telemetry(struct store *store, struct comparison *comparison)
 		.comparison = comparison,
 		.glob = comparison->options.scope,
 		.phase = comparison_phase(comparison),
-		.quantities = own(comparison->owner, by_text_new(NULL), g_hash_table_unref),
 		.sampled = own(comparison->owner, strings_new(), g_ptr_array_unref),
 		.without_work = owned_list(comparison->owner),
 	};
@@ -227,6 +313,8 @@ int compare_load_telemetry(struct store *store, struct comparison *comparison)
 		return fail_without_cgroups(store, trials->pdata[0], loader.glob);
 	if (comparison->options.op.result)
 		TRY(check_per(&loader, trials));
+	for_each(const struct compare_group *, group, comparison->groups)
+		compare_report_mismatches(comparison, group);
 	add_notes(&loader, trials);
 	return 0;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyse/compare/compare.h"
+#include "analyse/figures.h"
 #include "report/document/document.h"
 
 enum compare_style {
@@ -33,6 +34,12 @@ const char *compare_title(const struct comparison *comparison);
 /* "patched, clients=8" */
 const char *compare_cell_title(const struct comparison *comparison,
 			       const struct compare_group *group, unsigned int side);
+/*
+ * For a list of figures that is drawn for each side of a group, a sentence on those that don't
+ * compare, by their labels; NULL if all do.
+ */
+const char *compare_drawn_doubts(const struct comparison *comparison,
+				 const struct compare_group *group, enum figure_list list);
 /* Logs the caveats, for an output that has no place for them. */
 void compare_log_caveats(const struct comparison *comparison);
 

@@ -54,3 +54,8 @@ const char *score_title(const struct quantity *score)
 		return quantity_title(score);
 	return text_phrase("%s (%s)", quantity_title(score), score->unit);
 }
+
+bool has_many_tables(const struct comparison *comparison)
+{
+	return comparison->groups->len > 1 || comparison->sides->len > 2;
+}

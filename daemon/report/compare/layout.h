@@ -21,5 +21,15 @@ const char *variant_name(const struct comparison *comparison, unsigned int side)
 /* "latency (ms)" */
 const char *score_title(const struct quantity *score);
 
+/* Whether there is more than one pair of sides to print. */
+bool has_many_tables(const struct comparison *comparison);
+
+/* It follows the name of a figure whose meaning could not be checked. */
+#define UNCHECKED_MARK "(?)"
+/* A table of some rows of telemetry, of one group and variant. */
+void layout_figures(const struct compare_page *page, const GPtrArray *rows);
+/* Of all rows of one group and variant, those that are in doubt, with the reasons. */
+void compare_print_doubts(const struct compare_page *page, const GPtrArray *rows);
+
 /* The scores in the style of mmtests. */
 void compare_print_mmtests(const struct compare_page *page);

@@ -9,59 +9,6 @@ enum {
 	NAMES_LISTED_AMONG_GROUPS = 3,
 };
 
-/* Percentages say little past a doubling, and nothing from zero. */
-static struct formatted format_move(const struct compare_row *row)
-{
-	if (row->baseline.mean == 0 && row->change.diff > 0)
-		return (struct formatted){ "from 0" };
-	if (row->pct > 100 && row->baseline.mean > 0)
-		return format_text("x%s", format_count(1 + row->pct / 100).text);
-	return format_known(fabs(row->pct) < 1 ? "%+.2f%%" : "%+.1f%%", row->pct);
-}
-
-static void put_side(struct table *table, const struct compare_row *row, unsigned int side)
-{
-	const struct spread *spread = side ? &row->variant : &row->baseline;
-
-	if (spread->n)
-		table_formatted(table, format_in_unit(spread->mean, row->quantity->unit));
-	else
-		table_figure(table, "%s",
-			     compare_measured(row, side) ? "no events" : "not measured");
-}
-
-/* Only HTML has room for the intervals. */
-static void print_table(const struct compare_page *page, const GPtrArray *rows)
-{
-	const struct comparison *comparison = page->comparison;
-	const bool with_intervals = page->document->format == FORMAT_HTML;
-	struct table *table = document_named_table(page->document, "");
-	bool all_moved = true;
-
-	for_each(const struct compare_row *, row, rows)
-		all_moved &= compare_row_changed(row);
-	layout_side_columns(table, comparison, ((struct compare_row *)rows->pdata[0])->side);
-	table_column(table, "change");
-	if (with_intervals)
-		table_column(
-			table,
-			format_text("%g%% interval", 100 * comparison->options.confidence).text);
-	table_columns(table, all_moved ? "q" : "q,verdict");
-	for_each(const struct compare_row *, row, rows) {
-		table_row_name(table, row->quantity->name, row->quantity->name);
-		put_side(table, row, 0);
-		put_side(table, row, row->side);
-		table_formatted(table, format_move(row));
-		if (with_intervals)
-			layout_interval(table, format_change(row->pct_low),
-					format_change(row->pct_high));
-		table_formatted(table, format_known("%.2g", row->q));
-		if (!all_moved)
-			table_text(table, compare_verdict_names[row->verdict]);
-	}
-	table_close(table);
-}
-
 /* Why a row is not in the table. */
 enum fold {
 	FOLD_MORE,
@@ -87,11 +34,6 @@ static enum fold fold_of(const struct compare_row *row)
 	if (row->verdict == VERDICT_UNKNOWN)
 		return FOLD_UNTESTED;
 	return row->verdict == VERDICT_UNCLEAR ? FOLD_UNCLEAR : FOLD_MORE;
-}
-
-static bool has_many_tables(const struct comparison *comparison)
-{
-	return comparison->groups->len > 1 || comparison->sides->len > 2;
 }
 
 static void print_fold(const struct compare_page *page, enum fold fold, unsigned int side,
@@ -135,8 +77,8 @@ static double nearest_p(struct compare_row **rows, unsigned int count)
 	return unclear ? sorted[MIN(unclear, NEAREST_SHOWN) - 1] : NAN;
 }
 
-static void print_group(const struct compare_page *page, const struct comparison *comparison,
-			struct compare_row **rows, unsigned int count)
+static void print_compared(const struct compare_page *page, const struct comparison *comparison,
+			   struct compare_row **rows, unsigned int count)
 {
 	const bool all =
 		page->all_telemetry || (comparison->options.metrics && count <= ROWS_SHOWN);
@@ -166,21 +108,48 @@ static void print_group(const struct compare_page *page, const struct comparison
 		document_add(page->document, BLOCK_STATEMENT, "Nothing moved beyond noise.%s",
 			     with_nearest ? " These came nearest, maybe by chance:" : "");
 	if (shown->len)
-		print_table(page, shown);
+		layout_figures(page, shown);
 	for (enum fold fold = 0; fold < FOLDS; fold++) {
 		print_fold(page, fold, rows[0]->side, folded[fold]);
 		g_ptr_array_unref(folded[fold]);
 	}
 	if (page->document->format == FORMAT_HTML && others->len) {
 		document_fold(page->document, "Their figures", others->len);
-		print_table(page, others);
+		layout_figures(page, others);
 		document_fold_end(page->document);
 	}
+}
+
+static void print_group(const struct compare_page *page, struct compare_row **rows,
+			unsigned int count)
+{
+	g_autoptr(GPtrArray) all = g_ptr_array_new();
+	g_autoptr(GPtrArray) compared = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < count; i++) {
+		g_ptr_array_add(all, rows[i]);
+		/* One that only stands in is shown with the figure that it stands in for. */
+		if (!doubt_withholds(rows[i]->doubt) &&
+		    (!rows[i]->quantity->in_reserve || compare_row_changed(rows[i])))
+			g_ptr_array_add(compared, rows[i]);
+	}
+	if (compared->len)
+		print_compared(page, page->comparison, (struct compare_row **)compared->pdata,
+			       compared->len);
+	compare_print_doubts(page, all);
 }
 
 static bool same_group_and_side(const struct compare_row *a, const struct compare_row *b)
 {
 	return a->group == b->group && a->side == b->side;
+}
+
+static bool any_compared(const GPtrArray *rows)
+{
+	for_each(const struct compare_row *, row, rows)
+		if (!doubt_withholds(row->doubt))
+			return true;
+	return false;
 }
 
 static void print_method(const struct compare_page *page, const struct comparison *comparison)
@@ -194,8 +163,10 @@ static void print_method(const struct compare_page *page, const struct compariso
 		g_string_append_printf(
 			text, "The false discovery rate is held at %g%% over %u test%s.",
 			100 * STATS_FALSE_DISCOVERY_RATE, tests, tests == 1 ? "" : "s");
-	else
+	else if (any_compared(comparison->telemetry))
 		g_string_append(text, "A test takes two measured runs on each side.");
+	else
+		g_string_append(text, "Nothing was tested.");
 	document_add(page->document, BLOCK_PARAGRAPH,
 		     "%s What moved is associated with the change, and need not be its cause.",
 		     text->str);
@@ -220,8 +191,7 @@ void compare_print_moved(const struct compare_page *page, const struct compare_g
 			continue;
 		if (*title)
 			document_add(page->document, BLOCK_TITLE, "%s", title);
-		print_group(page, comparison, (struct compare_row **)rows->pdata + first,
-			    end - first);
+		print_group(page, (struct compare_row **)rows->pdata + first, end - first);
 		any = true;
 	}
 	if (any)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The whole page, its title and its section on fairness, and the rows for programs. */
+#include "base/lists.h"
 #include "report/compare/layout.h"
 
 enum {
@@ -138,7 +139,10 @@ static void put_row(struct table *table, const struct comparison *comparison,
 		row->change.diff, row->change.low, row->change.high,   row->pct,
 		row->pct_low,	  row->pct_high,   row->change.p,      row->q,
 	};
+	g_autoptr(GPtrArray) instead = g_ptr_array_new();
 
+	for_each(const struct quantity *, other, row->instead)
+		g_ptr_array_add(instead, (void *)other->name);
 	compare_group_cells(table, row->group);
 	table_text(table, quantity->name);
 	table_text(table, quantity->phase);
@@ -149,6 +153,11 @@ static void put_row(struct table *table, const struct comparison *comparison,
 	for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
 		table_real(table, figures[i]);
 	table_text(table, compare_verdict_names[row->verdict]);
+	table_text(table, quantity->extent ? "extent" : doubt_names[row->doubt.kind]);
+	table_text(table, quantity->extent ? text_phrase("of the %s, not of the chosen part",
+							 quantity->extent)
+					   : row->doubt.text);
+	table_text(table, instead->len ? joined(instead, " ") : NULL);
 }
 
 static void print_rows(const struct document *document, const struct comparison *comparison)
@@ -158,7 +167,7 @@ static void print_rows(const struct document *document, const struct comparison 
 	compare_group_columns(table, comparison);
 	table_columns(table, "metric,phase,scope,unit,baseline,variant,n_baseline,n_variant,"
 			     "mean_baseline,mean_variant,diff,ci_low,ci_high,pct,pct_low,pct_high,"
-			     "p,q,verdict");
+			     "p,q,verdict,doubt,note,instead");
 	for_each(const struct compare_row *, row, comparison->scores)
 		put_row(table, comparison, row);
 	for_each(const struct compare_row *, row, comparison->telemetry)

@@ -138,6 +138,7 @@ static int print_vmstat_tables(struct document *mail, struct store *store,
 {
 	const unsigned int rows =
 		vmstat_rows_each(comparison->groups->len * comparison->sides->len);
+	const char *doubts = compare_drawn_doubts(comparison, group, LIST_MAIL);
 
 	for (unsigned int side = 0; side < comparison->sides->len; side++) {
 		const struct pick *pick = compare_typical_pick(comparison, group, side);
@@ -149,6 +150,8 @@ static int print_vmstat_tables(struct document *mail, struct store *store,
 			     compare_cell_title(comparison, group, side),
 			     text_both(text_phrase("run %" PRId64, pick->run->id), ", only ",
 				       pick_part(pick)));
+		if (doubts)
+			document_add(mail, BLOCK_LINE, "%s", doubts);
 		TRY(vmstat_table_print(mail, store, pick, rows));
 	}
 	return 0;
