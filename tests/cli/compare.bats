@@ -206,7 +206,7 @@ mean_baseline,mean_variant,diff,ci_low,ci_high,pct,pct_low,pct_high,p,q,verdict,
 		"report --format text" "report --format html"; do
 		# shellcheck disable=SC2086 # a command with its flags
 		run -0 reclaimscope $command --by lru
-		[[ $(squeezed "$output") == *"Not compared: "*"$reason. Go by vmstat.pgmajfault"*pages.refaulted*"not compared"* ]]
+		[[ $(squeezed "$output") == *"Not compared: pages.refaulted"*"$reason. Go by vmstat.pgmajfault"*pages.refaulted*"not compared"* ]]
 	done
 	equal "$(field 'select(.metric == "pages.refaulted") | [.diff, .pct, .q, .verdict, .doubt, .instead]' --by lru)" \
 		'[null,null,null,"unknown","meaning","vmstat.pgmajfault"]'
@@ -221,7 +221,7 @@ mean_baseline,mean_variant,diff,ci_low,ci_high,pct,pct_low,pct_high,p,q,verdict,
 	for command in compare "compare --style mmtests" "report --format text" "report --format html"; do
 		# shellcheck disable=SC2086 # a command with its flags
 		run -0 reclaimscope $command "${cut[@]}"
-		[[ $(squeezed "$output") == *"only @measure+2s..5s"*"tps [whole run]"* ]]
+		[[ $(squeezed "$output") == *"only @measure+2s..5s"*"tps"*" [whole run]"* ]]
 	done
 	equal "$(field 'select(.metric == "tps") | [.doubt, .note]' "${cut[@]}")" \
 		'["extent","of the whole run, not of the chosen part"]'

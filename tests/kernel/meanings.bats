@@ -2,8 +2,20 @@
 # What the environment says that counters mean, against how each kernel's counters behave.
 load helper
 
+KERNELS=(6.1 6.12 7.3)
+
 setup_file() {
-	guest_on_each <<'JOB'
+	local job kernel
+	job=$(job)
+	export GUEST_RESULTS=$BATS_FILE_TMPDIR
+	for kernel in "${KERNELS[@]}"; do
+		mkdir "$GUEST_RESULTS/$kernel"
+		(cd "$GUEST_RESULTS/$kernel" && guest "$kernel" <<<"$job") || return
+	done
+}
+
+job() {
+	cat <<'JOB'
 source /src/tests/kernel/job.bash
 counter() { awk -v key="$1" '$1 == key { print $2 }' /proc/vmstat; }
 # Of the children that this shell has waited for. Every kernel counts these once for each fault.
@@ -26,18 +38,16 @@ before=$(counter pgscan_direct)
 read_holes small 32
 echo $(($(counter pgscan_direct) - before)) >direct_at_limit
 
-if [ -e /sys/kernel/mm/lru_gen ]; then
-	use_lru mglru
-	# Each eviction of all that a cgroup has uses up its generations.
-	for name in first second third; do
-		truncate --size 8M /data/$name
-		within aged cat /data/$name >/dev/null
-		echo 8M >$CGROUPS/aged/memory.reclaim || true
-	done
-	before=$(counter workingset_refault_file)
-	within aged cat /data/first >/dev/null
-	echo $((100 * ($(counter workingset_refault_file) - before) / (8 * 256))) >refaulted_pct
-fi
+use_lru mglru
+# Each eviction of all that a cgroup has uses up its generations.
+for name in first second third; do
+	truncate --size 8M /data/$name
+	within aged cat /data/$name >/dev/null
+	echo 8M >$CGROUPS/aged/memory.reclaim || true
+done
+before=$(counter workingset_refault_file)
+within aged cat /data/first >/dev/null
+echo $((100 * ($(counter workingset_refault_file) - before) / (8 * 256))) >refaulted_pct
 
 truncate --size 32M /data/holes
 reclaimscope run --name reread --repeat 3 --profile-hz 0 -- sh -c "faults anon 1024 >/dev/null &&
@@ -45,12 +55,19 @@ reclaimscope run --name reread --repeat 3 --profile-hz 0 -- sh -c "faults anon 1
 JOB
 }
 
+on_each_kernel() {
+	for kernel in "${KERNELS[@]}"; do
+		echo "on $kernel"
+		RECLAIMSCOPE_DB=$PWD/$kernel/test.db "$1"
+	done
+}
+
 recorded() {
 	sql "SELECT DISTINCT value FROM environment WHERE key = '$1'"
 }
 
 measured() {
-	cat "$GUEST_RESULTS/$series/$1"
+	cat "$kernel/$1"
 }
 
 check_pgfault() {
@@ -71,9 +88,7 @@ check_direct() {
 }
 
 check_refaults() {
-	if [ ! -e "$GUEST_RESULTS/$series/refaulted_pct" ]; then
-		equal "$(recorded counter.mglru_refault)" ""
-	elif (($(measured refaulted_pct) > 70)); then
+	if (($(measured refaulted_pct) > 70)); then
 		equal "$(recorded counter.mglru_refault)" all
 	else
 		between "$(measured refaulted_pct)" 0 40
@@ -82,28 +97,24 @@ check_refaults() {
 }
 
 @test "counter.pgfault says whether major faults are counted twice" {
-	on_each test check_pgfault
+	on_each_kernel check_pgfault
 }
 
 @test "counter.pgscan_direct says whether reclaim at a limit counts as direct" {
-	on_each test check_direct
+	on_each_kernel check_direct
 }
 
 @test "counter.mglru_refault says whether pages that were evicted long ago refault" {
-	on_each test check_refaults
+	on_each_kernel check_refaults
 }
 
-@test "compare withholds a counter exactly between the kernels that count it differently" {
-	local first=${SERIES[0]} other pair key metric
-	((${#SERIES[@]} > 1)) || skip "needs two kernels"
-	for other in "${SERIES[@]:1}"; do
-		export RECLAIMSCOPE_DB=$BATS_TEST_TMPDIR/$other.db
-		reclaimscope merge "$first/test.db" "$other/test.db"
-		for pair in pgfault=vmstat.pgfault pgscan_direct=vmstat.pgscan_direct; do
-			key=counter.${pair%=*} metric=${pair#*=}
-			reclaimscope compare --by kernel --metric "$metric" --format json >rows.json
-			equal "$(jq --arg name "$metric" '.[] | select(.metric == $name) | .diff == null' rows.json)" \
-				"$(sql "SELECT iif(count(DISTINCT value) > 1, 'true', 'false') FROM environment WHERE key = '$key'")"
-		done
-	done
+@test "compare withholds just the counters that two kernels count differently" {
+	withheld() {
+		reclaimscope merge --db "$1-$2.db" "$1/test.db" "$2/test.db" >/dev/null
+		reclaimscope compare --db "$1-$2.db" --by kernel --format json --metric vmstat.pgfault \
+			--metric vmstat.pgscan_direct --metric pages.refaulted --metric pages.scanned |
+			jq -r 'map(select(.doubt) | .metric) | sort | join(" ")'
+	}
+	equal "$(withheld 6.1 6.12)" "pages.refaulted vmstat.pgfault"
+	equal "$(withheld 6.12 7.3)" vmstat.pgscan_direct
 }

@@ -44,12 +44,14 @@ static int load_run(struct store *store, const struct comparison *comparison,
 	g_autoptr(GPtrArray) environment = NULL;
 
 	TRY(store_environment(store, run->id, &environment));
-	conditions->has_environment = environment->len;
 	conditions_put(conditions, "", "kernel.release", run->kernel);
 	if (!parts_runs(comparison, CONDITION_HOST))
 		conditions_put(conditions, "", CONDITION_HOST, run_property(run, CONDITION_HOST));
-	for_each(struct pair *, pair, environment)
+	for_each(struct pair *, pair, environment) {
 		conditions_put(conditions, "", pair->key, pair->value);
+		/* An import tells these from its data. */
+		conditions->has_environment |= !g_str_has_prefix(pair->key, ENVIRONMENT_COUNTER);
+	}
 	for_each(const struct pair *, tag, run->tags)
 		if (!streq(tag->key, CONDITION_HOST) && !may_differ(tag->key) &&
 		    !parts_runs(comparison, tag->key))

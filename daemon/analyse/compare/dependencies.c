@@ -28,6 +28,7 @@ static const struct dependency {
 	{ ASPECT_LRU, "*.pgactivate *.pgdeactivate *.pgrefill* vmstat.nr_*active_* memcg.*active_* "
 		      "meminfo.Active* meminfo.Inactive*" },
 	{ ASPECT_MGLRU_REFAULTS, REFAULTS " " REFAULTS_AGAIN, READS },
+	{ ASPECT_ANON_REFAULTS, "pages.refaulted", READS },
 
 	{ ASPECT_PGFAULT, "vmstat.pgfault memcg.pgfault", "fault.all.count" },
 	{ ASPECT_PROBED_RETRIES, "fault.all.count" },

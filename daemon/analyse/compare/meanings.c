@@ -18,6 +18,7 @@ const struct aspect_words aspect_words[ASPECTS] = {
 	[ASPECT_PAGE_SIZE] = { "a page is", "the page size" },
 	[ASPECT_LRU] = { "the counting is that of", "whether MGLRU was on" },
 	[ASPECT_MGLRU_REFAULTS] = { "MGLRU counts", "which refaults MGLRU counts" },
+	[ASPECT_ANON_REFAULTS] = { "refaults of anonymous pages are" },
 	[ASPECT_PGFAULT] = { "pgfault counts", "whether pgfault counts retries" },
 	[ASPECT_PROBED_RETRIES] = { "the fault probe counted",
 				    "whether the sampled count has retries" },
@@ -190,6 +191,8 @@ static void tell_reclaim(const struct evidence *evidence, const char *direct)
 		meaning_by_metric(scope, "memcg.pgscan_proactive", "apart", "as direct");
 	of[ASPECT_PROBED_REQUESTS] =
 		meaning_by_metric(scope, "reclaim.proactive.ns", "apart", "as a stall");
+	of[ASPECT_ANON_REFAULTS] =
+		meaning_by_metric(scope, "pages.refaulted.anon", "included", "missing");
 	of[ASPECT_PENALTIES] = meaning_by_metric(scope, "memory_high.ns", "included", "missing");
 	of[ASPECT_WAITS] = meaning_by_metric(scope, "reclaim.wait.ns", "included", "missing");
 }

@@ -6,6 +6,7 @@
 enum {
 	ROWS_SHOWN = 8,
 	NAMES_LISTED = 6,
+	NAMES_IN_A_TITLE = 3,
 };
 
 static const char *names_of(const GPtrArray *rows, unsigned int first, unsigned int most)
@@ -40,9 +41,9 @@ static void print_withheld(const struct compare_page *page, const GPtrArray *all
 		g_ptr_array_add(shown, rows->pdata[i]);
 		add_stand_ins(all, rows->pdata[i], stand_ins);
 	}
-	if (page->document->needs_gap && !page->document->after_heading)
-		document_gap(page->document);
-	document_add(page->document, BLOCK_STATEMENT, "Not compared: %s.%s",
+	document_add(page->document, BLOCK_TITLE, "Not compared: %s",
+		     names_of(rows, 0, NAMES_IN_A_TITLE));
+	document_add(page->document, BLOCK_LINE, "Here %s.%s",
 		     ((struct compare_row *)rows->pdata[0])->doubt.text,
 		     stand_ins->len ? text_phrase(" Go by %s instead.",
 						  names_of(stand_ins, 0, NAMES_LISTED))

@@ -52,7 +52,8 @@ const char *score_title(const struct quantity *score)
 	if (!score->unit || !*score->unit || streq(score->unit, score->name) || score->mixed ||
 	    g_str_has_suffix(score->name, text_phrase("_%s", score->unit)))
 		return quantity_title(score);
-	return text_phrase("%s (%s)", quantity_title(score), score->unit);
+	return text_both(text_phrase("%s (%s)", text_keep(quantity_label(score)), score->unit), " ",
+			 score->extent ? text_phrase("[%s]", score->extent) : NULL);
 }
 
 bool has_many_tables(const struct comparison *comparison)
