@@ -89,7 +89,7 @@ every_output() {
 		reclaimscope show 5 --format csv "$@" | cut -d, -f6,8-
 		reclaimscope compare --by layout --format csv "$@" | cut -d, -f1,4,7-
 		reclaimscope profile-diff --by layout --kernel --format csv "$@" | cut -d, -f3,5-
-		reclaimscope show 5 "$@" | grep -A4 '^Longest stalls'
+		reclaimscope show 5 "$@" | grep -A4 '^Long stalls'
 	}
 	numbers >expected 2>/dev/null
 	for names in system:cgroup cpu:ns vmstat:count kernel:reclaim; do

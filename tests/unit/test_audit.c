@@ -124,6 +124,14 @@ static void what_moves_across_an_edge_is_made_up_for(void **state G_GNUC_UNUSED)
 	assert_flags("slab in phase silent");
 }
 
+static void one_event_may_be_counted_in_one_phase_and_probed_in_the_next(void **state G_GNUC_UNUSED)
+{
+	sample("compact.direct.count=1 compact.background.count=0 vmstat.compact_migrate_scanned=0");
+	next_phase("after");
+	sample("vmstat.compact_migrate_scanned=90000");
+	assert_flags("");
+}
+
 static void the_edge_of_a_run_allows_for_a_slow_reading(void **state G_GNUC_UNUSED)
 {
 	sample_of(NS_PER_S, text_phrase(SLAB, 920000, 1000000));
@@ -311,6 +319,7 @@ int main(void)
 		TEST(each_check_passes_its_identity_and_fails_a_silent_probe),
 		TEST(a_probe_that_counts_too_much_is_a_mismatch_too),
 		TEST(what_moves_across_an_edge_is_made_up_for),
+		TEST(one_event_may_be_counted_in_one_phase_and_probed_in_the_next),
 		TEST(the_edge_of_a_run_allows_for_a_slow_reading),
 		TEST(thousands_of_brief_phases_hide_nothing_and_flag_nothing),
 		TEST(a_little_in_each_phase_adds_up),

@@ -135,6 +135,12 @@ static struct reading read_check(const struct auditor *auditor, const struct aud
 	return reading;
 }
 
+/* Past either end, the last one there. */
+static const struct reading *reading_at(const GArray *readings, int index)
+{
+	return &g_array_index(readings, struct reading, CLAMP(index, 0, (int)readings->len - 1));
+}
+
 static double beyond(const struct reading *reading, bool excess)
 {
 	return excess ? reading->excess : reading->lack;
@@ -147,7 +153,7 @@ static double made_up_for(const GArray *readings, int index, int step, bool exce
 
 	for (int i = index + step; i >= 0 && i < (int)readings->len && abs(i - index) <= NEIGHBOURS;
 	     i += step) {
-		const struct reading *other = &g_array_index(readings, struct reading, i);
+		const struct reading *other = reading_at(readings, i);
 
 		sum += (other->probed - other->counted) * (excess ? -1 : 1);
 		most = fmax(most, sum);
@@ -155,21 +161,22 @@ static double made_up_for(const GArray *readings, int index, int step, bool exce
 	return most;
 }
 
-static bool is_unknown(const GArray *readings, int index)
+static bool is_unknown(const struct reading *reading)
 {
-	const struct reading *reading =
-		&g_array_index(readings, struct reading, CLAMP(index, 0, (int)readings->len - 1));
-
 	return isnan(reading->lack) && isnan(reading->excess);
 }
 
 static bool is_mismatch(const struct audit_check *check, const GArray *readings, int index)
 {
-	const struct reading *reading = &g_array_index(readings, struct reading, index);
+	const struct reading *reading = reading_at(readings, index);
+	const struct reading *before = reading_at(readings, index - 1);
+	const struct reading *after = reading_at(readings, index + 1);
 	double allowed = check->slack + reading->excuse;
 
-	if (reading->at_run_edge || is_unknown(readings, index - 1) ||
-	    is_unknown(readings, index + 1))
+	/* Its one event may have fallen on the other side of an edge. */
+	if (check->not_silent && (before->probed > 0 || after->probed > 0))
+		return false;
+	if (reading->at_run_edge || is_unknown(before) || is_unknown(after))
 		allowed += fmax(reading->probed, reading->counted) * READING_S / reading->seconds;
 	for (int excess = false; excess <= true; excess++) {
 		const double moved = check->exact_edges
@@ -260,12 +267,11 @@ static void check_scope(const struct auditor *auditor, const struct audit_check 
 		if (!is_mismatch(check, readings, i))
 			continue;
 		any = true;
-		add_mismatch(auditor, check, scope, &stretches[i],
-			     &g_array_index(readings, struct reading, i));
+		add_mismatch(auditor, check, scope, &stretches[i], reading_at(readings, i));
 	}
 	add_up_readings(readings);
 	if (!any && is_mismatch(check, readings, 0))
-		add_mismatch(auditor, check, scope, &whole, (const void *)readings->data);
+		add_mismatch(auditor, check, scope, &whole, reading_at(readings, 0));
 }
 
 static void check_all(const struct auditor *auditor)

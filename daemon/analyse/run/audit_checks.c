@@ -4,6 +4,7 @@
 #include "analyse/recipe.h"
 #include "analyse/run/histogram.h"
 #include "base/lists.h"
+#include "collect/probes/margins.h"
 
 /* Where two counts are equal by definition, a difference of this share changes no conclusion. */
 #define EQUAL .least = 0.98, .most = 1.02
@@ -177,24 +178,40 @@ static struct measure within_major_faults(const struct audit_subject *subject,
 	return lesser(swap_ins, follow(subject->scope, "faults.major"));
 }
 
-/* Reads of the zero page have no kind either, but they allocate nothing. */
-static struct measure within_allocations(const struct audit_subject *subject,
-					 const struct audit_side *side G_GNUC_UNUSED,
-					 struct measure faults)
+/* Without its interval: a hook that never fires is plain from the faults that were seen. */
+static double recorded(const struct scope_totals *scope, const char *metric)
 {
-	return lesser(
-		faults,
-		follow(subject->scope,
-		       "vmstat.pgalloc_normal ?vmstat.pgalloc_dma ?vmstat.pgalloc_dma32 ?vmstat.pgalloc_movable"));
+	const struct total *total = g_hash_table_lookup(scope->by_metric, metric);
+
+	return total ? fmax(0, total->value) : 0;
 }
 
-/* Windows that saw none leave room for some, but the other side's interval allows for that. */
 static struct measure as_recorded(const struct audit_subject *subject,
 				  const struct audit_side *side, struct measure estimate)
 {
-	const struct total *total = g_hash_table_lookup(subject->scope->by_metric, side->recipe);
+	/* A margin says how many faults went unseen in the time that is unknown. */
+	if (recorded(subject->scope, margin_name(MARGIN_ABOVE, side->recipe)) > 0)
+		estimate = (struct measure){ .measured = true, .seconds = INFINITY };
+	return exactly(estimate, recorded(subject->scope, side->recipe));
+}
 
-	return total && total->value == 0 ? exactly(estimate, 0) : estimate;
+/* Reads of the zero page have no kind either, but they allocate nothing. */
+static struct measure allocating_without_a_kind(const struct audit_subject *subject,
+						const struct audit_side *side G_GNUC_UNUSED,
+						struct measure all)
+{
+	static const char *const kinds[] = { "fault.anon.count",   "fault.thp.count",
+					     "fault.cow.count",	   "fault.swap.count",
+					     "fault.shmem.count",  "fault.file.count",
+					     "fault.untimed.count" };
+	double faults = all.low - recorded(subject->scope, margin_name(MARGIN_ABOVE, *kinds));
+
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+		faults -= recorded(subject->scope, kinds[i]);
+	return lesser(
+		exactly(all, fmax(0, faults)),
+		follow(subject->scope,
+		       "vmstat.pgalloc_normal ?vmstat.pgalloc_dma ?vmstat.pgalloc_dma32 ?vmstat.pgalloc_movable"));
 }
 
 /* clang-format off */
@@ -203,7 +220,7 @@ static struct measure as_recorded(const struct audit_subject *subject,
 #define MEMCG_HOOKS "mm_vmscan_memcg_reclaim_begin and mm_vmscan_memcg_reclaim_end"
 #define NODE_HOOKS "mm_vmscan_node_reclaim_begin and mm_vmscan_node_reclaim_end"
 #define COMPACTION_HOOKS "mm_compaction_begin and mm_compaction_end"
-#define PENALTY_HOOKS "schedule_timeout_killable, or else timer_init and timer_cancel"
+#define PENALTY_HOOKS "schedule_timeout_killable or timer_init"
 #define FAULT_HOOKS(by_tracepoints)                                                                \
 	{ { "fentry", "handle_mm_fault" }, { "perf_event", "the perf events page-faults, minor-faults and major-faults" }, \
 	  { NULL, by_tracepoints } }
@@ -262,7 +279,7 @@ const struct audit_check audit_checks[] = {
 	{ "node_reclaim", "reclaim", HOOKS(NODE_HOOKS), "events",
 	  { "stalls in node reclaim", "reclaim.node.count" }, { "in zone_reclaim_success", "vmstat.zone_reclaim_success" },
 	  AT_LEAST, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.node.*" },
-	/* A stall may compact any number of zones, even none; but one that succeeds mostly did. */
+	/* compact_stall is no bound, as a stall may compact any number of zones, even none. */
 	{ "compaction", "compact", HOOKS(COMPACTION_HOOKS), "pages",
 	  { "compactions", "compact.direct.count compact.background.count" },
 	  { "pages in compact_migrate_scanned", "vmstat.compact_migrate_scanned" },
@@ -274,8 +291,8 @@ const struct audit_check audit_checks[] = {
 	ENDS("penalty_ends", "memory_high", PENALTY_HOOKS, "memory_high", "sleeps at memory.high"),
 	ENDS("wait_ends", "reclaim_wait", "throttle_direct_reclaim", "reclaim.wait", "waits for kswapd"),
 	/* Stalls add up over tasks and PSI doesn't, so they have no upper bound. */
-	{ "pressure", "reclaim", HOOKS("mm_vmscan_*_reclaim_begin and _end; the probe memory_high hooks " PENALTY_HOOKS), "ns",
-	  { "of stalls", "stall.ns" }, { "of memory pressure in PSI", "psi.memory.some_us" },
+	{ "pressure", "reclaim", HOOKS("mm_vmscan_*_reclaim_begin and _end, and for memory.high " PENALTY_HOOKS), "ns",
+	  { "in stalls", "stall.ns" }, { "of memory pressure", "psi.memory.some_us" },
 	  .least = 0.5, .slack = 100 * NS_PER_MS, .excuse = other_pressure, .in_cgroups = true,
 	  .exact_edges = true, .doubted = "stall.* memory_high.*",
 	  .partner = "memory_high", .without_partner = "sleeps at memory.high were not measured" },
@@ -291,9 +308,8 @@ const struct audit_check audit_checks[] = {
 	{ "anonymous_faults", "fault_kinds",
 	  KIND_HOOKS("folio_add_new_anon_rmap or page_add_new_anon_rmap", "rss_stat"), "events",
 	  { "anonymous faults", "fault.anon.count", as_recorded },
-	  { "faults of no kind while pages were allocated",
-	    "fault.all.count -fault.anon.count -fault.thp.count -fault.cow.count -fault.swap.count -fault.shmem.count "
-	    "-fault.file.count ?-fault.untimed.count ?-vmstat.numa_hint_faults", within_allocations },
+	  { "faults of no kind while pages were allocated", "fault.all.count ?-vmstat.numa_hint_faults",
+	    allocating_without_a_kind },
 	  .not_silent = true, .slack = FAULTS_UNDER_WAY, .doubted = ALL_KINDS },
 	/* Under thrashing, a page can be evicted and read again within one fault. */
 	{ "major_faults", "fault_kinds", KIND_HOOKS("handle_mm_fault and do_swap_page", "mm_filemap_fault and rss_stat"), "events",
