@@ -1,80 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reclaim and compaction: the stalls of tasks, kswapd, pages scanned and freed, and shrinkers. */
-#include "timer.h"
-
-SHARED_RING(stall_events);
+#include "stall.h"
+#include "task_state.h"
 
 enum {
-	STALL_EVENTS_PER_SECOND = 5,
 	NS_PER_US = 1000,
-	NS_PER_S = 1000000000,
-	/* The program and the kernel's call of it, at the top of each stack. */
-	OWN_FRAMES = 2,
+	/* From the program to the caller of __node_reclaim(), with room to spare. */
+	NODE_RECLAIM_FRAMES = 8,
 };
 
-static __always_inline struct place task_place(enum family family)
+/* These stalls never nest. They share a timer, so that each gives up one whose end was missed. */
+#define STALL_TIMER STALL_DIRECT
+
+struct scan_control___proactive {
+	unsigned int proactive : 1;
+} __attribute__((preserve_access_index));
+
+/* Some of the tracepoints come before the task gets PF_MEMALLOC. */
+static __always_inline int reclaim_begin(struct place place, uint32_t order)
 {
-	return (struct place){ task_memcg_id(current_task()), ALL_NODES, family };
-}
-
-static __always_inline int stall_begin(enum family family, uint64_t order)
-{
-	const struct task_struct *task = current_task();
-	struct timer timer = { .place = task_place(family), .note = order };
-
-	bpf_probe_read_kernel_str(timer.label, COMM_BYTES, FIELD(task, group_leader)->comm);
-	timer_start(&timer);
-	return 0;
-}
-
-static __always_inline bool may_report(uint64_t now_ns)
-{
-	struct shared *state = element(&shared, 0);
-
-	if (!state)
-		return false;
-	if (state->stall_second != now_ns / NS_PER_S) {
-		state->stall_second = now_ns / NS_PER_S;
-		state->stalls_in_second = 0;
-	}
-	return state->stalls_in_second++ < STALL_EVENTS_PER_SECOND;
-}
-
-static __always_inline void report_stall(void *context, const struct ended *stall)
-{
-	struct stall_event *event = NULL;
-
-	if (may_report(stall->timer.start_ns + stall->ns))
-		event = bpf_ringbuf_reserve(&stall_events, sizeof(*event), 0);
-	if (!event) {
-		lose(LOST_STALL_EVENT);
-		return;
-	}
-
-	const long bytes = bpf_get_stack(context, event->stack, sizeof(event->stack), OWN_FRAMES);
-
-	event->start_ns = stall->timer.start_ns;
-	event->ns = stall->ns;
-	event->cgroup = stall->timer.place.cgroup;
-	event->family = stall->timer.place.family;
-	event->order = stall->timer.note;
-	event->pid = bpf_get_current_pid_tgid() >> 32;
-	event->frames = bytes > 0 ? (uint64_t)bytes / sizeof(event->stack[0]) : 0;
-	bpf_get_current_comm(event->comm, sizeof(event->comm));
-	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
-	charge(GROUP_OTHER, COST_STACK_NS);
+	return stall_begin(
+		STALL_TIMER,
+		&(struct timer){ .place = place, .note = order, .witness = WITNESS_MEMALLOC });
 }
 
 static __always_inline int stall_end(void *context, enum family family, uint64_t pages)
 {
 	struct ended stall;
 
-	if (!timer_stop(family, &stall))
+	if (!timer_stop(STALL_TIMER, &stall))
 		return 0;
 	add(stall.sums, VALUE_DONE, pages);
-	if (stall.ns >= settings.stall_threshold_ns)
-		report_stall(context, &stall);
+	if (stall.timer.place.family == family)
+		report_stall(context, family, &stall, stall.timer.note);
 	return 0;
+}
+
+/* Whether the reclaim under way was asked for through a `reclaim` file, and the kernel marks it. */
+static __always_inline bool is_marked_proactive(void)
+{
+	const struct task_struct *task = (const void *)bpf_get_current_task();
+	const uint64_t state = (uint64_t)BPF_CORE_READ(task, reclaim_state);
+	const struct scan_control___proactive *control =
+		(const void *)(state - OFFSET(scan_control, reclaim_state));
+
+	return bpf_core_field_exists(control->proactive) &&
+	       BPF_CORE_READ_BITFIELD_PROBED(control, proactive);
 }
 
 /* Kernels swap these two arguments. Flags that allow reclaim are larger than any order. */
@@ -86,7 +57,7 @@ static __always_inline uint32_t order_of(uint32_t order_or_flags, uint32_t flags
 SEC("tp_btf/mm_vmscan_direct_reclaim_begin")
 int direct_begin(uint64_t *args)
 {
-	return stall_begin(STALL_DIRECT, order_of(args[0], args[1]));
+	return reclaim_begin(task_place(STALL_DIRECT), order_of(args[0], args[1]));
 }
 
 SEC("tp_btf/mm_vmscan_direct_reclaim_end")
@@ -95,10 +66,20 @@ int direct_end(uint64_t *args)
 	return stall_end(args, STALL_DIRECT, args[0]);
 }
 
+/*
+ * No allocation waits for reclaim on request, for a limit that is being lowered, or by the worker
+ * of memory.high. Those belong to the cgroup that loses the pages.
+ */
 SEC("tp_btf/mm_vmscan_memcg_reclaim_begin")
 int memcg_begin(uint64_t *args)
 {
-	return stall_begin(STALL_MEMCG, order_of(args[0], args[1]));
+	const uint64_t task = bpf_get_current_task();
+	struct place place = task_place(STALL_MEMCG);
+
+	if (is_marked_proactive() || psi_denies_stall(task) || works_in_background(task))
+		place = (struct place){ reclaim_target_id(current_task()), ALL_NODES,
+					RECLAIM_PROACTIVE };
+	return reclaim_begin(place, order_of(args[0], args[1]));
 }
 
 SEC("tp_btf/mm_vmscan_memcg_reclaim_end")
@@ -110,18 +91,49 @@ int memcg_end(uint64_t *args)
 SEC("tp_btf/mm_vmscan_node_reclaim_begin")
 int node_begin(uint64_t *args)
 {
-	return stall_begin(STALL_NODE, order_of(args[1], args[2]));
+	return reclaim_begin(task_place(STALL_NODE), order_of(args[1], args[2]));
+}
+
+static __always_inline bool is_called_on_request(void *context)
+{
+	static const char format[] = "%ps";
+	__u64 frames[NODE_RECLAIM_FRAMES] = {};
+
+	charge(GROUP_OTHER, NODE_RECLAIM_FRAMES * COST_STACK_NS);
+	bpf_get_stack(context, frames, sizeof(frames), 0);
+	for (int i = 0; i < NODE_RECLAIM_FRAMES; i++) {
+		char name[sizeof(REQUEST_FUNCTION)] = {};
+		uint32_t difference = 0;
+
+		bpf_snprintf(name, sizeof(name), format, &frames[i], sizeof(frames[i]));
+#pragma unroll
+		for (uint32_t at = 0; at < sizeof(name); at++)
+			difference |= name[at] ^ REQUEST_FUNCTION[at];
+		if (!difference)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * For kernels whose nodes have a `reclaim` file. A write to it has no scan_control yet at this
+ * point, so only the stack tells it from a plain kernel allocation of one page.
+ */
+SEC("tp_btf/mm_vmscan_node_reclaim_begin")
+int node_or_request_begin(uint64_t *args)
+{
+	const uint32_t order = order_of(args[1], args[2]), flags = args[1] | args[2];
+	struct place place = task_place(STALL_NODE);
+
+	if (!order && !(flags & GFP_MOVABLE) && is_called_on_request(args))
+		place = (struct place){ 0, ALL_NODES, RECLAIM_PROACTIVE };
+	return reclaim_begin(place, order);
 }
 
 SEC("tp_btf/mm_vmscan_node_reclaim_end")
 int node_end(uint64_t *args)
 {
 	return stall_end(args, STALL_NODE, args[0]);
-}
-
-static __always_inline bool task_has(uint32_t flag)
-{
-	return FIELD(current_task(), flags) & flag;
 }
 
 /*
@@ -142,7 +154,8 @@ SEC("tp_btf/mm_compaction_begin")
 int compact_begin(uint64_t *args)
 {
 	if (!task_has(PF_KTHREAD))
-		return stall_begin(STALL_COMPACT, compaction_order(args));
+		return stall_begin(STALL_TIMER, &(struct timer){ .place = task_place(STALL_COMPACT),
+								 .note = compaction_order(args) });
 	timer_start(&(struct timer){ .place = { 0, ALL_NODES, COMPACT_BACKGROUND } });
 	return 0;
 }
@@ -205,6 +218,8 @@ static __always_inline void count_pages(bool file, enum value value, uint64_t pa
 	const uint64_t target = reclaim_target_id(current_task());
 
 	count((struct place){ target, ALL_NODES, file ? PAGES_FILE : PAGES_ANON }, value, pages);
+	if (target && !is_marked_proactive())
+		count((struct place){ 0, ALL_NODES, PAGES_AT_LIMIT }, value, pages);
 }
 
 static __always_inline void count_freed(bool file, int node, uint64_t pages)

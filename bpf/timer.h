@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Timers for what a task may sleep in. The daemon counts a running timer's time at each sample, and
- * its end counts the rest. A task has at most one timer of each family.
+ * its end counts the rest. A task has at most one timer of each family, and all lie in one set.
+ *
+ * The kernel may skip the program for an end. So the daemon first asks whether the task is still
+ * where its timer says (timers.bpf.c), and a timer that is started again or outlives its task is
+ * given up.
  */
 #pragma once
 
@@ -16,15 +20,41 @@ struct ended {
 	struct sums *sums;
 };
 
-static __always_inline uint64_t timer_tag(enum family family)
+static __always_inline uint64_t timer_tag(uint64_t task, enum family family)
 {
-	return tag_of(hash_in(family, (uint32_t)bpf_get_current_pid_tgid()), family);
+	return tag_of(hash_in(0, task), family);
 }
 
-/* `timer` holds the place, label and note. */
-static __always_inline void timer_start(const struct timer *timer)
+static __always_inline bool task_has(uint32_t flag)
 {
-	const uint64_t tag = timer_tag(timer->place.family);
+	return FIELD(current_task(), flags) & flag;
+}
+
+/* kswapd has PF_MEMALLOC also while it sleeps. */
+static __always_inline enum witness usual_witness(void)
+{
+	const uint32_t flags = FIELD(current_task(), flags);
+
+	return flags & PF_KSWAPD     ? WITNESS_RECLAIM_STATE
+	       : flags & PF_MEMALLOC ? WITNESS_MEMALLOC
+				     : WITNESS_NONE;
+}
+
+/* Counts it as lost, unless the daemon has given it up already. */
+static __always_inline void timer_give_up(struct timer *kept)
+{
+	if (take_time(&kept->counted_ns))
+		lose(LOST_END);
+}
+
+/*
+ * `timer` holds the place, label and note, and a witness if the task doesn't show it yet. Its end
+ * finds it under `family`, which may differ from the one that it counts in.
+ */
+static __always_inline void timer_start_as(enum family family, const struct timer *timer)
+{
+	const uint64_t task = bpf_get_current_task();
+	const uint64_t tag = timer_tag(task, family);
 	struct tag_set *set = element(&timer_tags, set_of(tag));
 
 	charge(GROUP_OTHER, COST_AGGREGATE_NS);
@@ -44,21 +74,34 @@ static __always_inline void timer_start(const struct timer *timer)
 
 	if (!kept)
 		return;
+	if (kept->counted_ns)
+		timer_give_up(kept);
 	*kept = *timer;
+	kept->task = task;
+	kept->witness = timer->witness ?: usual_witness();
 	kept->start_ns = bpf_ktime_get_boot_ns();
 	PUBLISH(kept->counted_ns, kept->start_ns);
 }
 
-/* Copies the task's timer, and frees it. */
-static __always_inline bool timer_take(enum family family, struct timer *timer)
+static __always_inline void timer_start(const struct timer *timer)
 {
-	const uint64_t tag = timer_tag(family);
+	timer_start_as(timer->place.family, timer);
+}
+
+/* Copies a task's timer, and frees it. Its counted_ns is 0 if the daemon has given it up. */
+static __always_inline bool timer_take_from(uint64_t task, enum family family, struct timer *timer)
+{
+	const uint64_t tag = timer_tag(task, family);
 	struct tag_set *set = element(&timer_tags, set_of(tag));
 	uint64_t way = set ? find_way(set, tag) : NO_WAY;
-	struct timer *kept = element(&timers, set_of(tag) * WAYS + way);
 
 	barrier_var(way);
-	if (!set || !kept || way >= WAYS)
+	if (!set || way >= WAYS)
+		return false;
+
+	struct timer *kept = element(&timers, set_of(tag) * WAYS + way);
+
+	if (!kept)
 		return false;
 	*timer = *kept;
 	timer->counted_ns = take_time(&kept->counted_ns);
@@ -66,17 +109,19 @@ static __always_inline bool timer_take(enum family family, struct timer *timer)
 	return true;
 }
 
-/* Counts the event and the rest of its time. False, and counted as lost, if it had no start. */
-static __always_inline bool timer_stop(enum family family, struct ended *ended)
+static __always_inline bool timer_take(enum family family, struct timer *timer)
 {
-	charge(GROUP_OTHER, 2 * COST_AGGREGATE_NS);
-	if (!timer_take(family, &ended->timer)) {
-		lose(LOST_UNPAIRED);
-		return false;
-	}
+	return timer_take_from(bpf_get_current_task(), family, timer);
+}
 
+/* Counts the event of a timer that was taken, and the rest of its time. */
+static __always_inline bool timer_count(struct ended *ended)
+{
 	const uint64_t now_ns = bpf_ktime_get_boot_ns();
 
+	charge(GROUP_OTHER, 2 * COST_AGGREGATE_NS);
+	if (!ended->timer.counted_ns)
+		return false;
 	ended->ns = now_ns - ended->timer.start_ns;
 	ended->sums = sums_for(ended->timer.place, ended->timer.label, 2, false);
 	add(ended->sums, VALUE_COUNT, 1);
@@ -85,4 +130,13 @@ static __always_inline bool timer_stop(enum family family, struct ended *ended)
 	if (now_ns > ended->timer.counted_ns)
 		add(ended->sums, VALUE_NS, now_ns - ended->timer.counted_ns);
 	return true;
+}
+
+/* Takes and counts the task's timer. False, and counted as lost, if it had no start. */
+static __always_inline bool timer_stop(enum family family, struct ended *ended)
+{
+	if (timer_take(family, &ended->timer))
+		return timer_count(ended);
+	lose(LOST_UNPAIRED);
+	return false;
 }

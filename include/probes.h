@@ -21,6 +21,8 @@ enum {
 	COMM_BYTES = 16,
 	CALLER_FRAMES = 8,
 	STACK_FRAMES = 32,
+	LONGEST_STALLS = 5,
+	STALL_EVENTS_MAX = 96, /* the longest of each family, and room for those left by races */
 	FAULT_SLOTS = 4096,
 	GENERATIONS = 4,
 	CGROUP_NAME_BYTES = 256,
@@ -47,12 +49,16 @@ enum family {
 	STALL_MEMCG,
 	STALL_NODE,
 	STALL_COMPACT,
+	STALL_HIGH,
+	STALL_WAIT,
+	RECLAIM_PROACTIVE,
 	COMPACT_BACKGROUND,
 	KSWAPD_WAKE,
 	KSWAPD_RUN,
 	KSWAPD_PAGES,
 	PAGES_ANON,
 	PAGES_FILE,
+	PAGES_AT_LIMIT,
 	SLAB,
 	THROTTLE,
 	LOCK_WAIT,
@@ -64,6 +70,11 @@ enum family {
 	MGLRU_SEQUENCE,
 	OOM_KILL,
 	FAMILIES
+};
+
+enum {
+	FIRST_STALL = STALL_DIRECT,
+	STALL_FAMILIES = STALL_WAIT - STALL_DIRECT + 1,
 };
 
 /* A tag is 0 where a slot is free. */
@@ -92,6 +103,11 @@ union label {
 	char comm[COMM_BYTES];
 };
 
+/* In place of a process's name. No name is like it, as its first byte is 0. */
+enum {
+	LABEL_RECORDER = 0x100
+};
+
 enum value {
 	VALUE_COUNT,
 	VALUE_NS,
@@ -117,15 +133,26 @@ enum {
 	OVERFLOW_AGGREGATES = 2 * FAMILIES
 };
 
+/* What shows, in a task's own fields, that its timer's event is still under way. */
+enum witness {
+	WITNESS_NONE,
+	WITNESS_MEMALLOC,
+	WITNESS_RECLAIM_STATE,
+	WITNESS_KILLABLE_SLEEP,
+	WITNESS_SLEEP_BEFORE_RECLAIM, /* the note holds how often it had slept at the start */
+};
+
 /* An event that a task has begun and not ended, such as a stall. */
 struct timer {
-	/* Its time has been counted up to here; 0 once it has ended. Both sides swap it. */
+	/* Its time has been counted up to here; 0 once it is over. Both sides swap it. */
 	uint64_t counted_ns;
 	uint64_t start_ns;
 	struct place place;
 	uint64_t label[2];
-	uint64_t note; /* what its end needs to know of its start */
-	uint64_t unused;
+	uint64_t task; /* its address */
+	uint32_t note; /* what its end needs to know of its start */
+	uint16_t witness;
+	uint16_t doubted; /* the daemon's: the witness was missing when it last looked */
 };
 
 /* A task's page fault, in the slot that its thread id picks. One cache line each. */
@@ -172,6 +199,8 @@ enum loss {
 	LOST_STALL_EVENT,
 	LOST_OOM_EVENT,
 	LOST_GENERATIONS,
+	LOST_HOOK,
+	LOST_END,
 	LOSSES
 };
 
@@ -182,14 +211,14 @@ struct shared {
 	uint64_t window_end_ns;	    /* a fault that begins later is not in the window */
 	uint32_t opening;	    /* how often the faults' gate has been opened again */
 	uint32_t nodes;
+	uint32_t recorder_pid;
 	uint8_t gates[PROBE_GROUPS];
 	uint8_t mglru_on;
 
 	char symbol[SYMBOL_BYTES]; /* also keeps what follows out of the cache line above */
 	uint64_t lost[LOSSES];
-	uint64_t stall_second;
-	uint64_t stalls_in_second;
-	uint32_t claim_guards[GUARD_SETS][WAYS]; /* see claim() */
+	uint64_t longest_ns[STALL_FAMILIES][LONGEST_STALLS]; /* of the stalls that are kept */
+	uint32_t claim_guards[GUARD_SETS][WAYS];	     /* see claim() */
 };
 
 /* Fixed when a program is loaded. */
@@ -198,6 +227,12 @@ struct settings {
 	uint32_t set_mask; /* both tables have this many sets, plus one */
 	uint32_t has_atomic_swaps;
 };
+
+/* What a write to a node's `reclaim` file calls. */
+#define REQUEST_FUNCTION "user_proactive_reclaim"
+
+/* A sleep has none, and nor has compaction that was asked for through /proc. */
+#define NO_ORDER UINT32_MAX
 
 struct stall_event {
 	uint64_t start_ns;

@@ -21,6 +21,7 @@ struct collector *collector_open(const struct source *const *list,
 	collector->buffer = g_string_new(NULL);
 	collector->detail = g_string_new(NULL);
 	collector->steps = g_array_new(false, false, sizeof(struct callback));
+	collector->last_steps = g_array_new(false, false, sizeof(struct callback));
 	collector->releases = g_array_new(false, false, sizeof(struct callback));
 	for (; *list; list++)
 		(*list)->open(collector);
@@ -37,6 +38,7 @@ void collector_sample(struct collector *collector)
 {
 	cgroups_refresh(collector->cgroups);
 	call_each(collector->steps);
+	call_each(collector->last_steps);
 }
 
 void collector_free(struct collector *collector)
@@ -45,6 +47,7 @@ void collector_free(struct collector *collector)
 		return;
 	call_each(collector->releases);
 	g_array_unref(collector->releases);
+	g_array_unref(collector->last_steps);
 	g_array_unref(collector->steps);
 	g_string_free(collector->detail, true);
 	g_string_free(collector->buffer, true);
@@ -56,6 +59,11 @@ void collector_free(struct collector *collector)
 void collector_add_step(struct collector *collector, void (*step)(void *), void *state)
 {
 	g_array_append_vals(collector->steps, &(struct callback){ step, state }, 1);
+}
+
+void collector_add_last_step(struct collector *collector, void (*step)(void *), void *state)
+{
+	g_array_append_vals(collector->last_steps, &(struct callback){ step, state }, 1);
 }
 
 void *collector_own(struct collector *collector, void *object, void (*release)(void *))

@@ -32,6 +32,7 @@ struct collector {
 	GString *buffer;     /* the text of the file that was read last */
 	GString *detail;     /* of the event that is being written */
 	GArray *steps;	     /* what is called for each sample */
+	GArray *last_steps;  /* and what after those */
 	GArray *releases;    /* what is called at the end */
 	bool probes_changed; /* set by a report; the recorder clears it once it has stored them */
 	bool ends_phase;     /* set by the recorder for a sample that is the last of its phase */
@@ -63,6 +64,8 @@ DEFINE_CLEANUP(struct collector *, collector_free);
  * waiting on other processes, no steady-state allocation.
  */
 void collector_add_step(struct collector *collector, void (*step)(void *), void *state);
+/* The same for a step that sums up after all of those. */
+void collector_add_last_step(struct collector *collector, void (*step)(void *), void *state);
 /* Each returns the object, and has it released with the collector, before those given earlier. */
 void *collector_own(struct collector *collector, void *object, void (*release)(void *));
 GHashTable *collector_own_table(struct collector *collector, GHashTable *table);

@@ -15,12 +15,26 @@ extern const struct source disk_source;
 extern const struct source node_source;
 extern const struct source memcg_source;
 extern const struct source limits_source;
+extern const struct source margins_source;
 extern const struct source self_source;
 
 /* ebpf comes before all probes, mglru before reclaim, vmstat and memcg before limits and fault. */
 const struct source *const sources[] = {
-	&vmstat_source,	  &ebpf_source,	 &mglru_source,	  &reclaim_source,
-	&lru_lock_source, &oom_source,	 &meminfo_source, &psi_source,
-	&cpu_source,	  &disk_source,	 &node_source,	  &memcg_source,
-	&limits_source,	  &fault_source, &self_source,	  NULL,
+	&vmstat_source,
+	&ebpf_source,
+	&mglru_source,
+	&reclaim_source,
+	&lru_lock_source,
+	&oom_source,
+	&meminfo_source,
+	&psi_source,
+	&cpu_source,
+	&disk_source,
+	&node_source,
+	&memcg_source,
+	&limits_source,
+	&fault_source,
+	&margins_source,
+	&self_source,
+	NULL,
 };

@@ -2,7 +2,6 @@
 /* Lets test_aggregates.c play the kernel: each program is one event, with one argument. */
 #include "timer.h"
 
-SHARED_RING(stall_events);
 SHARED_RING(oom_events);
 
 SEC("raw_tp")
@@ -41,26 +40,6 @@ int end_wait(const uint64_t *args)
 	struct ended ended;
 
 	return timer_stop(LOCK_WAIT, &ended) ? (int)ended.ns : 0;
-}
-
-/* At a cgroup's limit, or without one a compaction that was asked for through /proc. */
-SEC("raw_tp")
-int stall(const uint64_t *args)
-{
-	struct stall_event *event = bpf_ringbuf_reserve(&stall_events, sizeof(*event), 0);
-
-	if (!event)
-		return -1;
-	event->start_ns = 0;
-	event->ns = (1ULL << 53) + 1;
-	event->cgroup = args[0];
-	event->pid = INT32_MAX;
-	event->order = args[0] ? 9 : UINT32_MAX;
-	event->family = args[0] ? STALL_MEMCG : STALL_COMPACT;
-	event->frames = 0;
-	__builtin_memcpy(event->comm, (char[COMM_BYTES]){ 'a', '"', 'b', '\xc3' }, COMM_BYTES);
-	bpf_ringbuf_submit(event, 0);
-	return 0;
 }
 
 SEC("raw_tp")

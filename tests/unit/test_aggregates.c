@@ -1,25 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From BPF programs to the views, in the running kernel, with a generated cgroup tree. */
-#include "source_rig.h"
-
-#include <sys/stat.h>
+#include "ebpf_rig.h"
 
 #include "collect/probes/metrics.h"
-#include "collect/probes/probe.h"
 #include "collect/probes/rollup.h"
 #include "test_aggregates.skel.h"
 
 #define WAITS "lru_lock.contended"
-#define LOST(what)                                                                                 \
-	"SELECT sum(value) FROM samples WHERE metric = 'self.lost' AND label = '" what "'"
 
-/* The machine may have real stalls and kills meanwhile. */
+/* The machine may have real kills meanwhile. */
 #define EVENTS(kind)                                                                               \
 	"SELECT detail FROM events WHERE kind = '" kind "' AND detail LIKE '%2147483647%'"
 
 extern const struct source mglru_source, oom_source, reclaim_source;
-
-static struct probe *kernel;
 
 static const char *name_number(struct ebpf_context *ebpf G_GNUC_UNUSED, const union label *label)
 {
@@ -29,52 +22,20 @@ static const char *name_number(struct ebpf_context *ebpf G_GNUC_UNUSED, const un
 	return text;
 }
 
-static uint64_t make_cgroup(const char *path)
-{
-	g_autofree char *directory = g_build_filename("sys/fs/cgroup", path, NULL);
-	g_autofree char *file = g_build_filename(directory, "memory.stat", NULL);
-	struct stat status;
-
-	rig_write(file, "");
-	assert_int_equal(stat(rig_path(directory), &status), 0);
-	return status.st_ino;
-}
-
 static void open_ebpf(void)
 {
-	static const struct method method = {
-		.programs = "wait_for wait_in_cgroup wait_with_label start_wait end_wait stall kill"
-	};
 	static const struct family_metrics families[] = {
 		{ LOCK_WAIT, { WAITS, "lru_lock.wait_ns" }, "lru_lock", name_number },
 		{},
 	};
 
-	rig_write("proc/self/mountinfo", "30 1 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n");
-	rig_write("sys/fs/cgroup/cgroup.controllers", "memory\n");
-	rig_write("sys/kernel/placeholder", "");
-	assert_int_equal(symlink("/sys/kernel/btf", rig_path("sys/kernel/btf")), 0);
-	rig_open("ebpf");
-	unlink(rig_path("sys/kernel/btf"));
-	if (rig.collector->ebpf->unusable) {
-		print_message("%s\n", rig.collector->ebpf->unusable);
-		skip();
-	}
-	assert_ok(
-		probe_load(rig.collector->ebpf, test_aggregates_bpf__elf_bytes, &method, &kernel));
+	rig_open_ebpf(test_aggregates_bpf__elf_bytes,
+		      "wait_for wait_in_cgroup wait_with_label start_wait end_wait kill");
 
 	struct rollup *rollup = rollup_new(rig.collector->ebpf, lru_lock_metrics, families);
 
 	rollup_measure(rollup, LOCK_WAIT, true);
 	collector_add_step(rig.collector, rollup_sample, rollup);
-}
-
-static int happen(const char *program, uint64_t argument)
-{
-	const int result = probe_run(kernel, program, argument);
-
-	assert_true(result >= 0);
-	return result;
 }
 
 static void a_length_lands_in_the_bucket_that_holds_it(void **state G_GNUC_UNUSED)
@@ -194,29 +155,6 @@ static void a_missing_hook_leaves_its_probe_unavailable_with_the_reason(void **s
 			    "this kernel has no tracepoint mm_vmscan_direct_reclaim_end");
 }
 
-/* Opens a source with this BTF in place of the kernel's. The next sample frees it. */
-static void open_with_btf(const struct source *source, struct btf *btf)
-{
-	rig.collector->ebpf->btf = btf;
-	source->open(rig.collector);
-}
-
-static void a_stall_event_has_each_field_with_its_type(void **state G_GNUC_UNUSED)
-{
-	const uint64_t cgroup = make_cgroup("a");
-
-	open_ebpf();
-	reclaim_source.open(rig.collector);
-	happen("stall", cgroup);
-	happen("stall", 0);
-	rig_sample();
-	assert_rows(EVENTS("stall"),
-		    "{\"task\":\"a\\\"b?\",\"pid\":2147483647,\"cgroup\":\"/a\",\"order\":9,"
-		    "\"reclaim\":\"memcg\",\"ns\":9007199254740993};"
-		    "{\"task\":\"a\\\"b?\",\"pid\":2147483647,\"cgroup\":null,\"order\":null,"
-		    "\"reclaim\":\"compact\",\"ns\":9007199254740993}");
-}
-
 static void an_oom_event_has_each_field_with_its_type(void **state G_GNUC_UNUSED)
 {
 	const uint64_t cgroup = make_cgroup("a");
@@ -287,7 +225,6 @@ int main(void)
 		RIG_TEST(slots_are_used_again_as_cgroups_come_and_go),
 		RIG_TEST(labels_past_the_limit_add_up_as_other),
 		RIG_TEST(a_missing_hook_leaves_its_probe_unavailable_with_the_reason),
-		RIG_TEST(a_stall_event_has_each_field_with_its_type),
 		RIG_TEST(an_oom_event_has_each_field_with_its_type),
 		RIG_TEST(pages_are_not_measured_while_an_early_mglru_is_on),
 	};

@@ -7,12 +7,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "collect/cgroup/cgroups.h"
 #include "collect/probes/cgroup_lookup.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/probe.h"
 #include "lookups.skel.h"
 #include "symbols/kallsyms.h"
+#include "timers.skel.h"
+
+/* It takes a system call for each program. */
+#define READ_MISSES_EVERY_NS (10 * NS_PER_S)
 
 /* The sizes of the maps. docs/probes.md says how much memory they take. */
 enum {
@@ -29,7 +34,8 @@ static const char *const loss_names[LOSSES] = {
 	[LOST_AGGREGATE] = "cgroup_detail",  [LOST_TIMER] = "timers",
 	[LOST_UNPAIRED] = "unpaired_events", [LOST_SLOW_FAULT] = "slow_faults",
 	[LOST_STALL_EVENT] = "stall_events", [LOST_OOM_EVENT] = "oom_events",
-	[LOST_GENERATIONS] = "generations",
+	[LOST_GENERATIONS] = "generations",  [LOST_HOOK] = "missed_hooks",
+	[LOST_END] = "missed_ends",
 };
 
 void *ebpf_memory(struct ebpf_context *ebpf, enum shared_map which)
@@ -79,6 +85,18 @@ static int make_map(struct ebpf_context *ebpf, enum shared_map which, const char
 	return 0;
 }
 
+static int make_stall_map(struct ebpf_context *ebpf)
+{
+	static const char name[] = "stall_events";
+	const int fd = bpf_map_create(BPF_MAP_TYPE_HASH, name, sizeof(uint64_t),
+				      sizeof(struct stall_event), STALL_EVENTS_MAX, NULL);
+
+	if (fd < 0)
+		return fail_errno("the kernel refuses the BPF map %s", name);
+	ebpf->maps[MAP_STALL_EVENTS] = (struct map){ name, fd, STALL_EVENTS_MAX };
+	return 0;
+}
+
 static int make_maps(struct ebpf_context *ebpf)
 {
 	const uint32_t cgroups = cgroups_all(ebpf->collector->cgroups)->len;
@@ -98,7 +116,7 @@ static int make_maps(struct ebpf_context *ebpf)
 	TRY(make_map(ebpf, MAP_TIMERS, "timers", sizeof(struct timer), slots));
 	TRY(make_map(ebpf, MAP_FAULT_SLOTS, "fault_slots", sizeof(struct fault_slot), FAULT_SLOTS));
 	TRY(make_map(ebpf, MAP_WAKEUPS, "wakeups", 0, getpagesize()));
-	TRY(make_map(ebpf, MAP_STALL_EVENTS, "stall_events", 0, EVENT_RING_BYTES));
+	TRY(make_stall_map(ebpf));
 	TRY(make_map(ebpf, MAP_OOM_EVENTS, "oom_events", 0, EVENT_RING_BYTES));
 	for (enum shared_map map = 0; map <= MAP_TIMERS; map++)
 		if (!ebpf_memory(ebpf, map))
@@ -188,6 +206,15 @@ static int load_lookups(struct ebpf_context *ebpf)
 	return 0;
 }
 
+static int load_timers(struct ebpf_context *ebpf)
+{
+	static const struct method timers = { .programs = "is_under_way own_process ?task_exits" };
+
+	TRY(probe_load(ebpf, timers_bpf__elf_bytes, &timers, &ebpf->timers));
+	ebpf->shared->recorder_pid = probe_run(ebpf->timers, "own_process", 0);
+	return 0;
+}
+
 static int set_up(struct ebpf_context *ebpf)
 {
 	const int cpus = libbpf_num_possible_cpus();
@@ -198,7 +225,7 @@ static int set_up(struct ebpf_context *ebpf)
 	TRY(make_maps(ebpf));
 	TRY(load_btf(ebpf));
 
-	const int result = load_lookups(ebpf);
+	const int result = load_lookups(ebpf) ?: load_timers(ebpf);
 
 	if (result == -EPERM)
 		return fail(result, "needs root, or CAP_BPF and CAP_PERFMON");
@@ -236,8 +263,33 @@ static void put_lost(struct ebpf_context *ebpf, size_t loss, uint64_t count)
 		track_put(ebpf->lost[loss], count);
 }
 
-static void sample_losses(struct ebpf_context *ebpf)
+void ebpf_lose(const struct ebpf_context *ebpf, enum loss loss)
 {
+	__atomic_fetch_add(&ebpf->shared->lost[loss], 1, __ATOMIC_RELAXED);
+}
+
+static void read_missed_hooks(struct ebpf_context *ebpf)
+{
+	const uint64_t now_ns = clock_ns();
+	uint64_t total = 0;
+
+	if (!ebpf->collector->ends_phase && now_ns - ebpf->misses_read_ns < READ_MISSES_EVERY_NS)
+		return;
+	ebpf->misses_read_ns = now_ns;
+	for_each(const struct probe *, probe, ebpf->probes)
+		total += probe_missed_hooks(probe);
+	if (total <= ebpf->missed_hooks)
+		return;
+	STORE(ebpf->shared->lost[LOST_HOOK], total - ebpf->missed_hooks);
+	ebpf->missed_hooks = total;
+}
+
+/* After the probes' own steps, which may find losses too. */
+static void sample_losses(void *state)
+{
+	struct ebpf_context *ebpf = state;
+
+	read_missed_hooks(ebpf);
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
 		const uint64_t count = TAKE(ebpf->shared->lost[loss]);
 
@@ -259,11 +311,13 @@ static void ebpf_sample(void *state)
 	}
 	if (ebpf->unusable)
 		return;
+	/* A node's memory can come online at any time. */
+	if (ebpf->shared->nodes)
+		probe_run(ebpf->lookups, "find_nodes", 0);
 	for (unsigned int cpu = 0; cpu < ebpf->cpu_count; cpu++)
 		for (enum probe_group group = 0; group < PROBE_GROUPS; group++)
 			cost_ns += LOAD(ebpf->cpus[cpu].cost_ns[group]);
 	track_put_reading(ebpf->cost, cost_ns);
-	sample_losses(ebpf);
 }
 
 static void ebpf_free(void *state)
@@ -278,6 +332,7 @@ static void ebpf_free(void *state)
 	}
 	btf__free(ebpf->btf);
 	g_hash_table_unref(ebpf->symbols);
+	g_ptr_array_unref(ebpf->probes);
 	g_free(ebpf->unusable);
 	g_free(ebpf);
 }
@@ -292,6 +347,7 @@ static void ebpf_open(struct collector *collector)
 	ebpf->collector = collector;
 	ebpf->settings.stall_threshold_ns = collector->options.stall_threshold_ns;
 	ebpf->symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	ebpf->probes = g_ptr_array_new();
 	if (collector->options.no_function_probes)
 		ebpf->no_functions = "switched off by --no-function-probes";
 	if (set_up(ebpf) < 0) {
@@ -302,6 +358,7 @@ static void ebpf_open(struct collector *collector)
 		cgroup_lookup_new(collector, probe_map(ebpf->lookups, "cgroup_names"));
 	ebpf->cost = sampler_track_whole(collector->sampler,
 					 probe_metric(ebpf_metrics, "self.probe_ns"), SCOPE_SYSTEM);
+	collector_add_last_step(collector, sample_losses, ebpf);
 }
 
 const struct source ebpf_source = { "ebpf", ebpf_metrics, ebpf_open };

@@ -46,6 +46,10 @@ struct ebpf_context {
 	uint64_t switch_ns; /* CPU time of attaching and detaching; governors add atomically */
 
 	struct probe *lookups; /* the programs of lookups.bpf.c */
+	struct probe *timers;  /* and of timers.bpf.c */
+	GPtrArray *probes;     /* all that are loaded */
+	uint64_t missed_hooks; /* their total, as of misses_read_ns */
+	uint64_t misses_read_ns;
 	bool kernel_names_addresses;
 	GHashTable *symbols; /* names by address */
 	struct track *cost;
@@ -59,6 +63,9 @@ struct ebpf_context {
 
 /* A shared array, mapped on first use so that an unused one takes no resident memory; or NULL. */
 void *ebpf_memory(struct ebpf_context *ebpf, enum shared_map map);
+
+/* Counts a loss that the daemon has found, as a program would. */
+void ebpf_lose(const struct ebpf_context *ebpf, enum loss loss);
 
 /* Why programs can't recognise an lruvec by its address on this machine, or NULL. */
 const char *ebpf_why_no_lruvecs(const struct ebpf_context *ebpf);

@@ -48,5 +48,7 @@ struct comm event_comm(const char name[COMM_BYTES])
 	memcpy(comm.text, name, COMM_BYTES - 1);
 	while (!g_utf8_validate(comm.text, -1, &bad))
 		comm.text[bad - comm.text] = '?';
+	if (streq(comm.text, RECORDER_NAME))
+		comm = (struct comm){ "[recorder]" };
 	return comm;
 }

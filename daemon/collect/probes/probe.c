@@ -6,6 +6,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
+#define SKIP_HOOKS "RECLAIMSCOPE_SKIP_HOOKS"
+
+enum {
+	KERNEL_ENOTSUPP = 524 /* the kernel's own, which the C library lacks */
+};
+
 struct hooks {
 	GPtrArray *programs;
 	GPtrArray *links;
@@ -32,14 +40,23 @@ static const struct hook_kind {
 	{ "fexit/", "", BTF_KIND_FUNC, "function" },
 };
 
-static const struct {
+static const struct software_event {
 	const char *program;
+	const char *name;
 	uint64_t config;
 } software_events[] = {
-	{ "perf_fault", PERF_COUNT_SW_PAGE_FAULTS },
-	{ "perf_minor", PERF_COUNT_SW_PAGE_FAULTS_MIN },
-	{ "perf_major", PERF_COUNT_SW_PAGE_FAULTS_MAJ },
+	{ "perf_fault", "page-faults", PERF_COUNT_SW_PAGE_FAULTS },
+	{ "perf_minor", "minor-faults", PERF_COUNT_SW_PAGE_FAULTS_MIN },
+	{ "perf_major", "major-faults", PERF_COUNT_SW_PAGE_FAULTS_MAJ },
 };
+
+static const struct software_event *software_event_of(const struct bpf_program *program)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(software_events); i++)
+		if (streq(bpf_program__name(program), software_events[i].program))
+			return &software_events[i];
+	return NULL;
+}
 
 static const struct hook_kind *hook_kind_of(const struct bpf_program *program)
 {
@@ -83,6 +100,29 @@ int kernel_argument_count(const struct btf *btf, const char *function)
 	return id > 0 ? btf_vlen(btf__type_by_id(btf, btf__type_by_id(btf, id)->type)) : -1;
 }
 
+/* NULL for a program that only the daemon runs. */
+static const char *hook_of(const struct bpf_program *program)
+{
+	const struct hook_kind *kind = hook_kind_of(program);
+	const struct software_event *event = software_event_of(program);
+
+	if (kind)
+		return bpf_program__section_name(program) + strlen(kind->section);
+	return event ? event->name : NULL;
+}
+
+/* For trying out what the audit says of a hook that never fires. */
+static bool is_skipped(const struct bpf_program *program)
+{
+	g_auto(GStrv) globs = g_strsplit_set(getenv(SKIP_HOOKS) ?: "", ", ", 0);
+	const char *hook = hook_of(program);
+
+	for (char **glob = globs; hook && *glob; glob++)
+		if (text_matches(*glob, hook))
+			return true;
+	return false;
+}
+
 static int check_hook(const struct ebpf_context *ebpf, const struct bpf_program *program)
 {
 	const struct hook_kind *kind = hook_kind_of(program);
@@ -90,7 +130,7 @@ static int check_hook(const struct ebpf_context *ebpf, const struct bpf_program 
 	if (!kind)
 		return 0;
 
-	const char *hook = bpf_program__section_name(program) + strlen(kind->section);
+	const char *hook = hook_of(program);
 	g_autofree char *btf_name = g_strconcat(kind->btf_prefix, hook, NULL);
 
 	if (is_function_probe(program) && ebpf->no_functions)
@@ -117,7 +157,8 @@ static int choose_programs(struct probe *probe, const char *names, struct hooks 
 			continue;
 		TRY(result);
 		bpf_program__set_autoload(program, true);
-		g_ptr_array_add(hooks->programs, program);
+		if (!is_skipped(program))
+			g_ptr_array_add(hooks->programs, program);
 	}
 	return 0;
 }
@@ -139,10 +180,12 @@ static int share_maps(const struct probe *probe)
 	return 0;
 }
 
-static bool any_function_probe(const struct hooks *hooks)
+static bool any_function_probe(const struct probe *probe)
 {
-	for_each(const struct bpf_program *, program, hooks->programs)
-		if (is_function_probe(program))
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, probe->object)
+		if (bpf_program__autoload(program) && is_function_probe(program))
 			return true;
 	return false;
 }
@@ -190,12 +233,11 @@ static int attach_to_event(const struct probe *probe, struct hooks *hooks,
 static int attach_program(const struct probe *probe, struct hooks *hooks,
 			  const struct bpf_program *program)
 {
+	const struct software_event *event = software_event_of(program);
+
 	if (hook_kind_of(program))
 		return keep_link(hooks, program, bpf_program__attach_trace(program));
-	for (size_t i = 0; i < G_N_ELEMENTS(software_events); i++)
-		if (streq(bpf_program__name(program), software_events[i].program))
-			return attach_to_event(probe, hooks, program, software_events[i].config);
-	return 0;
+	return event ? attach_to_event(probe, hooks, program, event->config) : 0;
 }
 
 static void detach(struct hooks *hooks)
@@ -257,14 +299,14 @@ static int load_and_attach(struct probe *probe)
 
 /*
  * The context has attached tracepoints by now, so privileges are not lacking. -EPERM then means
- * that this kernel forbids function probes, and later probes need not try them.
+ * that this kernel forbids function probes, and later probes need not try them. Nor need they if
+ * its architecture can't attach any.
  */
 static int note_refusal(const struct probe *probe, int result)
 {
 	struct ebpf_context *ebpf = probe->ebpf;
 
-	if (result != -EPERM ||
-	    !(any_function_probe(&probe->fixed) || any_function_probe(&probe->paced)))
+	if ((result != -EPERM && result != -KERNEL_ENOTSUPP) || !any_function_probe(probe))
 		return result;
 	ebpf->no_functions = "this kernel refuses function probes";
 	return fail(result, "%s", ebpf->no_functions);
@@ -310,6 +352,11 @@ int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct met
 	TRY(choose_programs(probe, method->paced, &probe->paced));
 	TRY(share_maps(probe));
 	TRY(note_refusal(probe, load_and_attach(probe)));
+	bpf_object__for_each_program(program, probe->object)
+		if (bpf_program__autoload(program) && is_skipped(program))
+			log_warn(SKIP_HOOKS " leaves out %s, so figures will be wrong",
+				 bpf_program__section_name(program));
+	g_ptr_array_add(ebpf->probes, probe);
 	*loaded = collector_own(ebpf->collector, g_steal_pointer(&probe), probe_free);
 	return 0;
 }
@@ -364,6 +411,26 @@ int probe_run(const struct probe *probe, const char *program, uint64_t argument)
 	TRY(bpf_prog_test_run_opts(
 		bpf_program__fd(bpf_object__find_program_by_name(probe->object, program)), &run));
 	return (int)run.retval;
+}
+
+static uint64_t missed_by(const struct hooks *hooks)
+{
+	uint64_t missed = 0;
+
+	for_each(const struct bpf_program *, program, hooks->programs) {
+		struct bpf_prog_info info = {};
+		uint32_t bytes = sizeof(info);
+
+		if (hook_of(program) &&
+		    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &bytes) == 0)
+			missed += info.recursion_misses;
+	}
+	return missed;
+}
+
+uint64_t probe_missed_hooks(const struct probe *probe)
+{
+	return missed_by(&probe->fixed) + missed_by(&probe->paced);
 }
 
 int probe_map(const struct probe *probe, const char *name)

@@ -45,6 +45,11 @@ void probe_report_idle(const struct probe *probe, const char *reason);
 int probe_pace(struct probe *probe, bool attached);
 /* Runs a raw_tp program, and gives what it returns. */
 int probe_run(const struct probe *probe, const char *program, uint64_t argument);
+/*
+ * How often the kernel has skipped one of its programs, because that was running on the CPU already
+ * or had been preempted there. Linux tells this from 5.12 on.
+ */
+uint64_t probe_missed_hooks(const struct probe *probe);
 /* The descriptor of one of its own maps. */
 int probe_map(const struct probe *probe, const char *name);
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reclaim and compaction. */
-#include "collect/probes/cgroup_lookup.h"
+#include "collect/cgroup/cgroups.h"
 #include "collect/probes/events.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/probe.h"
 #include "collect/probes/rollup.h"
+#include "collect/probes/stall_events.h"
 #include "reclaim.skel.h"
+#include "sleeps.skel.h"
 
 enum {
 	STALLS,
@@ -14,20 +16,17 @@ enum {
 	SHRINKERS,
 	THROTTLING,
 	COMPACTION,
+	PENALTIES,
+	WAITS,
 	PROBES
-};
-
-static const char *const stall_names[] = {
-	[STALL_DIRECT] = "direct",
-	[STALL_MEMCG] = "memcg",
-	[STALL_NODE] = "node",
-	[STALL_COMPACT] = "compact",
 };
 
 static const char *name_process(struct ebpf_context *ebpf G_GNUC_UNUSED, const union label *label)
 {
 	static _Thread_local struct comm comm;
 
+	if (label->number == LABEL_RECORDER)
+		return RECORDER_NAME;
 	comm = event_comm(label->comm);
 	return comm.text;
 }
@@ -57,12 +56,18 @@ static const struct family_metrics families[] = {
 	  { "compact.direct.count", "compact.direct.ns" },
 	  "compact.direct",
 	  name_process },
+	{ STALL_HIGH, { "memory_high.count", "memory_high.ns" }, "memory_high", name_process },
+	{ STALL_WAIT, { "reclaim.wait.count", "reclaim.wait.ns" }, "reclaim.wait", name_process },
+	{ RECLAIM_PROACTIVE,
+	  { "reclaim.proactive.count", "reclaim.proactive.ns", "reclaim.proactive.pages" },
+	  .name_label = name_process },
 	{ COMPACT_BACKGROUND, { "compact.background.count", "compact.background.ns" } },
 	{ KSWAPD_WAKE, { "reclaim.kswapd.count" } },
 	{ KSWAPD_RUN, { [VALUE_NS] = "reclaim.kswapd.ns" }, "reclaim.kswapd" },
 	{ KSWAPD_PAGES, { [VALUE_DONE] = "reclaim.kswapd.pages" } },
 	{ PAGES_ANON, { [VALUE_DONE] = "reclaim.reclaimed.anon", "reclaim.scanned.anon" } },
 	{ PAGES_FILE, { [VALUE_DONE] = "reclaim.reclaimed.file", "reclaim.scanned.file" } },
+	{ PAGES_AT_LIMIT, { [VALUE_DONE] = "reclaim.limit.reclaimed", "reclaim.limit.scanned" } },
 	{ SLAB,
 	  { "reclaim.slab.count", "reclaim.slab.ns", "reclaim.slab.objects",
 	    "reclaim.slab.scanned" },
@@ -73,27 +78,49 @@ static const struct family_metrics families[] = {
 	{},
 };
 
+#define STALL_PROGRAMS "direct_end direct_begin ?memcg_end ?memcg_begin kswapd_wake node_end "
+
 static const struct {
 	const char *name;
 	struct method methods[3];
-	enum family families[4];
+	enum family families[5];
+	object_bytes *object; /* if not reclaim.bpf.c */
 } plans[PROBES] = {
 	[STALLS] = { "reclaim",
-		     { { "tracepoint",
-			 "direct_end direct_begin ?memcg_end ?memcg_begin node_end node_begin kswapd_wake" } },
-		     { STALL_DIRECT, STALL_MEMCG, STALL_NODE, KSWAPD_WAKE } },
+		     { { "tracepoint", STALL_PROGRAMS "node_begin" } },
+		     { STALL_DIRECT, STALL_MEMCG, STALL_NODE, RECLAIM_PROACTIVE, KSWAPD_WAKE } },
 	[KSWAPD_TIME] = { "kswapd_time",
 			  { { "tracepoint", "kswapd_end kswapd_begin" },
 			    { "fexit", "kswapd_exit kswapd_begin" } },
 			  { KSWAPD_RUN } },
 	[PAGES] = { "reclaim_pages",
 		    { { "tracepoint", "isolated shrunk" } },
-		    { PAGES_ANON, PAGES_FILE, KSWAPD_PAGES } },
+		    { PAGES_ANON, PAGES_FILE, PAGES_AT_LIMIT, KSWAPD_PAGES } },
 	[SHRINKERS] = { "slab", { { "tracepoint", "slab_end slab_begin" } }, { SLAB } },
 	[THROTTLING] = { "throttle", { { "tracepoint", "throttled" } }, { THROTTLE } },
 	[COMPACTION] = { "compact",
 			 { { "tracepoint", "compact_end compact_begin" } },
 			 { STALL_COMPACT, COMPACT_BACKGROUND } },
+	[PENALTIES] = { "memory_high",
+			{ { "fentry", "penalty_exit penalty_enter" },
+			  { "tracepoint", "penalty_end penalty_begin" } },
+			{ STALL_HIGH },
+			sleeps_bpf__elf_bytes },
+	[WAITS] = { "reclaim_wait",
+		    { { "fentry", "wait_exit wait_enter" } },
+		    { STALL_WAIT },
+		    sleeps_bpf__elf_bytes },
+};
+
+/* For a kernel whose nodes have a `reclaim` file. */
+static const struct method node_request_methods[] = {
+	{ "tracepoint", STALL_PROGRAMS "node_or_request_begin" },
+	{},
+};
+
+static const struct method without_memory_high[] = {
+	{ "none", .unfit = "cgroup v1 has no memory.high" },
+	{},
 };
 
 /* For a kernel whose MGLRU does not call the two tracepoints. */
@@ -108,24 +135,6 @@ struct reclaim {
 	struct probe *probes[PROBES];
 	struct rollup *rollup;
 };
-
-static struct event read_stall(struct ebpf_context *ebpf, const void *record, GString *detail)
-{
-	const struct stall_event *stall = record;
-
-	json_text(detail, "task", event_comm(stall->comm).text);
-	json_uint(detail, "pid", stall->pid);
-	json_text(detail, "cgroup", cgroup_lookup_path(ebpf->cgroup_lookup, stall->cgroup));
-	/* Compaction that was asked for through /proc has the order -1. */
-	if ((int32_t)stall->order < 0)
-		json_text(detail, "order", NULL);
-	else
-		json_uint(detail, "order", stall->order);
-	json_text(detail, "reclaim", stall_names[stall->family]);
-	json_uint(detail, "ns", stall->ns);
-	return (struct event){ "stall", stall->start_ns + stall->ns, .kernel_stack = stall->stack,
-			       .kernel_stack_depth = stall->frames };
-}
 
 static void measure(const struct reclaim *reclaim, size_t probe, bool measured)
 {
@@ -153,6 +162,17 @@ static void follow_mglru_switch(void *state)
 				: NULL);
 }
 
+static const struct method *methods_of(const struct ebpf_context *ebpf, size_t probe)
+{
+	if (probe == STALLS && kernel_has(ebpf->btf, BTF_KIND_FUNC, REQUEST_FUNCTION))
+		return node_request_methods;
+	if (probe == PAGES && has_early_mglru(ebpf))
+		return early_mglru_methods;
+	if (probe == PENALTIES && cgroups_version(ebpf->collector->cgroups) == 1)
+		return without_memory_high;
+	return plans[probe].methods;
+}
+
 static void reclaim_open(struct collector *collector)
 {
 	struct reclaim *reclaim = COLLECTOR_NEW(collector, struct reclaim);
@@ -160,9 +180,9 @@ static void reclaim_open(struct collector *collector)
 	const bool early_mglru = has_early_mglru(ebpf);
 
 	for (size_t i = 0; i < PROBES; i++)
-		reclaim->probes[i] = probe_open(ebpf, plans[i].name, reclaim_bpf__elf_bytes,
-						i == PAGES && early_mglru ? early_mglru_methods
-									  : plans[i].methods);
+		reclaim->probes[i] =
+			probe_open(ebpf, plans[i].name, plans[i].object ?: reclaim_bpf__elf_bytes,
+				   methods_of(ebpf, i));
 	if (ebpf->unusable)
 		return;
 	reclaim->rollup = rollup_new(ebpf, reclaim_metrics, families);
@@ -171,7 +191,7 @@ static void reclaim_open(struct collector *collector)
 	if (early_mglru && reclaim->probes[PAGES] && probe_method(reclaim->probes[PAGES]))
 		collector_add_step(collector, follow_mglru_switch, reclaim);
 	collector_add_step(collector, rollup_sample, reclaim->rollup);
-	events_follow(ebpf, MAP_STALL_EVENTS, read_stall);
+	stall_events_follow(ebpf);
 }
 
 const struct source reclaim_source = { "reclaim", reclaim_metrics, reclaim_open };
