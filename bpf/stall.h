@@ -6,13 +6,13 @@
 
 /* By stall_key(). The daemon empties it, and gives it its real size. */
 struct {
-	__uint(type, 1 /* BPF_MAP_TYPE_HASH */);
+	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(key_size, sizeof(uint64_t));
 	__uint(value_size, sizeof(struct stall_event));
 } stall_events SEC(".maps");
 
 enum {
-	BPF_NOEXIST = 1,
+	DISPLACE_TRIES = 4,
 	/* The program and the kernel's call of it, at the top of each stack. */
 	OWN_FRAMES = 2,
 };
@@ -67,36 +67,67 @@ static __always_inline bool store_stall(void *context, enum family family,
 	return bpf_map_update_elem(&stall_events, &key, &event, BPF_NOEXIST) == 0;
 }
 
+/* The least of a list, and its place. */
+static __always_inline uint64_t least_of(uint64_t *list, uint64_t **place)
+{
+	uint64_t least = UINT64_MAX;
+
+	*place = list;
+	for (int i = 0; i < LONGEST_STALLS; i++) {
+		const uint64_t ns = *(volatile uint64_t *)&list[i];
+
+		if (ns < least) {
+			*place = &list[i];
+			least = ns;
+		}
+	}
+	return least;
+}
+
+/*
+ * Puts a length in place of the least in the list. Returns the one that is out, which may be the
+ * new one; or 0 if there was room, or other CPUs kept getting ahead.
+ */
+static __always_inline uint64_t displace_least(uint64_t *list, uint64_t ns)
+{
+	for (int tries = 0; tries < DISPLACE_TRIES; tries++) {
+		uint64_t *place;
+		const uint64_t least = least_of(list, &place);
+
+		if (ns <= least)
+			return ns;
+		if (!settings.has_atomic_swaps)
+			*(volatile uint64_t *)place = ns;
+		else if (__sync_val_compare_and_swap(place, least, ns) != least)
+			continue;
+		return least;
+	}
+	return 0;
+}
+
 /*
  * Keeps a stall that passes the threshold, if it is among the longest of its family since the
- * daemon last took them. CPUs may race for a place in that list, which can only leave an event too
- * many in the map: one is removed only for as many longer ones as the list holds.
+ * daemon last took them. A lost race for the list can only leave an event too many in the map: one
+ * is removed only for as many longer ones as the list holds.
  */
 static __always_inline void report_stall(void *context, enum family family,
 					 const struct ended *stall, uint32_t order)
 {
 	struct shared *state = element(&shared, 0);
+	uint64_t *place;
 
 	if (!state || stall->ns < settings.stall_threshold_ns)
 		return;
 
-	volatile uint64_t *longest = state->longest_ns[family - FIRST_STALL], *least = longest;
-	uint64_t least_ns = *least;
+	uint64_t *longest = state->longest_ns[family - FIRST_STALL];
 
-	for (int i = 1; i < LONGEST_STALLS; i++) {
-		const uint64_t ns = longest[i];
-
-		if (ns < least_ns) {
-			least = &longest[i];
-			least_ns = ns;
-		}
-	}
-	if (stall->ns <= least_ns || !store_stall(context, family, stall, order)) {
+	if (stall->ns <= least_of(longest, &place) || !store_stall(context, family, stall, order)) {
 		lose(LOST_STALL_EVENT);
 		return;
 	}
-	*least = stall->ns;
-	if (least_ns &&
-	    bpf_map_delete_elem(&stall_events, &(uint64_t){ stall_key(family, least_ns) }) == 0)
+
+	const uint64_t out_ns = displace_least(longest, stall->ns);
+
+	if (out_ns && !bpf_map_delete_elem(&stall_events, &(uint64_t){ stall_key(family, out_ns) }))
 		lose(LOST_STALL_EVENT);
 }
