@@ -2,6 +2,7 @@
 /* Costs and tests: from the pooled runs of a profile diff to its rows. */
 
 #include "analyse/profile/steps.h"
+#include "analyse/profile/switching.h"
 
 /* So many samples are missed by chance one time in 150. */
 #define LEAST_EXPECTED 5
@@ -440,6 +441,8 @@ static void make_rows(struct profile_diff *diff, const struct side_costs costs[S
 	for (unsigned int i = 0; i < count; i++) {
 		rows[i] = row_of(diff, costs, measure, i);
 		rows[i].frame = diff->state->names->frames->pdata[i];
+		if (streq(rows[i].frame->function, FUNCTION_SWITCHING))
+			rows[i].p = NAN;
 		q[i] = rows[i].p;
 	}
 	stats_false_discovery(q, q, count);

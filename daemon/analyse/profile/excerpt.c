@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/profile/excerpt.h"
 
+#include "analyse/profile/copy.h"
 #include "analyse/profile/names.h"
+#include "analyse/profile/switching.h"
 #include "analyse/scope.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -68,27 +70,12 @@ static int load_stretches(struct store *store, const struct pick *pick, double r
 void profile_add_matching(struct profile *to, const struct profile *from, const char *scope,
 			  const char *comm)
 {
-	scoped(profile_free) struct profile *part = profile_new();
-	const struct frame *frames[STACK_MAX_DEPTH];
+	scoped(profile_free) struct profile *part = profile_new_like(from);
 
-	part->unit = from->unit;
-	part->flat = from->flat;
-	part->user_only = from->user_only;
-	part->seconds = from->seconds;
-	for_each(const struct stack *, stack, from->stacks) {
-		struct stack copy = *stack;
-
-		if (!(scope || comm) || !scope_contains(scope, stack->scope) ||
-		    !text_matches(comm, stack_process(stack)))
-			continue;
-		copy.frames = frames;
-		copy.depth = stack_is_lost(stack) ? 0 : MIN(stack->depth, STACK_MAX_DEPTH);
-		for (unsigned int i = 0; i < copy.depth; i++)
-			frames[i] =
-				profile_frame(part, stack->frames[i]->object,
-					      stack->frames[i]->function, stack->frames[i]->kernel);
-		profile_add(part, &copy);
-	}
+	for_each(const struct stack *, stack, from->stacks)
+		if ((scope || comm) && scope_contains(scope, stack->scope) &&
+		    text_matches(comm, stack_process(stack)))
+			profile_add_copy(part, stack);
 	profile_merge(to, scope || comm ? part : from);
 }
 
@@ -97,6 +84,8 @@ int profile_excerpt_load(struct store *store, const struct pick *pick, double re
 {
 	const int found = load_stretches(store, pick, report_seconds, profile, note);
 
+	if (found > 0)
+		profile_fold_switching(profile);
 	if (found > 0 && comm) {
 		scoped(profile_free) struct profile *all = *profile;
 

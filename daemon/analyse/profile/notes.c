@@ -2,6 +2,7 @@
 /* What a reader must know to judge a profile diff: what the test covers, and what is missing. */
 
 #include "analyse/profile/steps.h"
+#include "analyse/profile/switching.h"
 
 /* Smaller shares, in percent, print as 0.0. */
 #define VISIBLE_PCT 0.05
@@ -14,6 +15,7 @@ struct gaps {
 	double unknown_user[SIDES];
 	double cut_short[SIDES];
 	double lost[SIDES];
+	double switching[SIDES];
 };
 
 static void note_test(struct profile_diff *diff)
@@ -90,6 +92,8 @@ static void measure_gaps(const struct profile_diff *diff, enum diff_side side, s
 
 		if (streq(leaf->function, FUNCTION_UNKNOWN))
 			(leaf->kernel ? gaps->unknown_kernel : gaps->unknown_user)[side] += pct;
+		if (streq(leaf->function, FUNCTION_SWITCHING))
+			gaps->switching[side] += pct;
 		if (!pool->flat && has_one_user_frame(stack))
 			gaps->cut_short[side] += pct;
 	}
@@ -133,6 +137,9 @@ void diff_write_notes(struct profile_diff *diff)
 	measure_gaps(diff, SIDE_B, &gaps);
 	note_gap(diff, gaps.lost, VISIBLE_PCT, "lost their stack",
 		 ", so other costs are too low: record with a lower --profile-hz");
+	note_gap(diff, gaps.switching, VISIBLE_PCT,
+		 "are the recorder's own, in the row " FUNCTION_SWITCHING,
+		 ", which gets no verdict");
 	note_gap(diff, gaps.unknown_kernel, VISIBLE_PCT, "are in unknown kernel functions",
 		 ": record as root, with the sysctl kernel.kptr_restrict at 0 or 1");
 	note_gap(diff, gaps.unknown_user, VISIBLE_PCT, "are in unknown functions",

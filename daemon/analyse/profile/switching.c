@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/profile/switching.h"
+
+#include "analyse/profile/copy.h"
+
+/* The thread that switches probes keeps the program's name. */
+#define RECORDER_COMM "reclaimscope"
+/* What every other CPU is interrupted to run when kernel code has been patched. */
+#define PATCH_INTERRUPT "do_sync_core"
+
+static bool is_switching_function(const char *function)
+{
+	static const char *const prefixes[] = {
+		"bpf_link_free",	 "bpf_tracing_prog_attach", "bpf_raw_tp_link_attach",
+		"bpf_trampoline_update", "tracepoint_probe_",	    "sw_perf_event_destroy",
+		"static_key_slow_",	 "ftrace_modify_all_code",  "text_poke",
+		"smp_text_poke",	 "aarch64_insn_patch_text",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		if (g_str_has_prefix(function, prefixes[i]))
+			return true;
+	return false;
+}
+
+static bool is_recorder_switching(const struct stack *stack)
+{
+	if (!streq(stack->comm, RECORDER_COMM))
+		return false;
+	for (unsigned int i = 0; i < stack->depth; i++)
+		if (stack->frames[i]->kernel && is_switching_function(stack->frames[i]->function))
+			return true;
+	return false;
+}
+
+static bool has_frame(const struct stack *stack, const struct frame *frame)
+{
+	for (unsigned int i = 0; frame && i < stack->depth; i++)
+		if (stack->frames[i] == frame)
+			return true;
+	return false;
+}
+
+static bool has_switching(const struct profile *profile)
+{
+	for_each(const struct stack *, stack, profile->stacks)
+		if (is_recorder_switching(stack))
+			return true;
+	return false;
+}
+
+void profile_fold_switching(struct profile **replaced)
+{
+	const struct profile *profile = *replaced;
+
+	/* Others patch code too, so the interrupts are ours only where we are seen at it. */
+	if (profile->flat || !has_switching(profile))
+		return;
+
+	const struct frame *interrupt =
+		profile_find_frame(profile, OBJECT_KERNEL, PATCH_INTERRUPT, true);
+	struct profile *folded = profile_new_like(profile);
+	const struct frame *label = profile_frame(folded, NULL, FUNCTION_SWITCHING, true);
+
+	for_each(const struct stack *, stack, profile->stacks) {
+		struct stack copy = *stack;
+
+		copy.frames = &label;
+		copy.depth = 1;
+		if (!is_recorder_switching(stack) && !has_frame(stack, interrupt))
+			profile_add_copy(folded, stack);
+		else
+			profile_add(folded, &copy);
+	}
+	profile_free(*replaced);
+	*replaced = folded;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The recorder attaches and detaches sampled probes. That work must not pass for the machine's. */
+#pragma once
+
+#include "store/profile.h"
+
+#define FUNCTION_SWITCHING "[recorder: switching probes]"
+
+/*
+ * If the profile has stacks of that work, replaces it with one in which each of those is the one
+ * kernel frame FUNCTION_SWITCHING. That one has no executables and no timeline.
+ */
+void profile_fold_switching(struct profile **profile);
