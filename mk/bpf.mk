@@ -26,3 +26,5 @@ $(BUILD)/skeletons/%.skel.h: $(BUILD)/tests/unit/%.bpf.o
 
 $(BUILD)/tests/unit/test_aggregates.o $(BUILD)/lint/tests/unit/test_aggregates.c.ok: \
 	$(BUILD)/skeletons/test_aggregates.skel.h
+$(BUILD)/tests/unit/test_stalls.o $(BUILD)/lint/tests/unit/test_stalls.c.ok: \
+	$(BUILD)/skeletons/test_stalls.skel.h
