@@ -16,6 +16,8 @@ enum mark {
 	MARK_SHMEM = 1 << 4,
 	MARK_FILE = 1 << 5,
 	MARK_MAJOR = 1 << 6,
+	MARK_SWAP_FREED = 1 << 7,
+	MARK_NUMA_HINT = 1 << 8,
 };
 
 enum {
@@ -27,7 +29,9 @@ enum {
 
 static __always_inline enum family kind_of(uint32_t marks)
 {
-	if (marks & MARK_SWAP || (marks & MARK_SHMEM && marks & MARK_MAJOR))
+	if (marks & MARK_NUMA_HINT)
+		return FAULT_OTHER;
+	if (marks & MARK_SWAP || (marks & MARK_SHMEM && marks & (MARK_MAJOR | MARK_SWAP_FREED)))
 		return FAULT_SWAP;
 	if (marks & MARK_THP)
 		return FAULT_THP;
@@ -92,6 +96,12 @@ static __always_inline int mark(uint32_t marks)
 	if (slot)
 		slot->marks |= marks;
 	return 0;
+}
+
+/* For a hook that reclaim inside the fault may pass too. */
+static __always_inline int mark_unless_reclaiming(uint32_t marks)
+{
+	return FIELD(current_task(), flags) & PF_MEMALLOC ? 0 : mark(marks);
 }
 
 /* Wakes the governor when this CPU has spent what it was allowed. */
@@ -228,6 +238,16 @@ int rss_changed(const uint64_t *args)
 	return 0;
 }
 
+/* Shared memory gives up its place in swap as it comes back, also from the swap cache. */
+SEC("tp_btf/mod_memcg_state")
+int swap_freed(const uint64_t *args)
+{
+	if ((uint32_t)args[1] != bpf_core_enum_value(enum memcg_stat_item, MEMCG_SWAP) ||
+	    (int32_t)args[2] >= 0)
+		return 0;
+	return mark_unless_reclaiming(MARK_SWAP_FREED);
+}
+
 /* The first write to a private mapping of a file adds an anonymous page, but is a file fault. */
 SEC("tp_btf/mm_filemap_fault")
 int file_read(const uint64_t *args)
@@ -308,10 +328,11 @@ int protected_huge(const uint64_t *args)
 	return mark(MARK_COW);
 }
 
-SEC("fentry/lookup_swap_cache")
-int old_swap_lookup(const uint64_t *args)
+/* Such a fault maps nothing, whatever kind its mapping is of. */
+SEC("fentry/task_numa_fault")
+int numa_hint(const uint64_t *args)
 {
-	return mark(MARK_SWAP);
+	return mark(MARK_NUMA_HINT);
 }
 
 SEC("fentry/do_swap_page")
@@ -324,7 +345,14 @@ int swap_in(const uint64_t *args)
 SEC("fentry/swap_cache_get_folio")
 int swap_lookup(const uint64_t *args)
 {
-	return mark(MARK_SWAP);
+	return mark_unless_reclaiming(MARK_SWAP);
+}
+
+/* Before Linux 6.1 that lookup can't be probed either, as it takes a struct by value. */
+SEC("fentry/delete_from_swap_cache")
+int swap_cache_left(const uint64_t *args)
+{
+	return mark_unless_reclaiming(MARK_SWAP_FREED);
 }
 
 /* Software perf events, which every kernel and architecture has. */

@@ -64,6 +64,10 @@ enum cgroup_subsys_id {
 	memory_cgrp_id
 };
 
+enum memcg_stat_item {
+	MEMCG_SWAP
+};
+
 enum vm_event_item {
 	PGFAULT,
 	PGMAJFAULT,

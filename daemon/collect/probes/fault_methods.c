@@ -12,9 +12,18 @@ enum {
 	METHODS
 };
 
+/* Tracepoints are cheaper to attach for each window, but only fentry sees every fault begin. */
+static size_t method_of_rank(const struct ebpf_context *ebpf, size_t rank)
+{
+	static const size_t without_windows[] = { BY_FUNCTIONS, BY_TRACEPOINTS, BY_PERF_EVENTS };
+
+	return ebpf->collector->options.budget > 0 ? rank : without_windows[rank];
+}
+
 static struct probe *open_all(struct ebpf_context *ebpf)
 {
-	const struct method methods[METHODS + 1] = {
+	struct method ranked[METHODS + 1] = {};
+	const struct method methods[METHODS] = {
 		[BY_TRACEPOINTS] = {
 			"tracepoint", "signalled", "memcg_event kernel_fault user_fault",
 			"faults that the kernel takes for a process (MAP_POPULATE, mlock) are "
@@ -28,7 +37,9 @@ static struct probe *open_all(struct ebpf_context *ebpf)
 		},
 	};
 
-	return probe_open(ebpf, "fault", fault_bpf__elf_bytes, methods);
+	for (size_t rank = 0; rank < METHODS; rank++)
+		ranked[rank] = methods[method_of_rank(ebpf, rank)];
+	return probe_open(ebpf, "fault", fault_bpf__elf_bytes, ranked);
 }
 
 /* The programs that tell a fault's kind depend on the method by which `all` times it. */
@@ -40,10 +51,15 @@ static struct probe *open_kinds(struct ebpf_context *ebpf, const struct probe *a
 	const bool misses_reuse = kernel_argument_count(ebpf->btf, "do_huge_pmd_wp_page") > 1;
 	const char *reuse_limit =
 		misses_reuse ? "a write that reuses a huge page after a fork has no kind" : NULL;
-	g_autofree char *rare = g_strconcat("?swap_in ?swap_lookup ?old_swap_lookup ?huge_page",
-					    misses_reuse ? "" : " ?protected_huge", NULL);
+	g_autofree char *rare = g_strconcat(
+		"?swap_in ?huge_page ?numa_hint ",
+		kernel_has(ebpf->btf, BTF_KIND_FUNC, "swap_cache_get_folio") ? "swap_lookup"
+									     : "?swap_cache_left",
+		misses_reuse ? "" : " ?protected_huge", NULL);
 	const struct method by_method[METHODS][3] = {
-		[BY_TRACEPOINTS] = { { "tracepoint", NULL, "rss_changed file_read", shmem_limit } },
+		[BY_TRACEPOINTS] = { { "tracepoint", NULL, "rss_changed file_read swap_freed",
+				       cgroups_version(ebpf->collector->cgroups) == 1 ? shmem_limit
+										      : NULL } },
 		/* Where both exist, page_add_new_anon_rmap() is a wrapper that faults pass by. */
 		[BY_FUNCTIONS] = { { "fentry", rare, "protected_page new_anon_folio", reuse_limit },
 				   { "fentry", rare, "protected_page new_anon_page",
@@ -56,7 +72,7 @@ static struct probe *open_kinds(struct ebpf_context *ebpf, const struct probe *a
 	static const struct method none[] = { { "none", .unfit = "needs the probe fault" }, {} };
 
 	return probe_open(ebpf, "fault_kinds", fault_bpf__elf_bytes,
-			  all ? by_method[probe_method(all)] : none);
+			  all ? by_method[method_of_rank(ebpf, probe_method(all))] : none);
 }
 
 struct fault_probes fault_probes_open(struct ebpf_context *ebpf)
