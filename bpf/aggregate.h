@@ -110,11 +110,11 @@ static __always_inline uint32_t claim_way(struct tag_set *set, uint64_t tag)
 }
 
 /*
- * The aggregate of a place and a label of `words` words, made if need be. With `by_cpu`, each CPU
- * has its own, so that frequent events don't fight over a cache line.
+ * The index of the aggregate of a place and a label of `words` words, made if need be. With
+ * `by_cpu`, each CPU has its own, so that frequent events don't fight over a cache line.
  */
-static __always_inline struct sums *sums_for(struct place place, const uint64_t *label,
-					     uint32_t words, bool by_cpu)
+static __always_inline uint32_t aggregate_index(struct place place, const uint64_t *label,
+						uint32_t words, bool by_cpu)
 {
 	const uint64_t cpu = by_cpu ? bpf_get_smp_processor_id() : 0;
 	uint64_t hash = hash_in(place.family, place.cgroup);
@@ -126,25 +126,42 @@ static __always_inline struct sums *sums_for(struct place place, const uint64_t 
 	const uint64_t tag = tag_of(hash, place.family);
 	const uint32_t first = OVERFLOW_AGGREGATES + set_of(tag) * WAYS;
 	struct tag_set *set = element(&aggregate_tags, set_of(tag));
-	struct aggregate *found;
 
 	if (!set)
-		return NULL;
+		return UINT32_MAX;
 
 	uint32_t way = find_way(set, tag);
 
-	if (way != NO_WAY) {
-		found = element(&aggregates, first + way);
-	} else if ((way = claim_way(set, tag)) == NO_WAY) {
+	if (way != NO_WAY)
+		return first + way;
+	way = claim_way(set, tag);
+	if (way == NO_WAY) {
 		lose(LOST_AGGREGATE);
-		found = element(&aggregates, 2 * place.family + !!place.sampled);
-	} else if ((found = element(&aggregates, first + way))) {
-		found->place = place;
-		for (uint32_t i = 0; i < CALLER_FRAMES; i++)
-			found->label.frames[i] = i < words ? label[i] : 0;
-		PUBLISH(found->place.ready, true);
+		return 2 * place.family + !!place.sampled;
 	}
+
+	struct aggregate *made = element(&aggregates, first + way);
+
+	if (made) {
+		made->place = place;
+		for (uint32_t i = 0; i < CALLER_FRAMES; i++)
+			made->label.frames[i] = i < words ? label[i] : 0;
+		PUBLISH(made->place.ready, true);
+	}
+	return first + way;
+}
+
+static __always_inline struct sums *sums_at(uint32_t index)
+{
+	struct aggregate *found = element(&aggregates, index);
+
 	return found ? &found->sums : NULL;
+}
+
+static __always_inline struct sums *sums_for(struct place place, const uint64_t *label,
+					     uint32_t words, bool by_cpu)
+{
+	return sums_at(aggregate_index(place, label, words, by_cpu));
 }
 
 static __always_inline void add(struct sums *sums, enum value value, uint64_t amount)

@@ -8,6 +8,8 @@
 enum {
 	/* The program and the kernel's call of it, at the top of each stack. */
 	OWN_FRAMES = 2,
+	/* The daemon frees an aggregate no sooner than ten times this long after it was found. */
+	INDEX_LIFE_NS = 10000000,
 };
 
 struct wait {
@@ -15,6 +17,7 @@ struct wait {
 	uint64_t start_ns;
 	struct place place;
 	uint64_t frames[CALLER_FRAMES];
+	uint32_t index; /* of their aggregate */
 };
 
 /* The lock is only taken with interrupts off, so a CPU waits for one at a time. */
@@ -50,6 +53,7 @@ static __always_inline int wait_begin(uint64_t *args)
 	place.family = LOCK_WAIT;
 	wait->lock = lock;
 	wait->place = place;
+	wait->index = aggregate_index(place, wait->frames, CALLER_FRAMES, true);
 	wait->start_ns = bpf_ktime_get_boot_ns();
 	return 0;
 }
@@ -63,7 +67,9 @@ static __always_inline int wait_end(const uint64_t *args)
 
 	const uint64_t ns = bpf_ktime_get_boot_ns() - wait->start_ns;
 
-	add_event(sums_for(wait->place, wait->frames, CALLER_FRAMES, true), ns);
+	if (ns > INDEX_LIFE_NS)
+		wait->index = aggregate_index(wait->place, wait->frames, CALLER_FRAMES, true);
+	add_event(sums_at(wait->index), ns);
 	wait->lock = 0;
 	return 0;
 }

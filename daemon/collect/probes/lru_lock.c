@@ -11,6 +11,8 @@
 #include "collect/probes/rollup.h"
 #include "lru_lock.skel.h"
 
+#define NO_CGROUPS "this kernel has one lru_lock for each node, so no cgroup has these series"
+
 enum spinlocks {
 	SPINLOCKS_QUEUED,
 	SPINLOCKS_PARAVIRT,
@@ -71,6 +73,12 @@ static bool has_node_locks(const struct ebpf_context *ebpf)
 	return kernel_has_member(ebpf->btf, BTF_KIND_STRUCT, "pglist_data", "lru_lock");
 }
 
+/* A node's lock is another thing than a cgroup's, and the method's name keeps them apart. */
+static const char *fentry_method(const struct ebpf_context *ebpf)
+{
+	return has_node_locks(ebpf) ? "fentry on node locks" : "fentry";
+}
+
 static struct probe *open_waits(struct ebpf_context *ebpf)
 {
 	const enum spinlocks spinlocks = spinlocks_in_use(ebpf);
@@ -82,10 +90,10 @@ static struct probe *open_waits(struct ebpf_context *ebpf)
 				    ? "misses a wait when no other CPU is waiting too"
 				    : NULL,
 		  .unfit = unfit ?: tracepoint_blindness(spinlocks) },
-		{ "fentry",
+		{ fentry_method(ebpf),
 		  plain ? "plain_exit plain_enter"
 			: "native_exit native_enter ?paravirt_exit ?paravirt_enter",
-		  .unfit = unfit },
+		  .limits = has_node_locks(ebpf) ? NO_CGROUPS : NULL, .unfit = unfit },
 		{},
 	};
 
@@ -104,7 +112,8 @@ static const char *acquisition_programs(const struct ebpf_context *ebpf)
 static struct probe *open_acquisitions(struct ebpf_context *ebpf)
 {
 	const struct method methods[] = {
-		{ "fentry", NULL, acquisition_programs(ebpf), "misses those by compaction",
+		{ fentry_method(ebpf), NULL, acquisition_programs(ebpf),
+		  has_node_locks(ebpf) ? NO_CGROUPS : "misses those by compaction",
 		  why_unrecognisable(ebpf) },
 		{},
 	};
@@ -114,7 +123,9 @@ static struct probe *open_acquisitions(struct ebpf_context *ebpf)
 
 static bool is_locking_or_tracing(const char *function)
 {
-	static const char *const parts[] = { "bpf_", "trace", "spin_lock", "lruvec_lock", "0x" };
+	static const char *const parts[] = {
+		"bpf_", "trace", "spin_lock", "lruvec_lock", "lock_page_lruvec", "0x"
+	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
 		if (strstr(function, parts[i]))
