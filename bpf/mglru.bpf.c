@@ -82,35 +82,47 @@ int evict_exit(uint64_t *args)
 	return 0;
 }
 
-/* The kernel adds to these counts in batches, so one can be negative for a while. */
-static __always_inline uint64_t pages_in(uint64_t lruvec, uint64_t generation, uint64_t type)
+/* Returns the pages of both types together. One read serves all of their zones. */
+static __always_inline uint64_t read_pages(uint64_t lruvec, uint64_t generation, uint64_t *pages)
 {
 	const uint64_t zones = bpf_core_enum_value(enum zone_type, __MAX_NR_ZONES);
-	const uint64_t counts = lruvec + LRUGEN(nr_pages) + (generation * 2 + type) * zones * 8;
-	uint64_t pages = 0;
+	const uint64_t bytes = 2 * zones * sizeof(int64_t);
+	int64_t counts[2 * ZONES_MAX];
 
-	for (uint64_t zone = 0; zone < ZONES_MAX && zone < zones; zone++) {
-		const int64_t count = peek(counts + zone * 8);
-		int64_t negative = count >> 63;
+	bpf_probe_read_kernel(counts, sizeof(counts),
+			      (const void *)(lruvec + LRUGEN(nr_pages) + generation * bytes));
+	pages[0] = pages[1] = 0;
+	for (uint64_t i = 0; i < 2 * ZONES_MAX && i < 2 * zones; i++) {
+		/* The kernel adds to these counts in batches, so one can be negative for a while.
+		 */
+		int64_t negative = counts[i] >> 63;
 
 		barrier_var(negative);
-		pages += count & ~negative;
+		pages[i >= zones] += counts[i] & ~negative;
 	}
+	return pages[0] + pages[1];
+}
+
+/* Returns whether there are any pages. */
+static __always_inline bool read_sizes(uint64_t lruvec, struct generations *out)
+{
+	uint64_t pages = 0;
+
+	out->max_seq = peek(lruvec + LRUGEN(max_seq));
+	for (int age = 0; age < GENERATIONS; age++)
+		pages += read_pages(lruvec, (out->max_seq - age) % GENERATIONS, out->pages[age]);
 	return pages;
 }
 
-static __always_inline void read_generations(uint64_t lruvec, struct generations *out)
+static __always_inline void read_ages(uint64_t lruvec, struct generations *out)
 {
-	out->max_seq = peek(lruvec + LRUGEN(max_seq));
-	for (int type = 0; type < 2; type++)
-		out->min_seq[type] = peek(lruvec + LRUGEN(min_seq) + type * 8);
+	bpf_probe_read_kernel(out->min_seq, sizeof(out->min_seq),
+			      (const void *)(lruvec + LRUGEN(min_seq)));
 	for (int age = 0; age < GENERATIONS; age++) {
 		const uint64_t generation = (out->max_seq - age) % GENERATIONS;
 		const uint64_t born = peek(lruvec + LRUGEN(timestamps) + generation * 8);
 
 		out->age_jiffies[age] = bpf_jiffies64() - born;
-		for (int type = 0; type < 2; type++)
-			out->pages[age][type] = pages_in(lruvec, generation, type);
 	}
 }
 
@@ -138,14 +150,15 @@ static long visit_node(uint32_t node, struct walk *walk)
 
 	uint64_t lruvec = state->pgdats[index] + OFFSET(pglist_data, __lruvec);
 
-	out->cgroup = 0;
-	if (has_memcg() && walk->memcg) {
+	if (has_memcg() && walk->memcg)
 		lruvec = node_info(walk->memcg, node) + OFFSET(mem_cgroup_per_node, lruvec);
-		out->cgroup = css_id(walk->memcg);
-	}
-	out->node = node;
 	out->is_root = !walk->memcg || walk->memcg == state->root_memcg;
-	read_generations(lruvec, out);
+	/* Most cgroups have no pages on most nodes, and all this runs with preemption off. */
+	if (!read_sizes(lruvec, out) && !out->is_root)
+		return 0;
+	out->cgroup = has_memcg() && walk->memcg ? css_id(walk->memcg) : 0;
+	out->node = node;
+	read_ages(lruvec, out);
 	walk->found++;
 	return 0;
 }

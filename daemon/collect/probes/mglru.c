@@ -118,22 +118,12 @@ static void put_ages(const struct mglru *mglru, const struct generations *found,
 			1);
 }
 
-static bool holds_pages(const struct generations *found)
-{
-	for (size_t age = 0; age < GENERATIONS; age++)
-		if (found->pages[age][ANON] || found->pages[age][FILE_PAGES])
-			return true;
-	return false;
-}
-
 /* Pages add up over descendants and removed cgroups. Ages and sequence numbers can't. */
 static void put_generations(const struct mglru *mglru, const struct generations *found)
 {
 	struct cgroup_lookup *lookup = mglru->ebpf->cgroup_lookup;
 	const struct cgroup *cgroup = cgroups_find(mglru->ebpf->collector->cgroups, found->cgroup);
 
-	if (!found->is_root && !holds_pages(found))
-		return;
 	for_each(const char *, scope, cgroup_lookup_scopes(lookup, found->cgroup))
 		if (cgroup_lookup_exists(lookup, scope))
 			put_pages(mglru, found, scope);
