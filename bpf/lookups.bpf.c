@@ -66,19 +66,11 @@ static __always_inline uint64_t root_memcg(void)
 	return css;
 }
 
-/*
- * Run by the daemon. It finds node 0 from the address of node_data, or without that from the root
- * cgroup. That node's fallback list of zones leads to all others.
- */
-SEC("raw_tp")
-int find_nodes(const uint64_t *args)
+/* Node 0, from the address of node_data, or without that from the root cgroup. Sets that too. */
+static __always_inline uint64_t find_first_node(struct shared *state, uint64_t node_data)
 {
-	struct shared *state = element(&shared, 0);
-	const uint64_t node_data = args[0];
 	uint64_t first = 0;
 
-	if (!state)
-		return 0;
 	state->root_memcg = has_memcg() ? root_memcg() : 0;
 	if (node_data)
 		first = peek(node_data);
@@ -89,7 +81,24 @@ int find_nodes(const uint64_t *args)
 	/* A node's own lruvec is set up only if cgroup_disable=memory puts it to use. */
 	if (has_memcg() && peek(first + OFFSET(pglist_data, __lruvec.pgdat)))
 		state->root_memcg = 0;
+	return first;
+}
 
+/*
+ * Run by the daemon, and again to find nodes whose memory came online later. Any node's fallback
+ * list of zones leads to all others.
+ */
+SEC("raw_tp")
+int find_nodes(const uint64_t *args)
+{
+	struct shared *state = element(&shared, 0);
+
+	if (!state)
+		return 0;
+
+	const uint32_t known = state->nodes;
+	const uint64_t first =
+		known ? state->pgdats[(known - 1) % NODES_MAX] : find_first_node(state, args[0]);
 	const uint64_t zones = first + OFFSET(pglist_data, node_zonelists);
 
 	for (uint32_t i = 0; first && i < NODES_MAX * ZONES_MAX; i++) {
@@ -100,7 +109,7 @@ int find_nodes(const uint64_t *args)
 		if (!zone)
 			break;
 		if (node >= NODES_MAX) {
-			state->nodes = 0;
+			state->nodes = known;
 			break;
 		}
 		state->pgdats[node] = pgdat;

@@ -242,6 +242,17 @@ static void each_node_has_its_own_vmstat_series(void **state G_GNUC_UNUSED)
 	assert_rows("SELECT count(*) FROM vmstat", "0");
 }
 
+static void a_node_that_comes_online_later_is_recorded_from_then_on(void **state G_GNUC_UNUSED)
+{
+	rig_write("sys/devices/system/node/node0/vmstat", "nr_free_pages 7\n");
+	rig_write("sys/devices/system/node/online", "0\n");
+	rig_open("node");
+	rig_sample();
+	rig_write("sys/devices/system/node/node1/vmstat", "nr_free_pages 8\n");
+	sample_file("sys/devices/system/node/online", "0-1\n");
+	assert_rows("SELECT node, value FROM samples ORDER BY time, node", "0|7;0|7;1|8");
+}
+
 static void own_cost_leaves_out_the_writes_of_a_child(void **state G_GNUC_UNUSED)
 {
 	g_autofree char *command = g_strdup_printf(
@@ -276,6 +287,7 @@ int main(void)
 		RIG_TEST(disk_totals_count_each_write_once),
 		RIG_TEST(a_disk_that_is_replaced_or_removed_gives_no_false_value),
 		RIG_TEST(each_node_has_its_own_vmstat_series),
+		RIG_TEST(a_node_that_comes_online_later_is_recorded_from_then_on),
 		RIG_TEST(own_cost_leaves_out_the_writes_of_a_child),
 	};
 
