@@ -286,6 +286,17 @@ static void the_lock_estimate_counts_only_lru_lock(void **state G_GNUC_UNUSED)
 	assert_true(isnan(lru_lock_estimate_ns(profile)));
 }
 
+static void the_lock_estimate_stays_a_bound_where_the_unlock_is_inlined(void **state G_GNUC_UNUSED)
+{
+	scoped(profile_free) struct profile *profile = profile_new();
+
+	add_stack(profile, "pagevec_lru_move_fn;_raw_spin_unlock_irqrestore", 1);
+	add_stack(profile, "shrink_lruvec;shrink_inactive_list", 20);
+	add_stack(profile, "shrink_inactive_list;shrink_page_list", 300);
+	add_stack(profile, "page_add_file_rmap;__mod_lruvec_state", 4000);
+	assert_near(lru_lock_estimate_ns(profile), 21, 0);
+}
+
 #define TEST(test) cmocka_unit_test_setup_teardown(test, start, finish)
 
 int main(void)
@@ -305,6 +316,7 @@ int main(void)
 		TEST(the_stall_chart_has_a_line_for_each_part_of_stall_time),
 		TEST(a_trifling_wait_does_not_outrank_many_refaults),
 		TEST(the_lock_estimate_counts_only_lru_lock),
+		TEST(the_lock_estimate_stays_a_bound_where_the_unlock_is_inlined),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

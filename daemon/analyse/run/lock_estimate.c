@@ -9,7 +9,11 @@ static const char *const lock_code[] = { "spin_lock", "spin_unlock", "kvm_wait",
 
 /* Functions that take lru_lock themselves, or into which one that does is often inlined. */
 static const char *const lock_users[] = {
-	"lruvec",
+	"lruvec_lock",
+	"lruvec_relock",
+	"lruvec_unlock",
+	"lock_page_lruvec",
+	"shrink_lruvec",
 	"shrink_inactive_list",
 	"shrink_active_list",
 	"_to_lru",
@@ -41,13 +45,13 @@ static bool is_one_of(const struct frame *frame, const char *const *parts)
 	return false;
 }
 
-static bool is_in_lru_lock(const struct stack *stack)
+static bool may_be_in_lru_lock(const struct stack *stack, bool unlock_is_inlined)
 {
 	unsigned int callers = stack->depth;
 
 	while (callers && is_one_of(stack->frames[callers - 1], lock_code))
 		callers--;
-	return callers && callers < stack->depth &&
+	return callers && (unlock_is_inlined || callers < stack->depth) &&
 	       is_one_of(stack->frames[callers - 1], lock_users);
 }
 
@@ -59,6 +63,15 @@ static bool names_the_kernel(const struct profile *profile)
 	return false;
 }
 
+/* Most kernels that can't be preempted inline it, and then no profile has it. */
+static bool shows_the_unlock(const struct profile *profile)
+{
+	for_each(const struct frame *, frame, profile->frames)
+		if (frame->kernel && streq(frame->function, "_raw_spin_unlock_irq"))
+			return true;
+	return false;
+}
+
 double lru_lock_estimate_ns(const struct profile *profile)
 {
 	double ns = 0;
@@ -66,8 +79,11 @@ double lru_lock_estimate_ns(const struct profile *profile)
 	if (profile->flat || profile->user_only || isnan(profile->cpu_ns) ||
 	    !names_the_kernel(profile))
 		return NAN;
+
+	const bool unlock_is_inlined = !shows_the_unlock(profile);
+
 	for_each(const struct stack *, stack, profile->stacks)
-		if (is_in_lru_lock(stack))
+		if (may_be_in_lru_lock(stack, unlock_is_inlined))
 			ns += stack->cpu_ns;
 	return ns;
 }
