@@ -17,6 +17,11 @@ PACKAGE_TEST_PACKAGES = $(DEB_PACKAGES) $(KERNEL_PACKAGES) lintian systemd \
 # Hidden, so that its folders named *.d are not taken for the dependency files of the build.
 SYSROOT := $(abspath build/arm64/.sysroot/root)
 SYSROOT_LIBS := $(SYSROOT)/usr/lib/aarch64-linux-gnu
+ARM64_MAKE = PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_LIBDIR=$(SYSROOT_LIBS)/pkgconfig \
+	PKG_CONFIG_PATH=$(SYSROOT)/usr/lib/pkgconfig:$(SYSROOT)/usr/share/pkgconfig \
+	PKG_CONFIG_SYSTEM_INCLUDE_PATH=$(SYSROOT)/usr/include:/usr/include \
+	$(MAKE) $(JOBS) BUILD=build/arm64 \
+	CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT) -B$(SYSROOT_LIBS)'
 
 .PHONY: install uninstall deb arm64 test-package docs
 
@@ -62,11 +67,7 @@ deb: ## install missing packages, then build build/deb/reclaimscope_VERSION_ARCH
 arm64: ## install missing packages, then cross-compile build/arm64/reclaimscope and its static form
 	@scripts/install-packages $(BUILD_PACKAGES) gcc-aarch64-linux-gnu
 	@scripts/make-sysroot arm64 build/arm64/.sysroot $(filter %-dev r-mathlib,$(BUILD_PACKAGES))
-	@PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_LIBDIR=$(SYSROOT_LIBS)/pkgconfig \
-		PKG_CONFIG_PATH=$(SYSROOT)/usr/lib/pkgconfig:$(SYSROOT)/usr/share/pkgconfig \
-		PKG_CONFIG_SYSTEM_INCLUDE_PATH=$(SYSROOT)/usr/include:/usr/include \
-		$(MAKE) $(JOBS) all static BUILD=build/arm64 \
-		CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT) -B$(SYSROOT_LIBS)'
+	+@$(ARM64_MAKE) all static
 
 test-package: ## install missing packages, then test the package, the static program, other Debians and arm64
 	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(PACKAGE_TEST_PACKAGES)

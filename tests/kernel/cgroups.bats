@@ -5,7 +5,7 @@ load helper
 
 # The kernel folds its counters into memory.stat every 2 s, hence the sleeps.
 setup_file() {
-	guest_once 6.12 <<-'JOB'
+	guest_once <<-'JOB'
 		cat >work.sh <<'WORK'
 		set -eu
 		cd /sys/fs/cgroup

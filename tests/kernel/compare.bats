@@ -4,7 +4,7 @@ load helper
 
 setup_file() {
 	compgen -G '/usr/lib/postgresql/*/bin/pgbench' >/dev/null || skip "needs PostgreSQL"
-	GUEST_TIMEOUT=400 guest_once 6.12 <<'JOB'
+	GUEST_TIMEOUT=400 guest_once <<'JOB'
 PATH=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1):$PATH
 mkdir -m 1777 /data/tmp
 mount --bind /data/tmp /var/tmp

@@ -7,14 +7,14 @@ configuration_names() {
 	awk '/^[^#]/ { print $1 }' "$CONFIGURATIONS"
 }
 
-# Sets series, architecture, suite, metapackage and arguments.
+# Sets series, architecture, suite, metapackage, argument and files.
 # usage: read_configuration NAME
 # shellcheck disable=SC2034 # they are for the caller
 read_configuration() {
 	local name
-	while read -r name suite metapackage arguments; do
+	while read -r name suite metapackage argument files; do
 		[ "$name" = "$1" ] || continue
-		series=${name%%-*} architecture=${metapackage##*-} suite=${suite#-}
+		series=${name%%-*} architecture=${metapackage##*-} suite=${suite#-} argument=${argument#-}
 		return
 	done < <(grep '^[^#]' "$CONFIGURATIONS")
 	echo "There is no guest '$1'. These exist: $(configuration_names | xargs)" >&2

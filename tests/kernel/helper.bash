@@ -7,8 +7,11 @@
 # shellcheck source=../cli/helper.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../cli/helper.bash"
 
+# The guest that this file is run on: NAME in `tests/run build FILE.bats@NAME`.
+series=${GUEST_SERIES:-6.12}
+
 # Runs the script on stdin in a guest whose /mnt is the current folder, and prints its output.
-# usage: guest SERIES [KERNEL-ARGUMENT]... <<'JOB'
+# usage: guest NAME [KERNEL-ARGUMENT]... <<'JOB'
 guest() {
 	local status=0
 	need_program qemu-system-x86_64
@@ -18,11 +21,12 @@ guest() {
 	return $status
 }
 
-# The same for setup_file(). Each test of the file then starts in the folder with the results.
+# The same for setup_file(), on this file's guest. Each test then starts in the folder with the results.
+# usage: guest_once [KERNEL-ARGUMENT]... <<'JOB'
 guest_once() {
 	export GUEST_RESULTS=$BATS_FILE_TMPDIR
 	cd "$GUEST_RESULTS" || return
-	guest "$@"
+	guest "$series" "$@"
 }
 
 setup() {
@@ -31,31 +35,44 @@ setup() {
 	export RECLAIMSCOPE_DB=$PWD/test.db
 }
 
-# The kernels of guest_on_each and on_each.
-read -ra SERIES <<<"${GUEST_SERIES:-6.1 6.12}"
-
-# For setup_file(): runs the job on stdin on each kernel, in a folder named after its series.
+# For setup_file(): runs the job on stdin on that guest, in a folder named after it.
 # usage: guest_on_each [KERNEL-ARGUMENT]... <<'JOB'
 guest_on_each() {
-	local job series
-	job=$(cat)
 	export GUEST_RESULTS=${GUEST_RESULTS:-$BATS_FILE_TMPDIR}
-	for series in "${SERIES[@]}"; do
-		mkdir -p "$GUEST_RESULTS/$series"
-		(cd "$GUEST_RESULTS/$series" && guest "$series" "$@" <<<"$job") || return
+	mkdir -p "$GUEST_RESULTS/$series"
+	(cd "$GUEST_RESULTS/$series" && guest "$series" "$@")
+}
+
+# Calls a function on each of the named databases of that job, with $RECLAIMSCOPE_DB set.
+# usage: on_each "NAME..." FUNCTION [ARGUMENT]...
+on_each() {
+	local name
+	for name in $1; do
+		echo "in $series/$name.db: ${*:2}"
+		RECLAIMSCOPE_DB=$GUEST_RESULTS/$series/$name.db "${@:2}"
 	done
 }
 
-# Calls a function on the named databases of each kernel, with $series and $RECLAIMSCOPE_DB set.
-# usage: on_each "NAME..." FUNCTION [ARGUMENT]...
-on_each() {
-	local series name
-	for series in "${SERIES[@]}"; do
-		for name in $1; do
-			echo "in $series/$name.db: ${*:2}"
-			RECLAIMSCOPE_DB=$GUEST_RESULTS/$series/$name.db "${@:2}"
-		done
-	done
+has_mglru() {
+	[ -e "$GUEST_RESULTS/$series/has-mglru" ]
+}
+
+need_mglru() {
+	has_mglru || skip "this kernel has no MGLRU"
+}
+
+# The LRUs that the guest has, as `lrus` in job.bash names them.
+lrus() {
+	if has_mglru; then echo classic mglru; else echo classic; fi
+}
+
+# arm64 got them with Linux 6.4.
+has_function_probes() {
+	[ "$series" != 6.1-arm64 ]
+}
+
+need_function_probes() {
+	has_function_probes || skip "this kernel has no function probes"
 }
 
 # The sum of the metrics that match a glob, or nothing if none was measured.

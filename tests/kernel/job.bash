@@ -3,7 +3,13 @@
 
 CGROUPS=/sys/fs/cgroup
 recorders=()
-echo +memory >$CGROUPS/cgroup.subtree_control
+if [ -d $CGROUPS/memory ]; then
+	CGROUPS+=/memory
+else
+	echo +memory >$CGROUPS/cgroup.subtree_control
+fi
+lrus=(classic)
+[ ! -e /sys/kernel/mm/lru_gen ] || lrus+=(mglru)
 
 # Several recorders can watch the same work. Each writes NAME.db.
 # usage: start_recorder NAME [FLAG]...
@@ -31,6 +37,19 @@ mark() {
 	done
 }
 
+# Repeats a command until it succeeds. The limit only ends a hang.
+await() {
+	local deadline=$((SECONDS + 60))
+	until "$@"; do
+		[ $SECONDS -lt $deadline ] || { echo "never succeeded: $*" >&2 && return 1; }
+		sleep 0.2
+	done
+}
+
+kswapd_sleeps() {
+	! pgrep --runstates R,D '^kswapd' >/dev/null
+}
+
 # Runs a command in a cgroup, which is made if need be.
 # usage: within CGROUP COMMAND...
 within() {
@@ -40,6 +59,7 @@ within() {
 
 # usage: use_lru classic|mglru
 use_lru() {
+	[ ${#lrus[@]} != 1 ] || [ "$1" != classic ] || return 0
 	if [ "$1" = mglru ]; then echo y; else echo n; fi >/sys/kernel/mm/lru_gen/enabled
 }
 

@@ -5,16 +5,25 @@
 
 load helper
 
+# Linux 5.10 has one lock for each node, and no tracepoint for waits.
+has_cgroup_locks() {
+	[ "$series" != 5.10 ]
+}
+
+need_cgroup_locks() {
+	has_cgroup_locks || skip "this kernel has one lru_lock for each node"
+}
+
 setup_file() {
-	export GUEST_CPUS=4
-	GUEST_CPU=max,-hypervisor guest_on_each <<'JOB'
+	export GUEST_CPUS=4 GUEST_TIMEOUT=400
+	! has_cgroup_locks || GUEST_CPU=max,-hypervisor guest_on_each <<'JOB'
 cd /sys/kernel/tracing
 echo 0 >tracing_on
 echo 'flags == 1' >events/lock/contention_begin/filter
 echo 1 | tee options/stacktrace events/lock/contention_begin/enable >/dev/null
 . /src/tests/kernel/lru_lock_job.bash queued
 JOB
-	guest_on_each <<'JOB'
+	! has_function_probes || guest_on_each <<'JOB'
 cd /sys/kernel/tracing
 echo 0 >tracing_on
 echo native_queued_spin_lock_slowpath >set_ftrace_filter
@@ -28,21 +37,53 @@ JOB
 # The functions that take lru_lock, or into which those are inlined.
 TAKERS='lruvec_lock|^shrink_(lruvec|node|inactive_list|active_list)|^prepare_scan|^lru_note_cost'
 TAKERS+='|^move_folios_to_lru|^evict_folios|inc_max_seq|^walk_mm|^lru_gen_'
+NODE_TAKERS='^pagevec_lru_move_fn|^release_pages|^__page_cache_release|^move_pages_to_lru|^isolate_lru_page'
 
-@test "waits agree with ftrace, by tracepoint and by function probe" {
-	check() {
-		local phase
-		for phase in {classic,mglru}-{apart,shared}; do
+# usage: agrees_with_ftrace METHOD TAKERS
+agrees_with_ftrace() {
+	local lru phase
+	for lru in $(lrus); do
+		for phase in "$lru"-{apart,shared}; do
 			near "$(total "$phase" lru_lock.contended)" \
-				"$(grep -cE "$TAKERS" "${RECLAIMSCOPE_DB%.db}-$phase.callers")" 1 3
+				"$(grep -cE "$2" "${RECLAIMSCOPE_DB%.db}-$phase.callers")" 1 3
 		done
-		equal "$(probe_status lru_lock)" "on $1"
+	done
+	equal "$(probe_status lru_lock)" "on $1"
+}
+
+@test "waits by tracepoint agree with ftrace" {
+	has_cgroup_locks || skip "this kernel has no contention tracepoint"
+	on_each queued agrees_with_ftrace tracepoint "$TAKERS"
+}
+
+@test "waits by function probe agree with ftrace" {
+	need_function_probes
+	if has_cgroup_locks; then
+		on_each guest agrees_with_ftrace fentry "$TAKERS"
+	else
+		on_each guest agrees_with_ftrace "fentry on node locks" "$TAKERS|$NODE_TAKERS"
+	fi
+}
+
+@test "a node's lock has series for the node, and for no cgroup" {
+	! has_cgroup_locks || skip "this kernel has one lru_lock for each cgroup"
+	check() {
+		local metric
+		for metric in lru_lock.{contended,wait_ns,acquired}; do
+			positive "$(total classic-apart "$metric")"
+			equal "$(sql "SELECT CAST(value AS INTEGER) FROM totals WHERE phase = 'classic-apart'
+				AND metric = '$metric' AND node = 0")" "$(total classic-apart "$metric")"
+		done
+		# Pages go on the LRU in batches of at most 15.
+		between "$(total classic-apart lru_lock.acquired)" $((4 * 48 * 256 / 15)) 1e6
+		equal "$(sql "SELECT count(*) FROM totals WHERE metric GLOB 'lru_lock*' AND scope != 'system'")" 0
 	}
-	on_each queued check tracepoint
-	on_each guest check fentry
+	on_each guest check
 }
 
 @test "waits go to the busy cgroups and their node, and none to an idle one" {
+	need_cgroup_locks
+	need_function_probes
 	check() {
 		positive "$(sql "SELECT sum(value) FROM totals WHERE metric = 'lru_lock.wait_ns'
 			AND phase GLOB '*-apart' AND scope GLOB 'cgroup:/busy?' AND node = 0")"
@@ -56,17 +97,20 @@ TAKERS+='|^move_folios_to_lru|^evict_folios|inc_max_seq|^walk_mm|^lru_gen_'
 }
 
 @test "each wait is labelled with a caller outside the locking code" {
+	need_function_probes
 	check() {
 		local callers="FROM totals WHERE metric = 'lru_lock.contended' AND label != ''"
 		equal "$(sql "SELECT sum(value) $callers")" "$(total '*' lru_lock.contended)"
 		equal "$(sql "SELECT count(*) $callers AND (label GLOB '*lock*' OR label = '(other)')")" 0
-		contains "$(sql "SELECT label $callers")" folio_batch_move_lru
+		positive "$(sql "SELECT sum(value) $callers AND label IN ('folio_batch_move_lru', 'pagevec_lru_move_fn')")"
 	}
 	on_each guest check
 }
 
 # Pages go on the LRU in batches of at most 31, and each batch takes the lock.
 @test "acquisitions are counted for each cgroup" {
+	need_cgroup_locks
+	need_function_probes
 	check() {
 		local cgroup
 		for cgroup in busy{1,2,3,4}; do
@@ -77,6 +121,7 @@ TAKERS+='|^move_folios_to_lru|^evict_folios|inc_max_seq|^walk_mm|^lru_gen_'
 }
 
 @test "a guest that can't report waits says so, and gives no zero" {
+	[[ $series != *-arm64 ]] || skip "only x86 guests lack queued spinlocks"
 	check() {
 		equal "$(probe_status lru_lock)" "unavailable -"
 		contains "$(sql "SELECT reason FROM probes WHERE name = 'lru_lock'")" "paravirtual spinlocks"

@@ -29,7 +29,9 @@ traced() {
 	"${@:2}"
 	echo 0 >tracing_on
 	mark between
-	awk 'wanted { print $2 } { wanted = /=> _raw_spin_lock/ }' trace >"/mnt/$name-$1.callers"
+	# _raw_spin_lock*() may jump to the slow path, and then leaves no frame.
+	awk '/<stack trace>/ { done = below = 0 } done || $1 != "=>" { next }
+		$2 ~ /spin_lock/ { below = 1; next } below { print $2; done = 1 }' trace >"/mnt/$name-$1.callers"
 }
 
 echo 8192 >buffer_size_kb
@@ -38,10 +40,10 @@ echo 16M | tee "$CGROUPS"/busy?/memory.max >/dev/null
 echo 64M >"$CGROUPS/shared/memory.max"
 within idle sleep 1000 &
 disown
-start_recorder "$name" --budget off --disable-probe={fault\*,reclaim\*,kswapd_time,slab,throttle,compact,mglru\*,oom}
-for lru in classic mglru; do
-	use_lru $lru
-	traced $lru-apart read_twice busy1 busy2 busy3 busy4
-	traced $lru-shared read_twice shared shared shared shared
+start_recorder "$name" --budget off --disable-probe={fault\*,reclaim\*,kswapd_time,slab,throttle,memory_high,compact,mglru\*,oom}
+for lru in "${lrus[@]}"; do
+	use_lru "$lru"
+	traced "$lru-apart" read_twice busy1 busy2 busy3 busy4
+	traced "$lru-shared" read_twice shared shared shared shared
 done
 stop_recorders

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # docs/matrix/run-matrix across real reboots. The test starts the guest again where it asks for one.
+# shellcheck disable=SC2154 # the helper sets $series
 load helper
 
 @test "a matrix survives reboots, and they make no difference to the environment" {
@@ -14,7 +15,7 @@ prepare() {
 benchmark() { reclaimscope run "$@" --disable-probe '*' --profile-hz 0 --watch settings -- true; }
 SETTINGS
 	for _ in 1 2 3 4 5; do
-		GUEST_DISK=$PWD/disk guest 6.12 <<'JOB'
+		GUEST_DISK=$PWD/disk guest "$series" <<'JOB'
 cp -n settings /data
 /src/docs/matrix/run-matrix /data/settings
 JOB

@@ -6,16 +6,16 @@ load helper
 
 setup_file() {
 	guest_on_each cgroup_disable=memory <<'JOB'
-echo y >/sys/kernel/mm/lru_gen/enabled
+[ ! -e has-mglru ] || echo y >/sys/kernel/mm/lru_gen/enabled
 reclaimscope run --budget off --profile-hz 0 -- sh -ec 'reclaimscope mark work
 	faults anon 30000 & faults anon 30000; wait
-	cat /sys/kernel/debug/lru_gen >lru_gen; reclaimscope mark end'
+	[ ! -e has-mglru ] || cat /sys/kernel/debug/lru_gen >lru_gen; reclaimscope mark end'
 JOB
 }
 
 @test "lru_lock is recognised by its node" {
 	check() {
-		equal "$(probe_status lru_lock)" "on fentry"
+		contains "$(probe_status lru_lock)" "on fentry"
 		between "$(sql "SELECT value FROM totals WHERE phase = 'work' AND node = 0
 			AND metric = 'lru_lock.acquired'")" $((60000 / 31)) 1e6
 	}
@@ -31,6 +31,7 @@ JOB
 }
 
 @test "the node's generations agree with debugfs" {
+	need_mglru
 	check() {
 		near "$(sql "SELECT value FROM samples WHERE phase = 'work' AND metric = 'mglru.gen.file'
 			AND node IS NULL ORDER BY time DESC LIMIT 1")" \

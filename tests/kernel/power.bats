@@ -6,7 +6,7 @@ load helper
 setup_file() {
 	export GUEST_DISK=$BATS_FILE_TMPDIR/disk
 	# The shared folders don't outlive a suspend, so all that runs after it is copied to memory.
-	guest_once 6.12 <<-'JOB' 2>/dev/null || true
+	guest_once <<-'JOB' 2>/dev/null || true
 		mkdir -p /jail/{proc,sys,data,dev,run}
 		cp /busybox /build/reclaimscope /jail
 		ldd /build/reclaimscope | grep -o '/[^ ]*' | xargs cp --parents --dereference -t /jail
@@ -28,7 +28,7 @@ setup_file() {
 			echo b >/proc/sysrq-trigger' >/dev/console 2>&1
 	JOB
 	cp console.log first-console.log
-	guest_once 6.12 <<-'JOB'
+	guest_once <<-'JOB'
 		reclaimscope check
 		export RECLAIMSCOPE_SOCKET=/run/control
 		reclaimscope record --disable-probe '[!v]*' &

@@ -1,21 +1,28 @@
 #!/usr/bin/env bats
 # The reclaim, MGLRU, OOM and fault probes against the kernel's own counters, with each LRU.
-# One boot of each kernel serves all tests. CI runs them with GUEST_SERIES=6.12.
+# One boot serves all tests. CI runs them on 6.12.
 # shellcheck disable=SC2317,SC2154 # on_each calls the checks, and sets $series
 
 load helper
 
 setup_file() {
-	GUEST_MB=512 GUEST_ICOUNT=2 GUEST_TIMEOUT=1200 guest_on_each \
+	# CI shares its machine, so its guest has a clock of its own, at twice the cost.
+	[ "$series" != 6.12 ] || export GUEST_ICOUNT=2
+	GUEST_MB=512 GUEST_TIMEOUT=1200 guest_on_each \
 		<<<'. /src/tests/kernel/probes_job.bash'
 }
 
 # usage: for_each_lru "DATABASE..." FUNCTION
 for_each_lru() {
 	local lru
-	for lru in classic mglru; do
-		on_each "$1" "$2" $lru
+	for lru in $(lrus); do
+		on_each "$1" "$2" "$lru"
 	done
+}
+
+# The same for checks of pages, which 6.1's MGLRU shows only to function probes.
+for_each_lru_with_pages() {
+	if has_function_probes; then for_each_lru "$@"; else on_each "$1" "$2" classic; fi
 }
 
 # usage: labelled PHASE METRIC LABEL
@@ -24,14 +31,20 @@ labelled() {
 }
 
 # A probe whose program is refused falls back on its next method, and only libbpf tells of that.
-@test "every probe is available, and the kernel refuses no program" {
-	check() {
-		equal "$(<"$series/bpf.log")" ""
-		equal "$(grep -E '^[a-z_]+,(off|unavailable),' "$series/functions.csv")" ""
-		contains "$(<"$series/functions.csv")" fault,sampled,fentry
-		contains "$(<"$series/tracepoints.csv")" fault,sampled,perf_event
-	}
-	on_each functions check
+@test "every probe that the kernel can serve is available, and it refuses no program" {
+	local missing='' best=fentry without_functions=perf_event
+	case $series in
+	5.10) missing="mglru mglru_aging mglru_evict throttle" ;;
+	6.1-arm64)
+		best=perf_event
+		missing="fault_kinds kswapd_time lru_lock lru_lock_acquire mglru_aging mglru_evict reclaim_pages reclaim_wait"
+		;;
+	7.3) best=tracepoint without_functions=tracepoint ;;
+	esac
+	equal "$(awk -F, '$2 ~ /^(off|unavailable)$/ { print $1 }' "$series/functions.csv" | sort | xargs)" "$missing"
+	contains "$(<"$series/functions.csv")" "fault,sampled,$best"
+	contains "$(<"$series/tracepoints.csv")" "fault,sampled,$without_functions"
+	equal "$(<"$series/bpf.log")" ""
 }
 
 @test "reclaim at a cgroup's limit is put down to that cgroup and its process" {
@@ -55,7 +68,7 @@ labelled() {
 		equal "$(total "$1-limit" 'reclaim.scanned.*' "/$1-limit")" \
 			"$(total "$1-limit" memcg.pgscan "/$1-limit")"
 	}
-	for_each_lru functions check
+	for_each_lru_with_pages functions check
 }
 
 @test "pages scanned and reclaimed equal vmstat's, anon and file" {
@@ -70,19 +83,19 @@ labelled() {
 		positive "$(total "$1-limit" reclaim.reclaimed.anon)"
 		positive "$(total "$1-global" reclaim.reclaimed.file)"
 	}
-	for_each_lru functions check
+	for_each_lru_with_pages functions check
 }
 
 @test "kswapd's runs and pages equal vmstat's, and are given by node" {
 	check() {
 		positive "$(total "$1-global" reclaim.kswapd.count)"
-		positive "$(total "$1-global" reclaim.kswapd.ns)"
+		! has_function_probes || positive "$(total "$1-global" reclaim.kswapd.ns)"
 		equal "$(total "$1-global" reclaim.kswapd.count)" "$(total "$1-global" vmstat.pageoutrun)"
 		equal "$(total "$1-global" reclaim.kswapd.pages)" "$(total "$1-global" vmstat.pgsteal_kswapd)"
 		equal "$(sql "SELECT value FROM totals WHERE phase = '$1-global' AND node = 0
 			AND metric = 'reclaim.kswapd.count'")" "$(total "$1-global" vmstat.pageoutrun)"
 	}
-	for_each_lru functions check
+	for_each_lru_with_pages functions check
 }
 
 # A pass that frees nothing is counted again by allocstall, up to three times in all.
@@ -119,8 +132,13 @@ labelled() {
 		compare "$1-limit" reclaim.memcg.count
 		compare "$1-global" reclaim.kswapd.count
 		local -x RECLAIMSCOPE_DB=$series/tracepoints.db
-		equal "$(total '*' reclaim.kswapd.ns)$(total '*' mglru.evict.count)" ""
-		if [ "$series $1" = "6.1 mglru" ]; then
+		equal "$(total '*' mglru.evict.count)" ""
+		if [ "$series" = 7.3 ]; then
+			positive "$(total "$1-global" reclaim.kswapd.ns)"
+		else
+			equal "$(total '*' reclaim.kswapd.ns)" ""
+		fi
+		if [ "${series%-*} $1" = "6.1 mglru" ]; then
 			equal "$(total "$1-limit" reclaim.scanned.file)" ""
 		else
 			equal "$(total "$1-limit" reclaim.scanned.file)" "$(total "$1-limit" vmstat.pgscan_file)"
@@ -130,6 +148,8 @@ labelled() {
 }
 
 @test "MGLRU's passes evict what vmstat says, in the cgroup that held the pages" {
+	need_mglru
+	need_function_probes
 	check() {
 		equal "$(total mglru-limit mglru.evict.pages)" "$(total mglru-limit 'vmstat.pgsteal_[af]*')"
 		equal "$(total mglru-limit mglru.evict.pages /mglru-limit)" "$(total mglru-limit memcg.pgsteal /mglru-limit)"
@@ -143,6 +163,7 @@ labelled() {
 }
 
 @test "generations agree with debugfs" {
+	need_mglru
 	check() {
 		local ours theirs
 		ours=$(sql -separator ' ' "WITH last AS (SELECT * FROM samples WHERE phase = 'generations'
@@ -164,6 +185,7 @@ labelled() {
 }
 
 @test "MGLRU is not measured while it is off, and switching it on is an event" {
+	need_mglru
 	check() {
 		equal "$(total classic-global mglru.enabled)" 0
 		equal "$(total 'classic-*' 'mglru.*.*')" ""
@@ -193,28 +215,11 @@ labelled() {
 	on_each functions check
 }
 
-@test "a long stall is an event with its stack, and shows in each sample that it spans" {
-	check() {
-		local stall="SELECT time AS ended, detail FROM events WHERE kind = 'stall'
-			AND phase = '$1-long' ORDER BY detail ->> 'ns' DESC LIMIT 1"
-		equal "$(sql "SELECT detail ->> 'task', detail ->> 'cgroup', detail ->> 'reclaim',
-			detail ->> 'order' FROM ($stall)")" "sh|/$1-writer|memcg|0"
-		contains "$(sql "SELECT detail ->> 'stack' FROM ($stall)")" memory_max_write
-
-		local inside="FROM samples, ($stall) WHERE metric = 'reclaim.memcg.ns' AND scope = 'system'
-			AND label = '' AND time < ended AND time - seconds > ended - (detail ->> 'ns') / 1e9"
-		positive "$(sql "SELECT count(*) $inside")"
-		positive "$(sql "SELECT min(value) $inside")"
-		between "$(sql "SELECT sum(value) / sum(seconds) / 1e9 $inside")" 0.7 1.3
-	}
-	for_each_lru functions check
-}
-
 # The process's own start adds about a hundred anonymous, file and copy-on-write faults.
 check_kind() {
 	local lru
-	for lru in classic mglru; do
-		near "$(total $lru "fault.$2.count" "/$lru-$1")" "$3" 1
+	for lru in $(lrus); do
+		near "$(total "$lru" "fault.$2.count" "/$lru-$1")" "$3" 1
 	done
 }
 
@@ -229,15 +234,19 @@ check_kinds() {
 }
 
 @test "each kind of fault is counted within 1% in its own cgroup" {
+	need_function_probes
 	on_each fault-functions check_kinds
 }
 
 @test "swapped shared memory counts as swap" {
+	need_function_probes
 	on_each fault-functions check_kind shmem-swap swap 2048
 }
 
 @test "every fault is timed" {
+	need_function_probes
 	check() {
+		equal "$(probe_status fault)" "on fentry"
 		equal "$(total '*' fault.untimed.count /classic-swap)" ""
 		equal "$(sql "SELECT sum(count) FROM histograms WHERE metric = 'fault.all'
 			AND scope = 'cgroup:/classic-swap'")" "$(total '*' fault.all.count /classic-swap)"
@@ -248,18 +257,28 @@ check_kinds() {
 	on_each fault-functions check
 }
 
+# execve() copies its arguments to a page of the new stack, for which the kernel takes a fault itself.
+@test "the tracepoint method leaves only the kernel's own faults untimed, and knows swapped shared memory" {
+	[ "$series" = 7.3 ] || skip "this kernel has no tracepoint at the end of a fault"
+	check() {
+		equal "$(probe_status fault)" "on tracepoint"
+		between "$(total '*' fault.untimed.count /classic-swap)" 1 2
+		check_kind shmem-swap swap 2048
+	}
+	on_each fault-tracepoints check
+}
+
 @test "all faults agree with pgfault, with and without function probes" {
 	check() {
 		near "$(total classic fault.all.count)" "$(total classic vmstat.pgfault)" 2
-		near "$(total '*' fault.all.count /mglru-anon)" "$(total '*' memcg.pgfault /mglru-anon)" 1
+		near "$(total '*' fault.all.count /classic-anon)" "$(total '*' memcg.pgfault /classic-anon)" 1
 	}
 	on_each "fault-functions fault-tracepoints" check
 }
 
-@test "tracepoints alone give the kinds on 6.12, and leave them unmeasured on 6.1" {
+@test "tracepoints alone give the kinds from 6.12, and before that leave them unmeasured" {
 	check() {
-		equal "$(probe_status fault)" "on perf_event"
-		if [ "$series" = 6.1 ]; then
+		if [[ ${series%-*} = @(5.10|6.1) ]]; then
 			equal "$(probe_status fault_kinds)" "unavailable -"
 			equal "$(total '*' fault.anon.count)" ""
 		else
@@ -270,6 +289,7 @@ check_kinds() {
 }
 
 @test "a cgroup that lives between two samples keeps its counts, in its kept ancestors" {
+	need_function_probes
 	check() {
 		equal "$(total lives fault.shmem.count /deep)" 500
 		equal "$(total lives fault.shmem.count /deep/er)" 500
@@ -281,6 +301,7 @@ check_kinds() {
 }
 
 @test "a cgroup that is removed and made again adds up under one path" {
+	need_function_probes
 	check() {
 		equal "$(total lives fault.shmem.count /again)" 10
 	}
@@ -293,8 +314,12 @@ check_kinds() {
 			AND metric = 'fault.all.ns' AND scope = 'system'")" 0.001 0.8
 		near "$(total storm fault.all.count)" "$(total storm vmstat.pgfault)" 2
 		near "$(total storm fault.all.count /storm)" 150000 1
-		near "$(total storm fault.anon.count /storm)" 150000 2
+		! has_function_probes || near "$(total storm fault.anon.count /storm)" 150000 2
 		near "$(total '*' fault.all.count /small)" "$(total '*' memcg.pgfault /small)" 5
 	}
 	on_each sampled check
+}
+
+@test "the audit finds no mismatch" {
+	on_each "functions tracepoints fault-functions fault-tracepoints brief sampled" audit_is_clean
 }

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2086 # $lru is one word
 # The job of probes.bats. The pressure is one process at a time, and mostly clean page cache.
 # Two recorders watch the same work: `functions`, and `tracepoints` with --no-function-probes.
 
@@ -6,14 +7,16 @@
 . /src/tests/kernel/job.bash
 
 # memory.stat lags until the kernel next flushes it. The root's then has all that vmstat has.
+# A kernel without that flush holds some events back on each CPU for good.
 counters_are_at_rest() {
-	[[ $(<"/proc/$kswapd/wchan") = kswapd* ]] &&
+	kswapd_sleeps || return
+	[ ! -e /mnt/flushes-memory-stat ] ||
 		awk '/^pg(scan|steal) / { lag -= $2 } /^pg(scan|steal)_(anon|file) / { lag += $2 }
 			END { exit lag != 0 }' $CGROUPS/memory.stat /proc/vmstat
 }
 
 settle() {
-	until counters_are_at_rest; do sleep 0.2; done
+	await counters_are_at_rest
 	mark between
 }
 
@@ -25,10 +28,10 @@ record_reclaim() {
 	use_lru classic
 	no_hot_probes=(--disable-probe={fault\*,lru_lock\*})
 	start_recorder tracepoints "${no_hot_probes[@]}" --no-function-probes
-	start_recorder functions "${no_hot_probes[@]}" --interval 50ms --stall-threshold 20ms
+	start_recorder functions "${no_hot_probes[@]}" --interval 250ms
 
-	for lru in classic mglru; do
-		use_lru $lru
+	for lru in "${lrus[@]}"; do
+		use_lru "$lru"
 		mkdir $CGROUPS/$lru-{limit,idle,oom,anon}
 		echo 32M | tee $CGROUPS/$lru-{limit,oom,anon}/memory.max >/dev/null
 		mark between
@@ -43,7 +46,7 @@ record_reclaim() {
 		mark $lru-global
 		read_holes $lru-global 560
 		# With some room, kswapd stays asleep while the counters are read.
-		echo 32M >$CGROUPS/$lru-global/memory.reclaim
+		truncate --size -32M /data/holes-$lru-global-*
 		echo 1 >/proc/sys/vm/compact_memory
 		settle
 
@@ -53,9 +56,7 @@ record_reclaim() {
 			mark between
 		fi
 
-		# Lowering the limit reclaims all of the excess in one go.
-		mark $lru-long
-		within $lru-writer sh -c "echo 8M >$CGROUPS/$lru-global/memory.max"
+		rm /data/holes-*
 		mark $lru-oom
 		mkdir $CGROUPS/$lru-oom/child
 		echo +memory >$CGROUPS/$lru-oom/cgroup.subtree_control
@@ -64,7 +65,7 @@ record_reclaim() {
 	done
 	mark sysrq
 	within sysrq choom -n 1000 sleep 100 &
-	until pgrep -x sleep --cgroup /sysrq; do sleep 0.1; done
+	await pgrep -x sleep --cgroup /sysrq
 	echo f >/proc/sysrq-trigger
 	wait $! || true
 	stop_recorders
@@ -75,12 +76,12 @@ record_faults() {
 	echo 1 | tee /proc/sys/vm/{drop_caches,compact_memory}
 	# The kernel leaves huge pages off in so small a guest.
 	echo always >/sys/kernel/mm/transparent_hugepage/enabled
-	faults_only=(--disable-probe={reclaim\*,kswapd_time,slab,throttle,compact,lru_lock\*,mglru\*,oom})
+	faults_only=(--disable-probe={reclaim\*,kswapd_time,slab,throttle,memory_high,compact,lru_lock\*,mglru\*,oom})
 	swapon /dev/vda
 	start_recorder fault-functions --budget off "${faults_only[@]}"
 	start_recorder fault-tracepoints --budget off "${faults_only[@]}" --no-function-probes
-	for lru in classic mglru; do
-		use_lru $lru
+	for lru in "${lrus[@]}"; do
+		use_lru "$lru"
 		mark $lru
 		for kind in anon cow file shmem; do
 			within $lru-$kind faults $kind 20000
@@ -114,8 +115,8 @@ record_faults() {
 }
 
 cd /data || exit
-kswapd=$(pgrep -x kswapd0)
-use_lru mglru
+! grep -qwm1 mem_cgroup_css_rstat_flush /proc/kallsyms || touch /mnt/flushes-memory-stat
+use_lru "${lrus[-1]}"
 list_probes >/mnt/functions.csv
 list_probes --no-function-probes >/mnt/tracepoints.csv
 record_reclaim

@@ -37,7 +37,7 @@ setup_file() {
 		sleep 3
 		taskset -c 1 ./back 100
 	END
-	guest_once 6.12 <<-'JOB'
+	guest_once <<-'JOB'
 		cp outer inner packaged workload.sh /data
 		install -D cdef01.debug /usr/lib/debug/.build-id/ab/cdef01.debug
 		cd /data

@@ -7,7 +7,7 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	make -s -C "$TOP" install BUILD="$(realpath --relative-to "$TOP" "$PLAIN_BUILD")" \
 		PREFIX=/usr DESTDIR="$PWD/stage" >/dev/null
-	GUEST_TIMEOUT=400 guest_once 6.1 guest.systemd <<-'JOB'
+	GUEST_TIMEOUT=400 guest_once guest.systemd <<-'JOB'
 		unset RECLAIMSCOPE_DB
 		cp -r stage/usr stage/etc /
 		PATH=/usr/bin:$PATH

@@ -4,7 +4,7 @@
 load helper
 
 setup_file() {
-	guest_once 6.12 <<-'JOB'
+	guest_once <<-'JOB'
 		export RECLAIMSCOPE_SOCKET=/run/control
 		start() {
 			reclaimscope record "$@" 2>>recorder.log &

@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# Under full preemption, the kernel skips a program while another task is preempted inside it.
+# Four readers share a CPU and a cgroup's limit, and a real-time task keeps preempting them.
+
+load helper
+
+setup_file() {
+	GUEST_TIMEOUT=400 guest_once <<'JOB'
+. /src/tests/kernel/job.bash
+cp /sys/kernel/debug/sched/preempt .
+mkdir $CGROUPS/limit
+echo 16M >$CGROUPS/limit/memory.max
+start_recorder test --disable-probe={fault\*,lru_lock\*}
+mark work
+(
+	taskset -pc 1 $BASHPID >/dev/null
+	chrt --fifo 1 python3 -S -c 'import time
+while True: time.sleep(0.0003)' &
+	waker=$! readers=()
+	for _ in 1 2 3 4; do
+		read_holes limit 48 &
+		readers+=($!)
+	done
+	wait "${readers[@]}"
+	awk '/^voluntary_ctxt/ { print $2 }' /proc/$waker/status >preemptions
+	kill $waker
+)
+mark between
+sleep 1
+mark rest
+sleep 2
+stop_recorders
+JOB
+}
+
+missed() {
+	sql "SELECT CAST(total(value) AS INTEGER) FROM totals WHERE metric = 'self.lost' AND label = 'missed_hooks'"
+}
+
+@test "no time is counted once the work has ended" {
+	contains "$(<preempt)" "(full)"
+	between "$(<preemptions)" 500 1e9
+	for metric in reclaim.memcg.ns reclaim.slab.ns mglru.evict.ns mglru.aging.ns; do
+		equal "$metric $(total rest $metric)" "$metric 0"
+	done
+}
+
+@test "four tasks stall for no longer than four times the phase" {
+	between "$(total work reclaim.memcg.ns)" 1 "$(sql "SELECT 4e9 * seconds FROM phases WHERE phase = 'work'")"
+}
+
+# One call of a hook stands for a batch of pages, which MGLRU keeps to 4,096.
+@test "pages equal vmstat's, but for those of hooks that are reported as missed" {
+	local stolen
+	stolen=$(total work 'vmstat.pgsteal_[af]*')
+	positive "$stolen"
+	between "$(total work 'reclaim.reclaimed.*')" $((stolen - 4096 * $(missed))) "$stolen"
+}
