@@ -28,8 +28,7 @@ enum {
 	CGROUP_NAME_BYTES = 256,
 	SYMBOL_BYTES = 128,
 	ALL_NODES = -1,
-	REPLICATES =
-		4, /* windows take turns to fill so many samples, whose spread gives the error */
+	REPLICATES = 32, /* a sample's windows are kept apart, since their spread gives the error */
 };
 
 /* What an aggregate counts. Each source's families are consecutive. */

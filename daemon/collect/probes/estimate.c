@@ -1,105 +1,414 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/probes/estimate.h"
 
+#include <math.h>
+
+/* No mix stands in for longer, however seldom the windows come. */
+#define STAND_IN_MAX_NS (8.0 * NS_PER_S)
+/* The kernel adds up a cgroup's counts at least every 2 s. */
+#define LAG_NS (2.5 * NS_PER_S)
+/* A mix is stale once the rate of faults has changed by more than this factor. */
+#define RATE_FACTOR 2
+/* The share of faults that may be unlike a mix that was not taken at random: at first, and more. */
+#define DOUBT 0.2
+#define DOUBT_PER_NS (0.05 / NS_PER_S)
+#define DOUBT_MAX 0.6
+/* What a fault of which none was timed may have taken at most, on average. */
+#define UNTIMED_SLOW_NS (5.0 * NS_PER_MS)
+#define UNTIMED_MINOR_NS (10.0 * NS_PER_US)
+
 enum {
-	/* A mix of fewer faults is too small to be scaled up. */
-	MIX_FAULTS_MIN = 16,
-	/* A mix is scaled up to at most this many times the faults that its own rate predicts. */
-	MIX_REACH = 4,
-	/* If at most one fault in this many was missed, those that were seen are used unscaled. */
-	NEGLIGIBLE_ONE_IN = 100,
-	/* Bounds `ahead`, should the probe and the kernel put some faults in different cgroups. */
-	AHEAD_MAX = 1024,
+	/* One major fault reads so many pages from swap at most, unless vm.page-cluster was raised.
+	 */
+	SWAP_CLUSTER_PAGES = 8,
+	KIND_THP = FAULT_THP - FAULT_ANON,
+	KIND_SWAP = FAULT_SWAP - FAULT_ANON,
+	KIND_FILE = FAULT_FILE - FAULT_ANON,
 };
 
-static void sums_add(struct sums *to, const struct sums *from)
+enum fault_class fault_class_of(const struct aggregate *aggregate)
 {
-	for (size_t i = 0; i < VALUES; i++)
-		to->values[i] += from->values[i];
-	for (size_t i = 0; i < BUCKETS; i++)
-		to->buckets[i] += from->buckets[i];
+	if (aggregate->label.number)
+		return CLASS_MAJOR;
+	return aggregate->place.family == FAULT_THP ? CLASS_HUGE : CLASS_MINOR;
 }
 
-static void mix_add(struct mix *to, const struct mix *from)
+void estimator_add(struct estimator *estimator, const struct sampling_round *round,
+		   const struct aggregate *aggregate)
 {
-	for (size_t i = 0; i < FAULT_KINDS; i++)
-		sums_add(&to->kinds[i], &from->kinds[i]);
-	to->faults += from->faults;
-	to->counted += from->counted;
-	to->window_ns += from->window_ns;
+	const enum fault_class class = fault_class_of(aggregate);
+	const unsigned int sampled = aggregate->place.sampled;
+	const int slot = sampled > SAMPLED_ONSET ? window_log_slot(&round->log, sampled) : -1;
+	const double faults = aggregate->sums.values[VALUE_COUNT];
+	const double counted =
+		faults + (round->retries_count ? aggregate->sums.values[VALUE_TRIED] : 0);
+	struct class_state *state = &estimator->classes[class];
+
+	state->seen += faults;
+	estimator->counted += counted;
+	if (slot >= 0) {
+		const double by_time = round->weights.by_time[slot];
+		const double weight =
+			class == CLASS_MINOR ? round->weights.by_count[slot] : by_time;
+
+		mix_add(&state->windows, aggregate, slot, weight);
+		state->windows->counted += weight * counted;
+		state->windows->predicted += by_time * counted;
+	} else if (sampled || (class != CLASS_MINOR && !round->is_complete)) {
+		mix_add(&state->nearby, aggregate, -1, 1);
+		state->nearby->counted += counted;
+	}
 }
 
-void estimator_add(struct estimator *estimator, const struct aggregate *aggregate,
-		   bool retries_count)
+/* How many more the kernel counted than were seen, allowing for those that it has yet to count. */
+static double take_missed(double *ahead, double seen, double counted, double lag_max)
 {
-	const uint64_t faults = aggregate->sums.values[VALUE_COUNT];
-	const uint64_t counted = faults + (retries_count ? aggregate->sums.values[VALUE_TRIED] : 0);
+	const double missed = counted - seen - *ahead;
 
-	if (!aggregate->place.sampled) {
-		estimator->exact_faults += faults;
-		estimator->exact_counted += counted;
+	*ahead = CLAMP(-missed, 0, lag_max);
+	return isnan(counted) ? (*ahead = 0) : fmax(0, missed);
+}
+
+static void keep(struct kept_mix *kept, struct mix **mix, bool is_random)
+{
+	g_free(kept->earlier);
+	kept->earlier = kept->is_random ? kept->mix : NULL;
+	if (!kept->earlier)
+		g_free(kept->mix);
+	kept->mix = g_steal_pointer(mix);
+	kept->is_random = is_random;
+	kept->age_ns = 0;
+}
+
+static void drop(struct kept_mix *kept)
+{
+	g_free(kept->mix);
+	g_free(kept->earlier);
+	*kept = (struct kept_mix){};
+}
+
+static void add_all_kinds(struct unseen *unseen, const struct mix *mix, double scale)
+{
+	for (size_t kind = 0; kind < FAULT_KINDS; kind++)
+		unseen_add_kind(unseen, mix, kind, scale, kind);
+}
+
+/* How many samples like this one a window serves. */
+static double samples_served(const struct sampling_round *round)
+{
+	const double blind_ns = (double)window_log_gaps(&round->log).ns;
+
+	return fmax(1, round->log.spacing_ns / fmax(blind_ns, 1));
+}
+
+static void add_window_error(struct unseen *unseen, const struct class_state *state,
+			     const struct sampling_round *round, double scale, bool count_is_known)
+{
+	const struct kept_mix *kept = &state->kept;
+
+	if (round->log.count > 1)
+		unseen_add_spread(unseen, state->windows, round->log.count, scale, count_is_known);
+	else
+		unseen_add_change(unseen, state->windows, kept->is_random ? kept->mix : NULL,
+				  scale * mix_faults(state->windows), samples_served(round));
+}
+
+static double allocations_per_fault(const struct gap *gap)
+{
+	return (double)gap->counts.allocated / MAX(gap->counts.minor, 1);
+}
+
+/*
+ * The share of the unseen minor faults that, by the pages allocated meanwhile, are unlike a mix
+ * that allocates `expected` pages for each. Reading files allocates pages too.
+ */
+static double unlike_share(const struct gap *gap, double expected)
+{
+	const double found = fmin(allocations_per_fault(gap), 1);
+
+	if (isnan(expected))
+		return 0;
+	expected = fmin(expected, 1);
+	return gap->counts.major && found > expected ? 0 : fabs(found - expected);
+}
+
+/* Whether the kernel's counters give no sign that a kept mix of minor faults is out of date. */
+static bool is_current(const struct kept_mix *kept, const struct sampling_round *round,
+		       double missed)
+{
+	const struct gap gap = window_log_gaps(&round->log);
+	const double expected = kept->faults_per_ns * gap.ns;
+
+	if (!kept->mix || kept->age_ns > 2.0 * round->log.spacing_ns ||
+	    unlike_share(&gap, kept->allocations) > DOUBT_MAX - DOUBT)
+		return false;
+	/* A storm that ended has fewer. A burst that only began has no rate yet. */
+	return !kept->faults_per_ns || (missed <= RATE_FACTOR * expected &&
+					(missed >= expected / RATE_FACTOR || round->log.exact_ns));
+}
+
+/* For minor faults that no window of this sample explains. False if nothing else does. */
+static bool stand_in(struct unseen *unseen, struct class_state *state,
+		     const struct sampling_round *round, double missed)
+{
+	const struct gap gap = window_log_gaps(&round->log);
+	struct kept_mix *kept = &state->kept;
+	const bool is_lag = round->is_complete;
+
+	if (!kept->mix || (!is_lag && !is_current(kept, round, missed)))
+		return false;
+
+	const double faults = missed * mix_faults(kept->mix) / kept->mix->counted;
+	const double unlike = is_lag ? 0 : unlike_share(&gap, kept->allocations);
+	const double doubt = DOUBT + DOUBT_PER_NS * kept->age_ns + unlike;
+
+	if (!kept->is_random && doubt > DOUBT_MAX)
+		return false;
+	add_all_kinds(unseen, kept->mix, missed / kept->mix->counted);
+	if (kept->is_random && !is_lag)
+		unseen_add_change(unseen, kept->mix, kept->earlier, faults, samples_served(round));
+	else
+		unseen_add_doubt(unseen, kept->mix, faults, doubt);
+	return true;
+}
+
+static void add_unexplained(struct estimate *estimate, const struct mix *like, double faults)
+{
+	const double mean_ns = like ? like->amounts[AMOUNT_NS][ALL_KINDS] / mix_faults(like) : 0;
+
+	estimate->unexplained += faults;
+	for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
+		if (kind == KIND_THP)
+			continue;
+		estimate->unseen.margins[AMOUNT_COUNT][kind][MARGIN_ABOVE] +=
+			kind == ALL_KINDS ? 0 : faults;
+		estimate->unseen.margins[AMOUNT_NS][kind][MARGIN_ABOVE] +=
+			faults * fmax(2 * mean_ns, UNTIMED_MINOR_NS);
+	}
+}
+
+/* `missed` is as the kernel counts, or NAN if it doesn't. */
+static void estimate_minor(struct estimate *estimate, struct class_state *state,
+			   const struct sampling_round *round, double missed)
+{
+	const struct gap gap = window_log_gaps(&round->log);
+	const struct mix *windows = mix_faults(state->windows) > 0 ? state->windows : NULL;
+	const bool count_is_known = !isnan(missed);
+	const bool explains =
+		windows && (!count_is_known || weights_explain(windows->predicted, missed));
+	double left = count_is_known ? missed : 0;
+
+	if (windows) {
+		const double scale = !count_is_known ? 1
+				     : explains	     ? missed / windows->counted
+						     : windows->predicted / windows->counted;
+
+		add_all_kinds(&estimate->unseen, windows, scale);
+		add_window_error(&estimate->unseen, state, round, scale, count_is_known);
+		left = explains ? 0 : left - windows->predicted;
+	}
+	if (!explains && round->log.onset_ns) {
+		drop(&state->kept);
+		if (mix_faults(state->nearby) > 0)
+			keep(&state->kept, &state->nearby, false);
+		state->kept.allocations = round->onset_allocating;
+	}
+	if (left > 0 && !stand_in(&estimate->unseen, state, round, left)) {
+		add_unexplained(estimate, windows ?: state->kept.mix, left);
+		drop(&state->kept);
+	}
+	if (explains) {
+		keep(&state->kept, &state->windows, true);
+		state->kept.allocations = allocations_per_fault(&gap);
+	}
+	if (count_is_known && gap.ns && (explains || !round->log.onset_ns))
+		state->kept.faults_per_ns = missed / gap.ns;
+}
+
+/* The best mix of major or huge faults, or NULL. Any that were timed nearby beat none. */
+static const struct mix *slow_mix(const struct class_state *state)
+{
+	if (mix_faults(state->windows) > 0)
+		return state->windows;
+	return mix_faults(state->nearby) > 0 ? state->nearby : state->kept.mix;
+}
+
+/* Adds faults of one kind, with the times of a mix's own of that kind or else of all its faults. */
+static void add_slow_kind(struct estimate *estimate, const struct mix *mix, size_t kind,
+			  double faults)
+{
+	struct unseen *unseen = &estimate->unseen;
+
+	if (mix && mix->amounts[AMOUNT_COUNT][kind] > 0) {
+		unseen_add_kind(unseen, mix, kind, faults / mix->amounts[AMOUNT_COUNT][kind], kind);
+	} else if (mix) {
+		for (size_t like = 0; like < FAULT_KINDS; like++)
+			unseen_add_kind(unseen, mix, like, faults / mix_faults(mix), kind);
+	} else {
+		unseen->amounts[AMOUNT_COUNT][kind] += faults;
+		unseen->amounts[AMOUNT_COUNT][ALL_KINDS] += faults;
+		unseen->margins[AMOUNT_NS][kind][MARGIN_ABOVE] += faults * UNTIMED_SLOW_NS;
+		unseen->margins[AMOUNT_NS][ALL_KINDS][MARGIN_ABOVE] += faults * UNTIMED_SLOW_NS;
+		estimate->untimed[kind] += faults;
+		estimate->untimed[ALL_KINDS] += faults;
+	}
+}
+
+/* The error of the times that were just added for one class. Its count is the kernel's. */
+static void add_time_error(struct unseen *unseen, const struct unseen *before,
+			   const struct class_state *state, const struct mix *mix,
+			   unsigned int slots)
+{
+	double windows = 0;
+
+	/* As many equal windows would be as good as these. Each is taken to be out by its mean. */
+	for (unsigned int slot = 0; mix == state->windows && mix && slot < slots; slot++)
+		windows += pow(mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS] / mix_faults(mix), 2);
+	windows = windows > 0 ? 1 / windows : 0;
+	for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
+		const double ns =
+			unseen->amounts[AMOUNT_NS][kind] - before->amounts[AMOUNT_NS][kind];
+		double *margins = unseen->margins[AMOUNT_NS][kind];
+
+		if (windows > 0) {
+			margins[MARGIN_VARIANCE] += ns * ns / windows;
+		} else {
+			margins[MARGIN_BELOW] += ns / 2;
+			margins[MARGIN_ABOVE] += ns;
+		}
+	}
+}
+
+/* A major fault is on swap or on a file, and the pages that came from swap bound the first. */
+static void estimate_major(struct estimate *estimate, const struct class_state *state,
+			   const struct kernel_faults *kernel, double missed)
+{
+	const struct mix *mix = slow_mix(state);
+	const double most = fmin(missed, fmax(0, kernel->swapped_in));
+	const double least =
+		kernel->is_machine
+			? CLAMP(kernel->swapped_in / SWAP_CLUSTER_PAGES - state->seen, 0, most)
+			: 0;
+	const double share = mix ? mix->amounts[AMOUNT_COUNT][KIND_SWAP] / mix_faults(mix) : 1;
+	const double swap = CLAMP(share * missed, share > 0 ? 0 : least, most);
+	double(*margins)[MARGINS] = estimate->unseen.margins[AMOUNT_COUNT];
+
+	add_slow_kind(estimate, mix, KIND_SWAP, swap);
+	add_slow_kind(estimate, mix, KIND_FILE, missed - swap);
+	if (mix && mix == state->windows) {
+		const double variance = pow(most / 2, 2) / fmax(1, state->seen);
+
+		margins[KIND_SWAP][MARGIN_VARIANCE] += variance;
+		margins[KIND_FILE][MARGIN_VARIANCE] += variance;
 		return;
 	}
-	sums_add(&estimator->fresh.kinds[aggregate->place.family - FAULT_ANON], &aggregate->sums);
-	estimator->fresh.faults += faults;
-	estimator->fresh.counted += counted;
+	margins[KIND_SWAP][MARGIN_BELOW] += fmax(0, swap - least);
+	margins[KIND_FILE][MARGIN_ABOVE] += fmax(0, swap - least);
+	margins[KIND_SWAP][MARGIN_ABOVE] += most - swap;
+	margins[KIND_FILE][MARGIN_BELOW] += most - swap;
 }
 
-uint64_t estimator_seen(const struct estimator *estimator)
+/* For a class that the kernel has no count of in this scope. */
+static void scale_by_time(struct estimate *estimate, const struct class_state *state,
+			  const struct sampling_round *round)
 {
-	return estimator->exact_counted + estimator->fresh.counted;
+	if (!(mix_faults(state->windows) > 0))
+		return;
+	add_all_kinds(&estimate->unseen, state->windows, 1);
+	add_window_error(&estimate->unseen, state, round, 1, false);
 }
 
-struct estimate estimate_complete(struct estimator *estimator)
+/* Returns the faults, as the kernel counts them, that it has added. */
+static double estimate_slow(struct estimate *estimate, struct estimator *estimator,
+			    enum fault_class class, const struct sampling_round *round,
+			    const struct kernel_faults *kernel, double missed)
 {
-	estimator->recent = estimator->fresh;
-	return (struct estimate){ estimator->exact_faults + estimator->fresh.faults,
-				  &estimator->fresh, 1 };
-}
+	struct class_state *state = &estimator->classes[class];
+	const struct mix *mix = slow_mix(state);
+	const struct unseen before = estimate->unseen;
+	const double tries = mix ? mix->counted / mix_faults(mix)
+				 : 1 + (class == CLASS_MAJOR && round->retries_count);
 
-/* Whether a mix is a fair sample of `faults`. One from windows that missed a burst is not. */
-static bool stands_for(const struct mix *mix, uint64_t faults, const struct gate_times *times)
-{
-	const double span_ns = times->window_ns + times->blind_ns;
-
-	return mix->faults >= MIX_FAULTS_MIN &&
-	       (double)faults * mix->window_ns <= MIX_REACH * span_ns * mix->counted;
-}
-
-struct estimate estimate_partial(struct estimator *estimator, uint64_t kernel_count,
-				 const struct gate_times *times)
-{
-	const uint64_t accounted = estimator->ahead + estimator_seen(estimator);
-	const uint64_t missed = kernel_count > accounted ? kernel_count - accounted : 0;
-	const uint64_t sampled = estimator->fresh.counted + missed;
-	const struct mix *mix = &estimator->recent;
-
-	estimator->fresh.window_ns = times->window_ns;
-	if (stands_for(&estimator->fresh, sampled, times))
-		estimator->recent = estimator->fresh;
-	else
-		mix_add(&estimator->recent, &estimator->fresh);
-
-	if (missed && stands_for(mix, sampled, times)) {
-		const double scale = (double)sampled / mix->counted;
-
-		return (struct estimate){
-			estimator->exact_faults + (uint64_t)(scale * mix->faults + 0.5), mix, scale
-		};
+	if (isnan(class == CLASS_MAJOR ? kernel->major : kernel->huge)) {
+		scale_by_time(estimate, state, round);
+		return state->windows ? state->windows->counted : 0;
 	}
-	return (struct estimate){ estimator->exact_faults + estimator->fresh.faults + missed,
-				  missed <= kernel_count / NEGLIGIBLE_ONE_IN ? &estimator->fresh
-									     : NULL,
-				  1 };
+	if (missed > 0) {
+		if (class == CLASS_MAJOR)
+			estimate_major(estimate, state, kernel, missed);
+		else
+			add_slow_kind(estimate, mix, KIND_THP, missed);
+		add_time_error(&estimate->unseen, &before, state, mix, round->log.count);
+	}
+	if (mix && mix != state->kept.mix)
+		keep(&state->kept, mix == state->windows ? &state->windows : &state->nearby, false);
+	return missed * tries;
 }
 
-void estimator_next(struct estimator *estimator, uint64_t kernel_count, bool ends_phase)
+static void start_next_sample(struct estimator *estimator, const struct sampling_round *round)
 {
-	const uint64_t accounted = estimator->ahead + estimator_seen(estimator);
+	estimator->counted = 0;
+	for (struct class_state *state = estimator->classes;
+	     state < estimator->classes + FAULT_CLASSES; state++) {
+		state->seen = 0;
+		g_clear_pointer(&state->windows, g_free);
+		g_clear_pointer(&state->nearby, g_free);
+		if (state->kept.age_ns > (round->is_complete ? LAG_NS : STAND_IN_MAX_NS))
+			drop(&state->kept);
+		state->kept.age_ns += window_log_ns(&round->log);
+	}
+}
 
-	estimator->ahead = accounted > kernel_count ? MIN(accounted - kernel_count, AHEAD_MAX) : 0;
-	estimator->exact_faults = estimator->exact_counted = 0;
-	estimator->fresh = (struct mix){};
-	if (ends_phase)
-		estimator->recent = estimator->fresh;
+bool estimator_finish(struct estimator *estimator, const struct sampling_round *round,
+		      const struct kernel_faults *kernel, struct estimate *estimate)
+{
+	struct class_state *classes = estimator->classes;
+	const double lag_max = round->lag_max;
+	double missed = take_missed(&estimator->ahead, estimator->counted, kernel->all, lag_max);
+	const double major = take_missed(&classes[CLASS_MAJOR].ahead, classes[CLASS_MAJOR].seen,
+					 kernel->major, lag_max);
+	const double huge = take_missed(&classes[CLASS_HUGE].ahead, classes[CLASS_HUGE].seen,
+					kernel->huge, lag_max);
+	/* A cgroup's count of the faults that went unseen may come when all are seen again. */
+	const bool is_late = !kernel->is_machine && missed > 0 && missed <= lag_max &&
+			     (classes[CLASS_MINOR].kept.mix || classes[CLASS_MAJOR].kept.mix ||
+			      classes[CLASS_HUGE].kept.mix);
+	const bool has_unseen = !round->is_complete || is_late;
+
+	estimate->faults =
+		classes[CLASS_MINOR].seen + classes[CLASS_MAJOR].seen + classes[CLASS_HUGE].seen;
+	if (has_unseen) {
+		const double seen = estimate->faults, all_missed = missed;
+
+		*estimate = (struct estimate){};
+		missed -= estimate_slow(estimate, estimator, CLASS_MAJOR, round, kernel,
+					fmin(major, missed));
+		if (round->tells_kinds)
+			missed -= estimate_slow(estimate, estimator, CLASS_HUGE, round, kernel,
+						CLAMP(missed, 0, huge));
+		estimate_minor(estimate, &classes[CLASS_MINOR], round,
+			       isnan(kernel->all) ? NAN : fmax(0, missed));
+
+		const double added =
+			estimate->unseen.amounts[AMOUNT_COUNT][ALL_KINDS] + estimate->unexplained;
+		double *margins = estimate->unseen.margins[AMOUNT_COUNT][ALL_KINDS];
+
+		estimate->faults = seen + added;
+		/* The retries that were taken off the kernel's count are an estimate too. */
+		if (round->retries_count && all_missed > added)
+			margins[MARGIN_ABOVE] = margins[MARGIN_BELOW] =
+				(all_missed - added) * DOUBT;
+	}
+	start_next_sample(estimator, round);
+	return has_unseen;
+}
+
+void estimator_forget(struct estimator *estimator)
+{
+	for (struct class_state *state = estimator->classes;
+	     state < estimator->classes + FAULT_CLASSES; state++) {
+		g_clear_pointer(&state->windows, g_free);
+		g_clear_pointer(&state->nearby, g_free);
+		drop(&state->kept);
+	}
 }

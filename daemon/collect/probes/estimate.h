@@ -1,51 +1,79 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Estimates one scope's page faults in a sample that the probe saw only part of. The kernel's own
- * count says how many went unseen, and the faults in the windows say what they were like. Scaling
- * by time instead would be far out whenever a burst starts or ends within the sample.
+ * Estimates the page faults of one scope that the probe did not see in a sample. The kernel counts
+ * all faults, the major ones and those that gave a huge page, so how many of each class went unseen
+ * is known. The windows say what those were like.
  */
 #pragma once
 
-#include "collect/probes/governor.h"
+#include "collect/probes/mix.h"
 
-enum {
-	FAULT_KINDS = FAULT_UNTIMED - FAULT_ANON + 1
+enum fault_class {
+	CLASS_MINOR,
+	CLASS_MAJOR,
+	CLASS_HUGE,
+	FAULT_CLASSES
 };
 
-/* The faults that were seen in windows: the short times for which a sampled probe is attached. */
-struct mix {
-	struct sums kinds[FAULT_KINDS]; /* from FAULT_ANON */
-	uint64_t faults;
-	uint64_t counted; /* as the kernel counts them: before Linux 6.4, retries too */
-	uint64_t window_ns;
+/* The kernel's counts of one scope in one sample; NAN where it keeps none. */
+struct kernel_faults {
+	double all;
+	double major;
+	double huge;
+	double swapped_in; /* pages, on the whole machine */
+	bool is_machine;   /* else they are a cgroup's, which the kernel adds up late */
+};
+
+/* What all scopes share in one sample. */
+struct sampling_round {
+	struct window_log log;
+	struct weights weights;
+	bool is_complete;	 /* no fault was missed */
+	bool retries_count;	 /* the kernel's count of all faults includes retries */
+	bool tells_kinds;	 /* else all faults are of the kind FAULT_OTHER */
+	double lag_max;		 /* the events by which a cgroup's counts may be late */
+	double onset_allocating; /* allocating_share() of the onset on the whole machine, or NAN */
+};
+
+/* A mix that may stand in for later samples. */
+struct kept_mix {
+	struct mix *mix;
+	struct mix *earlier; /* the one that it replaced */
+	bool is_random;
+	double age_ns;
+	double faults_per_ns; /* of the blind time in which it last served */
+	double allocations;   /* pages for each minor fault then, on the whole machine */
+};
+
+struct class_state {
+	double seen; /* in this sample */
+	/* Seen in earlier samples, and not yet in the kernel's count. */
+	double ahead;
+	struct mix *windows;
+	struct mix *nearby; /* seen in this sample, but not at random times */
+	struct kept_mix kept;
 };
 
 /* Starts zeroed. */
 struct estimator {
-	uint64_t exact_faults; /* seen in this sample while nothing was being missed */
-	uint64_t exact_counted;
-	/* Seen in earlier samples, and not yet in the kernel's count, which can lag. */
-	uint64_t ahead;
-	struct mix fresh;  /* of this sample */
-	struct mix recent; /* of the last sample that had enough, and of those since */
+	struct class_state classes[FAULT_CLASSES];
+	double counted; /* what the kernel should have counted for the faults that were seen */
+	double ahead;
 };
 
 struct estimate {
-	uint64_t faults; /* all of the sample's */
-	/* Times `scale`, the faults that were not seen exactly; NULL if they are unknown. */
-	const struct mix *mix;
-	double scale;
+	struct unseen unseen;
+	double faults;	    /* all of the sample's */
+	double unexplained; /* of those: faults of which neither kind nor time is known */
+	double untimed[FAULT_KINDS + 1]; /* major and huge faults whose time is not known */
 };
 
-void estimator_add(struct estimator *estimator, const struct aggregate *aggregate,
-		   bool retries_count);
-/* What the kernel should have counted for the faults that were seen in this sample. */
-uint64_t estimator_seen(const struct estimator *estimator);
-
-/* For a sample of which nothing was missed. */
-struct estimate estimate_complete(struct estimator *estimator);
-struct estimate estimate_partial(struct estimator *estimator, uint64_t kernel_count,
-				 const struct gate_times *times);
-
-/* Ends a sample, once its estimate has been used. No mix is carried into another phase. */
-void estimator_next(struct estimator *estimator, uint64_t kernel_count, bool ends_phase);
+enum fault_class fault_class_of(const struct aggregate *aggregate);
+/* Also for faults that were seen while nothing was missed. */
+void estimator_add(struct estimator *estimator, const struct sampling_round *round,
+		   const struct aggregate *aggregate);
+/* Ends a sample. False if nothing went unseen, and then only `faults` is filled in. */
+bool estimator_finish(struct estimator *estimator, const struct sampling_round *round,
+		      const struct kernel_faults *kernel, struct estimate *estimate);
+/* Drops what was kept for later samples, as at the end of a phase; also frees all that it holds. */
+void estimator_forget(struct estimator *estimator);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/thread.h"
@@ -13,16 +14,19 @@
 /* The lock's programs can't wake this thread, which would take a lock, so their cost is polled. */
 #define POLL_NS (90 * NS_PER_MS)
 
+#define LATE_NS (2 * NS_PER_MS)
+/* What timing a fault is taken to cost, as in bpf/fault.bpf.c. */
+#define FAULT_COST_NS 600.0
+/* What patching code takes of each other CPU, as a part of what it takes of this one. */
+#define INTERRUPTED_PART 0.25
+
+/* Of the budget. The rest is a margin: costs are estimates, and a burst is at first seen in full.
+ */
+#define HOT_SHARE 0.85
+#define LOCK_SHARE 0.15
+
 enum {
 	STACK_BYTES = 256 * 1024
-};
-
-/* The rest is a margin: costs are estimates, and a burst of events is at first timed in full. */
-static const double budget_shares[PROBE_GROUPS] = { [GROUP_FAULTS] = 0.4, [GROUP_LOCK] = 0.3 };
-
-static const enum gate gates[] = {
-	[PACE_STEADY] = GATE_EXACT, [PACE_OPENING] = GATE_CLOSED, [PACE_WINDOW] = GATE_SAMPLED,
-	[PACE_DRAIN] = GATE_CLOSED, [PACE_REST] = GATE_CLOSED,
 };
 
 struct governor {
@@ -37,48 +41,138 @@ struct governor {
 	struct ring_buffer *wakeups; /* for faults only */
 	struct fault_slot *faults;   /* likewise */
 	uint64_t *cost_ns;	     /* of each CPU at the last step */
+	uint64_t cpu_ns;	     /* its own CPU time at the last step */
+	long online_cpus;
 	bool attached;
 
 	/* Shared with the sampling thread. The lock is never held while attaching. */
 	GMutex lock;
 	enum gate gate;
-	uint64_t gate_ns[GATE_SAMPLED + 1];
-	uint64_t counted_ns;
+	uint64_t window_end_ns;
+	uint64_t logged_ns;
+	struct window_log log;
+	struct fault_counter *counter;
+	struct fault_counts counts; /* at the last reading */
+	struct gap recent;	    /* since the pacer last asked for the demand */
 
 	/* Set by the sampling thread, atomically. */
-	uint64_t tick_ns;
 	bool new_phase;
 	bool stopping;
 };
 
-static void count_gate_time(struct governor *governor)
+static bool is_blind(enum gate gate)
 {
-	const uint64_t now_ns = clock_ns();
-
-	governor->gate_ns[governor->gate] += now_ns - governor->counted_ns;
-	governor->counted_ns = now_ns;
+	return gate == GATE_CLOSED || gate > GATE_EXACT + SAMPLED_ONSET;
 }
 
-static void set_gate(struct governor *governor, enum gate gate)
+static void log_time(struct governor *governor)
+{
+	struct window_log *log = &governor->log;
+	const uint64_t from_ns = governor->logged_ns, now_ns = clock_ns();
+	const uint64_t open_ns = CLAMP(governor->window_end_ns, from_ns, now_ns) - from_ns;
+
+	governor->logged_ns = now_ns;
+	if (governor->gate == GATE_EXACT) {
+		log->exact_ns += now_ns - from_ns;
+		return;
+	}
+
+	const uint64_t onset_ns = is_blind(governor->gate) ? 0 : open_ns;
+
+	log->onset_ns += onset_ns;
+	log->after.ns += now_ns - from_ns - onset_ns;
+	governor->recent.ns += now_ns - from_ns;
+	if (is_blind(governor->gate) && governor->gate != GATE_CLOSED && log->count)
+		log->slots[log->count - 1].open_ns += open_ns;
+}
+
+static uint64_t rise(uint64_t from, uint64_t to)
+{
+	return to > from ? to - from : 0;
+}
+
+/* Reads the kernel's counters. What they gained goes to the present gap, if there is one. */
+static void log_counts(struct governor *governor)
+{
+	const struct fault_counts was = governor->counts;
+
+	if (!governor->counter || !fault_counter_read(governor->counter, &governor->counts) ||
+	    !is_blind(governor->gate))
+		return;
+
+	const struct gap gained = { 0,
+				    { rise(was.minor, governor->counts.minor),
+				      rise(was.major, governor->counts.major),
+				      rise(was.allocated, governor->counts.allocated) } };
+
+	gap_add(&governor->log.after, &gained);
+	gap_add(&governor->recent, &gained);
+}
+
+/* The CPUs that timing all faults would have taken since the last call; NAN if that is unknown. */
+static double take_demand(struct governor *governor)
 {
 	scoped_lock(&governor->lock);
-	count_gate_time(governor);
-	governor->gate = gate;
-	STORE(governor->ebpf->shared->window_end_ns, UINT64_MAX);
-	STORE(governor->ebpf->shared->gates[governor->group], gate);
+	log_time(governor);
+	log_counts(governor);
+
+	const struct gap recent = governor->recent;
+
+	governor->recent = (struct gap){};
+	if (!governor->counts.minor || !recent.ns)
+		return NAN;
+	return FAULT_COST_NS * (recent.counts.minor + recent.counts.major) / recent.ns;
 }
 
-static uint64_t spent_on_busiest_cpu(struct governor *governor)
+static enum gate gate_for(struct governor *governor, enum pace pace)
 {
-	uint64_t most_ns = 0;
+	if (!governor->attached)
+		return GATE_CLOSED;
+	if (pace == PACE_WINDOW)
+		return GATE_EXACT + window_log_open(&governor->log);
+	return pace == PACE_STEADY  ? GATE_EXACT
+	       : pace == PACE_ONSET ? GATE_EXACT + SAMPLED_ONSET
+				    : GATE_CLOSED;
+}
 
+/* For a new pace. */
+static void set_gate(struct governor *governor)
+{
+	struct shared *shared = governor->ebpf->shared;
+	const struct pacer *pacer = &governor->pacer;
+	const bool is_random = pacer->pace == PACE_OPENING || pacer->pace == PACE_WINDOW;
+
+	scoped_lock(&governor->lock);
+	if (!is_random && is_blind(governor->gate) != (pacer->pace >= PACE_DRAIN))
+		log_counts(governor);
+	log_time(governor);
+	governor->log.spacing_ns = pacer->share > 0 ? pacer_spacing_ns(pacer) : 0;
+	if (!is_blind(governor->gate))
+		governor->recent = (struct gap){};
+
+	const enum gate gate = gate_for(governor, pacer->pace);
+
+	/* Only the fault programs read the clock. */
+	governor->window_end_ns = governor->group == GROUP_FAULTS ? pacer->due_ns : PACER_NEVER;
+	if (governor->group == GROUP_FAULTS) {
+		STORE(shared->window_end_ns, governor->window_end_ns);
+		if (governor->gate == GATE_CLOSED && gate != GATE_CLOSED)
+			STORE(shared->opening, shared->opening + 1);
+	}
+	governor->gate = gate;
+	STORE(shared->gates[governor->group], gate);
+}
+
+static void take_spending(struct governor *governor, struct pacer_news *news)
+{
+	news->spent_ns = news->spent_all_ns = 0;
 	for (unsigned int cpu = 0; cpu < governor->ebpf->cpu_count; cpu++) {
 		const uint64_t cost_ns = LOAD(governor->ebpf->cpus[cpu].cost_ns[governor->group]);
 
-		most_ns = MAX(most_ns, cost_ns - governor->cost_ns[cpu]);
+		news->spent_ns = MAX(news->spent_ns, cost_ns - governor->cost_ns[cpu]);
+		news->spent_all_ns += cost_ns - governor->cost_ns[cpu];
 		governor->cost_ns[cpu] = cost_ns;
 	}
-	return most_ns;
 }
 
 static void set_wake_costs(const struct governor *governor, double allowance_ns)
@@ -95,7 +189,7 @@ static bool has_fault_in_flight(const struct governor *governor)
 	for (size_t i = 0; governor->faults && i < FAULT_SLOTS; i++) {
 		const uint64_t start_ns = LOAD(governor->faults[i].start_ns);
 
-		if (start_ns && start_ns + PACER_DRAIN_MAX_NS > governor->pacer.entered_ns)
+		if (start_ns && start_ns + PACER_DRAIN_MAX_NS > governor->pacer.opened_ns)
 			return true;
 	}
 	return false;
@@ -135,7 +229,10 @@ static uint64_t switch_probes(struct governor *governor, bool attach)
 
 	const uint64_t cost_ns = thread_cpu_ns() - before_ns;
 
-	__atomic_add_fetch(&governor->ebpf->switch_ns, cost_ns, __ATOMIC_RELAXED);
+	__atomic_add_fetch(
+		&governor->ebpf->switch_ns,
+		(uint64_t)(cost_ns * (1 + INTERRUPTED_PART * (governor->online_cpus - 1))),
+		__ATOMIC_RELAXED);
 	return cost_ns;
 }
 
@@ -163,11 +260,23 @@ static void wait_for_news(struct governor *governor)
 /* False once it is time to stop. */
 static bool gather_news(struct governor *governor, struct pacer_news *news)
 {
+	const enum pace pace = governor->pacer.pace;
+
+	const uint64_t cpu_ns = thread_cpu_ns();
+
+	news->own_ns = cpu_ns - governor->cpu_ns - news->switch_ns;
+	governor->cpu_ns = cpu_ns;
+	news->demand = NAN;
+	/* Attaching may have waited for long, and a window must know its place in the kernel's
+	 * count. */
+	if (pace == PACE_OPENING
+		    ? clock_ns() > governor->pacer.entered_ns + LATE_NS
+		    : pace == PACE_REST && clock_ns() >= governor->pacer.due_ns && !news->switch_ns)
+		news->demand = take_demand(governor);
 	news->now_ns = clock_ns();
-	news->spent_ns = spent_on_busiest_cpu(governor);
-	news->in_flight = governor->pacer.pace == PACE_DRAIN && has_fault_in_flight(governor);
+	take_spending(governor, news);
+	news->in_flight = pace == PACE_DRAIN && has_fault_in_flight(governor);
 	news->random = g_random_double();
-	news->tick_ns = LOAD(governor->tick_ns);
 	news->new_phase = TAKE(governor->new_phase);
 	return !LOAD(governor->stopping);
 }
@@ -178,14 +287,21 @@ static void *govern(void *state)
 	struct pacer *pacer = &governor->pacer;
 	struct pacer_news news = {};
 
+	/* Waking late from a window of 100 us would keep the programs attached half as long again.
+	 */
+	prctl(PR_SET_TIMERSLACK, 1);
 	for (enum pace was = pacer->pace; gather_news(governor, &news); was = pacer->pace) {
 		pacer_step(pacer, &news);
 		news.switch_ns = 0;
-		if ((was == PACE_REST) != (pacer->pace == PACE_REST))
-			news.switch_ns = switch_probes(governor, pacer->pace != PACE_REST);
-		set_gate(governor, governor->attached ? gates[pacer->pace] : GATE_CLOSED);
+		if (was == PACE_REST && pacer->pace != PACE_REST)
+			news.switch_ns = switch_probes(governor, true);
+		if (pacer->pace != was)
+			set_gate(governor);
+		if (was != PACE_REST && pacer->pace == PACE_REST)
+			news.switch_ns = switch_probes(governor, false);
 		set_wake_costs(governor, pacer->allowance_ns);
-		wait_for_news(governor);
+		if (!news.switch_ns)
+			wait_for_news(governor);
 	}
 	return NULL;
 }
@@ -224,16 +340,26 @@ static void governor_stop(void *data)
 		pthread_join(governor->thread, NULL);
 	}
 	ring_buffer__free(governor->wakeups);
+	fault_counter_free(governor->counter);
 	close_cleanup(&governor->wake);
 	g_mutex_clear(&governor->lock);
 	g_free(governor->cost_ns);
 	g_free(governor);
 }
 
-struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group group,
-				struct probe *first, struct probe *second)
+/* The lock's source opens first, so its gate tells whether that probe needs its part. */
+static double share_of(const struct ebpf_context *ebpf, enum probe_group group)
 {
-	const double share = ebpf->collector->options.budget * budget_shares[group];
+	if (group == GROUP_LOCK)
+		return LOCK_SHARE;
+	return HOT_SHARE - (LOAD(ebpf->shared->gates[GROUP_LOCK]) == GATE_CLOSED ? 0 : LOCK_SHARE);
+}
+
+struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group group,
+				struct probe *first, struct probe *second,
+				struct fault_counter *counter)
+{
+	const double share = ebpf->collector->options.budget * share_of(ebpf, group);
 	struct governor *governor = NEW(struct governor, 1);
 
 	*governor = (struct governor){
@@ -242,43 +368,29 @@ struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group grou
 		.probes = { first, second },
 		.wake = -1,
 		.cost_ns = NEW(uint64_t, ebpf->cpu_count),
+		.online_cpus = sysconf(_SC_NPROCESSORS_ONLN),
 		.attached = true,
 		.gate = GATE_EXACT,
-		.counted_ns = clock_ns(),
+		.logged_ns = clock_ns(),
+		.counter = counter,
 	};
 	g_mutex_init(&governor->lock);
-	set_gate(governor, GATE_EXACT);
+	set_gate(governor);
 	if (share > 0 && start_thread(governor, share) < 0)
 		log_warn("the overhead budget is not being kept: %s", error_text());
 	return collector_own(ebpf->collector, governor, governor_stop);
 }
 
-static struct gate_times take_gate_times(struct governor *governor)
+void governor_sample(struct governor *governor, struct window_log *log)
 {
-	uint64_t *gate_ns = governor->gate_ns;
-
 	scoped_lock(&governor->lock);
-	count_gate_time(governor);
-
-	const struct gate_times times = { gate_ns[GATE_EXACT], gate_ns[GATE_SAMPLED],
-					  gate_ns[GATE_CLOSED] };
-
-	memset(gate_ns, 0, sizeof(governor->gate_ns));
-	return times;
-}
-
-struct gate_times governor_sample(struct governor *governor)
-{
-	const struct collector *collector = governor->ebpf->collector;
-	const struct gate_times times = take_gate_times(governor);
-
-	if (!governor->tick_ns ||
-	    (!collector->ends_phase && collector->options.interval_ns >= NS_PER_S))
-		STORE(governor->tick_ns, clock_ns());
-	if (collector->ends_phase &&
-	    LOAD(governor->ebpf->shared->gates[governor->group]) != GATE_EXACT) {
+	log_time(governor);
+	if (is_blind(governor->gate))
+		log_counts(governor);
+	*log = governor->log;
+	governor->log = window_log_next(log);
+	if (governor->ebpf->collector->ends_phase && governor->gate != GATE_EXACT) {
 		STORE(governor->new_phase, true);
 		eventfd_write(governor->wake, 1);
 	}
-	return times;
 }

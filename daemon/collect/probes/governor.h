@@ -2,23 +2,19 @@
 /* Keeps a hot probe within the overhead budget, on a thread of its own, since attaching blocks. */
 #pragma once
 
+#include "collect/probes/fault_counter.h"
 #include "collect/probes/probe.h"
-
-/* How a sample's time was divided, by the state of the probe's gate. */
-struct gate_times {
-	uint64_t exact_ns;  /* every event was seen */
-	uint64_t window_ns; /* events were seen as a sample of those in the blind time */
-	uint64_t blind_ns;
-};
 
 struct governor;
 
 /*
- * Opens the group's gate, and takes over the probes' paced programs; `second` may be NULL. With
- * the budget off, they just stay attached. The collector owns it, and stops it before the probes.
+ * Opens the group's gate, and takes over the probes' paced programs and the counter; `second` and
+ * `counter` may be NULL. With the budget off, the programs just stay attached. The collector owns
+ * it, and stops it before the probes.
  */
 struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group group,
-				struct probe *first, struct probe *second);
+				struct probe *first, struct probe *second,
+				struct fault_counter *counter);
 
 /* From the sampling thread, once a sample. It never waits for attaching. */
-struct gate_times governor_sample(struct governor *governor);
+void governor_sample(struct governor *governor, struct window_log *log);

@@ -55,6 +55,15 @@ void margins_drop(struct margin_tracks *tracks)
 		g_clear_pointer(&tracks->tracks[margin], sampler_drop);
 }
 
+double margin_variance(const double *terms, unsigned int count)
+{
+	double squares = 0;
+
+	for (unsigned int i = 1; i < count; i++)
+		squares += pow(terms[i] - terms[i - 1], 2);
+	return count > 1 ? squares / 2 * count / (count - 1) : 0;
+}
+
 /* The sampled probes put these series themselves. */
 static void margins_open(struct collector *collector G_GNUC_UNUSED)
 {

@@ -39,3 +39,9 @@ struct margin_tracks {
 void margins_put(struct margin_tracks *tracks, struct sampler *sampler, const char *subject,
 		 const char *scope, const double values[MARGINS]);
 void margins_drop(struct margin_tracks *tracks);
+
+/*
+ * The variance of a sum over windows at even distances, from how each term differs from the one
+ * before. It is right for terms that vary at random, and too large for a trend or a step.
+ */
+double margin_variance(const double *terms, unsigned int count);

@@ -4,39 +4,48 @@
 #include <math.h>
 
 /* A steady probe may spend its share of this much time at once, to see a short burst in full. */
-#define BURST_NS (400 * NS_PER_MS)
-#define DRAIN_POLL_MIN_NS (200 * NS_PER_US)
-#define WINDOW_MIN_NS NS_PER_MS
+#define BURST_NS (500 * NS_PER_MS)
+/* The kernel lets a tracepoint be attached again only after an RCU grace period. */
+#define SPACING_MIN_NS (50 * NS_PER_MS)
+#define WINDOW_MIN_NS (100 * NS_PER_US)
+/* A shorter window may have fallen in a pause, and says nothing of the load. */
+#define WINDOW_TELLING_NS (10 * NS_PER_MS)
+/* How often a resting probe asks the kernel's counters whether it may come back. */
+#define REST_POLL_NS (150 * NS_PER_MS)
+#define DRAIN_POLL_MIN_NS (20 * NS_PER_US)
+/* Events in one window are much alike, so the budget goes to many windows and not to long ones. */
+#define WINDOW_PER_SWITCH 0.15
+/* Windows take this part of the share, and the rest pays off debt. */
+#define WINDOWS_PART 0.95
 /* Below this part of its share a probe goes back to steady. The gap keeps it from flapping. */
 #define QUIET_LOAD 0.7
-/* No window opens while the debt is more than this many periods' share. */
-#define DEBT_PERIODS 2
+/* The weight of the latest value in a moving mean. */
+#define LATEST 0.2
 
+/* Detaching is not worth it for less than it costs. */
 static double burst_ns(const struct pacer *pacer)
 {
-	return pacer->share * BURST_NS;
+	return fmax(pacer->share * BURST_NS, pacer->switch_ns);
 }
 
-/* Whole seconds, and so many that switching takes at most half of the share. */
-static uint64_t period_ns(const struct pacer *pacer)
+/* What may still be spent before windows have to wait. */
+static double credit_ns(const struct pacer *pacer)
 {
-	return NS_PER_S * (uint64_t)fmax(1, ceil(2 * pacer->switch_ns / pacer->share / NS_PER_S));
+	return 2 * burst_ns(pacer) + pacer->switch_ns - pacer->debt_ns;
 }
 
 static double window_allowance_ns(const struct pacer *pacer)
 {
-	return pacer->share * period_ns(pacer) - pacer->switch_ns;
+	return fmax(WINDOW_PER_SWITCH * pacer->switch_ns,
+		    WINDOWS_PART * pacer->share * SPACING_MIN_NS - pacer->switch_ns);
 }
 
-static uint64_t window_ns(const struct pacer *pacer, double allowance_ns)
+uint64_t pacer_spacing_ns(const struct pacer *pacer)
 {
-	return (uint64_t)fmax(WINDOW_MIN_NS,
-			      fmin(allowance_ns / pacer->load, period_ns(pacer) / 2.0));
-}
+	const double cycle_ns =
+		fmax(pacer->cycle_ns, pacer->switch_ns + window_allowance_ns(pacer));
 
-static bool is_in_debt(const struct pacer *pacer)
-{
-	return pacer->debt_ns > DEBT_PERIODS * pacer->share * period_ns(pacer);
+	return (uint64_t)(cycle_ns / (WINDOWS_PART * pacer->share));
 }
 
 static void enter(struct pacer *pacer, enum pace pace, uint64_t due_ns, double allowance_ns)
@@ -45,57 +54,77 @@ static void enter(struct pacer *pacer, enum pace pace, uint64_t due_ns, double a
 	pacer->entered_ns = pacer->now_ns;
 	pacer->due_ns = due_ns;
 	pacer->allowance_ns = allowance_ns;
+	pacer->spent_ns = 0;
 }
 
 static void go_steady(struct pacer *pacer)
 {
-	enter(pacer, PACE_STEADY, PACER_NEVER, burst_ns(pacer));
+	pacer->had_window = false;
+	enter(pacer, PACE_STEADY, PACER_NEVER,
+	      CLAMP(credit_ns(pacer), pacer->share * SPACING_MIN_NS, burst_ns(pacer)));
 }
 
-static void open_window(struct pacer *pacer, double allowance_ns)
+/* Its length is fixed beforehand, so that a burst in it does not cut it short as a rule. */
+static void open_window(struct pacer *pacer, enum pace pace, double allowance_ns)
 {
+	const double length_ns = fmin(allowance_ns / pacer->load, pacer_spacing_ns(pacer) / 2.0);
+
 	pacer->opened_ns = pacer->now_ns;
-	pacer->window_cost_ns = 0;
-	enter(pacer, PACE_WINDOW, pacer->now_ns + window_ns(pacer, allowance_ns), allowance_ns);
+	enter(pacer, pace, pacer->now_ns + (uint64_t)fmax(WINDOW_MIN_NS, length_ns),
+	      (pace == PACE_ONSET ? 1 : 4) * allowance_ns);
 }
 
-/* Detaches until a random time in the next period, so that no workload can keep in step. */
-static void rest(struct pacer *pacer, const struct pacer_news *news)
+static void rest_until_next(struct pacer *pacer)
 {
-	const uint64_t period = period_ns(pacer);
-	const uint64_t into_second =
-		(pacer->opened_ns + NS_PER_S - news->tick_ns % NS_PER_S) % NS_PER_S;
-	const uint64_t from_ns = MAX(pacer->opened_ns + NS_PER_S - into_second, pacer->now_ns);
-	const uint64_t until_ns =
-		from_ns + period - (from_ns - pacer->opened_ns + into_second) % NS_PER_S;
-	const uint64_t length_ns =
-		MIN(window_ns(pacer, window_allowance_ns(pacer)), until_ns - from_ns);
+	const bool is_near = pacer->next_ns < pacer->now_ns + REST_POLL_NS * 3 / 2;
 
-	enter(pacer, PACE_REST,
-	      from_ns + (uint64_t)(news->random * (until_ns - from_ns - length_ns)), INFINITY);
+	enter(pacer, PACE_REST, is_near ? pacer->next_ns : pacer->now_ns + REST_POLL_NS, INFINITY);
 }
 
-/* When the allowance runs out, a window opens at once, to sample the events that will go unseen. */
+/*
+ * Every moment is as likely as any other to be in a window. The gaps vary by half, which is enough
+ * to keep a workload from staying in step with them, and keeps them more even than chance would.
+ */
+static void plan_window(struct pacer *pacer, double random)
+{
+	const double spacing_ns = (double)pacer_spacing_ns(pacer);
+	const uint64_t repaid_ns =
+		pacer->now_ns + (uint64_t)(fmax(0, -credit_ns(pacer)) / pacer->share);
+
+	if (pacer->had_window)
+		pacer->next_ns = MAX(pacer->next_ns + (uint64_t)((0.5 + random) * spacing_ns),
+				     repaid_ns + (uint64_t)(random * spacing_ns / 2));
+	else
+		pacer->next_ns = repaid_ns + (uint64_t)(random * spacing_ns);
+	rest_until_next(pacer);
+}
+
 static void step_steady(struct pacer *pacer, const struct pacer_news *news, uint64_t elapsed_ns)
 {
+	const double onset_ns = pacer->share * SPACING_MIN_NS / 2;
+
 	pacer->allowance_ns =
 		fmin(pacer->allowance_ns + pacer->share * elapsed_ns, burst_ns(pacer));
-	if (pacer->allowance_ns >= burst_ns(pacer) / 4)
+	if (pacer->allowance_ns >= onset_ns)
 		return;
 	pacer->load = (double)news->spent_ns / MAX(elapsed_ns, 1);
-	open_window(pacer, burst_ns(pacer) / 2);
+	open_window(pacer, PACE_ONSET, onset_ns);
 }
 
-static void step_window(struct pacer *pacer, const struct pacer_news *news)
+static void step_window(struct pacer *pacer)
 {
-	pacer->window_cost_ns += news->spent_ns;
+	const uint64_t length_ns = MAX(pacer->now_ns - pacer->entered_ns, 1);
+	const double load = pacer->spent_ns / length_ns;
+
 	if (pacer->allowance_ns > 0 && pacer->now_ns < pacer->due_ns)
 		return;
-	pacer->load = pacer->window_cost_ns / MAX(pacer->now_ns - pacer->entered_ns, 1);
-	if (pacer->load < QUIET_LOAD * pacer->share)
+	if (load < QUIET_LOAD * pacer->share && length_ns >= WINDOW_TELLING_NS) {
 		go_steady(pacer);
-	else
-		enter(pacer, PACE_DRAIN, pacer->now_ns + DRAIN_POLL_MIN_NS, INFINITY);
+		return;
+	}
+	/* An empty window makes the next one longer, by so little that a pause doesn't matter. */
+	pacer->load = fmax(load, pacer->load / 4);
+	enter(pacer, PACE_DRAIN, pacer->now_ns, INFINITY);
 }
 
 static void step_drain(struct pacer *pacer, const struct pacer_news *news)
@@ -103,20 +132,37 @@ static void step_drain(struct pacer *pacer, const struct pacer_news *news)
 	const uint64_t waited_ns = pacer->now_ns - pacer->entered_ns;
 
 	if (news->in_flight && waited_ns < PACER_DRAIN_MAX_NS)
-		pacer->due_ns = pacer->now_ns + MAX(waited_ns / 2, DRAIN_POLL_MIN_NS);
+		pacer->due_ns = pacer->now_ns + MAX(waited_ns, DRAIN_POLL_MIN_NS);
 	else
-		rest(pacer, news);
+		plan_window(pacer, news->random);
 }
 
 static void step_rest(struct pacer *pacer, const struct pacer_news *news)
 {
-	if (pacer->now_ns < pacer->due_ns)
+	const bool is_due = pacer->now_ns >= pacer->next_ns;
+
+	/* The first plan after a steady time is made before the cost of detaching is known. */
+	if (news->switch_ns && !pacer->had_window) {
+		plan_window(pacer, news->random);
 		return;
-	pacer->opened_ns = pacer->now_ns;
-	if (is_in_debt(pacer))
-		rest(pacer, news);
-	else
+	}
+	if (pacer->now_ns < pacer->due_ns || news->switch_ns)
+		return;
+	if (!isnan(news->demand))
+		pacer->load = news->demand * pacer->busiest_ns / fmax(pacer->all_cpus_ns, 1);
+	if (!isnan(news->demand) && pacer->load < QUIET_LOAD * pacer->share &&
+	    (is_due || credit_ns(pacer) > 0)) {
+		go_steady(pacer);
+	} else if (is_due) {
+		if (pacer->had_window)
+			pacer->cycle_ns +=
+				(pacer->cycle_ns ? LATEST : 1) * (pacer->cost_ns - pacer->cycle_ns);
+		pacer->had_window = true;
+		pacer->cost_ns = 0;
 		enter(pacer, PACE_OPENING, pacer->now_ns, INFINITY);
+	} else {
+		rest_until_next(pacer);
+	}
 }
 
 struct pacer pacer_new(double share, uint64_t now_ns)
@@ -127,27 +173,39 @@ struct pacer pacer_new(double share, uint64_t now_ns)
 	return pacer;
 }
 
+static void take_costs(struct pacer *pacer, const struct pacer_news *news, uint64_t elapsed_ns)
+{
+	const double cost_ns = news->spent_ns + news->switch_ns + news->own_ns;
+
+	pacer->debt_ns = fmax(0, pacer->debt_ns + cost_ns - pacer->share * elapsed_ns);
+	pacer->cost_ns += cost_ns;
+	pacer->spent_ns += news->spent_ns;
+	pacer->allowance_ns -= news->spent_ns;
+	if (news->spent_ns) {
+		pacer->busiest_ns = (1 - LATEST) * pacer->busiest_ns + news->spent_ns;
+		pacer->all_cpus_ns = (1 - LATEST) * pacer->all_cpus_ns + news->spent_all_ns;
+	}
+	if (news->switch_ns)
+		pacer->switch_ns += (pacer->switch_ns ? LATEST : 1) *
+				    (2.0 * news->switch_ns - pacer->switch_ns);
+}
+
 void pacer_step(struct pacer *pacer, const struct pacer_news *news)
 {
 	const uint64_t elapsed_ns = news->now_ns - pacer->now_ns;
-	const double cost_ns = news->spent_ns + news->switch_ns;
 
 	pacer->now_ns = news->now_ns;
-	pacer->debt_ns = fmax(0, pacer->debt_ns + cost_ns - pacer->share * elapsed_ns);
-	pacer->allowance_ns -= news->spent_ns;
-	/* A moving mean of twice the cost of one switch. */
-	if (news->switch_ns)
-		pacer->switch_ns = pacer->switch_ns / 2 + news->switch_ns;
+	take_costs(pacer, news, elapsed_ns);
 
 	/* A new phase starts steady: it may be short, and need not have the last one's load. */
-	if (news->new_phase && pacer->pace != PACE_STEADY && !is_in_debt(pacer))
+	if (news->new_phase && pacer->pace != PACE_STEADY && credit_ns(pacer) > 0)
 		go_steady(pacer);
 	else if (pacer->pace == PACE_STEADY)
 		step_steady(pacer, news, elapsed_ns);
 	else if (pacer->pace == PACE_OPENING)
-		open_window(pacer, window_allowance_ns(pacer));
-	else if (pacer->pace == PACE_WINDOW)
-		step_window(pacer, news);
+		open_window(pacer, PACE_WINDOW, window_allowance_ns(pacer));
+	else if (pacer->pace == PACE_WINDOW || pacer->pace == PACE_ONSET)
+		step_window(pacer);
 	else if (pacer->pace == PACE_DRAIN)
 		step_drain(pacer, news);
 	else

@@ -8,9 +8,10 @@
 #include "base/base.h"
 
 enum pace {
-	PACE_STEADY,  /* attached, and seeing everything */
+	PACE_STEADY, /* attached, and seeing everything */
+	PACE_ONSET,  /* attached for a sample of what made it too dear, just before it goes blind */
 	PACE_OPENING, /* being attached for a window */
-	PACE_WINDOW,  /* attached for a sample of the events */
+	PACE_WINDOW,  /* attached for a sample of the events, at a random time */
 	PACE_DRAIN,   /* attached only to see the end of what began in the window */
 	PACE_REST,    /* detached */
 };
@@ -26,22 +27,31 @@ struct pacer {
 	double allowance_ns;
 
 	double share;
-	double debt_ns;	  /* spent beyond the share */
-	double load;	  /* what the probe took of a CPU in the last window */
-	double switch_ns; /* what it costs to attach and detach */
-	double window_cost_ns;
+	double debt_ns;	    /* spent beyond the share */
+	double load;	    /* what the probe would take of the busiest CPU if it stayed attached */
+	double busiest_ns;  /* fading sums of the programs' cost on the busiest CPU, */
+	double all_cpus_ns; /* and on all */
+	double switch_ns;   /* what it costs to attach and detach */
+	double cycle_ns;    /* what a window costs, with that; 0 until one has been paid for */
+	double cost_ns;	    /* since the last window was due */
+	double spent_ns;    /* by the programs, in the present pace */
+	bool had_window;    /* since it was last steady */
 	uint64_t now_ns;
 	uint64_t entered_ns; /* when the present pace began */
 	uint64_t opened_ns;  /* when the last window opened */
+	uint64_t next_ns;    /* when the next window is due, or the present one was */
 };
 
 /* What has happened since the last step. */
 struct pacer_news {
 	uint64_t now_ns;
-	uint64_t spent_ns;  /* by the programs, on the busiest CPU */
-	uint64_t switch_ns; /* by attaching or detaching */
-	uint64_t tick_ns; /* the time of any sample; windows are placed in whole seconds from it */
-	bool in_flight;	  /* a timed event has not ended */
+	uint64_t spent_ns;     /* by the programs, on the busiest CPU */
+	uint64_t spent_all_ns; /* and on all CPUs */
+	uint64_t switch_ns;    /* by attaching or detaching */
+	uint64_t own_ns;       /* by all else that the governor does */
+	/* The CPUs that seeing everything would have taken, by those counters; NAN without them. */
+	double demand;
+	bool in_flight; /* a timed event has not ended */
 	bool new_phase;
 	double random; /* from 0 to 1 */
 };
@@ -49,3 +59,5 @@ struct pacer_news {
 /* Starts steady. `share` is a part of one CPU, above 0. */
 struct pacer pacer_new(double share, uint64_t now_ns);
 void pacer_step(struct pacer *pacer, const struct pacer_news *news);
+/* The mean time from one window to the next. */
+uint64_t pacer_spacing_ns(const struct pacer *pacer);

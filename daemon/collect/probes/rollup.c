@@ -198,20 +198,20 @@ void rollup_add(struct rollup *rollup, const struct aggregate *aggregate, double
 		add_to_label(rollup, aggregate, scale);
 }
 
-static void put_unknown(const struct row *row)
+static void put_unknown(const struct row *row, enum value value)
 {
-	for (size_t i = 0; i < VALUES; i++)
-		if (row->values[i])
-			track_put_unknown(row->values[i]);
-	for (size_t i = 0; i < BUCKETS; i++)
+	if (row->values[value])
+		track_put_unknown(row->values[value]);
+	for (size_t i = 0; value == VALUE_NS && i < BUCKETS; i++)
 		if (row->buckets[i])
 			track_put_unknown(row->buckets[i]);
 }
 
-void rollup_put_unknown(struct rollup *rollup, enum family family, const char *scope)
+void rollup_put_unknown(struct rollup *rollup, enum family family, const char *scope,
+			enum value value)
 {
 	if (rollup->families[family].measured)
-		put_unknown(row_of(rollup, &(struct row_key){ family, scope, NO_NODE, "" }));
+		put_unknown(row_of(rollup, &(struct row_key){ family, scope, NO_NODE, "" }), value);
 }
 
 void rollup_put_all_unknown(struct rollup *rollup, enum family family)
@@ -232,7 +232,7 @@ static bool has_ended(const struct rollup *rollup, const struct row *row)
 	return state->gauges || !cgroup_lookup_exists(rollup->ebpf->cgroup_lookup, row->key.scope);
 }
 
-static gboolean finish_row(void *key, void *value G_GNUC_UNUSED, void *context)
+static gboolean finish_row(void *key, void *same G_GNUC_UNUSED, void *context)
 {
 	struct rollup *rollup = context;
 	struct row *row = key;
@@ -242,8 +242,8 @@ static gboolean finish_row(void *key, void *value G_GNUC_UNUSED, void *context)
 		state->labels -= has_named_label(state, &row->key);
 		return true;
 	}
-	if (state->unknown)
-		put_unknown(row);
+	for (enum value value = 0; state->unknown && value < VALUES; value++)
+		put_unknown(row, value);
 	for (size_t i = 0; i < VALUES; i++)
 		if (row->values[i])
 			track_put(row->values[i], 0);

@@ -44,9 +44,11 @@ void rollup_put(struct rollup *rollup, const struct row_key *key, const struct s
 		double scale);
 /* The same for each row that an aggregate counts in: by node, by label and for each ancestor. */
 void rollup_add(struct rollup *rollup, const struct aggregate *aggregate, double scale);
-/* Makes the whole of a family unknown in one scope, for this sample. */
-void rollup_put_unknown(struct rollup *rollup, enum family family, const char *scope);
-/* The same for every row that it has. */
+/* Makes one value of a family unknown in one scope, for this sample; with VALUE_NS, its histogram.
+ */
+void rollup_put_unknown(struct rollup *rollup, enum family family, const char *scope,
+			enum value value);
+/* The same for all values in every row that it has. */
 void rollup_put_all_unknown(struct rollup *rollup, enum family family);
 
 /* Visits the aggregates of its families: see readout_take(). */

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "collect/probes/fault_counter.h"
+
+#include "collect/keys.h"
+
+struct fault_counter {
+	struct text_file file;
+	GString *buffer;
+	bool retries_count;
+};
+
+struct fault_counter *fault_counter_new(const struct collect_options *options, bool retries_count)
+{
+	struct fault_counter *counter = NEW(struct fault_counter, 1);
+	g_autofree char *proc = g_strconcat(options->root, "/proc", NULL);
+
+	*counter = (struct fault_counter){ text_file_at(proc, "vmstat", true), g_string_new(NULL),
+					   retries_count };
+	return counter;
+}
+
+void fault_counter_free(struct fault_counter *counter)
+{
+	if (!counter)
+		return;
+	text_file_clear(&counter->file);
+	g_string_free(counter->buffer, true);
+	g_free(counter);
+}
+
+/* The sum of the lines that start with `start`, which begins with a newline. */
+static uint64_t sum_of(const char *text, const char *start)
+{
+	uint64_t sum = 0;
+	struct key_line line;
+
+	while ((text = strstr(text, start))) {
+		const char *rest = ++text;
+
+		if (key_line_next(&rest, &line) > 0)
+			sum += line.value;
+	}
+	return sum;
+}
+
+bool fault_counter_read(struct fault_counter *counter, struct fault_counts *counts)
+{
+	const char *text = text_file_read(&counter->file, counter->buffer);
+	const uint64_t all = text ? sum_of(text, "\npgfault ") : 0;
+
+	if (!all)
+		return false;
+	counts->major = sum_of(text, "\npgmajfault ");
+	counts->allocated = sum_of(text, "\npgalloc_");
+	counts->minor = all - MIN(all, counts->major * (1 + counter->retries_count) +
+					       sum_of(text, "\nthp_fault_alloc "));
+	return true;
+}

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "collect/probes/mix.h"
+
+#include <math.h>
+
+void mix_add(struct mix **made, const struct aggregate *aggregate, int slot, double weight)
+{
+	struct mix *mix = *made = *made ?: NEW(struct mix, 1);
+	const size_t kind = aggregate->place.family - FAULT_ANON;
+	const double amounts[AMOUNTS] = { weight * aggregate->sums.values[VALUE_COUNT],
+					  weight * aggregate->sums.values[VALUE_NS] };
+
+	for (enum amount amount = 0; amount < AMOUNTS; amount++) {
+		mix->amounts[amount][kind] += amounts[amount];
+		mix->amounts[amount][ALL_KINDS] += amounts[amount];
+		if (slot < 0)
+			continue;
+		mix->by_slot[slot][amount][kind] += (float)amounts[amount];
+		mix->by_slot[slot][amount][ALL_KINDS] += (float)amounts[amount];
+	}
+	for (size_t bucket = 0; bucket < BUCKETS; bucket++)
+		mix->buckets[kind][bucket] += weight * aggregate->sums.buckets[bucket];
+}
+
+void unseen_add_kind(struct unseen *unseen, const struct mix *mix, size_t kind, double scale,
+		     size_t as)
+{
+	for (enum amount amount = 0; amount < AMOUNTS; amount++) {
+		unseen->amounts[amount][as] += scale * mix->amounts[amount][kind];
+		unseen->amounts[amount][ALL_KINDS] += scale * mix->amounts[amount][kind];
+	}
+	for (size_t bucket = 0; bucket < BUCKETS; bucket++)
+		unseen->buckets[as][bucket] += scale * mix->buckets[kind][bucket];
+}
+
+static double per_fault(const struct mix *mix, enum amount amount, size_t kind)
+{
+	return mix->amounts[amount][kind] / mix_faults(mix);
+}
+
+void unseen_add_spread(struct unseen *unseen, const struct mix *mix, unsigned int slots,
+		       double scale, bool count_is_known)
+{
+	for (enum amount amount = 0; amount < AMOUNTS; amount++) {
+		for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
+			/* With a known count, a window that merely saw more faults is no error. */
+			const double expected = count_is_known ? per_fault(mix, amount, kind) : 0;
+			double residuals[SLOTS];
+
+			for (unsigned int slot = 0; slot < slots; slot++)
+				residuals[slot] =
+					scale *
+					(mix->by_slot[slot][amount][kind] -
+					 expected * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS]);
+			unseen->margins[amount][kind][MARGIN_VARIANCE] +=
+				margin_variance(residuals, slots);
+		}
+	}
+	for (unsigned int slot = 0; slot < slots; slot++)
+		unseen->squares += pow(scale * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS], 2);
+	unseen->sampled += scale * mix_faults(mix);
+}
+
+void unseen_add_change(struct unseen *unseen, const struct mix *mix, const struct mix *earlier,
+		       double faults, double samples)
+{
+	for (enum amount amount = 0; earlier && amount < AMOUNTS; amount++) {
+		for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
+			const double change =
+				per_fault(mix, amount, kind) - per_fault(earlier, amount, kind);
+
+			unseen->margins[amount][kind][MARGIN_VARIANCE] +=
+				samples * pow(faults * change, 2) / 2;
+		}
+	}
+	unseen->squares += samples * faults * faults;
+	unseen->sampled += faults;
+}
+
+void unseen_add_doubt(struct unseen *unseen, const struct mix *mix, double faults, double share)
+{
+	for (enum amount amount = 0; amount < AMOUNTS; amount++) {
+		const double all = share * faults * per_fault(mix, amount, ALL_KINDS);
+
+		for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
+			const double own = share * faults * per_fault(mix, amount, kind);
+			double *margins = unseen->margins[amount][kind];
+
+			/* The kernel counts those. */
+			if (kind == FAULT_THP - FAULT_ANON ||
+			    (amount == AMOUNT_COUNT && kind == ALL_KINDS))
+				continue;
+			margins[MARGIN_BELOW] += own;
+			/* Faults of another kind may be slower, and their count is no more. */
+			margins[MARGIN_ABOVE] += amount == AMOUNT_NS ? all : all - own;
+		}
+	}
+}
