@@ -71,7 +71,7 @@ static bool add_terms(struct binned *binned, const struct scope_totals *scope,
 		else if (!term->optional)
 			return false;
 	}
-	return !sum->cgroups_only || scope != scope->system;
+	return recipe_sum_holds(sum, scope != scope->system, scope->limits_in_direct);
 }
 
 struct binned *binned_of_figure(const struct figure *figure, const struct scope_totals *scope)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/measure.h"
 
+#include "analyse/counter_meaning.h"
 #include "analyse/metrics.h"
 #include "analyse/recipe.h"
 #include "analyse/run/histogram.h"
@@ -23,9 +24,12 @@ int totals_read(struct store *store, const struct pick *pick, const struct serie
 		struct totals **totals)
 {
 	g_autoptr(GArray) all = NULL;
+	bool limits_in_direct = false;
 
+	TRY(counter_meaning_has_limits(store, pick->run, &limits_in_direct));
 	TRY(store_totals(store, pick, filter, &all));
 	*totals = totals_new(g_steal_pointer(&all));
+	((struct scope_totals *)(*totals)->scopes->pdata[0])->limits_in_direct = limits_in_direct;
 	interval_read_coverage(store, pick, *totals);
 	return 0;
 }
@@ -137,6 +141,8 @@ static struct measure add_up(const struct scope_totals *scope, const GArray *ter
 	for_each_value(const struct recipe_term, term, terms) {
 		const struct measure part = measure_named(scope, term->name);
 
+		if (term->only_zero && part.high > 0)
+			return not_measured;
 		if (part.measured)
 			sum = add_term(sum, part, term->sign);
 		else if (!term->optional)
@@ -208,7 +214,8 @@ static struct measure follow_recipe(const struct scope_totals *scope, const stru
 	struct measure sum = not_measured;
 
 	for_each_value(const struct recipe_sum, way, recipe->sums)
-		if (!sum.measured && !(way->cgroups_only && scope == scope->system))
+		if (!sum.measured &&
+		    recipe_sum_holds(way, scope != scope->system, scope->limits_in_direct))
 			sum = add_up(scope, way->terms);
 
 	if (recipe->over)

@@ -22,6 +22,7 @@ struct scope_totals {
 	const struct scope_totals *system;
 	const struct totals *parts;		  /* those that it is the sum of, or NULL */
 	struct sampling sampling[SAMPLED_GROUPS]; /* in the system's alone */
+	bool limits_in_direct;			  /* likewise; see analyse/counter_meaning.h */
 };
 
 struct totals {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* One figure a row, in full precision. What is not measured has a row with no value. */
 
+#include "analyse/run/audit.h"
 #include "analyse/run/scores.h"
 #include "report/show/page.h"
 #include "store/facts.h"
@@ -113,11 +114,30 @@ static int put_events_and_results(const struct page *page)
 	return 0;
 }
 
+static int put_mismatches(const struct page *page)
+{
+	scoped(audit_free) struct audit *audit = NULL;
+
+	TRY(audit_read(page->store, page->overview->pick, &audit));
+	for_each_value(const struct mismatch, one, audit->mismatches) {
+		const char *text = text_both(mismatch_particulars(one), ". ", mismatch_advice(one));
+
+		put(page, (struct datum){ one->first, one->scope, "mismatch", one->name,
+					  one->probed, one->unit, NAN });
+		put(page, (struct datum){ one->first, one->scope, "mismatch.against", one->name,
+					  one->counted, one->unit, NAN });
+		put(page, (struct datum){ one->first, one->scope, "mismatch.text", text, NAN, NULL,
+					  NAN });
+	}
+	return 0;
+}
+
 int show_data(const struct page *page)
 {
 	const struct overview *overview = page->overview;
 
 	TRY(put_events_and_results(page));
+	TRY(put_mismatches(page));
 	for_each(const struct span *, phase, overview->phases)
 		put(page,
 		    (struct datum){ phase->phase, NULL, "length", NULL, phase->seconds, "s", NAN });

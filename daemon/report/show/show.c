@@ -21,6 +21,8 @@ static int print_page(struct page *page)
 	/* A summary is of the system, and would be taken for the chosen cgroups'. */
 	TRY(page->options->scope ? findings_read(page->store, page->overview->pick, &findings)
 				 : findings_summarise(page->store, page->overview, &findings));
+	if (page->options->scope)
+		TRY(findings_add_mismatches(page->store, page->overview->pick, findings));
 	show_oom_kills(page, findings);
 	show_run(page);
 	TRY(show_results(page));
