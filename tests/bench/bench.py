@@ -10,12 +10,14 @@ import footprint
 import overhead
 import profiles
 import queries
+import sampling
 from harness import Bench
 
 USUAL = [overhead.faults, overhead.faults_peers, overhead.pgbench, overhead.accuracy, footprint.cpu,
          footprint.under_load, footprint.ten_cgroups, footprint.marks, footprint.cgroups,
          queries.queries]
-LONG = [queries.queries_tenfold, footprint.soak, profiles.agreement, profiles.false_alarms]
+LONG = [queries.queries_tenfold, footprint.soak, profiles.agreement, profiles.false_alarms,
+        sampling.intervals, sampling.quarters, sampling.burst_then_major, sampling.fault_times]
 
 
 def main() -> None:
@@ -23,7 +25,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="\n".join(f"{name:16} {part.__doc__}" for name, part in parts.items()))
-    parser.add_argument("parts", nargs="*", help="default: all but the last four below")
+    parser.add_argument("parts", nargs="*", help="default: all but the last eight below")
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--work", type=Path, help="keep generated files here, for the next time")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rounds")

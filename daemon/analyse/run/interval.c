@@ -253,6 +253,12 @@ static struct interval rank_in_one_scope(const struct scope_totals *scope, const
 		error_of(scope, is_whole ? "fault.untimed.count" : count, events);
 	const double unseen = is_whole ? error.all_unseen : fmax(0, error.unseen);
 
+	const char *time = text_phrase("%.*s.ns", (int)(strrchr(count, '.') - count), count);
+	/* Where the kernel has the count, only the time tells of faults that no window stood for.
+	 */
+	const double guessed_share =
+		or_zero(scope, margin_name(MARGIN_BELOW, time)) / or_zero(scope, time);
+
 	if (!(events > 0))
 		return (struct interval){ rank, rank };
 
@@ -260,7 +266,8 @@ static struct interval rank_in_one_scope(const struct scope_totals *scope, const
 		unseen > 0 ? Z_95 * Z_95 * fmin(1, error.grain * error.all_unseen / unseen) : 0;
 	const double middle = (rank + k / 2) / (1 + k);
 	const double half = sqrt(k * rank * (1 - rank) + k * k / 4) / (1 + k);
-	const double share = fmin(1, unseen / events), guessed = fmin(1, error.above / events);
+	const double share = fmin(1, unseen / events);
+	const double guessed = fmin(1, fmax(error.above / events, guessed_share));
 
 	return (struct interval){ fmax(0, rank + share * (middle - half - rank) - guessed * rank),
 				  fmin(1, rank + share * (middle + half - rank) +

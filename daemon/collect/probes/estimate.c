@@ -254,28 +254,15 @@ static void add_slow_kind(struct estimate *estimate, const struct mix *mix, size
 	}
 }
 
-/* The error of the times that were just added for one class. Its count is the kernel's. */
-static void add_time_error(struct unseen *unseen, const struct unseen *before,
-			   const struct class_state *state, const struct mix *mix,
-			   unsigned int slots)
+/* Major and huge faults that were timed at no random time may be half or twice as long as others.
+ */
+static void add_time_doubt(struct unseen *unseen, const struct mix *mix, double faults)
 {
-	double windows = 0;
-
-	/* As many equal windows would be as good as these. Each is taken to be out by its mean. */
-	for (unsigned int slot = 0; mix == state->windows && mix && slot < slots; slot++)
-		windows += pow(mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS] / mix_faults(mix), 2);
-	windows = windows > 0 ? 1 / windows : 0;
 	for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
-		const double ns =
-			unseen->amounts[AMOUNT_NS][kind] - before->amounts[AMOUNT_NS][kind];
-		double *margins = unseen->margins[AMOUNT_NS][kind];
+		const double ns = faults * mix->amounts[AMOUNT_NS][kind] / mix_faults(mix);
 
-		if (windows > 0) {
-			margins[MARGIN_VARIANCE] += ns * ns / windows;
-		} else {
-			margins[MARGIN_BELOW] += ns / 2;
-			margins[MARGIN_ABOVE] += ns;
-		}
+		unseen->margins[AMOUNT_NS][kind][MARGIN_BELOW] += ns / 2;
+		unseen->margins[AMOUNT_NS][kind][MARGIN_ABOVE] += ns;
 	}
 }
 
@@ -295,13 +282,8 @@ static void estimate_major(struct estimate *estimate, const struct class_state *
 
 	add_slow_kind(estimate, mix, KIND_SWAP, swap);
 	add_slow_kind(estimate, mix, KIND_FILE, missed - swap);
-	if (mix && mix == state->windows) {
-		const double variance = pow(most / 2, 2) / fmax(1, state->seen);
-
-		margins[KIND_SWAP][MARGIN_VARIANCE] += variance;
-		margins[KIND_FILE][MARGIN_VARIANCE] += variance;
+	if (mix && mix == state->windows && swap == share * missed)
 		return;
-	}
 	margins[KIND_SWAP][MARGIN_BELOW] += fmax(0, swap - least);
 	margins[KIND_FILE][MARGIN_ABOVE] += fmax(0, swap - least);
 	margins[KIND_SWAP][MARGIN_ABOVE] += most - swap;
@@ -325,7 +307,6 @@ static double estimate_slow(struct estimate *estimate, struct estimator *estimat
 {
 	struct class_state *state = &estimator->classes[class];
 	const struct mix *mix = slow_mix(state);
-	const struct unseen before = estimate->unseen;
 	const double tries = mix ? mix->counted / mix_faults(mix)
 				 : 1 + (class == CLASS_MAJOR && round->retries_count);
 
@@ -338,10 +319,15 @@ static double estimate_slow(struct estimate *estimate, struct estimator *estimat
 			estimate_major(estimate, state, kernel, missed);
 		else
 			add_slow_kind(estimate, mix, KIND_THP, missed);
-		add_time_error(&estimate->unseen, &before, state, mix, round->log.count);
+		if (mix && mix == state->windows)
+			add_window_error(&estimate->unseen, state, round, missed / mix_faults(mix),
+					 true);
+		else if (mix)
+			add_time_doubt(&estimate->unseen, mix, missed);
 	}
 	if (mix && mix != state->kept.mix)
-		keep(&state->kept, mix == state->windows ? &state->windows : &state->nearby, false);
+		keep(&state->kept, mix == state->windows ? &state->windows : &state->nearby,
+		     mix == state->windows);
 	return missed * tries;
 }
 

@@ -164,7 +164,8 @@ void fault_series_put_estimate(struct fault_series *series, const struct estimat
 			double margins[MARGINS];
 
 			memcpy(margins, unseen->margins[amount][kind], sizeof(margins));
-			margins[MARGIN_UNSEEN] = is_counted ? NAN : unseen->amounts[amount][kind];
+			if (is_counted)
+				margins[MARGIN_UNSEEN] = NAN;
 			if (amount == AMOUNT_NS)
 				margins[MARGIN_VARIANCE] /= MARGIN_NS2_PER_US2;
 			if (is_unknown(series, estimate, kernel, amount, kind)) {
@@ -178,9 +179,11 @@ void fault_series_put_estimate(struct fault_series *series, const struct estimat
 			put_margins(series, amount, kind, margins);
 		}
 	}
-	end_sample(series, estimate->faults,
-		   (double[MARGINS]){
-			   [MARGIN_UNSEEN] = unseen->sampled, [MARGIN_SQUARES] = unseen->squares });
+	end_sample(
+		series, estimate->faults,
+		(double[MARGINS]){ [MARGIN_UNSEEN] =
+					   unseen->margins[AMOUNT_COUNT][ALL_KINDS][MARGIN_UNSEEN],
+				   [MARGIN_SQUARES] = unseen->squares });
 }
 
 void fault_series_clear(struct fault_series *series)

@@ -11,7 +11,7 @@
 #define MARGIN_PREFIX "estimate."
 
 enum margin {
-	/* The part of the value that was scaled up from windows. Without this series, none is. */
+	/* The part of the value that comes from windows at random times; absent if none can. */
 	MARGIN_UNSEEN,
 	MARGIN_VARIANCE, /* of that part; for a time, in square microseconds */
 	MARGIN_ABOVE,	 /* what the value may lack besides, where no window was there to tell */

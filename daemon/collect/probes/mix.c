@@ -54,27 +54,29 @@ void unseen_add_spread(struct unseen *unseen, const struct mix *mix, unsigned in
 					 expected * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS]);
 			unseen->margins[amount][kind][MARGIN_VARIANCE] +=
 				margin_variance(residuals, slots);
+			unseen->margins[amount][kind][MARGIN_UNSEEN] +=
+				scale * mix->amounts[amount][kind];
 		}
 	}
 	for (unsigned int slot = 0; slot < slots; slot++)
 		unseen->squares += pow(scale * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS], 2);
-	unseen->sampled += scale * mix_faults(mix);
 }
 
 void unseen_add_change(struct unseen *unseen, const struct mix *mix, const struct mix *earlier,
 		       double faults, double samples)
 {
-	for (enum amount amount = 0; earlier && amount < AMOUNTS; amount++) {
+	for (enum amount amount = 0; amount < AMOUNTS; amount++) {
 		for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
-			const double change =
-				per_fault(mix, amount, kind) - per_fault(earlier, amount, kind);
+			const double now = faults * per_fault(mix, amount, kind);
+			const double before =
+				earlier ? faults * per_fault(earlier, amount, kind) : now;
+			double *margins = unseen->margins[amount][kind];
 
-			unseen->margins[amount][kind][MARGIN_VARIANCE] +=
-				samples * pow(faults * change, 2) / 2;
+			margins[MARGIN_VARIANCE] += samples * pow(now - before, 2) / 2;
+			margins[MARGIN_UNSEEN] += now;
 		}
 	}
 	unseen->squares += samples * faults * faults;
-	unseen->sampled += faults;
 }
 
 void unseen_add_doubt(struct unseen *unseen, const struct mix *mix, double faults, double share)

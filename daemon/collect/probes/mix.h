@@ -29,9 +29,7 @@ struct unseen {
 	double amounts[AMOUNTS][FAULT_KINDS + 1];
 	double buckets[FAULT_KINDS][BUCKETS];
 	double margins[AMOUNTS][FAULT_KINDS + 1][MARGINS];
-	double sampled; /* faults whose kind comes from windows at random times, */
-	double squares; /* and the sum of the squares of how many each of those windows stands for
-			 */
+	double squares; /* see MARGIN_SQUARES */
 };
 
 static inline double mix_faults(const struct mix *mix)

@@ -89,6 +89,7 @@ static void put_measure(struct page *page, struct table *table, struct measure m
 		measure.unknown_seconds = 0;
 	if (measure_is_sampled(&measure))
 		page->least_coverage = MIN(page->least_coverage, measure.coverage);
+	page->has_vague |= measure_is_vague(&measure);
 	page->has_partial |= measure_is_partial(&measure);
 	table_figure(table, "%s",
 		     measure.measured ? format_measure(&measure).text : if_not_measured);

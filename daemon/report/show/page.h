@@ -16,6 +16,7 @@ struct page {
 	const struct run *run;
 	double least_coverage; /* of the figures printed so far */
 	bool has_partial;      /* one of them is unknown for part of its phase */
+	bool has_vague;	       /* one reads "unknown" */
 	bool has_estimate;
 	bool has_dashes; /* in the list of cgroups */
 };
