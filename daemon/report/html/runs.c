@@ -23,7 +23,8 @@ static void add_facts(struct page *page, const struct overview *overview)
 	page_fact(page, "host", store_is_masked(page->store) ? NULL : run->host);
 	if (!isnan(run->started))
 		page_fact(page, "started", text_phrase("%s UTC", format_time(run->started).text));
-	page_fact(page, "length", seconds > 0 ? format_ns(seconds * NS_PER_S).text : NULL);
+	page_fact(page, "only", pick_part(overview->pick));
+	page_fact(page, "length", report_pick_length(overview->pick, seconds));
 	page_fact(page, "status", run_status_names[run->status]);
 	if (!isnan(daemon_percent))
 		page_fact(page, "daemon", format_text("%.2f%% of a CPU", daemon_percent).text);
@@ -201,7 +202,7 @@ int report_runs_html(FILE *out, struct store *store, const GPtrArray *picks, con
 {
 	const unsigned int runs = MIN(picks->len, PAGE_MOST_TABS);
 	const char *title = picks->len > 1 ? text_phrase("%u runs", picks->len)
-					   : report_run_name(((struct pick *)picks->pdata[0])->run);
+					   : report_pick_name(picks->pdata[0]);
 	scoped(page_close) struct page page;
 
 	page_open(&page, store);

@@ -54,7 +54,7 @@ static void add_side(GString *json, const struct comparison *comparison,
 static void add_plot(struct document *html, const struct comparison *comparison,
 		     const struct compare_row *first)
 {
-	g_autofree char *label = quantity_label(first->quantity);
+	const char *label = quantity_title(first->quantity);
 	g_autoptr(GString) json = g_string_new(NULL);
 
 	json_open(json, NULL, '{');

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The timeline of a comparison: every run over the others, with their phases starting together. */
 #include "analyse/run/marks.h"
+#include "report/compare/compare.h"
 #include "report/html/timeline.h"
 
 enum {
@@ -123,6 +124,7 @@ int timeline_write_group(struct document *html, struct store *store,
 	g_autoptr(GHashTable) slot_of = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) drawn = g_ptr_array_new();
 	struct overlay overlay = { store, timeline, slots, slot_of, .single = true };
+	const char *doubts = compare_drawn_doubts(comparison, group, LIST_OVERLAY);
 	bool left_out = false;
 
 	for_each(const GPtrArray *, cell, group->cells) {
@@ -155,6 +157,8 @@ int timeline_write_group(struct document *html, struct store *store,
 				       MOST_LINES_A_SIDE);
 	if (comparison->options.scope)
 		g_string_append(timeline->remarks, " The lines are of the whole system.");
+	if (doubts)
+		g_string_append_printf(timeline->remarks, " %s", doubts);
 	timeline_write(html, timeline);
 	return 0;
 }
