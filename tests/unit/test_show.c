@@ -107,7 +107,7 @@ static void without_the_lock_probe_the_profile_gives_an_estimate(void **state G_
 	profile_add(profile,
 		    &(struct stack){ .weight = 2, .cpu_ns = 4e7, .frames = frames, .depth = 2 });
 	assert_ok(store_profile_add(rig.store, rig.run_id, 1, 0, profile));
-	assert_says("waits not measured spin, at most (est.) 40.0 ms");
+	assert_says("waits not measured spin, at most (est.) ~40.0 ms");
 	assert_says("an estimate from the CPU profile");
 }
 

@@ -2,6 +2,7 @@
 #include "analyse/run/binned.h"
 
 #include "analyse/recipe.h"
+#include "analyse/run/interval.h"
 #include "analyse/run/measure.h"
 #include "base/lists.h"
 
@@ -10,12 +11,14 @@ enum {
 };
 
 #define SLIVER_S 0.05
+#define COVERAGE_EXACT 0.999
 
 /* One series during the batch that is being read. */
 struct input {
-	GArray *values; /* double, by moment */
-	GArray *exists; /* bool, by moment */
-	uint64_t batch; /* the number of the batch that the two arrays belong to */
+	GArray *values;	   /* double, by moment */
+	GArray *exists;	   /* bool, by moment */
+	GArray *estimated; /* likewise */
+	uint64_t batch;	   /* the number of the batch that the two arrays belong to */
 };
 
 struct reader {
@@ -55,7 +58,7 @@ void binned_add_term(struct binned *binned, const struct total *total, double fa
 	const struct metric *metric = total->series->metric;
 
 	factor *= base_unit_of(metric->unit).factor;
-	if (metric->coverage)
+	if (interval_applies(metric->name))
 		binned->coverage = MIN(binned->coverage, total->coverage);
 	g_array_append_vals(binned->terms, &(struct binned_term){ total->series, factor }, 1);
 }
@@ -79,8 +82,15 @@ struct binned *binned_of_figure(const struct figure *figure, const struct scope_
 	for_each_value(const struct recipe_sum, sum, figure->parsed->sums) {
 		struct binned *binned = binned_new();
 
-		if (add_terms(binned, scope, sum, figure_chart(figure).factor))
+		if (add_terms(binned, scope, sum, figure_chart(figure).factor)) {
+			const struct measure measure = measure_figure(scope, figure);
+
+			binned->vague = measure_is_vague(&measure);
+			/* A file of stall times and the clock are read a moment apart. */
+			if (!g_strcmp0(figure->parsed->over, RECIPE_OVER_TIME))
+				binned->ceiling = NS_PER_S * figure_chart(figure).factor;
 			return binned;
+		}
 		binned_free(binned);
 	}
 	return NULL;
@@ -97,6 +107,7 @@ static void bin_absorb(struct bin *bin, const struct bin *next)
 	if (isnan(next->mean))
 		return;
 	bin->known_s += next->known_s;
+	bin->estimated |= next->estimated;
 	if (isnan(bin->mean))
 		bin->mean = next->mean;
 	else
@@ -202,12 +213,15 @@ static void take_column(struct reader *reader, const struct batch *batch,
 	if (input->batch != reader->batch) {
 		input->batch = reader->batch;
 		g_array_set_size(input->values, batch->moment_count);
+		g_array_set_size(input->estimated, batch->moment_count);
 		g_array_set_size(g_array_set_size(input->exists, 0), batch->moment_count);
 	}
 	for (unsigned int i = column->first; i < column->first + column->count; i++) {
 		const double seconds = (double)batch->moments[i].length_ns / NS_PER_S;
 
 		g_array_index(input->exists, bool, i) = seconds > 0;
+		g_array_index(input->estimated, bool, i) =
+			column_coverage(column, i) < COVERAGE_EXACT;
 		g_array_index(input->values, double, i) =
 			column_value(column, i) / (is_counter ? seconds : 1);
 	}
@@ -215,11 +229,12 @@ static void take_column(struct reader *reader, const struct batch *batch,
 
 /* False if none of the terms exists at that moment. */
 static bool sum_terms(const struct binned *binned, const struct input *const *inputs,
-		      unsigned int moment, double *sum)
+		      unsigned int moment, double *sum, bool *estimated)
 {
 	bool any = false;
 
 	*sum = 0;
+	*estimated = false;
 	for (unsigned int t = 0; t < binned->terms->len; t++) {
 		const bool exists = inputs[t] && g_array_index(inputs[t]->exists, bool, moment);
 
@@ -229,10 +244,15 @@ static bool sum_terms(const struct binned *binned, const struct input *const *in
 		else if (!binned->sparse)
 			*sum = NAN;
 		any |= exists;
+		*estimated |= exists && g_array_index(inputs[t]->estimated, bool, moment);
 	}
 	/* Terms that the kernel read a moment apart can leave a difference just under zero. */
 	if (*sum < 0 && binned->terms->len > 1)
 		*sum = 0;
+	if (binned->ceiling > 0 && *sum > binned->ceiling)
+		*sum = binned->ceiling;
+	if (binned->vague && *estimated)
+		*sum = NAN;
 	return any;
 }
 
@@ -274,15 +294,17 @@ static void extend_series(const struct reader *reader, const struct batch *batch
 		const double length_s = (double)batch->moments[i].length_ns / NS_PER_S;
 		const double end_s = (double)batch->moments[i].at_ns / NS_PER_S + shift_s;
 		double value;
+		bool estimated;
 
 		bin_of[i] = -1;
-		if (!sum_terms(binned, inputs, i, &value))
+		if (!sum_terms(binned, inputs, i, &value, &estimated))
 			continue;
 		add_sample(binned,
 			   &(struct bin){ end_s - length_s, end_s, value, value, value,
-					  isnan(value) ? 0 : length_s },
+					  isnan(value) ? 0 : length_s, estimated && !isnan(value) },
 			   reader->phases_apart ? batch->phase : NULL);
-		bin_of[i] = (int)binned->bins->len - 1;
+		if (!binned->vague || !estimated)
+			bin_of[i] = (int)binned->bins->len - 1;
 	}
 	for (unsigned int c = 0; binned->histogram && c < batch->column_count; c++)
 		if (is_bucket_of(binned, batch->columns[c].series))
@@ -330,6 +352,7 @@ int binned_read(struct store *store, const struct pick *pick, const double *shif
 		for_each_value(const struct binned_term, term, binned->terms) {
 			*VALUE_OF(struct input, inputs, term->series) =
 				(struct input){ owned_array(owner, double),
+						owned_array(owner, bool),
 						owned_array(owner, bool) };
 			filter.histograms |= binned->histogram != NULL;
 		}

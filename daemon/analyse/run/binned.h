@@ -16,6 +16,7 @@ struct bin {
 	double min;
 	double max;
 	double known_s;
+	bool estimated; /* some of its samples are scaled up from part of the events */
 };
 
 struct latencies {
@@ -29,10 +30,12 @@ struct binned_term {
 
 /* A sum of series. Counters count per second; times are in ns, and sizes in bytes. */
 struct binned {
-	GArray *terms;	       /* struct binned_term */
-	bool sparse;	       /* a term that is absent beside others counts as 0 */
-	double coverage;       /* the lowest of any sampled term, or 1 */
-	double bin_s;	       /* set before reading; 0 gives each sample a bin */
+	GArray *terms;	 /* struct binned_term */
+	bool sparse;	 /* a term that is absent beside others counts as 0 */
+	double coverage; /* the lowest of any sampled term, or 1 */
+	bool vague;	 /* its estimates are too uncertain to show, so only exact samples count */
+	double ceiling;	 /* what no sample can truly pass; 0 for none */
+	double bin_s;	 /* set before reading; 0 gives each sample a bin */
 	const char *histogram; /* set before reading, to have `latencies` filled from that family */
 	GArray *bins;	       /* struct bin */
 	GArray *latencies;     /* struct latencies, one for each bin */

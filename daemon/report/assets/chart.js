@@ -101,6 +101,23 @@ class ChartView {
 		return shapes;
 	}
 
+	/**
+	 * @param {Frame} frame
+	 * @returns {SVGElement[]} stripes over whatever is an estimate
+	 */
+	estimated(frame) {
+		const spans = this.lines.flatMap(({ bins, estimated = [] }) =>
+			estimated.map((i) => [bins.start[i], bins.end[i]])).sort((a, b) => a[0] - b[0]);
+		const joined = [];
+		for (const [from, to] of spans) {
+			if (joined.length && from <= joined.at(-1)[1])
+				joined.at(-1)[1] = Math.max(joined.at(-1)[1], to);
+			else
+				joined.push([from, to]);
+		}
+		return joined.map(([from, to]) => band(frame, from, to, "estimated"));
+	}
+
 	draw() {
 		const { timeline } = this;
 		const frame = this.frame = timeline.frame(8, this.height - 22);
@@ -117,8 +134,8 @@ class ChartView {
 			svg("text", { class: "value", x: frame.left - 6, y: y + 3.5 }, label));
 		this.plot.setAttribute("viewBox", `0 0 ${timeline.width} ${this.height}`);
 		this.plot.replaceChildren(
-			clipped(frame, [...phases, ...grid, ...this.unmeasured(frame), ...shapes, ...gaps, ...kills,
-				this.cursor]),
+			clipped(frame, [...phases, ...grid, ...this.unmeasured(frame), ...shapes,
+				...this.estimated(frame), ...gaps, ...kills, this.cursor]),
 			...labels, ...timeline.timeLabels(frame));
 	}
 

@@ -13,6 +13,7 @@
  * @property {(number | null)[]} mean null is not measured
  * @property {(number | null)[]} [min] only where a bin holds several samples
  * @property {(number | null)[]} [max]
+ * @property {number[]} [estimated] the bins whose value is scaled up from part of the events
  *
  * @typedef {object} Chart
  * @property {string} id
@@ -212,6 +213,7 @@ function describeLines(chart, lines, seconds) {
 		const high = Math.max(...found.map(({ line, i }) => (line.max ?? line.mean)[i]));
 		const range = show(low) === show(high) ? "" :
 			` (${formatTick(low, chart.unit)} to ${formatTick(high, chart.unit)})`;
-		return tooltipRow(label, show(mean) + range);
+		const about = found.some(({ line, i }) => line.estimated?.includes(i)) ? "~" : "";
+		return tooltipRow(label, about + show(mean) + range);
 	});
 }

@@ -3,6 +3,7 @@
 
 #include "analyse/metrics.h"
 #include "base/json.h"
+#include "base/lists.h"
 
 enum {
 	VALUE_DIGITS = 5,
@@ -203,6 +204,13 @@ static void write_line(GString *json, const char *key, struct axes *axes, const 
 		add_values(json, "min", bins, offsetof(struct bin, min));
 		add_values(json, "max", bins, offsetof(struct bin, max));
 	}
+	if (line->binned->coverage < 1) {
+		json_open(json, "estimated", '[');
+		for (unsigned int i = 0; i < bins->len; i++)
+			if (g_array_index(bins, struct bin, i).estimated)
+				json_uint(json, NULL, i);
+		json_close(json, ']');
+	}
 	json_close(json, '}');
 }
 
@@ -228,16 +236,24 @@ static void write_cells(GString *json, const struct binned *binned)
 
 static const char *chart_note(const struct chart *chart)
 {
-	double coverage = 1;
+	g_autoptr(GPtrArray) vague = g_ptr_array_new();
+	const char *note = chart->note;
+	bool estimated = false;
 
-	for_each_value(const struct line, line, chart->lines)
-		if (line->binned)
-			coverage = MIN(coverage, line->binned->coverage);
-	if (coverage > 0.9995)
-		return chart->note ?: "";
-	return text_both(chart->note, "; ",
-			 text_phrase("sampled: an estimate from %s%% of the time",
-				     format_number(100 * coverage).text));
+	for_each_value(const struct line, line, chart->lines) {
+		estimated |= line->binned && binned_overall(line->binned).estimated;
+		if (line->binned && line->binned->vague)
+			g_ptr_array_add(vague, (void *)line->name);
+	}
+	if (estimated)
+		note = text_both(note, "; ", "striped where sampled, and so estimated");
+	if (vague->len)
+		note = text_both(
+			note, "; ",
+			text_phrase("unknown where sampled%s%s",
+				    chart->style == CHART_HEAT ? "" : ": ",
+				    chart->style == CHART_HEAT ? "" : joined(vague, ", ")));
+	return note ?: "";
 }
 
 static void write_chart(GString *json, struct axes *axes, const struct chart *chart)

@@ -147,6 +147,10 @@ static void explain_marks(const struct page *page, GPtrArray *notes)
 			notes,
 			"~ is sampled: scaled up from as little as %s%% of the events, and within a factor of two. `--format csv` gives each 95%% interval.",
 			format_number(100 * page->least_coverage).text);
+	if (page->has_vague)
+		strings_add(
+			notes,
+			"unknown: too little was sampled to tell within a factor of two. A longer phase or a larger --budget would.");
 	if (page->has_partial)
 		strings_add(notes, ">= marks a total for which part of the phase is unknown.");
 	if (page->has_dashes)
