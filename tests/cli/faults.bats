@@ -70,6 +70,20 @@ agrees_with_vmstat() {
 	equal "$(sql "SELECT status FROM probes WHERE name = 'fault'")" sampled
 }
 
+# Other processes fault too, so the truth lies between the workload's count and that plus theirs.
+@test "the intervals of a storm that changes kind hold its counts" {
+	record_faults 'nice -n -20 faults anon 600000 shmem 600000'
+	need_probe fault_kinds
+	reclaimscope show --format csv >show.csv
+	others=$(($(total main vmstat.pgfault) - 1200000))
+	for kind in anon shmem; do
+		IFS=, read -r low high < <(grep ",system,fault.$kind.count," show.csv | cut -d, -f11,12)
+		between "$low" 1 $((600000 + others))
+		between "$high" 600000 "$(total main fault.all.count)"
+	done
+	equal "$(grep ",system,faults," show.csv | cut -d, -f11,12)" "$((others + 1200000)),$((others + 1200000))"
+}
+
 @test "a fault that outlasts its window is still timed" {
 	record_faults 'nice -n -20 faults anon 1000000000 & trap "kill $!" EXIT
 		sleep 0.5; reclaimscope mark slow; slow_faults 3' --budget 5%

@@ -1,120 +1,323 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "support.h"
+/* Estimates of sampled page faults and their intervals, on a simulated machine. */
+#include "storm_rig.h"
 
-#include "collect/probes/estimate.h"
+#define ANON ((struct flow){ FAULT_ANON, 500, 1500 })
+#define COW ((struct flow){ FAULT_COW, 300, 2500 })
+#define MAPPED ((struct flow){ FAULT_FILE, 700, 900 })
+#define SHMEM ((struct flow){ FAULT_SHMEM, 650, 1000 })
+#define READS ((struct flow){ FAULT_FILE, 3, 300000, .major = true })
+#define SWAPS ((struct flow){ FAULT_SWAP, 2, 400000, .major = true })
+#define HUGE_PAGES ((struct flow){ FAULT_THP, 0.05, 200000 })
+#define IDLE ((struct flow){ FAULT_ANON })
+#define WINDOW_MS 0.2
+#define BENCH "cgroup:/bench"
 
-#define MS(exact, window, blind)                                                                   \
-	(&(struct gate_times){ (exact)*NS_PER_MS, (window)*NS_PER_MS, (blind)*NS_PER_MS })
-
-static struct estimator estimator;
-
-static int setup(void **state G_GNUC_UNUSED)
+static struct measure figure(const char *name)
 {
-	estimator = (struct estimator){};
-	return 0;
+	return storm_measure(SCOPE_SYSTEM, name, 0);
 }
 
-static void see(enum gate gate, enum family kind, uint64_t faults, uint64_t retries)
+static bool holds(struct measure measure, double truth)
 {
-	const struct aggregate aggregate = {
-		.sums.values = { [VALUE_COUNT] = faults, [VALUE_TRIED] = retries },
-		.place = { .family = kind, .sampled = gate == GATE_SAMPLED },
-	};
-
-	estimator_add(&estimator, &aggregate, true);
+	return measure.low <= truth && truth <= measure.high;
 }
 
-static double scaled(const struct estimate *estimate, enum family kind)
+#define assert_estimate(measure, truth, share)                                                     \
+	do {                                                                                       \
+		assert_near((measure).value, truth, (share) * (truth));                            \
+		assert_true(holds(measure, truth));                                                \
+	} while (0)
+
+/* One second with ten windows, in which only `flow` is; `hidden` is in the time between them. */
+static void sampled_second(struct flow flow, struct flow hidden)
 {
-	assert_non_null(estimate->mix);
-	return estimate->scale * estimate->mix->kinds[kind - FAULT_ANON].values[VALUE_COUNT];
+	for (int i = 0; i < 10; i++) {
+		storm_pass(BLIND, 50, flow, hidden);
+		pass(WINDOW, WINDOW_MS, flow);
+		storm_pass(BLIND, 50 - WINDOW_MS, flow, hidden);
+	}
+	rig_sample();
 }
 
-static void see_second_of_storm(bool ends_phase)
+static void what_was_all_seen_is_exact(void **state G_GNUC_UNUSED)
 {
-	see(GATE_SAMPLED, FAULT_ANON, 12000, 0);
-	estimate_partial(&estimator, 300000, MS(0, 40, 960));
-	estimator_next(&estimator, 300000, ends_phase);
+	storm_open(false);
+	storm_pass(SEEN, 1000, READS, SWAPS);
+	rig_sample();
+
+	const struct measure file = figure("fault.file.count");
+
+	assert_true(file.value == 3000 && file.low == 3000 && file.high == 3000);
+	assert_string_equal(format_measure(&file).text, "3.00k");
+	assert_rows("SELECT count(*) FROM samples WHERE metric GLOB 'estimate.*'", "0");
 }
 
-static void a_storm_that_starts_in_mid_sample_scales_only_its_own_faults(void **state G_GNUC_UNUSED)
+static void a_burst_does_not_stand_in_for_the_major_faults_after_it(void **state G_GNUC_UNUSED)
 {
-	see(GATE_EXACT, FAULT_FILE, 2000, 0);
-	see(GATE_EXACT, FAULT_ANON, 10000, 0);
-	see(GATE_SAMPLED, FAULT_ANON, 3000, 0);
-
-	const struct estimate estimate = estimate_partial(&estimator, 92000, MS(730, 10, 260));
-
-	assert_int_equal(estimate.faults, 92000);
-	assert_near(scaled(&estimate, FAULT_ANON), 80000, 0.5);
-	assert_near(scaled(&estimate, FAULT_FILE), 0, 0);
+	storm_open(false);
+	pass(SEEN, 10, ANON);
+	pass(ONSET, 0.5, ANON);
+	pass(BLIND, 14.5, ANON);
+	pass(BLIND, 175, READS);
+	pass(SEEN, 800, READS);
+	rig_sample();
+	assert_estimate(figure("fault.anon.count"), 12500, 0.001);
+	assert_estimate(figure("fault.file.count"), 2925, 0.001);
+	assert_estimate(figure("fault.all.ns"), 12500 * 1500 + 2925 * 3e5, 0.001);
 }
 
-static void a_window_beside_the_storm_is_not_blown_up_to_its_size(void **state G_GNUC_UNUSED)
+static void major_and_huge_faults_that_no_window_saw_are_counted(void **state G_GNUC_UNUSED)
 {
-	see_second_of_storm(false);
-	see(GATE_SAMPLED, FAULT_FILE, 20, 0);
+	storm_open(false);
+	sampled_second(ANON, READS);
+	sampled_second(ANON, SWAPS);
+	sampled_second(ANON, HUGE_PAGES);
+	assert_near(storm_measure(SCOPE_SYSTEM, "fault.file.count", 0).low,
+		    figure("faults.major").value - 1996, 3);
+	assert_rows(
+		"SELECT value FROM samples WHERE metric = 'fault.file.count' ORDER BY time",
+		sql_rows(
+			rig.store,
+			"SELECT value * (time < 1002) FROM samples WHERE metric = 'vmstat.pgmajfault' ORDER BY time"));
+	assert_string_equal(rig_values("fault.swap.count", SCOPE_SYSTEM),
+			    rig_values("vmstat.pswpin", SCOPE_SYSTEM));
 
-	const struct estimate estimate = estimate_partial(&estimator, 100000, MS(300, 40, 660));
+	const struct measure huge = figure("fault.thp.count"), time = figure("fault.file.ns");
 
-	assert_near(scaled(&estimate, FAULT_ANON), 100000, 500);
+	assert_true(huge.value == figure("vmstat.thp_fault_alloc").value && huge.low == huge.high);
+	assert_true(measure_is_vague(&time) && holds(time, 2994 * 3e5));
 }
 
-static void a_sample_without_a_window_borrows_from_its_own_phase_only(void **state G_GNUC_UNUSED)
+static void retries_are_not_counted_as_faults(void **state G_GNUC_UNUSED)
 {
-	see_second_of_storm(false);
+	const struct flow many_reads = { FAULT_FILE, 50, 20000, .major = true };
 
-	struct estimate estimate = estimate_partial(&estimator, 30000, MS(0, 0, 100));
-
-	assert_near(scaled(&estimate, FAULT_ANON), 30000, 0.5);
-	estimator_next(&estimator, 30000, true);
-	estimate = estimate_partial(&estimator, 30000, MS(0, 0, 100));
-	assert_int_equal(estimate.faults, 30000);
-	assert_null(estimate.mix);
+	storm_open(true);
+	sampled_second(many_reads, (struct flow){});
+	sampled_second(ANON, READS);
+	assert_near(figure("faults").value, 2 * 50000 + 500000 + 2 * 2994, 5);
+	assert_estimate(figure("fault.all.count"), 50000 + 500000 + 2994, 0.0001);
 }
 
-static void a_small_cgroup_has_its_count_but_no_kinds_from_a_few_faults(void **state G_GNUC_UNUSED)
+static void a_burst_between_windows_is_unknown_and_not_of_their_kind(void **state G_GNUC_UNUSED)
 {
-	see(GATE_SAMPLED, FAULT_FILE, 3, 0);
+	const struct flow trickle = { FAULT_FILE, 10, 900 };
 
-	const struct estimate estimate = estimate_partial(&estimator, 200, MS(0, 40, 960));
+	storm_open(false);
+	sampled_second(trickle, ANON);
 
-	assert_int_equal(estimate.faults, 200);
-	assert_null(estimate.mix);
+	const struct measure anon = figure("fault.anon.count"), file = figure("fault.file.count");
+
+	assert_values("fault.anon.count", SCOPE_SYSTEM, "NULL");
+	assert_true(measure_is_vague(&anon) && holds(anon, 499000));
+	assert_true(measure_is_vague(&file) && holds(file, 10000));
+	assert_string_equal(format_measure(&anon).text, "unknown");
+	assert_near(figure("fault.all.count").value, 509000, 1);
 }
 
-static void retries_in_the_kernels_count_are_not_taken_for_faults(void **state G_GNUC_UNUSED)
+/* The second sample has no window. */
+static const char *after_a_window(struct flow next, bool new_phase)
 {
-	see(GATE_SAMPLED, FAULT_SWAP, 1000, 1000);
-
-	const struct estimate estimate = estimate_partial(&estimator, 50000, MS(0, 40, 960));
-
-	assert_int_equal(estimate.faults, 25000);
+	storm_open(false);
+	storm.log.spacing_ns = 2 * NS_PER_S;
+	rig.collector->ends_phase = new_phase;
+	sampled_second(ANON, (struct flow){});
+	pass(BLIND, 1000, next);
+	rig_sample();
+	return rig_values("fault.anon.count", SCOPE_SYSTEM);
 }
 
-static void faults_that_the_kernel_reports_late_count_once(void **state G_GNUC_UNUSED)
+static void a_window_serves_until_the_next_is_due(void **state G_GNUC_UNUSED)
 {
-	see(GATE_EXACT, FAULT_ANON, 100, 0);
-	assert_int_equal(estimate_complete(&estimator).faults, 100);
-	estimator_next(&estimator, 0, false);
-
-	const struct estimate estimate = estimate_partial(&estimator, 100, MS(0, 40, 960));
-
-	assert_int_equal(estimate.faults, 0);
-	assert_near(scaled(&estimate, FAULT_ANON), 0, 0);
+	assert_string_equal(after_a_window(ANON, false), "500000;500000");
+	for (int i = 0; i < 4; i++) {
+		pass(BLIND, 1000, ANON);
+		rig_sample();
+	}
+	assert_values("fault.anon.count", SCOPE_SYSTEM, "500000;500000;500000;500000;500000;NULL");
 }
 
-#define TEST(test) cmocka_unit_test_setup(test, setup)
+static void a_window_is_stale_in_the_next_phase(void **state G_GNUC_UNUSED)
+{
+	assert_string_equal(after_a_window(ANON, true), "500000;NULL");
+}
+
+static void a_window_is_stale_once_the_rate_changes(void **state G_GNUC_UNUSED)
+{
+	assert_string_equal(after_a_window((struct flow){ FAULT_COW, 100, 2500 }, false),
+			    "500000;NULL");
+}
+
+static void a_window_is_stale_once_allocations_change(void **state G_GNUC_UNUSED)
+{
+	assert_string_equal(after_a_window(MAPPED, false), "500000;NULL");
+}
+
+static void a_cgroup_is_scaled_by_its_own_count_even_if_that_is_late(void **state G_GNUC_UNUSED)
+{
+	const struct flow own = { FAULT_SHMEM, 100, 1000, .in_cgroup = true };
+
+	storm_open(false);
+	for (int i = 0; i < 30; i++) {
+		storm_pass(BLIND, 99.8, ANON, own);
+		storm_pass(WINDOW, 0.2, ANON, own);
+		if (i % 10 == 9)
+			rig_sample();
+	}
+	storm.counts[1][0] += 100;
+	pass(SEEN, 1000, IDLE);
+	rig_sample();
+	assert_estimate(storm_measure(BENCH, "fault.shmem.count", 0), 300100, 0.0001);
+	assert_true(storm_measure(BENCH, "fault.anon.count", 0).low == 0);
+	assert_estimate(figure("fault.anon.count"), 1500000, 0.0001);
+}
+
+static void a_sample_of_many_windows_keeps_them_all(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	for (int i = 0; i < 20000; i++) {
+		pass(BLIND, 99.8, i < 5000 ? MAPPED : ANON);
+		pass(WINDOW, 0.2, i < 5000 ? MAPPED : ANON);
+	}
+	rig_sample();
+	assert_estimate(figure("fault.file.count"), 350e6, 0.01);
+}
+
+/* Steps of so many ms, over and over. */
+struct script {
+	struct flow flows[6];
+	double ms[6];
+	unsigned int steps;
+	double truth[FAULT_KINDS];
+	unsigned int at;
+	double into_ms;
+};
+
+static void play(struct script *script, enum sight sight, double ms)
+{
+	while (ms > 1e-9) {
+		const struct flow flow = script->flows[script->at];
+		const double part =
+			sight == WINDOW ? ms : fmin(ms, script->ms[script->at] - script->into_ms);
+
+		script->truth[flow.kind - FAULT_ANON] += pass(sight, part, flow);
+		ms -= part;
+		script->into_ms += part;
+		if (script->into_ms >= script->ms[script->at] - 1e-9) {
+			script->into_ms = 0;
+			script->at = (script->at + 1) % script->steps;
+		}
+	}
+}
+
+/* With windows as the pacer places them. Returns the second at which it began. */
+static uint64_t play_storm(struct script *script, GRand *random, unsigned int seconds)
+{
+	const uint64_t from_s = rig.now_ns / NS_PER_S - 2;
+	double next_ms = g_rand_double_range(random, 0, 100);
+
+	for (unsigned int second = 0; second < seconds; second++) {
+		double now_ms = 0;
+
+		for (; next_ms < 1000 - WINDOW_MS;
+		     next_ms += g_rand_double_range(random, 50, 150)) {
+			play(script, BLIND, next_ms - now_ms);
+			play(script, WINDOW, WINDOW_MS);
+			now_ms = next_ms + WINDOW_MS;
+		}
+		play(script, BLIND, 1000 - now_ms);
+		next_ms = fmax(0, next_ms - 1000);
+		rig.collector->ends_phase = second + 1 == seconds;
+		rig_sample();
+	}
+	return from_s;
+}
+
+static const char *const counts[FAULT_KINDS] = { "fault.anon.count",  NULL,
+						 "fault.cow.count",   NULL,
+						 "fault.shmem.count", "fault.file.count" };
+
+static struct flow any_flow(GRand *random)
+{
+	return (struct flow[]){ ANON, COW, MAPPED, SHMEM }[g_rand_int_range(random, 0, 4)];
+}
+
+static void intervals_hold_the_truth_in_storms_of_every_shape(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	unsigned int cases = 0, held = 0, shown = 0;
+
+	storm_open(false);
+	for (int i = 0; i < 90; i++) {
+		/* Some keep the very period of the windows, or of the samples. */
+		const double period_ms = i % 5 < 2 ? pow(10, 2 + i % 5)
+						   : pow(10, g_rand_double_range(random, 0.7, 3.5));
+		const double share = g_rand_double_range(random, 0.1, 0.9);
+		struct script script = { { any_flow(random), i % 3 ? any_flow(random) : IDLE },
+					 { share * period_ms, (1 - share) * period_ms },
+					 2 };
+		const uint64_t from_s = play_storm(&script, random, i % 10 == 1 ? 30 : 3);
+
+		for (size_t kind = 0; kind < FAULT_KINDS; kind++) {
+			if (!script.truth[kind])
+				continue;
+
+			const struct measure count =
+				storm_measure(SCOPE_SYSTEM, counts[kind], from_s);
+
+			cases++;
+			held += holds(count, script.truth[kind]);
+			shown += !measure_is_vague(&count);
+		}
+	}
+	assert_in_range(100 * held / cases, 95, 100);
+	assert_in_range(100 * shown / cases, 60, 100);
+}
+
+static void a_quarter_in_one_stretch_is_within_a_tenth(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	unsigned int close = 0;
+
+	storm_open(false);
+	for (int i = 0; i < 100; i++) {
+		struct flow rest = any_flow(random), quarter;
+
+		do
+			quarter = any_flow(random);
+		while (quarter.kind == rest.kind);
+
+		const double ms = 3000 / (1 + 3 * quarter.per_ms / rest.per_ms);
+		struct script script = { { rest, quarter, rest },
+					 { g_rand_double_range(random, 1, 3000 - ms), ms, 3000 },
+					 3 };
+		const uint64_t from_s = play_storm(&script, random, 3);
+		const size_t kind = quarter.kind - FAULT_ANON;
+
+		close += fabs(storm_measure(SCOPE_SYSTEM, counts[kind], from_s).value /
+				      script.truth[kind] -
+			      1) < 0.1;
+	}
+	assert_in_range(close, 90, 100);
+}
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(a_storm_that_starts_in_mid_sample_scales_only_its_own_faults),
-		TEST(a_window_beside_the_storm_is_not_blown_up_to_its_size),
-		TEST(a_sample_without_a_window_borrows_from_its_own_phase_only),
-		TEST(a_small_cgroup_has_its_count_but_no_kinds_from_a_few_faults),
-		TEST(retries_in_the_kernels_count_are_not_taken_for_faults),
-		TEST(faults_that_the_kernel_reports_late_count_once),
+		RIG_TEST(what_was_all_seen_is_exact),
+		RIG_TEST(a_burst_does_not_stand_in_for_the_major_faults_after_it),
+		RIG_TEST(major_and_huge_faults_that_no_window_saw_are_counted),
+		RIG_TEST(retries_are_not_counted_as_faults),
+		RIG_TEST(a_burst_between_windows_is_unknown_and_not_of_their_kind),
+		RIG_TEST(a_window_serves_until_the_next_is_due),
+		RIG_TEST(a_window_is_stale_in_the_next_phase),
+		RIG_TEST(a_window_is_stale_once_the_rate_changes),
+		RIG_TEST(a_window_is_stale_once_allocations_change),
+		RIG_TEST(a_cgroup_is_scaled_by_its_own_count_even_if_that_is_late),
+		RIG_TEST(a_sample_of_many_windows_keeps_them_all),
+		RIG_TEST(intervals_hold_the_truth_in_storms_of_every_shape),
+		RIG_TEST(a_quarter_in_one_stretch_is_within_a_tenth),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,11 +2,13 @@
 /* The pacer in a simulated machine, whose clock moves in small steps. */
 #include "support.h"
 
+#include <math.h>
+
 #include "collect/probes/pacer.h"
 
-#define SHARE 0.004
-#define STORM_LOAD 0.09
-#define STEP_NS (100 * NS_PER_US)
+#define SHARE 0.007
+#define STORM_LOAD 0.3
+#define STEP_NS (50 * NS_PER_US)
 #define START_NS (1000 * NS_PER_S + 123456789)
 
 struct machine {
@@ -15,12 +17,16 @@ struct machine {
 	GRand *random;
 	uint64_t switch_ns;
 	uint64_t event_ns; /* how long events stay in flight */
+	bool is_counted;   /* the kernel counts the events */
+	unsigned int busy_cpus;
 
 	double cost_ns;
+	double demand_ns; /* since the counter was last read */
+	uint64_t read_ns;
 	uint64_t seen_ns; /* of the time under load */
 	unsigned int steps;
 	unsigned int windows;
-	unsigned int windows_by_tenth[10]; /* of the second in which they opened */
+	unsigned int windows_by_tenth[10]; /* of the mean distance between them */
 };
 
 static struct machine machine;
@@ -29,9 +35,11 @@ static int setup(void **state G_GNUC_UNUSED)
 {
 	machine = (struct machine){
 		.pacer = pacer_new(SHARE, START_NS),
-		.news = { .now_ns = START_NS, .tick_ns = START_NS },
+		.news = { .now_ns = START_NS },
 		.random = g_rand_new_with_seed(1),
-		.switch_ns = 200 * NS_PER_US,
+		.switch_ns = 300 * NS_PER_US,
+		.is_counted = true,
+		.busy_cpus = 1,
 	};
 	return 0;
 }
@@ -46,9 +54,18 @@ static void step(void)
 {
 	struct pacer_news *news = &machine.news;
 	const enum pace was = machine.pacer.pace;
+	const bool reads = was == PACE_REST && !news->switch_ns;
 
 	news->random = g_rand_double(machine.random);
-	news->in_flight = news->now_ns < machine.pacer.entered_ns + machine.event_ns;
+	news->in_flight = news->now_ns < machine.pacer.opened_ns + machine.event_ns;
+	news->spent_all_ns = news->spent_ns * machine.busy_cpus;
+	news->demand = reads && machine.is_counted
+			       ? machine.demand_ns / (news->now_ns - machine.read_ns)
+			       : NAN;
+	if (reads || was <= PACE_ONSET) {
+		machine.demand_ns = 0;
+		machine.read_ns = news->now_ns;
+	}
 	pacer_step(&machine.pacer, news);
 	news->spent_ns = news->new_phase = 0;
 	news->switch_ns =
@@ -56,12 +73,16 @@ static void step(void)
 	machine.cost_ns += news->switch_ns;
 	machine.steps++;
 	if (was != PACE_WINDOW && machine.pacer.pace == PACE_WINDOW) {
+		const uint64_t spacing_ns =
+			pacer_spacing_ns(&machine.pacer) / NS_PER_MS * NS_PER_MS;
+
 		machine.windows++;
-		machine.windows_by_tenth[(news->now_ns - START_NS) % NS_PER_S * 10 / NS_PER_S]++;
+		machine.windows_by_tenth[(news->now_ns - START_NS) % spacing_ns * 10 /
+					 spacing_ns]++;
 	}
 }
 
-/* `load` is what the probe would take of a CPU if it stayed attached. */
+/* `load` is what the probe would take of each busy CPU if it stayed attached. */
 static void run(double load, uint64_t ms)
 {
 	for (uint64_t passed_ns = 0; passed_ns < ms * NS_PER_MS; passed_ns += STEP_NS) {
@@ -71,10 +92,10 @@ static void run(double load, uint64_t ms)
 		machine.news.now_ns += STEP_NS;
 		machine.news.spent_ns += spent_ns;
 		machine.cost_ns += spent_ns;
-		machine.seen_ns +=
-			load > 0 && (pace == PACE_STEADY || pace == PACE_WINDOW) ? STEP_NS : 0;
-		if (machine.news.now_ns >= machine.pacer.due_ns || machine.news.new_phase ||
-		    machine.news.spent_ns > machine.pacer.allowance_ns)
+		machine.demand_ns += load * STEP_NS * machine.busy_cpus;
+		machine.seen_ns += load > 0 && pace == PACE_STEADY ? STEP_NS : 0;
+		while (machine.news.now_ns >= machine.pacer.due_ns || machine.news.new_phase ||
+		       machine.news.switch_ns || machine.news.spent_ns > machine.pacer.allowance_ns)
 			step();
 	}
 }
@@ -96,41 +117,59 @@ static void a_cheap_probe_sees_everything_and_seldom_wakes(void **state G_GNUC_U
 static void a_short_burst_is_seen_in_full(void **state G_GNUC_UNUSED)
 {
 	run(0, 1000);
-	run(STORM_LOAD, 15);
+	run(STORM_LOAD, 10);
 	run(0, 1000);
-	assert_int_equal(machine.seen_ns, 15 * NS_PER_MS);
+	assert_int_equal(machine.seen_ns, 10 * NS_PER_MS);
 	assert_int_equal(machine.windows, 0);
 }
 
-static void a_storm_detaches_the_probe_within_100_ms(void **state G_GNUC_UNUSED)
+static void a_storm_detaches_the_probe_at_once(void **state G_GNUC_UNUSED)
 {
 	run(0, 5000);
-	run(STORM_LOAD, 100);
+	run(STORM_LOAD, 30);
 	assert_int_equal(machine.pacer.pace, PACE_REST);
-	assert_int_equal(machine.windows, 1);
 }
 
-static void a_storm_costs_the_share_with_a_window_in_each_second(void **state G_GNUC_UNUSED)
+static void a_storm_costs_the_share_in_many_windows_that_keep_no_step(void **state G_GNUC_UNUSED)
 {
 	run(STORM_LOAD, 100000);
-	assert_near(cost_share(), SHARE, SHARE * 0.05);
-	assert_in_range(machine.windows, 97, 101);
+	assert_near(cost_share(), SHARE * 0.95, SHARE * 0.05);
+	assert_in_range(machine.windows, 850, 1000);
 	for (size_t tenth = 0; tenth < 10; tenth++)
-		assert_in_range(machine.windows_by_tenth[tenth], 2, 22);
+		assert_in_range(machine.windows_by_tenth[tenth], 60, 130);
 }
 
 static void costly_switching_makes_windows_rarer_not_dearer(void **state G_GNUC_UNUSED)
 {
 	machine.switch_ns = 5 * NS_PER_MS;
 	run(STORM_LOAD, 300000);
-	assert_near(cost_share(), SHARE, SHARE * 0.1);
-	assert_in_range(machine.windows, 45, 65);
+	assert_near(cost_share(), SHARE * 0.95, SHARE * 0.07);
+	assert_in_range(machine.windows, 155, 190);
 }
 
-static void the_probe_is_steady_again_soon_after_a_storm(void **state G_GNUC_UNUSED)
+static void
+the_kernels_count_brings_the_probe_back_before_a_window_is_due(void **state G_GNUC_UNUSED)
 {
+	machine.switch_ns = 100 * NS_PER_MS;
+	run(STORM_LOAD, 200);
+	run(SHARE / 2, 500);
+	assert_int_equal(machine.pacer.pace, PACE_STEADY);
+	assert_int_equal(machine.windows, 0);
+}
+
+static void a_load_that_is_spread_over_many_cpus_is_low_enough(void **state G_GNUC_UNUSED)
+{
+	machine.busy_cpus = 64;
+	run(STORM_LOAD, 2000);
+	run(SHARE / 2, 300);
+	assert_int_equal(machine.pacer.pace, PACE_STEADY);
+}
+
+static void without_a_count_the_windows_bring_it_back(void **state G_GNUC_UNUSED)
+{
+	machine.is_counted = false;
 	run(STORM_LOAD, 5000);
-	run(0, 2000);
+	run(0, 800);
 	assert_int_equal(machine.pacer.pace, PACE_STEADY);
 }
 
@@ -145,11 +184,11 @@ static void a_new_phase_starts_steady(void **state G_GNUC_UNUSED)
 
 static void neither_markers_nor_bursts_get_round_the_share(void **state G_GNUC_UNUSED)
 {
-	for (int i = 0; i < 1000; i++) {
-		machine.news.new_phase = i < 500;
-		run(i < 500 || i % 5 == 0 ? STORM_LOAD : 0, 100);
+	for (int i = 0; i < 2000; i++) {
+		machine.news.new_phase = i < 1000;
+		run(i < 1000 || i % 3 == 0 ? STORM_LOAD : 0, i < 500 ? 10 : 100);
 	}
-	assert_true(cost_share() < SHARE * 1.1);
+	assert_true(cost_share() < SHARE * 1.05);
 }
 
 static void the_probe_stays_until_slow_events_have_ended(void **state G_GNUC_UNUSED)
@@ -157,9 +196,9 @@ static void the_probe_stays_until_slow_events_have_ended(void **state G_GNUC_UNU
 	machine.event_ns = 500 * NS_PER_MS;
 	run(STORM_LOAD, 500);
 	assert_int_equal(machine.pacer.pace, PACE_DRAIN);
-	run(STORM_LOAD, 400);
+	run(STORM_LOAD, 600);
 	assert_int_equal(machine.pacer.pace, PACE_REST);
-	run(STORM_LOAD, 300000);
+	run(STORM_LOAD, 1000000);
 	assert_true(cost_share() < SHARE * 1.1);
 }
 
@@ -177,10 +216,12 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_cheap_probe_sees_everything_and_seldom_wakes),
 		TEST(a_short_burst_is_seen_in_full),
-		TEST(a_storm_detaches_the_probe_within_100_ms),
-		TEST(a_storm_costs_the_share_with_a_window_in_each_second),
+		TEST(a_storm_detaches_the_probe_at_once),
+		TEST(a_storm_costs_the_share_in_many_windows_that_keep_no_step),
 		TEST(costly_switching_makes_windows_rarer_not_dearer),
-		TEST(the_probe_is_steady_again_soon_after_a_storm),
+		TEST(the_kernels_count_brings_the_probe_back_before_a_window_is_due),
+		TEST(a_load_that_is_spread_over_many_cpus_is_low_enough),
+		TEST(without_a_count_the_windows_bring_it_back),
 		TEST(a_new_phase_starts_steady),
 		TEST(neither_markers_nor_bursts_get_round_the_share),
 		TEST(the_probe_stays_until_slow_events_have_ended),

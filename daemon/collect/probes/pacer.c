@@ -13,6 +13,7 @@
 /* How often a resting probe asks the kernel's counters whether it may come back. */
 #define REST_POLL_NS (150 * NS_PER_MS)
 #define DRAIN_POLL_MIN_NS (20 * NS_PER_US)
+#define DRAIN_POLL_MAX_NS (10 * NS_PER_MS)
 /* Events in one window are much alike, so the budget goes to many windows and not to long ones. */
 #define WINDOW_PER_SWITCH 0.15
 /* Windows take this part of the share, and the rest pays off debt. */
@@ -132,7 +133,8 @@ static void step_drain(struct pacer *pacer, const struct pacer_news *news)
 	const uint64_t waited_ns = pacer->now_ns - pacer->entered_ns;
 
 	if (news->in_flight && waited_ns < PACER_DRAIN_MAX_NS)
-		pacer->due_ns = pacer->now_ns + MAX(waited_ns, DRAIN_POLL_MIN_NS);
+		pacer->due_ns =
+			pacer->now_ns + CLAMP(waited_ns, DRAIN_POLL_MIN_NS, DRAIN_POLL_MAX_NS);
 	else
 		plan_window(pacer, news->random);
 }
