@@ -2,6 +2,21 @@
 #include "base/thread.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The first version of the kernel's struct sched_attr, which older C libraries lack. */
+struct scheduling {
+	uint32_t size;
+	uint32_t policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t priority;
+	uint64_t slice_ns;
+	uint64_t unused[2];
+};
 
 int thread_start(pthread_t *thread, const char *name, size_t stack_bytes, void *(*run)(void *),
 		 void *argument)
@@ -25,4 +40,20 @@ int thread_start(pthread_t *thread, const char *name, size_t stack_bytes, void *
 	if (name)
 		pthread_setname_np(*thread, name);
 	return 0;
+}
+
+void thread_wake_promptly(void)
+{
+	/* On Linux, 0 names the calling thread. */
+	if (getpriority(PRIO_PROCESS, 0) == 0)
+		setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+	prctl(PR_SET_TIMERSLACK, 1);
+
+	/* From Linux 6.12 on, a shorter slice lets a waking thread go first. */
+	const struct scheduling scheduling = { sizeof(scheduling), SCHED_OTHER,
+					       .nice = getpriority(PRIO_PROCESS, 0),
+					       .slice_ns = 500 * NS_PER_US };
+
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }

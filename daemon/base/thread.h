@@ -12,3 +12,9 @@
  */
 int thread_start(pthread_t *thread, const char *name, size_t stack_bytes, void *(*run)(void *),
 		 void *argument);
+
+/*
+ * Asks that the calling thread wake on time even on a busy CPU, as far as its privileges allow.
+ * For one whose CPU time is bounded by other means. A priority that the user has set is kept.
+ */
+void thread_wake_promptly(void);

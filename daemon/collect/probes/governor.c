@@ -4,7 +4,6 @@
 #include <math.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/thread.h"
@@ -287,9 +286,9 @@ static void *govern(void *state)
 	struct pacer *pacer = &governor->pacer;
 	struct pacer_news news = {};
 
-	/* Waking late from a window of 100 us would keep the programs attached half as long again.
+	/* Until it wakes at the end of a window, the programs stay attached and spend the budget.
 	 */
-	prctl(PR_SET_TIMERSLACK, 1);
+	thread_wake_promptly();
 	for (enum pace was = pacer->pace; gather_news(governor, &news); was = pacer->pace) {
 		pacer_step(pacer, &news);
 		news.switch_ns = 0;

@@ -177,7 +177,8 @@ static void add_to_label(struct rollup *rollup, const struct aggregate *aggregat
 	if (aggregate->place.ready || aggregate->label.number)
 		key.label = state->name_label(rollup->ebpf, &aggregate->label);
 	if (!*key.label ||
-	    (state->labels >= LABELS_PER_FAMILY && !streq(key.label, RECORDER_NAME) && !g_hash_table_contains(rollup->rows, &key)))
+	    (state->labels >= LABELS_PER_FAMILY && !streq(key.label, RECORDER_NAME) &&
+	     !g_hash_table_contains(rollup->rows, &key)))
 		key.label = OTHER_LABEL;
 	rollup_put(rollup, &key, &aggregate->sums, scale);
 }
