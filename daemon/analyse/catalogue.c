@@ -53,11 +53,24 @@ const char *const figure_sections[] = {
 	"vmstat." key "_anon vmstat." key "_file | memcg." key " | vmstat." key "_kswapd vmstat."  \
 	key "_direct | " ZONES(key "_kswapd") " " ZONES(key "_direct")
 #define BY_ONE(key) "vmstat." key " | memcg." key " | " ZONES(key)
-/* The counters by type of page include reclaim at cgroup limits, and those by reclaimer don't. */
-#define AT_LIMITS(key, probed)                                                                     \
-	"vmstat." key "_anon vmstat." key "_file -vmstat." key "_kswapd -vmstat." key              \
-	"_direct ?-vmstat." key "_khugepaged ?-vmstat." key "_proactive | cgroups: "               \
-	probed ".anon " probed ".file"
+/*
+ * Where the counter of direct reclaim has that at cgroup limits too, only a probe can divide it,
+ * unless there was none of the one or none of the other.
+ */
+#define NONE_DIRECT "!allocation_stalls ?!vmstat.zone_reclaim_success ?!vmstat.zone_reclaim_failed"
+#define DIRECTLY(key, verb)                                                                        \
+	"with_limits: " NONE_DIRECT " | "                                                          \
+	"with_limits: vmstat." key "_direct -reclaim.limit." verb " | "                            \
+	"with_limits: vmstat." key "_direct !reclaim.memcg.count | "                               \
+	"without_limits: " BY_ONE(key "_direct")
+/* Elsewhere the counters by type of page include reclaim at limits, and those by reclaimer don't. */
+#define AT_LIMITS(key, verb)                                                                       \
+	"with_limits: vmstat." key "_direct ?vmstat." key "_proactive " NONE_DIRECT " | "          \
+	"with_limits: reclaim.limit." verb " ?vmstat." key "_proactive | "                         \
+	"with_limits: !reclaim.memcg.count ?vmstat." key "_proactive | "                           \
+	"without_limits: vmstat." key "_anon vmstat." key "_file -vmstat." key "_kswapd -vmstat."  \
+	key "_direct ?-vmstat." key "_khugepaged ?-vmstat." key "_proactive | "                    \
+	"cgroups: reclaim." verb ".anon reclaim." verb ".file"
 #define EITHER(key) "vmstat." key " | memcg." key
 
 const struct figure figure_rows[] = {
@@ -68,18 +81,18 @@ const struct figure figure_rows[] = {
 	{ AMOUNT("pages.scanned.kswapd", "pages", "Pages scanned by kswapd."),
 	  BY_ONE("pgscan_kswapd"), SHOW(RECLAIM, 1, "    by kswapd") },
 	{ AMOUNT("pages.scanned.direct", "pages", "Pages scanned by direct reclaim; in a cgroup, at limits too."),
-	  BY_ONE("pgscan_direct"), SHOW(RECLAIM, 1, "    directly") },
+	  DIRECTLY("pgscan", "scanned"), SHOW(RECLAIM, 1, "    directly") },
 	{ AMOUNT("pages.scanned.limit", "pages", "Pages scanned at cgroup limits or by memory.reclaim."),
-	  AT_LIMITS("pgscan", "reclaim.scanned"), SHOW(RECLAIM, 1, "    at cgroup limits") },
+	  AT_LIMITS("pgscan", "scanned"), SHOW(RECLAIM, 1, "    at cgroup limits") },
 	{ AMOUNT("pages.reclaimed", "pages", "Pages reclaimed in all; with reclaim at cgroup limits from Linux 5.8."),
 	  BY_ALL("pgsteal"), SHOW(RECLAIM, 1, "  pages reclaimed"), ALWAYS, COMPARED,
 	  SUFFERING(3, "reclaimed"), COLUMN(7, "Reclaimed"), CHART("reclaim", 2, "reclaimed"),
 	  OVERLAY(5, "Pages reclaimed", "reclaimed"), MAIL(5, "steal"), TOP(2, "reclaimed", "steal/s") },
 	{ AMOUNT("pages.reclaimed.kswapd", "pages", "Pages reclaimed by kswapd."), BY_ONE("pgsteal_kswapd") },
 	{ AMOUNT("pages.reclaimed.direct", "pages", "Pages reclaimed by direct reclaim; in a cgroup, at limits too."),
-	  BY_ONE("pgsteal_direct") },
+	  DIRECTLY("pgsteal", "reclaimed") },
 	{ AMOUNT("pages.reclaimed.limit", "pages", "Pages reclaimed at cgroup limits or by memory.reclaim."),
-	  AT_LIMITS("pgsteal", "reclaim.reclaimed") },
+	  AT_LIMITS("pgsteal", "reclaimed") },
 	{ SHARE("reclaim.efficiency", "Pages reclaimed for each 100 scanned."),
 	  "pages.reclaimed / pages.scanned", SHOW(RECLAIM, 1, "    efficiency"), COMPARED },
 	{ AMOUNT("pages.refaulted", "pages", "Pages needed again after they were evicted."),

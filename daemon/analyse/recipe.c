@@ -39,7 +39,7 @@ const struct recipe *recipe_parse(const char *text)
 		if (streq(*word, "|"))
 			sum = start_sum(recipe);
 		else if (streq(*word, "cgroups:"))
-			sum->cgroups_only = true, sum->where = RECIPE_CGROUPS;
+			sum->where = RECIPE_CGROUPS;
 		else if (streq(*word, "with_limits:"))
 			sum->where = RECIPE_WITH_LIMITS;
 		else if (streq(*word, "without_limits:"))

@@ -33,7 +33,6 @@ enum recipe_where {
 
 struct recipe_sum {
 	GArray *terms; /* struct recipe_term */
-	bool cgroups_only;
 	enum recipe_where where;
 };
 
