@@ -73,6 +73,7 @@ static void each_check_passes_its_identity_and_fails_a_silent_probe(void **state
 		  "vmstat.pgsteal_anon=0 vmstat.pgsteal_file=9000 vmstat.pgsteal_kswapd=1000 vmstat.pgsteal_direct=0 reclaim.proactive.pages=3000",
 		  "reclaim.memcg.pages=5200" },
 		{ "node_reclaim", "vmstat.zone_reclaim_success=20", "reclaim.node.count=500" },
+		{ "waits", "vmstat.pgscan_direct_throttle=20", "reclaim.wait.count=19" },
 		{ "compaction", "vmstat.compact_migrate_scanned=90000 compact.direct.count=0",
 		  "compact.background.count=1" },
 		{ "pressure", "psi.memory.some_us=2e6 " NO_STALLS, "memory_high.ns=2e9" },
@@ -216,6 +217,8 @@ static void reads_of_the_zero_page_need_no_kind(void **state G_GNUC_UNUSED)
 static void pressure_has_other_causes_than_stalls(void **state G_GNUC_UNUSED)
 {
 	sample(NO_STALLS " psi.memory.some_us=5e6 reclaim.kswapd.ns=5e9");
+	next_phase("worker");
+	sample("psi.memory.some_us=5e6 reclaim.proactive.ns=5e9");
 	next_phase("refaults");
 	sample("psi.memory.some_us=5e6 vmstat.workingset_restore_file=900");
 	next_phase("compaction_unprobed");

@@ -18,8 +18,7 @@
 enum {
 	/* Reclaim takes up to 64 pages at a time, or a huge page. */
 	PAGES_UNDER_WAY = 1024,
-	/* A shrinker's objects count for the kernel batch by batch, and for the probe at the end.
-	 */
+	/* The kernel counts a shrinker's objects batch by batch, the probe at the end. */
 	OBJECTS_UNDER_WAY = 4096,
 	STALLS_UNDER_WAY = 4,
 	FAULTS_UNDER_WAY = 256,
@@ -133,7 +132,8 @@ static double other_pressure(const struct audit_subject *subject)
 	ns += REFAULT_WAIT_NS * refaults;
 	if (path && !streq(path, "/"))
 		return ns;
-	return ns +
+	/* The worker that reclaims for memory.high counts as proactive, and is in PSI. */
+	return ns + amount(scope->system, "reclaim.proactive.ns") +
 	       time_or_any(scope->system, "reclaim.kswapd.ns",
 			   "vmstat.pageoutrun ?pages.scanned.kswapd") +
 	       time_or_any(scope->system, "compact.background.ns", "vmstat.compact_daemon_wake");
@@ -208,10 +208,9 @@ static struct measure allocating_without_a_kind(const struct audit_subject *subj
 
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
 		faults -= recorded(subject->scope, kinds[i]);
-	return lesser(
-		exactly(all, fmax(0, faults)),
-		follow(subject->scope,
-		       "vmstat.pgalloc_normal ?vmstat.pgalloc_dma ?vmstat.pgalloc_dma32 ?vmstat.pgalloc_movable"));
+	return lesser(exactly(all, fmax(0, faults)),
+		      follow(subject->scope, "vmstat.pgalloc_normal ?vmstat.pgalloc_dma "
+					     "?vmstat.pgalloc_dma32 ?vmstat.pgalloc_movable"));
 }
 
 /* clang-format off */
@@ -284,6 +283,9 @@ const struct audit_check audit_checks[] = {
 	  { "compactions", "compact.direct.count compact.background.count" },
 	  { "pages in compact_migrate_scanned", "vmstat.compact_migrate_scanned" },
 	  .not_silent = true, .slack = PAGES_UNDER_WAY, .doubted = "compact.*" },
+	{ "waits", "reclaim_wait", HOOKS("throttle_direct_reclaim"), "events",
+	  { "waits for kswapd", "reclaim.wait.count" }, { "in pgscan_direct_throttle", "vmstat.pgscan_direct_throttle" },
+	  .least = 0.5, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.wait.*" },
 	ENDS("direct_ends", "reclaim", DIRECT_HOOKS, "reclaim.direct", "direct reclaim"),
 	ENDS("limit_ends", "reclaim", MEMCG_HOOKS, "reclaim.memcg", "reclaim at cgroup limits"),
 	ENDS("node_ends", "reclaim", NODE_HOOKS, "reclaim.node", "node reclaim"),
@@ -316,7 +318,7 @@ const struct audit_check audit_checks[] = {
 	  { "faults on files, shared memory and swap", "fault.file.count fault.shmem.count fault.swap.count" },
 	  { "in pgmajfault", "faults.major" },
 	  .least = 0.75, .slack = FAULTS_UNDER_WAY, .excuse = faults_without_a_start, .doubted = ALL_KINDS },
-	{ "swap_faults", "fault_kinds", KIND_HOOKS("do_swap_page and swap_cache_get_folio", "rss_stat"), "events",
+	{ "swap_faults", "fault_kinds", KIND_HOOKS("do_swap_page and swap_cache_get_folio", "rss_stat and mod_memcg_state"), "events",
 	  { "swap faults", "fault.swap.count" }, { "in both pswpin and pgmajfault",
 	  "vmstat.pswpin ?vmstat.zswpin ?-vmstat.swap_ra", within_major_faults },
 	  .not_silent = true, .slack = FAULTS_UNDER_WAY, .excuse = faults_without_a_start, .doubted = ALL_KINDS },

@@ -195,12 +195,14 @@ static const struct loss_type {
 } loss_types[] = {
 	{ "stall_events", LOSS_HARMLESS,
 	  "Those stalls have no event of their own; the totals include them." },
+	{ "setting_events", LOSS_HARMLESS,
+	  "Those changes of settings have no event of their own." },
 	{ "unpaired_events", LOSS_HARMLESS,
 	  "Those events were under way when their probe was attached." },
 	{ "missed_hooks", LOSS_OF_HOOKS,
 	  "The kernel skipped a probe while another task was inside it, so counts may be low." },
 	{ "missed_ends", LOSS_OF_HOOKS,
-	  "Those events were not seen to end, so they are not counted and their time may be high." },
+	  "Those events were not seen to end, so their count and most of their time are missing." },
 	{ NULL, LOSS_OF_DATA },
 };
 
