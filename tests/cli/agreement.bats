@@ -13,6 +13,12 @@ recording() {
 	zcat "$TOP/tests/contract/recordings/$1.db.gz" >"${2:-test.db}"
 }
 
+# The recording `long`, with its known samples of faults made exact: as estimates they read "unknown".
+long_without_estimates() {
+	recording long
+	sql 'UPDATE tick SET fault_coverage = 1; UPDATE total SET missed_ns = unknown_ns'
+}
+
 # Makes one run of another file the only one of the test's.
 take_run() {
 	reclaimscope export --db "$1" "$2" -o test.db 2>/dev/null
@@ -49,20 +55,31 @@ import_runs() {
 	python3 "$TOP/tests/cli/agreement.py" findings 4
 }
 
-@test "every output warns of a swap storm and of high pressure alike" {
+@test "every output warns of a swap storm, of high pressure and of a mismatch alike" {
 	recording long
-	python3 "$TOP/tests/cli/agreement.py" cautions 2
+	python3 "$TOP/tests/cli/agreement.py" cautions 3
 }
 
 @test "show and compare have the samples' rates and means, in a cut and where some are unknown" {
 	recording global
 	python3 "$TOP/tests/cli/agreement.py" rates 5@hog+5s..6.5s
-	recording long
+	long_without_estimates
 	python3 "$TOP/tests/cli/agreement.py" rates 1@proactive
 }
 
+@test "an estimate that major faults contradict is unknown in every output" {
+	recording global
+	IFS=, read -r value low < <(reclaimscope show 4 --format csv | grep ,system,fault.file.count, | cut -d, -f8,11)
+	equal "$value" ""
+	equal "$low" "$(sql "SELECT value FROM totals WHERE run_id = 4 AND metric = 'vmstat.pgmajfault' AND scope = 'system' AND node IS NULL")"
+	equal "$(reclaimscope show 4 | awk '$1 == "file" { print $2 }')" unknown
+	equal "$(reclaimscope show 3 | awk '$1 == "file" { print $2 }')" "~56.8k"
+	contains "$(reclaimscope compare 3 4 --metric fault.file.count)" unknown
+	contains "$(reclaimscope report 4)" "unknown where sampled: anonymous, shared, file"
+}
+
 @test "a cgroup's rate counts the time before its first event" {
-	recording long
+	long_without_estimates
 	# Slot 914 is fault.thp.count of /bench, which begins within the phase. It gets 100 events.
 	sql 'UPDATE total SET excess = 100 WHERE phase_seq = 4 AND slot = 914'
 	expected=$(sql "SELECT printf('%.3f', 100 / (sum(seconds) - (SELECT sum(seconds) FROM samples
@@ -76,7 +93,7 @@ import_runs() {
 }
 
 @test "a short-lived cgroup's estimate is the same in any pick that holds its life" {
-	recording long
+	long_without_estimates
 	# /bench lives for ticks 38 to 48 only, and has 100 events in the one of them that is known.
 	sql "CREATE TEMP TABLE own AS SELECT e.id FROM series e JOIN scope s ON s.id = scope_id
 			WHERE s.name = 'cgroup:/bench';

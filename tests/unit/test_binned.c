@@ -74,7 +74,8 @@ static void assert_bins(const struct step *steps, double bin_s, const char *expe
 		&(struct figure){ .parsed = recipe_of("test.count test.absent") }, totals->system));
 
 	struct binned *binned = binned_of_figure(
-		&(struct figure){ .parsed = recipe_of("test.count ?test.absent") }, totals->system);
+		&(struct figure){ "test.count", .parsed = recipe_of("test.count ?test.absent") },
+		totals->system);
 
 	g_ptr_array_add(all_binned, binned);
 	binned->bin_s = bin_s;

@@ -192,12 +192,14 @@ static struct interval interval_in_one_scope(const struct scope_totals *scope, c
 
 	const struct interval bounds = counted_bounds(scope, metric);
 	const struct interval interval = { CLAMP(floor(low), bounds.low, bounds.high),
-					   CLAMP(ceil(high), bounds.low, bounds.high) };
+					   CLAMP(ceil(high), bounds.low, bounds.high),
+					   group_of(metric)->by_count };
 
 	/* The counters and the probe are read a moment apart, so a value may just pass a bound. */
 	if (value >= interval.low * (1 - COUNTER_SKEW) &&
 	    value <= interval.high * (1 + COUNTER_SKEW))
-		return (struct interval){ fmin(interval.low, value), fmax(interval.high, value) };
+		return (struct interval){ fmin(interval.low, value), fmax(interval.high, value),
+					  interval.of_all_time };
 	return interval;
 }
 
@@ -221,7 +223,7 @@ struct interval interval_of_metric(const struct scope_totals *scope, const char 
 {
 	const struct probe_group *group = group_of(metric);
 	struct interval sum = {};
-	double parts_value = 0;
+	bool is_exact = true;
 
 	if (!group)
 		return (struct interval){ value, value };
@@ -234,12 +236,16 @@ struct interval interval_of_metric(const struct scope_totals *scope, const char 
 
 		const struct interval own =
 			interval_in_one_scope(part, metric, or_zero(part, metric));
+		const struct total *total = g_hash_table_lookup(part->by_metric, metric);
+		/* The sum's value is scaled up for the time in which a part is unknown. */
+		const double scale = total && !isnan(total->value) ? total_scale(total) : 1;
 
-		sum = (struct interval){ sum.low + own.low, sum.high + own.high };
-		parts_value += or_zero(part, metric);
+		is_exact &= own.low == own.high;
+		sum.low += own.of_all_time ? own.low : scale * own.low;
+		sum.high += own.of_all_time ? fmax(own.high, scale * or_zero(part, metric))
+					    : scale * own.high;
 	}
-	/* The sum may be scaled up for time in which a part is unknown. */
-	return (struct interval){ sum.low, fmax(sum.high, value > parts_value ? value : 0) };
+	return is_exact ? (struct interval){ value, value } : sum;
 }
 
 /* Wilson's interval for a share, with each window as one trial. */

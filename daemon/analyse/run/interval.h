@@ -6,7 +6,9 @@
 
 struct interval {
 	double low;
-	double high; /* may be infinite */
+	double high;	  /* may be infinite */
+	bool of_all_time; /* it allows for samples without a value; else it is of the others alone
+			   */
 };
 
 /* Whether a sampled probe gives this metric. */

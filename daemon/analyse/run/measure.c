@@ -60,6 +60,7 @@ static void set_interval(struct measure *measure, struct interval interval)
 {
 	measure->low = interval.low;
 	measure->high = interval.high;
+	measure->of_all_time = interval.of_all_time;
 	if (interval.low == measure->value && interval.high == measure->value)
 		return;
 	if (measure->value < interval.low || measure->value > interval.high) {
@@ -252,15 +253,13 @@ double measure_per_second(const struct measure *measure)
 struct measure measure_as_rate(struct measure measure)
 {
 	const double rate = measure_per_second(&measure);
+	double seconds = measure.rate_seconds;
 
+	if (!(measure.seconds > 0))
+		seconds = measure.unknown_seconds;
+	else if (measure.of_all_time)
+		seconds *= 1 + measure.unknown_seconds / measure.seconds;
 	if (measure.low < measure.high) {
-		/* An estimate's interval allows for the time in which it is unknown, so it is of
-		 * all. */
-		const double seconds =
-			measure.seconds > 0 ? measure.rate_seconds * (1 + measure.unknown_seconds /
-										  measure.seconds)
-					    : measure.unknown_seconds;
-
 		measure.low = fmin(measure.low / seconds, rate);
 		measure.high = fmax(measure.high / seconds, rate);
 	} else {

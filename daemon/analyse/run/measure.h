@@ -22,6 +22,7 @@ struct measure {
 	double rate_seconds;	/* what an amount is divided by to give its rate over the pick */
 	double low;		/* an estimate's 95% interval, or else both are the value */
 	double high;		/* may be infinite */
+	bool of_all_time;	/* the interval allows for the unknown seconds too */
 };
 
 struct measure measure_figure(const struct scope_totals *scope, const struct figure *figure);

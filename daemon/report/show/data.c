@@ -53,7 +53,7 @@ static void put_figure(const struct page *page, const struct span *phase,
 		measure.unit && is_rate ? text_phrase("%s/s", measure.unit) : measure.unit;
 
 	/* Nothing bounds what a count gained while it was unknown. */
-	if (measure_is_partial(&measure) && !is_rate && measure.low == measure.high)
+	if (measure_is_partial(&measure) && !is_rate && !measure.of_all_time)
 		measure.high = INFINITY;
 	put(page, (struct datum){ phase->phase, summary->scope, figure, NULL, measure.value, unit,
 				  coverage_of(&measure), &measure });
