@@ -181,7 +181,6 @@ enum gate {
 	GATE_CLOSED,
 	GATE_EXACT,
 	GATE_SAMPLED, /* the first replicate; the others follow */
-	GATES = GATE_SAMPLED + REPLICATES
 };
 
 struct cpu_state {

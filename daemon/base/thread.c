@@ -45,8 +45,8 @@ int thread_start(pthread_t *thread, const char *name, size_t stack_bytes, void *
 void thread_wake_promptly(void)
 {
 	/* On Linux, 0 names the calling thread. */
-	if (getpriority(PRIO_PROCESS, 0) == 0)
-		setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+	for (int nice = PRIO_MIN; nice < 0 && getpriority(PRIO_PROCESS, 0) == 0; nice++)
+		setpriority(PRIO_PROCESS, 0, nice);
 	prctl(PR_SET_TIMERSLACK, 1);
 
 	/* From Linux 6.12 on, a shorter slice lets a waking thread go first. */

@@ -2,8 +2,10 @@
 
 import csv
 import functools
+import math
 import os
 import random
+import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -171,6 +173,6 @@ def fault_times(bench: Bench) -> None:
         figure = record(bench, storm).figures["fault.all.ns"]
         held += figure.low <= exact <= figure.high
         ratios += [figure.value / exact] if figure.value else []
-    ratios.sort()
     row("time in faults: intervals that hold the time of a run with `--budget off`",
-        f"{held} of {bench.rounds(20)}; the median ratio is {ratios[len(ratios) // 2]:.2f}")
+        f"{held} of {bench.rounds(20)}; of {len(ratios)} that are not unknown, the median ratio is "
+        f"{statistics.median(ratios or [math.nan]):.2f}")

@@ -37,7 +37,7 @@ static struct {
 	struct fault_scopes *scopes;
 	uint64_t cgroup;
 	bool retries_count;
-	bool cgroup_is_late; /* its counts wait for the next sample */
+	bool cgroup_is_gone; /* so it has no counters */
 
 	struct window_log log;
 	GArray *aggregates;
@@ -50,9 +50,8 @@ static inline void storm_sample(void *unused G_GNUC_UNUSED)
 {
 	static const char *const keys[] = { "pgfault", "pgmajfault", "thp_fault_alloc", "pswpin" };
 
-	for (size_t in_cgroup = 0; in_cgroup < 2; in_cgroup++) {
+	for (size_t in_cgroup = 0; in_cgroup < 2u - storm.cgroup_is_gone; in_cgroup++) {
 		for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-			const bool is_late = in_cgroup && storm.cgroup_is_late;
 			struct key_metric key;
 
 			(in_cgroup ? memcg_metric : vmstat_metric)(
@@ -62,9 +61,9 @@ static inline void storm_sample(void *unused G_GNUC_UNUSED)
 				sampler_track_whole(rig.sampler, &key.metric,
 						    in_cgroup ? "cgroup:/bench" : SCOPE_SYSTEM);
 
-			track_put(track, is_late ? 0 : llround(storm.counts[in_cgroup][i]));
+			track_put(track, llround(storm.counts[in_cgroup][i]));
 			sampler_drop(track);
-			storm.counts[in_cgroup][i] *= is_late;
+			storm.counts[in_cgroup][i] = 0;
 		}
 	}
 	fault_scopes_sample(storm.scopes, &storm.log, storm.aggregates);
@@ -138,7 +137,7 @@ static inline double storm_pass(enum sight sight, double ms, struct flow flow, s
 	  : sight == ONSET ? &storm.log.onset_ns
 			   : &storm.log.after.ns) += ns;
 	if (sight == WINDOW)
-		storm.log.slots[storm.log.count - 1].open_ns += ns;
+		window_log_latest(&storm.log)->open_ns += ns;
 	if (second.per_ms > 0)
 		storm_faults(second, ms, sampled, sight == BLIND);
 	return storm_faults(flow, ms, sampled, sight == BLIND);
@@ -146,20 +145,27 @@ static inline double storm_pass(enum sight sight, double ms, struct flow flow, s
 
 #define pass(sight, ms, only) storm_pass(sight, ms, only, (struct flow){})
 
-/* A figure over the samples that end after `from_s`. */
-static inline struct measure storm_measure(const char *scope, const char *figure, uint64_t from_s)
+/* A new pick of the samples that end after `from_s`. */
+static inline struct pick *storm_pick(uint64_t from_s)
 {
 	const GPtrArray *runs = NULL;
 
 	assert_ok(store_runs(rig.store, &runs));
 
-	scoped(pick_free) struct pick *pick = pick_new(runs->pdata[0]);
-	scoped(totals_free) struct totals *totals = NULL;
+	struct pick *pick = pick_new(runs->pdata[0]);
 
 	g_array_append_vals(
 		pick->slices,
 		&(struct slice){ run_last_phase(pick->run), true, from_s * NS_PER_S, rig.now_ns },
 		1);
+	return pick;
+}
+
+static inline struct measure storm_measure(const char *scope, const char *figure, uint64_t from_s)
+{
+	scoped(pick_free) struct pick *pick = storm_pick(from_s);
+	scoped(totals_free) struct totals *totals = NULL;
+
 	assert_ok(totals_read(rig.store, pick, &(struct series_filter){ .histograms = true },
 			      &totals));
 	return measure_named(g_hash_table_lookup(totals->by_scope, scope), figure);

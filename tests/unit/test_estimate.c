@@ -2,6 +2,8 @@
 /* Estimates of sampled page faults and their intervals, on a simulated machine. */
 #include "storm_rig.h"
 
+#include "analyse/run/cgroup_sum.h"
+
 #define ANON ((struct flow){ FAULT_ANON, 500, 1500 })
 #define COW ((struct flow){ FAULT_COW, 300, 2500 })
 #define MAPPED ((struct flow){ FAULT_FILE, 700, 900 })
@@ -173,15 +175,139 @@ static void a_cgroup_is_scaled_by_its_own_count_even_if_that_is_late(void **stat
 	assert_estimate(figure("fault.anon.count"), 1500000, 0.0001);
 }
 
-static void a_sample_of_many_windows_keeps_them_all(void **state G_GNUC_UNUSED)
+static void a_long_sample_is_as_good_as_many_short_ones(void **state G_GNUC_UNUSED)
 {
 	storm_open(false);
-	for (int i = 0; i < 20000; i++) {
-		pass(BLIND, 99.8, i < 5000 ? MAPPED : ANON);
-		pass(WINDOW, 0.2, i < 5000 ? MAPPED : ANON);
+	for (int i = 0; i < 600; i++) {
+		pass(BLIND, 99.8, i < 150 ? MAPPED : ANON);
+		pass(WINDOW, 0.2, i < 150 ? MAPPED : ANON);
 	}
 	rig_sample();
-	assert_estimate(figure("fault.file.count"), 350e6, 0.01);
+
+	const struct measure file = figure("fault.file.count");
+
+	assert_estimate(file, 10.5e6, 0.01);
+	assert_true(file.high - file.low < 0.1 * file.value);
+}
+
+static void nothing_is_scaled_up_for_samples_without_an_estimate(void **state G_GNUC_UNUSED)
+{
+	const struct flow own = { FAULT_ANON, 500, 1500, .in_cgroup = true };
+	const struct flow few = { FAULT_ANON, 0.1, 1500, .in_cgroup = true };
+	struct cgroup_sum sum;
+
+	storm_open(false);
+	for (int i = 0; i < 10; i++)
+		sampled_second(i < 7 ? own : MAPPED, i < 7 ? (struct flow){} : few);
+	assert_estimate(measure_as_rate(storm_measure(BENCH, "fault.anon.count", 0)), 350029,
+			0.001);
+
+	scoped(pick_free) struct pick *pick = storm_pick(0);
+
+	assert_ok(cgroup_sum_read(rig.store, pick, "/bench", &sum));
+	assert_estimate(measure_named(sum.scope, "fault.anon.count"), 3500290, 0.001);
+	totals_free(sum.totals);
+}
+
+static void an_onset_stands_in_for_a_short_burst_only(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	storm.log.spacing_ns = 3 * NS_PER_S;
+	pass(SEEN, 10, ANON);
+	pass(ONSET, 0.5, ANON);
+	for (int i = 0; i < 3; i++) {
+		pass(BLIND, i ? 1000 : 989.5, COW);
+		rig_sample();
+	}
+	assert_values("fault.anon.count", SCOPE_SYSTEM, "NULL;NULL;NULL");
+	assert_true(holds(figure("fault.anon.count"), 5250) &&
+		    holds(figure("fault.cow.count"), 896850));
+}
+
+static void one_major_fault_does_not_excuse_any_number_of_allocations(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	pass(ONSET, 0.5, MAPPED);
+	storm_pass(BLIND, 50, ANON, (struct flow){ FAULT_FILE, 0.02, 300000, .major = true });
+	pass(SEEN, 949.5, IDLE);
+	rig_sample();
+	assert_values("fault.file.count", SCOPE_SYSTEM, "NULL");
+}
+
+static void swap_faults_that_were_seen_use_up_the_swap_ins(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	pass(SEEN, 800, SWAPS);
+	pass(ONSET, 0.5, ANON);
+	pass(BLIND, 199.5, READS);
+	rig_sample();
+	assert_values("fault.swap.count", SCOPE_SYSTEM, "1600");
+}
+
+static void a_removed_cgroup_is_scaled_by_the_windows_or_unknown(void **state G_GNUC_UNUSED)
+{
+	const struct flow own = { FAULT_ANON, 15, 1500, .in_cgroup = true };
+
+	storm_open(false);
+	storm.cgroup_is_gone = true;
+	for (int i = 0; i < 10; i++) {
+		pass(BLIND, 90, own);
+		pass(WINDOW, 10, own);
+	}
+	rig_sample();
+	assert_estimate(storm_measure(BENCH, "fault.anon.count", 0), 15000, 0.001);
+	pass(ONSET, 10, own);
+	pass(BLIND, 990, own);
+	rig_sample();
+	assert_values("fault.all.count", BENCH, "15000;NULL");
+	assert_true(holds(storm_measure(BENCH, "fault.all.count", 0), 30000));
+}
+
+static void a_burst_on_a_steady_background_widens_the_interval(void **state G_GNUC_UNUSED)
+{
+	const struct flow steady = { FAULT_FILE, 40, 900 };
+
+	storm_open(false);
+	for (int i = 0; i < 300; i++) {
+		pass(BLIND, 60, i == 155 ? ANON : steady);
+		pass(BLIND, 38, steady);
+		pass(WINDOW, 2, steady);
+		if (i % 10 == 9)
+			rig_sample();
+	}
+	assert_true(holds(figure("fault.anon.count"), 30000));
+	assert_true(holds(figure("fault.file.count"), 1197600));
+}
+
+static void old_times_of_major_faults_do_not_stand_in(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	sampled_second((struct flow){ FAULT_FILE, 10, 100000, .major = true }, (struct flow){});
+	for (int i = 0; i < 8; i++)
+		sampled_second(ANON, (struct flow){ FAULT_FILE, 0.1, 4000000, .major = true });
+	assert_true(holds(storm_measure(SCOPE_SYSTEM, "fault.file.ns", 3), 599 * 4e6));
+}
+
+static void
+a_percentile_allows_for_faults_that_were_counted_but_not_timed(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	for (int i = 0; i < 60; i++)
+		sampled_second(ANON, (struct flow){ FAULT_FILE, 8, 100000, .major = true });
+	assert_true(holds(figure("fault.all.p99_ns"), 100000));
+}
+
+static void a_fault_that_was_given_up_leaves_room_in_the_time(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	sampled_second(ANON, (struct flow){});
+	assert_estimate(figure("fault.all.ns"), 750e6, 0.001);
+	storm.log.given_up_ns = 50 * NS_PER_MS;
+	sampled_second(ANON, (struct flow){});
+
+	const struct measure time = figure("fault.all.ns");
+
+	assert_true(measure_is_vague(&time));
 }
 
 /* Steps of so many ms, over and over. */
@@ -315,7 +441,16 @@ int main(void)
 		RIG_TEST(a_window_is_stale_once_the_rate_changes),
 		RIG_TEST(a_window_is_stale_once_allocations_change),
 		RIG_TEST(a_cgroup_is_scaled_by_its_own_count_even_if_that_is_late),
-		RIG_TEST(a_sample_of_many_windows_keeps_them_all),
+		RIG_TEST(a_long_sample_is_as_good_as_many_short_ones),
+		RIG_TEST(nothing_is_scaled_up_for_samples_without_an_estimate),
+		RIG_TEST(an_onset_stands_in_for_a_short_burst_only),
+		RIG_TEST(one_major_fault_does_not_excuse_any_number_of_allocations),
+		RIG_TEST(swap_faults_that_were_seen_use_up_the_swap_ins),
+		RIG_TEST(a_removed_cgroup_is_scaled_by_the_windows_or_unknown),
+		RIG_TEST(a_burst_on_a_steady_background_widens_the_interval),
+		RIG_TEST(old_times_of_major_faults_do_not_stand_in),
+		RIG_TEST(a_percentile_allows_for_faults_that_were_counted_but_not_timed),
+		RIG_TEST(a_fault_that_was_given_up_leaves_room_in_the_time),
 		RIG_TEST(intervals_hold_the_truth_in_storms_of_every_shape),
 		RIG_TEST(a_quarter_in_one_stretch_is_within_a_tenth),
 	};

@@ -194,19 +194,42 @@ static void neither_markers_nor_bursts_get_round_the_share(void **state G_GNUC_U
 static void the_probe_stays_until_slow_events_have_ended(void **state G_GNUC_UNUSED)
 {
 	machine.event_ns = 500 * NS_PER_MS;
-	run(STORM_LOAD, 500);
+	run(STORM_LOAD, 15);
+	run(SHARE, 450);
 	assert_int_equal(machine.pacer.pace, PACE_DRAIN);
-	run(STORM_LOAD, 600);
-	assert_int_equal(machine.pacer.pace, PACE_REST);
-	run(STORM_LOAD, 1000000);
-	assert_true(cost_share() < SHARE * 1.1);
+	run(SHARE, 100);
+	assert_int_not_equal(machine.pacer.pace, PACE_DRAIN);
+}
+
+static void waiting_for_slow_events_does_not_get_round_the_share(void **state G_GNUC_UNUSED)
+{
+	machine.event_ns = 2 * NS_PER_S;
+	run(STORM_LOAD, 5000);
+	assert_true(cost_share() < SHARE * 1.4);
+	assert_in_range(machine.windows, 3, 10);
+	run(0, 2000);
+	assert_int_equal(machine.pacer.pace, PACE_STEADY);
 }
 
 static void an_event_that_never_ends_is_given_up(void **state G_GNUC_UNUSED)
 {
 	machine.event_ns = 3600 * NS_PER_S;
-	run(STORM_LOAD, 3200);
+	run(STORM_LOAD, 15);
+	run(0, 1900);
+	assert_int_equal(machine.pacer.pace, PACE_DRAIN);
+	run(0, 500);
+	assert_int_equal(machine.pacer.pace, PACE_STEADY);
+}
+
+static void a_failure_to_attach_is_tried_again(void **state G_GNUC_UNUSED)
+{
+	machine.news.attach_failed = true;
+	step();
+	machine.news.attach_failed = false;
+	run(0, 900);
 	assert_int_equal(machine.pacer.pace, PACE_REST);
+	run(0, 200);
+	assert_int_equal(machine.pacer.pace, PACE_STEADY);
 }
 
 #define TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
@@ -225,7 +248,9 @@ int main(void)
 		TEST(a_new_phase_starts_steady),
 		TEST(neither_markers_nor_bursts_get_round_the_share),
 		TEST(the_probe_stays_until_slow_events_have_ended),
+		TEST(waiting_for_slow_events_does_not_get_round_the_share),
 		TEST(an_event_that_never_ends_is_given_up),
+		TEST(a_failure_to_attach_is_tried_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

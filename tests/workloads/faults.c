@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Takes a known number of page faults of each kind in turn, and prints the seconds that this took.
- * It reuses a small chunk of memory for each kind, however many faults are asked for.
+ * It reuses a small chunk of memory, however many faults are asked for; thp and the swap kinds
+ * take a new one at each step.
  *
  * usage: faults [repeat TIMES] KIND COUNT [KIND COUNT]...
  * KIND is anon, thp, cow, file, major, shmem, swap or shmem-swap; or sleep, with COUNT in us.

@@ -2,6 +2,7 @@
 #include "analyse/run/cgroup_sum.h"
 
 #include "analyse/metrics.h"
+#include "analyse/run/interval.h"
 #include "analyse/scope.h"
 #include "base/lists.h"
 
@@ -10,6 +11,7 @@
 
 struct sums {
 	const char *scope;
+	const struct totals *parts;
 	GArray *all;	   /* struct total */
 	GPtrArray *series; /* made up for them */
 	unsigned int cgroups;
@@ -76,7 +78,7 @@ static gboolean same_metric_and_bucket(const void *left, const void *right)
 }
 
 /* What a cgroup adds over the whole pick. Before it is made and after it goes, that is nothing. */
-static double contribution(const struct total *total)
+static double contribution(const struct totals *parts, const struct total *total)
 {
 	const double lifetime = total->seconds + total->unknown_seconds;
 
@@ -86,7 +88,8 @@ static double contribution(const struct total *total)
 		return isnan(lifetime) ? total->value
 				       : total->value * lifetime / total->pick_seconds;
 	case METRIC_COUNTER:
-		return total->value * total_scale(total);
+		return interval_scaled(g_hash_table_lookup(parts->by_scope, total->series->scope),
+				       total);
 	default:
 		return isnan(total->value) ? 0 : total->value;
 	}
@@ -111,7 +114,7 @@ static void add_to_sum(struct sums *sums, GHashTable *places, const struct total
 
 	struct total *sum = &g_array_index(sums->all, struct total, place - 1);
 
-	sum->value += contribution(total);
+	sum->value += contribution(sums->parts, total);
 	sum->coverage = fmin(sum->coverage, total->coverage);
 }
 
@@ -155,7 +158,7 @@ int cgroup_sum_read(struct store *store, const struct pick *pick, const char *gl
 	if (!glob)
 		return 0;
 
-	struct sums sums = { glob, ARRAY_OF(struct total), list_owning(g_free) };
+	struct sums sums = { glob, parts, ARRAY_OF(struct total), list_owning(g_free) };
 
 	add_up(parts->all, &sums);
 	sum->totals = totals_new(sums.all);

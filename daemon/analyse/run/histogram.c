@@ -30,7 +30,7 @@ void histogram_add(GArray *histogram, const struct total *bucket)
 		g_array_insert_val(histogram, place, added);
 }
 
-static double histogram_count(const GArray *histogram)
+double histogram_count(const GArray *histogram)
 {
 	double count = 0;
 

@@ -15,6 +15,8 @@ GArray *histogram_new(void);
 /* Adds a bucket's total, so that adding those of several phases or runs merges them. */
 void histogram_add(GArray *histogram, const struct total *bucket);
 
+double histogram_count(const GArray *histogram);
+
 /*
  * The latency below which `share` (0 to 1) of the events lie, taking them as spread evenly within
  * each bucket; it is wrong by at most a bucket's width. NAN without events.

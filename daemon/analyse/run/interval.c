@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/interval.h"
 
+#include "analyse/run/histogram.h"
 #include "analyse/scope.h"
 #include "base/lists.h"
 #include "collect/probes/margins.h"
@@ -13,7 +14,10 @@
  */
 #define TIME_BIAS 0.1
 
+/* The counters and the probe are read a moment apart, so a value may pass a bound by this share. */
 #define COUNTER_SKEW 0.05
+/* A histogram's buckets are rounded in each sample, and may lack this share of their events. */
+#define ROUNDING 1e-5
 
 #define FAULT_COUNT "fault.all.count"
 
@@ -110,6 +114,24 @@ static bool contradicts_major_faults(const struct scope_totals *scope)
 	       kernel_count(scope, "pgmajfault") > or_zero(scope, FAULT_COUNT) / 100;
 }
 
+/* What a fault metric may lack from samples in which it has no value. */
+static double left_out(const struct scope_totals *scope, const char *metric)
+{
+	const struct total *total = g_hash_table_lookup(scope->by_metric, "fault.all.ns");
+	double told = 0;
+
+	if (!total || !(total->unknown_seconds > 0))
+		return 0;
+	for (const char *const *kind =
+		     (const char *[]){ "anon", "thp", "cow", "swap", "shmem", "file", NULL };
+	     *kind; kind++)
+		told += or_zero(scope, text_phrase("fault.%s.count", *kind));
+
+	const double faults = fmax(0, or_zero(scope, FAULT_COUNT) - told);
+
+	return !is_time(metric) ? faults : told > 0 ? 2 * faults * total->value / told : INFINITY;
+}
+
 /* Without recorded margins, each window is taken to have seen one kind of event alone. */
 static struct error assumed_error(const struct scope_totals *scope, const struct probe_group *group,
 				  const char *metric, double value)
@@ -129,7 +151,8 @@ static struct error assumed_error(const struct scope_totals *scope, const struct
 		return (struct error){ unseen, all_unseen, 1,
 				       .above = is_time(metric) ? INFINITY : 0 };
 	return (struct error){ unseen, all_unseen, sampling->grain,
-			       sampling->grain * unseen * (all_unseen - unseen) };
+			       sampling->grain * unseen * (all_unseen - unseen),
+			       group->by_count ? left_out(scope, metric) : 0 };
 }
 
 static struct error error_of(const struct scope_totals *scope, const char *metric, double value)
@@ -195,12 +218,22 @@ static struct interval interval_in_one_scope(const struct scope_totals *scope, c
 					   CLAMP(ceil(high), bounds.low, bounds.high),
 					   group_of(metric)->by_count };
 
-	/* The counters and the probe are read a moment apart, so a value may just pass a bound. */
 	if (value >= interval.low * (1 - COUNTER_SKEW) &&
 	    value <= interval.high * (1 + COUNTER_SKEW))
 		return (struct interval){ fmin(interval.low, value), fmax(interval.high, value),
 					  interval.of_all_time };
 	return interval;
+}
+
+double interval_scaled(const struct scope_totals *scope, const struct total *total)
+{
+	const char *metric = total->series->metric->name;
+	const double known = fmax(0, total->value);
+
+	if (total->unknown_seconds > 0 && group_of(metric) &&
+	    interval_in_one_scope(scope, metric, known).of_all_time)
+		return known;
+	return total->value * total_scale(total);
 }
 
 /* Of a sum of cgroups: whether it has the group's series, and no other part that has holds it. */
@@ -242,28 +275,42 @@ struct interval interval_of_metric(const struct scope_totals *scope, const char 
 
 		is_exact &= own.low == own.high;
 		sum.low += own.of_all_time ? own.low : scale * own.low;
-		sum.high += own.of_all_time ? fmax(own.high, scale * or_zero(part, metric))
-					    : scale * own.high;
+		sum.high += own.of_all_time ? own.high : scale * own.high;
 	}
 	return is_exact ? (struct interval){ value, value } : sum;
 }
 
+/* The share of a histogram's events whose lengths are not in it, or are in it by a guess. */
+static double guessed_share(const struct scope_totals *scope, const char *histogram,
+			    const struct error *error)
+{
+	const GArray *buckets = g_hash_table_lookup(scope->histograms, histogram);
+	const char *time = text_phrase("%s.ns", histogram);
+	const double events =
+		or_zero(scope, text_phrase("%s.count", histogram)) -
+		(streq(histogram, "fault.all") ? or_zero(scope, "fault.untimed.count") : 0);
+	const bool has_margins = !isnan(total_of(scope, margin_name(MARGIN_UNSEEN, time)));
+	const double lacking = has_margins && buckets ? 1 - histogram_count(buckets) / events : 0;
+
+	/* Where the kernel has the count, only the time tells of faults that no window stood for.
+	 */
+	return fmin(
+		1,
+		fmax(fmax(lacking > ROUNDING ? lacking : 0, error->above / (events + error->above)),
+		     or_zero(scope, margin_name(MARGIN_BELOW, time)) / or_zero(scope, time)));
+}
+
 /* Wilson's interval for a share, with each window as one trial. */
-static struct interval rank_in_one_scope(const struct scope_totals *scope, const char *count,
+static struct interval rank_in_one_scope(const struct scope_totals *scope, const char *histogram,
 					 double rank)
 {
+	const char *count = text_phrase("%s.count", histogram);
 	const double events = or_zero(scope, count);
 	/* All faults are counted exactly, but their lengths are as unseen as the group's events. */
 	const bool is_whole = streq(count, FAULT_COUNT);
 	const struct error error =
 		error_of(scope, is_whole ? "fault.untimed.count" : count, events);
 	const double unseen = is_whole ? error.all_unseen : fmax(0, error.unseen);
-
-	const char *time = text_phrase("%.*s.ns", (int)(strrchr(count, '.') - count), count);
-	/* Where the kernel has the count, only the time tells of faults that no window stood for.
-	 */
-	const double guessed_share =
-		or_zero(scope, margin_name(MARGIN_BELOW, time)) / or_zero(scope, time);
 
 	if (!(events > 0))
 		return (struct interval){ rank, rank };
@@ -273,11 +320,12 @@ static struct interval rank_in_one_scope(const struct scope_totals *scope, const
 	const double middle = (rank + k / 2) / (1 + k);
 	const double half = sqrt(k * rank * (1 - rank) + k * k / 4) / (1 + k);
 	const double share = fmin(1, unseen / events);
-	const double guessed = fmin(1, fmax(error.above / events, guessed_share));
+	const double guessed = guessed_share(scope, histogram, &error);
 
-	return (struct interval){ fmax(0, rank + share * (middle - half - rank) - guessed * rank),
-				  fmin(1, rank + share * (middle + half - rank) +
-						  guessed * (1 - rank)) };
+	/* Those that are guessed may all be shorter than the percentile, or all longer. */
+	return (struct interval){ fmax(0, (rank + share * (middle - half - rank) - guessed) /
+						  (1 - guessed)),
+				  fmin(1, rank + share * (middle + half - rank)) / (1 - guessed) };
 }
 
 struct interval interval_of_rank(const struct scope_totals *scope, const char *histogram,
@@ -292,12 +340,12 @@ struct interval interval_of_rank(const struct scope_totals *scope, const char *h
 	const double events = or_zero(scope, count);
 
 	if (!scope->parts)
-		return rank_in_one_scope(scope, count, rank);
+		return rank_in_one_scope(scope, histogram, rank);
 	for_each(const struct scope_totals *, part, scope->parts->scopes) {
 		if (!is_outermost(scope, part, FAULT_COUNT) || !(events > 0))
 			continue;
 
-		const struct interval own = rank_in_one_scope(part, count, rank);
+		const struct interval own = rank_in_one_scope(part, histogram, rank);
 		const double weight = or_zero(part, count) / events;
 
 		widest.low += weight * (own.low - rank);

@@ -19,7 +19,9 @@ bool interval_applies(const char *metric);
  */
 struct interval interval_of_metric(const struct scope_totals *scope, const char *metric,
 				   double value);
-/* The ranks, from 0 to 1, between which a histogram's percentile lies. */
+/* A counter's total, scaled up for its unknown samples unless its interval allows for those. */
+double interval_scaled(const struct scope_totals *scope, const struct total *total);
+/* The ranks, from 0 to 1, between which a histogram's percentile lies; above 1 is no bound. */
 struct interval interval_of_rank(const struct scope_totals *scope, const char *histogram,
 				 double rank);
 

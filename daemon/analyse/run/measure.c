@@ -100,6 +100,12 @@ static struct measure measure_metric(const struct scope_totals *scope, const cha
 					    .unknown_seconds = (own ?: system)->unknown_seconds };
 	if (measure.measured)
 		set_interval(&measure, interval_of_metric(scope, name, measure.value));
+	/* The kernel counted the faults of the unknown samples, so nothing is scaled up for those.
+	 */
+	if (measure.of_all_time) {
+		measure.rate_seconds = (own ?: system)->pick_seconds;
+		measure.unknown_seconds = own ? own->unknown_seconds : 0;
+	}
 	if (measure.measured && !(measure.seconds > 0) && measure.unknown_seconds > 0) {
 		measure.value = NAN;
 		measure.high = measure.high > 0 ? measure.high : INFINITY;
@@ -203,10 +209,12 @@ static struct measure percentile_of(const struct scope_totals *scope, const stru
 		return latency;
 	}
 	latency.value = fmin(histogram_percentile_ns(buckets, recipe->percentile), most_ns);
-	set_interval(
-		&latency,
-		(struct interval){ fmin(histogram_percentile_ns(buckets, ranks.low), most_ns),
-				   fmin(histogram_percentile_ns(buckets, ranks.high), most_ns) });
+	set_interval(&latency,
+		     (struct interval){ fmin(histogram_percentile_ns(buckets, ranks.low), most_ns),
+					ranks.high > 1
+						? INFINITY
+						: fmin(histogram_percentile_ns(buckets, ranks.high),
+						       most_ns) });
 	return latency;
 }
 
@@ -253,12 +261,9 @@ double measure_per_second(const struct measure *measure)
 struct measure measure_as_rate(struct measure measure)
 {
 	const double rate = measure_per_second(&measure);
-	double seconds = measure.rate_seconds;
+	const double seconds =
+		measure.rate_seconds > 0 ? measure.rate_seconds : measure.unknown_seconds;
 
-	if (!(measure.seconds > 0))
-		seconds = measure.unknown_seconds;
-	else if (measure.of_all_time)
-		seconds *= 1 + measure.unknown_seconds / measure.seconds;
 	if (measure.low < measure.high) {
 		measure.low = fmin(measure.low / seconds, rate);
 		measure.high = fmax(measure.high / seconds, rate);

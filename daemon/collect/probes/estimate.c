@@ -9,10 +9,13 @@
 #define LAG_NS (2.5 * NS_PER_S)
 /* A mix is stale once the rate of faults has changed by more than this factor. */
 #define RATE_FACTOR 2
-/* The share of faults that may be unlike a mix that was not taken at random: at first, and more. */
+/* The share of faults that may be unlike a mix that was not taken at random: at least, and at most.
+ */
 #define DOUBT 0.2
-#define DOUBT_PER_NS (0.05 / NS_PER_S)
 #define DOUBT_MAX 0.6
+/* An onset stands in for a short burst only: one of so many faults, or of so long. */
+#define BURST_FAULTS 32000
+#define BURST_NS (200.0 * NS_PER_MS)
 /* What a fault of which none was timed may have taken at most, on average. */
 #define UNTIMED_SLOW_NS (5.0 * NS_PER_MS)
 #define UNTIMED_MINOR_NS (10.0 * NS_PER_US)
@@ -21,9 +24,11 @@ enum {
 	/* One major fault reads so many pages from swap at most, unless vm.page-cluster was raised.
 	 */
 	SWAP_CLUSTER_PAGES = 8,
-	KIND_THP = FAULT_THP - FAULT_ANON,
-	KIND_SWAP = FAULT_SWAP - FAULT_ANON,
-	KIND_FILE = FAULT_FILE - FAULT_ANON,
+	/* And so many from a file. */
+	READAHEAD_PAGES = 256,
+	KIND_THP = KIND_OF(FAULT_THP),
+	KIND_SWAP = KIND_OF(FAULT_SWAP),
+	KIND_FILE = KIND_OF(FAULT_FILE),
 };
 
 enum fault_class fault_class_of(const struct aggregate *aggregate)
@@ -77,7 +82,7 @@ static void keep(struct kept_mix *kept, struct mix **mix, bool is_random)
 		g_free(kept->mix);
 	kept->mix = g_steal_pointer(mix);
 	kept->is_random = is_random;
-	kept->age_ns = 0;
+	kept->age_ns = kept->vouched = kept->vouched_ns = 0;
 }
 
 static void drop(struct kept_mix *kept)
@@ -107,7 +112,7 @@ static void add_window_error(struct unseen *unseen, const struct class_state *st
 	const struct kept_mix *kept = &state->kept;
 
 	if (round->log.count > 1)
-		unseen_add_spread(unseen, state->windows, round->log.count, scale, count_is_known);
+		unseen_add_spread(unseen, state->windows, &round->log, scale, count_is_known);
 	else
 		unseen_add_change(unseen, state->windows, kept->is_random ? kept->mix : NULL,
 				  scale * mix_faults(state->windows), samples_served(round));
@@ -120,16 +125,17 @@ static double allocations_per_fault(const struct gap *gap)
 
 /*
  * The share of the unseen minor faults that, by the pages allocated meanwhile, are unlike a mix
- * that allocates `expected` pages for each. Reading files allocates pages too.
+ * that allocates `expected` pages for each. Major faults allocate pages too.
  */
 static double unlike_share(const struct gap *gap, double expected)
 {
-	const double found = fmin(allocations_per_fault(gap), 1);
+	const double read = (double)gap->counts.major * READAHEAD_PAGES / MAX(gap->counts.minor, 1);
+	const double most = fmin(allocations_per_fault(gap), 1);
+	const double least = CLAMP(allocations_per_fault(gap) - read, 0, 1);
 
 	if (isnan(expected))
 		return 0;
-	expected = fmin(expected, 1);
-	return gap->counts.major && found > expected ? 0 : fabs(found - expected);
+	return fmax(0, fmax(fmin(expected, 1) - most, least - expected));
 }
 
 /* Whether the kernel's counters give no sign that a kept mix of minor faults is out of date. */
@@ -160,9 +166,11 @@ static bool stand_in(struct unseen *unseen, struct class_state *state,
 
 	const double faults = missed * mix_faults(kept->mix) / kept->mix->counted;
 	const double unlike = is_lag ? 0 : unlike_share(&gap, kept->allocations);
-	const double doubt = DOUBT + DOUBT_PER_NS * kept->age_ns + unlike;
+	const double doubt = DOUBT + unlike;
 
-	if (!kept->is_random && doubt > DOUBT_MAX)
+	kept->vouched += faults;
+	kept->vouched_ns += gap.ns;
+	if (!kept->is_random && kept->vouched > BURST_FAULTS && kept->vouched_ns > BURST_NS)
 		return false;
 	add_all_kinds(unseen, kept->mix, missed / kept->mix->counted);
 	if (kept->is_random && !is_lag)
@@ -172,19 +180,25 @@ static bool stand_in(struct unseen *unseen, struct class_state *state,
 	return true;
 }
 
-static void add_unexplained(struct estimate *estimate, const struct mix *like, double faults)
+/* Faults that may be of any kind. Their times may be twice those of a mix, which may be NULL. */
+static void add_room(struct unseen *unseen, const struct mix *like, double faults, bool are_counted)
 {
 	const double mean_ns = like ? like->amounts[AMOUNT_NS][ALL_KINDS] / mix_faults(like) : 0;
 
-	estimate->unexplained += faults;
 	for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
 		if (kind == KIND_THP)
 			continue;
-		estimate->unseen.margins[AMOUNT_COUNT][kind][MARGIN_ABOVE] +=
-			kind == ALL_KINDS ? 0 : faults;
-		estimate->unseen.margins[AMOUNT_NS][kind][MARGIN_ABOVE] +=
+		unseen->margins[AMOUNT_COUNT][kind][MARGIN_ABOVE] +=
+			kind == ALL_KINDS && are_counted ? 0 : faults;
+		unseen->margins[AMOUNT_NS][kind][MARGIN_ABOVE] +=
 			faults * fmax(2 * mean_ns, UNTIMED_MINOR_NS);
 	}
+}
+
+/* The windows' own faults were seen, and are not added again. */
+static double scale_without_count(const struct mix *windows)
+{
+	return fmax(0, 1 - windows->seen / mix_faults(windows));
 }
 
 /* `missed` is as the kernel counts, or NAN if it doesn't. */
@@ -199,13 +213,26 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 	double left = count_is_known ? missed : 0;
 
 	if (windows) {
-		const double scale = !count_is_known ? 1
+		const double scale = !count_is_known ? scale_without_count(windows)
 				     : explains	     ? missed / windows->counted
 						     : windows->predicted / windows->counted;
 
 		add_all_kinds(&estimate->unseen, windows, scale);
 		add_window_error(&estimate->unseen, state, round, scale, count_is_known);
 		left = explains ? 0 : left - windows->predicted;
+		if (explains && count_is_known)
+			unseen_add_doubt(&estimate->unseen, windows,
+					 fmin(missed, round->weights.hidden), 1);
+	}
+	/* Without counters, a scope may have had the machine's hidden faults, and those of a gap.
+	 */
+	if (!count_is_known) {
+		estimate->uncounted =
+			round->weights.hidden +
+			(gap.counts.minor + gap.counts.major) / fmax(1, round->log.windows);
+		estimate->uncounted =
+			fmin(estimate->uncounted, gap.counts.minor + gap.counts.major);
+		add_room(&estimate->unseen, windows ?: state->nearby, estimate->uncounted, false);
 	}
 	if (!explains && round->log.onset_ns) {
 		drop(&state->kept);
@@ -214,7 +241,8 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 		state->kept.allocations = round->onset_allocating;
 	}
 	if (left > 0 && !stand_in(&estimate->unseen, state, round, left)) {
-		add_unexplained(estimate, windows ?: state->kept.mix, left);
+		add_room(&estimate->unseen, windows ?: state->kept.mix, left, true);
+		estimate->unexplained = left;
 		drop(&state->kept);
 	}
 	if (explains) {
@@ -226,11 +254,15 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 }
 
 /* The best mix of major or huge faults, or NULL. Any that were timed nearby beat none. */
-static const struct mix *slow_mix(const struct class_state *state)
+static const struct mix *slow_mix(const struct class_state *state,
+				  const struct sampling_round *round)
 {
 	if (mix_faults(state->windows) > 0)
 		return state->windows;
-	return mix_faults(state->nearby) > 0 ? state->nearby : state->kept.mix;
+	if (mix_faults(state->nearby) > 0)
+		return state->nearby;
+	return state->kept.age_ns <= fmax(2.0 * round->log.spacing_ns, LAG_NS) ? state->kept.mix
+									       : NULL;
 }
 
 /* Adds faults of one kind, with the times of a mix's own of that kind or else of all its faults. */
@@ -268,13 +300,13 @@ static void add_time_doubt(struct unseen *unseen, const struct mix *mix, double 
 
 /* A major fault is on swap or on a file, and the pages that came from swap bound the first. */
 static void estimate_major(struct estimate *estimate, const struct class_state *state,
-			   const struct kernel_faults *kernel, double missed)
+			   const struct mix *mix, const struct kernel_faults *kernel, double missed)
 {
-	const struct mix *mix = slow_mix(state);
-	const double most = fmin(missed, fmax(0, kernel->swapped_in));
+	const double most = CLAMP(kernel->swapped_in - kernel->swaps_seen, 0, missed);
 	const double least =
 		kernel->is_machine
-			? CLAMP(kernel->swapped_in / SWAP_CLUSTER_PAGES - state->seen, 0, most)
+			? CLAMP(kernel->swapped_in / SWAP_CLUSTER_PAGES - kernel->swaps_seen, 0,
+				most)
 			: 0;
 	const double share = mix ? mix->amounts[AMOUNT_COUNT][KIND_SWAP] / mix_faults(mix) : 1;
 	const double swap = CLAMP(share * missed, share > 0 ? 0 : least, most);
@@ -296,8 +328,9 @@ static void scale_by_time(struct estimate *estimate, const struct class_state *s
 {
 	if (!(mix_faults(state->windows) > 0))
 		return;
-	add_all_kinds(&estimate->unseen, state->windows, 1);
-	add_window_error(&estimate->unseen, state, round, 1, false);
+	add_all_kinds(&estimate->unseen, state->windows, scale_without_count(state->windows));
+	add_window_error(&estimate->unseen, state, round, scale_without_count(state->windows),
+			 false);
 }
 
 /* Returns the faults, as the kernel counts them, that it has added. */
@@ -306,17 +339,19 @@ static double estimate_slow(struct estimate *estimate, struct estimator *estimat
 			    const struct kernel_faults *kernel, double missed)
 {
 	struct class_state *state = &estimator->classes[class];
-	const struct mix *mix = slow_mix(state);
+	const struct mix *mix = slow_mix(state, round);
 	const double tries = mix ? mix->counted / mix_faults(mix)
 				 : 1 + (class == CLASS_MAJOR && round->retries_count);
 
 	if (isnan(class == CLASS_MAJOR ? kernel->major : kernel->huge)) {
 		scale_by_time(estimate, state, round);
-		return state->windows ? state->windows->counted : 0;
+		return mix_faults(state->windows) > 0
+			       ? state->windows->counted * scale_without_count(state->windows)
+			       : 0;
 	}
 	if (missed > 0) {
 		if (class == CLASS_MAJOR)
-			estimate_major(estimate, state, kernel, missed);
+			estimate_major(estimate, state, mix, kernel, missed);
 		else
 			add_slow_kind(estimate, mix, KIND_THP, missed);
 		if (mix && mix == state->windows)
@@ -331,6 +366,17 @@ static double estimate_slow(struct estimate *estimate, struct estimator *estimat
 	return missed * tries;
 }
 
+/* A fault that was given up would have stood for many, and may have been any scope's. */
+static void add_given_up(struct unseen *unseen, const struct window_log *log)
+{
+	double weight = 1;
+
+	for (unsigned int slot = 0; slot < log->count; slot++)
+		weight = fmax(weight, window_log_weight(log, slot));
+	for (size_t kind = 0; kind <= ALL_KINDS; kind++)
+		unseen->margins[AMOUNT_NS][kind][MARGIN_ABOVE] += 2 * weight * log->given_up_ns;
+}
+
 static void start_next_sample(struct estimator *estimator, const struct sampling_round *round)
 {
 	estimator->counted = 0;
@@ -339,9 +385,9 @@ static void start_next_sample(struct estimator *estimator, const struct sampling
 		state->seen = 0;
 		g_clear_pointer(&state->windows, g_free);
 		g_clear_pointer(&state->nearby, g_free);
+		state->kept.age_ns += window_log_ns(&round->log);
 		if (state->kept.age_ns > (round->is_complete ? LAG_NS : STAND_IN_MAX_NS))
 			drop(&state->kept);
-		state->kept.age_ns += window_log_ns(&round->log);
 	}
 }
 
@@ -380,6 +426,7 @@ bool estimator_finish(struct estimator *estimator, const struct sampling_round *
 		double *margins = estimate->unseen.margins[AMOUNT_COUNT][ALL_KINDS];
 
 		estimate->faults = seen + added;
+		add_given_up(&estimate->unseen, &round->log);
 		/* The retries that were taken off the kernel's count are an estimate too. */
 		if (round->retries_count && all_missed > added)
 			margins[MARGIN_ABOVE] = margins[MARGIN_BELOW] =

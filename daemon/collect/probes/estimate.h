@@ -20,8 +20,11 @@ struct kernel_faults {
 	double all;
 	double major;
 	double huge;
-	double swapped_in; /* pages, on the whole machine */
-	bool is_machine;   /* else they are a cgroup's, which the kernel adds up late */
+	/* On the whole machine: the pages swapped in, and the major faults on swap that were seen.
+	 */
+	double swapped_in;
+	double swaps_seen;
+	bool is_machine; /* else they are a cgroup's, which the kernel adds up late */
 };
 
 /* What all scopes share in one sample. */
@@ -40,8 +43,10 @@ struct kept_mix {
 	struct mix *mix;
 	struct mix *earlier; /* the one that it replaced */
 	bool is_random;
-	double age_ns;
+	double age_ns;	      /* since the start of its sample */
 	double faults_per_ns; /* of the blind time in which it last served */
+	double vouched;	      /* the faults that it has stood in for, */
+	double vouched_ns;    /* and the blind time */
 	double allocations;   /* pages for each minor fault then, on the whole machine */
 };
 
@@ -65,6 +70,7 @@ struct estimate {
 	struct unseen unseen;
 	double faults;	    /* all of the sample's */
 	double unexplained; /* of those: faults of which neither kind nor time is known */
+	double uncounted;   /* what a scope without counters may have had besides */
 	double untimed[FAULT_KINDS + 1]; /* major and huge faults whose time is not known */
 };
 

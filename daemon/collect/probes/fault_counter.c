@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/probes/fault_counter.h"
 
+#include <unistd.h>
+
 #include "collect/keys.h"
 
 struct fault_counter {
@@ -50,9 +52,14 @@ bool fault_counter_read(struct fault_counter *counter, struct fault_counts *coun
 
 	if (!all)
 		return false;
+
+	const uint64_t huge = sum_of(text, "\nthp_fault_alloc ");
+	/* A huge page is what one page of page table entries would map. */
+	const uint64_t in_huge = huge * (getpagesize() / sizeof(uint64_t));
+	const uint64_t allocated = sum_of(text, "\npgalloc_");
+
 	counts->major = sum_of(text, "\npgmajfault ");
-	counts->allocated = sum_of(text, "\npgalloc_");
-	counts->minor = all - MIN(all, counts->major * (1 + counter->retries_count) +
-					       sum_of(text, "\nthp_fault_alloc "));
+	counts->allocated = allocated - MIN(allocated, in_huge);
+	counts->minor = all - MIN(all, counts->major * (1 + counter->retries_count) + huge);
 	return true;
 }

@@ -40,6 +40,7 @@ struct fault_scopes {
 	const GArray *aggregates;
 	struct sampling_round round;
 	double swapped_in;
+	double swaps_seen;
 };
 
 struct one_scope {
@@ -94,7 +95,9 @@ static struct kernel_faults kernel_faults_of(const struct fault_scopes *faults, 
 
 	return (struct kernel_faults){ kernel_count(faults, scope, COUNTER_ALL),
 				       kernel_count(faults, scope, COUNTER_MAJOR),
-				       isnan(huge) && has_none ? 0 : huge, faults->swapped_in,
+				       isnan(huge) && has_none ? 0 : huge,
+				       faults->swapped_in,
+				       faults->swaps_seen,
 				       streq(scope, SCOPE_SYSTEM) };
 }
 
@@ -106,6 +109,7 @@ static double weigh_windows(struct fault_scopes *faults)
 	struct slot_faults seen = {};
 	double onset[FAULT_KINDS] = {}, counted = 0;
 
+	faults->swaps_seen = 0;
 	for_each_value(const struct aggregate, aggregate, faults->aggregates) {
 		const uint64_t *values = aggregate->sums.values;
 		const unsigned int sampled = aggregate->place.sampled;
@@ -113,6 +117,9 @@ static double weigh_windows(struct fault_scopes *faults)
 			sampled > SAMPLED_ONSET ? window_log_slot(&round->log, sampled) : -1;
 
 		counted += values[VALUE_COUNT] + (round->retries_count ? values[VALUE_TRIED] : 0);
+		if (aggregate->place.family == FAULT_SWAP &&
+		    fault_class_of(aggregate) == CLASS_MAJOR)
+			faults->swaps_seen += values[VALUE_COUNT];
 		if (sampled && fault_class_of(aggregate) == CLASS_MINOR)
 			(slot < 0 ? onset
 				  : seen.counts[slot])[aggregate->place.family - FAULT_ANON] +=

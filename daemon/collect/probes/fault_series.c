@@ -140,6 +140,8 @@ static bool is_unknown(const struct fault_series *series, const struct estimate 
 	const double ns = series->seen[AMOUNT_NS][kind] + estimate->unseen.amounts[AMOUNT_NS][kind];
 	const bool is_huge = FAULT_ANON + kind == FAULT_THP && !isnan(kernel->huge);
 
+	if (estimate->uncounted > estimate->faults)
+		return true;
 	if (amount == AMOUNT_COUNT && kind == ALL_KINDS)
 		return false;
 	if (estimate->unexplained > estimate->faults / 2 && !is_huge)

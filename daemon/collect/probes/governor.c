@@ -13,6 +13,7 @@
 /* The lock's programs can't wake this thread, which would take a lock, so their cost is polled. */
 #define POLL_NS (90 * NS_PER_MS)
 
+/* Attaching that took this long has left the last reading of the counters out of date. */
 #define LATE_NS (2 * NS_PER_MS)
 /* What timing a fault is taken to cost, as in bpf/fault.bpf.c. */
 #define FAULT_COST_NS 600.0
@@ -42,6 +43,7 @@ struct governor {
 	uint64_t *cost_ns;	     /* of each CPU at the last step */
 	uint64_t cpu_ns;	     /* its own CPU time at the last step */
 	long online_cpus;
+	uint64_t failures; /* to attach */
 	bool attached;
 
 	/* Shared with the sampling thread. The lock is never held while attaching. */
@@ -59,7 +61,8 @@ struct governor {
 	bool stopping;
 };
 
-static bool is_blind(enum gate gate)
+/* Whether its time belongs to a gap, as that of a window at a random time does. */
+static bool is_in_gap(enum gate gate)
 {
 	return gate == GATE_CLOSED || gate > GATE_EXACT + SAMPLED_ONSET;
 }
@@ -76,13 +79,13 @@ static void log_time(struct governor *governor)
 		return;
 	}
 
-	const uint64_t onset_ns = is_blind(governor->gate) ? 0 : open_ns;
+	const uint64_t onset_ns = is_in_gap(governor->gate) ? 0 : open_ns;
 
 	log->onset_ns += onset_ns;
 	log->after.ns += now_ns - from_ns - onset_ns;
 	governor->recent.ns += now_ns - from_ns;
-	if (is_blind(governor->gate) && governor->gate != GATE_CLOSED && log->count)
-		log->slots[log->count - 1].open_ns += open_ns;
+	if (is_in_gap(governor->gate) && governor->gate != GATE_CLOSED && log->windows)
+		window_log_latest(log)->open_ns += open_ns;
 }
 
 static uint64_t rise(uint64_t from, uint64_t to)
@@ -96,7 +99,7 @@ static void log_counts(struct governor *governor)
 	const struct fault_counts was = governor->counts;
 
 	if (!governor->counter || !fault_counter_read(governor->counter, &governor->counts) ||
-	    !is_blind(governor->gate))
+	    !is_in_gap(governor->gate))
 		return;
 
 	const struct gap gained = { 0,
@@ -142,11 +145,11 @@ static void set_gate(struct governor *governor)
 	const bool is_random = pacer->pace == PACE_OPENING || pacer->pace == PACE_WINDOW;
 
 	scoped_lock(&governor->lock);
-	if (!is_random && is_blind(governor->gate) != (pacer->pace >= PACE_DRAIN))
+	if (!is_random && is_in_gap(governor->gate) != (pacer->pace >= PACE_DRAIN))
 		log_counts(governor);
 	log_time(governor);
 	governor->log.spacing_ns = pacer->share > 0 ? pacer_spacing_ns(pacer) : 0;
-	if (!is_blind(governor->gate))
+	if (!is_in_gap(governor->gate))
 		governor->recent = (struct gap){};
 
 	const enum gate gate = gate_for(governor, pacer->pace);
@@ -195,12 +198,23 @@ static bool has_fault_in_flight(const struct governor *governor)
 }
 
 /* After detaching: drops the faults in flight, whose ends a later window would misattribute. */
-static void abandon_faults(const struct governor *governor)
+static void abandon_faults(struct governor *governor)
 {
-	for (size_t i = 0; governor->faults && i < FAULT_SLOTS; i++)
-		if (TAKE(governor->faults[i].start_ns) > governor->pacer.opened_ns)
+	const uint64_t now_ns = clock_ns();
+	uint64_t given_up_ns = 0;
+
+	for (size_t i = 0; governor->faults && i < FAULT_SLOTS; i++) {
+		const uint64_t start_ns = TAKE(governor->faults[i].start_ns);
+
+		if (start_ns <= governor->pacer.opened_ns)
+			continue;
+		given_up_ns += now_ns - start_ns;
+		if (now_ns - start_ns >= PACER_DRAIN_MAX_NS)
 			__atomic_add_fetch(&governor->ebpf->shared->lost[LOST_SLOW_FAULT], 1,
 					   __ATOMIC_RELAXED);
+	}
+	scoped_lock(&governor->lock);
+	governor->log.given_up_ns += given_up_ns;
 }
 
 static uint64_t thread_cpu_ns(void)
@@ -225,6 +239,9 @@ static uint64_t switch_probes(struct governor *governor, bool attach)
 			governor->attached = false;
 	if (!attach)
 		abandon_faults(governor);
+	else if (!governor->attached && !governor->failures++)
+		log_warn("a sampled probe is blind until it can be attached again: %s",
+			 error_text());
 
 	const uint64_t cost_ns = thread_cpu_ns() - before_ns;
 
@@ -276,6 +293,7 @@ static bool gather_news(struct governor *governor, struct pacer_news *news)
 	take_spending(governor, news);
 	news->in_flight = pace == PACE_DRAIN && has_fault_in_flight(governor);
 	news->random = g_random_double();
+	news->attach_failed = pace != PACE_REST && !governor->attached;
 	news->new_phase = TAKE(governor->new_phase);
 	return !LOAD(governor->stopping);
 }
@@ -384,7 +402,7 @@ void governor_sample(struct governor *governor, struct window_log *log)
 {
 	scoped_lock(&governor->lock);
 	log_time(governor);
-	if (is_blind(governor->gate))
+	if (is_in_gap(governor->gate))
 		log_counts(governor);
 	*log = governor->log;
 	governor->log = window_log_next(log);

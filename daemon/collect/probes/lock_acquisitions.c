@@ -68,7 +68,8 @@ static gboolean put_margins(void *name, void *data, void *context)
 
 	for (unsigned int slot = 0; slot < slots; slot++) {
 		own[MARGIN_UNSEEN] += scope->unseen[slot];
-		group[MARGIN_SQUARES] += pow(scope->unseen[slot], 2);
+		group[MARGIN_SQUARES] +=
+			pow(scope->unseen[slot], 2) / lock->log.slots[slot].windows;
 	}
 	group[MARGIN_UNSEEN] = own[MARGIN_UNSEEN];
 	own[MARGIN_VARIANCE] =

@@ -18,6 +18,7 @@ void mix_add(struct mix **made, const struct aggregate *aggregate, int slot, dou
 		mix->by_slot[slot][amount][kind] += (float)amounts[amount];
 		mix->by_slot[slot][amount][ALL_KINDS] += (float)amounts[amount];
 	}
+	mix->seen += aggregate->sums.values[VALUE_COUNT];
 	for (size_t bucket = 0; bucket < BUCKETS; bucket++)
 		mix->buckets[kind][bucket] += weight * aggregate->sums.buckets[bucket];
 }
@@ -38,9 +39,11 @@ static double per_fault(const struct mix *mix, enum amount amount, size_t kind)
 	return mix->amounts[amount][kind] / mix_faults(mix);
 }
 
-void unseen_add_spread(struct unseen *unseen, const struct mix *mix, unsigned int slots,
+void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struct window_log *log,
 		       double scale, bool count_is_known)
 {
+	const unsigned int slots = log->count;
+
 	for (enum amount amount = 0; amount < AMOUNTS; amount++) {
 		for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
 			/* With a known count, a window that merely saw more faults is no error. */
@@ -59,7 +62,8 @@ void unseen_add_spread(struct unseen *unseen, const struct mix *mix, unsigned in
 		}
 	}
 	for (unsigned int slot = 0; slot < slots; slot++)
-		unseen->squares += pow(scale * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS], 2);
+		unseen->squares += pow(scale * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS], 2) /
+				   log->slots[slot].windows;
 }
 
 void unseen_add_change(struct unseen *unseen, const struct mix *mix, const struct mix *earlier,

@@ -20,6 +20,7 @@ struct mix {
 	double amounts[AMOUNTS][FAULT_KINDS + 1];
 	double buckets[FAULT_KINDS][BUCKETS];
 	double counted;	  /* its faults as the kernel counts them, which may include retries */
+	double seen;	  /* its faults without weights */
 	double predicted; /* the same with the weights by time */
 	float by_slot[SLOTS][AMOUNTS][FAULT_KINDS + 1];
 };
@@ -44,7 +45,7 @@ void mix_add(struct mix **mix, const struct aggregate *aggregate, int slot, doub
 void unseen_add_kind(struct unseen *unseen, const struct mix *mix, size_t kind, double scale,
 		     size_t as);
 /* The error of a mix of windows that is scaled up, from how each differs from the one before. */
-void unseen_add_spread(struct unseen *unseen, const struct mix *mix, unsigned int slots,
+void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struct window_log *log,
 		       double scale, bool count_is_known);
 /*
  * The same for `faults` that have one window, and the mix of the one before if there is any.

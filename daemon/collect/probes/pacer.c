@@ -12,6 +12,10 @@
 #define WINDOW_TELLING_NS (10 * NS_PER_MS)
 /* How often a resting probe asks the kernel's counters whether it may come back. */
 #define REST_POLL_NS (150 * NS_PER_MS)
+#define RETRY_NS NS_PER_S
+/* While a slow fault is awaited, all others pay for the hooks. That may take the share of this
+ * time. */
+#define DRAIN_SHARE_NS NS_PER_S
 #define DRAIN_POLL_MIN_NS (20 * NS_PER_US)
 #define DRAIN_POLL_MAX_NS (10 * NS_PER_MS)
 /* Events in one window are much alike, so the budget goes to many windows and not to long ones. */
@@ -100,6 +104,13 @@ static void plan_window(struct pacer *pacer, double random)
 	rest_until_next(pacer);
 }
 
+static void rest_after_failure(struct pacer *pacer)
+{
+	pacer->had_window = true;
+	pacer->next_ns = pacer->now_ns + RETRY_NS;
+	enter(pacer, PACE_REST, pacer->next_ns, INFINITY);
+}
+
 static void step_steady(struct pacer *pacer, const struct pacer_news *news, uint64_t elapsed_ns)
 {
 	const double onset_ns = pacer->share * SPACING_MIN_NS / 2;
@@ -125,14 +136,14 @@ static void step_window(struct pacer *pacer)
 	}
 	/* An empty window makes the next one longer, by so little that a pause doesn't matter. */
 	pacer->load = fmax(load, pacer->load / 4);
-	enter(pacer, PACE_DRAIN, pacer->now_ns, INFINITY);
+	enter(pacer, PACE_DRAIN, pacer->now_ns, pacer->share * DRAIN_SHARE_NS);
 }
 
 static void step_drain(struct pacer *pacer, const struct pacer_news *news)
 {
 	const uint64_t waited_ns = pacer->now_ns - pacer->entered_ns;
 
-	if (news->in_flight && waited_ns < PACER_DRAIN_MAX_NS)
+	if (news->in_flight && pacer->allowance_ns > 0 && waited_ns < PACER_DRAIN_MAX_NS)
 		pacer->due_ns =
 			pacer->now_ns + CLAMP(waited_ns, DRAIN_POLL_MIN_NS, DRAIN_POLL_MAX_NS);
 	else
@@ -200,7 +211,9 @@ void pacer_step(struct pacer *pacer, const struct pacer_news *news)
 	take_costs(pacer, news, elapsed_ns);
 
 	/* A new phase starts steady: it may be short, and need not have the last one's load. */
-	if (news->new_phase && pacer->pace != PACE_STEADY && credit_ns(pacer) > 0)
+	if (news->attach_failed)
+		rest_after_failure(pacer);
+	else if (news->new_phase && pacer->pace != PACE_STEADY && credit_ns(pacer) > 0)
 		go_steady(pacer);
 	else if (pacer->pace == PACE_STEADY)
 		step_steady(pacer, news, elapsed_ns);

@@ -52,6 +52,7 @@ struct pacer_news {
 	/* The CPUs that seeing everything would have taken, by those counters; NAN without them. */
 	double demand;
 	bool in_flight; /* a timed event has not ended */
+	bool attach_failed;
 	bool new_phase;
 	double random; /* from 0 to 1 */
 };

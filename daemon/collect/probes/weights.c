@@ -10,6 +10,8 @@
 
 /* The kernel may count this many times what the windows predict. */
 #define REACH 2.5
+/* The probe slows the faults that it times, but by less than this factor. */
+#define FASTER 1.6
 /* Two windows differ if this share of their faults is of other kinds. */
 #define CHANGE_SHARE 0.4
 /* Allocations place a change if the two sides' allocating shares are this far apart. */
@@ -45,7 +47,7 @@ static double sum_of(const double counts[FAULT_KINDS])
 
 double allocating_share(const double counts[FAULT_KINDS])
 {
-	return (counts[0] + counts[FAULT_COW - FAULT_ANON]) / sum_of(counts);
+	return (counts[KIND_OF(FAULT_ANON)] + counts[KIND_OF(FAULT_COW)]) / sum_of(counts);
 }
 
 static bool differ(const double a[FAULT_KINDS], const double b[FAULT_KINDS])
@@ -64,7 +66,8 @@ static unsigned int find_stretches(const struct window_log *log, const struct sl
 {
 	unsigned int count = 0;
 
-	for (unsigned int slot = 0; slot < log->count; slot++) {
+	/* Slots that hold several windows are in no order of time. */
+	for (unsigned int slot = 0; slot < log->count && log->windows <= SLOTS; slot++) {
 		if (sum_of(seen->counts[slot]) < WINDOW_FAULTS_MIN)
 			continue;
 		if (!count || differ(seen->counts[stretches[count - 1].last], seen->counts[slot])) {
@@ -74,20 +77,18 @@ static unsigned int find_stretches(const struct window_log *log, const struct sl
 			stretches[count++] = (struct stretch){ .first = slot };
 		}
 		stretches[count - 1].last = slot;
-		stretches[count - 1].windows += log->slots[slot].windows;
+		stretches[count - 1].windows++;
 	}
 	return count;
 }
 
-/* From the last window of one slot to the first of a later one; -1 and `count` are the ends. */
+/* From one slot to a later one; -1 and `count` are the ends. */
 static struct gap gap_between(const struct window_log *log, int from, int to)
 {
 	struct gap gap = to == (int)log->count ? log->after : log->slots[to].before;
 
-	for (int slot = from + 1; slot < to; slot++) {
+	for (int slot = from + 1; slot < to; slot++)
 		gap_add(&gap, &log->slots[slot].before);
-		gap_add(&gap, &log->slots[slot].inside);
-	}
 	return gap;
 }
 
@@ -95,16 +96,10 @@ static struct gap gap_between(const struct window_log *log, int from, int to)
 static struct gap gap_within(const struct window_log *log, const struct stretch *stretch,
 			     bool is_first, bool is_last)
 {
-	struct gap gap = gap_between(log, is_first ? -1 : (int)stretch->first,
-				     is_last ? (int)log->count : (int)stretch->last);
+	const int from = is_first ? -1 : (int)stretch->first;
+	const int to = is_last ? (int)log->count : (int)stretch->last;
 
-	if (!is_first && !is_last && stretch->first == stretch->last)
-		return log->slots[stretch->first].inside;
-	if (!is_first)
-		gap_add(&gap, &log->slots[stretch->first].inside);
-	if (!is_last)
-		gap_add(&gap, &log->slots[stretch->last].inside);
-	return gap;
+	return from < to ? gap_between(log, from, to) : (struct gap){};
 }
 
 /* Pages for each fault: the kernel's figure, or without enough faults for that, the window's. */
@@ -164,6 +159,22 @@ static bool weigh_stretches(const struct window_log *log, const struct slot_faul
 	return true;
 }
 
+static double hidden_faults(const struct window_log *log, const struct slot_faults *seen)
+{
+	double fastest = 0, hidden = 0;
+
+	for (unsigned int slot = 0; slot < log->count; slot++)
+		fastest = fmax(fastest,
+			       sum_of(seen->counts[slot]) / MAX(log->slots[slot].open_ns, 1));
+	for (unsigned int slot = 0; slot <= log->count; slot++) {
+		const struct gap *gap = slot < log->count ? &log->slots[slot].before : &log->after;
+
+		if (gap->counts.minor > FASTER * fastest * gap->ns)
+			hidden += gap->counts.minor - fastest * gap->ns;
+	}
+	return hidden;
+}
+
 void weights_of_slots(const struct window_log *log, const struct slot_faults *seen,
 		      struct weights *weights)
 {
@@ -171,7 +182,7 @@ void weights_of_slots(const struct window_log *log, const struct slot_faults *se
 	struct stretch stretches[STRETCHES_MAX];
 	const unsigned int count = find_stretches(log, seen, stretches);
 
-	*weights = (struct weights){};
+	*weights = (struct weights){ .hidden = hidden_faults(log, seen) };
 	for (unsigned int slot = 0; slot < log->count; slot++)
 		weights->by_time[slot] = window_log_weight(log, slot);
 	count_stretches(log, seen, stretches, count);

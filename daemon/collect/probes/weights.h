@@ -8,7 +8,9 @@ enum {
 	FAULT_KINDS = FAULT_UNTIMED - FAULT_ANON + 1
 };
 
-/* The minor faults that each slot saw on the whole machine, by kind from FAULT_ANON. */
+#define KIND_OF(family) ((family)-FAULT_ANON)
+
+/* The minor faults that each slot saw on the whole machine, by kind. */
 struct slot_faults {
 	double counts[SLOTS][FAULT_KINDS];
 };
@@ -17,6 +19,8 @@ struct weights {
 	double by_time[SLOTS];
 	/* The same, made to add up to the kernel's count in each stretch whose faults are alike. */
 	double by_count[SLOTS];
+	double hidden; /* faults that came between windows, and faster than any window saw them come
+			*/
 };
 
 void weights_of_slots(const struct window_log *log, const struct slot_faults *seen,

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/probes/window_log.h"
 
-enum {
-	SINGLE_SLOTS = 16
-};
+/* No window is shorter, but the end of a sample may cut one. */
+#define OPEN_MIN_NS (50 * NS_PER_US)
 
 void gap_add(struct gap *to, const struct gap *gap)
 {
@@ -13,30 +12,26 @@ void gap_add(struct gap *to, const struct gap *gap)
 	to->counts.allocated += gap->counts.allocated;
 }
 
-/* A sample may be an hour long, so later slots hold ever more windows, and the last all others. */
-static bool is_full(const struct window_log *log, unsigned int slot)
+struct slot *window_log_latest(struct window_log *log)
 {
-	const unsigned int room = slot < SINGLE_SLOTS ? 1 : 2u << (slot - SINGLE_SLOTS) * 2 / 3;
-
-	return slot < SLOTS - 1 && log->slots[slot].windows >= room;
+	return log->windows ? &log->slots[(log->windows - 1) % SLOTS] : NULL;
 }
 
 unsigned int window_log_open(struct window_log *log)
 {
-	if (!log->count || is_full(log, log->count - 1))
-		log->count++;
+	struct slot *slot = &log->slots[log->windows % SLOTS];
 
-	struct slot *slot = &log->slots[log->count - 1];
-
-	gap_add(slot->windows++ ? &slot->inside : &slot->before, &log->after);
+	slot->windows++;
+	gap_add(&slot->before, &log->after);
 	log->after = (struct gap){};
-	return SAMPLED_ONSET + 1 + (log->first + log->count - 1) % SLOTS;
+	log->count = MIN(log->windows + 1, SLOTS);
+	return SAMPLED_ONSET + 1 + (log->first + log->windows++) % SLOTS;
 }
 
 struct window_log window_log_next(const struct window_log *log)
 {
 	return (struct window_log){ .spacing_ns = log->spacing_ns,
-				    .first = (log->first + log->count) % SLOTS };
+				    .first = (log->first + log->windows) % SLOTS };
 }
 
 int window_log_slot(const struct window_log *log, unsigned int sampled)
@@ -52,10 +47,8 @@ struct gap window_log_gaps(const struct window_log *log)
 {
 	struct gap all = log->after;
 
-	for (const struct slot *slot = log->slots; slot < log->slots + log->count; slot++) {
+	for (const struct slot *slot = log->slots; slot < log->slots + log->count; slot++)
 		gap_add(&all, &slot->before);
-		gap_add(&all, &slot->inside);
-	}
 	return all;
 }
 
@@ -78,6 +71,9 @@ double window_log_weight(const struct window_log *log, unsigned int index)
 	const struct slot *slot = &log->slots[index];
 	const double before_ns = index ? slot->before.ns / 2.0 : slot->before.ns;
 	const double after_ns = index + 1 < log->count ? slot[1].before.ns / 2.0 : log->after.ns;
+	const double stands_for_ns = log->windows > SLOTS ? (double)window_log_gaps(log).ns *
+								    slot->windows / log->windows
+							  : before_ns + after_ns;
 
-	return slot->open_ns ? (before_ns + slot->inside.ns + after_ns) / slot->open_ns : 0;
+	return stands_for_ns / MAX(slot->open_ns, OPEN_MIN_NS);
 }

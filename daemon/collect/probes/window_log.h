@@ -9,7 +9,7 @@
 struct fault_counts {
 	uint64_t minor; /* faults that were neither major nor gave a huge page */
 	uint64_t major;
-	uint64_t allocated; /* pages, for any purpose */
+	uint64_t allocated; /* pages, for any purpose but a fault's huge page */
 };
 
 /* Time in which not every event was seen, windows included. */
@@ -18,10 +18,9 @@ struct gap {
 	struct fault_counts counts;
 };
 
-/* One window, or late in a long sample several in a row, whose events share a place's `sampled`. */
+/* One window, whose events share a place's `sampled`; in a long sample, every SLOTS-th. */
 struct slot {
-	struct gap before; /* since the slot before, or the start of the sample */
-	struct gap inside; /* from its first window to its last */
+	struct gap before; /* since the window before, or the start of the sample */
 	uint64_t open_ns;
 	unsigned int windows;
 };
@@ -37,7 +36,11 @@ struct window_log {
 	uint64_t onset_ns;   /* likewise, as SAMPLED_ONSET */
 	uint64_t spacing_ns; /* from one window to the next, as planned */
 	unsigned int first;  /* the place of slots[0] in the ring */
-	unsigned int count;
+	unsigned int count;  /* of slots in use */
+	unsigned int windows;
+	/* How long faults had run that outlasted their window by so much that they were given up.
+	 */
+	uint64_t given_up_ns;
 	struct slot slots[SLOTS];
 	struct gap after;
 };
@@ -46,6 +49,8 @@ void gap_add(struct gap *to, const struct gap *gap);
 
 /* Ends the gap with a window, and returns the `sampled` of its events. */
 unsigned int window_log_open(struct window_log *log);
+/* The slot of the latest window, or NULL. */
+struct slot *window_log_latest(struct window_log *log);
 /* The log for the next sample. */
 struct window_log window_log_next(const struct window_log *log);
 
