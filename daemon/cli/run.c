@@ -210,7 +210,7 @@ const struct command run_command = {
 	.examples =
 		"sudo reclaimscope run --tag kernel=patched --repeat 5 -- pgbench -T 60 -P 1\n"
 		"sudo reclaimscope run -- sh -c './load; reclaimscope mark measure; ./measure'\n"
-		"reclaimscope run --result-regex 'ops=([0-9.]+) ops/s' --result-unit ops=1/s -- ./bench",
+		"reclaimscope run --result-regex 'ops=([0-9.]+) ops/s' --watch bench.conf -- ./bench",
 	.flags =
 		(const struct flag[]){
 			FLAG("name", "NAME", flag_text, &benchmark.name,

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "scores/result_unit.h"
 
+#include "base/text.h"
 #include "scores/pattern.h"
 
 #define WORD(words) "(?<![a-z])(?:" words ")(?![a-z])"
 #define PER "(?:/ ?|(?<![a-z])per[ _-]?)"
 #define SECONDS "s(?:ecs?|econds?)?"
 #define TIME_UNIT "(?:[mun]|µ|μ|milli|micro|nano)?" SECONDS "|mins?|minutes?|h|hrs?|hours?"
+#define TIME_WORDS "elapsed|duration|wall_?clock|time(?![a-z])"
+#define RATE_IN_TEXT "([a-z]{1,16}(?: ?/ ?| per )[a-z]{1,8}|[a-z]{2,6})"
 
 struct sign {
 	struct pattern pattern;
@@ -25,21 +28,29 @@ static struct sign rates[] = {
 };
 
 static struct sign units[] = {
-	{ { "(?i)^(?:" TIME_UNIT ")(?:$| ?" PER ")" }, { RESULT_DURATION } },
+	{ { "(?i)^(?:" TIME_UNIT ")$" }, { RESULT_DURATION } },
+	{ { "(?i)^(?:" TIME_UNIT ") ?" PER }, { RESULT_LATENCY } },
+	{ { "(?i)^[a-z]+ ?" PER "(?:run|job|thread|client|process|worker|cpu|core)$" },
+	  { RESULT_COUNT } },
 	{ { "(?i)%|" PER "|^(?:x|percent|pct|ratio)$" }, { RESULT_RATIO } },
 	{ { "(?i)^(?:score|points?|pts|marks?|index|1|-)?$" }, { RESULT_UNTOLD } },
 	{ { "" }, { RESULT_COUNT } },
 	{},
 };
 
+/* A name that may be a count's, such as real_ops or rows_in_10_seconds, is left untold. */
 static struct sign names[] = {
-	{ { "(?i)latenc|elapsed|duration|time(?![a-z])|" WORD(
-		  "lat|real|wall|p\\d+|[mun]s|[mun]?secs?|[a-z]*seconds|millis|minutes|hours") },
+	{ { "(?i)" WORD("in") }, { RESULT_UNTOLD } },
+	{ { "(?i)latenc|" WORD("[sc]?lat|rtt|p\\d\\d+") "|" WORD(
+		  "avg|mean|response") ".*time|" WORD("time|[mun]s|[mun]?secs?") "_?" PER },
+	  { RESULT_LATENCY } },
+	{ { "(?i)(?<!real|real_|real-)(?:" TIME_WORDS ")|" WORD(
+		  "real_?time|real|wall|[mun]s|[mun]?secs?|[a-z]*seconds|millis|minutes|hours") "$" },
 	  { RESULT_DURATION } },
-	{ { "(?i)/|_s$|" WORD("per|rate|speed|throughput|bandwidth|bw|score|points|marks|ratio|pct|"
-			      "percent|avg|mean|[a-z]{0,2}ps|[a-z]*mips") },
-	  { RESULT_UNTOLD } },
-	{ { "(?i)" WORD("[a-z]{2,}[a-hj-rtv-z]s|count|total|num|nr|n|done|completed|work") },
+	{ { "(?i)" WORD("ratio|pct|percent|(?:hit|miss|error|failure|success)_?rate") },
+	  { RESULT_RATIO } },
+	{ { "(?i)" WORD("rate|speed|throughput|bandwidth|bw") }, { RESULT_RATE, 1, true } },
+	{ { "(?i)" WORD("[kmgt]i?b|[a-z]*bytes|thousands?|millions?|billions?") "(?!.s$)" },
 	  { RESULT_COUNT } },
 	{},
 };
@@ -66,4 +77,43 @@ struct result_nature result_nature_of_unit(const char *unit)
 struct result_nature result_nature_of_name(const char *name)
 {
 	return rate_or(names, name);
+}
+
+/* Without a rate's period or a plural's "s". "" if it says only "one of them". */
+static const char *what_is_counted(const char *unit)
+{
+	static struct pattern parts = { "(?i)^(.*?)s? ?(?:" PER ".*)?$" };
+	static struct pattern plain = {
+		"(?i)^(?:1|op|operation|count|[tqre]pm?|tpmc|nopm|iop|transaction|req|request|querie|event)?$"
+	};
+	scoped(match_clear) struct match match = {};
+	const char *counted = pattern_match(&parts, unit, &match) ? match.group[0] : unit;
+
+	return pattern_matches(&plain, counted) ? "" : text_intern(counted);
+}
+
+bool result_units_count_alike(const char *a, const char *b)
+{
+	return streq(what_is_counted(a), what_is_counted(b));
+}
+
+const char *result_unit_beside(struct number_in_line number)
+{
+	static struct pattern after = { "(?i)^[ \t]*" RATE_IN_TEXT "(?![a-z0-9_/=:])" };
+	static struct pattern time_after = { "^[ \t]*(" TIME_UNIT ")(?![A-Za-z0-9_/=:])" };
+	static struct pattern before = { "(?i)(?<![a-z_/])" RATE_IN_TEXT " ?[:=][ \t]*$" };
+	scoped(match_clear) struct match match = {};
+	const char *rest = number.line + number.end;
+	const size_t room = (size_t)MAX(number.to - number.end, 0);
+	g_autofree char *head = g_strndup(number.line, number.start);
+
+	if (pattern_match(&after, rest, &match) && match.end <= room &&
+	    first_match(rates, match.group[0]).kind)
+		return text_intern(match.group[0]);
+	if (pattern_match(&time_after, rest, &match) && match.end <= room)
+		return text_intern(match.group[0]);
+	if (pattern_match(&before, head, &match) && match.start >= (size_t)number.from &&
+	    first_match(rates, match.group[0]).kind)
+		return text_intern(match.group[0]);
+	return NULL;
 }

@@ -84,8 +84,8 @@ DEFINE_CLEANUP(struct scraper *, scraper_free);
  */
 int scraper_add_result_pattern(struct scraper *scraper, const char *text);
 /*
- * --result-unit NAME=UNIT, for the patterns of that name that were added. A time is lower-is-better
- * unless the pattern said otherwise. Fails with -EUSAGE.
+ * --result-unit NAME=UNIT, for the patterns of that name that were added, over any in their text. A
+ * time is lower-is-better unless the pattern said otherwise. Fails with -EUSAGE.
  */
 int scraper_add_result_unit(struct scraper *scraper, const char *text);
 /* --mark-on PHASE=RE. The first of these switches HammerDB's marks off. Fails with -EUSAGE. */

@@ -80,13 +80,16 @@ int scraper_add_result_unit(struct scraper *scraper, const char *text)
 	if (!g_hash_table_contains(scraper->user_results, parts[0]))
 		return fail(-EUSAGE, "no --result-regex gives a result named '%.200s'", parts[0]);
 	TRY(check_result(&(struct result){ parts[0], .unit = parts[1] }));
+
+	const enum result_kind kind = result_nature_of_unit(parts[1]).kind;
+
 	for_each(struct user_pattern *, pattern, scraper->patterns) {
 		if (pattern->is_mark || !streq(pattern->name, parts[0]))
 			continue;
 		g_free(pattern->unit);
 		pattern->unit = g_strdup(parts[1]);
 		if (!pattern->direction_given &&
-		    result_nature_of_unit(pattern->unit).kind == RESULT_DURATION)
+		    (kind == RESULT_DURATION || kind == RESULT_LATENCY))
 			pattern->higher_is_better = false;
 	}
 	return 0;
@@ -110,6 +113,17 @@ static void tell_dropped(const struct scraper *scraper, unsigned int finds)
 		scraper->handlers.dropped(finds, scraper->handlers.context);
 }
 
+/* What the pattern itself matched beside its group, such as MB/s; or NULL. */
+static const char *unit_in_match(const GMatchInfo *info)
+{
+	struct number_in_line number = { g_match_info_get_string(info) };
+
+	if (!g_match_info_fetch_pos(info, 0, &number.from, &number.to) ||
+	    !g_match_info_fetch_pos(info, 1, &number.start, &number.end) || number.start < 0)
+		return NULL;
+	return result_unit_beside(number);
+}
+
 /* Programs print a decimal point, so only "1,234" is in doubt. */
 static int take_result(struct scraper *scraper, struct user_pattern *pattern,
 		       const GMatchInfo *info)
@@ -120,7 +134,8 @@ static int take_result(struct scraper *scraper, struct user_pattern *pattern,
 	const double point = lex_number(text, DECIMAL_POINT);
 	const double comma = lex_number(text, DECIMAL_COMMA);
 	const bool in_doubt = !isnan(point) && !isnan(comma) && strchr(text, ',');
-	const struct result result = { pattern->name, isnan(point) ? comma : point, pattern->unit,
+	const struct result result = { pattern->name, isnan(point) ? comma : point,
+				       pattern->unit ?: unit_in_match(info),
 				       pattern->higher_is_better };
 
 	/* A script may print this in place of the benchmark's summary. */

@@ -113,8 +113,9 @@ read_mib_per_s=77.6 write_iops=128 write_mib_per_s=0.5"
 	reclaimscope run --profile-hz 0 "${flags[@]}" -- cat log
 	equal "$(sql "SELECT DISTINCT name, unit, higher_is_better FROM results
 		WHERE name != 'elapsed' ORDER BY name")" $'dd|s|0\nops|1/s|1'
-	run -2 reclaimscope compare 2 2 --per dd
-	contains "$output" "'dd' is a duration (s)"
+	run -0 reclaimscope compare 2 2 --per dd --format csv
+	contains "$output" "As dd is a duration, figures are per job"
+	contains "$output" ",events/job,"
 	run -0 reclaimscope compare 2 2 --per ops
 	contains "$(tr -s ' \n' ' ' <<<"$output")" "which is a rate (1/s)"
 	run -2 reclaimscope import --result-regex 'dd=(.)' --result-unit other=s log
@@ -122,6 +123,18 @@ read_mib_per_s=77.6 write_iops=128 write_mib_per_s=0.5"
 	run -2 reclaimscope run --result-unit dd -- true
 	contains "$output" "is not NAME=UNIT"
 	run -2 reclaimscope compare 1 2 --per-unit count
+}
+
+@test "a pattern's own text gives the unit of a rate or a time" {
+	printf '%s\n' 'copied, 2.5 s, 40 MB/s' 'Requests/sec:  9.5' 'did 7 ops' 'took 5 samples' \
+		'3 requests per second' 'tps = 4' '8 kB/s later' '6 tps=2' >log
+	reclaimscope import --result-regex 'a=copied, (\S+) s' --result-regex 'b=(\d+)\s*MB\/s' \
+		--result-regex 'c=Requests/sec:\s+(\S+)' --result-regex 'd=did (\d+) ops' \
+		--result-regex 'e=took (\d+) s' --result-regex 'f=(\d+) requests per second' \
+		--result-regex 'g=^tps = (\d+)' --result-regex 'h=^(8)' --result-regex 'i=^(6) tps' \
+		--result-regex 'j=(\d+) MB/s' --result-unit j=MiB/s --as log log
+	equal "$(sql "SELECT name, unit FROM results ORDER BY name" | paste -sd,)" \
+		'a|s,b|MB/s,c|Requests/sec,d|,e|,f|requests per second,g|tps,h|,i|,j|MiB/s'
 }
 
 @test "an imported log of pgbench names a server of another version" {

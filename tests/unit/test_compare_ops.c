@@ -39,13 +39,17 @@ static void units_and_names_tell_what_a_result_is(void **state G_GNUC_UNUSED)
 		  "tps,read_iops,mib_per_s,requests/sec,fps" },
 		{ RESULT_RATE, 60, "1/min,tpm", "NOPM,tpmC,jobs_per_minute" },
 		{ RESULT_RATE, 1e-3, "ops/ms", "ops_per_ms" },
-		{ RESULT_COUNT, 0, "count,rows,MiB,events,samples",
-		  "transactions,rows,operations,rounds,jobs,steps,queries,loop_count,bytes_read" },
-		{ RESULT_DURATION, 0, "s,ms,us,µs,seconds,min,h,us/op,ms per query",
-		  "elapsed,build_time,runtime,latency_ms,seconds,p99,msecs" },
-		{ RESULT_RATIO, 0, "%,x,ops/cycle", "" },
+		{ RESULT_RATE, 1, "", "rate,throughput,read_bw" },
+		{ RESULT_COUNT, 0, "count,rows,MiB,events,samples,ops/thread",
+		  "bytes_read,gib_written,million_rows" },
+		{ RESULT_DURATION, 0, "s,ms,us,µs,seconds,min,h",
+		  "elapsed,build_time,runtime,seconds,msecs,real,real_time,copy_ms,wall_clock" },
+		{ RESULT_LATENCY, 0, "us/op,ms per query",
+		  "latency_ms,p99,avg_query_time,ns_per_op" },
+		{ RESULT_RATIO, 0, "%,x,ops/cycle", "hit_rate,cached_pct" },
 		{ RESULT_UNTOLD, 0, "score,points",
-		  "dd,ops,score,rate,bogo_ops,throughput,rows_per_batch,max_rss,status,copy_s" },
+		  "dd,ops,score,bogo_ops,transactions,steps,rows_per_batch,max_rss,copy_s,mb_s,"
+		  "real_ops,ns_lookups,ops_p1,realtime_ops,rows_in_10_seconds" },
 	};
 
 	for (size_t i = 0; i < 2 * G_N_ELEMENTS(cases); i++) {
@@ -64,41 +68,80 @@ static void units_and_names_tell_what_a_result_is(void **state G_GNUC_UNUSED)
 	}
 }
 
-static void a_duration_is_refused_unless_it_marks_one_job(void **state G_GNUC_UNUSED)
+static void units_of_the_same_thing_are_told(void **state G_GNUC_UNUSED)
+{
+	assert_true(result_units_count_alike("1/s", "tpm"));
+	assert_true(result_units_count_alike("ops/sec", "tps"));
+	assert_true(result_units_count_alike("rows", "row"));
+	assert_true(result_units_count_alike("MB/s", "MB per minute"));
+	assert_false(result_units_count_alike("MB/s", "Mb/s"));
+	assert_false(result_units_count_alike("kops/s", "ops/s"));
+	assert_false(result_units_count_alike("rows", "bytes"));
+}
+
+static void a_duration_marks_one_job(void **state G_GNUC_UNUSED)
 {
 	add_runs_giving("copy", "s", 4, 2);
-	assert_fails_with(try_op("copy", NULL), "'copy' is a duration (s), not an amount of work");
-	assert_fails_with(try_op("copy", "count"), "'copy' was recorded in 's'");
 	add_result(1, LATEST_PHASE, "copy", 4);
-	assert_says(per("copy", "job"), "An op is all the work behind copy in one run");
+	assert_says(per("copy", NULL), "compare only if every run did the same work");
+	assert_string_equal(stall_per_op()->quantity->unit, "ns/job");
 	assert_near(stall_per_op()->baseline.min, 6e9, 1);
+	assert_near(stall_per_op()->variant.mean, 6e9, 1);
+	assert_fails_with(try_op("copy", "count"), "'copy' was recorded in 's'");
+}
+
+static void a_latency_is_no_work_unless_it_is_said_to_mark_a_job(void **state G_GNUC_UNUSED)
+{
+	add_runs_giving("p99", "ms", 4, 2);
+	assert_fails_with(try_op("p99", NULL), "'p99' is a latency");
+	assert_says(per("p99", "job"), "A job is all the work behind p99 in one run");
 	assert_near(stall_per_op()->variant.mean, 6e9, 1);
 }
 
-static void a_result_that_cannot_be_told_needs_a_unit(void **state G_GNUC_UNUSED)
+static void whole_values_without_a_unit_are_a_count(void **state G_GNUC_UNUSED)
 {
 	add_runs_giving("ops", NULL, 30, 60);
-	assert_fails_with(try_op("ops", NULL), "Add --per-unit count, or a rate's unit");
-	assert_fails_with(try_op("ops", "points"), "tells neither a rate");
-	assert_fails_with(try_op("ops", "ms"), "is a duration (ms)");
-	assert_says(per("ops", "count"), "the work behind ops, which is a count.");
+	assert_says(per("ops", NULL), "so it is taken for a count");
+	assert_string_equal(stall_per_op()->quantity->unit, "ns/op");
 	assert_near(stall_per_op()->variant.mean, 6e9 / 60, 1e-3);
+	assert_fails_with(try_op("ops", "points"), "tells neither a rate");
+	assert_silent_on(per("ops", "count"), "taken for");
 	assert_says(per("ops", "1/min"), "which is a rate (1/min).");
 	assert_near(stall_per_op()->variant.mean, 6e9 / 100, 1e-3);
+
+	add_result(5, LATEST_PHASE, "ops", 0.5);
+	assert_fails_with(try_op("ops", NULL), "its values are not whole");
+	assert_ok(try_op("ops", "count"));
 }
 
-static void a_plural_is_a_count_only_while_its_values_are_whole(void **state G_GNUC_UNUSED)
+static void an_amount_need_not_be_whole(void **state G_GNUC_UNUSED)
 {
-	add_runs_giving("requests", NULL, 30, 60);
-	assert_says(per("requests", NULL), "which is taken for a count by its name");
-	assert_near(stall_per_op()->baseline.mean, 6e9 / 30, 1e-3);
-	add_result(5, LATEST_PHASE, "requests", 0.5);
-	assert_fails_with(try_op("requests", NULL), "has no unit that tells");
+	add_runs_giving("gib_written", NULL, 1.5, 2.5);
+	per("gib_written", NULL);
+	assert_near(stall_per_op()->variant.mean, 6e9 / 2.5, 1e-3);
 }
 
-static void runs_that_disagree_on_the_unit_have_no_common_op(void **state G_GNUC_UNUSED)
+static void the_unit_of_one_run_stands_for_those_without(void **state G_GNUC_UNUSED)
+{
+	add_runs_giving("ops", NULL, 30.5, 60);
+	assert_ok(store_result_add(store, add_run("b", 200), LATEST_PHASE,
+				   &(struct result){ "ops", 60, "ops/s", true }));
+	assert_says(per("ops", NULL), "which is a rate (ops/s)");
+	assert_near(stall_per_op()->baseline.mean, 6e9 / 3050, 1e-3);
+}
+
+static void runs_may_differ_in_the_period_but_not_in_what_they_count(void **state G_GNUC_UNUSED)
 {
 	add_runs_giving("read", "MiB/s", 30, 60);
+
+	const int64_t run = add_run("b", 200);
+
+	put(run, &stall, SCOPE_SYSTEM, 6e9);
+	assert_ok(store_result_add(store, run, LATEST_PHASE,
+				   &(struct result){ "read", 3600, "MiB/min", true }));
+	per("read", NULL);
+	assert_int_equal(stall_per_op()->variant.n, 4);
+	assert_near(stall_per_op()->variant.mean, 6e9 / 6000, 1e-3);
 	assert_ok(store_result_add(store, add_run("b", 200), LATEST_PHASE,
 				   &(struct result){ "read", 61440, "KiB/s", true }));
 	assert_fails_with(try_op("read", NULL), "both in 'MiB/s' and in 'KiB/s'");
@@ -132,10 +175,13 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(units_and_names_tell_what_a_result_is),
-		COMPARE_TEST(a_duration_is_refused_unless_it_marks_one_job),
-		COMPARE_TEST(a_result_that_cannot_be_told_needs_a_unit),
-		COMPARE_TEST(a_plural_is_a_count_only_while_its_values_are_whole),
-		COMPARE_TEST(runs_that_disagree_on_the_unit_have_no_common_op),
+		cmocka_unit_test(units_of_the_same_thing_are_told),
+		COMPARE_TEST(a_duration_marks_one_job),
+		COMPARE_TEST(a_latency_is_no_work_unless_it_is_said_to_mark_a_job),
+		COMPARE_TEST(whole_values_without_a_unit_are_a_count),
+		COMPARE_TEST(an_amount_need_not_be_whole),
+		COMPARE_TEST(the_unit_of_one_run_stands_for_those_without),
+		COMPARE_TEST(runs_may_differ_in_the_period_but_not_in_what_they_count),
 		COMPARE_TEST(a_score_that_is_not_of_the_chosen_part_says_so),
 	};
 

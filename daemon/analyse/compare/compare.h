@@ -159,6 +159,7 @@ struct comparison {
 	GPtrArray *telemetry; /* the same by group and variant; what moved first, largest first */
 	GPtrArray *caveats;   /* struct caveat, by kind */
 	GPtrArray *telemetry_notes; /* sentences on how to read the telemetry */
+	const char *op_assumption;  /* one of them: see op_assumption() */
 	unsigned int runs;	    /* that are counted */
 	bool reduced;		    /* some run gave several values for a score that is shown */
 	bool builds_unseen;	    /* some side has no profile to tell which programs ran */

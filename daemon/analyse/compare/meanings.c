@@ -11,6 +11,8 @@
 
 /* A method that misses a smaller share of the faults counts as well as another. */
 #define MISSED_NEGLIGIBLE 0.01
+/* A smaller share of the time under the other LRU is rounding, or the edge of a phase. */
+#define LRU_NEGLIGIBLE 0.01
 /* Two files of /proc are not read at one instant. */
 #define PAGE_SIZE_TOLERANCE 0.1
 
@@ -129,12 +131,12 @@ static double tell_mglru_share(const struct evidence *evidence)
 static void tell_lru(const struct evidence *evidence)
 {
 	const double share = tell_mglru_share(evidence);
-	const char *lru = share == 0  ? "the classic LRU"
-			  : share < 1 ? "both LRUs in turn"
-				      : "MGLRU";
+	const char *lru = share < LRU_NEGLIGIBLE       ? "the classic LRU"
+			  : share < 1 - LRU_NEGLIGIBLE ? "both LRUs in turn"
+						       : "MGLRU";
 
 	evidence->of[ASPECT_LRU] = meaning_of(isnan(share) ? NULL : lru, true);
-	if (share > 0)
+	if (share >= LRU_NEGLIGIBLE)
 		evidence->of[ASPECT_MGLRU_REFAULTS] = meaning_of(
 			tell_by_age(evidence, COUNTER_MGLRU_REFAULT, MGLRU_REFAULT_RECENT,
 				    "only recent refaults", "all refaults"),

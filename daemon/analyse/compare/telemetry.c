@@ -41,7 +41,8 @@ static bool is_drawn(const char *name)
 static const struct quantity *add_quantity(struct loader *loader, const char *name,
 					   const struct measure *measure, bool in_reserve)
 {
-	const char *per = loader->comparison->options.op.result ? OP_UNIT : "s";
+	const struct op op = loader->comparison->options.op;
+	const char *per = op.result ? op_name(op, &loader->op) : "s";
 	struct quantity named = { name, loader->phase, loader->glob ?: SCOPE_SYSTEM, measure->unit,
 				  .in_reserve = in_reserve };
 
@@ -233,6 +234,7 @@ static int check_per(const struct loader *loader, const GPtrArray *trials)
 		comparison_add_caveat(comparison, CAVEAT_LEFT_OUT, NULL, NULL,
 				      "%s, from the counters: no '%s' to divide by",
 				      trials_describe(loader->without_work), per);
+	comparison->op_assumption = op_assumption(comparison->options.op, &loader->op);
 	return 0;
 }
 
@@ -264,7 +266,7 @@ static void add_notes(const struct loader *loader, const GPtrArray *trials)
 			    loader->most_cgroups, span);
 	else
 		strings_add(notes, "Figures are for %s, %s.", loader->glob ?: "the system", span);
-	if (loader->op.nature)
+	if (loader->op.given)
 		strings_add(notes, "%s", op_describe(loader->comparison->options.op, &loader->op));
 	if (loader->sampled->len)
 		strings_add(
@@ -307,6 +309,9 @@ int compare_load_telemetry(struct store *store, struct comparison *comparison)
 	if (!trials->len)
 		return 0;
 	note_untimed(&loader, trials);
+	for_each(const struct trial *, trial, trials)
+		if (comparison->options.op.result)
+			TRY(op_survey(store, trial->pick, comparison->options.op, &loader.op));
 	for_each(struct trial *, trial, trials)
 		TRY(load_trial(&loader, trial));
 	if (loader.glob && !loader.most_cgroups)

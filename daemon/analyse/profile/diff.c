@@ -93,7 +93,9 @@ static struct knowledge knowledge_of(const struct diff_state *state)
 static void name_unit(struct profile_diff *diff, bool per_second)
 {
 	const struct diff_state *state = diff->state;
-	const char *per = diff->options.op.result ? OP_UNIT : per_second ? "second" : "run";
+	const char *per = diff->options.op.result ? op_name(diff->options.op, &state->op)
+			  : per_second		  ? "second"
+						  : "run";
 	const char *amount =
 		diff->sides[SIDE_A].profile->unit == WEIGHT_SAMPLES ? "samples" : "weight";
 	const char *in_words = amount;

@@ -363,12 +363,21 @@ static void note_part(struct profile_diff *diff, enum diff_side side, const GPtr
 	}
 }
 
+int profile_diff_survey(struct profile_diff *diff, struct store *store, const GPtrArray *picks)
+{
+	for_each(const struct pick *, pick, picks)
+		if (diff->options.op.result)
+			TRY(op_survey(store, pick, diff->options.op, &diff->state->op));
+	return 0;
+}
+
 int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struct store *store,
 			   const GPtrArray *picks)
 {
 	g_autoptr(GPtrArray) lacking = strings_new();
 	g_autoptr(GPtrArray) unfinished = strings_new();
 
+	TRY(profile_diff_survey(diff, store, picks));
 	for_each(const struct pick *, pick, picks) {
 		const int result = add_pick(diff, side, store, pick);
 		const enum run_status status = pick->run->status;

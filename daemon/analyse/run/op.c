@@ -4,18 +4,35 @@
 #include "base/lists.h"
 #include "scores/result_unit.h"
 
-#define OR_A_JOB "If every run did the same work, --per-unit " OP_JOB " divides by that one job"
+#define OR_A_JOB "If every run did the same work, --per-unit " OP_JOB " gives totals for that job"
 
 /* A result as one pick gave it. */
 struct given {
-	GArray *values;	  /* doubles */
-	const char *unit; /* the first that was recorded, or NULL */
-	double seconds;	  /* of the pick's phases, uncut */
+	GArray *values;		    /* doubles */
+	double seconds;		    /* of the pick's phases, uncut */
+	const char *unit;	    /* the first that was recorded, or NULL */
+	struct op_reading *reading; /* gets their units, unless it is NULL */
+};
+
+/* What the result is taken for. A count that nothing tells has the kind RESULT_UNTOLD. */
+struct work {
+	struct result_nature nature;
+	const char *unit; /* that told it, or NULL if the name had to */
 };
 
 static double phase_seconds(const struct phase *phase)
 {
 	return (double)(phase->end_ns - phase->start_ns) / NS_PER_S;
+}
+
+static void note_unit(struct op_reading *reading, const char *unit)
+{
+	if (!reading || !result_nature_of_unit(unit).kind)
+		return;
+	reading->unit = reading->unit ?: text_intern(unit);
+	if (!result_units_count_alike(reading->unit, unit) ||
+	    result_nature_of_unit(reading->unit).kind != result_nature_of_unit(unit).kind)
+		reading->other_unit = text_intern(unit);
 }
 
 static void take_values(const GArray *results, const char *name, const struct pick *pick,
@@ -24,8 +41,8 @@ static void take_values(const GArray *results, const char *name, const struct pi
 	for_each_value(const struct stored_result, stored, results) {
 		if (!streq(stored->result.name, name) || !pick_has_phase(pick, stored->phase->seq))
 			continue;
-		if (stored->result.unit && *stored->result.unit)
-			given->unit = given->unit ?: stored->result.unit;
+		given->unit = given->unit ?: stored->result.unit;
+		note_unit(given->reading, stored->result.unit);
 		g_array_append_val(given->values, stored->result.value);
 	}
 }
@@ -52,116 +69,152 @@ static int read_given(struct store *store, const struct pick *pick, const char *
 	return 0;
 }
 
-static bool are_whole(const GArray *values)
+int op_survey(struct store *store, const struct pick *pick, struct op op,
+	      struct op_reading *reading)
 {
-	for_each_value(const double, value, values)
-		if (*value != floor(*value))
-			return false;
-	return true;
+	g_autoptr(GArray) values = ARRAY_OF(double);
+
+	TRY(read_given(store, pick, op.result, &(struct given){ values, .reading = reading }));
+	for_each_value(const double, value, values) {
+		reading->given = true;
+		reading->fractions |= *value != floor(*value);
+		reading->cut |= pick_is_cut(pick);
+	}
+	return 0;
 }
 
-/* *unit becomes the unit that told, or NULL if the name had to. */
-static int tell_nature(struct op op, const struct given *given, struct result_nature *nature,
-		       const char **unit)
+static bool is_stated_job(struct op op)
 {
-	const struct result_nature own = result_nature_of_unit(given->unit);
-	const struct result_nature stated = result_nature_of_unit(op.unit);
+	return g_strcmp0(op.unit, OP_JOB) == 0;
+}
+
+static struct work work_of(struct op op, const struct op_reading *reading)
+{
+	const char *unit = op.unit ?: reading->unit;
+	const struct result_nature told = result_nature_of_unit(unit);
 	const struct result_nature named = result_nature_of_name(op.result);
 
-	if (op.unit && !stated.kind)
+	if (is_stated_job(op))
+		return (struct work){ { RESULT_DURATION } };
+	/* "tps" in "transactions" says what is counted, and "p99" in "ms" what is timed. */
+	if (!op.unit &&
+	    (!told.kind || (told.kind == RESULT_DURATION && named.kind == RESULT_LATENCY) ||
+	     (told.kind == RESULT_COUNT && named.kind == RESULT_RATE && !named.guessed)))
+		return (struct work){ named };
+	return (struct work){ told, unit };
+}
+
+static int check_stated_unit(struct op op, const struct op_reading *reading)
+{
+	const struct result_nature own = result_nature_of_unit(reading->unit);
+	const struct result_nature stated = result_nature_of_unit(op.unit);
+
+	if (!stated.kind)
 		return fail(
 			-EUSAGE,
 			"--per-unit '%s' tells neither a rate, such as 1/s, nor a count, such as "
 			"count or rows",
 			op.unit);
-	if (op.unit && own.kind &&
+	/* A unit such as "rows" may be meant per second. */
+	if (own.kind && own.kind != RESULT_COUNT &&
 	    (own.kind != stated.kind || own.per_seconds != stated.per_seconds))
 		return fail(-EUSAGE,
 			    "--per-unit '%s': '%s' was recorded in '%s'; leave out --per-unit",
-			    op.unit, op.result, given->unit);
-	*unit = own.kind ? given->unit : op.unit;
-	*nature = own.kind ? own : op.unit ? stated : named;
-	/* "tps" in "transactions" says what is counted, but not that it is a count. */
-	if (!op.unit && own.kind == RESULT_COUNT && named.kind == RESULT_RATE) {
-		*nature = named;
-		*unit = NULL;
-	}
-	if (!*unit && nature->kind == RESULT_COUNT && !are_whole(given->values))
-		nature->kind = RESULT_UNTOLD;
+			    op.unit, op.result, reading->unit);
 	return 0;
 }
 
-static int check_is_work(struct op op, enum result_kind kind, const char *unit)
+static int check_is_work(struct op op, const struct op_reading *reading, struct work work)
 {
-	if (kind == RESULT_UNTOLD)
+	const enum result_kind kind = work.nature.kind;
+
+	if (op.unit && !is_stated_job(op))
+		TRY(check_stated_unit(op, reading));
+	if (kind == RESULT_UNTOLD && reading->fractions)
 		return fail(-EUSAGE,
-			    "--per: '%s' has no unit that tells whether it is a count, a rate or a "
-			    "duration. Add --per-unit count, or a rate's unit such as --per-unit "
-			    "1/s. " OR_A_JOB ". For new runs, see --result-unit",
+			    "--per: '%s' has no unit, and its values are not whole, as a count's "
+			    "would be. Say what it is: --per-unit 1/s for a rate, or --per-unit "
+			    "count. " OR_A_JOB,
 			    op.result);
-	if (kind == RESULT_DURATION || kind == RESULT_RATIO)
+	if (kind == RESULT_LATENCY || kind == RESULT_RATIO)
 		return fail(-EUSAGE, "--per: '%s' is a %s (%s), not an amount of work. " OR_A_JOB,
-			    op.result, kind == RESULT_RATIO ? "ratio" : "duration",
-			    unit ?: "by its name; --per-unit corrects that");
+			    op.result, kind == RESULT_RATIO ? "ratio" : "latency",
+			    work.unit ?: "by its name; --per-unit corrects that");
+	if (kind != RESULT_DURATION && reading->other_unit)
+		return fail(-EUSAGE,
+			    "--per: the runs give '%s' both in '%s' and in '%s', so their ops "
+			    "differ; choose runs that agree",
+			    op.result, reading->unit, reading->other_unit);
 	return 0;
-}
-
-static const char *describe_nature(struct result_nature nature, const char *unit)
-{
-	const char *kind = nature.kind == RESULT_RATE ? "rate" : "count";
-
-	if (unit)
-		return streq(unit, kind) ? "a count" : text_phrase("a %s (%s)", kind, unit);
-	return text_phrase("taken for a %s by its name", kind);
 }
 
 int ops_per_second(struct store *store, const struct pick *pick, struct op op,
-		   struct op_reading *reading, double *rate)
+		   const struct op_reading *reading, double *rate)
 {
 	g_autoptr(GArray) values = ARRAY_OF(double);
-	const bool is_job = g_strcmp0(op.unit, OP_JOB) == 0;
-	struct result_nature nature = { RESULT_COUNT };
+	const struct work work = work_of(op, reading);
 	struct given given = { values };
-	const char *unit = NULL;
 
 	*rate = NAN;
 	TRY(read_given(store, pick, op.result, &given));
 	if (!values->len)
 		return 0;
-	if (!is_job) {
-		TRY(tell_nature(op, &given, &nature, &unit));
-		TRY(check_is_work(op, nature.kind, unit));
-		if (reading->unit && given.unit && !streq(reading->unit, given.unit))
-			return fail(
-				-EUSAGE,
-				"--per: the runs give '%s' both in '%s' and in '%s', so their ops "
-				"differ; choose runs that agree",
-				op.result, reading->unit, given.unit);
-	}
-	reading->nature = reading->nature ?: describe_nature(nature, unit);
-	reading->unit = reading->unit ?: given.unit;
-	reading->cut |= pick_is_cut(pick);
-
-	if (nature.kind == RESULT_RATE)
-		*rate = reduce_values(op.reduce, values) / nature.per_seconds;
+	TRY(check_is_work(op, reading, work));
+	/* One run may count per second, and another per minute. */
+	if (work.nature.kind == RESULT_RATE)
+		*rate = reduce_values(op.reduce, values) /
+			(result_nature_of_unit(given.unit).per_seconds ?: work.nature.per_seconds);
+	else if (work.nature.kind == RESULT_DURATION && !pick->run->untimed)
+		*rate = 1 / given.seconds;
 	else if (!pick->run->untimed)
-		*rate = (is_job ? 1 : reduce_values(REDUCE_SUM, values)) / given.seconds;
+		*rate = reduce_values(REDUCE_SUM, values) / given.seconds;
 	if (!isfinite(*rate) || *rate <= 0)
 		*rate = NAN;
 	return 0;
 }
 
+const char *op_name(struct op op, const struct op_reading *reading)
+{
+	return work_of(op, reading).nature.kind == RESULT_DURATION ? OP_JOB : "op";
+}
+
+const char *op_assumption(struct op op, const struct op_reading *reading)
+{
+	const struct work work = work_of(op, reading);
+	const enum result_kind kind = work.nature.kind;
+
+	if (op.unit)
+		return NULL;
+	if (kind == RESULT_DURATION)
+		return text_phrase("As %s is a duration, figures are per " OP_JOB
+				   ", and compare only if every run did the same work.",
+				   op.result);
+	if (work.unit || (kind == RESULT_RATE && !work.nature.guessed))
+		return NULL;
+	return text_phrase("No unit tells what %s is, so it is taken for a %s.", op.result,
+			   kind == RESULT_RATE ? "rate per second; if it is not, add --per-unit"
+					       : "count; if it is a rate, add --per-unit 1/s");
+}
+
+static const char *describe_work(struct op op, struct work work)
+{
+	const char *kind = work.nature.kind == RESULT_RATE ? "rate" : "count";
+
+	if (work.nature.kind == RESULT_DURATION)
+		return text_phrase("A " OP_JOB " is all the work behind %s in one run.", op.result);
+	return text_phrase("An op is one unit of the work behind %s%s.", op.result,
+			   !work.unit ? ""
+			   : streq(work.unit, kind)
+				   ? ", which is a count"
+				   : text_phrase(", which is a %s (%s)", kind, work.unit));
+}
+
 const char *op_describe(struct op op, const struct op_reading *reading)
 {
-	const char *what =
-		g_strcmp0(op.unit, OP_JOB) == 0
-			? text_phrase("all the work behind %s in one run, as one job", op.result)
-			: text_phrase("one unit of the work behind %s, which is %s", op.result,
-				      reading->nature);
-
-	return text_phrase("An " OP_UNIT " is %s.%s", what,
-			   reading->cut
-				   ? " Results have no times, so the cut is taken to have done its "
-				     "work at the pace of its whole phase."
-				   : "");
+	return text_both(
+		text_both(describe_work(op, work_of(op, reading)), " ", op_assumption(op, reading)),
+		" ",
+		reading->cut ? "Results have no times, so the cut is taken to have done its "
+			       "work at the pace of its whole phase."
+			     : NULL);
 }

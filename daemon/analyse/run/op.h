@@ -4,8 +4,6 @@
 
 #include "analyse/run/scores.h"
 
-/* What follows the slash in a unit such as "us/op". */
-#define OP_UNIT "op"
 /* As op.unit: whatever its values, the result marks one job that is the same in every run. */
 #define OP_JOB "job"
 
@@ -16,23 +14,33 @@ struct op {
 	const char *unit; /* the user's word, for a result whose own unit doesn't tell; or NULL */
 };
 
-/* What the picks that were read so far say of the op. It starts as zeros. */
+/* What the picks say of the result. It starts as zeros. */
 struct op_reading {
-	const char *nature; /* "a rate, in 1/s"; NULL until a pick has the result */
-	const char *unit;   /* the first that was recorded */
-	bool cut;	    /* some pick has only part of a phase */
+	bool given;
+	bool fractions;	  /* some value is not whole */
+	bool cut;	  /* some pick has only part of a phase */
+	const char *unit; /* the first that was recorded, which also stands for runs without one */
+	const char *other_unit; /* one that is of something else, if any */
 };
+
+/* Adds a pick to the reading. Every run must have the same op, so survey all before dividing. */
+int op_survey(struct store *store, const struct pick *pick, struct op op,
+	      struct op_reading *reading);
 
 /*
  * Ops a second during a pick, or NAN if it lacks the result. The values of a rate are reduced as
- * its score is, and those of a count are added. Fails with -EUSAGE if the result is neither, if
- * that can't be told, or if its unit is not that of the earlier picks.
+ * its score is, those of a count are added, and a duration marks one job. Fails with -EUSAGE if the
+ * result is none of these.
  *
  * The values are those given in the pick's phases. Benchmarks often print their score just after
  * the timed part, so failing those, a next phase that is under half as long will do.
  */
 int ops_per_second(struct store *store, const struct pick *pick, struct op op,
-		   struct op_reading *reading, double *rate);
+		   const struct op_reading *reading, double *rate);
 
-/* Sentences on what an op is, once some pick had the result. */
+/* What follows the slash in a unit such as "us/op": "op" or OP_JOB. */
+const char *op_name(struct op op, const struct op_reading *reading);
+/* A sentence on what nothing told and was taken for granted, or NULL. */
+const char *op_assumption(struct op op, const struct op_reading *reading);
+/* Sentences on what an op is, with that one. */
 const char *op_describe(struct op op, const struct op_reading *reading);

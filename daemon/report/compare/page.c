@@ -73,6 +73,8 @@ void compare_log_caveats(const struct comparison *comparison)
 		if (caveat->kind != CAVEAT_NOTE)
 			log_info("%s: %s", caveat_headings[caveat->kind],
 				 caveat_describe(comparison, caveat));
+	if (comparison->op_assumption)
+		log_info("%s", comparison->op_assumption);
 }
 
 static void print_caveats(const struct compare_page *page, enum caveat_kind kind)
