@@ -191,6 +191,26 @@ static void what_only_newer_recordings_note_is_no_difference(void **state G_GNUC
 	assert_int_equal(comparison->caveats->len, 0);
 }
 
+static void a_setting_that_one_side_changes_in_mid_run_is_a_difference(void **state G_GNUC_UNUSED)
+{
+	static const char change[] =
+		"{\"key\":\"thp.enabled\",\"from\":\"always\",\"to\":\"never\"}";
+
+	add_six_runs();
+	for (int64_t run = 4; run <= 6; run++)
+		add_event(run, "setting", change);
+	set_by_side("kernel.page_size", NULL, "4096");
+	assert_silent_on(compare(), "mid-run value");
+	set_by_side("kernel.page_size", "4096", "4096");
+	assert_says(compare(), "mid-run value of thp.enabled: (unchanged) -> never");
+	assert_says(compare(.phase = "measure+30s..40s"), "mid-run value");
+	assert_silent_on(compare(.phase = "measure+0s..5s"), "mid-run value");
+	assert_silent_on(compare(.phase = "warmup"), "mid-run value");
+	for (int64_t run = 1; run <= 3; run++)
+		add_event(run, "setting", change);
+	assert_silent_on(compare(), "mid-run value");
+}
+
 static void runs_that_went_wrong_are_flagged_and_still_counted(void **state G_GNUC_UNUSED)
 {
 	const struct metric kills = { "vmstat.oom_kill", METRIC_COUNTER };
@@ -421,6 +441,7 @@ int main(void)
 		COMPARE_TEST(a_server_without_a_build_id_is_told_by_its_path),
 		COMPARE_TEST(builds_that_cannot_be_told_apart_are_not_called_equal),
 		COMPARE_TEST(what_only_newer_recordings_note_is_no_difference),
+		COMPARE_TEST(a_setting_that_one_side_changes_in_mid_run_is_a_difference),
 		COMPARE_TEST(runs_that_went_wrong_are_flagged_and_still_counted),
 		COMPARE_TEST(a_late_marker_or_end_flags_the_run),
 		COMPARE_TEST(what_the_recorder_never_stored_flags_the_run),

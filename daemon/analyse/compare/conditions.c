@@ -4,6 +4,7 @@
 #include "analyse/selector.h"
 #include "collect/environment/counters.h"
 #include "collect/environment/environment.h"
+#include "store/facts.h"
 #include "store/runs.h"
 
 void conditions_put(struct conditions *conditions, const char *prefix, const char *key,
@@ -59,6 +60,39 @@ static int load_run(struct store *store, const struct comparison *comparison,
 	return 0;
 }
 
+/* For each setting that changed before the pick ended: its values from the pick's start on. */
+static int load_changes(struct store *store, struct conditions *conditions)
+{
+	const struct pick *pick = conditions->trial->pick;
+	const struct slice *first = (void *)pick->slices->data;
+	scoped(pick_free) struct pick *whole = pick_whole_run(pick->run);
+	g_autoptr(GPtrArray) events = NULL;
+
+	if (!pick->slices->len)
+		return 0;
+	TRY(store_events(store, whole, (struct event_filter){ "setting" }, &events));
+
+	const struct slice *last = first + pick->slices->len - 1;
+
+	for_each(const struct run_event *, event, events) {
+		const double at_ns = event->at_seconds * NS_PER_S;
+		const char *key = event_text(event, "key"), *to = event_text(event, "to") ?: "none";
+
+		if (!key || event->phase->seq > last->phase->seq ||
+		    (last->cut && at_ns > (double)last->to_ns))
+			continue;
+
+		const char *earlier = g_hash_table_lookup(conditions->values,
+							  text_phrase(CONDITION_CHANGE "%s", key));
+		const bool before = event->phase->seq < first->phase->seq ||
+				    (first->cut && at_ns < (double)first->from_ns);
+
+		conditions_put(conditions, CONDITION_CHANGE, key,
+			       text_both(before ? NULL : earlier, ", then ", to));
+	}
+	return 0;
+}
+
 int conditions_load(struct store *store, const struct comparison *comparison,
 		    const struct compare_group *group, struct owner *owner, GPtrArray *all)
 {
@@ -71,6 +105,7 @@ int conditions_load(struct store *store, const struct comparison *comparison,
 		conditions->values = own(owner, by_text_new(NULL), g_hash_table_unref);
 		g_ptr_array_add(all, conditions);
 		TRY(load_run(store, comparison, conditions));
+		TRY(load_changes(store, conditions));
 	}
 	return 0;
 }
@@ -94,6 +129,9 @@ bool conditions_cover(const struct conditions *conditions, const char *key)
 		return true;
 	if (g_str_has_prefix(key, ENVIRONMENT_WATCH_HASH))
 		return watches(conditions, key + strlen(ENVIRONMENT_WATCH_HASH));
+	/* A recorder that is too old to note the page size didn't watch for changes either. */
+	if (g_str_has_prefix(key, CONDITION_CHANGE))
+		return g_hash_table_contains(conditions->values, ENVIRONMENT_PAGE_SIZE);
 	/* Every kernel has these, so a run that lacks one could not tell. */
 	if (streq(key, ENVIRONMENT_PAGE_SIZE) || g_str_has_prefix(key, ENVIRONMENT_COUNTER))
 		return false;

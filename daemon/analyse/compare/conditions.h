@@ -8,7 +8,8 @@
 #define CONDITION_HOST "host"
 #define CONDITION_TAG "tag:"
 #define CONDITION_EXECUTABLE "executable:" /* and the name of a busy program: its build id */
-#define CONDITION_PATH "path:" /* likewise, if it lacks a build id in some run: its path */
+#define CONDITION_PATH "path:"	   /* likewise, if it lacks a build id in some run: its path */
+#define CONDITION_CHANGE "change:" /* and a setting: the values that it was given in mid-run */
 
 struct conditions {
 	struct trial *trial;

@@ -29,6 +29,7 @@ static const struct wording {
 	{ ENVIRONMENT_WATCH, "--watch ", "not watched" },
 	{ CONDITION_EXECUTABLE, "build id of ", "none" },
 	{ CONDITION_PATH, "path of ", "none" },
+	{ CONDITION_CHANGE, "mid-run value of ", "unchanged" },
 	{ CONDITION_TAG, "tag ", "none" },
 	{ "kernel.", "kernel.", "unknown" },
 	{ "cgroup:", "cgroup ", "no limit" },
