@@ -135,6 +135,9 @@ static void pages_of_two_sizes_compare_as_bytes(void **state G_GNUC_UNUSED)
 	assert_near(telemetry("pages.scanned.bytes")->variant.mean, 1100.0 * 65536 / 100, 1e-3);
 	assert_near(telemetry("reclaim.efficiency")->change.diff, 50, 1e-9);
 	assert_outcome("vmstat.pswpin", "unclear");
+	compare_figures("pages.scanned.bytes");
+	assert_outcome("pages.scanned.bytes", "higher");
+	assert_int_equal(comparison->telemetry->len, 1);
 }
 
 static void the_counter_of_direct_reclaim_gives_way_to_the_figures(void **state G_GNUC_UNUSED)

@@ -52,7 +52,16 @@ static const struct quantity *add_quantity(struct loader *loader, const char *na
 	return comparison_add_quantity(loader->comparison, &named);
 }
 
-/* NULL for a name that is of no use. */
+/* Only a --metric that says so asks for a figure in bytes, or '*' would double the tests. */
+static bool is_wanted_in_bytes(const struct comparison *comparison, const char *twin)
+{
+	for_each(const char *, glob, comparison->options.metrics)
+		if (g_str_has_suffix(glob, IN_BYTES) && text_matches(glob, twin))
+			return true;
+	return false;
+}
+
+/* NULL for a name that is of no use. One in pages gets a twin in bytes. */
 static const struct quantity *quantity_for(struct loader *loader, const char *name,
 					   const struct measure *measure)
 {
@@ -62,18 +71,18 @@ static const struct quantity *quantity_for(struct loader *loader, const char *na
 	if (g_hash_table_lookup_extended(figures, name, NULL, (void **)&quantity))
 		return quantity;
 
+	const char *twin =
+		g_strcmp0(measure->unit, "pages") == 0 ? text_phrase("%s" IN_BYTES, name) : NULL;
 	const bool wanted = is_wanted(loader->comparison, name);
+	const bool twin_wanted = twin && is_wanted_in_bytes(loader->comparison, twin);
+	const struct measure bytes = { .kind = measure->kind, .unit = "bytes" };
 
-	if (wanted || may_stand_in(name) || is_drawn(name))
+	if (wanted || twin_wanted || may_stand_in(name) || is_drawn(name))
 		quantity = add_quantity(loader, name, measure, !wanted);
 	g_hash_table_insert(figures, (void *)name, (void *)quantity);
-	if (quantity && g_strcmp0(measure->unit, "pages") == 0) {
-		const char *twin = text_phrase("%s" IN_BYTES, name);
-		const struct measure bytes = { .kind = measure->kind, .unit = "bytes" };
-
+	if (quantity && twin)
 		g_hash_table_insert(figures, (void *)twin,
-				    (void *)add_quantity(loader, twin, &bytes, true));
-	}
+				    (void *)add_quantity(loader, twin, &bytes, !twin_wanted));
 	return quantity;
 }
 
