@@ -97,6 +97,14 @@ bool result_units_count_alike(const char *a, const char *b)
 	return streq(what_is_counted(a), what_is_counted(b));
 }
 
+bool result_units_same(const char *a, const char *b)
+{
+	const double period = first_match(rates, a).per_seconds;
+
+	return streq(a, b) || (period > 0 && period == first_match(rates, b).per_seconds &&
+			       result_units_count_alike(a, b));
+}
+
 const char *result_unit_beside(struct number_in_line number)
 {
 	static struct pattern after = { "(?i)^[ \t]*" RATE_IN_TEXT "(?![a-z0-9_/=:])" };

@@ -27,6 +27,9 @@ struct result_nature result_nature_of_name(const char *name);
 /* Whether two units of rates or counts are of the same thing: 1/s and tpm, but not MB and GB. */
 bool result_units_count_alike(const char *a, const char *b);
 
+/* Whether they are one unit, however a rate is spelt: 1/s, tps and ops/sec are. */
+bool result_units_same(const char *a, const char *b);
+
 /* Offsets in a line: of a pattern's match, and of the number within that. */
 struct number_in_line {
 	const char *line;

@@ -77,6 +77,10 @@ static void units_of_the_same_thing_are_told(void **state G_GNUC_UNUSED)
 	assert_false(result_units_count_alike("MB/s", "Mb/s"));
 	assert_false(result_units_count_alike("kops/s", "ops/s"));
 	assert_false(result_units_count_alike("rows", "bytes"));
+	assert_true(result_units_same("tps", "1/s"));
+	assert_false(result_units_same("tpm", "1/s"));
+	assert_false(result_units_same("MB/s", "GB/s"));
+	assert_false(result_units_same("s", "count"));
 }
 
 static void a_duration_marks_one_job(void **state G_GNUC_UNUSED)

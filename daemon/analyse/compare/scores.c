@@ -2,6 +2,7 @@
 /* From the runs' results to one value a run for each score. */
 
 #include "analyse/compare/steps.h"
+#include "scores/result_unit.h"
 #include "scores/scrape_counts.h"
 
 struct given {
@@ -35,7 +36,7 @@ static struct given_score *find_score(struct scores *scores, const struct result
 	}
 	quantity->unit = quantity->unit ?: result->unit;
 	quantity->mixed |= quantity->higher_is_better != result->higher_is_better ||
-			   (result->unit && !streq(result->unit, quantity->unit));
+			   (result->unit && !result_units_same(result->unit, quantity->unit));
 	return score;
 }
 
