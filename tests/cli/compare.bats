@@ -229,6 +229,15 @@ mean_baseline,mean_variant,diff,ci_low,ci_high,pct,pct_low,pct_high,p,q,verdict,
 	contains "$(reclaimscope profile-diff 1@measure 2@measure)" "A is only part of a run"
 }
 
+@test "profile-diff takes the unit of B's result for A, which has none" {
+	generate test.db --runs 2 --samples 20 --every-kind
+	local diff=(profile-diff 1@measure 2@measure --format csv) expected
+	expected=$(reclaimscope "${diff[@]}" --per tps 2>/dev/null)
+	contains "$expected" ",us/op,"
+	sql "UPDATE result SET name = 'ops', unit = iif(run_id = 2, 'ops/s', NULL) WHERE name = 'tps'"
+	equal "$(reclaimscope "${diff[@]}" --per ops 2>/dev/null)" "$expected"
+}
+
 @test "two phases of one run compare without a false alarm" {
 	generate test.db --samples 40
 	run -0 reclaimscope compare 1@warmup 1@measure
