@@ -100,7 +100,9 @@ static void each_check_passes_its_identity_and_fails_a_silent_probe(void **state
 		start(state);
 		sample("%s %s", cases[i].both,
 		       cases[i].silent ?: text_phrase("%.*s=0", (int)strcspn(probe, "="), probe));
-		assert_flags(text_phrase("%s in phase main", cases[i].check));
+		assert_true(g_str_has_prefix(mismatches(),
+					     text_phrase("%s in phase main", cases[i].check)));
+		assert_int_equal(audit->mismatches->len, 1);
 		finish(state);
 		start(state);
 	}
@@ -203,7 +205,7 @@ static void retries_are_allowed_for_unless_the_kernel_leaves_them_out(void **sta
 	sample("fault.all.count=23358 vmstat.pgfault=34201");
 	assert_flags("");
 	assert_ok(store_environment_set(rig.store, rig.run_id, "counter.pgfault", "faults"));
-	assert_flags("faults in phase main");
+	assert_flags("faults in phase main of the system");
 }
 
 static void reads_of_the_zero_page_need_no_kind(void **state G_GNUC_UNUSED)

@@ -114,14 +114,14 @@ static void a_storm_through_zswap_is_a_swap_storm(void **state G_GNUC_UNUSED)
 	assert_near(figure("pages.swapped_out"), 500, 0);
 }
 
-static void a_changed_setting_flags_the_run_and_gets_a_mark(void **state G_GNUC_UNUSED)
+static void a_changed_setting_is_told_and_gets_a_mark(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(GPtrArray) marks = NULL;
 	bool more;
 
 	add_event("setting", "{\"key\":\"zswap.enabled\",\"from\":\"N\",\"to\":\"Y\"}");
 	sample("vmstat.pgfault=1");
-	assert_true(
+	assert_false(
 		finding_with("a setting changed in mid-run: zswap.enabled from N to Y")->spoils);
 
 	scoped(pick_free) struct pick *pick = pick_whole_run(the_run());
@@ -187,6 +187,8 @@ static void an_old_recording_tells_the_counters_meaning_by_its_nodes(void **stat
 	struct metric direct = *metric_declaration("vmstat.pgscan_direct");
 
 	direct.name = "vmstat.pgscan_direct";
+	assert_ok(store_probe_set(rig.store, rig.run_id,
+				  &(struct probe_status){ "node", PROBE_ON, "sysfs" }));
 	track_put(sampler_track(rig.sampler, &(struct series){ &direct, SCOPE_SYSTEM, 0, "" }),
 		  200);
 	sample(SCANS "vmstat.pgscan_direct=200 vmstat.pgscan_proactive=34 reclaim.memcg.count=0");
@@ -203,7 +205,7 @@ int main(void)
 		TEST(an_old_recording_knows_its_recorder_by_name),
 		TEST(no_event_is_the_longest_if_the_histogram_has_a_longer_stall),
 		TEST(a_storm_through_zswap_is_a_swap_storm),
-		TEST(a_changed_setting_flags_the_run_and_gets_a_mark),
+		TEST(a_changed_setting_is_told_and_gets_a_mark),
 		TEST(missed_hooks_warn_without_flagging_the_run),
 		TEST(direct_reclaim_is_global_where_the_counter_is),
 		TEST(the_probe_divides_a_counter_that_has_limits_too),

@@ -46,5 +46,5 @@ const struct mismatch *audit_doubt(const struct audit *audit, const char *figure
 const char *mismatch_particulars(const struct mismatch *mismatch);
 /* "It hooks evict_folios. Don't trust mglru.evict.*", likewise. */
 const char *mismatch_advice(const struct mismatch *mismatch);
-/* "phase high", "phases a to b" or "phase high of /bench", likewise. */
+/* "phases a to b", "phase high of /bench" or "phase high of the system", likewise. */
 const char *mismatch_place(const struct mismatch *mismatch);

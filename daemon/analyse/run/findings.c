@@ -315,6 +315,8 @@ static int find_settings(const struct search *search)
 					     events->len > 1 ? "settings" : "a setting",
 					     listed(changes, MOST_SETTINGS));
 
+	/* Every run of a benchmark may make the same change. `compare` tells where they don't. */
+	finding->spoils = false;
 	add_event_details(finding, search->pick->run, events);
 	return 0;
 }

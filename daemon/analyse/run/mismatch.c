@@ -70,7 +70,10 @@ const char *mismatch_place(const struct mismatch *mismatch)
 				     ? text_phrase("phase %s", first)
 				     : text_phrase("phases %s to %s", first, last);
 
-	return text_both(phases, " of ", scope_cgroup_path(mismatch->scope));
+	return text_both(phases, " of ",
+			 scope_cgroup_path(mismatch->scope)
+				 ?: mismatch->check->in_cgroups ? "the system"
+								: NULL);
 }
 
 const char *mismatch_particulars(const struct mismatch *mismatch)
