@@ -113,7 +113,7 @@ def bursting(bench: Bench) -> Storm:
 
 
 def periodic(bench: Bench) -> Storm:
-    """Periods from 5 ms to 1 s, which include the distance between windows and a sample's length."""
+    """Periods from 5 ms to 1 s, which include those of the windows and of the samples."""
     period = random.choice([1, 0.1, 10 ** random.uniform(-2.3, 0), 10 ** random.uniform(-2.3, 0)])
     share = random.randint(1, 9)
     steps = list(zip(random.sample(KINDS, 2), [share, 10 - share]))
@@ -139,7 +139,8 @@ def intervals(bench: Bench) -> None:
         shown = [(outcome, kind) for outcome, kind in cases if outcome.error(kind) < float("inf")]
         row(f"{len(outcomes)} {pattern.__name__} storms: intervals that hold the count of a kind",
             f"{sum(outcome.holds(kind) for outcome, kind in cases)} of {len(cases)}; of those that "
-            f"are not unknown, {sum(outcome.holds(kind) for outcome, kind in shown)} of {len(shown)}")
+            f"are not unknown, {sum(outcome.holds(kind) for outcome, kind in shown)} "
+            f"of {len(shown)}")
 
 
 def quarters(bench: Bench) -> None:

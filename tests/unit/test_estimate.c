@@ -346,11 +346,11 @@ static uint64_t play_storm(struct script *script, GRand *random, unsigned int se
 	for (unsigned int second = 0; second < seconds; second++) {
 		double now_ms = 0;
 
-		for (; next_ms < 1000 - WINDOW_MS;
-		     next_ms += g_rand_double_range(random, 50, 150)) {
+		while (next_ms < 1000 - WINDOW_MS) {
 			play(script, BLIND, next_ms - now_ms);
 			play(script, WINDOW, WINDOW_MS);
 			now_ms = next_ms + WINDOW_MS;
+			next_ms += g_rand_double_range(random, 50, 150);
 		}
 		play(script, BLIND, 1000 - now_ms);
 		next_ms = fmax(0, next_ms - 1000);
