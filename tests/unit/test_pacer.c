@@ -26,7 +26,8 @@ struct machine {
 	uint64_t seen_ns; /* of the time under load */
 	unsigned int steps;
 	unsigned int windows;
-	unsigned int windows_by_tenth[10]; /* of the mean distance between them */
+	uint64_t window_ns;		 /* when the last one opened */
+	unsigned int gaps_by_tenths[20]; /* of the mean distance between windows */
 };
 
 static struct machine machine;
@@ -73,12 +74,11 @@ static void step(void)
 	machine.cost_ns += news->switch_ns;
 	machine.steps++;
 	if (was != PACE_WINDOW && machine.pacer.pace == PACE_WINDOW) {
-		const uint64_t spacing_ns =
-			pacer_spacing_ns(&machine.pacer) / NS_PER_MS * NS_PER_MS;
+		const uint64_t tenths =
+			(news->now_ns - machine.window_ns) * 10 / pacer_spacing_ns(&machine.pacer);
 
-		machine.windows++;
-		machine.windows_by_tenth[(news->now_ns - START_NS) % spacing_ns * 10 /
-					 spacing_ns]++;
+		machine.gaps_by_tenths[MIN(tenths, 19)] += machine.windows++ > 0;
+		machine.window_ns = news->now_ns;
 	}
 }
 
@@ -135,8 +135,8 @@ static void a_storm_costs_the_share_in_many_windows_that_keep_no_step(void **sta
 	run(STORM_LOAD, 100000);
 	assert_near(cost_share(), SHARE * 0.95, SHARE * 0.05);
 	assert_in_range(machine.windows, 850, 1000);
-	for (size_t tenth = 0; tenth < 10; tenth++)
-		assert_in_range(machine.windows_by_tenth[tenth], 60, 130);
+	for (size_t tenths = 5; tenths < 15; tenths++)
+		assert_in_range(machine.gaps_by_tenths[tenths], 60, 130);
 }
 
 static void costly_switching_makes_windows_rarer_not_dearer(void **state G_GNUC_UNUSED)
