@@ -74,7 +74,7 @@ agrees_with_vmstat() {
 @test "the intervals of a storm that changes kind hold its counts" {
 	record_faults 'nice -n -20 faults anon 600000 shmem 600000'
 	need_probe fault_kinds
-	reclaimscope show --format csv >show.csv
+	reclaimscope show --format csv | tr -d "\r" >show.csv
 	others=$(($(total main vmstat.pgfault) - 1200000))
 	for kind in anon shmem; do
 		IFS=, read -r low high < <(grep ",system,fault.$kind.count," show.csv | cut -d, -f11,12)

@@ -175,6 +175,20 @@ static void a_cgroup_is_scaled_by_its_own_count_even_if_that_is_late(void **stat
 	assert_estimate(figure("fault.anon.count"), 1500000, 0.0001);
 }
 
+static void a_cgroups_late_count_is_kept_across_a_marker(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	rig.collector->ends_phase = true;
+	sampled_second((struct flow){ FAULT_ANON, 100, 1500, .in_cgroup = true }, (struct flow){});
+	for (int i = 0; i < 5; i++) {
+		storm.counts[1][0] += 1000 * (i % 4 == 0);
+		pass(SEEN, 1000, IDLE);
+		rig_sample();
+	}
+	/* The last is long after any blind time, so the probe has its own, exact count. */
+	assert_values("fault.all.count", BENCH, "100000;1000;0;0;0;0");
+}
+
 static void a_long_sample_is_as_good_as_many_short_ones(void **state G_GNUC_UNUSED)
 {
 	storm_open(false);
@@ -441,6 +455,7 @@ int main(void)
 		RIG_TEST(a_window_is_stale_once_the_rate_changes),
 		RIG_TEST(a_window_is_stale_once_allocations_change),
 		RIG_TEST(a_cgroup_is_scaled_by_its_own_count_even_if_that_is_late),
+		RIG_TEST(a_cgroups_late_count_is_kept_across_a_marker),
 		RIG_TEST(a_long_sample_is_as_good_as_many_short_ones),
 		RIG_TEST(nothing_is_scaled_up_for_samples_without_an_estimate),
 		RIG_TEST(an_onset_stands_in_for_a_short_burst_only),

@@ -16,6 +16,39 @@ const struct summary *span_summary(const struct span *span, const char *scope)
 	return g_hash_table_lookup(span->by_scope, scope);
 }
 
+const struct measure *summary_figure(const struct summary *summary, const struct figure *figure)
+{
+	return &g_array_index(summary->distinct, struct measure, summary->places[figure->index]);
+}
+
+static bool is_same(double a, double b)
+{
+	return a == b || (isnan(a) && isnan(b));
+}
+
+static bool are_alike(const struct measure *a, const struct measure *b)
+{
+	return is_same(a->value, b->value) && a->measured == b->measured && a->kind == b->kind &&
+	       !g_strcmp0(a->unit, b->unit) && is_same(a->seconds, b->seconds) &&
+	       is_same(a->unknown_seconds, b->unknown_seconds) &&
+	       is_same(a->coverage, b->coverage) && is_same(a->rate_seconds, b->rate_seconds) &&
+	       is_same(a->low, b->low) && is_same(a->high, b->high) &&
+	       a->of_all_time == b->of_all_time;
+}
+
+static void summary_set(struct summary *summary, const struct figure *figure,
+			struct measure measure)
+{
+	unsigned int place = 0;
+
+	while (place < summary->distinct->len &&
+	       !are_alike(&g_array_index(summary->distinct, struct measure, place), &measure))
+		place++;
+	if (place == summary->distinct->len)
+		g_array_append_val(summary->distinct, measure);
+	summary->places[figure->index] = (uint16_t)place;
+}
+
 struct measure summary_measure(const struct summary *summary, const char *name)
 {
 	const struct figure *figure = figure_find(name);
@@ -24,7 +57,7 @@ struct measure summary_measure(const struct summary *summary, const char *name)
 	if (!summary)
 		return none;
 	if (figure)
-		return summary->measures[figure->index];
+		return *summary_figure(summary, figure);
 	for_each_value(const struct other_measure, other, summary->others)
 		if (streq(other->name, name))
 			return other->measure;
@@ -37,13 +70,14 @@ static struct summary *add_summary(struct owner *owner, struct span *span,
 {
 	const GPtrArray *figures = figures_all();
 	struct summary *summary =
-		own(owner, zalloc(1, sizeof(*summary) + figures->len * sizeof(*summary->measures)),
+		own(owner, zalloc(1, sizeof(*summary) + figures->len * sizeof(*summary->places)),
 		    g_free);
 
 	summary->scope = scope->scope;
+	summary->distinct = owned_array(owner, struct measure);
 	summary->others = owned_array(owner, struct other_measure);
 	for_each(const struct figure *, figure, figures)
-		summary->measures[figure->index] = measure_figure(scope, figure);
+		summary_set(summary, figure, measure_figure(scope, figure));
 	g_ptr_array_add(span->summaries, summary);
 	g_hash_table_insert(span->by_scope, (void *)scope->scope, summary);
 	return summary;
@@ -115,14 +149,13 @@ static void add_counting_error(struct measure *time, double sample_ns)
 }
 
 /* Only where the probe saw no contention, which it can't on every kernel. */
-static int estimate_lock(struct store *store, struct span *span)
+static int read_lock_estimate(struct store *store, struct span *span, struct measure *estimate)
 {
-	struct summary *system = span->summaries->pdata[0];
-	struct measure *estimate = &system->measures[figure_find(FIGURE_LOCK_ESTIMATE)->index];
+	const struct summary *system = span->summaries->pdata[0];
 	const bool is_cut = g_array_index(span->pick->slices, struct slice, 0).cut;
 	scoped(profile_free) struct profile *profile = NULL;
 
-	*estimate = (struct measure){ NAN, .unit = "ns", .coverage = 1 };
+	*estimate = (struct measure){ NAN, .unit = "ns", .coverage = 1, .low = NAN, .high = NAN };
 	if (summary_measure(system, "lru_lock.contended").value > 0)
 		return 0;
 
@@ -139,6 +172,15 @@ static int estimate_lock(struct store *store, struct span *span)
 	span->has_telemetry |= estimate->measured;
 	/* An imported profile may have no times to cut by, which shouldn't cost all the rest. */
 	return is_cut ? 0 : found;
+}
+
+static int estimate_lock(struct store *store, struct span *span)
+{
+	struct measure estimate;
+
+	TRY(read_lock_estimate(store, span, &estimate));
+	summary_set(span->summaries->pdata[0], figure_find(FIGURE_LOCK_ESTIMATE), estimate);
+	return 0;
 }
 
 /* `glob` is of the scopes whose percentiles are wanted. */

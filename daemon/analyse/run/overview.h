@@ -33,8 +33,9 @@ struct other_measure {
 /* One scope during one span. */
 struct summary {
 	const char *scope;
-	GArray *others;		   /* struct other_measure */
-	struct measure measures[]; /* by the index of each figure */
+	GArray *others;	   /* struct other_measure */
+	GArray *distinct;  /* struct measure; many figures are alike, most of all the zeros */
+	uint16_t places[]; /* in that, by the index of each figure */
 };
 
 /* The whole pick, one phase, the chosen stretch of it, or all the phases of one name. */
@@ -69,6 +70,7 @@ DEFINE_CLEANUP(struct overview *, overview_free);
 
 /* NULL if the scope didn't exist then. */
 const struct summary *span_summary(const struct span *span, const char *scope);
+const struct measure *summary_figure(const struct summary *summary, const struct figure *figure);
 /* A figure or another metric by its name. The summary may be NULL. */
 struct measure summary_measure(const struct summary *summary, const char *name);
 

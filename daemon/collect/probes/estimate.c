@@ -31,6 +31,11 @@ enum {
 	KIND_FILE = KIND_OF(FAULT_FILE),
 };
 
+bool sampling_may_be_late(const struct sampling_round *round)
+{
+	return round->unblinded_ns <= LAG_NS;
+}
+
 enum fault_class fault_class_of(const struct aggregate *aggregate)
 {
 	if (aggregate->label.number)
@@ -402,9 +407,7 @@ bool estimator_finish(struct estimator *estimator, const struct sampling_round *
 	const double huge = take_missed(&classes[CLASS_HUGE].ahead, classes[CLASS_HUGE].seen,
 					kernel->huge, lag_max);
 	/* A cgroup's count of the faults that went unseen may come when all are seen again. */
-	const bool is_late = !kernel->is_machine && missed > 0 && missed <= lag_max &&
-			     (classes[CLASS_MINOR].kept.mix || classes[CLASS_MAJOR].kept.mix ||
-			      classes[CLASS_HUGE].kept.mix);
+	const bool is_late = !kernel->is_machine && missed > 0 && sampling_may_be_late(round);
 	const bool has_unseen = !round->is_complete || is_late;
 
 	estimate->faults =

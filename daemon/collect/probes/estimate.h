@@ -34,9 +34,13 @@ struct sampling_round {
 	bool is_complete;	 /* no fault was missed */
 	bool retries_count;	 /* the kernel's count of all faults includes retries */
 	bool tells_kinds;	 /* else all faults are of the kind FAULT_OTHER */
+	double unblinded_ns;	 /* the time from the last blind sample to this one */
 	double lag_max;		 /* the events by which a cgroup's counts may be late */
 	double onset_allocating; /* allocating_share() of the onset on the whole machine, or NAN */
 };
+
+/* Whether a cgroup's counts may still gain faults that went unseen in an earlier sample. */
+bool sampling_may_be_late(const struct sampling_round *round);
 
 /* A mix that may stand in for later samples. */
 struct kept_mix {

@@ -205,9 +205,11 @@ void fault_scopes_sample(struct fault_scopes *faults, const struct window_log *l
 		faults->swapped_in += fmax(0, kernel_count(faults, SCOPE_SYSTEM, counter));
 	scope_of(faults, SCOPE_SYSTEM);
 	share_out(faults);
-	if (!faults->round.is_complete)
+	if (!faults->round.is_complete || sampling_may_be_late(&faults->round))
 		add_unseen_scopes(faults);
 	g_hash_table_foreach_remove(faults->scopes, finish_scope, faults);
+	faults->round.unblinded_ns =
+		window_log_blind_ns(log) ? 0 : faults->round.unblinded_ns + window_log_ns(log);
 	rollup_finish(faults->rollup);
 	sampler_set_coverage(faults->ebpf->collector->sampler, COVERAGE_FAULTS, coverage);
 	track_put(faults->coverage, (uint64_t)(coverage * 1e6));
@@ -230,6 +232,7 @@ struct fault_scopes *fault_scopes_new(struct ebpf_context *ebpf, struct rollup *
 						SCOPE_SYSTEM),
 		.round = { .retries_count = retries_count,
 			   .tells_kinds = tells_kinds,
+			   .unblinded_ns = INFINITY,
 			   .lag_max = MAX(LAG_MIN, LAG_PER_CPU * ebpf->cpu_count) },
 	};
 	for (enum counter counter = 0; counter < COUNTERS; counter++) {

@@ -43,7 +43,7 @@ struct rows {
 static bool any_has(const GPtrArray *summaries, const struct figure *figure)
 {
 	for_each(const struct summary *, summary, summaries)
-		if (!isnan(summary->measures[figure->index].value))
+		if (!isnan(summary_figure(summary, figure)->value))
 			return true;
 	return false;
 }
@@ -69,7 +69,7 @@ static void add_table(struct document *html, const struct rows *rows, unsigned i
 		if (phase)
 			table_formatted(table, format_ns(phase->seconds * NS_PER_S));
 		for_each(const struct figure *, figure, shown)
-			table_formatted(table, format_measure(&summary->measures[figure->index]));
+			table_formatted(table, format_measure(summary_figure(summary, figure)));
 	}
 	table_close(table);
 }

@@ -204,10 +204,9 @@ static void draw_cgroup(const struct canvas *canvas, const char *name, const str
 	for (size_t i = 0; i < count; i++) {
 		const struct figure *figure = figures->pdata[i];
 
-		g_string_append_printf(
-			line, " %*s", FIGURE_WIDTH,
-			cgroup ? format_measure(&cgroup->measures[figure->index]).text
-			       : figure->in[LIST_TOP_CGROUPS].label);
+		g_string_append_printf(line, " %*s", FIGURE_WIDTH,
+				       cgroup ? format_measure(summary_figure(cgroup, figure)).text
+					      : figure->in[LIST_TOP_CGROUPS].label);
 	}
 	add_line(canvas, "%s", line->str);
 }
