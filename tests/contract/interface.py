@@ -73,9 +73,13 @@ def table_facts(run: Run, command: str) -> Iterator[str]:
 
 
 def metric_facts(run: Run) -> Iterator[str]:
-    for name, kind, unit in re.findall(r"^\| `(.+?)` \| (.*?) \| (.*?) \|",
-                                       run("rs manual metrics"), re.MULTILINE):
+    manual = run("rs manual metrics")
+    for name, kind, unit in re.findall(r"^\| `(.+?)` \| ([^|]*) \| ([^|]*) \| .* \|$", manual,
+                                       re.MULTILINE):
         yield f"metric {name} is a {kind} in {unit}"
+    # The table of figures has no column for the kind.
+    for name, unit in re.findall(r"^\| `(.+?)` \| ([^|]*) \| [^|]* \|$", manual, re.MULTILINE):
+        yield f"figure {name} is in {unit}"
 
 
 def prometheus_facts(origin: str, text: str) -> Iterator[str]:
