@@ -268,10 +268,11 @@ static void print_line(FILE *out, const struct run *run, const GPtrArray *series
 
 	fprintf(out, "%s %5" PRId64, format_time(run->started + sample->end_s).text, run->id);
 	for (unsigned int i = 0; i < figures_in(LIST_TOP)->len; i++)
-		fprintf(out, " %*s", (int)strlen(gauge_at(i)->in[LIST_TOP].key),
-			format_number(value_in(series->pdata[i], sample) /
-				      figure_column_divisor(gauge_at(i)))
-				.text);
+		if (gauge_at(i)->in[LIST_TOP].key)
+			fprintf(out, " %*s", (int)strlen(gauge_at(i)->in[LIST_TOP].key),
+				format_number(value_in(series->pdata[i], sample) /
+					      figure_column_divisor(gauge_at(i)))
+					.text);
 	fprintf(out, " %s\n", name);
 }
 
@@ -305,7 +306,8 @@ int top_print_lines(FILE *out, struct store *store, struct top_cursor *cursor, u
 		cursor->at_ns = before_end(current, 1);
 		fprintf(out, "%-10s %-8s %5s", "date", "utc", "run");
 		for (unsigned int i = 0; i < figures_in(LIST_TOP)->len; i++)
-			fprintf(out, " %s", gauge_at(i)->in[LIST_TOP].key);
+			if (gauge_at(i)->in[LIST_TOP].key)
+				fprintf(out, " %s", gauge_at(i)->in[LIST_TOP].key);
 		fputs(" phase\n", out);
 	}
 	TRY(store_runs(store, &runs));
