@@ -2,6 +2,7 @@
 #include "collect/probes/probe.h"
 
 #include <bpf/bpf.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,6 +25,7 @@ struct probe {
 	struct bpf_object *object;
 	struct hooks fixed;
 	struct hooks paced;
+	GHashTable *function_ids; /* in the kernel's BTF, by the program that probes the function */
 	size_t method;
 	struct probe_status status;
 };
@@ -156,6 +158,11 @@ static int choose_programs(struct probe *probe, const char *names, struct hooks 
 		if (result < 0 && optional)
 			continue;
 		TRY(result);
+		if (is_function_probe(program))
+			g_hash_table_insert(probe->function_ids, program,
+					    GINT_TO_POINTER(btf__find_by_name_kind(probe->ebpf->btf,
+										   hook_of(program),
+										   BTF_KIND_FUNC)));
 		bpf_program__set_autoload(program, true);
 		if (!is_skipped(program))
 			g_ptr_array_add(hooks->programs, program);
@@ -230,13 +237,44 @@ static int attach_to_event(const struct probe *probe, struct hooks *hooks,
 	return 0;
 }
 
+/* Loads the program's finished instructions once more, under the descriptor that libbpf knows. */
+static int reload(const struct probe *probe, const struct bpf_program *program)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, options,
+		    .expected_attach_type = bpf_program__expected_attach_type(program),
+		    .attach_btf_id =
+			    GPOINTER_TO_INT(g_hash_table_lookup(probe->function_ids, program)));
+	const int fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, bpf_program__name(program), "GPL",
+				     bpf_program__insns(program), bpf_program__insn_cnt(program),
+				     &options);
+
+	if (fd < 0)
+		return fail_errno("cannot load the program %s again", bpf_program__name(program));
+	dup3(fd, bpf_program__fd(program), O_CLOEXEC);
+	close(fd);
+	return 0;
+}
+
+/* Before Linux 5.13, a function probe that has been detached can't be attached again. */
+static int attach_to_hook(const struct probe *probe, struct hooks *hooks,
+			  const struct bpf_program *program)
+{
+	struct bpf_link *link = bpf_program__attach_trace(program);
+
+	if (!link && errno == ENOENT && is_function_probe(program)) {
+		TRY(reload(probe, program));
+		link = bpf_program__attach_trace(program);
+	}
+	return keep_link(hooks, program, link);
+}
+
 static int attach_program(const struct probe *probe, struct hooks *hooks,
 			  const struct bpf_program *program)
 {
 	const struct software_event *event = software_event_of(program);
 
 	if (hook_kind_of(program))
-		return keep_link(hooks, program, bpf_program__attach_trace(program));
+		return attach_to_hook(probe, hooks, program);
 	return event ? attach_to_event(probe, hooks, program, event->config) : 0;
 }
 
@@ -325,6 +363,7 @@ static void probe_free(void *data)
 
 	hooks_clear(&probe->paced);
 	hooks_clear(&probe->fixed);
+	g_hash_table_unref(probe->function_ids);
 	bpf_object__close(probe->object);
 	g_free(probe);
 }
@@ -339,6 +378,7 @@ int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct met
 	const void *bytes = object(&size);
 
 	probe->ebpf = ebpf;
+	probe->function_ids = g_hash_table_new(NULL, NULL);
 	probe->fixed = (struct hooks){ g_ptr_array_new(), g_ptr_array_new() };
 	probe->paced = (struct hooks){ g_ptr_array_new(), g_ptr_array_new() };
 	if (method->unfit)
