@@ -312,7 +312,7 @@ int evict_exit(uint64_t *args)
 	const struct scan_control *control = (const void *)args[1];
 	struct timer timer;
 
-	if (timer_take(PAGES_ANON, &timer))
+	if (timer_take(PAGES_ANON, &timer) && control->nr_reclaimed >= timer.note)
 		count_freed(timer.label[0],
 			    peek((uint64_t)lruvec->pgdat + OFFSET(pglist_data, node_id)),
 			    control->nr_reclaimed - timer.note);
@@ -334,10 +334,17 @@ SEC("tp_btf/mm_shrink_slab_end")
 int slab_end(uint64_t *args)
 {
 	const uint32_t freed = args[2];
-	const uint64_t left_to_scan = args[5];
+	const int64_t left_to_scan = (int64_t)args[5];
+	const struct shrinker *shrinker = (const void *)args[0];
 	struct ended ended;
 
-	if (!timer_stop(SLAB, &ended))
+	/* If an end and the next start were both skipped, the timer is that of another call. */
+	if (!timer_take(SLAB, &ended.timer) || left_to_scan > (int64_t)ended.timer.note ||
+	    ended.timer.label[0] != (uint64_t)BPF_CORE_READ(shrinker, scan_objects)) {
+		lose(LOST_UNPAIRED);
+		return 0;
+	}
+	if (!timer_count(&ended))
 		return 0;
 	add(ended.sums, VALUE_DONE, freed);
 	add(ended.sums, VALUE_TRIED, ended.timer.note - left_to_scan);
