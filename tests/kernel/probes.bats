@@ -25,6 +25,11 @@ for_each_lru_with_pages() {
 	if has_function_probes; then for_each_lru "$@"; else on_each "$1" "$2" classic; fi
 }
 
+# By how much a counter of memory.stat may stay behind. Without a flush, two CPUs hold back 32 each.
+memcg_lag() {
+	if [ -e "$series/flushes-memory-stat" ]; then echo 0; else echo 64; fi
+}
+
 # usage: labelled PHASE METRIC LABEL
 labelled() {
 	sql "SELECT sum(value) FROM totals WHERE phase = '$1' AND metric = '$2' AND label = '$3'"
@@ -64,9 +69,9 @@ labelled() {
 		local stolen
 		stolen=$(total "$1-limit" memcg.pgsteal "/$1-limit")
 		between "$(total "$1-limit" reclaim.memcg.pages "/$1-limit")" "$stolen" $((stolen * 102 / 100))
-		equal "$(total "$1-limit" 'reclaim.reclaimed.*' "/$1-limit")" "$stolen"
-		equal "$(total "$1-limit" 'reclaim.scanned.*' "/$1-limit")" \
-			"$(total "$1-limit" memcg.pgscan "/$1-limit")"
+		near "$(total "$1-limit" 'reclaim.reclaimed.*' "/$1-limit")" "$stolen" 0 "$(memcg_lag)"
+		near "$(total "$1-limit" 'reclaim.scanned.*' "/$1-limit")" \
+			"$(total "$1-limit" memcg.pgscan "/$1-limit")" 0 "$(memcg_lag)"
 	}
 	for_each_lru_with_pages functions check
 }
@@ -315,7 +320,7 @@ check_kinds() {
 		near "$(total storm fault.all.count)" "$(total storm vmstat.pgfault)" 2
 		near "$(total storm fault.all.count /storm)" 150000 1
 		! has_function_probes || near "$(total storm fault.anon.count /storm)" 150000 2
-		near "$(total '*' fault.all.count /small)" "$(total '*' memcg.pgfault /small)" 5
+		near "$(total '*' fault.all.count /small)" "$(total '*' memcg.pgfault /small)" 5 "$(memcg_lag)"
 	}
 	on_each sampled check
 }
