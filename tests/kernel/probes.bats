@@ -273,9 +273,16 @@ check_kinds() {
 	on_each fault-tracepoints check
 }
 
+# 5.10 retries the first write to each shared page, and its pgfault counts that, so the workload
+# that writes shared memory is checked against its own size: it fills 2,048 pages and swaps them in.
 @test "all faults agree with pgfault, with and without function probes" {
 	check() {
-		near "$(total classic fault.all.count)" "$(total classic vmstat.pgfault)" 2
+		local ours theirs
+		ours=$(total '*' fault.all.count /classic-shmem-swap)
+		theirs=$(total '*' memcg.pgfault /classic-shmem-swap)
+		between "$ours" 4096 4296
+		[ "$series" = 5.10 ] || ours=0 theirs=0
+		near $(($(total classic fault.all.count) - ours)) $(($(total classic vmstat.pgfault) - theirs)) 2
 		near "$(total '*' fault.all.count /classic-anon)" "$(total '*' memcg.pgfault /classic-anon)" 1
 	}
 	on_each "fault-functions fault-tracepoints" check
