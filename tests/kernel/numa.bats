@@ -47,7 +47,7 @@ on_node() {
 			AND time = (SELECT max(time) FROM samples WHERE phase = 'late')"
 	}
 	positive "$(last mglru.gen.file)"
-	near "$(last mglru.gen.file)" "$(last 'vmstat.nr_*active_file')" 2
+	near "$(last mglru.gen.file)" "$(last 'vmstat.nr_[ai]*tive_file')" 2
 }
 
 @test "NUMA hinting faults on shared memory have no kind" {

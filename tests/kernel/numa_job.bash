@@ -31,6 +31,8 @@ mark global
 read_holes global 400
 rm /data/holes-*
 settle
+# Under MGLRU, node reclaim frees nothing here.
+use_lru classic
 echo 1 >/proc/sys/vm/zone_reclaim_mode
 mark local
 (taskset -pc 1 $BASHPID >/dev/null && read_holes local 200)
@@ -39,6 +41,7 @@ rm /data/holes-*
 settle
 stop_recorders
 
+use_lru mglru
 start_recorder late --budget off --disable-probe={reclaim\*,kswapd_time,slab,throttle,memory_high,compact,mglru_\*,oom,lru_lock}
 mark hints
 echo 1 >/proc/sys/kernel/numa_balancing
