@@ -26,6 +26,15 @@ struct lruvec___mglru {
 
 #define LRUGEN(field) OFFSET(lruvec___mglru, lrugen.field)
 
+/* Without a branch, which would multiply the paths that the verifier walks. */
+static __always_inline uint64_t at_least_zero(int64_t count)
+{
+	int64_t negative = count >> 63;
+
+	barrier_var(negative);
+	return count & ~negative;
+}
+
 static __always_inline int pass_begin(enum family family, uint64_t lruvec, uint64_t note)
 {
 	struct timer timer = { .place = { 0, ALL_NODES, family }, .note = note };
@@ -77,12 +86,16 @@ int evict_exit(uint64_t *args)
 {
 	struct ended ended;
 
+	/* After skipped hooks, the timer may be that of an earlier pass, with a higher count. */
 	if (timer_stop(MGLRU_EVICT, &ended))
-		add(ended.sums, VALUE_DONE, reclaimed_so_far() - ended.timer.note);
+		add(ended.sums, VALUE_DONE, at_least_zero(reclaimed_so_far() - ended.timer.note));
 	return 0;
 }
 
-/* Returns the pages of both types together. One read serves all of their zones. */
+/*
+ * Returns the pages of both types together. One read serves all of their zones.
+ * The loops here and below are unrolled: Linux 6.1 rejects some shapes of loop as a "back-edge".
+ */
 static __always_inline uint64_t read_pages(uint64_t lruvec, uint64_t generation, uint64_t *pages)
 {
 	const uint64_t zones = bpf_core_enum_value(enum zone_type, __MAX_NR_ZONES);
@@ -92,13 +105,14 @@ static __always_inline uint64_t read_pages(uint64_t lruvec, uint64_t generation,
 	bpf_probe_read_kernel(counts, sizeof(counts),
 			      (const void *)(lruvec + LRUGEN(nr_pages) + generation * bytes));
 	pages[0] = pages[1] = 0;
-	for (uint64_t i = 0; i < 2 * ZONES_MAX && i < 2 * zones; i++) {
-		/* The kernel adds to these counts in batches, so one can be negative for a while.
-		 */
-		int64_t negative = counts[i] >> 63;
+#pragma unroll
+	for (uint64_t zone = 0; zone < ZONES_MAX; zone++) {
+		int64_t exists = (int64_t)(zone - zones) >> 63;
 
-		barrier_var(negative);
-		pages[i >= zones] += counts[i] & ~negative;
+		barrier_var(exists);
+		/* The kernel adds in batches, so a count can be negative for a while. */
+		pages[0] += at_least_zero(counts[zone]) & exists;
+		pages[1] += at_least_zero(counts[zones + zone]) & exists;
 	}
 	return pages[0] + pages[1];
 }
@@ -109,6 +123,7 @@ static __always_inline bool read_sizes(uint64_t lruvec, struct generations *out)
 	uint64_t pages = 0;
 
 	out->max_seq = peek(lruvec + LRUGEN(max_seq));
+#pragma unroll
 	for (int age = 0; age < GENERATIONS; age++)
 		pages += read_pages(lruvec, (out->max_seq - age) % GENERATIONS, out->pages[age]);
 	return pages;
@@ -118,6 +133,7 @@ static __always_inline void read_ages(uint64_t lruvec, struct generations *out)
 {
 	bpf_probe_read_kernel(out->min_seq, sizeof(out->min_seq),
 			      (const void *)(lruvec + LRUGEN(min_seq)));
+#pragma unroll
 	for (int age = 0; age < GENERATIONS; age++) {
 		const uint64_t generation = (out->max_seq - age) % GENERATIONS;
 		const uint64_t born = peek(lruvec + LRUGEN(timestamps) + generation * 8);

@@ -49,7 +49,11 @@ labelled() {
 	equal "$(awk -F, '$2 ~ /^(off|unavailable)$/ { print $1 }' "$series/functions.csv" | sort | xargs)" "$missing"
 	contains "$(<"$series/functions.csv")" "fault,sampled,$best"
 	contains "$(<"$series/tracepoints.csv")" "fault,sampled,$without_functions"
-	equal "$(<"$series/bpf.log")" ""
+	if has_function_probes; then
+		equal "$(<"$series/bpf.log")" ""
+	else
+		equal "$(grep -v 'failed to attach: .*524' "$series/bpf.log")" ""
+	fi
 }
 
 @test "reclaim at a cgroup's limit is put down to that cgroup and its process" {
