@@ -128,6 +128,10 @@ static double other_pressure(const struct audit_subject *subject)
 	double ns = time_or_any(scope, "compact.direct.ns", "vmstat.compact_stall") +
 		    AROUND_A_STALL_NS * amount(scope, "stall.count ?compact.direct.count");
 
+	/* Waits for kswapd are among the stalls only where function probes can time them. */
+	if (!follow(scope->system, "reclaim.wait.ns").measured &&
+	    amount(scope->system, "vmstat.pgscan_direct_throttle") > 0)
+		return INFINITY;
 	/* Those of the system, as a cgroup may wait for a page that is charged to another. */
 	ns += REFAULT_WAIT_NS * refaults;
 	if (path && !streq(path, "/"))
