@@ -17,6 +17,10 @@
 
 /* Less than a second, so that each sample of the default interval has a look. */
 #define LOOK_EVERY_NS (900 * NS_PER_MS)
+/* Markers may come faster than looks. This long a pause follows each, unless the writer waits. */
+#define PAUSE_US (20 * G_TIME_SPAN_MILLISECOND)
+/* A slow write of a setting holds up a look, and must not hold up commits for longer than this. */
+#define WAIT_US G_TIME_SPAN_SECOND
 
 enum {
 	STACK_BYTES = 256 * 1024,
@@ -41,6 +45,9 @@ struct setting_watch {
 	uint64_t asked;
 	uint64_t done;
 	bool ends_phase;
+	bool is_idle;
+	bool is_awaited;
+	bool is_overdue; /* the writer has given up waiting for the look under way */
 	bool stopping;
 	GArray *findings;
 
@@ -117,6 +124,15 @@ static void compare_settings(struct setting_watch *watch, GPtrArray *events)
 	watch->settings = g_steal_pointer(&now);
 }
 
+static void pause_after_look(struct setting_watch *watch)
+{
+	const int64_t end_us = g_get_monotonic_time() + PAUSE_US;
+
+	while (!watch->is_awaited && !watch->stopping &&
+	       g_cond_wait_until(&watch->changed, &watch->lock, end_us))
+		;
+}
+
 static void *work(void *data)
 {
 	struct setting_watch *watch = data;
@@ -127,7 +143,8 @@ static void *work(void *data)
 		const uint64_t asked = watch->asked;
 		const bool ends_phase = watch->ends_phase;
 
-		if (asked == watch->done) {
+		watch->is_idle = asked == watch->done;
+		if (watch->is_idle) {
 			g_cond_wait(&watch->changed, &watch->lock);
 			continue;
 		}
@@ -146,7 +163,10 @@ static void *work(void *data)
 			events = pairs_new();
 		}
 		watch->done = asked;
+		watch->is_awaited = watch->is_overdue = false;
 		g_cond_broadcast(&watch->changed);
+		if (ends_phase)
+			pause_after_look(watch);
 	}
 	g_mutex_unlock(&watch->lock);
 	return NULL;
@@ -160,17 +180,23 @@ uint64_t setting_watch_ask(struct setting_watch *watch, uint64_t now_ns, bool en
 
 	scoped_lock(&watch->lock);
 	watch->ends_phase |= ends_phase;
-	g_cond_broadcast(&watch->changed);
+	if (watch->is_idle)
+		g_cond_broadcast(&watch->changed);
 	return ++watch->asked;
 }
 
 GPtrArray *setting_watch_take(struct setting_watch *watch, uint64_t look)
 {
+	const int64_t end_us = g_get_monotonic_time() + WAIT_US;
 	GPtrArray *events = NULL;
 
 	scoped_lock(&watch->lock);
-	while (watch->done < look)
-		g_cond_wait(&watch->changed, &watch->lock);
+	while (watch->done < look && !watch->is_overdue) {
+		watch->is_awaited = true;
+		g_cond_broadcast(&watch->changed);
+		if (!g_cond_wait_until(&watch->changed, &watch->lock, end_us))
+			watch->is_overdue = watch->done < look;
+	}
 	while (watch->findings->len) {
 		const struct finding *first = &g_array_index(watch->findings, struct finding, 0);
 

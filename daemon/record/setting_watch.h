@@ -21,5 +21,8 @@ DEFINE_CLEANUP(struct setting_watch *, setting_watch_free);
  * apart, but for the ends of phases. It neither waits nor allocates.
  */
 uint64_t setting_watch_ask(struct setting_watch *watch, uint64_t now_ns, bool ends_phase);
-/* Waits for a look. Returns the events up to it, as pairs of kind and detail; NULL if none. */
+/*
+ * Waits up to a second for a look. Returns the events up to it, as pairs of kind and detail; NULL
+ * if none. Those of a look that is overdue come with a later one.
+ */
 GPtrArray *setting_watch_take(struct setting_watch *watch, uint64_t look);

@@ -92,6 +92,14 @@ last|sysctl.vm.swappiness|60|1"
 	equal "$(changes)" ""
 }
 
+@test "settings whose reading has an effect are in the environment, and are not read again" {
+	machine
+	put "$VM/lowmem_reserve_ratio" '256\t32'
+	script 'put $VM/lowmem_reserve_ratio 1; put $VM/swappiness 1'
+	equal "$(changes)" "first|sysctl.vm.swappiness|60|1"
+	equal "$(sql "SELECT value FROM environment WHERE key = 'sysctl.vm.lowmem_reserve_ratio'")" "256 32"
+}
+
 @test "a change between two runs belongs to neither" {
 	machine
 	cgroup bench 4096

@@ -66,6 +66,14 @@ static const char *const not_settings[] = {
 	"stat_refresh", "drop_caches", "compact_memory", "full_scans", "pages_collapsed", NULL,
 };
 
+/* On many kernels, reading one of these makes the kernel work out its reserves again. */
+static const char *const read_seldom[] = {
+	"lowmem_reserve_ratio",
+	"min_slab_ratio",
+	"min_unmapped_ratio",
+	NULL,
+};
+
 /* "always [madvise] never" says madvise. */
 static char *read_choice(const char *root, const char *path)
 {
@@ -98,7 +106,7 @@ static void add_folder(const char *root, const struct setting_folder *folder, GP
 		g_autofree char *key =
 			g_strconcat(folder->prefix, path + strlen(folder->folder), NULL);
 
-		if (g_strv_contains(not_settings, name))
+		if (g_strv_contains(not_settings, name) || g_strv_contains(read_seldom, name))
 			continue;
 		setting_take(pairs, g_strdelimit(key, "/", '.'), read_choice(root, path));
 		if (files && pairs_get(pairs, key))
@@ -280,6 +288,11 @@ void environment_of_host(const char *root, GPtrArray *pairs)
 		if (!settings[i].of_memory)
 			add_setting(root, &settings[i], pairs);
 	environment_of_settings(root, pairs, NULL);
+	for (const char *const *name = read_seldom; *name; name++) {
+		g_autofree char *key = g_strconcat("sysctl.vm.", *name, NULL);
+
+		setting_take(pairs, key, setting_read(root, "/proc/sys/vm/%s", *name));
+	}
 	setting_take(
 		pairs, "kernel.config_sha256",
 		hash_config(root, "/proc/config.gz", "")

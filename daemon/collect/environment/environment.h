@@ -16,7 +16,8 @@ char *environment_boot_id(void);
 void environment_of_host(const char *root, GPtrArray *pairs);
 /*
  * The part of that which a benchmark may change as it runs: memory settings and swap. Unless
- * `files` is NULL, it gets the path of each setting's file, but for /proc/swaps.
+ * `files` is NULL, it gets the path of each setting's file, but for /proc/swaps. It leaves out the
+ * settings that have an effect when they are read.
  */
 void environment_of_settings(const char *root, GPtrArray *pairs, GPtrArray *files);
 /* The memory limits that one cgroup has, by file name. The sampling thread may call this one. */
