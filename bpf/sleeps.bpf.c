@@ -63,6 +63,11 @@ static __always_inline int killable_sleep_begins(void)
 	if (!has_memcg() || task_has(PF_MEMALLOC) || psi_denies_stall(bpf_get_current_task()) ||
 	    !memcg_is_over_high())
 		return 0;
+
+	struct shared *state = element(&shared, 0);
+
+	if (state && !state->has_seen_penalty)
+		state->has_seen_penalty = true;
 	return stall_begin(STALL_HIGH, &(struct timer){ .place = task_place(STALL_HIGH),
 							.witness = WITNESS_KILLABLE_SLEEP });
 }
@@ -108,11 +113,19 @@ int penalty_begin(uint64_t *args)
 	return killable_sleep_begins();
 }
 
-/* This comes both when a timer expires, and when a task that woke early removes it. */
+/*
+ * This comes both when a timer expires, and when a task that woke early removes it. It also comes
+ * when any timer is moved, with interrupts off, so it does nothing until there has been a penalty.
+ */
 SEC("tp_btf/timer_cancel")
 int penalty_end(uint64_t *args)
 {
-	return sleep_ends(args, sleeper_of(args));
+	const struct shared *state = element(&shared, 0);
+
+	if (state && state->has_seen_penalty)
+		return sleep_ends(args, sleeper_of(args));
+	charge(GROUP_OTHER, COST_HOOK_NS);
+	return 0;
 }
 
 SEC("fentry/throttle_direct_reclaim")

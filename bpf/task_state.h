@@ -4,9 +4,9 @@
 
 #include "kernel.h"
 
-/* Macros, which BTF lacks. Neither has changed since Linux 4.14. */
+/* Macros, which BTF lacks. None has changed since Linux 4.14. */
 enum {
-	TASK_RUNNING = 0,
+	PF_WQ_WORKER = 0x20,
 	TASK_KILLABLE = 0x102,
 };
 
@@ -51,13 +51,13 @@ static __always_inline bool psi_denies_stall(uint64_t task)
 	       !BPF_CORE_READ_BITFIELD_PROBED(fields, in_memstall);
 }
 
-/* Whether it is a kernel thread that is not allocating on behalf of a process or a cgroup. */
+/* Whether it is a work queue's thread that is not allocating on behalf of a process or a cgroup. */
 static __always_inline bool works_in_background(uint64_t task)
 {
 	const struct task_struct *plain = (const void *)task;
 	const struct task_struct___waiting *fields = (const void *)task;
 
-	return BPF_CORE_READ(plain, flags) & PF_KTHREAD && !BPF_CORE_READ(plain, mm) &&
+	return BPF_CORE_READ(plain, flags) & PF_WQ_WORKER && !BPF_CORE_READ(plain, mm) &&
 	       !(bpf_core_field_exists(fields->active_memcg) &&
 		 BPF_CORE_READ(fields, active_memcg));
 }

@@ -212,6 +212,7 @@ struct shared {
 	uint32_t recorder_pid;
 	uint8_t gates[PROBE_GROUPS];
 	uint8_t mglru_on;
+	uint8_t has_seen_penalty;
 
 	char symbol[SYMBOL_BYTES]; /* also keeps what follows out of the cache line above */
 	uint64_t lost[LOSSES];
