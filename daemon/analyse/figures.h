@@ -21,7 +21,7 @@ enum figure_list {
 	LIST_OVERLAY,	/* a chart with the id `key`, where runs are drawn over each other */
 	LIST_HEAT,	/* a heat map of the histogram whose events a metric times */
 	LIST_MAIL,	/* a column of the mail's vmstat table; the figure `key` may stand in */
-	LIST_TOP,	/* a gauge of `top`; `key` is its column in a pipe */
+	LIST_TOP,	/* a gauge of `top`; `key` is its column in a pipe, or NULL for none */
 	LIST_TOP_CGROUPS,
 	FIGURE_LISTS
 };

@@ -69,21 +69,20 @@ static int save_first_readings(const struct dumps *dumps, struct store *store, i
 }
 
 /*
- * Where pgscan_direct has reclaim at cgroup limits, /proc/vmstat lists it before its events. The
- * other order proves nothing, as a dump may have been sorted.
+ * Where pgscan_direct has reclaim at cgroup limits, /proc/vmstat lists it among the statistics of
+ * nodes. No other order proves anything, as a dump may have been sorted or cut.
  */
 static int save_counter_meaning(const struct dumps *dumps, struct store *store, int64_t run_id)
 {
-	bool has_direct = false;
+	static const char *const order[] = { "vmstat.nr_free_pages", "vmstat.pgscan_direct",
+					     "vmstat.nr_dirty_threshold", "vmstat.pgpgin" };
+	size_t found = 0;
 
-	for_each(const struct dump_key *, key, dumps->keys) {
-		const char *name = key->series ? key->series->metric->name : "";
-
-		has_direct |= streq(name, VMSTAT_PREFIX "pgscan_direct");
-		if (has_direct && streq(name, VMSTAT_PREFIX "pgpgin"))
+	for_each(const struct dump_key *, key, dumps->keys)
+		if (key->series && streq(key->series->metric->name, order[found]) &&
+		    ++found == G_N_ELEMENTS(order))
 			return store_environment_set(store, run_id, COUNTER_PGSCAN_DIRECT,
 						     PGSCAN_DIRECT_WITH_LIMITS);
-	}
 	return 0;
 }
 

@@ -49,9 +49,12 @@ record_without() {
 	local pages
 	for pages in 0 5000; do
 		printf '%s\n' "nr_free_pages 1" "pgscan_kswapd 0" "pgscan_direct $pages" "pgscan_anon 0" \
-			"pgscan_file $pages" "pgpgin 0" "allocstall_normal 0" "pgfault 0"
+			"pgscan_file $pages" "nr_dirty_threshold 1" "pgpgin 0" "allocstall_normal 0" "pgfault 0"
 	done >dumps.txt
 	reclaimscope import --interval 1s dumps.txt
 	equal "$(reclaimscope show --format csv | grep -E ',pages.scanned.(direct|limit),' | cut -d, -f6,8 | xargs)" \
 		"pages.scanned.direct,0 pages.scanned.limit,5000"
+	grep -v nr_dirty dumps.txt >own_order.txt
+	reclaimscope import --interval 1s own_order.txt
+	contains "$(reclaimscope show --format csv)" ",pages.scanned.direct,,5000,"
 }

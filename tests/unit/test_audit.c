@@ -246,6 +246,43 @@ static void time_without_an_end_is_a_mismatch_unless_the_stall_is_real(void **st
 	assert_flags("direct_ends in phase missed");
 }
 
+static void missed_ends_take_the_verdict_from_what_is_timed(void **state G_GNUC_UNUSED)
+{
+	const struct series lost = { metric_declaration("self.lost"), SCOPE_SYSTEM, NO_NODE,
+				     "missed_ends" };
+
+	track_put(sampler_track(rig.sampler, &lost), 50);
+	sample("reclaim.direct.count=10000 reclaim.memcg.count=0");
+	assert_flags("");
+	track_put(sampler_track(rig.sampler, &lost), 7000);
+	sample("reclaim.direct.count=3000");
+	assert_flags("missed_ends in phase main");
+	assert_non_null(audit_doubt(audit, "stall.ns", NULL));
+}
+
+static void missed_pages_must_not_pass_for_direct_reclaim(void **state G_GNUC_UNUSED)
+{
+	assert_ok(store_environment_set(rig.store, rig.run_id, "counter.pgscan_direct",
+					"with_limits"));
+	for (int missed = 0; missed <= 15000; missed += 15000) {
+		sample("vmstat.pgscan_anon=0 vmstat.pgscan_file=1000100 vmstat.pgscan_direct=1000100 "
+		       "vmstat.allocstall_normal=1 reclaim.scanned.anon=0 reclaim.scanned.file=%d reclaim.limit.scanned=%d",
+		       1000100 - missed, 1000000 - missed);
+		assert_flags(missed ? "direct_pages in phase main" : "");
+	}
+}
+
+static void soft_limits_swapoff_and_busy_nodes_are_no_faults(void **state G_GNUC_UNUSED)
+{
+	sampler_event(rig.sampler, &(struct event){ "setting", .detail = "{\"key\":\"swap\"}" });
+	put_bucket("reclaim.kswapd", 1 << 20, 40);
+	sample("vmstat.pgsteal_anon=0 vmstat.pgsteal_file=9000 vmstat.pgsteal_kswapd=1000 "
+	       "vmstat.pgsteal_direct=0 reclaim.memcg.pages=0 reclaim.kswapd.pages=9000 "
+	       "vmstat.pswpin=50000 vmstat.pgmajfault=900 fault.swap.count=0 "
+	       "vmstat.pageoutrun=48 reclaim.kswapd.ns=1 cpu.user=8000 cpu.system=0 cpu.idle=0");
+	assert_flags("");
+}
+
 static void kswapd_must_be_seen_to_end_its_runs(void **state G_GNUC_UNUSED)
 {
 	put_bucket("reclaim.kswapd", 1 << 20, 20);
@@ -334,6 +371,9 @@ int main(void)
 		TEST(reads_of_the_zero_page_need_no_kind),
 		TEST(pressure_has_other_causes_than_stalls),
 		TEST(time_without_an_end_is_a_mismatch_unless_the_stall_is_real),
+		TEST(missed_ends_take_the_verdict_from_what_is_timed),
+		TEST(missed_pages_must_not_pass_for_direct_reclaim),
+		TEST(soft_limits_swapoff_and_busy_nodes_are_no_faults),
 		TEST(kswapd_must_be_seen_to_end_its_runs),
 		TEST(only_picked_phases_and_figures_made_from_the_probe_are_doubted),
 		TEST(a_finding_says_all_of_it_and_spoils_no_score),

@@ -109,7 +109,7 @@ static void a_storm_through_zswap_is_a_swap_storm(void **state G_GNUC_UNUSED)
 {
 	sample("vmstat.pswpin=0 vmstat.pswpout=500 vmstat.zswpin=30000 vmstat.zswpout=40000 vmstat.zswpwb=500");
 	assert_string_equal(finding_with("40.0k pages went out")->topic, "Swap storm");
-	assert_told("30.0k came in (40.0k into zswap");
+	assert_told("30.0k came in (of these, zswap took 40.0k");
 	assert_near(figure("pages.swapped_in"), 0, 0);
 	assert_near(figure("pages.swapped_out"), 500, 0);
 }
@@ -132,13 +132,13 @@ static void a_changed_setting_is_told_and_gets_a_mark(void **state G_GNUC_UNUSED
 			    "Changed: zswap.enabled from N to Y");
 }
 
-static void missed_hooks_warn_without_flagging_the_run(void **state G_GNUC_UNUSED)
+static void missed_hooks_are_told_without_flagging_the_run(void **state G_GNUC_UNUSED)
 {
 	add_event("lost", "{\"what\":\"missed_hooks\",\"count\":3}");
 	add_event("lost", "{\"what\":\"missed_ends\",\"count\":1}");
 	add_event("lost", "{\"what\":\"results\",\"count\":2}");
 	sample("vmstat.pgfault=1");
-	assert_int_equal(finding_with("missed_hooks (3), missed_ends (1)")->tone, TONE_CAUTION);
+	assert_int_equal(finding_with("missed_hooks (3), missed_ends (1)")->tone, TONE_ASIDE);
 	assert_false(finding_with("missed_hooks")->spoils);
 	assert_true(finding_with("results (2)")->spoils);
 }
@@ -206,7 +206,7 @@ int main(void)
 		TEST(no_event_is_the_longest_if_the_histogram_has_a_longer_stall),
 		TEST(a_storm_through_zswap_is_a_swap_storm),
 		TEST(a_changed_setting_is_told_and_gets_a_mark),
-		TEST(missed_hooks_warn_without_flagging_the_run),
+		TEST(missed_hooks_are_told_without_flagging_the_run),
 		TEST(direct_reclaim_is_global_where_the_counter_is),
 		TEST(the_probe_divides_a_counter_that_has_limits_too),
 		TEST(without_the_probe_it_is_divided_only_if_one_part_is_none),

@@ -34,6 +34,8 @@ struct stretch {
 	const struct phase *first, *last;
 	struct totals *totals;
 	bool lru_switched;
+	bool swap_changed;
+	double missed_ends;
 };
 
 /* One check, in one scope and stretch. */
@@ -82,7 +84,7 @@ static bool is_needed(const struct series *series, void *context G_GNUC_UNUSED)
 	return audit_checks_need(series);
 }
 
-static int read_stretch(struct store *store, const struct run *run, const GPtrArray *switches,
+static int read_stretch(struct store *store, const struct run *run, const GPtrArray *events,
 			struct stretch *stretch)
 {
 	const struct series_filter filter = { .histograms = true, .accept = is_needed };
@@ -90,9 +92,17 @@ static int read_stretch(struct store *store, const struct run *run, const GPtrAr
 
 	for (int seq = stretch->first->seq; seq <= stretch->last->seq; seq++)
 		pick_add_phase(pick, run->phases->pdata[seq - 1]);
-	for_each(const struct run_event *, event, switches)
-		stretch->lru_switched |= pick_has_phase(pick, event->phase->seq);
-	return totals_read(store, pick, &filter, &stretch->totals);
+	for_each(const struct run_event *, event, events) {
+		if (!pick_has_phase(pick, event->phase->seq))
+			continue;
+		stretch->lru_switched |= streq(event->kind, "mglru");
+		stretch->swap_changed |= !g_strcmp0(event_text(event, "key"), "swap");
+	}
+	TRY(totals_read(store, pick, &filter, &stretch->totals));
+	for_each_value(const struct total, total, stretch->totals->all)
+		if (streq(total->series->label, AUDIT_MISSED_ENDS))
+			stretch->missed_ends = fmax(0, total->value);
+	return 0;
 }
 
 /* Whether a side lacks time that the other has, in which anything may have happened. */
@@ -110,6 +120,8 @@ static struct reading read_check(const struct auditor *auditor, const struct aud
 
 	subject.scope = g_hash_table_lookup(stretch->totals->by_scope, scope);
 	subject.lru_switched = stretch->lru_switched;
+	subject.swap_changed = stretch->swap_changed;
+	subject.missed_ends = stretch->missed_ends;
 	if (!subject.scope)
 		return reading;
 
@@ -312,17 +324,20 @@ static int audit_run(struct store *store, struct auditor *auditor)
 	scoped(pick_free) struct pick *whole = pick_whole_run(run);
 	scoped(owner_free) struct owner *owner = owner_new();
 	g_autoptr(GPtrArray) environment = NULL;
-	g_autoptr(GPtrArray) switches = NULL;
+	g_autoptr(GPtrArray) events = NULL;
+	g_autoptr(GPtrArray) settings = NULL;
 
 	TRY(store_environment(store, run->id, &environment));
-	TRY(store_events(store, whole, (struct event_filter){ "mglru" }, &switches));
+	TRY(store_events(store, whole, (struct event_filter){ "mglru" }, &events));
+	TRY(store_events(store, whole, (struct event_filter){ "setting" }, &settings));
+	g_ptr_array_extend_and_steal(events, g_steal_pointer(&settings));
 	TRY(counter_meaning_has_limits(store, run, &auditor->machine.limits_in_direct));
 	auditor->machine.counts_retries =
 		g_strcmp0(pairs_get(environment, COUNTER_PGFAULT), PGFAULT_FAULTS) != 0;
 	auditor->stretches = owned_array(owner, struct stretch);
 	divide_run(run, auditor->stretches);
 	for_each_value(struct stretch, stretch, auditor->stretches) {
-		TRY(read_stretch(store, run, switches, stretch));
+		TRY(read_stretch(store, run, events, stretch));
 		own(owner, stretch->totals, totals_free);
 	}
 	auditor->machine.cpus = count_cpus(auditor->stretches);

@@ -15,6 +15,9 @@
 /* PSI starts before a stall's first hook and ends after its last, and may be preempted there. */
 #define AROUND_A_STALL_NS 1e6
 
+/* The share of a phase's pages that may fall between the readings of a counter and a probe. */
+#define READ_APART 0.002
+
 enum {
 	/* Reclaim takes up to 64 pages at a time, or a huge page. */
 	PAGES_UNDER_WAY = 1024,
@@ -103,10 +106,48 @@ static struct measure longest_ended(const struct audit_subject *subject,
 	return exactly(time, ended(subject, side, true));
 }
 
-/* A stall that truly goes on shows in PSI, which is a mean over the CPUs. */
+/*
+ * A stall that truly goes on shows in PSI, which is a mean over the CPUs. A recorder that tells
+ * proactive reclaim apart also stops a timer whose end it missed, and counts that instead.
+ */
 static double stalls_going_on(const struct audit_subject *subject)
 {
-	return subject->cpus * amount(subject->scope, "psi.memory.some_us");
+	const struct measure pressure = follow(subject->scope, "psi.memory.some_us");
+
+	if (!pressure.measured || follow(subject->scope, "reclaim.proactive.ns").measured)
+		return INFINITY;
+	return subject->cpus * pressure.value;
+}
+
+static struct measure with_missed_ends(const struct audit_subject *subject,
+				       const struct audit_side *side G_GNUC_UNUSED,
+				       struct measure seen)
+{
+	return exactly(seen, seen.value + subject->missed_ends);
+}
+
+/* Each node's kswapd may be at work when the run ends, and few machines have more nodes than CPUs.
+ */
+static double kswapds_at_work(const struct audit_subject *subject)
+{
+	return g_hash_table_contains(subject->scope->histograms, "reclaim.kswapd") ? subject->cpus
+										   : 0;
+}
+
+/* Reclaim for cgroup v1's soft limits is part of kswapd's or a direct one, but has a target. */
+static double soft_limits(const struct audit_subject *subject)
+{
+	return lag_of_pages(subject) +
+	       amount(subject->scope, "reclaim.kswapd.pages -pages.reclaimed.kswapd") +
+	       amount(subject->scope, "reclaim.direct.pages -pages.reclaimed.direct");
+}
+
+/* Pages that the probe missed pass for direct reclaim only if it found any at limits. */
+static double unless_divided(const struct audit_subject *subject)
+{
+	if (amount(subject->scope, "reclaim.limit.scanned") == 0)
+		return INFINITY;
+	return if_lru_switched(subject) + READ_APART * amount(subject->scope, "pages.scanned");
 }
 
 /* The time of a probe, or any time at all if it is missing while its counters move. */
@@ -169,6 +210,12 @@ static double faults_without_a_start(const struct audit_subject *subject)
 	       (subject->counts_retries ? 0 : missed);
 }
 
+/* swapoff reads pages without faults, and a phase may have major faults on files besides. */
+static double if_swap_changed(const struct audit_subject *subject)
+{
+	return subject->swap_changed ? INFINITY : faults_without_a_start(subject);
+}
+
 static struct measure lesser(struct measure a, struct measure b)
 {
 	return !b.measured || b.low < a.low ? b : a;
@@ -224,6 +271,9 @@ static struct measure allocating_without_a_kind(const struct audit_subject *subj
 #define NODE_HOOKS "mm_vmscan_node_reclaim_begin and mm_vmscan_node_reclaim_end"
 #define COMPACTION_HOOKS "mm_compaction_begin and mm_compaction_end"
 #define PENALTY_HOOKS "schedule_timeout_killable or timer_init"
+#define TIMED_EVENTS                                                                               \
+	"stall.count ?reclaim.proactive.count ?reclaim.kswapd.count ?reclaim.slab.count "          \
+	"?compact.direct.count ?compact.background.count ?mglru.aging.count ?mglru.evict.count"
 #define FAULT_HOOKS(by_tracepoints)                                                                \
 	{ { "fentry", "handle_mm_fault" }, { "perf_event", "the perf events page-faults, minor-faults and major-faults" }, \
 	  { NULL, by_tracepoints } }
@@ -251,6 +301,12 @@ const struct audit_check audit_checks[] = {
 	  { "in pgsteal_anon and pgsteal_file", "vmstat.pgsteal_anon vmstat.pgsteal_file" },
 	  EQUAL, .slack = PAGES_UNDER_WAY, .excuse = if_lru_switched,
 	  .doubted = "reclaim.reclaimed.* reclaim.kswapd.pages reclaim.limit.reclaimed" },
+	/* Where direct reclaim is the rest of a counter, a small error of the probe is a large one of it. */
+	{ "direct_pages", "reclaim_pages", HOOKS("mm_vmscan_lru_isolate"), "pages",
+	  { "pages left over as scanned directly", "with_limits: pages.scanned.direct" },
+	  { "without those that it missed", "pages.scanned.direct reclaim.scanned.anon reclaim.scanned.file -pages.scanned" },
+	  .most = 1.1, .slack = PAGES_UNDER_WAY, .excuse = unless_divided,
+	  .doubted = "pages.scanned.direct pages.reclaimed.direct" },
 	{ "mglru_eviction", "mglru_evict", HOOKS("evict_folios"), "pages",
 	  { "pages evicted", "mglru.evict.pages" }, { "in pgsteal_anon and pgsteal_file", "pages.reclaimed" },
 	  EQUAL, .slack = PAGES_UNDER_WAY, .excuse = unless_mglru_throughout, .doubted = "mglru.evict.*" },
@@ -261,7 +317,7 @@ const struct audit_check audit_checks[] = {
 	  { { "fexit", "mm_vmscan_kswapd_wake and balance_pgdat" },
 	    { NULL, "mm_vmscan_kswapd_wake and mm_vmscan_balance_pgdat_end" } }, "events",
 	  { "runs of kswapd timed to their end", "reclaim.kswapd.ns", count_ended }, { "in pageoutrun", "vmstat.pageoutrun" },
-	  AT_LEAST, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.kswapd.ns" },
+	  AT_LEAST, .slack = STALLS_UNDER_WAY, .excuse = kswapds_at_work, .doubted = "reclaim.kswapd.ns" },
 	{ "slab", "slab", HOOKS("mm_shrink_slab_start and mm_shrink_slab_end"), "objects",
 	  { "objects scanned", "reclaim.slab.scanned" }, { "in slabs_scanned", "vmstat.slabs_scanned" },
 	  EQUAL, .slack = OBJECTS_UNDER_WAY, .doubted = "reclaim.slab.*" },
@@ -278,7 +334,7 @@ const struct audit_check audit_checks[] = {
 	{ "limit_reclaim", "reclaim", HOOKS(MEMCG_HOOKS), "pages",
 	  { "pages freed at cgroup limits or on request", "reclaim.memcg.pages ?reclaim.proactive.pages" },
 	  { "in pgsteal", "pages.reclaimed.limit" },
-	  AT_LEAST, .slack = PAGES_UNDER_WAY, .excuse = lag_of_pages, .doubted = "reclaim.memcg.* reclaim.proactive.*" },
+	  AT_LEAST, .slack = PAGES_UNDER_WAY, .excuse = soft_limits, .doubted = "reclaim.memcg.* reclaim.proactive.*" },
 	{ "node_reclaim", "reclaim", HOOKS(NODE_HOOKS), "events",
 	  { "stalls in node reclaim", "reclaim.node.count" }, { "in zone_reclaim_success", "vmstat.zone_reclaim_success" },
 	  AT_LEAST, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.node.*" },
@@ -290,18 +346,22 @@ const struct audit_check audit_checks[] = {
 	{ "waits", "reclaim_wait", HOOKS("throttle_direct_reclaim"), "events",
 	  { "waits for kswapd", "reclaim.wait.count" }, { "in pgscan_direct_throttle", "vmstat.pgscan_direct_throttle" },
 	  .least = 0.5, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.wait.*" },
+	/* The recorder doesn't note which timers they were. */
+	{ "missed_ends", "reclaim", HOOKS("the ends of reclaim, as the other timing probes do of theirs"), "events",
+	  { "events timed to their end", TIMED_EVENTS }, { "that began", TIMED_EVENTS, with_missed_ends },
+	  AT_LEAST, .slack = STALLS_UNDER_WAY,
+	  .doubted = "reclaim.direct.* reclaim.memcg.* reclaim.node.* reclaim.proactive.* reclaim.wait.* "
+		     "reclaim.kswapd.ns reclaim.slab.* memory_high.* compact.* mglru.aging.* mglru.evict.*" },
 	ENDS("direct_ends", "reclaim", DIRECT_HOOKS, "reclaim.direct", "direct reclaim"),
 	ENDS("limit_ends", "reclaim", MEMCG_HOOKS, "reclaim.memcg", "reclaim at cgroup limits"),
 	ENDS("node_ends", "reclaim", NODE_HOOKS, "reclaim.node", "node reclaim"),
 	ENDS("compaction_ends", "compact", COMPACTION_HOOKS, "compact.direct", "compaction"),
-	ENDS("penalty_ends", "memory_high", PENALTY_HOOKS, "memory_high", "sleeps at memory.high"),
-	ENDS("wait_ends", "reclaim_wait", "throttle_direct_reclaim", "reclaim.wait", "waits for kswapd"),
 	/* Stalls add up over tasks and PSI doesn't, so they have no upper bound. */
-	{ "pressure", "reclaim", HOOKS("mm_vmscan_*_reclaim_begin and _end, and for memory.high " PENALTY_HOOKS), "ns",
+	{ "pressure", "reclaim", HOOKS("mm_vmscan_*_reclaim_begin and _end; sleeps at memory.high need the probe memory_high, on " PENALTY_HOOKS), "ns",
 	  { "in stalls", "stall.ns" }, { "of memory pressure", "psi.memory.some_us" },
 	  .least = 0.5, .slack = 100 * NS_PER_MS, .excuse = other_pressure, .in_cgroups = true,
 	  .exact_edges = true, .doubted = "stall.* memory_high.*",
-	  .partner = "memory_high", .without_partner = "sleeps at memory.high were not measured" },
+	  .partner = "memory_high", .without_partner = "this run had no such probe" },
 
 	/* A cgroup's last faults are missing from memory.stat if it is removed before a sample. */
 	{ "faults", "fault", FAULT_HOOKS("count_memcg_events"), "events",
@@ -325,7 +385,7 @@ const struct audit_check audit_checks[] = {
 	{ "swap_faults", "fault_kinds", KIND_HOOKS("do_swap_page and swap_cache_get_folio", "rss_stat and mod_memcg_state"), "events",
 	  { "swap faults", "fault.swap.count" }, { "in both pswpin and pgmajfault",
 	  "vmstat.pswpin ?vmstat.zswpin ?-vmstat.swap_ra", within_major_faults },
-	  .not_silent = true, .slack = FAULTS_UNDER_WAY, .excuse = faults_without_a_start, .doubted = ALL_KINDS },
+	  .not_silent = true, .slack = FAULTS_UNDER_WAY, .excuse = if_swap_changed, .doubted = ALL_KINDS },
 	/* Mapping the huge zero page allocates nothing. */
 	{ "huge_faults", "fault_kinds", KIND_HOOKS("do_huge_pmd_anonymous_page", "count_memcg_events or mm_page_alloc"), "events",
 	  { "huge page faults", "fault.thp.count" }, { "in thp_fault_alloc", "vmstat.thp_fault_alloc" },
@@ -343,7 +403,7 @@ bool audit_checks_need(const struct series *series)
 	const char *name = series->metric->name;
 
 	if (!series_is_whole(series))
-		return false;
+		return streq(series->label, AUDIT_MISSED_ENDS) && streq(name, "self.lost");
 	if (series->metric->kind == METRIC_HISTOGRAM)
 		return series->scope_type == SCOPE_TYPE_SYSTEM && !g_str_has_prefix(name, "fault.");
 	if (series->metric->kind == METRIC_GAUGE)

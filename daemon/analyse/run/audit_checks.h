@@ -4,10 +4,14 @@
 
 #include "analyse/run/measure.h"
 
+#define AUDIT_MISSED_ENDS "missed_ends" /* a label of self.lost */
+
 /* One scope during one or more phases in a row. */
 struct audit_subject {
 	const struct scope_totals *scope;
 	double cpus;
+	double missed_ends;    /* as the recorder counted them */
+	bool swap_changed;     /* a device was added or removed meanwhile */
 	bool lru_switched;     /* MGLRU was turned on or off meanwhile */
 	bool counts_retries;   /* pgfault may count a fault once for each attempt */
 	bool limits_in_direct; /* see analyse/counter_meaning.h */

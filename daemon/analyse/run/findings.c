@@ -183,7 +183,7 @@ int losses_read(struct store *store, const struct pick *pick, GArray **losses)
 /* Each kind of loss has a finding of its own. */
 enum loss_kind {
 	LOSS_OF_DATA,
-	LOSS_OF_HOOKS, /* only a probe's figures suffer, and the audit tells which */
+	LOSS_OF_HOOKS, /* a few are usual, and the audit tells if figures suffer */
 	LOSS_HARMLESS, /* most runs under pressure have these, and no figure suffers */
 	LOSS_KINDS
 };
@@ -233,7 +233,7 @@ static int find_losses(const struct search *search)
 				g_string_append_printf(finding->text, ", %s", part);
 			else
 				finding = add_mishap(
-					search, kind == LOSS_HARMLESS ? TONE_ASIDE : TONE_CAUTION,
+					search, kind == LOSS_OF_DATA ? TONE_CAUTION : TONE_ASIDE,
 					"lost data: %s", part);
 			finding->spoils = kind == LOSS_OF_DATA;
 			if (type->why)

@@ -172,6 +172,8 @@ static int tell_stalls(const struct subject *run)
 	if (value(run, "reclaim.wait.ns") > 0)
 		add(text, ". Of that, %s was sleep until kswapd had refilled the reserves",
 		    shown(run, "reclaim.wait.ns").text);
+	if (value(run, "reclaim.memcg.ns") > 0 && isnan(value(run, "reclaim.proactive.ns")))
+		add(text, ". This recording counts any reclaim on request as stalls");
 	return add_longest_stall(run, text);
 }
 
@@ -307,7 +309,7 @@ static const char *through_zswap(const struct subject *run)
 {
 	if (!(value(run, "pages.zswapped_out") + value(run, "pages.zswapped_in") > 0))
 		return "";
-	return text_phrase(" (%s into zswap, and %s from it)",
+	return text_phrase(" (of these, zswap took %s and gave back %s)",
 			   shown(run, "pages.zswapped_out").text,
 			   shown(run, "pages.zswapped_in").text);
 }
