@@ -279,7 +279,7 @@ static void the_lock_estimate_counts_only_lru_lock(void **state G_GNUC_UNUSED)
 		  1);
 	add_stack(profile, "evict_folios.isra.0;_raw_spin_unlock_irq", 20);
 	add_stack(profile, "shrink_inactive_list;__remove_mapping;_raw_spin_lock_irq", 300);
-	add_stack(profile, "shrink_inactive_list", 4000);
+	add_stack(profile, "shrink_inactive_list;shrink_folio_list", 4000);
 	add_stack(profile, "rmqueue_bulk;_raw_spin_unlock_irqrestore", 50000);
 	assert_near(lru_lock_estimate_ns(profile), 21, 0);
 	profile->user_only = true;

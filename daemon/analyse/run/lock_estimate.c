@@ -45,29 +45,19 @@ static bool is_one_of(const struct frame *frame, const char *const *parts)
 	return false;
 }
 
-static bool may_be_in_lru_lock(const struct stack *stack, bool unlock_is_inlined)
+static bool may_be_in_lru_lock(const struct stack *stack)
 {
 	unsigned int callers = stack->depth;
 
 	while (callers && is_one_of(stack->frames[callers - 1], lock_code))
 		callers--;
-	return callers && (unlock_is_inlined || callers < stack->depth) &&
-	       is_one_of(stack->frames[callers - 1], lock_users);
+	return callers && is_one_of(stack->frames[callers - 1], lock_users);
 }
 
 static bool names_the_kernel(const struct profile *profile)
 {
 	for_each(const struct frame *, frame, profile->frames)
 		if (frame->kernel && !streq(frame->function, FUNCTION_UNKNOWN))
-			return true;
-	return false;
-}
-
-/* Most kernels that can't be preempted inline it, and then no profile has it. */
-static bool shows_the_unlock(const struct profile *profile)
-{
-	for_each(const struct frame *, frame, profile->frames)
-		if (frame->kernel && streq(frame->function, "_raw_spin_unlock_irq"))
 			return true;
 	return false;
 }
@@ -79,11 +69,8 @@ double lru_lock_estimate_ns(const struct profile *profile)
 	if (profile->flat || profile->user_only || isnan(profile->cpu_ns) ||
 	    !names_the_kernel(profile))
 		return NAN;
-
-	const bool unlock_is_inlined = !shows_the_unlock(profile);
-
 	for_each(const struct stack *, stack, profile->stacks)
-		if (may_be_in_lru_lock(stack, unlock_is_inlined))
+		if (may_be_in_lru_lock(stack))
 			ns += stack->cpu_ns;
 	return ns;
 }

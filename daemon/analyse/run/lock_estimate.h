@@ -5,9 +5,8 @@
 #include "store/profile.h"
 
 /*
- * The CPU time of the samples in spinlock code that was called by a user of lru_lock; NAN if the
- * profile can't tell. The lock is taken with interrupts off, so a timer's sample lands on the
- * unlock: such a profile gives spinning and holding together. Where the unlock may be inlined, the
- * samples land in those users, so then all of their own time counts too.
+ * The CPU time of the samples in a user of lru_lock, or in spinlock code that one called; NAN if
+ * the profile can't tell. The lock is taken with interrupts off, so a timer's sample lands on the
+ * unlock, which many kernels inline into the user. So this bounds spinning and holding together.
  */
 double lru_lock_estimate_ns(const struct profile *profile);
