@@ -60,4 +60,6 @@ on_node() {
 
 @test "the audit finds no mismatch" {
 	audit_is_clean
+	use_late_recording
+	audit_is_clean
 }

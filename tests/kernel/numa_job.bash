@@ -12,7 +12,8 @@ settle() {
 # Maps 2,000 shared pages on one node, and uses them from the other until the kernel has noticed.
 take_hinting_faults() {
 	within hints python3 -S - <<'PYTHON'
-import mmap, os
+import mmap, os, signal
+signal.alarm(60)
 os.sched_setaffinity(0, [0])
 pages = mmap.mmap(-1, 2000 * mmap.PAGESIZE)
 pages[::mmap.PAGESIZE] = bytes(2000)

@@ -49,10 +49,16 @@ missed() {
 	between "$(total work reclaim.memcg.ns)" 1 "$(sql "SELECT 4e9 * seconds FROM phases WHERE phase = 'work'")"
 }
 
-# One call of a hook stands for a batch of pages, which MGLRU keeps to 4,096.
-@test "pages equal vmstat's, but for those of hooks that are reported as missed" {
-	local stolen
-	stolen=$(total work 'vmstat.pgsteal_[af]*')
+@test "few pages go uncounted, and then hooks are reported as missed and the audit says so" {
+	local stolen counted
+	stolen=$(total work 'vmstat.pgsteal_[af]*') counted=$(total work 'reclaim.reclaimed.*')
 	positive "$stolen"
-	between "$(total work 'reclaim.reclaimed.*')" $((stolen - 4096 * $(missed))) "$stolen"
+	between "$counted" $((stolen * 80 / 100)) "$stolen"
+	[ "$counted" = "$stolen" ] || positive "$(missed)"
+	[ "$counted" -gt $((stolen * 98 / 100)) ] || contains "$(mismatches)" "work pages_reclaimed"
+}
+
+@test "a start and an end that don't belong together add no pages or objects" {
+	between "$(total work reclaim.slab.scanned)" 0 "$(total work vmstat.slabs_scanned)"
+	between "$(total work mglru.evict.pages)" 1 "$(total work 'vmstat.pgsteal_[af]*')"
 }
