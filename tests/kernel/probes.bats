@@ -324,13 +324,23 @@ check_kinds() {
 	on_each brief check
 }
 
+# Attaching is so dear in an emulator that the storm may get no window, and then reads as unknown.
+check_estimate() {
+	local value low high
+	IFS=, read -r value low high < <(reclaimscope show @storm --scope /storm --format csv |
+		awk -F, -v OFS=, '$6 == "fault.anon.count" { print $8, $11, $12 }')
+	between "$low" 1 151500
+	between "$high" 150000 151500
+	[ -z "$value" ] || near "$value" 150000 2
+}
+
 @test "a storm is sampled, and its counts and those of a small cgroup stay right" {
 	check() {
 		between "$(sql "SELECT coverage FROM totals WHERE phase = 'storm'
 			AND metric = 'fault.all.ns' AND scope = 'system'")" 0.001 0.8
 		near "$(total storm fault.all.count)" "$(total storm vmstat.pgfault)" 2
 		near "$(total storm fault.all.count /storm)" 150000 1
-		! has_function_probes || near "$(total storm fault.anon.count /storm)" 150000 2
+		! has_function_probes || check_estimate
 		near "$(total '*' fault.all.count /small)" "$(total '*' memcg.pgfault /small)" 5 "$(memcg_lag)"
 	}
 	on_each sampled check
