@@ -39,6 +39,22 @@ int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GAr
 	return 0;
 }
 
+int spans_load_all(struct store *store, int64_t run_id, GArray **spans)
+{
+	const struct tick_range all = { 0, UINT32_MAX };
+
+	if (!store_is_reader(store))
+		return spans_load(store, run_id, all, spans);
+	if (!store->spans || store->spans_run_id != run_id) {
+		g_clear_pointer(&store->spans, g_array_unref);
+		TRY(spans_load(store, run_id, all, &store->spans));
+		store->spans_run_id = run_id;
+	}
+	*spans = g_array_copy(store->spans);
+	g_array_set_clear_func(*spans, span_clear);
+	return 0;
+}
+
 static int compare_slot(const void *slot, const void *element)
 {
 	const int64_t a = *(const int64_t *)slot, b = ((const struct series_span *)element)->slot;

@@ -44,6 +44,8 @@ struct series_span {
 
 /* A new array of the run's spans that overlap `ticks`, by slot. */
 int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GArray **spans);
+/* All of the run's. A reader keeps the latest, as a run is read once for each phase. */
+int spans_load_all(struct store *store, int64_t run_id, GArray **spans);
 /* NULL if it isn't there. */
 struct series_span *spans_find(const GArray *spans, int64_t slot);
 

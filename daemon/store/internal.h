@@ -16,11 +16,13 @@ struct store {
 	char *path;
 	int fd; /* holds or tests the recorder's lock; closed last, as that drops SQLite's locks */
 	enum store_mode mode;
-	bool accepted;		   /* the file is ours and sound, so it may be changed */
-	bool durable;		   /* what PRAGMA synchronous is set to */
-	GHashTable *statements;	   /* those not in use, by their text */
-	GPtrArray *runs;	   /* NULL until store_runs() */
-	int runs_read_at;	   /* the count of changed rows at that time */
+	bool accepted;		/* the file is ours and sound, so it may be changed */
+	bool durable;		/* what PRAGMA synchronous is set to */
+	GHashTable *statements; /* those not in use, by their text */
+	GPtrArray *runs;	/* NULL until store_runs() */
+	int runs_read_at;	/* the count of changed rows at that time */
+	GArray *spans;		/* a reader's: those of the run that it read last, or NULL */
+	int64_t spans_run_id;
 	GHashTable *series;	   /* by id */
 	struct snapshot *snapshot; /* a reader's, on a file without a WAL */
 	bool has_wal;		   /* it writes through the next two: -wal and -shm */

@@ -64,8 +64,7 @@ static int choose_spans(struct sample_reader *reader, const struct series_filter
 	if (filter)
 		reader->filter = *filter;
 	reader->verdicts = g_hash_table_new(NULL, NULL);
-	TRY(spans_load(reader->store, reader->run->id, (struct tick_range){ 0, UINT32_MAX },
-		       &reader->spans));
+	TRY(spans_load_all(reader->store, reader->run->id, &reader->spans));
 	for_each_value(struct series_span, span, reader->spans) {
 		TRY(store_series(reader->store, span->series_id, &span->series));
 		if (passes(reader, span->series))

@@ -262,6 +262,7 @@ void store_free(struct store *store)
 	disconnect(store);
 	close_cleanup(&store->fd);
 	g_clear_pointer(&store->runs, g_ptr_array_unref);
+	g_clear_pointer(&store->spans, g_array_unref);
 	g_hash_table_unref(store->statements);
 	g_hash_table_unref(store->series);
 	g_free(store->moved_to);
