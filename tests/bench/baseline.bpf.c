@@ -5,7 +5,6 @@
 char LICENSE[] SEC("license") = "GPL";
 
 enum {
-	BPF_MAP_TYPE_HASH = 1,
 	BPF_MAP_TYPE_PERCPU_HASH = 5,
 	MAP_KEYS = 4096,
 };
