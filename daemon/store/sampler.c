@@ -203,6 +203,15 @@ bool track_peek(const struct track *track, uint64_t *value)
 	return track->next.presence == KNOWN;
 }
 
+bool sampler_peek(const struct sampler *sampler, const struct metric *metric, const char *scope,
+		  uint64_t *value)
+{
+	const struct series key = { metric_intern(metric), scope, NO_NODE, "" };
+	const struct track *track = g_hash_table_lookup(sampler->by_series, &key);
+
+	return track && track_peek(track, value);
+}
+
 /* The number of the group with this name, which is added if it is new. */
 static unsigned int group_number(struct sampler *sampler, const char *name)
 {

@@ -42,6 +42,9 @@ void track_put_reading(struct track *track, uint64_t total);
 void track_restart(struct track *track);
 /* What an earlier source has put for this tick. False if that is nothing, or unknown. */
 bool track_peek(const struct track *track, uint64_t *value);
+/* The same for the whole of a metric in one scope, which need not have a track. */
+bool sampler_peek(const struct sampler *sampler, const struct metric *metric, const char *scope,
+		  uint64_t *value);
 
 /*
  * The share of this tick, 0 to 1, that the metrics with this `coverage` saw; 1 unless set. Their

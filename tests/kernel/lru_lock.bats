@@ -35,7 +35,9 @@ JOB
 }
 
 # The functions that take lru_lock, or into which those are inlined.
-TAKERS='lruvec_lock|^shrink_(lruvec|node|inactive_list|active_list)|^prepare_scan|^lru_note_cost'
+TAKERS='lruvec_lock|^shrink_(lruvec|inactive_list|active_list)|^lru_note_cost'
+# On 7.3, what these two take is the lruvec's cost_lock.
+[ "$series" = 7.3 ] || TAKERS+='|^shrink_node|^prepare_scan'
 TAKERS+='|^move_folios_to_lru|^evict_folios|inc_max_seq|^walk_mm|^lru_gen_'
 NODE_TAKERS='^pagevec_lru_move_fn|^release_pages|^__page_cache_release|^move_pages_to_lru|^isolate_lru_page'
 

@@ -339,10 +339,15 @@ static void a_finding_says_all_of_it_and_spoils_no_score(void **state G_GNUC_UNU
 
 static void every_check_names_what_exists(void **state G_GNUC_UNUSED)
 {
+	/* A recipe is never freed, so it must stay reachable. */
+	static GPtrArray *recipes;
+
+	recipes = g_ptr_array_new();
 	for (const struct audit_check *check = audit_checks; check->name; check++) {
 		const struct recipe *recipe =
 			recipe_parse(text_both(check->probed.recipe, " ", check->counted.recipe));
 
+		g_ptr_array_add(recipes, (void *)recipe);
 		for_each_value(const struct recipe_sum, sum, recipe->sums)
 			for_each_value(const struct recipe_term, term, sum->terms)
 				assert_true(metric_declaration(term->name) ||

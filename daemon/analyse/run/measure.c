@@ -103,7 +103,8 @@ static struct measure measure_metric(const struct scope_totals *scope, const cha
 	/* The kernel counted the faults of the unknown samples, so nothing is scaled up for those.
 	 */
 	if (measure.of_all_time) {
-		measure.rate_seconds = (own ?: system)->pick_seconds;
+		measure.rate_seconds = own && own == system ? own->seconds + own->unknown_seconds
+							    : (own ?: system)->pick_seconds;
 		measure.unknown_seconds = own ? own->unknown_seconds : 0;
 	}
 	if (measure.measured && !(measure.seconds > 0) && measure.unknown_seconds > 0) {

@@ -77,13 +77,11 @@ static double kernel_count(const struct fault_scopes *faults, const char *scope,
 {
 	const struct key_metric *key = streq(scope, SCOPE_SYSTEM) ? &faults->of_system[counter]
 								  : &faults->of_cgroups[counter];
-	struct track *track =
-		sampler_track_whole(faults->ebpf->collector->sampler, &key->metric, scope);
 	uint64_t count;
-	const bool known = track_peek(track, &count);
 
-	sampler_drop(track);
-	return known ? (double)count : NAN;
+	return sampler_peek(faults->ebpf->collector->sampler, &key->metric, scope, &count)
+		       ? (double)count
+		       : NAN;
 }
 
 static struct kernel_faults kernel_faults_of(const struct fault_scopes *faults, const char *scope)
