@@ -84,6 +84,14 @@ agrees_with_vmstat() {
 	equal "$(grep ",system,faults," show.csv | cut -d, -f11,12)" "$((others + 1200000)),$((others + 1200000))"
 }
 
+@test "the series behind intervals stay out of what Prometheus gets" {
+	record_faults 'nice -n -20 faults anon 200000'
+	between "$(total main estimate.unseen.faults 'count(*)')" 1 1
+	reclaimscope export --format openmetrics >run.om
+	contains "$(<run.om)" reclaimscope_fault_all
+	equal "$(grep -c estimate_ run.om)" 0
+}
+
 @test "a fault that outlasts its window is still timed" {
 	record_faults 'nice -n -20 faults anon 1000000000 & trap "kill $!" EXIT
 		sleep 0.5; reclaimscope mark slow; slow_faults 3' --budget 5%

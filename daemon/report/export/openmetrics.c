@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The format wants each family in one piece, and each series too: hence a scan for each family. */
+#include "analyse/metrics.h"
 #include "report/export/export.h"
 #include "report/prometheus/exposition.h"
 
@@ -226,7 +227,8 @@ static int find_families(const struct export_job *job, const struct pick *pick, 
 	for_each_value(struct total, total, totals) {
 		const struct metric *metric = total->series->metric;
 
-		if (metric->kind == METRIC_HISTOGRAM && !histogram_is_exposed(total->series))
+		if (metric->kind == METRIC_HISTOGRAM ? !histogram_is_exposed(total->series)
+						     : metric_is_margin(metric->name))
 			continue;
 
 		struct family *family = families_get(families, total->series);

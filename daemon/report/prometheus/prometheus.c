@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/prometheus/prometheus.h"
 
+#include "analyse/metrics.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "report/prometheus/exposition.h"
@@ -120,7 +121,8 @@ static bool is_exposed(const struct series *series)
 {
 	if (series->metric->kind == METRIC_HISTOGRAM)
 		return histogram_is_exposed(series);
-	return !*series->label && (series->node == NO_NODE || streq(series->scope, SCOPE_SYSTEM));
+	return !*series->label && !metric_is_margin(series->metric->name) &&
+	       (series->node == NO_NODE || streq(series->scope, SCOPE_SYSTEM));
 }
 
 static void add_value(const struct series *series, uint64_t value, void *context)
