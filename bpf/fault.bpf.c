@@ -116,6 +116,13 @@ static __always_inline void charge_and_wake(uint64_t cost_ns)
 	bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
 }
 
+/* For a program that may stay attached between windows, when no fault's end pays for it. */
+static __always_inline void charge_if_closed(void)
+{
+	if (gate_of(GROUP_FAULTS) == GATE_CLOSED)
+		charge_and_wake(COST_HOOK_NS);
+}
+
 /*
  * The gate for a fault whose start was not seen. A thread's first since the gate opened began while
  * it was closed, and is left out. Any later one is a fault that passes no hook at its start.
@@ -189,6 +196,7 @@ int kernel_fault(const uint64_t *args)
 {
 	const struct task_struct *task = current_task();
 
+	charge_if_closed();
 	if (!can_be_handled(task, args[0]))
 		return 0;
 	return begin(task, is_write_protected(args[2]) ? MARK_COW : 0);
@@ -242,6 +250,7 @@ int rss_changed(const uint64_t *args)
 SEC("tp_btf/mod_memcg_state")
 int swap_freed(const uint64_t *args)
 {
+	charge_if_closed();
 	if ((uint32_t)args[1] != bpf_core_enum_value(enum memcg_stat_item, MEMCG_SWAP) ||
 	    (int32_t)args[2] >= 0)
 		return 0;
@@ -252,6 +261,7 @@ int swap_freed(const uint64_t *args)
 SEC("tp_btf/mm_filemap_fault")
 int file_read(const uint64_t *args)
 {
+	charge_if_closed();
 	return mark(MARK_FILE);
 }
 

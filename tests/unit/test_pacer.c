@@ -19,6 +19,7 @@ struct machine {
 	uint64_t event_ns; /* how long events stay in flight */
 	bool is_counted;   /* the kernel counts the events */
 	unsigned int busy_cpus;
+	double rare_load; /* what the rare hooks take while they alone are attached */
 
 	double cost_ns;
 	double demand_ns; /* since the counter was last read */
@@ -87,7 +88,9 @@ static void run(double load, uint64_t ms)
 {
 	for (uint64_t passed_ns = 0; passed_ns < ms * NS_PER_MS; passed_ns += STEP_NS) {
 		const enum pace pace = machine.pacer.pace;
-		const uint64_t spent_ns = pace == PACE_REST ? 0 : (uint64_t)(load * STEP_NS);
+		const double at_rest = pacer_lingers(&machine.pacer) ? machine.rare_load : 0;
+		const uint64_t spent_ns =
+			(uint64_t)((pace == PACE_REST ? at_rest : load) * STEP_NS);
 
 		machine.news.now_ns += STEP_NS;
 		machine.news.spent_ns += spent_ns;
@@ -221,6 +224,22 @@ static void an_event_that_never_ends_is_given_up(void **state G_GNUC_UNUSED)
 	assert_int_equal(machine.pacer.pace, PACE_STEADY);
 }
 
+static void rare_hooks_stay_attached_only_while_they_are_cheap(void **state G_GNUC_UNUSED)
+{
+	machine.rare_load = 0.001;
+	run(STORM_LOAD, 5000);
+	assert_true(pacer_lingers(&machine.pacer));
+	machine.rare_load = 0.1;
+	run(STORM_LOAD, 200);
+	assert_false(pacer_lingers(&machine.pacer));
+	run(STORM_LOAD, 100000);
+	assert_near(cost_share(), SHARE * 0.95, SHARE * 0.05);
+	assert_in_range(machine.windows, 850, 1050);
+	machine.rare_load = 0;
+	run(STORM_LOAD, 3000);
+	assert_true(pacer_lingers(&machine.pacer));
+}
+
 static void a_failure_to_attach_is_tried_again(void **state G_GNUC_UNUSED)
 {
 	machine.news.attach_failed = true;
@@ -250,6 +269,7 @@ int main(void)
 		TEST(the_probe_stays_until_slow_events_have_ended),
 		TEST(waiting_for_slow_events_does_not_get_round_the_share),
 		TEST(an_event_that_never_ends_is_given_up),
+		TEST(rare_hooks_stay_attached_only_while_they_are_cheap),
 		TEST(a_failure_to_attach_is_tried_again),
 	};
 

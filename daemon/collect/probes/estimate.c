@@ -48,7 +48,7 @@ void estimator_add(struct estimator *estimator, const struct sampling_round *rou
 {
 	const enum fault_class class = fault_class_of(aggregate);
 	const unsigned int sampled = aggregate->place.sampled;
-	const int slot = sampled > SAMPLED_ONSET ? window_log_slot(&round->log, sampled) : -1;
+	const int slot = window_log_slot(&round->log, sampled);
 	const double faults = aggregate->sums.values[VALUE_COUNT];
 	const double counted =
 		faults + (round->retries_count ? aggregate->sums.values[VALUE_TRIED] : 0);

@@ -25,7 +25,7 @@ static struct probe *open_all(struct ebpf_context *ebpf)
 	struct method ranked[METHODS + 1] = {};
 	const struct method methods[METHODS] = {
 		[BY_TRACEPOINTS] = {
-			"tracepoint", "signalled", "memcg_event kernel_fault user_fault",
+			"tracepoint", "signalled", "memcg_event ~kernel_fault user_fault",
 			"faults that the kernel takes for a process (MAP_POPULATE, mlock) are "
 			"counted but not timed",
 			cgroups_version(ebpf->collector->cgroups) ? NULL : "there are no memory cgroups",
@@ -57,7 +57,7 @@ static struct probe *open_kinds(struct ebpf_context *ebpf, const struct probe *a
 									     : "?swap_cache_left",
 		misses_reuse ? "" : " ?protected_huge", NULL);
 	const struct method by_method[METHODS][3] = {
-		[BY_TRACEPOINTS] = { { "tracepoint", NULL, "rss_changed file_read swap_freed",
+		[BY_TRACEPOINTS] = { { "tracepoint", NULL, "rss_changed ~file_read ~swap_freed",
 				       cgroups_version(ebpf->collector->cgroups) == 1 ? shmem_limit
 										      : NULL } },
 		/* Where both exist, page_add_new_anon_rmap() is a wrapper that faults pass by. */

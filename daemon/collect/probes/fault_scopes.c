@@ -111,8 +111,7 @@ static double weigh_windows(struct fault_scopes *faults)
 	for_each_value(const struct aggregate, aggregate, faults->aggregates) {
 		const uint64_t *values = aggregate->sums.values;
 		const unsigned int sampled = aggregate->place.sampled;
-		const int slot =
-			sampled > SAMPLED_ONSET ? window_log_slot(&round->log, sampled) : -1;
+		const int slot = window_log_slot(&round->log, sampled);
 
 		counted += values[VALUE_COUNT] + (round->retries_count ? values[VALUE_TRIED] : 0);
 		if (aggregate->place.family == FAULT_SWAP &&

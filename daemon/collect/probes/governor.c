@@ -43,8 +43,9 @@ struct governor {
 	uint64_t *cost_ns;	     /* of each CPU at the last step */
 	uint64_t cpu_ns;	     /* its own CPU time at the last step */
 	long online_cpus;
-	uint64_t failures; /* to attach */
-	bool attached;
+	uint64_t failures;	    /* to attach */
+	enum attachment attachment; /* as last asked for */
+	bool attached;		    /* wholly, and without failure */
 
 	/* Shared with the sampling thread. The lock is never held while attaching. */
 	GMutex lock;
@@ -229,13 +230,15 @@ static uint64_t thread_cpu_ns(void)
  * Returns what it cost. Patching code interrupts every CPU while this thread spins, so its own CPU
  * time is an upper bound for what any other lost. If attaching fails, the gate stays closed.
  */
-static uint64_t switch_probes(struct governor *governor, bool attach)
+static uint64_t switch_probes(struct governor *governor, enum attachment attachment)
 {
 	const uint64_t before_ns = thread_cpu_ns();
+	const bool attach = attachment == ATTACH_ALL;
 
+	governor->attachment = attachment;
 	governor->attached = attach;
 	for (size_t i = 0; i < G_N_ELEMENTS(governor->probes); i++)
-		if (governor->probes[i] && probe_pace(governor->probes[i], attach) < 0)
+		if (governor->probes[i] && probe_pace(governor->probes[i], attachment) < 0)
 			governor->attached = false;
 	if (!attach)
 		abandon_faults(governor);
@@ -311,11 +314,13 @@ static void *govern(void *state)
 		pacer_step(pacer, &news);
 		news.switch_ns = 0;
 		if (was == PACE_REST && pacer->pace != PACE_REST)
-			news.switch_ns = switch_probes(governor, true);
+			news.switch_ns = switch_probes(governor, ATTACH_ALL);
 		if (pacer->pace != was)
 			set_gate(governor);
-		if (was != PACE_REST && pacer->pace == PACE_REST)
-			news.switch_ns = switch_probes(governor, false);
+		const enum attachment at_rest = pacer_lingers(pacer) ? ATTACH_RARE : ATTACH_NONE;
+
+		if (pacer->pace == PACE_REST && governor->attachment > at_rest)
+			news.switch_ns = switch_probes(governor, at_rest);
 		set_wake_costs(governor, pacer->allowance_ns);
 		if (!news.switch_ns)
 			wait_for_news(governor);
@@ -386,6 +391,7 @@ struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group grou
 		.wake = -1,
 		.cost_ns = NEW(uint64_t, ebpf->cpu_count),
 		.online_cpus = sysconf(_SC_NPROCESSORS_ONLN),
+		.attachment = ATTACH_ALL,
 		.attached = true,
 		.gate = GATE_EXACT,
 		.logged_ns = clock_ns(),

@@ -44,7 +44,7 @@ static void take_aggregate(const struct aggregate *aggregate, void *context)
 {
 	struct acquisitions *lock = context;
 	const unsigned int sampled = aggregate->place.sampled;
-	const int slot = sampled > SAMPLED_ONSET ? window_log_slot(&lock->log, sampled) : -1;
+	const int slot = window_log_slot(&lock->log, sampled);
 	const double weight = slot < 0 ? 1 : fmax(1, window_log_weight(&lock->log, slot));
 
 	rollup_add(lock->rollup, aggregate, weight);

@@ -27,6 +27,11 @@
 /* The weight of the latest value in a moving mean. */
 #define LATEST 0.2
 
+enum {
+	/* Rare hooks that proved dear are tried again after so many windows. */
+	BARRED_RESTS = 16
+};
+
 /* Detaching is not worth it for less than it costs. */
 static double burst_ns(const struct pacer *pacer)
 {
@@ -107,6 +112,7 @@ static void plan_window(struct pacer *pacer, double random)
 static void rest_after_failure(struct pacer *pacer)
 {
 	pacer->had_window = true;
+	pacer->barred_rests = BARRED_RESTS;
 	pacer->next_ns = pacer->now_ns + RETRY_NS;
 	enter(pacer, PACE_REST, pacer->next_ns, INFINITY);
 }
@@ -178,6 +184,30 @@ static void step_rest(struct pacer *pacer, const struct pacer_news *news)
 	}
 }
 
+bool pacer_lingers(const struct pacer *pacer)
+{
+	return !pacer->barred_rests;
+}
+
+/* In one rest, the rare hooks may cost as much as attaching the others does. */
+static void limit_lingering(struct pacer *pacer, enum pace was, const struct pacer_news *news)
+{
+	if (pacer->pace != PACE_REST) {
+		pacer->lingered_ns = 0;
+		pacer->barred_rests -= was == PACE_REST && pacer->barred_rests;
+		return;
+	}
+	if (was != PACE_REST || !pacer_lingers(pacer))
+		return;
+	/* What was spent while detaching is the other hooks'. */
+	pacer->lingered_ns += news->switch_ns ? 0 : news->spent_ns;
+	pacer->allowance_ns = pacer->switch_ns - pacer->lingered_ns;
+	if (pacer->allowance_ns <= 0) {
+		pacer->barred_rests = BARRED_RESTS;
+		pacer->allowance_ns = INFINITY;
+	}
+}
+
 struct pacer pacer_new(double share, uint64_t now_ns)
 {
 	struct pacer pacer = { .share = share, .now_ns = now_ns };
@@ -206,6 +236,7 @@ static void take_costs(struct pacer *pacer, const struct pacer_news *news, uint6
 void pacer_step(struct pacer *pacer, const struct pacer_news *news)
 {
 	const uint64_t elapsed_ns = news->now_ns - pacer->now_ns;
+	const enum pace was = pacer->pace;
 
 	pacer->now_ns = news->now_ns;
 	take_costs(pacer, news, elapsed_ns);
@@ -225,4 +256,5 @@ void pacer_step(struct pacer *pacer, const struct pacer_news *news)
 		step_drain(pacer, news);
 	else
 		step_rest(pacer, news);
+	limit_lingering(pacer, was, news);
 }

@@ -13,7 +13,7 @@ enum pace {
 	PACE_OPENING, /* being attached for a window */
 	PACE_WINDOW,  /* attached for a sample of the events, at a random time */
 	PACE_DRAIN,   /* attached only to see the end of what began in the window */
-	PACE_REST,    /* detached */
+	PACE_REST,    /* detached, but perhaps for its rare hooks */
 };
 
 #define PACER_NEVER UINT64_MAX
@@ -36,6 +36,8 @@ struct pacer {
 	double cost_ns;	    /* since the last window was due */
 	double spent_ns;    /* by the programs, in the present pace */
 	bool had_window;    /* since it was last steady */
+	double lingered_ns; /* by the rare hooks, in the present rest */
+	unsigned int barred_rests; /* that those must be detached for, as they were too dear */
 	uint64_t now_ns;
 	uint64_t entered_ns; /* when the present pace began */
 	uint64_t opened_ns;  /* when the last window opened */
@@ -60,5 +62,7 @@ struct pacer_news {
 /* Starts steady. `share` is a part of one CPU, above 0. */
 struct pacer pacer_new(double share, uint64_t now_ns);
 void pacer_step(struct pacer *pacer, const struct pacer_news *news);
+/* Whether the rare hooks may stay attached during a rest. */
+bool pacer_lingers(const struct pacer *pacer);
 /* The mean time from one window to the next. */
 uint64_t pacer_spacing_ns(const struct pacer *pacer);

@@ -24,7 +24,8 @@ struct probe {
 	struct ebpf_context *ebpf;
 	struct bpf_object *object;
 	struct hooks fixed;
-	struct hooks paced;
+	struct hooks rare;
+	struct hooks paced;	  /* but for the rare ones */
 	GHashTable *function_ids; /* in the kernel's BTF, by the program that probes the function */
 	size_t method;
 	struct probe_status status;
@@ -147,9 +148,9 @@ static int choose_programs(struct probe *probe, const char *names, struct hooks 
 	g_auto(GStrv) list = g_strsplit(names ?: "", " ", 0);
 
 	for (char **name = list; *name; name++) {
-		const bool optional = **name == '?';
+		const bool optional = **name == '?', rare = **name == '~';
 		struct bpf_program *program =
-			bpf_object__find_program_by_name(probe->object, *name + optional);
+			bpf_object__find_program_by_name(probe->object, *name + optional + rare);
 
 		g_assert(program);
 
@@ -165,7 +166,7 @@ static int choose_programs(struct probe *probe, const char *names, struct hooks 
 										   BTF_KIND_FUNC)));
 		bpf_program__set_autoload(program, true);
 		if (!is_skipped(program))
-			g_ptr_array_add(hooks->programs, program);
+			g_ptr_array_add((rare ? &probe->rare : hooks)->programs, program);
 	}
 	return 0;
 }
@@ -297,11 +298,17 @@ static int attach(const struct probe *probe, struct hooks *hooks)
 	return 0;
 }
 
-int probe_pace(struct probe *probe, bool attached)
+static int set_attached(const struct probe *probe, struct hooks *hooks, bool attached)
 {
 	if (!attached)
-		detach(&probe->paced);
-	return attached && !probe->paced.links->len ? attach(probe, &probe->paced) : 0;
+		detach(hooks);
+	return attached && !hooks->links->len ? attach(probe, hooks) : 0;
+}
+
+int probe_pace(struct probe *probe, enum attachment attachment)
+{
+	TRY(set_attached(probe, &probe->rare, attachment != ATTACH_NONE));
+	return set_attached(probe, &probe->paced, attachment == ATTACH_ALL);
 }
 
 /*
@@ -332,7 +339,7 @@ static int load_and_attach(struct probe *probe)
 	if (bpf_object__load(probe->object) < 0)
 		return fail_errno("the kernel refuses the program");
 	TRY(attach(probe, &probe->fixed));
-	return attach(probe, &probe->paced);
+	return probe_pace(probe, ATTACH_ALL);
 }
 
 /*
@@ -350,6 +357,11 @@ static int note_refusal(const struct probe *probe, int result)
 	return fail(result, "%s", ebpf->no_functions);
 }
 
+static struct hooks hooks_new(void)
+{
+	return (struct hooks){ g_ptr_array_new(), g_ptr_array_new() };
+}
+
 static void hooks_clear(struct hooks *hooks)
 {
 	detach(hooks);
@@ -362,6 +374,7 @@ static void probe_free(void *data)
 	struct probe *probe = data;
 
 	hooks_clear(&probe->paced);
+	hooks_clear(&probe->rare);
 	hooks_clear(&probe->fixed);
 	g_hash_table_unref(probe->function_ids);
 	bpf_object__close(probe->object);
@@ -379,8 +392,9 @@ int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct met
 
 	probe->ebpf = ebpf;
 	probe->function_ids = g_hash_table_new(NULL, NULL);
-	probe->fixed = (struct hooks){ g_ptr_array_new(), g_ptr_array_new() };
-	probe->paced = (struct hooks){ g_ptr_array_new(), g_ptr_array_new() };
+	probe->fixed = hooks_new();
+	probe->rare = hooks_new();
+	probe->paced = hooks_new();
 	if (method->unfit)
 		return fail(-EOPNOTSUPP, "%s", method->unfit);
 	probe->object = bpf_object__open_mem(bytes, size, NULL);
@@ -470,7 +484,7 @@ static uint64_t missed_by(const struct hooks *hooks)
 
 uint64_t probe_missed_hooks(const struct probe *probe)
 {
-	return missed_by(&probe->fixed) + missed_by(&probe->paced);
+	return missed_by(&probe->fixed) + missed_by(&probe->rare) + missed_by(&probe->paced);
 }
 
 int probe_map(const struct probe *probe, const char *name)

@@ -13,7 +13,8 @@ typedef const void *object_bytes(size_t *size);
 /*
  * One way to measure. Programs are attached in the order of their names, so name the one for
  * the end of an event before the one for its start.
- * One with ? before its name is left out if the kernel lacks its hook.
+ * One with ? before its name is left out if the kernel lacks its hook. A paced one with ~ is rare:
+ * most workloads pass its hook so seldom that it had better stay attached between windows.
  */
 struct method {
 	const char *name;
@@ -41,8 +42,15 @@ size_t probe_method(const struct probe *probe);
 /* Reports a working probe as off for now, or with a NULL reason as working again. Accepts NULL. */
 void probe_report_idle(const struct probe *probe, const char *reason);
 
-/* Attaches or detaches the paced programs. One thread at a time; it may block. */
-int probe_pace(struct probe *probe, bool attached);
+/* Which of the paced programs are attached. */
+enum attachment {
+	ATTACH_NONE,
+	ATTACH_RARE,
+	ATTACH_ALL
+};
+
+/* One thread at a time; it may block. */
+int probe_pace(struct probe *probe, enum attachment attachment);
 /* Runs a raw_tp program, and gives what it returns. */
 int probe_run(const struct probe *probe, const char *program, uint64_t argument);
 /*

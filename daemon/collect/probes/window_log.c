@@ -38,6 +38,8 @@ int window_log_slot(const struct window_log *log, unsigned int sampled)
 {
 	const unsigned int slot = (sampled - SAMPLED_ONSET - 1 + SLOTS - log->first) % SLOTS;
 
+	if (sampled <= SAMPLED_ONSET)
+		return -1;
 	if (slot < log->count)
 		return (int)slot;
 	return slot == log->count || !log->count ? (int)log->count - 1 : 0;

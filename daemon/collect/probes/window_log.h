@@ -54,7 +54,7 @@ struct slot *window_log_latest(struct window_log *log);
 /* The log for the next sample. */
 struct window_log window_log_next(const struct window_log *log);
 
-/* The index of a window's slot, or -1 without slots. Events may end a sample late, or early. */
+/* The index of a window's slot, or -1 for no window. Events may end a sample late, or early. */
 int window_log_slot(const struct window_log *log, unsigned int sampled);
 /* All gaps together. */
 struct gap window_log_gaps(const struct window_log *log);
