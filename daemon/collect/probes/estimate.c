@@ -112,12 +112,14 @@ static double samples_served(const struct sampling_round *round)
 }
 
 static void add_window_error(struct unseen *unseen, const struct class_state *state,
-			     const struct sampling_round *round, double scale, bool count_is_known)
+			     const struct sampling_round *round, const struct weights *weights,
+			     double scale, bool count_is_known)
 {
 	const struct kept_mix *kept = &state->kept;
 
 	if (round->log.count > 1)
-		unseen_add_spread(unseen, state->windows, &round->log, scale, count_is_known);
+		unseen_add_spread(unseen, state->windows, &round->log, weights, scale,
+				  count_is_known);
 	else
 		unseen_add_change(unseen, state->windows, kept->is_random ? kept->mix : NULL,
 				  scale * mix_faults(state->windows), samples_served(round));
@@ -223,7 +225,8 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 						     : windows->predicted / windows->counted;
 
 		add_all_kinds(&estimate->unseen, windows, scale);
-		add_window_error(&estimate->unseen, state, round, scale, count_is_known);
+		add_window_error(&estimate->unseen, state, round, &round->weights, scale,
+				 count_is_known);
 		left = explains ? 0 : left - windows->predicted;
 		if (explains && count_is_known)
 			unseen_add_doubt(&estimate->unseen, windows,
@@ -334,7 +337,7 @@ static void scale_by_time(struct estimate *estimate, const struct class_state *s
 	if (!(mix_faults(state->windows) > 0))
 		return;
 	add_all_kinds(&estimate->unseen, state->windows, scale_without_count(state->windows));
-	add_window_error(&estimate->unseen, state, round, scale_without_count(state->windows),
+	add_window_error(&estimate->unseen, state, round, NULL, scale_without_count(state->windows),
 			 false);
 }
 
@@ -360,8 +363,8 @@ static double estimate_slow(struct estimate *estimate, struct estimator *estimat
 		else
 			add_slow_kind(estimate, mix, KIND_THP, missed);
 		if (mix && mix == state->windows)
-			add_window_error(&estimate->unseen, state, round, missed / mix_faults(mix),
-					 true);
+			add_window_error(&estimate->unseen, state, round, NULL,
+					 missed / mix_faults(mix), true);
 		else if (mix)
 			add_time_doubt(&estimate->unseen, mix, missed);
 	}

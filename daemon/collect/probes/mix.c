@@ -40,7 +40,7 @@ static double per_fault(const struct mix *mix, enum amount amount, size_t kind)
 }
 
 void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struct window_log *log,
-		       double scale, bool count_is_known)
+		       const struct weights *weights, double scale, bool count_is_known)
 {
 	const unsigned int slots = log->count;
 
@@ -56,7 +56,9 @@ void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struc
 					(mix->by_slot[slot][amount][kind] -
 					 expected * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS]);
 			unseen->margins[amount][kind][MARGIN_VARIANCE] +=
-				margin_variance(residuals, slots);
+				weights && weights->stretch_count
+					? weights_variance(weights, residuals)
+					: margin_variance(residuals, slots);
 			unseen->margins[amount][kind][MARGIN_UNSEEN] +=
 				scale * mix->amounts[amount][kind];
 		}

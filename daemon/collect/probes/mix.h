@@ -44,9 +44,12 @@ void mix_add(struct mix **mix, const struct aggregate *aggregate, int slot, doub
 /* Adds one kind of a mix, times `scale`, as the kind `as`. */
 void unseen_add_kind(struct unseen *unseen, const struct mix *mix, size_t kind, double scale,
 		     size_t as);
-/* The error of a mix of windows that is scaled up, from how each differs from the one before. */
+/*
+ * The error of a mix of windows that is scaled up, from how each differs from the one before.
+ * `weights` is NULL if the mix was weighted by time.
+ */
 void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struct window_log *log,
-		       double scale, bool count_is_known);
+		       const struct weights *weights, double scale, bool count_is_known);
 /*
  * The same for `faults` that have one window, and the mix of the one before if there is any.
  * `samples` is how many samples the window serves, whose errors are then one and the same.

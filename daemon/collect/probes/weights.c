@@ -8,27 +8,48 @@
 
 #include <math.h>
 
+#include "collect/probes/margins.h"
+
 /* The kernel may count this many times what the windows predict. */
 #define REACH 2.5
 /* The probe slows the faults that it times, but by less than this factor. */
 #define FASTER 1.6
 /* Two windows differ if this share of their faults is of other kinds. */
 #define CHANGE_SHARE 0.4
-/* Allocations place a change if the two sides' allocating shares are this far apart. */
-#define TELLING_ALLOCATIONS 0.6
+/* The variance of a share of which nothing is known. */
+#define UNKNOWN_SHARE (1.0 / 12)
+/* An edge is anywhere in its gap, and a clue may have put it anywhere else. */
+#define EDGE_VARIANCE (2 * UNKNOWN_SHARE)
+/* However steady a stretch, its allocations and its time for each fault may vary by so much. */
+#define ALLOCATIONS_NOISE 0.02
+#define TIME_NOISE 0.05
+/* The same for the allocations that a window's kinds suggest. */
+#define GUESSED_ALLOCATIONS_NOISE 0.1
 
 enum {
-	STRETCHES_MAX = 3,
-	INNER_WINDOWS_MIN = 3,
+	INNER_WINDOWS_MIN = 2,
 	WINDOW_FAULTS_MIN = 8,
 };
 
-/* Consecutive slots whose faults are alike. */
-struct stretch {
-	unsigned int first; /* of its slots that saw enough to tell */
+/* The slots of a stretch that saw enough to tell. */
+struct telling {
+	unsigned int first;
 	unsigned int last;
 	unsigned int windows;
-	double faults; /* by the kernel's count */
+};
+
+/* What each fault takes on average. Where two stretches meet, it is between theirs. */
+enum clue {
+	CLUE_ALLOCATIONS,
+	CLUE_TIME,
+	CLUES
+};
+
+/* What lies in a stretch for certain. */
+struct inside {
+	double faults;
+	double means[CLUES]; /* NAN if not known */
+	double variances[CLUES];
 };
 
 bool weights_explain(double predicted, double counted)
@@ -62,7 +83,7 @@ static bool differ(const double a[FAULT_KINDS], const double b[FAULT_KINDS])
 
 /* Returns how many there are, or 0 if the kinds change too often. */
 static unsigned int find_stretches(const struct window_log *log, const struct slot_faults *seen,
-				   struct stretch stretches[STRETCHES_MAX])
+				   struct telling stretches[STRETCHES_MAX])
 {
 	unsigned int count = 0;
 
@@ -74,7 +95,7 @@ static unsigned int find_stretches(const struct window_log *log, const struct sl
 			if (count == STRETCHES_MAX ||
 			    (count > 1 && stretches[count - 1].windows < INNER_WINDOWS_MIN))
 				return 0;
-			stretches[count++] = (struct stretch){ .first = slot };
+			stretches[count++] = (struct telling){ .first = slot };
 		}
 		stretches[count - 1].last = slot;
 		stretches[count - 1].windows++;
@@ -82,79 +103,124 @@ static unsigned int find_stretches(const struct window_log *log, const struct sl
 	return count;
 }
 
-/* From one slot to a later one; -1 and `count` are the ends. */
-static struct gap gap_between(const struct window_log *log, int from, int to)
+/* The gap before a slot; the one after the last has the index `count`. */
+static const struct gap *gap_at(const struct window_log *log, unsigned int index)
 {
-	struct gap gap = to == (int)log->count ? log->after : log->slots[to].before;
+	return index < log->count ? &log->slots[index].before : &log->after;
+}
 
-	for (int slot = from + 1; slot < to; slot++)
-		gap_add(&gap, &log->slots[slot].before);
+static struct gap gaps_from(const struct window_log *log, unsigned int first, unsigned int end)
+{
+	struct gap gap = {};
+
+	for (unsigned int index = first; index < end; index++)
+		gap_add(&gap, gap_at(log, index));
 	return gap;
 }
 
-/* What lies in a stretch for certain. */
-static struct gap gap_within(const struct window_log *log, const struct stretch *stretch,
-			     bool is_first, bool is_last)
+static double clue_of(const struct gap *gap, enum clue clue)
 {
-	const int from = is_first ? -1 : (int)stretch->first;
-	const int to = is_last ? (int)log->count : (int)stretch->last;
-
-	return from < to ? gap_between(log, from, to) : (struct gap){};
+	return (double)(clue == CLUE_TIME ? gap->ns : gap->counts.allocated) /
+	       MAX(gap->counts.minor, 1);
 }
 
-/* Pages for each fault: the kernel's figure, or without enough faults for that, the window's. */
-static double allocations_in(const struct gap *gap, const double window[FAULT_KINDS],
-			     const struct gap *edge)
+static struct inside inside_of(const struct window_log *log, unsigned int first, unsigned int end)
 {
-	return gap->counts.minor > edge->counts.minor / 4
-		       ? (double)gap->counts.allocated / gap->counts.minor
-		       : allocating_share(window);
+	const struct gap all = gaps_from(log, first, end);
+	struct inside inside = { all.counts.minor };
+
+	for (enum clue clue = 0; clue < CLUES; clue++) {
+		const double mean = inside.means[clue] = clue_of(&all, clue);
+
+		inside.variances[clue] =
+			pow(clue == CLUE_TIME ? TIME_NOISE * mean : ALLOCATIONS_NOISE, 2);
+		for (unsigned int index = first; index < end; index++)
+			inside.variances[clue] += pow(clue_of(gap_at(log, index), clue) - mean, 2) *
+						  gap_at(log, index)->counts.minor /
+						  fmax(inside.faults, 1);
+	}
+	return inside;
 }
 
-/* Gives each stretch its faults. The pages allocated between two tell where the one ended. */
+/* With too few faults inside a stretch, the kinds that its window saw are all there is to go by. */
+static struct inside beside_edge(const struct inside *inside, const double window[FAULT_KINDS],
+				 const struct gap *edge)
+{
+	if (inside->faults > edge->counts.minor / 8.0)
+		return *inside;
+	return (struct inside){ .means = { allocating_share(window), NAN },
+				.variances = { pow(GUESSED_ALLOCATIONS_NOISE, 2) } };
+}
+
+/*
+ * The share of the faults between two stretches that are the earlier one's. Each clue weighs by how
+ * well it tells the two apart. One that is like neither, as after a pause, is left out.
+ */
+static double early_share(const struct gap *edge, struct inside early, struct inside late)
+{
+	double weight = 1 / UNKNOWN_SHARE, sum = weight / 2;
+
+	for (enum clue clue = 0; clue < CLUES; clue++) {
+		const double apart = early.means[clue] - late.means[clue];
+		const double share = (clue_of(edge, clue) - late.means[clue]) / apart;
+		const double variance =
+			(early.variances[clue] + late.variances[clue]) / 2 / (apart * apart);
+
+		if (!(fabs(share - 0.5) < 0.5 + 3 * sqrt(variance)))
+			continue;
+		weight += 1 / variance;
+		sum += share / variance;
+	}
+	return CLAMP(sum / weight, 0, 1);
+}
+
+/* Shares out the slots, and the kernel's count. */
 static void count_stretches(const struct window_log *log, const struct slot_faults *seen,
-			    struct stretch *stretches, unsigned int count)
+			    const struct telling *telling, struct weights *weights)
 {
-	struct gap within[STRETCHES_MAX];
+	const unsigned int count = weights->stretch_count;
+	struct stretch *stretches = weights->stretches;
+	struct inside inside[STRETCHES_MAX];
 
 	for (unsigned int i = 0; i < count; i++) {
-		within[i] = gap_within(log, &stretches[i], i == 0, i + 1 == count);
-		stretches[i].faults = within[i].counts.minor;
+		const bool is_last = i + 1 == count;
+
+		inside[i] = inside_of(log, i ? telling[i].first + 1 : 0,
+				      (is_last ? log->count : telling[i].last) + 1);
+		stretches[i] = (struct stretch){ i ? telling[i].first : 0,
+						 is_last ? log->count : telling[i + 1].first,
+						 inside[i].faults };
 	}
 	for (unsigned int i = 0; i + 1 < count; i++) {
-		struct stretch *early = &stretches[i], *late = early + 1;
-		const struct gap edge = gap_between(log, (int)early->last, (int)late->first);
-		const double before = allocations_in(&within[i], seen->counts[early->last], &edge);
-		const double after =
-			allocations_in(&within[i + 1], seen->counts[late->first], &edge);
-		const double between = (double)edge.counts.allocated / MAX(edge.counts.minor, 1);
-		const double early_share =
-			fabs(before - after) > TELLING_ALLOCATIONS
-				? CLAMP((between - after) / (before - after), 0, 1)
-				: 0.5;
+		const unsigned int before = telling[i].last, after = telling[i + 1].first;
+		const struct gap edge = gaps_from(log, before + 1, after + 1);
+		const double share =
+			early_share(&edge, beside_edge(&inside[i], seen->counts[before], &edge),
+				    beside_edge(&inside[i + 1], seen->counts[after], &edge));
 
-		early->faults += early_share * edge.counts.minor;
-		late->faults += (1 - early_share) * edge.counts.minor;
+		stretches[i].edge_faults = edge.counts.minor;
+		stretches[i].faults += share * edge.counts.minor;
+		stretches[i + 1].faults += (1 - share) * edge.counts.minor;
 	}
 }
 
 /* Fills `by_count`. False if the windows of some stretch can't stand for it. */
-static bool weigh_stretches(const struct window_log *log, const struct slot_faults *seen,
-			    const struct stretch *stretches, unsigned int count,
-			    struct weights *weights)
+static bool weigh_stretches(const struct slot_faults *seen, const struct stretch *stretches,
+			    unsigned int count, struct weights *weights)
 {
-	for (unsigned int i = 0; i < count; i++) {
-		const unsigned int first = i ? stretches[i].first : 0;
-		const unsigned int end = i + 1 < count ? stretches[i + 1].first : log->count;
+	for (const struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
 		double predicted = 0;
 
-		for (unsigned int slot = first; slot < end; slot++)
+		for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
 			predicted += weights->by_time[slot] * sum_of(seen->counts[slot]);
-		if (!(predicted > 0) || !weights_explain(predicted, stretches[i].faults))
+		if (!(predicted > 0) || !weights_explain(predicted, stretch->faults))
 			return false;
-		for (unsigned int slot = first; slot < end; slot++)
+		for (unsigned int slot = stretch->first; slot < stretch->end; slot++) {
 			weights->by_count[slot] =
-				weights->by_time[slot] * stretches[i].faults / predicted;
+				weights->by_time[slot] * stretch->faults / predicted;
+			weights->faults[slot] =
+				weights->by_count[slot] * sum_of(seen->counts[slot]);
+		}
 	}
 	return true;
 }
@@ -167,7 +233,7 @@ static double hidden_faults(const struct window_log *log, const struct slot_faul
 		fastest = fmax(fastest,
 			       sum_of(seen->counts[slot]) / MAX(log->slots[slot].open_ns, 1));
 	for (unsigned int slot = 0; slot <= log->count; slot++) {
-		const struct gap *gap = slot < log->count ? &log->slots[slot].before : &log->after;
+		const struct gap *gap = gap_at(log, slot);
 
 		if (gap->counts.minor > FASTER * fastest * gap->ns)
 			hidden += gap->counts.minor - fastest * gap->ns;
@@ -175,20 +241,44 @@ static double hidden_faults(const struct window_log *log, const struct slot_faul
 	return hidden;
 }
 
+double weights_variance(const struct weights *weights, const double terms[SLOTS])
+{
+	double variance = 0, earlier_mean = 0;
+
+	for (unsigned int i = 0; i < weights->stretch_count; i++) {
+		const struct stretch *stretch = &weights->stretches[i];
+		const unsigned int slots = stretch->end - stretch->first;
+		double residuals[SLOTS], mean = 0;
+
+		for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
+			mean += terms[slot] / fmax(stretch->faults, 1);
+		for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
+			residuals[slot - stretch->first] =
+				terms[slot] - mean * weights->faults[slot];
+		variance += margin_variance(residuals, slots);
+		if (i)
+			variance += EDGE_VARIANCE *
+				    pow(stretch[-1].edge_faults * (mean - earlier_mean), 2);
+		earlier_mean = mean;
+	}
+	return variance;
+}
+
 void weights_of_slots(const struct window_log *log, const struct slot_faults *seen,
 		      struct weights *weights)
 {
-	const struct stretch whole = { .faults = window_log_gaps(log).counts.minor };
-	struct stretch stretches[STRETCHES_MAX];
-	const unsigned int count = find_stretches(log, seen, stretches);
+	const struct stretch whole = { 0, log->count, window_log_gaps(log).counts.minor };
+	struct telling telling[STRETCHES_MAX];
 
-	*weights = (struct weights){ .hidden = hidden_faults(log, seen) };
+	*weights = (struct weights){ .stretch_count = find_stretches(log, seen, telling),
+				     .hidden = hidden_faults(log, seen) };
 	for (unsigned int slot = 0; slot < log->count; slot++)
 		weights->by_time[slot] = window_log_weight(log, slot);
-	count_stretches(log, seen, stretches, count);
-	if (whole.faults > 0 &&
-	    ((count > 1 && weigh_stretches(log, seen, stretches, count, weights)) ||
-	     weigh_stretches(log, seen, &whole, 1, weights)))
+	count_stretches(log, seen, telling, weights);
+	if (whole.faults > 0 && weights->stretch_count > 1 &&
+	    weigh_stretches(seen, weights->stretches, weights->stretch_count, weights))
 		return;
-	memcpy(weights->by_count, weights->by_time, sizeof(weights->by_count));
+	weights->stretch_count = 0;
+	if (!(whole.faults > 0) || !weigh_stretches(seen, &whole, 1, weights))
+		memcpy(weights->by_count, weights->by_time, sizeof(weights->by_count));
 }
