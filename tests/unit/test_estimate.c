@@ -324,6 +324,35 @@ static void a_fault_that_was_given_up_leaves_room_in_the_time(void **state G_GNU
 	assert_true(measure_is_vague(&time));
 }
 
+static void kinds_that_the_probe_slows_unevenly_stay_in_their_intervals(void **state G_GNUC_UNUSED)
+{
+	struct flow slowed = MAPPED;
+
+	slowed.per_ms *= 0.75;
+	storm_open(false);
+	for (int i = 0; i < 20000; i++) {
+		storm_pass(BLIND, 100 - WINDOW_MS, (struct flow){ FAULT_COW, COW.per_ms / 2 },
+			   (struct flow){ FAULT_FILE, MAPPED.per_ms / 2 });
+		pass(WINDOW, WINDOW_MS, i % 2 ? COW : slowed);
+		if (i % 10 == 9)
+			rig_sample();
+	}
+	assert_estimate(figure("fault.cow.count"), 300e6, 0.25);
+	assert_estimate(figure("fault.file.count"), 700e6, 0.25);
+}
+
+static void the_rate_places_a_change_between_kinds_that_both_allocate(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	for (int i = 0; i < 10; i++) {
+		pass(BLIND, 10, i < 5 ? COW : ANON);
+		pass(BLIND, 89.8, i < 4 ? COW : ANON);
+		pass(WINDOW, 0.2, i < 4 ? COW : ANON);
+	}
+	rig_sample();
+	assert_estimate(figure("fault.cow.count"), 410 * 300, 0.02);
+}
+
 /* Steps of so many ms, over and over. */
 struct script {
 	struct flow flows[6];
@@ -466,6 +495,8 @@ int main(void)
 		RIG_TEST(old_times_of_major_faults_do_not_stand_in),
 		RIG_TEST(a_percentile_allows_for_faults_that_were_counted_but_not_timed),
 		RIG_TEST(a_fault_that_was_given_up_leaves_room_in_the_time),
+		RIG_TEST(kinds_that_the_probe_slows_unevenly_stay_in_their_intervals),
+		RIG_TEST(the_rate_places_a_change_between_kinds_that_both_allocate),
 		RIG_TEST(intervals_hold_the_truth_in_storms_of_every_shape),
 		RIG_TEST(a_quarter_in_one_stretch_is_within_a_tenth),
 	};

@@ -3,6 +3,12 @@
 
 #include <math.h>
 
+/*
+ * The probe slows some kinds of fault by this much more than others. Where kinds take turns, the
+ * windows so see too few of those, however many windows there are.
+ */
+#define UNEVEN_SLOWDOWN 0.3
+
 void mix_add(struct mix **made, const struct aggregate *aggregate, int slot, double weight)
 {
 	struct mix *mix = *made = *made ?: NEW(struct mix, 1);
@@ -39,6 +45,21 @@ static double per_fault(const struct mix *mix, enum amount amount, size_t kind)
 	return mix->amounts[amount][kind] / mix_faults(mix);
 }
 
+/* `residuals` are the windows' terms, less what they would be if all were alike. */
+static void add_residuals(double margins[MARGINS], double residuals[SLOTS], unsigned int slots,
+			  const struct weights *weights)
+{
+	double unlike = 0;
+
+	if (weights)
+		margins[MARGIN_VARIANCE] += weights_level(weights, residuals);
+	margins[MARGIN_VARIANCE] += margin_variance(residuals, slots);
+	for (unsigned int slot = 0; weights && slot < slots; slot++)
+		unlike += fabs(residuals[slot]) / 2;
+	margins[MARGIN_ABOVE] += UNEVEN_SLOWDOWN * unlike;
+	margins[MARGIN_BELOW] += UNEVEN_SLOWDOWN * unlike;
+}
+
 void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struct window_log *log,
 		       const struct weights *weights, double scale, bool count_is_known)
 {
@@ -55,10 +76,7 @@ void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struc
 					scale *
 					(mix->by_slot[slot][amount][kind] -
 					 expected * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS]);
-			unseen->margins[amount][kind][MARGIN_VARIANCE] +=
-				weights && weights->stretch_count
-					? weights_variance(weights, residuals)
-					: margin_variance(residuals, slots);
+			add_residuals(unseen->margins[amount][kind], residuals, slots, weights);
 			unseen->margins[amount][kind][MARGIN_UNSEEN] +=
 				scale * mix->amounts[amount][kind];
 		}

@@ -46,7 +46,7 @@ void unseen_add_kind(struct unseen *unseen, const struct mix *mix, size_t kind, 
 		     size_t as);
 /*
  * The error of a mix of windows that is scaled up, from how each differs from the one before.
- * `weights` is NULL if the mix was weighted by time.
+ * `weights` is NULL for major and huge faults, which are weighted by time.
  */
 void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struct window_log *log,
 		       const struct weights *weights, double scale, bool count_is_known);

@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-#include "collect/probes/margins.h"
-
 /* The kernel may count this many times what the windows predict. */
 #define REACH 2.5
 /* The probe slows the faults that it times, but by less than this factor. */
@@ -241,21 +239,18 @@ static double hidden_faults(const struct window_log *log, const struct slot_faul
 	return hidden;
 }
 
-double weights_variance(const struct weights *weights, const double terms[SLOTS])
+double weights_level(const struct weights *weights, double terms[SLOTS])
 {
 	double variance = 0, earlier_mean = 0;
 
 	for (unsigned int i = 0; i < weights->stretch_count; i++) {
 		const struct stretch *stretch = &weights->stretches[i];
-		const unsigned int slots = stretch->end - stretch->first;
-		double residuals[SLOTS], mean = 0;
+		double mean = 0;
 
 		for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
 			mean += terms[slot] / fmax(stretch->faults, 1);
 		for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
-			residuals[slot - stretch->first] =
-				terms[slot] - mean * weights->faults[slot];
-		variance += margin_variance(residuals, slots);
+			terms[slot] -= mean * weights->faults[slot];
 		if (i)
 			variance += EDGE_VARIANCE *
 				    pow(stretch[-1].edge_faults * (mean - earlier_mean), 2);

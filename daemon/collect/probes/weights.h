@@ -38,8 +38,11 @@ struct weights {
 void weights_of_slots(const struct window_log *log, const struct slot_faults *seen,
 		      struct weights *weights);
 
-/* The variance of a sum over slots that were weighted `by_count`, in a sample with stretches. */
-double weights_variance(const struct weights *weights, const double terms[SLOTS]);
+/*
+ * Takes each stretch's own mean out of terms that were weighted `by_count`. Returns the variance
+ * that their sum has because the stretches' edges are not known exactly.
+ */
+double weights_level(const struct weights *weights, double terms[SLOTS]);
 
 /* Whether windows that predict so many faults are a fair sample of `counted`, and missed no burst.
  */
