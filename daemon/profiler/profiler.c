@@ -134,9 +134,9 @@ static int start(struct profiler *profiler)
 		.scopes = scopes_new("", profiler->options.cgroup_depth),
 		.profile = profile_new(),
 	};
-	/* Reading the table now keeps that work out of the first phase. */
+	/* The probes are loaded by now, and the rings tell only of code that is made from here on. */
 	if (geteuid() == 0)
-		kallsyms_name(0);
+		kallsyms_read();
 	TRY(open_rings(profiler));
 	profiler->replay.start_ns = clock_ns();
 	return thread_start(&profiler->worker, "rs-profiler", 0, work, profiler);

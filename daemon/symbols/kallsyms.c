@@ -200,7 +200,7 @@ static void bring_up_to_date(void)
 	g_autofree char *list = read_modules(modules);
 
 	table.modules_checked_ns = clock_ns();
-	if (table.loaded && streq(list, table.module_list))
+	if (table.loaded && table.module_list && streq(list, table.module_list))
 		return;
 	if (!table.loaded) {
 		table.core = g_array_new(false, false, sizeof(struct core_symbol));
@@ -211,6 +211,13 @@ static void bring_up_to_date(void)
 	g_free(table.module_list);
 	table.module_list = g_steal_pointer(&list);
 	read_symbols(modules);
+}
+
+void kallsyms_read(void)
+{
+	scoped_lock(&table.lock);
+	g_clear_pointer(&table.module_list, g_free);
+	bring_up_to_date();
 }
 
 static const char *find_core(uint64_t address)

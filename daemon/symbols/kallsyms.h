@@ -12,6 +12,9 @@ struct kernel_symbol {
 	const char *module; /* "[ext4]" or "[bpf]"; NULL for the kernel itself, or if unknown */
 };
 
+/* Reads the table now, with any code that the kernel has made since it was last read. */
+void kallsyms_read(void);
+
 /* The strings live as long as the process. For a return address, look up the byte before it. */
 struct kernel_symbol kallsyms_find(uint64_t address);
 /* The name alone, or NULL. */

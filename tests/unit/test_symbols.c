@@ -79,6 +79,15 @@ static void bpf_programs_are_named_while_they_exist(G_GNUC_UNUSED void **state)
 	assert_null(kallsyms_name(0xffffffffc0100050));
 }
 
+static void reading_again_finds_the_programs_loaded_since(G_GNUC_UNUSED void **state)
+{
+	use_kallsyms(CORE_SYMBOLS, "");
+	assert_null(kallsyms_name(0xffffffffc0100050));
+	scratch_write("proc/kallsyms", CORE_SYMBOLS "ffffffffc0100040 t bpf_prog_late\t[bpf]\n");
+	kallsyms_read();
+	assert_string_equal(kallsyms_name(0xffffffffc0100050), "bpf_prog_late");
+}
+
 static void hidden_kernel_addresses_give_one_warning_and_no_names(G_GNUC_UNUSED void **state)
 {
 	const char *path = scratch_write("warnings", "");
@@ -287,6 +296,7 @@ int main(void)
 		cmocka_unit_test(a_kernel_address_outside_every_function_is_unknown),
 		cmocka_unit_test(a_module_that_takes_anothers_place_gets_its_own_names),
 		cmocka_unit_test(bpf_programs_are_named_while_they_exist),
+		cmocka_unit_test(reading_again_finds_the_programs_loaded_since),
 		cmocka_unit_test(hidden_kernel_addresses_give_one_warning_and_no_names),
 		cmocka_unit_test(no_link_leads_out_of_a_root_and_no_fifo_is_opened),
 		cmocka_unit_test(cpp_and_rust_names_are_demangled),

@@ -202,7 +202,7 @@ static int load_lookups(struct ebpf_context *ebpf)
 #endif
 	/* The first lookup reads the table, which would take too long in a sample. */
 	if (!ebpf->kernel_names_addresses)
-		kallsyms_name(0);
+		kallsyms_read();
 	return 0;
 }
 
