@@ -32,7 +32,8 @@ setup_file() {
 			sleep 0.1
 			rmdir short$round-*
 		done
-		reclaimscope mark after
+		# This stores the totals of 30,000 series, which takes long in an emulator.
+		reclaimscope mark --timeout 2m after
 		reclaimscope mark last
 		ls /proc/$PPID/fd | wc -l >>/mnt/descriptors
 		WORK

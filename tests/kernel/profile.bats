@@ -49,13 +49,16 @@ setup_file() {
 		reclaimscope run --name hidden --disable-probe '[!p]*' --profile-hz 499 -- \
 			faults anon 10000 2>/mnt/hidden.log
 		cat /proc/sys/kernel/kptr_restrict >/mnt/kptr_restrict
+		grep -w do_anonymous_page /proc/kallsyms >/mnt/not-inlined || true
 	JOB
 }
 
-@test "ten times the anonymous faults show in do_anonymous_page" {
+@test "ten times the anonymous faults show in do_anonymous_page, or where it is inlined" {
+	local function=handle_mm_fault
+	[ ! -s not-inlined ] || function=do_anonymous_page
 	diff_json main@few main@many --per rounds --comm faults --kernel --sort total
-	equal "$(cell do_anonymous_page verdict)" more
-	between "$(cell do_anonymous_page ratio)" 5 20
+	equal "$(cell $function verdict)" more
+	between "$(cell $function ratio)" 5 20
 }
 
 @test "a process that has gone, from a cgroup that has gone, is in its memory cgroup" {
