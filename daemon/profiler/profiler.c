@@ -134,7 +134,8 @@ static int start(struct profiler *profiler)
 		.scopes = scopes_new("", profiler->options.cgroup_depth),
 		.profile = profile_new(),
 	};
-	/* The probes are loaded by now, and the rings tell only of code that is made from here on. */
+	/* The probes are loaded by now, and the rings tell only of code that is made from here on.
+	 */
 	if (geteuid() == 0)
 		kallsyms_read();
 	TRY(open_rings(profiler));

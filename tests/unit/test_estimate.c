@@ -341,6 +341,19 @@ static void kinds_that_the_probe_slows_unevenly_stay_in_their_intervals(void **s
 	assert_estimate(figure("fault.file.count"), 700e6, 0.25);
 }
 
+static void windows_that_differ_in_time_alone_leave_a_percentile_known(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	for (int i = 0; i < 20000; i++) {
+		pass(BLIND, 100 - WINDOW_MS, ANON);
+		pass(WINDOW, WINDOW_MS, ((struct flow){ FAULT_ANON, 500, i % 2 ? 1100 : 1900 }));
+		if (i % 10 == 9)
+			rig_sample();
+	}
+	assert_rows("SELECT count(*) FROM samples WHERE metric GLOB 'estimate.below.*'", "0");
+	assert_near(figure("fault.all.p99_ns").value, 1900, 200);
+}
+
 static void the_rate_places_a_change_between_kinds_that_both_allocate(void **state G_GNUC_UNUSED)
 {
 	storm_open(false);
@@ -496,6 +509,7 @@ int main(void)
 		RIG_TEST(a_percentile_allows_for_faults_that_were_counted_but_not_timed),
 		RIG_TEST(a_fault_that_was_given_up_leaves_room_in_the_time),
 		RIG_TEST(kinds_that_the_probe_slows_unevenly_stay_in_their_intervals),
+		RIG_TEST(windows_that_differ_in_time_alone_leave_a_percentile_known),
 		RIG_TEST(the_rate_places_a_change_between_kinds_that_both_allocate),
 		RIG_TEST(intervals_hold_the_truth_in_storms_of_every_shape),
 		RIG_TEST(a_quarter_in_one_stretch_is_within_a_tenth),

@@ -368,7 +368,7 @@ const struct audit_check audit_checks[] = {
 	  { "page faults", "fault.all.count" }, { "in pgfault", "faults" },
 	  .least = 0.9, .slack = FAULTS_UNDER_WAY, .excuse = retries_or_owners, .in_cgroups = true,
 	  .doubted = "fault.*" },
-	{ "faults_timed", "fault", FAULT_HOOKS("page_fault_user and page_fault_kernel"), "events",
+	{ "faults_timed", "fault", FAULT_HOOKS("page_fault_user and page_fault_kernel, which faults for MAP_POPULATE and mlock don't pass"), "events",
 	  { "page faults with a time", "fault.all.count -fault.untimed.count" }, { "that it counted", "fault.all.count" },
 	  .least = 0.5, .slack = FAULTS_UNDER_WAY, .doubted = "fault.all.ns " ALL_KINDS },
 	{ "anonymous_faults", "fault_kinds",

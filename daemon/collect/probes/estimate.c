@@ -36,6 +36,13 @@ bool sampling_may_be_late(const struct sampling_round *round)
 	return round->unblinded_ns <= LAG_NS;
 }
 
+double faults_as_counted(const struct sampling_round *round, const struct aggregate *aggregate)
+{
+	const uint64_t *values = aggregate->sums.values;
+
+	return values[VALUE_COUNT] + (round->retries_count ? values[VALUE_TRIED] : 0);
+}
+
 enum fault_class fault_class_of(const struct aggregate *aggregate)
 {
 	if (aggregate->label.number)
@@ -50,8 +57,7 @@ void estimator_add(struct estimator *estimator, const struct sampling_round *rou
 	const unsigned int sampled = aggregate->place.sampled;
 	const int slot = window_log_slot(&round->log, sampled);
 	const double faults = aggregate->sums.values[VALUE_COUNT];
-	const double counted =
-		faults + (round->retries_count ? aggregate->sums.values[VALUE_TRIED] : 0);
+	const double counted = faults_as_counted(round, aggregate);
 	struct class_state *state = &estimator->classes[class];
 
 	state->seen += faults;

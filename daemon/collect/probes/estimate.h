@@ -78,6 +78,8 @@ struct estimate {
 	double untimed[FAULT_KINDS + 1]; /* major and huge faults whose time is not known */
 };
 
+/* Its faults as the kernel counts them. */
+double faults_as_counted(const struct sampling_round *round, const struct aggregate *aggregate);
 enum fault_class fault_class_of(const struct aggregate *aggregate);
 /* Also for faults that were seen while nothing was missed. */
 void estimator_add(struct estimator *estimator, const struct sampling_round *round,

@@ -113,7 +113,7 @@ static double weigh_windows(struct fault_scopes *faults)
 		const unsigned int sampled = aggregate->place.sampled;
 		const int slot = window_log_slot(&round->log, sampled);
 
-		counted += values[VALUE_COUNT] + (round->retries_count ? values[VALUE_TRIED] : 0);
+		counted += faults_as_counted(round, aggregate);
 		if (aggregate->place.family == FAULT_SWAP &&
 		    fault_class_of(aggregate) == CLASS_MAJOR)
 			faults->swaps_seen += values[VALUE_COUNT];
@@ -152,11 +152,13 @@ static gboolean finish_scope(void *name, void *data, void *context)
 	const struct fault_scopes *faults = context;
 	struct one_scope *scope = data;
 	const bool exists = cgroup_lookup_exists(faults->ebpf->cgroup_lookup, name);
-	const struct kernel_faults kernel = kernel_faults_of(faults, name);
-	struct estimate estimate;
 
 	if (!exists && !scope->estimator.counted && faults->round.is_complete)
 		return true;
+
+	const struct kernel_faults kernel = kernel_faults_of(faults, name);
+	struct estimate estimate;
+
 	if (estimator_finish(&scope->estimator, &faults->round, &kernel, &estimate))
 		fault_series_put_estimate(&scope->series, &estimate, &kernel);
 	else

@@ -45,19 +45,28 @@ static double per_fault(const struct mix *mix, enum amount amount, size_t kind)
 	return mix->amounts[amount][kind] / mix_faults(mix);
 }
 
-/* `residuals` are the windows' terms, less what they would be if all were alike. */
-static void add_residuals(double margins[MARGINS], double residuals[SLOTS], unsigned int slots,
-			  const struct weights *weights)
+static void widen(double margins[MARGINS], double by)
 {
-	double unlike = 0;
+	margins[MARGIN_ABOVE] += by;
+	margins[MARGIN_BELOW] += by;
+}
 
-	if (weights)
-		margins[MARGIN_VARIANCE] += weights_level(weights, residuals);
-	margins[MARGIN_VARIANCE] += margin_variance(residuals, slots);
-	for (unsigned int slot = 0; weights && slot < slots; slot++)
-		unlike += fabs(residuals[slot]) / 2;
-	margins[MARGIN_ABOVE] += UNEVEN_SLOWDOWN * unlike;
-	margins[MARGIN_BELOW] += UNEVEN_SLOWDOWN * unlike;
+/* `residuals` are each window's faults of the kind, less what it would have if all were alike. */
+static void add_uneven_slowdown(struct unseen *unseen, const struct mix *mix, size_t kind,
+				const double residuals[SLOTS], double scale)
+{
+	const double mean_ns = mix->amounts[AMOUNT_NS][kind] / mix->amounts[AMOUNT_COUNT][kind];
+	double faults = 0;
+
+	for (unsigned int slot = 0; slot < SLOTS; slot++) {
+		const double all = scale * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS];
+
+		faults += all > 0 ? UNEVEN_SLOWDOWN * residuals[slot] * residuals[slot] / all : 0;
+	}
+	widen(unseen->margins[AMOUNT_COUNT][kind], faults);
+	widen(unseen->margins[AMOUNT_NS][kind], faults * mean_ns);
+	widen(unseen->margins[AMOUNT_NS][ALL_KINDS],
+	      faults * fabs(mean_ns - per_fault(mix, AMOUNT_NS, ALL_KINDS)));
 }
 
 void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struct window_log *log,
@@ -69,16 +78,21 @@ void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struc
 		for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
 			/* With a known count, a window that merely saw more faults is no error. */
 			const double expected = count_is_known ? per_fault(mix, amount, kind) : 0;
-			double residuals[SLOTS];
+			double *margins = unseen->margins[amount][kind];
+			double residuals[SLOTS] = {};
 
 			for (unsigned int slot = 0; slot < slots; slot++)
 				residuals[slot] =
 					scale *
 					(mix->by_slot[slot][amount][kind] -
 					 expected * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS]);
-			add_residuals(unseen->margins[amount][kind], residuals, slots, weights);
-			unseen->margins[amount][kind][MARGIN_UNSEEN] +=
-				scale * mix->amounts[amount][kind];
+			if (weights)
+				margins[MARGIN_VARIANCE] += weights_level(weights, residuals);
+			margins[MARGIN_VARIANCE] += margin_variance(residuals, slots);
+			margins[MARGIN_UNSEEN] += scale * mix->amounts[amount][kind];
+			if (weights && count_is_known && amount == AMOUNT_COUNT &&
+			    kind < ALL_KINDS && expected > 0)
+				add_uneven_slowdown(unseen, mix, kind, residuals, scale);
 		}
 	}
 	for (unsigned int slot = 0; slot < slots; slot++)
