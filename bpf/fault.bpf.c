@@ -116,11 +116,16 @@ static __always_inline void charge_and_wake(uint64_t cost_ns)
 	bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
 }
 
-/* For a program that may stay attached between windows, when no fault's end pays for it. */
-static __always_inline void charge_if_closed(void)
+/*
+ * For a program that may stay attached between windows, and is paced only there. Elsewhere it must
+ * not use up the budget: faults may be rare, and would then go unseen for its sake.
+ */
+static __always_inline void charge_rare_hook(void)
 {
 	if (gate_of(GROUP_FAULTS) == GATE_CLOSED)
 		charge_and_wake(COST_HOOK_NS);
+	else
+		charge(GROUP_OTHER, COST_HOOK_NS);
 }
 
 /*
@@ -196,7 +201,7 @@ int kernel_fault(const uint64_t *args)
 {
 	const struct task_struct *task = current_task();
 
-	charge_if_closed();
+	charge_rare_hook();
 	if (!can_be_handled(task, args[0]))
 		return 0;
 	return begin(task, is_write_protected(args[2]) ? MARK_COW : 0);
@@ -250,7 +255,7 @@ int rss_changed(const uint64_t *args)
 SEC("tp_btf/mod_memcg_state")
 int swap_freed(const uint64_t *args)
 {
-	charge_if_closed();
+	charge_rare_hook();
 	if ((uint32_t)args[1] != bpf_core_enum_value(enum memcg_stat_item, MEMCG_SWAP) ||
 	    (int32_t)args[2] >= 0)
 		return 0;
@@ -261,7 +266,7 @@ int swap_freed(const uint64_t *args)
 SEC("tp_btf/mm_filemap_fault")
 int file_read(const uint64_t *args)
 {
-	charge_if_closed();
+	charge_rare_hook();
 	return mark(MARK_FILE);
 }
 

@@ -397,7 +397,8 @@ static void play(struct script *script, enum sight sight, double ms)
 static uint64_t play_storm(struct script *script, GRand *random, unsigned int seconds)
 {
 	const uint64_t from_s = rig.now_ns / NS_PER_S - 2;
-	double next_ms = g_rand_double_range(random, 0, 100);
+	const double spacing_ms = (double)storm.log.spacing_ns / NS_PER_MS;
+	double next_ms = spacing_ms * g_rand_double(random);
 
 	for (unsigned int second = 0; second < seconds; second++) {
 		double now_ms = 0;
@@ -406,7 +407,7 @@ static uint64_t play_storm(struct script *script, GRand *random, unsigned int se
 			play(script, BLIND, next_ms - now_ms);
 			play(script, WINDOW, WINDOW_MS);
 			now_ms = next_ms + WINDOW_MS;
-			next_ms += g_rand_double_range(random, 50, 150);
+			next_ms += spacing_ms * g_rand_double_range(random, 0.5, 1.5);
 		}
 		play(script, BLIND, 1000 - now_ms);
 		next_ms = fmax(0, next_ms - 1000);
@@ -455,6 +456,43 @@ static void intervals_hold_the_truth_in_storms_of_every_shape(void **state G_GNU
 	}
 	assert_in_range(100 * held / cases, 95, 100);
 	assert_in_range(100 * shown / cases, 60, 100);
+}
+
+/* Both kinds' intervals hold, in a storm so long that only a bias is left of the error. */
+static void check_long_storm(struct script script, uint64_t spacing_ms)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(spacing_ms);
+
+	storm.log.spacing_ns = spacing_ms * NS_PER_MS;
+
+	const uint64_t from_s = play_storm(&script, random, 600);
+
+	for (size_t kind = 0; kind < FAULT_KINDS; kind++) {
+		if (!script.truth[kind])
+			continue;
+
+		const struct measure count = storm_measure(SCOPE_SYSTEM, counts[kind], from_s);
+
+		assert_in_range(script.truth[kind], count.low, count.high);
+	}
+}
+
+static void few_windows_favour_a_slow_kind_within_its_interval(void **state G_GNUC_UNUSED)
+{
+	const struct flow fast = { FAULT_ANON, 850, 900 };
+
+	storm_open(false);
+	for (uint64_t spacing_ms = 100; spacing_ms <= 3200; spacing_ms *= 2)
+		check_long_storm((struct script){ { COW, fast }, { 17, 17 }, 2 }, spacing_ms);
+}
+
+static void a_pause_at_each_change_stays_within_the_interval(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	for (unsigned int ms = 5; ms < 200; ms *= 3)
+		check_long_storm(
+			(struct script){ { COW, IDLE, ANON, IDLE }, { 1130, ms, 1130, ms }, 4 },
+			100);
 }
 
 static void a_quarter_in_one_stretch_is_within_a_tenth(void **state G_GNUC_UNUSED)
@@ -512,6 +550,8 @@ int main(void)
 		RIG_TEST(windows_that_differ_in_time_alone_leave_a_percentile_known),
 		RIG_TEST(the_rate_places_a_change_between_kinds_that_both_allocate),
 		RIG_TEST(intervals_hold_the_truth_in_storms_of_every_shape),
+		RIG_TEST(few_windows_favour_a_slow_kind_within_its_interval),
+		RIG_TEST(a_pause_at_each_change_stays_within_the_interval),
 		RIG_TEST(a_quarter_in_one_stretch_is_within_a_tenth),
 	};
 

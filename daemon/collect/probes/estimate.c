@@ -70,6 +70,8 @@ void estimator_add(struct estimator *estimator, const struct sampling_round *rou
 		mix_add(&state->windows, aggregate, slot, weight);
 		state->windows->counted += weight * counted;
 		state->windows->predicted += by_time * counted;
+		if (class == CLASS_MINOR)
+			state->windows->per_ns += by_time * faults / MAX(round->gaps.ns, 1);
 	} else if (sampled || (class != CLASS_MINOR && !round->is_complete)) {
 		mix_add(&state->nearby, aggregate, -1, 1);
 		state->nearby->counted += counted;
@@ -112,7 +114,7 @@ static void add_all_kinds(struct unseen *unseen, const struct mix *mix, double s
 /* How many samples like this one a window serves. */
 static double samples_served(const struct sampling_round *round)
 {
-	const double blind_ns = (double)window_log_gaps(&round->log).ns;
+	const double blind_ns = (double)round->gaps.ns;
 
 	return fmax(1, round->log.spacing_ns / fmax(blind_ns, 1));
 }
@@ -155,7 +157,7 @@ static double unlike_share(const struct gap *gap, double expected)
 static bool is_current(const struct kept_mix *kept, const struct sampling_round *round,
 		       double missed)
 {
-	const struct gap gap = window_log_gaps(&round->log);
+	const struct gap gap = round->gaps;
 	const double expected = kept->faults_per_ns * gap.ns;
 
 	if (!kept->mix || kept->age_ns > 2.0 * round->log.spacing_ns ||
@@ -170,7 +172,7 @@ static bool is_current(const struct kept_mix *kept, const struct sampling_round 
 static bool stand_in(struct unseen *unseen, struct class_state *state,
 		     const struct sampling_round *round, double missed)
 {
-	const struct gap gap = window_log_gaps(&round->log);
+	const struct gap gap = round->gaps;
 	struct kept_mix *kept = &state->kept;
 	const bool is_lag = round->is_complete;
 
@@ -218,7 +220,7 @@ static double scale_without_count(const struct mix *windows)
 static void estimate_minor(struct estimate *estimate, struct class_state *state,
 			   const struct sampling_round *round, double missed)
 {
-	const struct gap gap = window_log_gaps(&round->log);
+	const struct gap gap = round->gaps;
 	const struct mix *windows = mix_faults(state->windows) > 0 ? state->windows : NULL;
 	const bool count_is_known = !isnan(missed);
 	const bool explains =

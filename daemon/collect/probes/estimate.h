@@ -30,6 +30,7 @@ struct kernel_faults {
 /* What all scopes share in one sample. */
 struct sampling_round {
 	struct window_log log;
+	struct gap gaps; /* all of the log's together */
 	struct weights weights;
 	bool is_complete;	 /* no fault was missed */
 	bool retries_count;	 /* the kernel's count of all faults includes retries */

@@ -141,7 +141,7 @@ static double coverage_of(const struct fault_scopes *faults, double seen)
 		return 1 - blind_ns / all_ns;
 	/* Even one major or huge fault is worth an estimate: it takes as long as a hundred others.
 	 */
-	return counted <= seen + (window_log_gaps(log).counts.major ? 0 : MISSED_NEGLIGIBLE)
+	return counted <= seen + (faults->round.gaps.counts.major ? 0 : MISSED_NEGLIGIBLE)
 		       ? 1
 		       : seen / counted;
 }
@@ -194,6 +194,7 @@ void fault_scopes_sample(struct fault_scopes *faults, const struct window_log *l
 			 const GArray *aggregates)
 {
 	faults->round.log = *log;
+	faults->round.gaps = window_log_gaps(log);
 	faults->aggregates = aggregates;
 
 	const double coverage = coverage_of(faults, weigh_windows(faults));

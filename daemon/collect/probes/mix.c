@@ -45,28 +45,67 @@ static double per_fault(const struct mix *mix, enum amount amount, size_t kind)
 	return mix->amounts[amount][kind] / mix_faults(mix);
 }
 
-static void widen(double margins[MARGINS], double by)
+/* An error in a kind's count that may be the same in every sample, and so never averages out. */
+struct bias {
+	double lacking; /* what another way of weighing gives more; negative for less */
+	double either_way;
+};
+
+static void widen(double margins[MARGINS], struct bias bias, double each)
 {
-	margins[MARGIN_ABOVE] += by;
-	margins[MARGIN_BELOW] += by;
+	margins[MARGIN_ABOVE] += fmax(0, each * bias.lacking) + fabs(each * bias.either_way);
+	margins[MARGIN_BELOW] += fmax(0, -each * bias.lacking) + fabs(each * bias.either_way);
 }
 
-/* `residuals` are each window's faults of the kind, less what it would have if all were alike. */
-static void add_uneven_slowdown(struct unseen *unseen, const struct mix *mix, size_t kind,
-				const double residuals[SLOTS], double scale)
+/* `timed` has faults of the kind. Those that it gains, the other kinds of `mix` lose. */
+static void add_bias(struct unseen *unseen, const struct mix *mix, const struct mix *timed,
+		     size_t kind, struct bias bias)
 {
-	const double mean_ns = mix->amounts[AMOUNT_NS][kind] / mix->amounts[AMOUNT_COUNT][kind];
-	double faults = 0;
+	const double mean_ns = timed->amounts[AMOUNT_NS][kind] / timed->amounts[AMOUNT_COUNT][kind];
 
-	for (unsigned int slot = 0; slot < SLOTS; slot++) {
+	widen(unseen->margins[AMOUNT_COUNT][kind], bias, 1);
+	widen(unseen->margins[AMOUNT_NS][kind], bias, mean_ns);
+	widen(unseen->margins[AMOUNT_NS][ALL_KINDS], bias,
+	      mean_ns - per_fault(mix, AMOUNT_NS, ALL_KINDS));
+}
+
+/* What each window has of a kind, less what it would have if all had the same for each fault. */
+static void find_residuals(const struct mix *mix, enum amount amount, size_t kind, double scale,
+			   bool count_is_known, double residuals[SLOTS])
+{
+	/* With a known count, a window that merely saw more faults is no error. */
+	const double expected = count_is_known ? per_fault(mix, amount, kind) : 0;
+
+	for (unsigned int slot = 0; slot < SLOTS; slot++)
+		residuals[slot] = scale * (mix->by_slot[slot][amount][kind] -
+					   expected * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS]);
+}
+
+/*
+ * A window meets a kind by its share of the time, and is scaled to a count. With few windows that
+ * favours slow kinds, and so do windows that are alike by chance and pass for a stretch.
+ */
+static struct bias bias_of_windows(const struct mix *mix, size_t kind, unsigned int slots,
+				   const struct weights *weights, double scale)
+{
+	struct bias bias = {};
+	double residuals[SLOTS];
+
+	find_residuals(mix, AMOUNT_COUNT, kind, scale, true, residuals);
+	for (unsigned int slot = 0; !weights->are_confirmed && slot < slots; slot++) {
+		const double unstretched = weights_unstretched(weights, slot);
+		const double share =
+			unstretched * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS] / mix_faults(mix);
+
+		bias.lacking += unstretched * residuals[slot] * (1 + share * slots / (slots - 1));
+	}
+	bias.either_way = weights_level(weights, residuals).bias;
+	for (unsigned int slot = 0; slot < slots; slot++) {
 		const double all = scale * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS];
 
-		faults += all > 0 ? UNEVEN_SLOWDOWN * residuals[slot] * residuals[slot] / all : 0;
+		bias.either_way += all > 0 ? UNEVEN_SLOWDOWN * pow(residuals[slot], 2) / all : 0;
 	}
-	widen(unseen->margins[AMOUNT_COUNT][kind], faults);
-	widen(unseen->margins[AMOUNT_NS][kind], faults * mean_ns);
-	widen(unseen->margins[AMOUNT_NS][ALL_KINDS],
-	      faults * fabs(mean_ns - per_fault(mix, AMOUNT_NS, ALL_KINDS)));
+	return bias;
 }
 
 void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struct window_log *log,
@@ -76,28 +115,41 @@ void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struc
 
 	for (enum amount amount = 0; amount < AMOUNTS; amount++) {
 		for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
-			/* With a known count, a window that merely saw more faults is no error. */
-			const double expected = count_is_known ? per_fault(mix, amount, kind) : 0;
 			double *margins = unseen->margins[amount][kind];
-			double residuals[SLOTS] = {};
+			double residuals[SLOTS];
 
-			for (unsigned int slot = 0; slot < slots; slot++)
-				residuals[slot] =
-					scale *
-					(mix->by_slot[slot][amount][kind] -
-					 expected * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS]);
+			find_residuals(mix, amount, kind, scale, count_is_known, residuals);
 			if (weights)
-				margins[MARGIN_VARIANCE] += weights_level(weights, residuals);
+				margins[MARGIN_VARIANCE] +=
+					weights_level(weights, residuals).variance;
 			margins[MARGIN_VARIANCE] += margin_variance(residuals, slots);
 			margins[MARGIN_UNSEEN] += scale * mix->amounts[amount][kind];
-			if (weights && count_is_known && amount == AMOUNT_COUNT &&
-			    kind < ALL_KINDS && expected > 0)
-				add_uneven_slowdown(unseen, mix, kind, residuals, scale);
 		}
 	}
+	for (size_t kind = 0; weights && count_is_known && kind < FAULT_KINDS; kind++)
+		if (mix->amounts[AMOUNT_COUNT][kind] > 0)
+			add_bias(unseen, mix, mix, kind,
+				 bias_of_windows(mix, kind, slots, weights, scale));
 	for (unsigned int slot = 0; slot < slots; slot++)
 		unseen->squares += pow(scale * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS], 2) /
 				   log->slots[slot].windows;
+}
+
+/* The same biases as bias_of_windows() has, from two windows in a row. */
+static void add_bias_of_change(struct unseen *unseen, const struct mix *mix,
+			       const struct mix *earlier, double faults)
+{
+	const double faster = (mix->per_ns - earlier->per_ns) / (mix->per_ns + earlier->per_ns);
+
+	for (size_t kind = 0; kind < FAULT_KINDS; kind++) {
+		const double more =
+			per_fault(mix, AMOUNT_COUNT, kind) - per_fault(earlier, AMOUNT_COUNT, kind);
+
+		if (more != 0)
+			add_bias(unseen, mix, more > 0 ? mix : earlier, kind,
+				 (struct bias){ faults * more * faster,
+						faults * UNEVEN_SLOWDOWN * more * more / 2 });
+	}
 }
 
 void unseen_add_change(struct unseen *unseen, const struct mix *mix, const struct mix *earlier,
@@ -114,6 +166,8 @@ void unseen_add_change(struct unseen *unseen, const struct mix *mix, const struc
 			margins[MARGIN_UNSEEN] += now;
 		}
 	}
+	if (earlier && mix->per_ns > 0 && earlier->per_ns > 0)
+		add_bias_of_change(unseen, mix, earlier, faults);
 	unseen->squares += samples * faults * faults;
 }
 

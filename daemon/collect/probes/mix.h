@@ -22,6 +22,7 @@ struct mix {
 	double counted;	  /* its faults as the kernel counts them, which may include retries */
 	double seen;	  /* its faults without weights */
 	double predicted; /* the same with the weights by time */
+	double per_ns;	  /* their rate in its windows; 0 for major and huge faults */
 	float by_slot[SLOTS][AMOUNTS][FAULT_KINDS + 1];
 };
 

@@ -224,7 +224,8 @@ static void take_costs(struct pacer *pacer, const struct pacer_news *news, uint6
 	pacer->cost_ns += cost_ns;
 	pacer->spent_ns += news->spent_ns;
 	pacer->allowance_ns -= news->spent_ns;
-	if (news->spent_ns) {
+	/* The rare hooks may be passed on other CPUs than those that take the faults. */
+	if (news->spent_ns && pacer->pace != PACE_REST) {
 		pacer->busiest_ns = (1 - LATEST) * pacer->busiest_ns + news->spent_ns;
 		pacer->all_cpus_ns = (1 - LATEST) * pacer->all_cpus_ns + news->spent_all_ns;
 	}

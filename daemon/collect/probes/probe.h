@@ -12,7 +12,7 @@ typedef const void *object_bytes(size_t *size);
 
 /*
  * One way to measure. Programs are attached in the order of their names, so name the one for
- * the end of an event before the one for its start.
+ * the end of an event before the one for its start; rare ones come first, while the gate is closed.
  * One with ? before its name is left out if the kernel lacks its hook. A paced one with ~ is rare:
  * most workloads pass its hook so seldom that it had better stay attached between windows.
  */

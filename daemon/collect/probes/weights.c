@@ -16,8 +16,8 @@
 #define CHANGE_SHARE 0.4
 /* The variance of a share of which nothing is known. */
 #define UNKNOWN_SHARE (1.0 / 12)
-/* An edge is anywhere in its gap, and a clue may have put it anywhere else. */
-#define EDGE_VARIANCE (2 * UNKNOWN_SHARE)
+/* By what share of its gap an edge may be misplaced each time, as when a pause comes with it. */
+#define EDGE_BIAS 0.1
 /* However steady a stretch, its allocations and its time for each fault may vary by so much. */
 #define ALLOCATIONS_NOISE 0.02
 #define TIME_NOISE 0.05
@@ -150,9 +150,20 @@ static struct inside beside_edge(const struct inside *inside, const double windo
 				.variances = { pow(GUESSED_ALLOCATIONS_NOISE, 2) } };
 }
 
+/* A side whose time is NAN was not measured. */
+static bool are_told_apart(struct inside early, struct inside late)
+{
+	bool is_apart = false;
+
+	for (enum clue clue = 0; clue < CLUES; clue++)
+		is_apart |= fabs(early.means[clue] - late.means[clue]) >
+			    3 * sqrt(early.variances[clue] + late.variances[clue]);
+	return is_apart && !isnan(early.means[CLUE_TIME] + late.means[CLUE_TIME]);
+}
+
 /*
  * The share of the faults between two stretches that are the earlier one's. Each clue weighs by how
- * well it tells the two apart. One that is like neither, as after a pause, is left out.
+ * well it tells the two apart. One that is like neither, as after a long pause, is left out.
  */
 static double early_share(const struct gap *edge, struct inside early, struct inside late)
 {
@@ -189,13 +200,15 @@ static void count_stretches(const struct window_log *log, const struct slot_faul
 						 is_last ? log->count : telling[i + 1].first,
 						 inside[i].faults };
 	}
+	weights->are_confirmed = count > 1;
 	for (unsigned int i = 0; i + 1 < count; i++) {
 		const unsigned int before = telling[i].last, after = telling[i + 1].first;
 		const struct gap edge = gaps_from(log, before + 1, after + 1);
-		const double share =
-			early_share(&edge, beside_edge(&inside[i], seen->counts[before], &edge),
-				    beside_edge(&inside[i + 1], seen->counts[after], &edge));
+		const struct inside early = beside_edge(&inside[i], seen->counts[before], &edge);
+		const struct inside late = beside_edge(&inside[i + 1], seen->counts[after], &edge);
+		const double share = early_share(&edge, early, late);
 
+		weights->are_confirmed &= are_told_apart(early, late);
 		stretches[i].edge_faults = edge.counts.minor;
 		stretches[i].faults += share * edge.counts.minor;
 		stretches[i + 1].faults += (1 - share) * edge.counts.minor;
@@ -203,16 +216,17 @@ static void count_stretches(const struct window_log *log, const struct slot_faul
 }
 
 /* Fills `by_count`. False if the windows of some stretch can't stand for it. */
-static bool weigh_stretches(const struct slot_faults *seen, const struct stretch *stretches,
+static bool weigh_stretches(const struct slot_faults *seen, struct stretch *stretches,
 			    unsigned int count, struct weights *weights)
 {
-	for (const struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
+	for (struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
 		double predicted = 0;
 
 		for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
 			predicted += weights->by_time[slot] * sum_of(seen->counts[slot]);
 		if (!(predicted > 0) || !weights_explain(predicted, stretch->faults))
 			return false;
+		stretch->predicted = predicted;
 		for (unsigned int slot = stretch->first; slot < stretch->end; slot++) {
 			weights->by_count[slot] =
 				weights->by_time[slot] * stretch->faults / predicted;
@@ -239,9 +253,10 @@ static double hidden_faults(const struct window_log *log, const struct slot_faul
 	return hidden;
 }
 
-double weights_level(const struct weights *weights, double terms[SLOTS])
+struct edge_error weights_level(const struct weights *weights, double terms[SLOTS])
 {
-	double variance = 0, earlier_mean = 0;
+	struct edge_error error = {};
+	double earlier_mean = 0;
 
 	for (unsigned int i = 0; i < weights->stretch_count; i++) {
 		const struct stretch *stretch = &weights->stretches[i];
@@ -251,18 +266,35 @@ double weights_level(const struct weights *weights, double terms[SLOTS])
 			mean += terms[slot] / fmax(stretch->faults, 1);
 		for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
 			terms[slot] -= mean * weights->faults[slot];
-		if (i)
-			variance += EDGE_VARIANCE *
-				    pow(stretch[-1].edge_faults * (mean - earlier_mean), 2);
+
+		const double at_stake = i ? stretch[-1].edge_faults * fabs(mean - earlier_mean) : 0;
+
+		error.variance += UNKNOWN_SHARE * at_stake * at_stake;
+		error.bias += EDGE_BIAS * at_stake;
 		earlier_mean = mean;
 	}
-	return variance;
+	return error;
+}
+
+double weights_unstretched(const struct weights *weights, unsigned int slot)
+{
+	const struct stretch *own = NULL;
+	double faults = 0, predicted = 0;
+
+	for (unsigned int i = 0; i < weights->stretch_count; i++) {
+		const struct stretch *stretch = &weights->stretches[i];
+
+		faults += stretch->faults;
+		predicted += stretch->predicted;
+		own = stretch->first <= slot ? stretch : own;
+	}
+	return own && own->faults > 0 ? faults / predicted * own->predicted / own->faults : 1;
 }
 
 void weights_of_slots(const struct window_log *log, const struct slot_faults *seen,
 		      struct weights *weights)
 {
-	const struct stretch whole = { 0, log->count, window_log_gaps(log).counts.minor };
+	struct stretch whole = { 0, log->count, window_log_gaps(log).counts.minor };
 	struct telling telling[STRETCHES_MAX];
 
 	*weights = (struct weights){ .stretch_count = find_stretches(log, seen, telling),
@@ -274,6 +306,7 @@ void weights_of_slots(const struct window_log *log, const struct slot_faults *se
 	    weigh_stretches(seen, weights->stretches, weights->stretch_count, weights))
 		return;
 	weights->stretch_count = 0;
+	weights->are_confirmed = false;
 	if (!(whole.faults > 0) || !weigh_stretches(seen, &whole, 1, weights))
 		memcpy(weights->by_count, weights->by_time, sizeof(weights->by_count));
 }

@@ -21,6 +21,7 @@ struct stretch {
 	unsigned int first; /* of its slots */
 	unsigned int end;
 	double faults;	    /* by the kernel's count */
+	double predicted;   /* by its windows and their times */
 	double edge_faults; /* between its last window and the next stretch's first */
 };
 
@@ -31,6 +32,7 @@ struct weights {
 	double faults[SLOTS]; /* that each slot then stands for */
 	struct stretch stretches[STRETCHES_MAX];
 	unsigned int stretch_count; /* 0 unless the kinds change, and only once or twice */
+	bool are_confirmed;	    /* the kernel's counts differ from each stretch to the next */
 	/* Faults that came between windows, and faster than any window saw them come. */
 	double hidden;
 };
@@ -38,11 +40,16 @@ struct weights {
 void weights_of_slots(const struct window_log *log, const struct slot_faults *seen,
 		      struct weights *weights);
 
-/*
- * Takes each stretch's own mean out of terms that were weighted `by_count`. Returns the variance
- * that their sum has because the stretches' edges are not known exactly.
- */
-double weights_level(const struct weights *weights, double terms[SLOTS]);
+/* Of a sum over stretches whose edges are not known exactly. */
+struct edge_error {
+	double variance;
+	double bias; /* either way */
+};
+
+/* Takes each stretch's own mean out of terms that were weighted `by_count`. */
+struct edge_error weights_level(const struct weights *weights, double terms[SLOTS]);
+/* By what a slot's `by_count` would be multiplied if no stretches had been found. */
+double weights_unstretched(const struct weights *weights, unsigned int slot);
 
 /* Whether windows that predict so many faults are a fair sample of `counted`, and missed no burst.
  */
