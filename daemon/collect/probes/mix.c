@@ -45,12 +45,6 @@ static double per_fault(const struct mix *mix, enum amount amount, size_t kind)
 	return mix->amounts[amount][kind] / mix_faults(mix);
 }
 
-/* An error in a kind's count that may be the same in every sample, and so never averages out. */
-struct bias {
-	double lacking; /* what another way of weighing gives more; negative for less */
-	double either_way;
-};
-
 static void widen(double margins[MARGINS], struct bias bias, double each)
 {
 	margins[MARGIN_ABOVE] += fmax(0, each * bias.lacking) + fabs(each * bias.either_way);
@@ -88,8 +82,7 @@ static void find_residuals(const struct mix *mix, enum amount amount, size_t kin
 static struct bias bias_of_windows(const struct mix *mix, size_t kind, unsigned int slots,
 				   const struct weights *weights, double scale)
 {
-	struct bias bias = {};
-	double residuals[SLOTS];
+	double residuals[SLOTS], lacking = 0;
 
 	find_residuals(mix, AMOUNT_COUNT, kind, scale, true, residuals);
 	for (unsigned int slot = 0; !weights->are_confirmed && slot < slots; slot++) {
@@ -97,9 +90,12 @@ static struct bias bias_of_windows(const struct mix *mix, size_t kind, unsigned 
 		const double share =
 			unstretched * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS] / mix_faults(mix);
 
-		bias.lacking += unstretched * residuals[slot] * (1 + share * slots / (slots - 1));
+		lacking += unstretched * residuals[slot] * (1 + share * slots / (slots - 1));
 	}
-	bias.either_way = weights_level(weights, residuals).bias;
+
+	struct bias bias = weights_level(weights, residuals).bias;
+
+	bias.lacking += lacking;
 	for (unsigned int slot = 0; slot < slots; slot++) {
 		const double all = scale * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS];
 

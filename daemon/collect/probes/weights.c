@@ -16,7 +16,7 @@
 #define CHANGE_SHARE 0.4
 /* The variance of a share of which nothing is known. */
 #define UNKNOWN_SHARE (1.0 / 12)
-/* By what share of its gap an edge may be misplaced each time, as when a pause comes with it. */
+/* By what share of its gap an edge may be misplaced each time. */
 #define EDGE_BIAS 0.1
 /* However steady a stretch, its allocations and its time for each fault may vary by so much. */
 #define ALLOCATIONS_NOISE 0.02
@@ -162,25 +162,38 @@ static bool are_told_apart(struct inside early, struct inside late)
 }
 
 /*
- * The share of the faults between two stretches that are the earlier one's. Each clue weighs by how
- * well it tells the two apart. One that is like neither, as after a long pause, is left out.
+ * Shares out the faults between two stretches. Each clue weighs by how well it tells the two apart.
+ * One that is like neither is left out.
  */
-static double early_share(const struct gap *edge, struct inside early, struct inside late)
+static void split_edge(const struct gap *edge, struct inside early, struct inside late,
+		       struct stretch pair[2])
 {
-	double weight = 1 / UNKNOWN_SHARE, sum = weight / 2;
+	double weight = 1 / UNKNOWN_SHARE, sum = weight / 2, worth[CLUES];
 
 	for (enum clue clue = 0; clue < CLUES; clue++) {
 		const double apart = early.means[clue] - late.means[clue];
 		const double share = (clue_of(edge, clue) - late.means[clue]) / apart;
-		const double variance =
-			(early.variances[clue] + late.variances[clue]) / 2 / (apart * apart);
 
-		if (!(fabs(share - 0.5) < 0.5 + 3 * sqrt(variance)))
+		worth[clue] =
+			fmax(0, 2 * apart * apart / (early.variances[clue] + late.variances[clue]));
+		if (!(fabs(share - 0.5) < 0.5 + 3 / sqrt(worth[clue])))
 			continue;
-		weight += 1 / variance;
-		sum += share / variance;
+		weight += worth[clue];
+		sum += worth[clue] * share;
 	}
-	return CLAMP(sum / weight, 0, 1);
+
+	const double early_faults = CLAMP(sum / weight, 0, 1) * edge->counts.minor;
+	const double late_faults = edge->counts.minor - early_faults;
+	const double by_time =
+		worth[CLUE_TIME] / (1 / UNKNOWN_SHARE + worth[CLUE_ALLOCATIONS] + worth[CLUE_TIME]);
+
+	pair[0].faults += early_faults;
+	pair[1].faults += late_faults;
+	pair[0].edge_faults = edge->counts.minor;
+	/* A pause passes for faults of the slower kind. */
+	pair[0].edge_surplus =
+		by_time *
+		(early.means[CLUE_TIME] > late.means[CLUE_TIME] ? early_faults : -late_faults);
 }
 
 /* Shares out the slots, and the kernel's count. */
@@ -206,12 +219,9 @@ static void count_stretches(const struct window_log *log, const struct slot_faul
 		const struct gap edge = gaps_from(log, before + 1, after + 1);
 		const struct inside early = beside_edge(&inside[i], seen->counts[before], &edge);
 		const struct inside late = beside_edge(&inside[i + 1], seen->counts[after], &edge);
-		const double share = early_share(&edge, early, late);
 
 		weights->are_confirmed &= are_told_apart(early, late);
-		stretches[i].edge_faults = edge.counts.minor;
-		stretches[i].faults += share * edge.counts.minor;
-		stretches[i + 1].faults += (1 - share) * edge.counts.minor;
+		split_edge(&edge, early, late, &stretches[i]);
 	}
 }
 
@@ -270,7 +280,8 @@ struct edge_error weights_level(const struct weights *weights, double terms[SLOT
 		const double at_stake = i ? stretch[-1].edge_faults * fabs(mean - earlier_mean) : 0;
 
 		error.variance += UNKNOWN_SHARE * at_stake * at_stake;
-		error.bias += EDGE_BIAS * at_stake;
+		error.bias.either_way += EDGE_BIAS * at_stake;
+		error.bias.lacking += i ? stretch[-1].edge_surplus * (mean - earlier_mean) : 0;
 		earlier_mean = mean;
 	}
 	return error;

@@ -20,9 +20,11 @@ struct slot_faults {
 struct stretch {
 	unsigned int first; /* of its slots */
 	unsigned int end;
-	double faults;	    /* by the kernel's count */
-	double predicted;   /* by its windows and their times */
-	double edge_faults; /* between its last window and the next stretch's first */
+	double faults;	     /* by the kernel's count */
+	double predicted;    /* by its windows and their times */
+	double edge_faults;  /* between its last window and the next stretch's first */
+	double edge_surplus; /* of those: its own that may be the next one's, or the reverse if
+				negative */
 };
 
 struct weights {
@@ -40,10 +42,16 @@ struct weights {
 void weights_of_slots(const struct window_log *log, const struct slot_faults *seen,
 		      struct weights *weights);
 
+/* An error that may be the same in every sample, and so never averages out. */
+struct bias {
+	double lacking; /* negative if it may be too much */
+	double either_way;
+};
+
 /* Of a sum over stretches whose edges are not known exactly. */
 struct edge_error {
 	double variance;
-	double bias; /* either way */
+	struct bias bias;
 };
 
 /* Takes each stretch's own mean out of terms that were weighted `by_count`. */
