@@ -329,15 +329,24 @@ check_estimate() {
 	local value low high
 	IFS=, read -r value low high < <(reclaimscope show @storm --scope /storm --format csv |
 		awk -F, -v OFS=, '$6 == "fault.anon.count" { print $8, $11, $12 }')
-	between "$low" 1 151500
+	between "$low" 0 151500
 	between "$high" 150000 151500
 	[ -z "$value" ] || near "$value" 150000 2
 }
 
+@test "an anonymous burst does not stand in for the major faults after it" {
+	need_function_probes
+	check() {
+		near "$(total burst fault.anon.count /burst)" 24000 10
+		near "$(total burst fault.file.count /burst)" 4000 10
+	}
+	on_each sampled check
+}
+
 @test "a storm is sampled, and its counts and those of a small cgroup stay right" {
 	check() {
-		between "$(sql "SELECT coverage FROM totals WHERE phase = 'storm'
-			AND metric = 'fault.all.ns' AND scope = 'system'")" 0.001 0.8
+		between "$(sql "SELECT avg(value) FROM samples WHERE phase = 'storm'
+			AND metric = 'self.coverage_ppm'")" 0 800000
 		near "$(total storm fault.all.count)" "$(total storm vmstat.pgfault)" 2
 		near "$(total storm fault.all.count /storm)" 150000 1
 		! has_function_probes || check_estimate

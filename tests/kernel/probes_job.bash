@@ -104,8 +104,13 @@ record_faults() {
 	rmdir $CGROUPS/again
 	within again faults shmem 3
 	stop_recorders
+}
 
-	start_recorder sampled "${faults_only[@]}" --budget 0.5%
+record_within_a_budget() {
+	start_recorder sampled "${faults_only[@]}"
+	mark burst
+	within burst faults anon 24000
+	within burst faults repeat 20 major 200 sleep 100000
 	mark storm
 	within storm faults anon 150000 &
 	sleep 1
@@ -121,3 +126,4 @@ list_probes >/mnt/functions.csv
 list_probes --no-function-probes >/mnt/tracepoints.csv
 record_reclaim
 record_faults
+record_within_a_budget
