@@ -85,7 +85,7 @@ static struct bias bias_of_windows(const struct mix *mix, size_t kind, unsigned 
 	double residuals[SLOTS], lacking = 0;
 
 	find_residuals(mix, AMOUNT_COUNT, kind, scale, true, residuals);
-	for (unsigned int slot = 0; !weights->are_confirmed && slot < slots; slot++) {
+	for (unsigned int slot = 0; !weights->stretches.are_confirmed && slot < slots; slot++) {
 		const double unstretched = weights_unstretched(weights, slot);
 		const double share =
 			unstretched * mix->by_slot[slot][AMOUNT_COUNT][ALL_KINDS] / mix_faults(mix);

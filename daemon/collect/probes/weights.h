@@ -2,39 +2,14 @@
 /* How many faults each one that a window saw stands for. */
 #pragma once
 
-#include "collect/probes/window_log.h"
-
-enum {
-	FAULT_KINDS = FAULT_UNTIMED - FAULT_ANON + 1,
-	STRETCHES_MAX = 3
-};
-
-#define KIND_OF(family) ((family)-FAULT_ANON)
-
-/* The minor faults that each slot saw on the whole machine, by kind. */
-struct slot_faults {
-	double counts[SLOTS][FAULT_KINDS];
-};
-
-/* Consecutive slots whose faults are alike. */
-struct stretch {
-	unsigned int first; /* of its slots */
-	unsigned int end;
-	double faults;	     /* by the kernel's count */
-	double predicted;    /* by its windows and their times */
-	double edge_faults;  /* between its last window and the next stretch's first */
-	double edge_surplus; /* of those: its own that may be the next one's, or the reverse if
-				negative */
-};
+#include "collect/probes/stretches.h"
 
 struct weights {
 	double by_time[SLOTS];
 	/* The same, made to add up to the kernel's count in each stretch. */
 	double by_count[SLOTS];
-	double faults[SLOTS]; /* that each slot then stands for */
-	struct stretch stretches[STRETCHES_MAX];
-	unsigned int stretch_count; /* 0 unless the kinds change, and only once or twice */
-	bool are_confirmed;	    /* the kernel's counts differ from each stretch to the next */
+	double faults[SLOTS];	    /* that each slot then stands for */
+	struct stretches stretches; /* none unless the kinds change, and only once or twice */
 	/* Faults that came between windows, and faster than any window saw them come. */
 	double hidden;
 };
@@ -62,5 +37,3 @@ double weights_unstretched(const struct weights *weights, unsigned int slot);
 /* Whether windows that predict so many faults are a fair sample of `counted`, and missed no burst.
  */
 bool weights_explain(double predicted, double counted);
-/* The share of these faults whose kind allocates a page. */
-double allocating_share(const double counts[FAULT_KINDS]);

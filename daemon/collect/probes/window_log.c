@@ -45,6 +45,11 @@ int window_log_slot(const struct window_log *log, unsigned int sampled)
 	return slot == log->count || !log->count ? (int)log->count - 1 : 0;
 }
 
+const struct gap *window_log_gap(const struct window_log *log, unsigned int index)
+{
+	return index < log->count ? &log->slots[index].before : &log->after;
+}
+
 struct gap window_log_gaps(const struct window_log *log)
 {
 	struct gap all = log->after;

@@ -56,6 +56,8 @@ struct window_log window_log_next(const struct window_log *log);
 
 /* The index of a window's slot, or -1 for no window. Events may end a sample late, or early. */
 int window_log_slot(const struct window_log *log, unsigned int sampled);
+/* The gap before a slot; the one after the last has the index `count`. */
+const struct gap *window_log_gap(const struct window_log *log, unsigned int index);
 /* All gaps together. */
 struct gap window_log_gaps(const struct window_log *log);
 /* The length of the sample. */

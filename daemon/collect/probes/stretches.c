@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "collect/probes/stretches.h"
+
+#include <math.h>
+
+/* Two windows differ if this share of their faults is of other kinds. */
+#define CHANGE_SHARE 0.4
+/* However steady a stretch, its allocations and its time for each fault may vary by so much. */
+#define ALLOCATIONS_NOISE 0.02
+#define TIME_NOISE 0.05
+/* The same for the allocations that a window's kinds suggest. */
+#define GUESSED_ALLOCATIONS_NOISE 0.1
+
+enum {
+	INNER_WINDOWS_MIN = 2,
+	WINDOW_FAULTS_MIN = 8,
+};
+
+/* The slots of a stretch that saw enough to tell. */
+struct telling {
+	unsigned int first;
+	unsigned int last;
+	unsigned int windows;
+};
+
+/* What each fault takes on average. Where two stretches meet, it is between theirs. */
+enum clue {
+	CLUE_ALLOCATIONS,
+	CLUE_TIME,
+	CLUES
+};
+
+/* What lies in a stretch for certain. */
+struct inside {
+	double faults;
+	double means[CLUES]; /* NAN if not known */
+	double variances[CLUES];
+};
+
+double sum_of_kinds(const double counts[FAULT_KINDS])
+{
+	double sum = 0;
+
+	for (size_t kind = 0; kind < FAULT_KINDS; kind++)
+		sum += counts[kind];
+	return sum;
+}
+
+double allocating_share(const double counts[FAULT_KINDS])
+{
+	return (counts[KIND_OF(FAULT_ANON)] + counts[KIND_OF(FAULT_COW)]) / sum_of_kinds(counts);
+}
+
+static bool differ(const double a[FAULT_KINDS], const double b[FAULT_KINDS])
+{
+	const double all_a = sum_of_kinds(a), all_b = sum_of_kinds(b);
+	double distance = 0;
+
+	for (size_t kind = 0; kind < FAULT_KINDS; kind++)
+		distance += fabs(a[kind] / all_a - b[kind] / all_b) / 2;
+	return distance > CHANGE_SHARE;
+}
+
+/* Returns how many there are, or 0 if the kinds change too often. */
+static unsigned int find_telling(const struct window_log *log, const struct slot_faults *seen,
+				 struct telling stretches[STRETCHES_MAX])
+{
+	unsigned int count = 0;
+
+	/* Slots that hold several windows are in no order of time. */
+	for (unsigned int slot = 0; slot < log->count && log->windows <= SLOTS; slot++) {
+		if (sum_of_kinds(seen->counts[slot]) < WINDOW_FAULTS_MIN)
+			continue;
+		if (!count || differ(seen->counts[stretches[count - 1].last], seen->counts[slot])) {
+			if (count == STRETCHES_MAX ||
+			    (count > 1 && stretches[count - 1].windows < INNER_WINDOWS_MIN))
+				return 0;
+			stretches[count++] = (struct telling){ .first = slot };
+		}
+		stretches[count - 1].last = slot;
+		stretches[count - 1].windows++;
+	}
+	return count;
+}
+
+static struct gap gaps_from(const struct window_log *log, unsigned int first, unsigned int end)
+{
+	struct gap gap = {};
+
+	for (unsigned int index = first; index < end; index++)
+		gap_add(&gap, window_log_gap(log, index));
+	return gap;
+}
+
+static double clue_of(const struct gap *gap, enum clue clue)
+{
+	return (double)(clue == CLUE_TIME ? gap->ns : gap->counts.allocated) /
+	       MAX(gap->counts.minor, 1);
+}
+
+static struct inside inside_of(const struct window_log *log, unsigned int first, unsigned int end)
+{
+	const struct gap all = gaps_from(log, first, end);
+	struct inside inside = { all.counts.minor };
+
+	for (enum clue clue = 0; clue < CLUES; clue++) {
+		const double mean = inside.means[clue] = clue_of(&all, clue);
+
+		inside.variances[clue] =
+			pow(clue == CLUE_TIME ? TIME_NOISE * mean : ALLOCATIONS_NOISE, 2);
+		for (unsigned int index = first; index < end; index++)
+			inside.variances[clue] +=
+				pow(clue_of(window_log_gap(log, index), clue) - mean, 2) *
+				window_log_gap(log, index)->counts.minor / fmax(inside.faults, 1);
+	}
+	return inside;
+}
+
+/* With too few faults inside a stretch, the kinds that its window saw are all there is to go by. */
+static struct inside beside_edge(const struct inside *inside, const double window[FAULT_KINDS],
+				 const struct gap *edge)
+{
+	if (inside->faults > edge->counts.minor / 8.0)
+		return *inside;
+	return (struct inside){ .means = { allocating_share(window), NAN },
+				.variances = { pow(GUESSED_ALLOCATIONS_NOISE, 2) } };
+}
+
+/* A side whose time is NAN was not measured. */
+static bool are_told_apart(struct inside early, struct inside late)
+{
+	bool is_apart = false;
+
+	for (enum clue clue = 0; clue < CLUES; clue++)
+		is_apart |= fabs(early.means[clue] - late.means[clue]) >
+			    3 * sqrt(early.variances[clue] + late.variances[clue]);
+	return is_apart && !isnan(early.means[CLUE_TIME] + late.means[CLUE_TIME]);
+}
+
+/*
+ * Shares out the faults between two stretches. Each clue weighs by how well it tells the two apart.
+ * One that is like neither is left out.
+ */
+static void split_edge(const struct gap *edge, struct inside early, struct inside late,
+		       struct stretch pair[2])
+{
+	double weight = 1 / UNKNOWN_SHARE, sum = weight / 2, worth[CLUES];
+
+	for (enum clue clue = 0; clue < CLUES; clue++) {
+		const double apart = early.means[clue] - late.means[clue];
+		const double share = (clue_of(edge, clue) - late.means[clue]) / apart;
+
+		worth[clue] =
+			fmax(0, 2 * apart * apart / (early.variances[clue] + late.variances[clue]));
+		if (!(fabs(share - 0.5) < 0.5 + 3 / sqrt(worth[clue])))
+			continue;
+		weight += worth[clue];
+		sum += worth[clue] * share;
+	}
+
+	const double early_faults = CLAMP(sum / weight, 0, 1) * edge->counts.minor;
+	const double late_faults = edge->counts.minor - early_faults;
+	const double by_time =
+		worth[CLUE_TIME] / (1 / UNKNOWN_SHARE + worth[CLUE_ALLOCATIONS] + worth[CLUE_TIME]);
+
+	pair[0].faults += early_faults;
+	pair[1].faults += late_faults;
+	pair[0].edge_faults = edge->counts.minor;
+	/* A pause passes for faults of the slower kind. */
+	pair[0].edge_surplus =
+		by_time *
+		(early.means[CLUE_TIME] > late.means[CLUE_TIME] ? early_faults : -late_faults);
+}
+
+struct stretches stretches_find(const struct window_log *log, const struct slot_faults *seen)
+{
+	struct telling telling[STRETCHES_MAX];
+	const unsigned int count = find_telling(log, seen, telling);
+	struct stretches found = { .count = count, .are_confirmed = count > 1 };
+	struct inside inside[STRETCHES_MAX];
+
+	for (unsigned int i = 0; i < count; i++) {
+		const bool is_last = i + 1 == count;
+
+		inside[i] = inside_of(log, i ? telling[i].first + 1 : 0,
+				      (is_last ? log->count : telling[i].last) + 1);
+		found.each[i] = (struct stretch){ i ? telling[i].first : 0,
+						  is_last ? log->count : telling[i + 1].first,
+						  inside[i].faults };
+	}
+	for (unsigned int i = 0; i + 1 < count; i++) {
+		const unsigned int before = telling[i].last, after = telling[i + 1].first;
+		const struct gap edge = gaps_from(log, before + 1, after + 1);
+		const struct inside early = beside_edge(&inside[i], seen->counts[before], &edge);
+		const struct inside late = beside_edge(&inside[i + 1], seen->counts[after], &edge);
+
+		found.are_confirmed &= are_told_apart(early, late);
+		split_edge(&edge, early, late, &found.each[i]);
+	}
+	return found;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds where in a sample the kinds of fault change, and how many faults lie on each side. */
+#pragma once
+
+#include "collect/probes/window_log.h"
+
+/* The variance of a share of which nothing is known. */
+#define UNKNOWN_SHARE (1.0 / 12)
+
+enum {
+	FAULT_KINDS = FAULT_UNTIMED - FAULT_ANON + 1,
+	STRETCHES_MAX = 3
+};
+
+#define KIND_OF(family) ((family)-FAULT_ANON)
+
+/* The minor faults that each slot saw on the whole machine, by kind. */
+struct slot_faults {
+	double counts[SLOTS][FAULT_KINDS];
+};
+
+/* Consecutive slots whose faults are alike. */
+struct stretch {
+	unsigned int first; /* of its slots */
+	unsigned int end;
+	double faults;	     /* by the kernel's count */
+	double predicted;    /* by its windows and their times */
+	double edge_faults;  /* between its last window and the next stretch's first */
+	double edge_surplus; /* those that may be the next one's; negative for the reverse */
+};
+
+struct stretches {
+	struct stretch each[STRETCHES_MAX];
+	unsigned int count; /* 0 if the kinds change too often */
+	bool are_confirmed; /* the kernel's counts differ from each to the next */
+};
+
+/* Fills in all but `predicted`. */
+struct stretches stretches_find(const struct window_log *log, const struct slot_faults *seen);
+
+double sum_of_kinds(const double counts[FAULT_KINDS]);
+/* The share of these faults whose kind allocates a page. */
+double allocating_share(const double counts[FAULT_KINDS]);
