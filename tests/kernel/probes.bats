@@ -340,7 +340,7 @@ check_estimate() {
 		near "$(total burst fault.anon.count /burst)" 24000 10
 		near "$(total burst fault.file.count /burst)" 4000 10
 	}
-	on_each sampled check
+	on_each burst check
 }
 
 @test "a storm is sampled, and its counts and those of a small cgroup stay right" {
@@ -356,5 +356,5 @@ check_estimate() {
 }
 
 @test "the audit finds no mismatch" {
-	on_each "functions tracepoints fault-functions fault-tracepoints brief sampled" audit_is_clean
+	on_each "functions tracepoints fault-functions fault-tracepoints brief burst sampled" audit_is_clean
 }

@@ -107,10 +107,13 @@ record_faults() {
 }
 
 record_within_a_budget() {
-	start_recorder sampled "${faults_only[@]}"
+	start_recorder burst "${faults_only[@]}"
 	mark burst
 	within burst faults anon 24000
 	within burst faults repeat 20 major 200 sleep 100000
+	stop_recorders
+
+	start_recorder sampled "${faults_only[@]}" --budget 0.5%
 	mark storm
 	within storm faults anon 150000 &
 	sleep 1
