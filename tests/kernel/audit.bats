@@ -13,7 +13,7 @@ setup_file() {
 caught() {
 	check() {
 		contains "$(mismatches)" "$2 $3"
-		equal "$(mismatches | grep -Ev " ($3|missed_ends|${4:-$3})\$")" ""
+		equal "$(mismatches | grep -Ev " ($3|(direct_)?missed_ends|${4:-$3})\$")" ""
 		contains "$(reclaimscope show --format markdown | grep '^- Audit: ')" "$1"
 	}
 	on_each "$1" check "$@"

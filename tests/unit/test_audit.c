@@ -260,6 +260,19 @@ static void missed_ends_take_the_verdict_from_what_is_timed(void **state G_GNUC_
 	assert_non_null(audit_doubt(audit, "stall.ns", NULL));
 }
 
+static void shrinkers_do_not_hide_the_missed_ends_of_direct_reclaim(void **state G_GNUC_UNUSED)
+{
+	const struct series lost = { metric_declaration("self.lost"), SCOPE_SYSTEM, NO_NODE,
+				     "missed_ends" };
+
+	track_put(sampler_track(rig.sampler, &lost), 180);
+	sample("reclaim.direct.count=480 reclaim.slab.count=50000 vmstat.allocstall_normal=480");
+	assert_flags("");
+	track_put(sampler_track(rig.sampler, &lost), 180);
+	sample("reclaim.direct.count=300 reclaim.slab.count=50000 vmstat.allocstall_normal=480");
+	assert_flags("direct_missed_ends in phase main");
+}
+
 static void missed_pages_must_not_pass_for_direct_reclaim(void **state G_GNUC_UNUSED)
 {
 	assert_ok(store_environment_set(rig.store, rig.run_id, "counter.pgscan_direct",
@@ -377,6 +390,7 @@ int main(void)
 		TEST(pressure_has_other_causes_than_stalls),
 		TEST(time_without_an_end_is_a_mismatch_unless_the_stall_is_real),
 		TEST(missed_ends_take_the_verdict_from_what_is_timed),
+		TEST(shrinkers_do_not_hide_the_missed_ends_of_direct_reclaim),
 		TEST(missed_pages_must_not_pass_for_direct_reclaim),
 		TEST(soft_limits_swapoff_and_busy_nodes_are_no_faults),
 		TEST(kswapd_must_be_seen_to_end_its_runs),

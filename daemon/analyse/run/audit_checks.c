@@ -126,6 +126,15 @@ static struct measure with_missed_ends(const struct audit_subject *subject,
 	return exactly(seen, seen.value + subject->missed_ends);
 }
 
+/* The recorder doesn't note whose ends it missed, but allocstall tells how many may be these. */
+static struct measure with_missed_direct_ends(const struct audit_subject *subject,
+					      const struct audit_side *side G_GNUC_UNUSED,
+					      struct measure seen)
+{
+	return exactly(seen, fmin(seen.value + subject->missed_ends,
+				  amount(subject->scope, "allocation_stalls")));
+}
+
 /* Each node's kswapd may be at work when the run ends, and few machines have more nodes than CPUs.
  */
 static double kswapds_at_work(const struct audit_subject *subject)
@@ -346,8 +355,12 @@ const struct audit_check audit_checks[] = {
 	{ "waits", "reclaim_wait", HOOKS("throttle_direct_reclaim"), "events",
 	  { "waits for kswapd", "reclaim.wait.count" }, { "in pgscan_direct_throttle", "vmstat.pgscan_direct_throttle" },
 	  .least = 0.5, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.wait.*" },
-	/* The recorder doesn't note which timers they were. */
-	{ "missed_ends", "reclaim", HOOKS("the ends of reclaim, as the other timing probes do of theirs"), "events",
+	/* Among all timed events, the shrinkers' runs would hide these. */
+	{ "direct_missed_ends", "reclaim", HOOKS(DIRECT_HOOKS), "events",
+	  { "stalls in direct reclaim timed to their end", "reclaim.direct.count" },
+	  { "that may have begun", "reclaim.direct.count", with_missed_direct_ends },
+	  AT_LEAST, .slack = STALLS_UNDER_WAY, .doubted = "reclaim.direct.*" },
+	{ "missed_ends", "reclaim", HOOKS("the start and the end of each event, as do the other probes that take times"), "events",
 	  { "events timed to their end", TIMED_EVENTS }, { "that began", TIMED_EVENTS, with_missed_ends },
 	  AT_LEAST, .slack = STALLS_UNDER_WAY,
 	  .doubted = "reclaim.direct.* reclaim.memcg.* reclaim.node.* reclaim.proactive.* reclaim.wait.* "
