@@ -9,6 +9,7 @@
 #define SECONDS "s(?:ecs?|econds?)?"
 #define TIME_UNIT "(?:[mun]|µ|μ|milli|micro|nano)?" SECONDS "|mins?|minutes?|h|hrs?|hours?"
 #define TIME_WORDS "elapsed|duration|wall_?clock|time(?![a-z])"
+#define WORK_WORDS "ops|[kmgt]i?b|bytes|reqs?|requests|txns?|trans|transactions|queries|rows|events"
 #define RATE_IN_TEXT "([a-z]{1,16}(?: ?/ ?| per )[a-z]{1,8}|[a-z]{2,6})"
 
 struct sign {
@@ -40,7 +41,8 @@ static struct sign units[] = {
 
 /* A name that may be a count's, such as real_ops or rows_in_10_seconds, is left untold. */
 static struct sign names[] = {
-	{ { "(?i)" WORD("in") }, { RESULT_UNTOLD } },
+	{ { "(?i)" WORD("in") "|time_ops$" }, { RESULT_UNTOLD } },
+	{ { "(?i)^(?:" WORK_WORDS ")[_.-]s(?:ec)?$" }, { RESULT_RATE, 1, true } },
 	{ { "(?i)latenc|" WORD("[sc]?lat|rtt|p\\d\\d+") "|" WORD(
 		  "avg|mean|response") ".*time|" WORD("time|[mun]s|[mun]?secs?") "_?" PER },
 	  { RESULT_LATENCY } },

@@ -28,6 +28,12 @@ static int try_op(const char *result, const char *unit)
 #define per(name, stated) compare(.phase = "measure", .op = { name, .unit = (stated) })
 #define stall_per_op() telemetry("reclaim.memcg.ns@measure")
 
+static void assert_is_per_second(const char *name, const char *why)
+{
+	assert_says(per(name, NULL), why);
+	assert_string_equal(stall_per_op()->quantity->unit, "ns/s");
+}
+
 static void units_and_names_tell_what_a_result_is(void **state G_GNUC_UNUSED)
 {
 	static const struct {
@@ -39,7 +45,7 @@ static void units_and_names_tell_what_a_result_is(void **state G_GNUC_UNUSED)
 		  "tps,read_iops,mib_per_s,requests/sec,fps" },
 		{ RESULT_RATE, 60, "1/min,tpm", "NOPM,tpmC,jobs_per_minute" },
 		{ RESULT_RATE, 1e-3, "ops/ms", "ops_per_ms" },
-		{ RESULT_RATE, 1, "", "rate,throughput,read_bw" },
+		{ RESULT_RATE, 1, "", "rate,throughput,read_bw,ops_sec,mb_sec,mb_s" },
 		{ RESULT_COUNT, 0, "count,rows,MiB,events,samples,ops/thread",
 		  "bytes_read,gib_written,million_rows" },
 		{ RESULT_DURATION, 0, "s,ms,us,µs,seconds,min,h",
@@ -48,7 +54,7 @@ static void units_and_names_tell_what_a_result_is(void **state G_GNUC_UNUSED)
 		  "latency_ms,p99,avg_query_time,ns_per_op" },
 		{ RESULT_RATIO, 0, "%,x,ops/cycle", "hit_rate,cached_pct" },
 		{ RESULT_UNTOLD, 0, "score,points",
-		  "dd,ops,score,bogo_ops,transactions,steps,rows_per_batch,max_rss,copy_s,mb_s,"
+		  "dd,ops,score,bogo_ops,transactions,steps,rows_per_batch,max_rss,copy_s,runtime_ops,"
 		  "real_ops,ns_lookups,ops_p1,realtime_ops,rows_in_10_seconds" },
 	};
 
@@ -97,7 +103,7 @@ static void a_duration_marks_one_job(void **state G_GNUC_UNUSED)
 static void a_latency_is_no_work_unless_it_is_said_to_mark_a_job(void **state G_GNUC_UNUSED)
 {
 	add_runs_giving("p99", "ms", 4, 2);
-	assert_fails_with(try_op("p99", NULL), "'p99' is a latency");
+	assert_is_per_second("p99", "'p99' is a latency");
 	assert_says(per("p99", "job"), "A job is all the work behind p99 in one run");
 	assert_near(stall_per_op()->variant.mean, 6e9, 1);
 }
@@ -114,8 +120,22 @@ static void whole_values_without_a_unit_are_a_count(void **state G_GNUC_UNUSED)
 	assert_near(stall_per_op()->variant.mean, 6e9 / 100, 1e-3);
 
 	add_result(5, LATEST_PHASE, "ops", 0.5);
-	assert_fails_with(try_op("ops", NULL), "its values are not whole");
+	assert_is_per_second("ops", "its values are not whole");
 	assert_ok(try_op("ops", "count"));
+}
+
+static void
+a_count_is_not_guessed_where_a_rate_would_give_another_change(void **state G_GNUC_UNUSED)
+{
+	add_runs_giving("dd", NULL, 30, 60);
+
+	const int64_t run = add_run("b", 200, .seconds = 200);
+
+	put(run, &stall, SCOPE_SYSTEM, 6e9);
+	add_result(run, LATEST_PHASE, "dd", 60);
+	assert_is_per_second("dd", "differ both in it and in length");
+	per("dd", "count");
+	assert_string_equal(stall_per_op()->quantity->unit, "ns/op");
 }
 
 static void an_amount_need_not_be_whole(void **state G_GNUC_UNUSED)
@@ -148,7 +168,7 @@ static void runs_may_differ_in_the_period_but_not_in_what_they_count(void **stat
 	assert_near(stall_per_op()->variant.mean, 6e9 / 6000, 1e-3);
 	assert_ok(store_result_add(store, add_run("b", 200), LATEST_PHASE,
 				   &(struct result){ "read", 61440, "KiB/s", true }));
-	assert_fails_with(try_op("read", NULL), "both in 'MiB/s' and in 'KiB/s'");
+	assert_is_per_second("read", "both in 'MiB/s' and in 'KiB/s'");
 }
 
 static void a_score_that_is_not_of_the_chosen_part_says_so(void **state G_GNUC_UNUSED)
@@ -183,6 +203,7 @@ int main(void)
 		COMPARE_TEST(a_duration_marks_one_job),
 		COMPARE_TEST(a_latency_is_no_work_unless_it_is_said_to_mark_a_job),
 		COMPARE_TEST(whole_values_without_a_unit_are_a_count),
+		COMPARE_TEST(a_count_is_not_guessed_where_a_rate_would_give_another_change),
 		COMPARE_TEST(an_amount_need_not_be_whole),
 		COMPARE_TEST(the_unit_of_one_run_stands_for_those_without),
 		COMPARE_TEST(runs_may_differ_in_the_period_but_not_in_what_they_count),

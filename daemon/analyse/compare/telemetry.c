@@ -303,6 +303,24 @@ static void note_untimed(struct loader *loader, const GPtrArray *trials)
 			trials_describe(untimed));
 }
 
+/* Drops the op if the runs' result can't be one. */
+static int survey_op(struct loader *loader, const GPtrArray *trials)
+{
+	struct op *op = &loader->comparison->options.op;
+
+	for_each(const struct trial *, trial, trials)
+		TRY(op_survey(loader->store, trial->pick, *op, &loader->op));
+
+	const char *obstacle = op_obstacle(*op, &loader->op);
+
+	if (obstacle) {
+		comparison_add_caveat(loader->comparison, CAVEAT_DOUBT, NULL, NULL, "%s", obstacle);
+		op->result = NULL;
+		loader->op = (struct op_reading){};
+	}
+	return 0;
+}
+
 int compare_load_telemetry(struct store *store, struct comparison *comparison)
 {
 	g_autoptr(GPtrArray) trials = comparison_trials(comparison, NULL);
@@ -317,10 +335,9 @@ int compare_load_telemetry(struct store *store, struct comparison *comparison)
 
 	if (!trials->len)
 		return 0;
+	if (comparison->options.op.result)
+		TRY(survey_op(&loader, trials));
 	note_untimed(&loader, trials);
-	for_each(const struct trial *, trial, trials)
-		if (comparison->options.op.result)
-			TRY(op_survey(store, trial->pick, comparison->options.op, &loader.op));
 	for_each(struct trial *, trial, trials)
 		TRY(load_trial(&loader, trial));
 	if (loader.glob && !loader.most_cgroups)

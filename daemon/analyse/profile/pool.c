@@ -371,6 +371,18 @@ int profile_diff_survey(struct profile_diff *diff, struct store *store, const GP
 	return 0;
 }
 
+/* Both sides have been surveyed before the first is added. */
+static void drop_unfit_op(struct profile_diff *diff)
+{
+	const char *obstacle =
+		diff->options.op.result ? op_obstacle(diff->options.op, &diff->state->op) : NULL;
+
+	if (!obstacle)
+		return;
+	diff_note(diff, "%s.", obstacle);
+	diff->options.op.result = NULL;
+}
+
 int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struct store *store,
 			   const GPtrArray *picks)
 {
@@ -378,6 +390,7 @@ int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struc
 	g_autoptr(GPtrArray) unfinished = strings_new();
 
 	TRY(profile_diff_survey(diff, store, picks));
+	drop_unfit_op(diff);
 	for_each(const struct pick *, pick, picks) {
 		const int result = add_pick(diff, side, store, pick);
 		const enum run_status status = pick->run->status;

@@ -6,6 +6,9 @@
 
 #define OR_A_JOB "If every run did the same work, --per-unit " OP_JOB " gives totals for that job"
 
+/* Values, or lengths, that are this far apart differ. */
+#define APART 1.05
+
 /* A result as one pick gave it. */
 struct given {
 	GArray *values;		    /* doubles */
@@ -69,12 +72,28 @@ static int read_given(struct store *store, const struct pick *pick, const char *
 	return 0;
 }
 
+static void widen(struct op_range *range, double value)
+{
+	range->least = fmin(range->least ?: value, value);
+	range->most = fmax(range->most, value);
+}
+
+static bool varies(struct op_range range)
+{
+	return range.most > APART * range.least;
+}
+
 int op_survey(struct store *store, const struct pick *pick, struct op op,
 	      struct op_reading *reading)
 {
 	g_autoptr(GArray) values = ARRAY_OF(double);
+	struct given given = { values, .reading = reading };
 
-	TRY(read_given(store, pick, op.result, &(struct given){ values, .reading = reading }));
+	TRY(read_given(store, pick, op.result, &given));
+	if (values->len) {
+		widen(&reading->sums, reduce_values(REDUCE_SUM, values));
+		widen(&reading->seconds, given.seconds);
+	}
 	for_each_value(const double, value, values) {
 		reading->given = true;
 		reading->fractions |= *value != floor(*value);
@@ -124,28 +143,43 @@ static int check_stated_unit(struct op op, const struct op_reading *reading)
 	return 0;
 }
 
-static int check_is_work(struct op op, const struct op_reading *reading, struct work work)
+static const char *why_not_work(struct op op, const struct op_reading *reading)
 {
+	const struct work work = work_of(op, reading);
 	const enum result_kind kind = work.nature.kind;
+	/* Over equal times, a rate and a count give the same change. */
+	const bool guess_matters = !work.unit && (kind == RESULT_UNTOLD || kind == RESULT_COUNT) &&
+				   varies(reading->sums) && varies(reading->seconds);
 
-	if (op.unit && !is_stated_job(op))
-		TRY(check_stated_unit(op, reading));
-	if (kind == RESULT_UNTOLD && reading->fractions)
-		return fail(-EUSAGE,
-			    "--per: '%s' has no unit, and its values are not whole, as a count's "
-			    "would be. Say what it is: --per-unit 1/s for a rate, or --per-unit "
-			    "count. " OR_A_JOB,
-			    op.result);
+	if (guess_matters || (kind == RESULT_UNTOLD && reading->fractions))
+		return text_phrase("'%s' has no unit, and %s. Say what it is: --per-unit 1/s for a "
+				   "rate, or --per-unit count. " OR_A_JOB,
+				   op.result,
+				   guess_matters
+					   ? "the runs differ both in it and in length"
+					   : "its values are not whole, as a count's would be");
 	if (kind == RESULT_LATENCY || kind == RESULT_RATIO)
-		return fail(-EUSAGE, "--per: '%s' is a %s (%s), not an amount of work. " OR_A_JOB,
-			    op.result, kind == RESULT_RATIO ? "ratio" : "latency",
-			    work.unit ?: "by its name; --per-unit corrects that");
+		return text_phrase("'%s' is a %s (%s), not an amount of work. " OR_A_JOB, op.result,
+				   kind == RESULT_RATIO ? "ratio" : "latency",
+				   work.unit ?: "by its name; --per-unit corrects that");
 	if (kind != RESULT_DURATION && reading->other_unit)
-		return fail(-EUSAGE,
-			    "--per: the runs give '%s' both in '%s' and in '%s', so their ops "
-			    "differ; choose runs that agree",
-			    op.result, reading->unit, reading->other_unit);
-	return 0;
+		return text_phrase(
+			"the runs give '%s' both in '%s' and in '%s', so their ops differ; "
+			"choose runs that agree",
+			op.result, reading->unit, reading->other_unit);
+	return NULL;
+}
+
+const char *op_obstacle(struct op op, const struct op_reading *reading)
+{
+	/* A stated unit that is wrong is the user's slip, and an error. */
+	if (!reading->given ||
+	    (op.unit && !is_stated_job(op) && check_stated_unit(op, reading) < 0))
+		return NULL;
+
+	const char *why = why_not_work(op, reading);
+
+	return why ? text_phrase("Figures are per second, not per op: %s", why) : NULL;
 }
 
 int ops_per_second(struct store *store, const struct pick *pick, struct op op,
@@ -159,7 +193,8 @@ int ops_per_second(struct store *store, const struct pick *pick, struct op op,
 	TRY(read_given(store, pick, op.result, &given));
 	if (!values->len)
 		return 0;
-	TRY(check_is_work(op, reading, work));
+	if (op.unit && !is_stated_job(op))
+		TRY(check_stated_unit(op, reading));
 	/* One run may count per second, and another per minute. */
 	if (work.nature.kind == RESULT_RATE)
 		*rate = reduce_values(op.reduce, values) /

@@ -21,6 +21,9 @@ struct op_reading {
 	bool cut;	  /* some pick has only part of a phase */
 	const char *unit; /* the first that was recorded, which also stands for runs without one */
 	const char *other_unit; /* one that is of something else, if any */
+	struct op_range {
+		double least, most; /* 0 without any */
+	} sums, seconds;	    /* of each pick that gave it */
 };
 
 /* Adds a pick to the reading. Every run must have the same op, so survey all before dividing. */
@@ -28,9 +31,15 @@ int op_survey(struct store *store, const struct pick *pick, struct op op,
 	      struct op_reading *reading);
 
 /*
+ * After the survey: a sentence on why the result is no amount of work, or may be none, and what to
+ * do about it; or NULL. Figures are then to be per second.
+ */
+const char *op_obstacle(struct op op, const struct op_reading *reading);
+
+/*
  * Ops a second during a pick, or NAN if it lacks the result. The values of a rate are reduced as
- * its score is, those of a count are added, and a duration marks one job. Fails with -EUSAGE if the
- * result is none of these.
+ * its score is, those of a count are added, and a duration marks one job. Fails with -EUSAGE if
+ * the stated unit is wrong.
  *
  * The values are those given in the pick's phases. Benchmarks often print their score just after
  * the timed part, so failing those, a next phase that is under half as long will do.
