@@ -76,6 +76,11 @@ import_runs() {
 	equal "$(reclaimscope show 3 | awk '$1 == "file" { print $2 }')" "~56.8k"
 	contains "$(reclaimscope compare 3 4 --metric fault.file.count)" unknown
 	contains "$(reclaimscope report 4)" "unknown where sampled: anonymous, shared, file"
+	contains "$(reclaimscope report 4 | grep 'Unknown, as')" "Anonymous faults"
+	equal "$(for id in 3 4; do
+		reclaimscope export $id --view totals --metric fault.file.count --scope system
+	done | awk -F, '/^[0-9]/ { print $1, $8 != "" }' | xargs)" "3 1 4 0"
+	contains "$(reclaimscope export 4 --metric fault.file.count 2>&1 >/dev/null)" "too uncertain"
 }
 
 @test "a cgroup's rate counts the time before its first event" {

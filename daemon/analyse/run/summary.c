@@ -172,8 +172,6 @@ static int tell_stalls(const struct subject *run)
 	if (value(run, "reclaim.wait.ns") > 0)
 		add(text, ". Of that, %s was sleep until kswapd had refilled the reserves",
 		    shown(run, "reclaim.wait.ns").text);
-	if (value(run, "reclaim.memcg.ns") > 0 && isnan(value(run, "reclaim.proactive.ns")))
-		add(text, ". This recording counts any reclaim on request as stalls");
 	return add_longest_stall(run, text);
 }
 
@@ -197,6 +195,9 @@ static int tell_proactive(const struct subject *run)
 		    "Reclaim on request freed %s pages in %s, which is no stall",
 		    shown(run, "reclaim.proactive.pages").text,
 		    shown(run, "reclaim.proactive.ns").text);
+	if (value(run, "reclaim.memcg.ns") > 0 && isnan(value(run, "reclaim.proactive.ns")))
+		say(run, TONE_CAUTION, "Proactive",
+		    "This recording counts any reclaim on request, as by memory.reclaim, as stalls");
 	return 0;
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The views that have a row for each value, decoded in C. Text is escaped once, not in each row. */
 
+#include "analyse/run/interval.h"
+#include "analyse/run/measure.h"
 #include "analyse/scope.h"
 #include "report/export/export.h"
 
@@ -23,6 +25,7 @@ struct value_rows {
 	struct series_filter filter;
 	GHashTable *series; /* struct series_cells by series */
 	GPtrArray *order;   /* those series, as they were first seen */
+	unsigned int vague; /* totals that are too uncertain to give */
 	/* The row at hand. */
 	const struct run *run;
 	const struct batch *batch;
@@ -269,14 +272,66 @@ static bool is_wanted_key(const struct series *series, void *glob)
 	return text_matches(glob, name) || text_matches(glob, name + strlen(VMSTAT_PREFIX));
 }
 
-static int put_totals(struct value_rows *rows, const struct slice *slice)
+static bool is_estimate(const struct total *total)
+{
+	return total->coverage < 1 && !isnan(total->value) &&
+	       interval_applies(total->series->metric->name);
+}
+
+/* The totals of one phase, with NAN for those that `show` has as unknown. */
+static int read_totals(struct value_rows *rows, const struct slice *slice, GArray **totals)
 {
 	scoped(pick_free) struct pick *pick = pick_new(rows->run);
+	scoped(totals_free) struct totals *all = NULL;
+
+	g_array_append_vals(pick->slices, slice, 1);
+	TRY(store_totals(rows->job->store, pick, &rows->filter, totals));
+	for_each_value(struct total, total, *totals) {
+		if (!is_estimate(total))
+			continue;
+		if (!all)
+			TRY(totals_read(rows->job->store, pick, &(struct series_filter){}, &all));
+
+		const struct measure measure =
+			measure_named(g_hash_table_lookup(all->by_scope, total->series->scope),
+				      total->series->metric->name);
+
+		if (!measure_is_vague(&measure))
+			continue;
+		total->value = NAN;
+		total->unknown_seconds += total->seconds;
+		rows->vague++;
+	}
+	return 0;
+}
+
+static int warn_of_vague_samples(struct value_rows *rows)
+{
+	for_each(const struct pick *, pick, rows->job->picks) {
+		rows->run = pick->run;
+		for_each_value(const struct slice, slice, pick->slices) {
+			g_autoptr(GArray) totals = NULL;
+
+			TRY(read_totals(rows, slice, &totals));
+			if (!rows->vague)
+				continue;
+			log_warn(
+				"in run %" PRId64
+				", and perhaps others, some sampled values add up "
+				"to estimates too uncertain to use; `show --format csv` has the intervals",
+				pick->run->id);
+			return 0;
+		}
+	}
+	return 0;
+}
+
+static int put_totals(struct value_rows *rows, const struct slice *slice)
+{
 	g_autoptr(GArray) totals = NULL;
 	struct table *table = rows->table;
 
-	g_array_append_vals(pick->slices, slice, 1);
-	TRY(store_totals(rows->job->store, pick, &rows->filter, &totals));
+	TRY(read_totals(rows, slice, &totals));
 	for_each_value(const struct total, total, totals) {
 		rows->cells = cells_of(rows, total->series);
 		table_int(table, rows->run->id);
@@ -330,5 +385,7 @@ int export_values(struct table *table, enum view_source source, const struct exp
 			TRY(store_scan(job->store, pick, &rows.filter,
 				       job->wide ? put_wide_batch : put_long_batch, &rows));
 	}
+	if (source == SOURCE_SAMPLES)
+		TRY(warn_of_vague_samples(&rows));
 	return check_matched(&rows);
 }

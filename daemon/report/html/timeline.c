@@ -348,18 +348,36 @@ static bool has_charts(const struct timeline *timeline, enum chart_section secti
 	return false;
 }
 
-/* Names the charts of a section that are left out: those that were measured, or the others. */
-static void write_left_out(struct document *html, const struct timeline *timeline,
-			   enum chart_section section, bool measured)
+enum omission {
+	NO_EVENTS,
+	TOO_UNCERTAIN,
+	NOT_MEASURED,
+	OMISSIONS
+};
+
+static enum omission omission_of(const struct chart *chart)
 {
+	for_each_value(const struct line, line, chart->lines)
+		if (line->binned && line->binned->vague)
+			return TOO_UNCERTAIN;
+	return has_bins(chart) ? NO_EVENTS : NOT_MEASURED;
+}
+
+/* Names the charts of a section that are left out for one reason. */
+static void write_left_out(struct document *html, const struct timeline *timeline,
+			   enum chart_section section, enum omission omission)
+{
+	static const char *const reasons[OMISSIONS] = { "No events were timed",
+							"Unknown, as too little was sampled",
+							"Not measured" };
 	const char *titles = NULL;
 
 	for_each(const struct chart *, chart, timeline->charts)
-		if (chart->section == section && !is_drawn(chart) && has_bins(chart) == measured)
+		if (chart->section == section && !is_drawn(chart) && omission_of(chart) == omission)
 			titles = text_both(titles, " · ", chart->title);
 	if (titles)
-		document_add(html, measured ? BLOCK_LINE : BLOCK_ABSENCE, "%s: %s",
-			     measured ? "No events were timed" : "Not measured", titles);
+		document_add(html, omission == NO_EVENTS ? BLOCK_LINE : BLOCK_ABSENCE, "%s: %s",
+			     reasons[omission], titles);
 }
 
 static void write_section(struct document *html, const struct timeline *timeline,
@@ -378,8 +396,8 @@ static void write_section(struct document *html, const struct timeline *timeline
 	if (sections[section].help)
 		document_add(html, BLOCK_LINE, "%s", sections[section].help);
 	document_markup(html, "<div data-charts=\"%s\"></div>\n", sections[section].id);
-	write_left_out(html, timeline, section, true);
-	write_left_out(html, timeline, section, false);
+	for (enum omission omission = 0; omission < OMISSIONS; omission++)
+		write_left_out(html, timeline, section, omission);
 }
 
 void timeline_write(struct document *html, const struct timeline *timeline)

@@ -150,7 +150,7 @@ static void explain_marks(const struct page *page, GPtrArray *notes)
 	if (page->has_vague)
 		strings_add(
 			notes,
-			"unknown: too little was sampled to tell within a factor of two. A longer phase or a larger --budget would.");
+			"unknown: too little was sampled to tell within a factor of two, or a kernel counter contradicts the estimate. A longer phase or a larger --budget would help.");
 	if (page->has_partial)
 		strings_add(notes, ">= marks a total for which part of the phase is unknown.");
 	if (page->has_dashes)
