@@ -55,9 +55,9 @@ import_runs() {
 	python3 "$TOP/tests/cli/agreement.py" findings 4
 }
 
-@test "every output warns of a swap storm, of high pressure and of a mismatch alike" {
+@test "every output warns of a swap storm, high pressure, a mismatch and an old way to count alike" {
 	recording long
-	python3 "$TOP/tests/cli/agreement.py" cautions 3
+	python3 "$TOP/tests/cli/agreement.py" cautions 4
 }
 
 @test "show and compare have the samples' rates and means, in a cut and where some are unknown" {
