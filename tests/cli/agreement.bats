@@ -80,6 +80,7 @@ import_runs() {
 	equal "$(for id in 3 4; do
 		reclaimscope export $id --view totals --metric fault.file.count --scope system
 	done | awk -F, '/^[0-9]/ { print $1, $8 != "" }' | xargs)" "3 1 4 0"
+	equal "$(reclaimscope export 5@hog --view totals --metric fault.swap.count --scope /hog | cut -d, -f8 | xargs)" value
 	contains "$(reclaimscope export 4 --metric fault.file.count 2>&1 >/dev/null)" "too uncertain"
 }
 

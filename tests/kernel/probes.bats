@@ -326,12 +326,13 @@ check_kinds() {
 
 # Attaching is so dear in an emulator that the storm may get no window, and then reads as unknown.
 check_estimate() {
-	local value low high
+	local value low high scaled
 	IFS=, read -r value low high < <(reclaimscope show @storm --scope /storm --format csv |
 		awk -F, -v OFS=, '$6 == "fault.anon.count" { print $8, $11, $12 }')
-	between "$low" 0 151500
 	between "$high" 150000 151500
 	[ -z "$value" ] || near "$value" 150000 2
+	scaled=$(total storm estimate.unseen.faults /storm)
+	between "$low" $((scaled > 0)) 151500
 }
 
 @test "an anonymous burst does not stand in for the major faults after it" {

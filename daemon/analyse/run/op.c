@@ -148,8 +148,8 @@ static const char *why_not_work(struct op op, const struct op_reading *reading)
 	const struct work work = work_of(op, reading);
 	const enum result_kind kind = work.nature.kind;
 	/* Over equal times, a rate and a count give the same change. */
-	const bool guess_matters = !work.unit && (kind == RESULT_UNTOLD || kind == RESULT_COUNT) &&
-				   varies(reading->sums) && varies(reading->seconds);
+	const bool guess_matters =
+		kind == RESULT_UNTOLD && varies(reading->sums) && varies(reading->seconds);
 
 	if (guess_matters || (kind == RESULT_UNTOLD && reading->fractions))
 		return text_phrase("'%s' has no unit, and %s. Say what it is: --per-unit 1/s for a "

@@ -152,8 +152,11 @@ static void split_edge(const struct gap *edge, struct inside early, struct insid
 
 		worth[clue] =
 			fmax(0, 2 * apart * apart / (early.variances[clue] + late.variances[clue]));
-		if (!(fabs(share - 0.5) < 0.5 + 3 / sqrt(worth[clue])))
+		if (!(fabs(share - 0.5) < 0.5 + 3 / sqrt(worth[clue]))) {
+			/* The time's still tells which side a pause would be taken for. */
+			worth[clue] *= clue == CLUE_TIME;
 			continue;
+		}
 		weight += worth[clue];
 		sum += worth[clue] * share;
 	}

@@ -272,12 +272,6 @@ static bool is_wanted_key(const struct series *series, void *glob)
 	return text_matches(glob, name) || text_matches(glob, name + strlen(VMSTAT_PREFIX));
 }
 
-static bool is_estimate(const struct total *total)
-{
-	return total->coverage < 1 && !isnan(total->value) &&
-	       interval_applies(total->series->metric->name);
-}
-
 /* The totals of one phase, with NAN for those that `show` has as unknown. */
 static int read_totals(struct value_rows *rows, const struct slice *slice, GArray **totals)
 {
@@ -287,7 +281,7 @@ static int read_totals(struct value_rows *rows, const struct slice *slice, GArra
 	g_array_append_vals(pick->slices, slice, 1);
 	TRY(store_totals(rows->job->store, pick, &rows->filter, totals));
 	for_each_value(struct total, total, *totals) {
-		if (!is_estimate(total))
+		if (isnan(total->value) || !interval_applies(total->series->metric->name))
 			continue;
 		if (!all)
 			TRY(totals_read(rows->job->store, pick, &(struct series_filter){}, &all));
