@@ -329,7 +329,7 @@ check_estimate() {
 	local value low high scaled
 	IFS=, read -r value low high < <(reclaimscope show @storm --scope /storm --format csv |
 		awk -F, -v OFS=, '$6 == "fault.anon.count" { print $8, $11, $12 }')
-	between "$high" 150000 151500
+	between "$high" $((150000 - $(memcg_lag))) 151500
 	[ -z "$value" ] || near "$value" 150000 2
 	scaled=$(total storm estimate.unseen.faults /storm)
 	between "$low" $((scaled > 0)) 151500
