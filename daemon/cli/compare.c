@@ -63,6 +63,8 @@ static int run_compare(char **selectors)
 	TRY(compare_flags_check());
 	compare_flag_is_idle(compare_choice.comm, "comm",
 			     "compare has no profiles; profile-diff and report do");
+	compare_flag_is_idle(compare_choice.renames, "rename",
+			     "compare has no profiles; profile-diff and report do");
 	TRY(cli_read_store(selectors, &store));
 	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
 	if (!format_is_for_people(common.format))

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/compare_flags.h"
 
+#include "analyse/profile/names.h"
+
 struct compare_options compare_choice;
 bool compare_per_given;
 
@@ -28,6 +30,27 @@ static int flag_per(const struct flag *flag, const char *text)
 	if (streq(text, "second"))
 		compare_choice.op.result = NULL;
 	return 0;
+}
+
+/* Whether one renames the same function as the other does, or what the other gives. */
+static bool takes_name_of(const char *one, const char *other)
+{
+	g_autofree char *old_name = g_strndup(one, (size_t)(rename_divider(one) - one));
+
+	return strncmp(one, other, strlen(old_name) + 1) == 0 ||
+	       streq(old_name, rename_divider(other) + 1);
+}
+
+static int flag_rename(const struct flag *flag, const char *text)
+{
+	if (!rename_divider(text))
+		return fail(-EUSAGE, "'%s' is not OLD=NEW, with the names of two functions", text);
+	for_each(const char *, earlier, compare_choice.renames)
+		if (takes_name_of(text, earlier) || takes_name_of(earlier, text))
+			return fail(-EUSAGE,
+				    "'%s' and '%s' overlap; give each function its last name, once",
+				    earlier, text);
+	return flag_list(flag, text);
 }
 
 bool compare_flags_choose_runs(void)
@@ -76,6 +99,8 @@ const struct flag compare_flags[] = {
 	     .quotes_data = true),
 	FLAG("comm", "NAME", flag_text, &compare_choice.comm,
 	     "in profiles, only processes of this name; may be a glob", .quotes_data = true),
+	FLAG("rename", "OLD=NEW", flag_rename, &compare_choice.renames,
+	     "in profiles, take these two functions for one; may be repeated", .quotes_data = true),
 	FLAG("reduce", "mean|sum|median", flag_choice, &compare_choice.op.reduce,
 	     "how a run's values of one result become one (default: mean)",
 	     .choices = reduce_names),

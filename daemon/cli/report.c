@@ -40,7 +40,7 @@ static bool has_comparison_flags(void)
 	const struct compare_options *given = &compare_choice;
 
 	return compare_flags_choose_runs() || given->op.result || given->op.reduce ||
-	       given->scope || given->metrics || given->confidence || given->test;
+	       given->scope || given->renames || given->metrics || given->confidence || given->test;
 }
 
 static int take_format_from_name(void)

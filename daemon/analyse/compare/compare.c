@@ -60,6 +60,7 @@ struct diff_options compare_diff_options(const struct compare_options *options,
 	others.op = options->op;
 	others.test = options->test;
 	others.comm = options->comm;
+	others.renames = options->renames;
 	others.scope = options->scope;
 	return others;
 }

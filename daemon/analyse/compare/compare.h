@@ -17,6 +17,7 @@ struct compare_options {
 	const char *scope;    /* a glob of cgroups to add up; NULL for the system */
 	const char *comm;     /* a glob of the processes whose profiles are compared, or NULL */
 	GPtrArray *metrics;   /* globs; NULL for every score and the main telemetry */
+	GPtrArray *renames;   /* see diff_options */
 	GPtrArray *excludes;  /* selectors; may be NULL */
 	bool exclude_flagged;
 	bool without_telemetry; /* for a command that compares only profiles */

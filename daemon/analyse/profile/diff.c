@@ -6,7 +6,6 @@
 
 /* So many samples are missed by chance one time in 150. */
 #define LEAST_EXPECTED 5
-#define NO_ROW UINT_MAX
 
 const char *const diff_verdict_names[] = { "unknown", "unclear", "more", "less", "new", "gone" };
 
@@ -147,11 +146,12 @@ static int choose_unit(struct profile_diff *diff)
 
 static bool is_target(const struct profile_diff *diff, const struct frame *frame)
 {
-	return streq(frame->function, diff->options.callers);
+	return streq(frame->function, diff->state->callers);
 }
 
 /* The row of the path to the stack's outermost call of the function, or NO_ROW. */
-static unsigned int path_row(struct profile_diff *diff, const struct stack *stack, GHashTable *rows)
+static unsigned int path_row(struct profile_diff *diff, const struct stack *stack, GHashTable *rows,
+			     bool *leaves_kernel)
 {
 	g_autoptr(GString) path = g_string_new(NULL);
 	unsigned int end = 0, first;
@@ -162,6 +162,7 @@ static unsigned int path_row(struct profile_diff *diff, const struct stack *stac
 	if (end == stack->depth)
 		return NO_ROW;
 	first = diff->options.depth && end > diff->options.depth ? end - diff->options.depth : 0;
+	*leaves_kernel = !stack->frames[first]->kernel;
 	for (unsigned int i = first; i <= end; i++) {
 		g_string_append(path, i > first ? ";" : "");
 		folded_append_name(path, stack->frames[i]->function);
@@ -179,12 +180,13 @@ static int find_paths(struct profile_diff *diff)
 
 	for (int side = 0; side < SIDES; side++) {
 		const GPtrArray *stacks = diff->sides[side].profile->stacks;
+		struct side_state *state = &diff->state->sides[side];
 
-		diff->state->sides[side].path_of =
-			OWNED(diff->state->owner, unsigned int, stacks->len + 1);
+		state->path_of = OWNED(diff->state->owner, unsigned int, stacks->len + 1);
+		state->leaves_kernel = OWNED(diff->state->owner, bool, stacks->len + 1);
 		for_each(const struct stack *, stack, stacks)
-			diff->state->sides[side].path_of[stack->index] =
-				path_row(diff, stack, rows);
+			state->path_of[stack->index] =
+				path_row(diff, stack, rows, &state->leaves_kernel[stack->index]);
 	}
 	if (!diff->state->names->frames->len)
 		return fail(-ENOENT,
@@ -450,9 +452,7 @@ static void make_rows(struct profile_diff *diff, const struct side_costs costs[S
 	stats_false_discovery(q, q, count);
 	for (unsigned int i = 0; i < count; i++) {
 		rows[i].q = q[i];
-		rows[i].verdict =
-			verdict_of(diff, &rows[i],
-				   &g_array_index(diff->rows[MEASURE_TOTAL], struct diff_row, i));
+		rows[i].verdict = verdict_of(diff, &rows[i], row_at(diff, MEASURE_TOTAL, i));
 	}
 }
 
@@ -500,6 +500,7 @@ static void test_rows(struct profile_diff *diff)
 
 		diff->sides[side].cost_per_weight = weight > 0 ? diff->all.cost[side] / weight : 0;
 	}
+	diff_withhold_untold(diff);
 }
 
 /* Saves each function's verdict for the flame graph, while rows are in the order of frames. */
@@ -512,9 +513,13 @@ static void keep_verdicts(struct profile_diff *diff, enum diff_side side)
 	const bool flat = diff->sides[SIDE_A].profile->flat || diff->sides[SIDE_B].profile->flat;
 
 	diff->sides[side].verdicts = OWNED(diff->state->owner, enum diff_verdict, count + 1);
-	for (unsigned int i = 0; i < count; i++)
-		diff->sides[side].verdicts[i] =
-			(flat ? own : rows)[diff->state->sides[side].function_of[i]].verdict;
+	for (unsigned int i = 0; i < count; i++) {
+		const struct diff_row *row =
+			&(flat ? own : rows)[diff->state->sides[side].function_of[i]];
+
+		/* The graph would colour an untested function by its numbers. */
+		diff->sides[side].verdicts[i] = row->untold ? DIFF_UNCLEAR : row->verdict;
+	}
 }
 
 int profile_diff_finish(struct profile_diff *diff)
@@ -534,6 +539,7 @@ int profile_diff_finish(struct profile_diff *diff)
 		if (!diff->sides[SIDE_A].profile->flat && !diff->sides[SIDE_B].profile->flat) {
 			diff_mark_inlined(diff);
 			diff_mark_passing_on(diff);
+			diff_pair_likely_renames(diff);
 		}
 		diff_drop_process_names(diff, SIDE_A);
 		diff_drop_process_names(diff, SIDE_B);

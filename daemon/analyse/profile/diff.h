@@ -38,14 +38,15 @@ enum diff_test {
 struct diff_options {
 	struct op op;
 	enum stats_test test;
-	const char *comm;    /* a glob for the process name, or NULL */
-	const char *scope;   /* a glob for scope_contains(), or NULL */
-	bool kernel_only;    /* only samples taken in the kernel, and their kernel frames */
-	bool user_only;	     /* only samples taken in user space */
-	bool idle;	     /* count idle time too */
-	const char *callers; /* a function: rows are then the paths that lead to it */
-	unsigned int depth;  /* of those paths, in callers; 0 for no limit */
-	bool shares;	     /* compare shares of each profile, not costs */
+	const char *comm;	  /* a glob for the process name, or NULL */
+	const char *scope;	  /* a glob for scope_contains(), or NULL */
+	bool kernel_only;	  /* only samples taken in the kernel, and their kernel frames */
+	bool user_only;		  /* only samples taken in user space */
+	bool idle;		  /* count idle time too */
+	const char *callers;	  /* a function: rows are then the paths that lead to it */
+	unsigned int depth;	  /* of those paths, in callers; 0 for no limit */
+	bool shares;		  /* compare shares of each profile, not costs */
+	const GPtrArray *renames; /* "OLD=NEW": those two are one function, NEW; may be NULL */
 };
 
 /* One function, or one path, by one measure. A figure that is not known is NAN. */
@@ -58,7 +59,9 @@ struct diff_row {
 	double p;
 	double q;
 	enum diff_verdict verdict;
-	bool probably_inlined; /* or renamed: it is new or gone, and its caller's total held */
+	bool probably_inlined;	/* or renamed: it is new or gone, and its caller's total held */
+	const char *other_name; /* what it is probably called on the side that lacks it */
+	bool untold;	 /* it has no verdict, as missing names or callers may be its change */
 	bool within_cut; /* by total: rows that a table was cut short of may explain its change */
 	bool passes_on;	 /* by total: nearly all of its change is that of one callee */
 };

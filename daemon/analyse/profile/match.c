@@ -124,12 +124,6 @@ void diff_match_functions(struct profile_diff *diff)
 	}
 }
 
-static struct diff_row *row_at(const struct profile_diff *diff, enum diff_measure measure,
-			       unsigned int function)
-{
-	return &g_array_index(diff->rows[measure], struct diff_row, function);
-}
-
 void diff_drop_process_names(struct profile_diff *diff, enum diff_side side)
 {
 	g_autoptr(GHashTable) comms = by_text_new(NULL);
@@ -177,13 +171,6 @@ static void vote_on_inlining(const struct profile_diff *diff, enum diff_side sid
 		else
 			votes[function] -= stack->weight;
 	}
-}
-
-/* A rare function is often missing from one side by chance. */
-static bool may_be_one_sided(const struct diff_row *row)
-{
-	return row->verdict == DIFF_NEW || row->verdict == DIFF_GONE ||
-	       row->verdict == DIFF_UNKNOWN;
 }
 
 void diff_mark_inlined(struct profile_diff *diff)

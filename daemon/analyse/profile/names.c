@@ -4,6 +4,8 @@
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
 #define BPF_PREFIX "bpf_prog_"
+/* From Linux 6.10, the allocators' plain names are macros. */
+#define NOPROF_SUFFIX "_noprof"
 
 enum {
 	HASH_DIGITS = 16
@@ -43,7 +45,7 @@ char *stable_function_name(const char *function)
 	const char *end = strstr(function, " [clone .") ?: strstr(function, "@@") ?:
 							   strstr(function, "@GLIBC");
 	size_t length = end ? (size_t)(end - function) : strlen(function), shorter;
-	const size_t rust_hash = strlen("::h") + HASH_DIGITS;
+	const size_t rust_hash = strlen("::h") + HASH_DIGITS, noprof = strlen(NOPROF_SUFFIX);
 
 	if (g_str_has_prefix(function, BPF_PREFIX)) {
 		const char *tag = function + strlen(BPF_PREFIX);
@@ -53,10 +55,28 @@ char *stable_function_name(const char *function)
 	}
 	while ((shorter = without_clone_suffix(function, length)) < length)
 		length = shorter;
+	if (length > noprof && g_str_has_prefix(function + length - noprof, NOPROF_SUFFIX))
+		length -= noprof;
 	if (length > rust_hash && g_str_has_prefix(function + length - rust_hash, "::h") &&
 	    is_hash(function + length - HASH_DIGITS))
 		length -= rust_hash;
 	return g_strndup(function, length);
+}
+
+const char *rename_divider(const char *text)
+{
+	const char *equals = strchr(text, '=');
+	const char *operator= strstr(text, "operator");
+
+	if (equals && operator&& operator<equals) {
+		const char *symbols = operator+ strlen("operator");
+		const char *end = symbols + strspn(symbols, "=!<>+-*/%&|^");
+
+		/* The last of these symbols is the divider, unless it comes later still. */
+		if (equals < end)
+			equals = strchr(end - 1, '=');
+	}
+	return equals && equals != text && equals[1] ? equals : NULL;
 }
 
 char *stable_object_name(const char *object)

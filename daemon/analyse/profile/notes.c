@@ -133,6 +133,7 @@ void diff_write_notes(struct profile_diff *diff)
 	note_test(diff);
 	note_unit(diff);
 	note_totals(diff);
+	diff_note_renames(diff);
 	measure_gaps(diff, SIDE_A, &gaps);
 	measure_gaps(diff, SIDE_B, &gaps);
 	note_gap(diff, gaps.lost, VISIBLE_PCT, "lost their stack",

@@ -26,6 +26,7 @@ struct profile_diff *profile_diff_new(const struct diff_options *options)
 	}
 	for (int measure = 0; measure < MEASURES; measure++)
 		diff->rows[measure] = owned_array(owner, struct diff_row);
+	diff_read_renames(diff);
 	return diff;
 }
 
@@ -62,9 +63,10 @@ static bool is_kept(const struct profile_diff *diff, const struct stack *stack)
 	       passes(diff->state->cgroups, stack->scope, scope_contains, options->scope);
 }
 
-static const struct frame *stable_frame(struct profile *pool, const struct frame *frame)
+static const struct frame *stable_frame(const struct profile_diff *diff, struct profile *pool,
+					const struct frame *frame)
 {
-	g_autofree char *function = stable_function_name(frame->function);
+	g_autofree char *function = diff_function_name(diff, frame->function);
 	g_autofree char *object = stable_object_name(frame->object);
 
 	return profile_frame(pool, object, function, frame->kernel);
@@ -84,7 +86,7 @@ static const struct stack *pool_stack(const struct profile_diff *diff, struct pr
 		if (diff->options.kernel_only && !frame->kernel)
 			continue;
 		if (!stable[frame->index])
-			stable[frame->index] = stable_frame(pool, frame);
+			stable[frame->index] = stable_frame(diff, pool, frame);
 		/* f calling f.part.0 is one frame; f calling itself stays two. */
 		if (!copy.depth || frames[copy.depth - 1] != stable[frame->index] ||
 		    stack->frames[i - 1] == frame)
@@ -113,7 +115,7 @@ static GArray *pool_totals(const struct profile_diff *diff, struct profile *pool
 		if (is_on_idle_cpu(diff, stack) || !is_kept(diff, stack))
 			continue;
 
-		const unsigned int frame = stable_frame(pool, stack_leaf(stack))->index;
+		const unsigned int frame = stable_frame(diff, pool, stack_leaf(stack))->index;
 		const bool alone =
 			g_hash_table_add(seen, g_strdup_printf("%u %s", frame, stack->comm));
 		const struct run_total total = { frame, alone ? stack->weight : NAN,

@@ -5,6 +5,8 @@
 #include "analyse/profile/diff.h"
 #include "base/lists.h"
 
+#define NO_ROW UINT_MAX
+
 /* What one run added to a stack of its side's profile. */
 struct run_stack {
 	unsigned int stack;
@@ -48,6 +50,7 @@ struct side_state {
 			   */
 	unsigned int *function_of; /* for each frame of the profile, the index of its row */
 	unsigned int *path_of;	   /* instead, with `callers`: the same for each stack */
+	bool *leaves_kernel;	   /* and whether its path has a function in user space */
 };
 
 struct diff_state {
@@ -56,11 +59,27 @@ struct diff_state {
 	GHashTable *comms; /* of all samples, for an error message */
 	GHashTable *cgroups;
 	bool lacks_interrupts; /* a flat table has the idle task, whose work it cannot tell apart */
+	GHashTable *renames;   /* struct rename, by the old name */
+	const char *callers;   /* the option, as the rows have that name */
 	struct op_reading op;
 	bool timed;
 	bool shares;
 	struct profile *names; /* has one frame for each row, in the order of the unsorted rows */
 };
+
+/* While the rows are in the order of `names`. */
+static inline struct diff_row *row_at(const struct profile_diff *diff, enum diff_measure measure,
+				      unsigned int function)
+{
+	return &g_array_index(diff->rows[measure], struct diff_row, function);
+}
+
+/* A rare function is often missing from one side by chance. */
+static inline bool may_be_one_sided(const struct diff_row *row)
+{
+	return row->verdict == DIFF_NEW || row->verdict == DIFF_GONE ||
+	       (row->verdict == DIFF_UNKNOWN && !row->untold);
+}
 
 static inline char side_letter(enum diff_side side)
 {
@@ -68,13 +87,21 @@ static inline char side_letter(enum diff_side side)
 }
 
 #define diff_note(diff, ...) strings_add((diff)->notes, __VA_ARGS__)
+/* Reads the options' `renames` and `callers`. */
+void diff_read_renames(struct profile_diff *diff);
+/* A new string: the name that a function has on both sides. */
+char *diff_function_name(const struct profile_diff *diff, const char *function);
+void diff_note_renames(struct profile_diff *diff);
 /* Once all runs are added: counts interrupt work on idle CPUs, unless some run cannot. */
 void diff_pool_interrupts(struct profile_diff *diff);
 /* Sets `names` and each side's `function_of`. */
 void diff_match_functions(struct profile_diff *diff);
+/* For rows of functions or of paths, once they are tested and before they are sorted. */
+void diff_withhold_untold(struct profile_diff *diff);
 /* For rows of functions, once they are tested and before they are sorted. */
 void diff_mark_inlined(struct profile_diff *diff);
 void diff_mark_passing_on(struct profile_diff *diff);
+void diff_pair_likely_renames(struct profile_diff *diff);
 /* Empties the rows of a folded file's root frames that the other side has as process names. */
 void diff_drop_process_names(struct profile_diff *diff, enum diff_side side);
 void diff_write_notes(struct profile_diff *diff);

@@ -9,9 +9,16 @@ enum {
 	SECOND_TABLE_ROWS = 10,
 };
 
+#define UNTOLD_NOTE "may be due to missing names or callers"
+
 /* NULL if it needs none. */
 static const char *row_note(const struct diff_row *row)
 {
+	if (row->untold)
+		return UNTOLD_NOTE;
+	if (row->other_name)
+		return text_phrase("perhaps renamed %s %s",
+				   row->samples[SIDE_A] > 0 ? "to" : "from", row->other_name);
 	if (row->probably_inlined)
 		return "probably inlined or renamed";
 	return row->within_cut ? "may be due to the cut" : NULL;
@@ -66,7 +73,10 @@ static void put_narrow_row(struct table *table, const struct diff_row *row)
 		text_shorten(row->frame->function, MAIL_NAME_WIDTH, MAIL_NAME_WIDTH - 2, "..");
 	g_autofree char *object =
 		text_shorten(row->frame->object, MAIL_OBJECT_WIDTH, MAIL_OBJECT_WIDTH - 2, "..");
-	const char *doubt = row->probably_inlined ? "inlined?" : row->within_cut ? "cut?" : NULL;
+	const char *doubt = row->other_name	    ? "renamed?"
+			    : row->probably_inlined ? "inlined?"
+			    : row->within_cut	    ? "cut?"
+						    : NULL;
 
 	table_row_name(table, name, name);
 	table_real(table, row->cost[SIDE_A]);
@@ -150,6 +160,7 @@ static void print_title(struct document *document, const struct profile_diff *di
 struct rest {
 	unsigned int count;
 	unsigned int changed;
+	unsigned int untold;
 	double cost[SIDES];
 };
 
@@ -167,8 +178,11 @@ static void print_rest(struct document *document, const struct profile_diff *dif
 				       format_number(rest->cost[SIDE_B]).text);
 	if (rest->changed)
 		g_string_append_printf(line, ": %u with a smaller change", rest->changed);
-	else if (diff->test != DIFF_TEST_NONE)
+	else if (diff->test != DIFF_TEST_NONE && !rest->untold)
 		g_string_append(line, ": no change beyond noise");
+	if (rest->untold)
+		g_string_append_printf(line, "%s %u whose change " UNTOLD_NOTE,
+				       rest->changed ? ", and" : ":", rest->untold);
 	document_add(document, BLOCK_LINE, "%s. --all lists them.", line->str);
 }
 
@@ -179,12 +193,14 @@ static void print_first_table(struct document *document, const struct profile_di
 	struct rest rest = {};
 
 	for_each_value(struct diff_row, row, diff->rows[layout->measure]) {
-		if (!layout->limit || (rows->len < layout->limit && row->verdict != DIFF_UNCLEAR)) {
+		if (!layout->limit ||
+		    (rows->len < layout->limit && row->verdict != DIFF_UNCLEAR && !row->untold)) {
 			g_ptr_array_add(rows, row);
 			continue;
 		}
 		rest.count++;
 		rest.changed += diff_row_changed(row);
+		rest.untold += row->untold;
 		rest.cost[SIDE_A] += row->cost[SIDE_A];
 		rest.cost[SIDE_B] += row->cost[SIDE_B];
 	}

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A function's cost is too low on a side whose stacks lack callers or names. Where more is lacking
+ * on the cheaper side, in the function's own processes, that may be all of its change.
+ */
+
+#include "analyse/profile/names.h"
+#include "analyse/profile/steps.h"
+
+/* A verdict is withheld if what is lacking could be this share of the change. */
+#define COVERED_SHARE 0.5
+/* Where this share of a process lacks callers, a total is wrong even if both sides lack them. */
+#define MOST_SHARE 0.5
+
+enum lack {
+	LACK_CALLERS,
+	LACK_NAMES,    /* of any frame */
+	LACK_OWN_NAME, /* of the innermost */
+	LACKS
+};
+
+enum {
+	SPACES = 2 /* user and kernel */
+};
+
+/* The processes of one name. Those that only one side has are one group: ./old may be ./new. */
+struct process_group {
+	GPtrArray *stacks[SIDES];
+	double weight[SIDES];
+	double lacking[SIDES][SPACES][LACKS];
+	bool is_folded; /* where a root frame may be a function or the process */
+};
+
+/* For one row: the cost that each side may have hidden. */
+struct hidden {
+	double cost[SIDES][LACKS];
+	const struct process_group *last; /* that was added */
+};
+
+/* Folded text has code without a name as its file's, in brackets. */
+static bool is_unnamed(const struct frame *frame)
+{
+	return streq(frame->function, FUNCTION_UNKNOWN) ||
+	       ((frame->kernel || !*frame->object) && *frame->function == '[' &&
+		g_str_has_suffix(frame->function, "]") && !strchr(frame->function, ' ') &&
+		!streq(frame->function, FUNCTION_LOST) &&
+		!streq(frame->function, FUNCTION_UNLISTED));
+}
+
+static void add_stack(struct process_group *group, enum diff_side side, const struct stack *stack)
+{
+	const struct frame *leaf = stack_leaf(stack);
+	unsigned int frames[SPACES] = {}, unnamed[SPACES] = {};
+
+	group->is_folded |= !*stack->comm;
+	group->weight[side] += stack->weight;
+	g_ptr_array_add(group->stacks[side], (void *)stack);
+	for (unsigned int i = !*stack->comm && !stack->frames[0]->kernel; i < stack->depth; i++) {
+		const struct frame *frame = stack->frames[i];
+
+		/* A walk that has lost its way ends at addresses that are in no file. */
+		if (!frames[frame->kernel] && frame != leaf && !*frame->object && is_unnamed(frame))
+			continue;
+		frames[frame->kernel]++;
+		unnamed[frame->kernel] += is_unnamed(frame);
+	}
+	for (int kernel = 0; kernel <= leaf->kernel; kernel++) {
+		double *lacking = group->lacking[side][kernel];
+
+		lacking[LACK_CALLERS] += frames[kernel] < 2 ? stack->weight : 0;
+		lacking[LACK_NAMES] += unnamed[kernel] * stack->weight;
+	}
+	group->lacking[side][leaf->kernel][LACK_OWN_NAME] += is_unnamed(leaf) ? stack->weight : 0;
+}
+
+static GPtrArray *group_processes(const struct profile_diff *diff, struct owner *owner)
+{
+	g_autoptr(GHashTable) in_a = by_text_new(NULL), in_b = by_text_new(NULL);
+	g_autoptr(GHashTable) by_name = by_text_new(NULL);
+	GHashTable *names[SIDES] = { in_a, in_b };
+	GPtrArray *groups = owned_list(owner);
+
+	for (int side = 0; side < SIDES; side++)
+		for_each(const struct stack *, stack, diff->sides[side].profile->stacks)
+			g_hash_table_add(names[side], (void *)stack_process(stack));
+	for (int side = 0; side < SIDES; side++) {
+		for_each(const struct stack *, stack, diff->sides[side].profile->stacks) {
+			const char *own = stack_process(stack);
+			const char *name = g_hash_table_contains(names[!side], own) ? own : "";
+			struct process_group *group = g_hash_table_lookup(by_name, name);
+
+			if (!group) {
+				group = OWNED(owner, struct process_group, 1);
+				group->stacks[SIDE_A] = owned_list(owner);
+				group->stacks[SIDE_B] = owned_list(owner);
+				g_hash_table_insert(by_name, (void *)name, group);
+				g_ptr_array_add(groups, group);
+			}
+			add_stack(group, side, stack);
+		}
+	}
+	return groups;
+}
+
+/* The weight that a side lacks beyond what the other does. */
+static double hidden_weight(const struct process_group *group, enum diff_side side, bool kernel,
+			    enum lack lack)
+{
+	if (!group->weight[SIDE_A] || !group->weight[SIDE_B])
+		return 0;
+
+	const double own = group->lacking[side][kernel][lack] / group->weight[side];
+	const double other = group->lacking[!side][kernel][lack] / group->weight[!side];
+	const bool lacks_most = lack == LACK_CALLERS && !group->is_folded && own > MOST_SHARE;
+
+	return group->weight[side] * (lacks_most ? own : CLAMP(own - other, 0, 1));
+}
+
+static void add_hidden(const struct profile_diff *diff, const struct process_group *group,
+		       bool kernel, struct hidden *hidden)
+{
+	if (hidden->last == group)
+		return;
+	hidden->last = group;
+	for (int side = 0; side < SIDES; side++)
+		for (enum lack lack = 0; lack < LACKS; lack++)
+			hidden->cost[side][lack] += hidden_weight(group, side, kernel, lack) *
+						    diff->sides[side].cost_per_weight;
+}
+
+static void add_to_rows(const struct profile_diff *diff, const struct process_group *group,
+			enum diff_side side, struct hidden *by_row)
+{
+	const struct side_state *state = &diff->state->sides[side];
+
+	for_each(const struct stack *, stack, group->stacks[side]) {
+		for (unsigned int i = 0; !state->path_of && i < stack->depth; i++)
+			add_hidden(diff, group, stack->frames[i]->kernel,
+				   &by_row[state->function_of[stack->frames[i]->index]]);
+		if (state->path_of && state->path_of[stack->index] != NO_ROW)
+			add_hidden(diff, group, !state->leaves_kernel[stack->index],
+				   &by_row[state->path_of[stack->index]]);
+	}
+}
+
+static double function_hidden(const struct profile_diff *diff, enum diff_measure measure,
+			      const struct diff_row *row, const struct hidden *hidden)
+{
+	const enum diff_side cheaper = diff_row_change(row) > 0 ? SIDE_A : SIDE_B;
+	const double *cost = hidden->cost[cheaper];
+	const bool is_flat = diff->sides[SIDE_A].profile->flat || diff->sides[SIDE_B].profile->flat;
+	/* If that side has the name anywhere, it has it everywhere. */
+	const bool is_named = row->samples[cheaper] > 0 ||
+			      row_at(diff, MEASURE_TOTAL, row->frame->index)->samples[cheaper] > 0;
+
+	if (measure == MEASURE_SELF || is_flat)
+		return is_named ? 0 : cost[LACK_OWN_NAME];
+	return cost[LACK_CALLERS] + (is_named ? 0 : cost[LACK_NAMES]);
+}
+
+/* What one path loses to a lack, another gains. */
+static double path_hidden(const struct hidden *hidden)
+{
+	const double *a = hidden->cost[SIDE_A], *b = hidden->cost[SIDE_B];
+
+	return fmax(a[LACK_CALLERS] + a[LACK_NAMES], b[LACK_CALLERS] + b[LACK_NAMES]);
+}
+
+/* The rows keep their part in the others' q, which so doesn't depend on what is lacking. */
+static void withhold_if_covered(const struct profile_diff *diff, enum diff_measure measure,
+				struct diff_row *row, const struct hidden *hidden)
+{
+	const bool is_path = diff->state->sides[SIDE_A].path_of;
+	const double cost =
+		is_path ? path_hidden(hidden) : function_hidden(diff, measure, row, hidden);
+
+	row->untold = diff_row_changed(row) && (is_unnamed(row->frame) ||
+						cost >= COVERED_SHARE * fabs(diff_row_change(row)));
+	if (!row->untold)
+		return;
+	row->p = row->q = NAN;
+	row->verdict = DIFF_UNKNOWN;
+}
+
+void diff_withhold_untold(struct profile_diff *diff)
+{
+	scoped(owner_free) struct owner *owner = owner_new();
+	const GPtrArray *groups = group_processes(diff, owner);
+	struct hidden *by_row = OWNED(owner, struct hidden, diff->state->names->frames->len + 1);
+
+	for_each(const struct process_group *, group, groups)
+		for (int side = 0; side < SIDES; side++)
+			add_to_rows(diff, group, side, by_row);
+	for (int measure = 0; measure < MEASURES; measure++)
+		for_each_value(struct diff_row, row, diff->rows[measure])
+			withhold_if_covered(diff, measure, row, &by_row[row->frame->index]);
+}
