@@ -23,13 +23,13 @@ samples() {
 # usage: with_callers COMM, without_callers COMM
 with_callers() {
 	samples 300 "$1" work:db serve:db main:db
-	samples 100 "$1" read:kernel work:db serve:db main:db
+	samples 100 "$1" read:kernel sys:kernel work:db serve:db main:db
 	samples 100 other step:other main:other
 }
 
 without_callers() {
 	samples 300 "$1" work:db
-	samples 200 "$1" read:kernel work:db
+	samples 200 "$1" read:kernel sys:kernel work:db
 	samples 200 other step:other main:other
 }
 
@@ -39,7 +39,7 @@ without_callers() {
 		without_callers $name >b
 		diff_json a b --shares --sort total
 		equal "$(cell serve verdict) $(cell work verdict) $(cell serve p)" "unknown unclear null"
-		equal "$(changes | tr ' ' '\n' | sort | xargs)" "main=more read=more step=more"
+		equal "$(changes | tr ' ' '\n' | sort | xargs)" "main=more read=more step=more sys=more"
 		diff_json a b --shares
 		equal "$(cell work verdict)" less
 	done
@@ -69,12 +69,27 @@ without_callers() {
 	equal "$(cell serve verdict)" more
 }
 
+@test "a function that got cheaper, or a new process beside a kernel thread, keeps its verdict" {
+	printf '%s\n' 'main;parse 1200' 'main;eval;hash 1000' >a
+	printf '%s\n' 'main;parse 1200' 'main;eval;hash 100' >b
+	diff_json a b --sort total
+	equal "$(cell eval verdict)" less
+	printf '%s\n' 'db;main;work 400' 'db;main;[libz.so] 100' >a
+	printf '%s\n' 'db;main;work 100' 'db;main;[libz.so] 900' >b
+	diff_json a b --callers work
+	equal "$(changes)" "db;main;work=less"
+	samples 400 kswapd0 shrink:kernel kswapd:kernel >a
+	samples 400 backup pack:backup main:backup >b
+	diff_json a b --shares --sort total
+	equal "$(cell pack verdict)" new
+}
+
 @test "a path gets no verdict where it reaches into such a process" {
 	with_callers db >a
 	without_callers db >b
 	diff_json a b --shares --callers read
 	equal "$(changes)" ""
-	equal "$(cell 'main;serve;work;read' verdict)" unknown
+	equal "$(cell 'main;serve;work;sys;read' verdict)" unknown
 }
 
 @test "the functions of a file that one side has stripped are not gone, and [unknown] is not new" {

@@ -74,7 +74,7 @@ const char *rename_divider(const char *text)
 
 		/* The last of these symbols is the divider, unless it comes later still. */
 		if (equals < end)
-			equals = strchr(end - 1, '=');
+			equals = strchr(*end == '(' || *end == ' ' ? end : end - 1, '=');
 	}
 	return equals && equals != text && equals[1] ? equals : NULL;
 }

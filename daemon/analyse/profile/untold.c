@@ -6,6 +6,7 @@
 
 #include "analyse/profile/names.h"
 #include "analyse/profile/steps.h"
+#include "analyse/profile/switching.h"
 
 /* A verdict is withheld if what is lacking could be this share of the change. */
 #define COVERED_SHARE 0.5
@@ -26,7 +27,7 @@ enum {
 /* The processes of one name. Those that only one side has are one group: ./old may be ./new. */
 struct process_group {
 	GPtrArray *stacks[SIDES];
-	double weight[SIDES];
+	double weight[SIDES][SPACES]; /* of the stacks that have frames there */
 	double lacking[SIDES][SPACES][LACKS];
 	bool is_folded; /* where a root frame may be a function or the process */
 };
@@ -50,12 +51,13 @@ static bool is_unnamed(const struct frame *frame)
 static void add_stack(struct process_group *group, enum diff_side side, const struct stack *stack)
 {
 	const struct frame *leaf = stack_leaf(stack);
+	const unsigned int first = !*stack->comm && !stack->frames[0]->kernel && stack->depth > 1;
 	unsigned int frames[SPACES] = {}, unnamed[SPACES] = {};
 
 	group->is_folded |= !*stack->comm;
-	group->weight[side] += stack->weight;
+
 	g_ptr_array_add(group->stacks[side], (void *)stack);
-	for (unsigned int i = !*stack->comm && !stack->frames[0]->kernel; i < stack->depth; i++) {
+	for (unsigned int i = first; i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];
 
 		/* A walk that has lost its way ends at addresses that are in no file. */
@@ -64,13 +66,28 @@ static void add_stack(struct process_group *group, enum diff_side side, const st
 		frames[frame->kernel]++;
 		unnamed[frame->kernel] += is_unnamed(frame);
 	}
-	for (int kernel = 0; kernel <= leaf->kernel; kernel++) {
+	for (int kernel = 0; kernel < SPACES; kernel++) {
 		double *lacking = group->lacking[side][kernel];
+
+		/* Kernel threads and exiting tasks have no user frames to lack. */
+		if (kernel ? !leaf->kernel : stack->frames[first]->kernel)
+			continue;
+		group->weight[side][kernel] += stack->weight;
 
 		lacking[LACK_CALLERS] += frames[kernel] < 2 ? stack->weight : 0;
 		lacking[LACK_NAMES] += unnamed[kernel] * stack->weight;
 	}
 	group->lacking[side][leaf->kernel][LACK_OWN_NAME] += is_unnamed(leaf) ? stack->weight : 0;
+}
+
+static bool has_paths(const struct profile_diff *diff, enum diff_side side)
+{
+	const unsigned int *path_of = diff->state->sides[side].path_of;
+
+	for (unsigned int i = 0; path_of && i < diff->sides[side].profile->stacks->len; i++)
+		if (path_of[i] != NO_ROW)
+			return true;
+	return false;
 }
 
 static GPtrArray *group_processes(const struct profile_diff *diff, struct owner *owner)
@@ -79,6 +96,8 @@ static GPtrArray *group_processes(const struct profile_diff *diff, struct owner 
 	g_autoptr(GHashTable) by_name = by_text_new(NULL);
 	GHashTable *names[SIDES] = { in_a, in_b };
 	GPtrArray *groups = owned_list(owner);
+	/* If both sides have the paths' function, no other stack can hold a path. */
+	const bool only_paths = has_paths(diff, SIDE_A) && has_paths(diff, SIDE_B);
 
 	for (int side = 0; side < SIDES; side++)
 		for_each(const struct stack *, stack, diff->sides[side].profile->stacks)
@@ -89,6 +108,10 @@ static GPtrArray *group_processes(const struct profile_diff *diff, struct owner 
 			const char *name = g_hash_table_contains(names[!side], own) ? own : "";
 			struct process_group *group = g_hash_table_lookup(by_name, name);
 
+			if (streq(stack_leaf(stack)->function, FUNCTION_SWITCHING) ||
+			    (only_paths &&
+			     diff->state->sides[side].path_of[stack->index] == NO_ROW))
+				continue;
 			if (!group) {
 				group = OWNED(owner, struct process_group, 1);
 				group->stacks[SIDE_A] = owned_list(owner);
@@ -102,18 +125,23 @@ static GPtrArray *group_processes(const struct profile_diff *diff, struct owner 
 	return groups;
 }
 
-/* The weight that a side lacks beyond what the other does. */
-static double hidden_weight(const struct process_group *group, enum diff_side side, bool kernel,
-			    enum lack lack)
+/* What a side lacks beyond what the other does, both as a cost and as a share of the group. */
+static double hidden_cost(const struct profile_diff *diff, const struct process_group *group,
+			  enum diff_side side, bool kernel, enum lack lack)
 {
-	if (!group->weight[SIDE_A] || !group->weight[SIDE_B])
+	double all[SIDES], lacking[SIDES];
+
+	for (int each = 0; each < SIDES; each++) {
+		all[each] = group->weight[each][kernel] * diff->sides[each].cost_per_weight;
+		lacking[each] =
+			group->lacking[each][kernel][lack] * diff->sides[each].cost_per_weight;
+	}
+	if (!(all[SIDE_A] > 0 && all[SIDE_B] > 0))
 		return 0;
-
-	const double own = group->lacking[side][kernel][lack] / group->weight[side];
-	const double other = group->lacking[!side][kernel][lack] / group->weight[!side];
-	const bool lacks_most = lack == LACK_CALLERS && !group->is_folded && own > MOST_SHARE;
-
-	return group->weight[side] * (lacks_most ? own : CLAMP(own - other, 0, 1));
+	if (lack == LACK_CALLERS && !group->is_folded && lacking[side] > MOST_SHARE * all[side])
+		return lacking[side];
+	return CLAMP(lacking[side] - lacking[!side] * fmax(1, all[side] / all[!side]), 0,
+		     all[side]);
 }
 
 static void add_hidden(const struct profile_diff *diff, const struct process_group *group,
@@ -124,8 +152,7 @@ static void add_hidden(const struct profile_diff *diff, const struct process_gro
 	hidden->last = group;
 	for (int side = 0; side < SIDES; side++)
 		for (enum lack lack = 0; lack < LACKS; lack++)
-			hidden->cost[side][lack] += hidden_weight(group, side, kernel, lack) *
-						    diff->sides[side].cost_per_weight;
+			hidden->cost[side][lack] += hidden_cost(diff, group, side, kernel, lack);
 }
 
 static void add_to_rows(const struct profile_diff *diff, const struct process_group *group,
