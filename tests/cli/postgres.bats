@@ -57,10 +57,14 @@ setup() {
 }
 
 @test "Python loads the CSV, and finds the rows of the views" {
-	for view in samples histograms totals vmstat stacks functions; do
+	for view in samples histograms vmstat stacks functions; do
 		reclaimscope export --view $view >out.csv
 		python3 "$BATS_TEST_DIRNAME/same_rows.py" pg.db "SELECT * FROM $view" <out.csv
 	done
+	# Export leaves an estimate empty that is too uncertain, which SQL cannot tell.
+	reclaimscope export --view totals | grep -v ',fault\.\|,lru_lock\.acquired,' >out.csv
+	python3 "$BATS_TEST_DIRNAME/same_rows.py" pg.db "SELECT * FROM totals
+		WHERE metric NOT GLOB 'fault.*' AND metric != 'lru_lock.acquired'" <out.csv
 }
 
 @test "profile-diff names kernel functions and postgres functions" {

@@ -124,17 +124,19 @@ static void whole_values_without_a_unit_are_a_count(void **state G_GNUC_UNUSED)
 	assert_ok(try_op("ops", "count"));
 }
 
-static void
-a_count_is_not_guessed_where_a_rate_would_give_another_change(void **state G_GNUC_UNUSED)
+static void whole_values_that_fall_as_runs_get_longer_are_no_count(void **state G_GNUC_UNUSED)
 {
-	add_runs_giving("dd", NULL, 30, 60);
+	for (unsigned int i = 0; i < 6; i++) {
+		const int64_t run = add_run(i < 3 ? "a" : "b", 100, .seconds = i < 3 ? 100 : 50);
 
-	const int64_t run = add_run("b", 200, .seconds = 200);
-
-	put(run, &stall, SCOPE_SYSTEM, 6e9);
-	add_result(run, LATEST_PHASE, "dd", 60);
-	assert_is_per_second("dd", "differ both in it and in length");
+		put_series(run, &(struct series){ &stall, SCOPE_SYSTEM, NO_NODE, "" }, 10, 60, 6e9);
+		add_result(run, LATEST_PHASE, "dd", i < 3 ? 30 : 60);
+		add_result(run, LATEST_PHASE, "rows", i < 3 ? 50 : 30);
+	}
+	assert_is_per_second("dd", "as a rate would");
 	per("dd", "count");
+	assert_string_equal(stall_per_op()->quantity->unit, "ns/op");
+	per("rows", NULL);
 	assert_string_equal(stall_per_op()->quantity->unit, "ns/op");
 }
 
@@ -203,7 +205,7 @@ int main(void)
 		COMPARE_TEST(a_duration_marks_one_job),
 		COMPARE_TEST(a_latency_is_no_work_unless_it_is_said_to_mark_a_job),
 		COMPARE_TEST(whole_values_without_a_unit_are_a_count),
-		COMPARE_TEST(a_count_is_not_guessed_where_a_rate_would_give_another_change),
+		COMPARE_TEST(whole_values_that_fall_as_runs_get_longer_are_no_count),
 		COMPARE_TEST(an_amount_need_not_be_whole),
 		COMPARE_TEST(the_unit_of_one_run_stands_for_those_without),
 		COMPARE_TEST(runs_may_differ_in_the_period_but_not_in_what_they_count),

@@ -6,7 +6,7 @@
 
 #define OR_A_JOB "If every run did the same work, --per-unit " OP_JOB " gives totals for that job"
 
-/* Values, or lengths, that are this far apart differ. */
+/* Lengths that are this far apart differ. */
 #define APART 1.05
 
 /* A result as one pick gave it. */
@@ -78,9 +78,16 @@ static void widen(struct op_range *range, double value)
 	range->most = fmax(range->most, value);
 }
 
-static bool varies(struct op_range range)
+static double spread_of(struct op_range range)
 {
-	return range.most > APART * range.least;
+	return range.most / range.least;
+}
+
+/* Where every run does the same job, a rate falls as the length grows. */
+static bool moves_as_a_rate(const struct op_reading *reading)
+{
+	return spread_of(reading->seconds) > APART &&
+	       spread_of(reading->products) < sqrt(spread_of(reading->means));
 }
 
 int op_survey(struct store *store, const struct pick *pick, struct op op,
@@ -91,7 +98,10 @@ int op_survey(struct store *store, const struct pick *pick, struct op op,
 
 	TRY(read_given(store, pick, op.result, &given));
 	if (values->len) {
-		widen(&reading->sums, reduce_values(REDUCE_SUM, values));
+		const double mean = reduce_values(REDUCE_MEAN, values);
+
+		widen(&reading->means, mean);
+		widen(&reading->products, mean * given.seconds);
 		widen(&reading->seconds, given.seconds);
 	}
 	for_each_value(const double, value, values) {
@@ -147,16 +157,13 @@ static const char *why_not_work(struct op op, const struct op_reading *reading)
 {
 	const struct work work = work_of(op, reading);
 	const enum result_kind kind = work.nature.kind;
-	/* Over equal times, a rate and a count give the same change. */
-	const bool guess_matters =
-		kind == RESULT_UNTOLD && varies(reading->sums) && varies(reading->seconds);
+	const bool is_rate = kind == RESULT_UNTOLD && moves_as_a_rate(reading);
 
-	if (guess_matters || (kind == RESULT_UNTOLD && reading->fractions))
+	if (is_rate || (kind == RESULT_UNTOLD && reading->fractions))
 		return text_phrase("'%s' has no unit, and %s. Say what it is: --per-unit 1/s for a "
 				   "rate, or --per-unit count. " OR_A_JOB,
 				   op.result,
-				   guess_matters
-					   ? "the runs differ both in it and in length"
+				   is_rate ? "it falls as the runs get longer, as a rate would"
 					   : "its values are not whole, as a count's would be");
 	if (kind == RESULT_LATENCY || kind == RESULT_RATIO)
 		return text_phrase("'%s' is a %s (%s), not an amount of work. " OR_A_JOB, op.result,

@@ -23,7 +23,7 @@ struct op_reading {
 	const char *other_unit; /* one that is of something else, if any */
 	struct op_range {
 		double least, most; /* 0 without any */
-	} sums, seconds;	    /* of each pick that gave it */
+	} means, seconds, products; /* of each pick that gave it; the last is of the other two */
 };
 
 /* Adds a pick to the reading. Every run must have the same op, so survey all before dividing. */
