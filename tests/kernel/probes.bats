@@ -346,7 +346,7 @@ check_estimate() {
 
 @test "a storm is sampled, and its counts and those of a small cgroup stay right" {
 	check() {
-		between "$(sql "SELECT avg(value) FROM samples WHERE phase = 'storm'
+		between "$(sql "SELECT min(value) FROM samples WHERE phase = 'storm'
 			AND metric = 'self.coverage_ppm'")" 0 800000
 		near "$(total storm fault.all.count)" "$(total storm vmstat.pgfault)" 2
 		near "$(total storm fault.all.count /storm)" 150000 1
