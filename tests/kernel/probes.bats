@@ -324,21 +324,31 @@ check_kinds() {
 	on_each brief check
 }
 
+# Prints the value, low and high of the anonymous faults in the phase and cgroup of one name.
+anonymous_faults() {
+	reclaimscope show "@$1" --scope "/$1" --format csv |
+		awk -F, -v OFS=, '$6 == "fault.anon.count" { print $8, $11, $12 }'
+}
+
 # Attaching is so dear in an emulator that the storm may get no window, and then reads as unknown.
 check_estimate() {
 	local value low high scaled
-	IFS=, read -r value low high < <(reclaimscope show @storm --scope /storm --format csv |
-		awk -F, -v OFS=, '$6 == "fault.anon.count" { print $8, $11, $12 }')
+	IFS=, read -r value low high < <(anonymous_faults storm)
 	between "$high" $((150000 - $(memcg_lag))) 151500
 	[ -z "$value" ] || near "$value" 150000 2
 	scaled=$(total storm estimate.unseen.faults /storm)
 	between "$low" $((scaled > 0)) 151500
 }
 
+# The end of the burst may get no kind, and then the interval must leave room for it.
 @test "an anonymous burst does not stand in for the major faults after it" {
 	need_function_probes
 	check() {
-		near "$(total burst fault.anon.count /burst)" 24000 10
+		local value low high
+		IFS=, read -r value low high < <(anonymous_faults burst)
+		between "$value" 12000 26400
+		between "$low" 1 24200
+		between "$high" $((24000 - $(memcg_lag))) 26400
 		near "$(total burst fault.file.count /burst)" 4000 10
 	}
 	on_each burst check
