@@ -246,15 +246,20 @@ static void time_without_an_end_is_a_mismatch_unless_the_stall_is_real(void **st
 	assert_flags("direct_ends in phase missed");
 }
 
-static void missed_ends_take_the_verdict_from_what_is_timed(void **state G_GNUC_UNUSED)
+static void miss_ends(uint64_t count)
 {
 	const struct series lost = { metric_declaration("self.lost"), SCOPE_SYSTEM, NO_NODE,
 				     "missed_ends" };
 
-	track_put(sampler_track(rig.sampler, &lost), 50);
+	track_put(sampler_track(rig.sampler, &lost), count);
+}
+
+static void missed_ends_take_the_verdict_from_what_is_timed(void **state G_GNUC_UNUSED)
+{
+	miss_ends(50);
 	sample("reclaim.direct.count=10000 reclaim.memcg.count=0");
 	assert_flags("");
-	track_put(sampler_track(rig.sampler, &lost), 7000);
+	miss_ends(7000);
 	sample("reclaim.direct.count=3000");
 	assert_flags("missed_ends in phase main");
 	assert_non_null(audit_doubt(audit, "stall.ns", NULL));
@@ -262,13 +267,10 @@ static void missed_ends_take_the_verdict_from_what_is_timed(void **state G_GNUC_
 
 static void shrinkers_do_not_hide_the_missed_ends_of_direct_reclaim(void **state G_GNUC_UNUSED)
 {
-	const struct series lost = { metric_declaration("self.lost"), SCOPE_SYSTEM, NO_NODE,
-				     "missed_ends" };
-
-	track_put(sampler_track(rig.sampler, &lost), 180);
+	miss_ends(180);
 	sample("reclaim.direct.count=480 reclaim.slab.count=50000 vmstat.allocstall_normal=480");
 	assert_flags("");
-	track_put(sampler_track(rig.sampler, &lost), 180);
+	miss_ends(180);
 	sample("reclaim.direct.count=300 reclaim.slab.count=50000 vmstat.allocstall_normal=480");
 	assert_flags("direct_missed_ends in phase main");
 }

@@ -66,10 +66,10 @@ char *stable_function_name(const char *function)
 const char *rename_divider(const char *text)
 {
 	const char *equals = strchr(text, '=');
-	const char *operator= strstr(text, "operator");
+	const char *keyword = strstr(text, "operator");
 
-	if (equals && operator&& operator<equals) {
-		const char *symbols = operator+ strlen("operator");
+	if (equals && keyword && keyword < equals) {
+		const char *symbols = keyword + strlen("operator");
 		const char *end = symbols + strspn(symbols, "=!<>+-*/%&|^");
 
 		/* The last of these symbols is the divider, unless it comes later still. */

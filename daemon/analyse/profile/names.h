@@ -4,8 +4,7 @@
 
 #include "store/profile.h"
 
-/* Without clone suffixes, _noprof, symbol versions, Rust's hash or a BPF program's
- * tag. */
+/* Without clone suffixes, _noprof, symbol versions, Rust's hash or a BPF program's tag. */
 char *stable_function_name(const char *function);
 /* "libc.so" for libc.so.6 and for libc-2.31.so. */
 char *stable_object_name(const char *object);
