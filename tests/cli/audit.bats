@@ -5,12 +5,12 @@
 load helper
 
 # Records anonymous faults, with these hooks left out. The phase lies well inside its run.
-# usage: record_without HOOKS [BUDGET]
+# usage: record_without HOOKS [BUDGET [FAULTS]]
 record_without() {
 	need_root
 	run env RECLAIMSCOPE_SKIP_HOOKS="$1" reclaimscope run --profile-hz 0 --budget "${2:-off}" \
 		--disable-probe={reclaim\*,memory_high,kswapd_time,slab,throttle,compact,lru_lock\*,mglru\*,oom} \
-		-- sh -ec 'sleep 0.1; reclaimscope mark work; faults anon 50000; reclaimscope mark rest; sleep 0.1'
+		-- sh -ec "sleep 0.1; reclaimscope mark work; faults anon ${3:-50000}; reclaimscope mark rest; sleep 0.1"
 	need_probe fault
 	need_probe fault_kinds
 	equal "$status" 0
@@ -38,11 +38,19 @@ record_without() {
 }
 
 @test "without the hook that marks a new page, the kinds are doubted" {
-	for budget in off 1%; do
-		record_without "rss_stat *_add_new_anon_rmap" $budget
-		contains "$(mismatches)" "work anonymous_faults"
-		lacks "$(mismatches)" "work faults"
-	done
+	record_without "rss_stat *_add_new_anon_rmap"
+	contains "$(mismatches)" "work anonymous_faults"
+	lacks "$(mismatches)" "work faults"
+}
+
+# A storm without windows reads unknown, and gives the audit nothing to check. This one is long
+# enough, and its budget large enough, to have windows even after a slow start.
+@test "without that hook, the kinds of a sampled storm are doubted too" {
+	record_without "rss_stat *_add_new_anon_rmap" 5% 3000000
+	between "$(sql "SELECT coverage FROM totals WHERE phase = 'work' AND scope = 'system'
+		AND metric = 'fault.all.ns'")" 0 0.9
+	contains "$(mismatches)" "work anonymous_faults"
+	lacks "$(mismatches)" "work faults"
 }
 
 @test "dumps of a kernel whose direct reclaim has the limits are divided rightly" {
