@@ -17,16 +17,27 @@ on_node() {
 		AND metric GLOB '$3' AND scope = 'system' AND label = ''"
 }
 
+# This kernel skips a hook for one task while another is preempted in it on the same
+# CPU. Only a recording that reports this may fall short of the kernel's count.
+# usage: all_counted ACTUAL EXPECTED
+all_counted() {
+	if [ "$(sql "SELECT total(value) > 0 FROM totals WHERE phase = 'global' AND label = 'missed_hooks'")" = 0 ]; then
+		equal "$1" "$2"
+	else
+		between "$1" $(($2 * 95 / 100)) "$2"
+	fi
+}
+
 @test "each node has a kswapd, and their runs and pages add up to vmstat's" {
 	positive "$(on_node 0 global reclaim.kswapd.pages)"
 	positive "$(on_node 1 global reclaim.kswapd.pages)"
-	equal "$(on_node 0,1 global reclaim.kswapd.pages)" "$(total global vmstat.pgsteal_kswapd)"
-	equal "$(on_node 0,1 global reclaim.kswapd.count)" "$(total global vmstat.pageoutrun)"
+	all_counted "$(on_node 0,1 global reclaim.kswapd.pages)" "$(total global vmstat.pgsteal_kswapd)"
+	all_counted "$(on_node 0,1 global reclaim.kswapd.count)" "$(total global vmstat.pageoutrun)"
 }
 
 @test "a kswapd's pages equal those in its own node's vmstat" {
 	for node in 0 1; do
-		equal "$(on_node $node global reclaim.kswapd.pages)" "$(on_node $node global vmstat.pgsteal_kswapd)"
+		all_counted "$(on_node $node global reclaim.kswapd.pages)" "$(on_node $node global vmstat.pgsteal_kswapd)"
 	done
 }
 
