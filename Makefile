@@ -14,9 +14,9 @@ BUILD ?= build$(if $(SANITIZE),/sanitize)
 PROGRAM := $(BUILD)/reclaimscope
 
 # By their names in pkg-config. scripts/prerequisites has their packages and oldest versions.
-LIBRARIES := glib-2.0 sqlite3 libbpf libelf zlib libRmath
+LIBRARIES := glib-2.0 sqlite3 libbpf libelf libdw liblzma zlib libRmath
 BUILD_PACKAGES := gcc libc6-dev pkg-config clang bpftool libglib2.0-dev libsqlite3-dev \
-	libbpf-dev libelf-dev zlib1g-dev r-mathlib libiberty-dev
+	libbpf-dev libelf-dev libdw-dev liblzma-dev zlib1g-dev r-mathlib libiberty-dev
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)

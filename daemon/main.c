@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/cli.h"
+#include "symbols/reader/server.h"
 
 static void print_overview(FILE *out)
 {
@@ -78,6 +79,8 @@ static int occupy_closed_descriptors(void)
 
 int main(int argc, char **argv)
 {
+	reader_serve_if_asked(argc, argv);
+
 	int status = occupy_closed_descriptors() ?: dispatch(argc ? argv + 1 : argv);
 
 	if (status >= 0 && (fflush(stdout) || ferror(stdout)))

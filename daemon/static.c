@@ -7,6 +7,7 @@
 #include <grp.h>
 #include <iconv.h>
 #include <pwd.h>
+#include <search.h>
 
 #include "base/base.h"
 
@@ -67,14 +68,41 @@ iconv_t __wrap_iconv_open(const char *to, const char *from)
 }
 
 /*
- * The libelf.a of elfutils 0.192, as in Debian 13, calls these two and lacks them. They have
- * nothing to do: libelf zeroes the tree itself, and the one function that fills it can't be linked
- * either.
+ * The libelf.a and libdw.a of elfutils 0.192, as in Debian 13, call these and lack them. They are
+ * the C library's search trees with a lock, which we do without: no two threads share a file.
  */
-__attribute__((weak)) void eu_search_tree_init(void *tree)
+struct locked_tree {
+	void *root;
+};
+
+#define IF_MISSING __attribute__((weak))
+
+IF_MISSING void *eu_tsearch(const void *key, struct locked_tree *tree, comparison_fn_t compare)
 {
+	return tsearch(key, &tree->root, compare);
 }
 
-__attribute__((weak)) void eu_search_tree_fini(void *tree, void (*free_node)(void *))
+IF_MISSING void *eu_tfind(const void *key, struct locked_tree *tree, comparison_fn_t compare)
 {
+	return tfind(key, &tree->root, compare);
+}
+
+IF_MISSING void *eu_tdelete(const void *key, struct locked_tree *tree, comparison_fn_t compare)
+{
+	return tdelete(key, &tree->root, compare);
+}
+
+IF_MISSING void eu_tdestroy(struct locked_tree *tree, void (*release)(void *))
+{
+	tdestroy(g_steal_pointer(&tree->root), release);
+}
+
+IF_MISSING void eu_search_tree_init(struct locked_tree *tree)
+{
+	tree->root = NULL;
+}
+
+IF_MISSING void eu_search_tree_fini(struct locked_tree *tree, void (*release)(void *))
+{
+	eu_tdestroy(tree, release);
 }

@@ -18,6 +18,13 @@ SKELETON = $(call STEP,SKEL) $(BPFTOOL) gen skeleton $< name $*_bpf >$@
 $(BUILD)/skeletons/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	$(SKELETON)
 
+# For telling the recorder's own frames in a profile.
+$(BUILD)/skeletons/program_names.h: $(SKELETONS)
+	$(call STEP,NAMES) sed -n 's/.*progs\[[0-9]*\]\.name = \(".*"\);/\1,/p' $^ | sort -u >$@
+
+$(BUILD)/daemon/analyse/profile/probe_frames.o $(BUILD)/lint/daemon/analyse/profile/probe_frames.c.ok: \
+	$(BUILD)/skeletons/program_names.h
+
 $(BUILD)/skeletons/%.skel.h: $(BUILD)/tests/bench/%.bpf.o
 	$(SKELETON)
 

@@ -1,7 +1,7 @@
 # The demo and the benchmarks.
 
 TEST_PACKAGES += postgresql
-BENCH_PACKAGES := postgresql linux-perf bpftrace sysstat atop sqlite3 python3 time
+BENCH_PACKAGES := postgresql linux-perf bpftrace sysstat atop sqlite3 python3 time g++ procps
 
 .PHONY: demo bench
 

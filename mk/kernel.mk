@@ -4,7 +4,7 @@ KERNEL_PACKAGES += qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs
 ARM64_GUEST_PACKAGES := qemu-system-arm
 # What the jobs use in an arm64 guest, which can't share this machine's /usr.
 ARM64_ROOT_PACKAGES := bash dash coreutils grep sed mawk procps util-linux mount \
-	libglib2.0-0 libsqlite3-0 libbpf1 libelf1 r-mathlib
+	libglib2.0-0 libsqlite3-0 libbpf1 libelf1 libdw1 liblzma5 r-mathlib
 # GUESTS picks rows of tests/kernel/configurations. KERNEL_TESTS may instead name FILE.bats@GUEST.
 KERNEL_TESTS ?= $(shell tests/kernel/suites $(GUESTS))
 

@@ -1,7 +1,8 @@
 # The program as one file that needs no library, linked from the objects of the usual build.
 
 STATIC_PROGRAM := $(BUILD)/static/reclaimscope
-STATIC_LIBS = $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) $(OTHER_LIBS)
+# libdw names libbz2 for a part that we don't use, and its package doesn't install that.
+STATIC_LIBS = $(filter-out -lbz2,$(shell $(PKG_CONFIG) --static --libs $(LIBRARIES))) $(OTHER_LIBS)
 
 # Calls of each function NAME go to the __wrap_NAME that daemon/static.c defines. glibc makes the
 # linker warn of any other function that would load a shared library, and that stops the build.

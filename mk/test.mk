@@ -3,7 +3,9 @@
 TEST_PACKAGES += bats libcmocka-dev sqlite3 python3 jq locales strace flake8 eslint
 # tests/cli/formats.bats builds the first release from the history, and that links with libsystemd.
 TEST_PACKAGES += git libsystemd-dev
-LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint libcmocka-dev
+# For tests/cli/symbolize.bats.
+TEST_PACKAGES += debuginfod iproute2 xz-utils
+LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint libcmocka-dev g++
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out %.bpf.c,$(wildcard tests/unit/test_*.c)))
@@ -32,15 +34,17 @@ $(TOOLS): %: %.o $(OBJECTS)
 	$(call STEP,LINK) $(LINK) -o $@ $^ $(LIBS)
 
 # Workloads are never sanitized: their page faults and their stacks are what tests measure.
+FRAME_POINTERS := -fno-omit-frame-pointer
+$(BUILD)/tests/workloads/nested: FRAME_POINTERS := -fomit-frame-pointer
 $(WORKLOADS): $(BUILD)/%: %.c $(wildcard tests/workloads/*.h) | prerequisites
-	$(call STEP,CC) $(CC) -std=gnu17 -D_GNU_SOURCE $(WARNINGS) -O2 -g -fno-omit-frame-pointer \
+	$(call STEP,CC) $(CC) -std=gnu17 -D_GNU_SOURCE $(WARNINGS) -O2 -g $(FRAME_POINTERS) \
 		-o $@ $< -pthread
 
 lint: ## install missing packages, then run clang-format, clang-tidy, shellcheck, flake8 and ESLint
 	@scripts/install-packages $(BUILD_PACKAGES) $(LINT_PACKAGES)
 	@$(MAKE) $(JOBS) --keep-going lint-files
 
-C_FILES := $(shell find $(wildcard bpf daemon include tests) -name '*.[ch]')
+C_FILES := $(shell find $(wildcard bpf daemon include tests) -name '*.[ch]' -o -name '*.cc')
 SHELL_FILES = $(shell grep -rlE '^(.!.*\b(sh|bash|bats)\b|. shellcheck shell=)' \
 	$(wildcard .ci scripts tests docs debian packaging) --exclude='*.md')
 # The Python and JavaScript files of the first release are left as they are.
@@ -52,7 +56,7 @@ SCRIPTS = $(sort $(shell find $(filter-out build,$(wildcard .ci *)) -type f \( -
 	-perm -u+x -exec awk 'FNR == 1 && /^.!.*$2/ { print FILENAME } { nextfile }' {} + \)))
 PYTHON_FILES = $(filter-out $(UNLINTED_PYTHON),$(call SCRIPTS,py,python))
 JS_FILES = $(filter-out $(UNLINTED_JS),$(call SCRIPTS,[cm]?js,node))
-TIDY_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
+TIDY_STAMPS := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cc,$(C_FILES)))
 
 .PHONY: lint-files lint-format lint-shell lint-python lint-js
 lint-files: lint-format lint-shell lint-python lint-js $(TIDY_STAMPS)
@@ -72,7 +76,7 @@ lint-shell:
 
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(SKELETONS)
 	$(call STEP,TIDY) clang-tidy --quiet $< -- -fno-caret-diagnostics \
-		$(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(SOURCE_FLAGS)) && touch $@
+		$(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(if $(filter %.cc,$<),-std=c++17,$(SOURCE_FLAGS))) && touch $@
 
 format: ## reformat the C source
 	clang-format -i $(C_FILES)

@@ -51,6 +51,11 @@ static int flag_hz(const struct flag *flag, const char *text)
 	return parse_within(flag, text, 0, PROFILE_MAX_HZ);
 }
 
+static int flag_stack(const struct flag *flag, const char *text)
+{
+	return parse_within(flag, text, 1, PROFILE_MAX_STACK_KIB);
+}
+
 static int flag_buffer(const struct flag *flag, const char *text)
 {
 	return parse_within(flag, text, 1, BUFFER_MAX_MIB);
@@ -92,6 +97,8 @@ static int flag_folder(const struct flag *flag, const char *text)
 const struct flag probe_flags[] = {
 	SETTING("profile-hz", "N", flag_hz, profile_hz,
 		"CPU profile samples a second on each CPU; 0 for no profile (default: 49)"),
+	SETTING("profile-stack", "KIB", flag_stack, profile_stack_kib,
+		"how much of a thread's stack each sample unwinds, from 1 to 60 (default: 32, or less with many CPUs or samples)"),
 	SETTING("budget", "PCT", flag_budget, collect.budget,
 		"the share of the busiest CPU that the fault and lock probes may take; off times every event (default: 1%)"),
 	SETTING("disable-probe", "GLOB", flag_list, collect.probes_off,

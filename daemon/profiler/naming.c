@@ -19,28 +19,38 @@ static const struct frame *name_kernel_frame(const struct call_frame *call, stru
 	return profile_frame(profile, symbol.module, symbol.name, true);
 }
 
+static const struct frame *name_user_frame(const struct location *location, struct profile *profile)
+{
+	if (!location->function && location->start && *location->build_id)
+		return profile_unnamed_frame(profile, location->object, location->build_id,
+					     location->start);
+	return profile_frame(profile, location->object, location->function, false);
+}
+
 unsigned int naming_stack(const struct call_stack *stack, struct processes *processes,
 			  struct thread_id thread, struct profile *profile,
 			  const struct frame **end)
 {
 	const struct frame **root = end;
-	bool in_code = true;
+	bool is_innermost = true;
 
-	for (const struct call_frame *call = stack->frames;
-	     in_code && call < stack->frames + stack->depth; call++) {
+	for (const struct call_frame *call = stack->frames; call < stack->frames + stack->depth;
+	     call++) {
 		struct location location = {};
 
 		if (call->kernel) {
 			*--root = name_kernel_frame(call, profile);
 			continue;
 		}
-		in_code = processes_locate(processes, thread, call_site(call), &location);
-		if (in_code || !call->returns)
-			*--root = profile_frame(profile, location.object, location.function, false);
-		if (location.path && !call->returns)
+		processes_locate(processes, thread, call_site(call), &location);
+		*--root = name_user_frame(&location, profile);
+		if (location.path && is_innermost)
 			profile_add_executable(
 				profile,
 				&(struct executable){ location.path, location.build_id, 1 });
+		is_innermost = false;
 	}
+	if (stack->cut_short)
+		*--root = profile_frame(profile, NULL, FUNCTION_CUT_SHORT, false);
 	return (unsigned int)(end - root);
 }

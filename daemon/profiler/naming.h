@@ -6,9 +6,9 @@
 #include "symbols/processes.h"
 
 /*
- * Puts frames of `profile` just before `end`, root first, and returns how many: at most the
- * stack's depth. It stops at an address that is in none of the thread's code, and keeps that only
- * if it is no return address. The file that the process was running is noted in the profile.
+ * Puts frames of `profile` just before `end`, root first, and returns how many: the stack's depth,
+ * and FUNCTION_CUT_SHORT above it if it is that. The file that the process was running is noted in
+ * the profile.
  */
 unsigned int naming_stack(const struct call_stack *stack, struct processes *processes,
 			  struct thread_id thread, struct profile *profile,

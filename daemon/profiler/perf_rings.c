@@ -3,23 +3,29 @@
 #include "profiler/perf_rings.h"
 
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/thread.h"
 #include "base/units.h"
+#include "profiler/ring_sizes.h"
 
 #define ONLINE_CPUS_PATH "/sys/devices/system/cpu/online"
 
 enum {
-	RING_MIN_BYTES = 32 << 10,
-	RING_MAX_BYTES = 128 << 10,
 	MOST_LOST_PIECES = 1024,
-	RINGS_BYTES = 16 << 20, /* for all CPUs, as far as the minimum allows */
-	SAMPLE_BYTES = 512,	/* a stack of some 60 frames */
+	/* Set aside between two reads: this or what the rings hold, and a quarter more without
+	 * stacks. */
+	ASIDE_BYTES = 16 << 20,
+	DRAINER_STACK_BYTES = 256 << 10,
+	LEAST_RING_BYTES = 128 << 10,
 };
+
+#define STOP UINT32_MAX /* in place of a CPU's number */
 
 struct ring {
 	int fd;
@@ -37,10 +43,19 @@ struct cpu {
 
 struct perf_rings {
 	struct perf_settings settings;
-	size_t ring_bytes;
+	struct ring_sizes sizes;
 	bool kernel_symbols;
-	GArray *cpus; /* by number */
 	GArray *queue;
+	int epoll; /* gets an event when a ring is half full, or from `stop` */
+	int stop;
+	pthread_t drainer;
+
+	GMutex lock;   /* guards the rest */
+	GArray *cpus;  /* by number */
+	GArray *aside; /* records that have left the rings, and are not in the queue yet */
+	uint64_t aside_bytes;
+	bool drops_stacks;
+	bool may_have_overflowed;
 };
 
 GArray *perf_parse_cpu_list(const char *text)
@@ -82,11 +97,12 @@ static void cpu_close(void *data)
 	ring_close(&cpu->tasks);
 }
 
-static int ring_open(struct ring *ring, const struct perf_settings *settings,
+static int ring_open(struct ring *ring, const struct perf_rings *rings,
 		     struct perf_event_attr *attr, int cpu, size_t least_bytes)
 {
+	const struct perf_settings *settings = &rings->settings;
 	const size_t page_bytes = (size_t)getpagesize();
-	struct epoll_event wake = { .events = EPOLLIN | EPOLLET };
+	struct epoll_event wake = { EPOLLIN | EPOLLET, { .u32 = (uint32_t)cpu } };
 	void *page;
 
 	for (ring->bytes = page_bytes; ring->bytes < least_bytes;)
@@ -105,7 +121,7 @@ static int ring_open(struct ring *ring, const struct perf_settings *settings,
 
 	if (fd < 0)
 		return fail_errno("perf_event_open");
-	if (epoll_ctl(settings->epoll, EPOLL_CTL_ADD, fd, &wake) < 0)
+	if (epoll_ctl(rings->epoll, EPOLL_CTL_ADD, fd, &wake) < 0)
 		return fail_errno("epoll_ctl");
 	page = mmap(NULL, ring->bytes + page_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (page == MAP_FAILED)
@@ -122,9 +138,6 @@ static int ring_open(struct ring *ring, const struct perf_settings *settings,
 static int cpu_open(const struct perf_rings *rings, struct cpu *cpu, int number)
 {
 	const struct perf_settings *settings = &rings->settings;
-	const size_t second_bytes = NS_PER_S / settings->period_ns * SAMPLE_BYTES;
-	/* Without privileges, the kernel allows 516 KiB for each CPU. */
-	const size_t most_bytes = (settings->children_of ? 2 : 8) * rings->ring_bytes;
 	struct perf_event_attr tasks = {
 		.config = PERF_COUNT_SW_DUMMY,
 		.mmap = 1,
@@ -138,15 +151,13 @@ static int cpu_open(const struct perf_rings *rings, struct cpu *cpu, int number)
 	struct perf_event_attr samples = {
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = settings->period_ns,
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN |
-			       (settings->cgroup_ids ? PERF_SAMPLE_CGROUP : 0),
 	};
 
+	perf_sample_describe(&samples, rings->sizes.stack_bytes, settings->cgroup_ids);
 	cpu_close(cpu);
 	cpu->sampled = true;
-	TRY(ring_open(&cpu->tasks, settings, &tasks, number, rings->ring_bytes));
-	return ring_open(&cpu->samples, settings, &samples, number,
-			 CLAMP(second_bytes, rings->ring_bytes, most_bytes));
+	TRY(ring_open(&cpu->tasks, rings, &tasks, number, rings->sizes.tasks_bytes));
+	return ring_open(&cpu->samples, rings, &samples, number, rings->sizes.samples_bytes);
 }
 
 static struct cpu *cpu_at(struct perf_rings *rings, unsigned int number)
@@ -169,10 +180,6 @@ static bool drop_one_feature(struct perf_rings *rings)
 
 static int open_cpus(struct perf_rings *rings, const GArray *online)
 {
-	rings->ring_bytes = RING_MAX_BYTES;
-	while (rings->ring_bytes > RING_MIN_BYTES &&
-	       2 * rings->ring_bytes * online->len > RINGS_BYTES)
-		rings->ring_bytes /= 2;
 	for_each_value(const unsigned int, number, online) {
 		int result;
 
@@ -186,37 +193,26 @@ static int open_cpus(struct perf_rings *rings, const GArray *online)
 	return 0;
 }
 
+/* Without privileges, the kernel allows 516 KiB for each CPU, and the limit on locked memory. */
+static int open_as_large_as_allowed(struct perf_rings *rings, const GArray *online)
+{
+	const unsigned int hz = (unsigned int)(NS_PER_S / rings->settings.period_ns);
+
+	for (size_t most_bytes = SIZE_MAX;; most_bytes = rings->sizes.samples_bytes / 2) {
+		rings->sizes =
+			ring_sizes_plan(hz, online->len, rings->settings.stack_bytes, most_bytes);
+		g_array_set_size(rings->cpus, 0);
+
+		const int result = open_cpus(rings, online);
+
+		if (result != -ENOMEM || rings->sizes.samples_bytes <= LEAST_RING_BYTES)
+			return result;
+	}
+}
+
 static void record_clear(void *data)
 {
 	g_free(((struct perf_record *)data)->header);
-}
-
-int perf_rings_open(struct perf_settings *settings, struct perf_rings **opened)
-{
-	g_autoptr(GArray) online = online_cpus();
-	scoped(perf_rings_free) struct perf_rings *rings = NEW(struct perf_rings, 1);
-
-	rings->settings = *settings;
-	rings->kernel_symbols = !settings->children_of;
-	rings->cpus = g_array_new(false, true, sizeof(struct cpu));
-	rings->queue = g_array_new(false, false, sizeof(struct perf_record));
-	g_array_set_clear_func(rings->cpus, cpu_close);
-	g_array_set_clear_func(rings->queue, record_clear);
-	if (!online->len)
-		return fail(-ENOENT, "cannot read " ONLINE_CPUS_PATH "; mount /sys");
-	TRY(open_cpus(rings, online));
-	*settings = rings->settings;
-	*opened = g_steal_pointer(&rings);
-	return 0;
-}
-
-void perf_rings_free(struct perf_rings *rings)
-{
-	if (!rings)
-		return;
-	g_array_unref(rings->cpus);
-	g_array_unref(rings->queue);
-	g_free(rings);
 }
 
 /* Spreads lost samples evenly since the last record, so that each counts in the right phase. */
@@ -235,26 +231,30 @@ static void spread_lost(const struct perf_lost *lost, uint64_t from_ns, GArray *
 	}
 }
 
-/* Records are multiples of eight bytes, so a header never wraps. */
-static struct perf_record ring_copy(const struct ring *ring, uint64_t at)
+static struct perf_record ring_copy(struct perf_rings *rings, const struct ring *ring, uint64_t at)
 {
-	const char *data = (const char *)ring->page + getpagesize();
-	const size_t offset = at % ring->bytes;
-	const size_t bytes = ((const struct perf_event_header *)(data + offset))->size;
-	const size_t before_wrap = MIN(bytes, ring->bytes - offset);
-	uint64_t *words = g_malloc(bytes);
-	struct perf_record record = { .header = (void *)words };
+	struct ring_record source = { (const char *)ring->page + getpagesize(), ring->bytes, at };
+	/* Records are multiples of eight bytes, so a header never wraps. */
+	const struct perf_event_header *header = (const void *)(source.data + at % ring->bytes);
 
-	memcpy(words, data + offset, before_wrap);
-	memcpy((char *)words + before_wrap, data, bytes - before_wrap);
-	record.time_ns = record.header->type == PERF_RECORD_SAMPLE
-				 ? ((const struct perf_sample *)words)->time_ns
-				 : words[bytes / sizeof(*words) - 1];
-	return record;
+	if (header->type == PERF_RECORD_SAMPLE) {
+		struct perf_sample *sample =
+			perf_sample_copy(source, rings->settings.cgroup_ids, !rings->drops_stacks);
+
+		rings->aside_bytes += perf_sample_bytes(sample);
+		return (struct perf_record){ sample->time_ns, .header = &sample->header };
+	}
+
+	uint64_t *words = g_malloc(header->size);
+
+	ring_record_take(&source, words, header->size);
+	rings->aside_bytes += header->size;
+	return (struct perf_record){ words[header->size / sizeof(*words) - 1],
+				     .header = (void *)words };
 }
 
 /* Returns the bytes that the ring held. */
-static uint64_t ring_read(struct ring *ring, bool from_samples, GArray *queue)
+static uint64_t ring_read(struct perf_rings *rings, struct ring *ring, bool from_samples)
 {
 	if (!ring->page)
 		return 0;
@@ -263,35 +263,113 @@ static uint64_t ring_read(struct ring *ring, bool from_samples, GArray *queue)
 	const uint64_t tail = ring->page->data_tail;
 
 	for (uint64_t at = tail; at < head;) {
-		struct perf_record record = ring_copy(ring, at);
+		struct perf_record record = ring_copy(rings, ring, at);
 
 		at += record.header->size;
 		record.from_samples = from_samples;
 		if (from_samples && record.header->type == PERF_RECORD_LOST) {
-			spread_lost((const void *)record.header, ring->latest_ns, queue);
+			spread_lost((const void *)record.header, ring->latest_ns, rings->aside);
 			g_free(record.header);
 		} else {
-			g_array_append_val(queue, record);
+			g_array_append_val(rings->aside, record);
 		}
 		ring->latest_ns = record.time_ns;
 	}
-	__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
+	if (head != tail)
+		__atomic_store_n(&ring->page->data_tail, head, __ATOMIC_RELEASE);
 	return head - tail;
 }
 
-/* Returns whether a ring of samples may have overflowed. */
-static bool read_cpus(struct perf_rings *rings)
+static void read_cpu(struct perf_rings *rings, struct cpu *cpu)
 {
-	bool full = false;
+	const uint64_t bytes = ring_read(rings, &cpu->samples, true);
+	const size_t margin = MAX(cpu->samples.bytes / 8, 2 * rings->sizes.stack_bytes);
 
-	for_each_value(struct cpu, cpu, rings->cpus) {
-		const uint64_t bytes = ring_read(&cpu->samples, true, rings->queue);
+	cpu->sampled |= bytes > 0;
+	rings->may_have_overflowed |= bytes && bytes + margin > cpu->samples.bytes;
+	ring_read(rings, &cpu->tasks, false);
+}
 
-		cpu->sampled |= bytes > 0;
-		full |= bytes > cpu->samples.bytes / 8 * 7;
-		ring_read(&cpu->tasks, false, rings->queue);
+static void read_cpus(struct perf_rings *rings)
+{
+	rings->drops_stacks = false;
+	for_each_value(struct cpu, cpu, rings->cpus)
+		read_cpu(rings, cpu);
+}
+
+static void set_aside(struct perf_rings *rings, unsigned int number)
+{
+	scoped_lock(&rings->lock);
+	const size_t most_bytes = MAX(ASIDE_BYTES, rings->sizes.samples_bytes * rings->cpus->len);
+
+	rings->drops_stacks = rings->aside_bytes > most_bytes;
+	if (rings->aside_bytes < most_bytes + most_bytes / 4)
+		read_cpu(rings, cpu_at(rings, number));
+	if (rings->aside_bytes >= most_bytes / 8)
+		eventfd_write(rings->settings.wake, 1);
+}
+
+/* The rings hold less than a second, and their reader may wait longer than that for a file. */
+static void *drain(void *context)
+{
+	struct perf_rings *rings = context;
+	struct epoll_event events[64];
+
+	for (;;) {
+		const int count = epoll_wait(rings->epoll, events, G_N_ELEMENTS(events), -1);
+
+		for (int i = 0; i < count; i++) {
+			if (events[i].data.u32 == STOP)
+				return NULL;
+			set_aside(rings, events[i].data.u32);
+		}
 	}
-	return full;
+}
+
+int perf_rings_open(struct perf_settings *settings, struct perf_rings **opened)
+{
+	g_autoptr(GArray) online = online_cpus();
+	scoped(perf_rings_free) struct perf_rings *rings = NEW(struct perf_rings, 1);
+
+	g_mutex_init(&rings->lock);
+	rings->epoll = epoll_create1(EPOLL_CLOEXEC);
+	rings->stop = eventfd(0, EFD_CLOEXEC);
+	rings->settings = *settings;
+	rings->kernel_symbols = !settings->children_of;
+	rings->cpus = g_array_new(false, true, sizeof(struct cpu));
+	rings->queue = g_array_new(false, false, sizeof(struct perf_record));
+	rings->aside = g_array_new(false, false, sizeof(struct perf_record));
+	g_array_set_clear_func(rings->cpus, cpu_close);
+	g_array_set_clear_func(rings->queue, record_clear);
+	if (epoll_ctl(rings->epoll, EPOLL_CTL_ADD, rings->stop,
+		      &(struct epoll_event){ EPOLLIN, { .u32 = STOP } }) < 0)
+		return fail_errno("cannot wait for perf events");
+	if (!online->len)
+		return fail(-ENOENT, "cannot read " ONLINE_CPUS_PATH "; mount /sys");
+	TRY(open_as_large_as_allowed(rings, online));
+	TRY(thread_start(&rings->drainer, "rs-drain", DRAINER_STACK_BYTES, drain, rings));
+	*settings = rings->settings;
+	settings->stack_bytes = rings->sizes.stack_bytes;
+	*opened = g_steal_pointer(&rings);
+	return 0;
+}
+
+void perf_rings_free(struct perf_rings *rings)
+{
+	if (!rings)
+		return;
+	if (rings->drainer) {
+		eventfd_write(rings->stop, 1);
+		pthread_join(rings->drainer, NULL);
+	}
+	close_cleanup(&rings->stop);
+	close_cleanup(&rings->epoll);
+	g_mutex_clear(&rings->lock);
+	g_array_unref(rings->cpus);
+	g_array_unref(rings->queue);
+	g_array_set_clear_func(rings->aside, record_clear);
+	g_array_unref(rings->aside);
+	g_free(rings);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -303,11 +381,18 @@ static int compare_times(const void *left, const void *right)
 
 const GArray *perf_rings_read(struct perf_rings *rings)
 {
+	scoped_lock(&rings->lock);
+
+	read_cpus(rings);
 	/* The kernel tells of a loss with its next sample, which a pending cut must wait for. */
-	if (read_cpus(rings)) {
+	if (rings->may_have_overflowed) {
 		g_usleep(MIN(2 * rings->settings.period_ns, 100 * NS_PER_MS) / NS_PER_US);
 		read_cpus(rings);
 	}
+	g_array_append_vals(rings->queue, rings->aside->data, rings->aside->len);
+	g_array_set_size(rings->aside, 0);
+	rings->aside_bytes = 0;
+	rings->may_have_overflowed = false;
 	g_array_sort(rings->queue, compare_times);
 	return rings->queue;
 }
@@ -339,6 +424,7 @@ void perf_rings_follow_cpus(struct perf_rings *rings)
 		return;
 
 	g_autoptr(GArray) online = online_cpus();
+	scoped_lock(&rings->lock);
 
 	for_each_value(const unsigned int, number, online) {
 		struct cpu *cpu = cpu_at(rings, *number);

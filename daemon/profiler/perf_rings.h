@@ -2,27 +2,16 @@
 /* Step 1 of profiling: samples every online CPU, and gives one stream of records in time order. */
 #pragma once
 
-#include <linux/perf_event.h>
-
-#include "base/base.h"
+#include "profiler/perf_sample.h"
 
 struct perf_rings;
 
 struct perf_settings {
 	uint64_t period_ns;
-	bool cgroup_ids; /* samples end with their v2 cgroup's id; cleared if the kernel can't */
-	int children_of; /* the user code of what this process starts; 0 for the whole machine */
-	int epoll;	 /* gets an event when a ring is half full */
-};
-
-struct perf_sample {
-	struct perf_event_header header;
-	uint64_t ip;
-	int32_t pid;
-	int32_t tid;
-	uint64_t time_ns;
-	uint64_t depth;
-	uint64_t chain[]; /* leaf first; then the cgroup id */
+	size_t stack_bytes; /* to copy with each sample; 0 to have it chosen, and set */
+	bool cgroup_ids;    /* samples end with their v2 cgroup's id; cleared if the kernel can't */
+	int children_of;    /* the user code of what this process starts; 0 for the whole machine */
+	int wake;	    /* an eventfd, which is written to when many records wait */
 };
 
 struct perf_lost {
@@ -37,13 +26,13 @@ struct perf_lost {
 struct perf_record {
 	uint64_t time_ns;  /* by clock_ns() */
 	bool from_samples; /* else from the ring that tells of processes and their mappings */
-	struct perf_event_header *header;
+	struct perf_event_header *header; /* a sample's is that of a struct perf_sample */
 };
 
 /* A new array of unsigned int from a list such as "0-11,16-27". */
 GArray *perf_parse_cpu_list(const char *text);
 
-/* Fails with the kernel's errno. */
+/* Fails with the kernel's errno. A thread of its own keeps the rings from filling between reads. */
 int perf_rings_open(struct perf_settings *settings, struct perf_rings **rings);
 void perf_rings_free(struct perf_rings *rings);
 DEFINE_CLEANUP(struct perf_rings *, perf_rings_free);

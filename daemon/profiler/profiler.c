@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "profiler/profiler.h"
 
-#include <sys/epoll.h>
+#include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -25,6 +25,7 @@ struct profiler {
 	struct probe_status status;
 	struct perf_settings settings;
 	struct perf_rings *rings;
+	struct elf_reader *reader;
 	struct replay replay;
 	int wake;
 	pthread_t worker; /* 0 unless it is sampling */
@@ -78,12 +79,10 @@ static void *work(void *context)
 	struct profiler *profiler = context;
 	g_autoptr(GArray) cuts = g_array_new(false, false, sizeof(struct cut));
 	uint64_t followed_ns = clock_ns();
-	struct epoll_event events[64];
 	eventfd_t wakes;
 
 	for (;;) {
-		if (epoll_wait(profiler->settings.epoll, events, G_N_ELEMENTS(events),
-			       READ_INTERVAL_MS) > 0)
+		if (poll(&(struct pollfd){ profiler->wake, POLLIN }, 1, READ_INTERVAL_MS) > 0)
 			eventfd_read(profiler->wake, &wakes);
 		if (!handle_batch(profiler, cuts))
 			return NULL;
@@ -105,6 +104,7 @@ static int open_rings(struct profiler *profiler)
 	int result;
 
 	settings->period_ns = NS_PER_S / profiler->options.hz;
+	settings->stack_bytes = (size_t)profiler->options.stack_kib << 10;
 	settings->cgroup_ids = scopes_use_ids(profiler->replay.scopes);
 	result = perf_rings_open(settings, &profiler->rings);
 	if (is_refusal(result) && profiler->options.children_of) {
@@ -120,17 +120,15 @@ static int open_rings(struct profiler *profiler)
 
 static int start(struct profiler *profiler)
 {
-	struct epoll_event wake = { .events = EPOLLIN };
-
 	if (profiler->options.hz > PROFILE_MAX_HZ)
 		return fail(-EUSAGE, "--profile-hz is at most %d", PROFILE_MAX_HZ);
-	profiler->settings.epoll = epoll_create1(EPOLL_CLOEXEC);
-	profiler->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (epoll_ctl(profiler->settings.epoll, EPOLL_CTL_ADD, profiler->wake, &wake) < 0)
+	profiler->wake = profiler->settings.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (profiler->wake < 0)
 		return fail_errno("cannot wait for perf events");
+	profiler->reader = elf_reader_new();
 	profiler->replay = (struct replay){
 		.settings = &profiler->settings,
-		.processes = processes_new(),
+		.processes = processes_new(profiler->reader),
 		.scopes = scopes_new("", profiler->options.cgroup_depth),
 		.profile = profile_new(),
 	};
@@ -143,20 +141,34 @@ static int start(struct profiler *profiler)
 	return thread_start(&profiler->worker, "rs-profiler", 0, work, profiler);
 }
 
+static const char *limits_of(const struct profiler *profiler)
+{
+	const char *failure = elf_reader_failure(profiler->reader);
+
+	return text_both(
+		profiler->settings.children_of
+			? "root, or CAP_PERFMON, would add the kernel and every other process"
+			: NULL,
+		"; ",
+		failure ? text_phrase("stacks follow frame pointers alone: %s", failure) : NULL);
+}
+
 static struct probe_status status_after(const struct profiler *profiler, int result)
 {
-	const bool partial = profiler->settings.children_of;
-	g_autofree char *method = g_strdup_printf("perf cpu-clock at %u Hz%s", profiler->options.hz,
-						  partial ? ", user code of the command" : "");
-
 	if (result < 0)
 		return (struct probe_status){ PROFILE_PROBE_NAME, PROBE_UNAVAILABLE, NULL,
 					      text_intern(error_text()) };
-	return (struct probe_status){
-		PROFILE_PROBE_NAME, PROBE_ON, text_intern(method),
-		partial ? "root, or CAP_PERFMON, would add the kernel and every other process"
-			: NULL
-	};
+
+	const char *limits = limits_of(profiler);
+	const char *method =
+		text_phrase("perf cpu-clock at %u Hz%s", profiler->options.hz,
+			    profiler->settings.children_of ? ", user code of the command" : "");
+
+	if (!elf_reader_failure(profiler->reader))
+		method = text_phrase("%s, " PROFILE_UNWINDING " %zu KiB", method,
+				     profiler->settings.stack_bytes >> 10);
+	return (struct probe_status){ PROFILE_PROBE_NAME, PROBE_ON, method,
+				      limits && *limits ? limits : NULL };
 }
 
 struct profiler *profiler_open(const struct profiler_options *options)
@@ -164,7 +176,7 @@ struct profiler *profiler_open(const struct profiler_options *options)
 	struct profiler *profiler = NEW(struct profiler, 1);
 
 	profiler->options = *options;
-	profiler->wake = profiler->settings.epoll = -1;
+	profiler->wake = -1;
 	profiler->cuts = g_array_sized_new(false, false, sizeof(struct cut), 64);
 	g_mutex_init(&profiler->lock);
 	if (options->hz)
@@ -205,12 +217,15 @@ void profiler_free(struct profiler *profiler)
 		eventfd_write(profiler->wake, 1);
 		pthread_join(profiler->worker, NULL);
 	}
-	perf_rings_free(profiler->rings);
+	/* It need not be told of each file that is closed. */
+	if (profiler->reader)
+		elf_reader_stop(profiler->reader);
 	processes_free(profiler->replay.processes);
+	elf_reader_free(profiler->reader);
+	perf_rings_free(profiler->rings);
 	scopes_free(profiler->replay.scopes);
 	profile_free(profiler->replay.profile);
 	close_cleanup(&profiler->wake);
-	close_cleanup(&profiler->settings.epoll);
 	g_array_unref(profiler->cuts);
 	g_mutex_clear(&profiler->lock);
 	g_free(profiler);

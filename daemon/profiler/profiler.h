@@ -9,11 +9,14 @@
 #include "store/profile.h"
 
 #define PROFILE_PROBE_NAME "profile"
+/* In that probe's method. Without it, a run's stacks follow frame pointers alone. */
+#define PROFILE_UNWINDING "unwinding"
 
 enum {
 	PROFILE_DEFAULT_HZ = 49,
 	PROFILE_MAX_HZ = 10000,
-	PROFILE_CUT_SECONDS = 20, /* a crash loses up to this; cutting sooner takes more space */
+	PROFILE_MAX_STACK_KIB = 60, /* the kernel's records hold 64 KiB */
+	PROFILE_CUT_SECONDS = 20,   /* a crash loses up to this; cutting sooner takes more space */
 };
 
 /*
@@ -25,6 +28,7 @@ typedef void profile_sink(struct profile *profile, uint64_t start_clock_ns, void
 
 struct profiler_options {
 	unsigned int hz;	   /* 0 for off */
+	unsigned int stack_kib;	   /* copied with each sample; 0 for what the buffers allow */
 	unsigned int cgroup_depth; /* deeper cgroups count in their ancestor at this depth */
 	/*
 	 * If the whole machine may not be profiled, settle for the user code of the processes that

@@ -68,20 +68,34 @@ static const char *comm_without_pid(const struct stack *stack)
 	return COMM_IDLE;
 }
 
+struct sampled_thread {
+	struct processes *processes;
+	struct thread_id id;
+};
+
+static const struct unwind_rules *find_rules(uint64_t address, void *context)
+{
+	const struct sampled_thread *thread = context;
+
+	return processes_rules(thread->processes, thread->id, address);
+}
+
 static void on_sample(struct replay *replay, const struct perf_record *record)
 {
 	const struct perf_sample *sample = (const void *)record->header;
-	const uint64_t cgroup_id = replay->settings->cgroup_ids ? sample->chain[sample->depth] : 0;
+	const uint64_t cgroup_id = sample->cgroup_id;
 	const struct thread_id thread = { sample->pid, sample->tid };
 	const unsigned int mode = sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	const struct frame *frames[STACK_MAX_DEPTH], **const end = frames + STACK_MAX_DEPTH;
+	/* With room for the marks of a cut and of a guest. */
+	const struct frame *frames[UNWIND_MAX_DEPTH + 2],
+		**const end = frames + G_N_ELEMENTS(frames);
 	struct call_stack calls;
 	struct stack stack = {};
 
-	unwind_call_chain(sample->chain, sample->depth, &calls);
+	unwind_sample(&sample->thread, find_rules,
+		      &(struct sampled_thread){ replay->processes, thread }, &calls);
 	stack.depth = naming_stack(&calls, replay->processes, thread, replay->profile, end);
-	if ((mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER) &&
-	    stack.depth < STACK_MAX_DEPTH)
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		*(end - ++stack.depth) = profile_frame(replay->profile, "[guest]", NULL, false);
 	stack.frames = end - stack.depth;
 	stack.comm =

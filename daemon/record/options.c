@@ -25,6 +25,8 @@ static GPtrArray *data_settings(const struct record_options *options)
 
 	add_number(pairs, "interval", (double)collect->interval_ns / NS_PER_S, "s");
 	add_number(pairs, "profile-hz", options->profile_hz, "");
+	if (options->profile_stack_kib)
+		add_number(pairs, "profile-stack", options->profile_stack_kib, "");
 	if (collect->budget > 0)
 		add_number(pairs, "budget", round(collect->budget * 1e8) / 1e6, "%");
 	else
@@ -52,6 +54,7 @@ struct profiler_options record_profiler_options(const struct record_options *opt
 {
 	struct profiler_options profile = {
 		.hz = options->profile_hz,
+		.stack_kib = options->profile_stack_kib,
 		.cgroup_depth = options->collect.cgroup_depth,
 		.children_of = options->serves,
 	};

@@ -15,6 +15,7 @@
 struct record_options {
 	struct collect_options collect;
 	unsigned int profile_hz;
+	unsigned int profile_stack_kib; /* 0 for what the buffers allow */
 	unsigned int buffer_mib;
 	uint64_t keep_idle_ns;		  /* 0 for ever */
 	const char *prometheus_file;	  /* or NULL */

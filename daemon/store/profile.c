@@ -5,6 +5,9 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/units.h"
+
+#define UNNAMED_PREFIX "[unknown "
 
 struct profile_index {
 	GStringChunk *strings;
@@ -163,6 +166,35 @@ const struct frame *profile_frame(struct profile *profile, const char *object, c
 	g_ptr_array_add(profile->frames, frame);
 	g_hash_table_add(profile->index->frames, frame);
 	return frame;
+}
+
+const struct frame *profile_unnamed_frame(struct profile *profile, const char *object,
+					  const char *build_id, uint64_t address)
+{
+	const unsigned int index =
+		profile_frame(
+			profile, object,
+			format_text(UNNAMED_PREFIX "%.8s+0x%" PRIx64 "]", build_id, address).text,
+			false)
+			->index;
+	struct frame *frame = profile->frames->pdata[index];
+
+	frame->build_id = frame->build_id ?: intern(profile, build_id);
+	frame->address = address;
+	return frame;
+}
+
+size_t unnamed_build_length(const char *function)
+{
+	const char *plus =
+		g_str_has_prefix(function, UNNAMED_PREFIX) ? strchr(function, '+') : NULL;
+
+	return plus ? (size_t)(plus - function) : 0;
+}
+
+bool frame_is_unnamed(const struct frame *frame)
+{
+	return streq(frame->function, FUNCTION_UNKNOWN) || unnamed_build_length(frame->function);
 }
 
 static struct stack *find_or_add_stack(struct profile *profile, const struct stack *key)

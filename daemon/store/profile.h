@@ -4,11 +4,12 @@
 
 #include "store/store.h"
 
-#define FUNCTION_UNKNOWN "[unknown]"   /* an address outside every symbol */
-#define FUNCTION_UNLISTED "[unlisted]" /* what a flat table that was cut short leaves out */
-#define FUNCTION_LOST "[lost]"	       /* the only frame of samples that lost their stack */
-#define OBJECT_KERNEL "[kernel]"       /* a module is "[ext4]", and BPF code "[bpf]" */
-#define KERNEL_SUFFIX "_[k]"	       /* ends a kernel frame in folded text */
+#define FUNCTION_UNKNOWN "[unknown]"	 /* an address outside every symbol */
+#define FUNCTION_UNLISTED "[unlisted]"	 /* what a flat table that was cut short leaves out */
+#define FUNCTION_LOST "[lost]"		 /* the only frame of samples that lost their stack */
+#define FUNCTION_CUT_SHORT "[cut short]" /* the root of a stack that lacks callers */
+#define OBJECT_KERNEL "[kernel]"	 /* a module is "[ext4]", and BPF code "[bpf]" */
+#define KERNEL_SUFFIX "_[k]"		 /* ends a kernel frame in folded text */
 #define COMM_IDLE "swapper"
 /* The percentages of an imported flat table have two decimals, so each may be off by this much. */
 #define ROUNDING_PERCENT 0.005
@@ -39,6 +40,9 @@ struct frame {
 	const char *function; /* without KERNEL_SUFFIX; as text_printable() gives it */
 	bool kernel;
 	unsigned int index; /* in profile->frames */
+	/* Only from profile_unnamed_frame(), and for storing it; else NULL. */
+	const char *build_id;
+	uint64_t address;
 };
 
 struct stack {
@@ -94,6 +98,16 @@ DEFINE_CLEANUP(struct profile *, profile_free);
  */
 const struct frame *profile_frame(struct profile *profile, const char *object, const char *function,
 				  bool kernel);
+/*
+ * For a function that has no symbol, but a known start in a file with a build id. Its name is
+ * like "[unknown 3f9c2e1d+0x1a2b0]", with the start of that id.
+ */
+const struct frame *profile_unnamed_frame(struct profile *profile, const char *object,
+					  const char *build_id, uint64_t address);
+/* How much of such a name all functions of that build share; 0 for any other name. */
+size_t unnamed_build_length(const char *function);
+/* Whether it has such a name, or FUNCTION_UNKNOWN. */
+bool frame_is_unnamed(const struct frame *frame);
 /* NULL if it has no such frame. */
 const struct frame *profile_find_frame(const struct profile *profile, const char *object,
 				       const char *function, bool kernel);
@@ -137,6 +151,12 @@ int store_profile_load_kind(struct store *store, const struct pick *pick, enum p
 			    struct profile **profile);
 /* The same for PROFILE_CPU. */
 int store_profile_load(struct store *store, const struct pick *pick, struct profile **profile);
+/*
+ * The same, but quicker, as it may lack the stacks without a kernel function that `is_wanted`
+ * accepts. It has some stack if there is any, and every frame of the run's kernel code.
+ */
+int store_profile_load_some(struct store *store, const struct pick *pick,
+			    bool (*is_wanted)(const struct frame *frame), struct profile **profile);
 /* Leaves *children NULL unless each phase of the pick that has a CPU profile has these too. */
 int store_profile_load_children(struct store *store, const struct pick *pick,
 				struct profile **children);

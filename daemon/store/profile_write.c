@@ -84,8 +84,9 @@ static int intern_frames(struct profile_saver *saver, const struct profile *prof
 			return fail(-E2BIG, "a run's profile has room for 1.1 million functions");
 		ids[frame->index] = (uint32_t)id;
 		TRY(store_insert(saver->store, "profile_frame", "id = ?2",
-				 "?, ?, ?, ?, ?, NULL, NULL", "liiis", saver->run_id, id, object,
-				 frame->kernel, frame->function));
+				 "?, ?, ?, ?, ?, ?, nullif(?, 0)", "liiissl", saver->run_id, id,
+				 object, frame->kernel, frame->function, frame->build_id,
+				 (int64_t)frame->address));
 	}
 	return 0;
 }

@@ -5,16 +5,14 @@
  */
 #include "symbols/binaries.h"
 
-#include <elf.h>
-#include <link.h>
 #include <linux/magic.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/units.h"
 #include "symbols/rooted_file.h"
+#include "symbols/vdso.h"
 
 #define DELETED_SUFFIX " (deleted)"
 #define CACHE_BYTES (16 << 20)
@@ -22,6 +20,7 @@
 #define KEEP_NS (300 * NS_PER_S)
 
 struct binaries {
+	struct elf_reader *reader;
 	GHashTable *all;
 	uint64_t now_ns;
 	uint64_t swept_ns;
@@ -41,19 +40,26 @@ static gboolean binary_equal(const void *left, const void *right)
 	       streq(a->path, b->path);
 }
 
+static void unload(struct binary *binary)
+{
+	g_clear_pointer(&binary->elf, elf_file_free);
+	g_clear_pointer(&binary->table, unwind_table_free);
+}
+
 static void binary_free(void *data)
 {
 	struct binary *binary = data;
 
-	elf_file_free(binary->elf);
+	unload(binary);
 	g_free((char *)binary->code.path);
 	g_free(binary);
 }
 
-struct binaries *binaries_new(void)
+struct binaries *binaries_new(struct elf_reader *reader)
 {
 	struct binaries *binaries = NEW(struct binaries, 1);
 
+	binaries->reader = reader;
 	binaries->all = g_hash_table_new_full(binary_hash, binary_equal, binary_free, NULL);
 	return binaries;
 }
@@ -153,7 +159,7 @@ static int open_binary(const struct binary *binary, const struct mapping_owner *
 	return fd;
 }
 
-static void load(struct binary *binary, int fd, int root_tid)
+static void load(struct elf_reader *reader, struct binary *binary, int fd, int root_tid)
 {
 	struct stat status;
 
@@ -163,27 +169,27 @@ static void load(struct binary *binary, int fd, int root_tid)
 
 	scoped(close) int their_root = rooted_file_root(root_tid), our_root = rooted_file_root(0);
 
-	elf_file_free(binary->elf);
+	unload(binary);
 	binary->elf = elf_file_read(fd);
 	binary->modified = status.st_ctim;
 	elf_file_find_debug(binary->elf, their_root, binary->code.path);
 	elf_file_find_debug(binary->elf, our_root, binary->code.path);
+	if (!binary->debugdata_failed)
+		binary->debugdata_failed = elf_file_add_debugdata(binary->elf, fd, reader,
+								  binary->code.path) == -EBADMSG;
+	/* Last, so that the table is not stale at once if the reader has just been replaced. */
+	binary->table = unwind_table_open(reader, fd, binary->code.path);
 }
 
-/* Reads our own vdso, which every process of our word size shares. */
-static struct elf_file *read_vdso(void)
+static void load_vdso(struct elf_reader *reader, struct binary *binary)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number */
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-	scoped(close) int root = rooted_file_root(0);
-	struct elf_file *elf;
+	scoped(close) int fd = vdso_open();
 
-	if (!header)
-		return NULL;
-	elf = elf_file_parse(header,
-			     header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
-	elf_file_find_debug(elf, root, "/");
-	return elf;
+	if (fd < 0)
+		return;
+	load(reader, binary, fd, 0);
+	if (binary->table)
+		vdso_complete_table(binary->table);
 }
 
 struct elf_file *binary_symbols(struct binaries *binaries, struct binary *binary,
@@ -192,8 +198,10 @@ struct elf_file *binary_symbols(struct binaries *binaries, struct binary *binary
 	int root_tid;
 
 	binary->used_ns = binaries->now_ns;
+	if (binary->table && unwind_table_is_stale(binary->table))
+		unload(binary);
 	if (!binary->elf && streq(binary->code.path, "[vdso]"))
-		binary->elf = read_vdso();
+		load_vdso(binaries->reader, binary);
 	/* A vdso below 4 GiB is that of a 32-bit process, and differs from ours. */
 	if (binary->code.path[0] != '/')
 		return owner->start > UINT32_MAX ? binary->elf : NULL;
@@ -209,7 +217,7 @@ struct elf_file *binary_symbols(struct binaries *binaries, struct binary *binary
 		binary->failed_ns = binaries->now_ns;
 		return NULL;
 	}
-	load(binary, fd, root_tid);
+	load(binaries->reader, binary, fd, root_tid);
 	binary->may_have_changed = false;
 	return binary->elf;
 }
@@ -220,7 +228,7 @@ static bool debug_file_appeared(struct binary *binary)
 	if (!binary->elf->stripped || binary->debug_file_seen)
 		return false;
 
-	g_autofree char *path = elf_file_debug_path(binary->elf);
+	g_autofree char *path = elf_debug_path(binary->elf->build_id);
 
 	binary->debug_file_seen = path && access(path, R_OK) == 0;
 	return binary->debug_file_seen;
@@ -238,6 +246,7 @@ void binaries_sweep(struct binaries *binaries, uint64_t now_ns)
 	size_t kept_bytes = 0;
 
 	binaries->now_ns = now_ns;
+	elf_reader_tend(binaries->reader);
 	if (now_ns - binaries->swept_ns < SWEEP_NS)
 		return;
 
@@ -249,10 +258,11 @@ void binaries_sweep(struct binaries *binaries, uint64_t now_ns)
 		const bool in_use = binary->used_ns >= binaries->swept_ns;
 
 		if (binary->elf) {
-			kept_bytes += elf_file_bytes(binary->elf);
+			kept_bytes +=
+				elf_file_bytes(binary->elf) + unwind_table_bytes(binary->table);
 			if (now_ns - binary->used_ns > KEEP_NS ||
 			    (in_use ? debug_file_appeared(binary) : kept_bytes > CACHE_BYTES))
-				g_clear_pointer(&binary->elf, elf_file_free);
+				unload(binary);
 		}
 		if (!binary->elf && !binary->users)
 			g_hash_table_remove(binaries->all, binary);

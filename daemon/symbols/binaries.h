@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The files that processes have mapped as code, and a cache of their symbols. For one thread. */
+/* The files that processes have mapped as code, and a cache of what they hold. For one thread. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "symbols/elf_file.h"
+#include "symbols/unwind_table.h"
 
 /* A range of code, as the kernel reports it. */
 struct mapped_code {
@@ -23,11 +24,13 @@ struct binary {
 	const char *name;	 /* without the folder */
 	unsigned int users;
 
-	struct elf_file *elf; /* NULL until it is needed */
+	struct elf_file *elf; /* NULL until it is needed, as is the next */
+	struct unwind_table *table;
 	struct timespec modified;
 	bool may_have_changed;
 	bool debug_file_seen;
-	int failed_tid; /* the last thread through which it could not be opened */
+	bool debugdata_failed; /* it took the ELF reader down */
+	int failed_tid;	       /* the last thread through which it could not be opened */
 	uint64_t failed_ns;
 	uint64_t used_ns;
 };
@@ -44,13 +47,17 @@ struct mapping_owner {
 	int ancestors[OWNER_ANCESTORS]; /* they may outlive it in its container; then zeros */
 };
 
-struct binaries *binaries_new(void);
+/* The reader stays the caller's, and must outlive them. */
+struct binaries *binaries_new(struct elf_reader *reader);
 /* No binary may have users left. */
 void binaries_free(struct binaries *binaries);
 
 /* Finds or adds a binary, with one more user. A user ends with `users--`. */
 struct binary *binaries_get(struct binaries *binaries, const struct mapped_code *code);
-/* The symbols of the very file that was mapped, or NULL. Valid until the next call. */
+/*
+ * The symbols of the very file that was mapped, or NULL. They and the binary's table are valid
+ * until the next call.
+ */
 struct elf_file *binary_symbols(struct binaries *binaries, struct binary *binary,
 				const struct mapping_owner *owner);
 /* Frees what has not been used recently, and notes the time for the calls that follow. */

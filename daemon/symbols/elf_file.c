@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "symbols/elf_file.h"
 
-#include <gelf.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "symbols/address_search.h"
 #include "symbols/demangle.h"
+#include "symbols/elf_sections.h"
 #include "symbols/rooted_file.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -29,8 +30,6 @@ struct function {
 	uint32_t name : 31;
 	uint32_t local : 1;
 };
-
-DEFINE_CLEANUP(Elf *, elf_end);
 
 static void read_build_id(struct elf_file *file, Elf_Data *notes)
 {
@@ -60,19 +59,6 @@ static void read_segments(struct elf_file *file, Elf *elf)
 	}
 }
 
-/* NULL if the section is missing, empty, compressed or too large. */
-static Elf_Data *section_data(Elf_Scn *section, size_t most_bytes)
-{
-	GElf_Shdr header;
-	Elf_Data *data;
-
-	if (!gelf_getshdr(section, &header) || header.sh_size > most_bytes ||
-	    header.sh_flags & SHF_COMPRESSED)
-		return NULL;
-	data = elf_getdata(section, NULL);
-	return data && data->d_buf && data->d_size ? data : NULL;
-}
-
 /* A name, padding, and a checksum in the last four bytes. */
 static void read_debuglink(struct elf_file *file, const Elf_Data *data)
 {
@@ -99,13 +85,13 @@ static int compare_functions(const void *left, const void *right, void *context)
 
 static void read_functions(struct elf_file *file, Elf *elf, Elf_Scn *table)
 {
-	Elf_Data *symbols = section_data(table, TABLE_MAX_BYTES), *names;
+	Elf_Data *symbols = elf_section_data(table, TABLE_MAX_BYTES), *names;
 	GElf_Shdr header;
 	GElf_Sym symbol;
 
 	if (!symbols || !gelf_getshdr(table, &header))
 		return;
-	names = section_data(elf_getscn(elf, header.sh_link), TABLE_MAX_BYTES);
+	names = elf_section_data(elf_getscn(elf, header.sh_link), TABLE_MAX_BYTES);
 	if (!names)
 		return;
 	file->name_bytes = names->d_size;
@@ -123,65 +109,59 @@ static void read_functions(struct elf_file *file, Elf *elf, Elf_Scn *table)
 	g_array_sort_with_data(file->functions, compare_functions, file->names);
 }
 
-static bool is_named(const GElf_Shdr *header, const Elf_Data *names, const char *name)
+static void find_build_id(struct elf_file *file, Elf *elf)
 {
-	const size_t bytes = strlen(name) + 1;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
 
-	return names && header->sh_name + bytes <= names->d_size &&
-	       !memcmp((const char *)names->d_buf + header->sh_name, name, bytes);
+	while (!*file->build_id && (section = elf_nextscn(elf, section)) &&
+	       gelf_getshdr(section, &header))
+		if (header.sh_type == SHT_NOTE)
+			read_build_id(file, elf_section_data(section, NOTE_MAX_BYTES));
 }
 
 static void read_sections(struct elf_file *file, Elf *elf)
 {
 	Elf_Scn *section = NULL, *all = NULL, *exported = NULL;
-	const Elf_Data *names = NULL;
 	GElf_Shdr header;
-	size_t index;
 
-	if (elf_getshdrstrndx(elf, &index) == 0)
-		names = section_data(elf_getscn(elf, index), TABLE_MAX_BYTES);
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
 		if (header.sh_type == SHT_SYMTAB)
 			all = section;
 		else if (header.sh_type == SHT_DYNSYM)
 			exported = section;
-		else if (header.sh_type == SHT_NOTE && !*file->build_id)
-			read_build_id(file, section_data(section, NOTE_MAX_BYTES));
-		else if (is_named(&header, names, ".gnu_debuglink"))
-			read_debuglink(file, section_data(section, NOTE_MAX_BYTES));
 	}
+	find_build_id(file, elf);
+	read_debuglink(file,
+		       elf_section_data(elf_section_named(elf, ".gnu_debuglink"), NOTE_MAX_BYTES));
+	file->has_debugdata = elf_section_named(elf, ".gnu_debugdata");
 	file->stripped = !all;
 	read_functions(file, elf, all ?: exported);
 }
 
-static struct elf_file *elf_file_new(Elf *elf)
+struct elf_file *elf_file_read(int fd)
 {
+	scoped(elf_end) Elf *elf = elf_sections_open(fd);
 	struct elf_file *file = NEW(struct elf_file, 1);
 
 	file->segments = g_array_new(false, false, sizeof(struct segment));
 	file->functions = g_array_new(false, false, sizeof(struct function));
 	file->demangled = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	if (elf && elf_kind(elf) == ELF_K_ELF) {
+	if (elf) {
 		read_segments(file, elf);
 		read_sections(file, elf);
 	}
 	return file;
 }
 
-struct elf_file *elf_file_read(int fd)
+char *elf_file_build_id(int fd)
 {
-	/* Not mapped: a file that is cut short meanwhile would raise SIGBUS. */
-	scoped(elf_end) Elf *elf = elf_version(EV_CURRENT) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
+	scoped(elf_end) Elf *elf = elf_sections_open(fd);
+	struct elf_file file = {};
 
-	return elf_file_new(elf);
-}
-
-struct elf_file *elf_file_parse(const void *image, size_t bytes)
-{
-	g_autofree char *copy = g_memdup2(image, bytes);
-	scoped(elf_end) Elf *elf = elf_version(EV_CURRENT) ? elf_memory(copy, bytes) : NULL;
-
-	return elf_file_new(elf);
+	if (elf)
+		find_build_id(&file, elf);
+	return g_strdup(file.build_id);
 }
 
 void elf_file_free(struct elf_file *file)
@@ -229,12 +209,11 @@ static void try_debug_file(struct elf_file *file, int root, const char *path)
 	file->stripped = false;
 }
 
-char *elf_file_debug_path(const struct elf_file *file)
+char *elf_debug_path(const char *build_id)
 {
-	if (!*file->build_id)
+	if (!*build_id)
 		return NULL;
-	return g_strdup_printf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", file->build_id,
-			       file->build_id + 2);
+	return g_strdup_printf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", build_id, build_id + 2);
 }
 
 void elf_file_find_debug(struct elf_file *file, int root, const char *path)
@@ -242,7 +221,7 @@ void elf_file_find_debug(struct elf_file *file, int root, const char *path)
 	static const struct {
 		const char *before, *after;
 	} places[] = { { "", "" }, { "", "/.debug" }, { DEBUG_FOLDER, "" } };
-	g_autofree char *by_build_id = elf_file_debug_path(file);
+	g_autofree char *by_build_id = elf_debug_path(file->build_id);
 	g_autofree char *folder = g_path_get_dirname(path);
 
 	try_debug_file(file, root, by_build_id);
@@ -252,6 +231,43 @@ void elf_file_find_debug(struct elf_file *file, int root, const char *path)
 
 		try_debug_file(file, root, by_link);
 	}
+}
+
+static void add_functions(struct elf_file *file, const struct elf_file *more)
+{
+	const size_t first_name = file->name_bytes + 1;
+
+	if (!more->functions->len)
+		return;
+	file->names = g_realloc(file->names, first_name + more->name_bytes + 1);
+	file->names[file->name_bytes] = '\0';
+	memcpy(file->names + first_name, more->names, more->name_bytes + 1);
+	file->name_bytes = first_name + more->name_bytes;
+	for_each_value(const struct function, function, more->functions) {
+		struct function moved = *function;
+
+		moved.name += first_name;
+		g_array_append_val(file->functions, moved);
+	}
+	g_array_sort_with_data(file->functions, compare_functions, file->names);
+	g_hash_table_remove_all(file->demangled);
+}
+
+int elf_file_add_debugdata(struct elf_file *file, int fd, struct elf_reader *reader,
+			   const char *name)
+{
+	scoped(close) int unpacked =
+		file->stripped && file->has_debugdata ? memfd_create("debugdata", MFD_CLOEXEC) : -1;
+	struct reader_reply reply = {};
+
+	if (unpacked < 0 || !elf_reader_ask(reader, &(struct reader_request){ REQUEST_UNPACK },
+					    (int[]){ fd, unpacked }, name, &reply))
+		return (int)reply.result;
+
+	scoped(elf_file_free) struct elf_file *inner = elf_file_read(unpacked);
+
+	add_functions(file, inner);
+	return 0;
 }
 
 static const struct function *function_at(const struct elf_file *file, uint64_t address)
@@ -264,14 +280,21 @@ static const struct function *function_at(const struct elf_file *file, uint64_t 
 	return &functions[count - 1];
 }
 
-const char *elf_file_function(struct elf_file *file, uint64_t offset)
+bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address)
 {
-	const struct function *function = NULL;
+	for_each_value(const struct segment, segment, file->segments) {
+		*address = offset - segment->offset + segment->address;
+		if (offset >= segment->offset && offset - segment->offset < segment->bytes)
+			return true;
+	}
+	return false;
+}
+
+const char *elf_file_function(struct elf_file *file, uint64_t address)
+{
+	const struct function *function = function_at(file, address);
 	char *name;
 
-	for_each_value(const struct segment, segment, file->segments)
-		if (offset >= segment->offset && offset - segment->offset < segment->bytes)
-			function = function_at(file, offset - segment->offset + segment->address);
 	if (!function)
 		return NULL;
 	name = g_hash_table_lookup(file->demangled, function);

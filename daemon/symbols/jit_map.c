@@ -3,20 +3,22 @@
 
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/file.h"
 #include "symbols/demangle.h"
+#include "symbols/ranges.h"
 #include "symbols/rooted_file.h"
 
 enum {
 	MAP_MAX_BYTES = 32 << 20,  /* of memory */
 	READ_MAX_BYTES = 16 << 20, /* in one update */
 	ENTRY_OVERHEAD_BYTES = 96,
+	CHECKED_BYTES = 2048,
 };
 
 struct entry {
-	uint64_t start;
-	uint64_t end;
+	struct range range;
 	char name[];
 };
 
@@ -24,21 +26,14 @@ struct jit_map {
 	GTree *entries;
 	size_t bytes;
 	off_t read_to;
+	uLong checksum; /* of the start and the end of what was read */
 };
-
-/* Ranges that overlap are equal, and the tree holds no two that do. */
-static int compare_ranges(const void *left, const void *right, G_GNUC_UNUSED void *context)
-{
-	const struct entry *a = left, *b = right;
-
-	return a->end <= b->start ? -1 : a->start >= b->end;
-}
 
 struct jit_map *jit_map_new(void)
 {
 	struct jit_map *map = NEW(struct jit_map, 1);
 
-	map->entries = g_tree_new_full(compare_ranges, NULL, g_free, NULL);
+	map->entries = ranges_new(g_free);
 	return map;
 }
 
@@ -52,13 +47,14 @@ void jit_map_free(struct jit_map *map)
 
 static void add_line(struct jit_map *map, char *line)
 {
-	struct entry range = { .start = strtoull(line, &line, 16) }, *entry;
+	struct range range = { .start = strtoull(line, &line, 16) };
+	struct entry *entry;
 	size_t length;
 
 	range.end = range.start + strtoull(line, &line, 16);
 	if (range.end <= range.start || *line != ' ')
 		return;
-	while ((entry = g_tree_lookup(map->entries, &range))) {
+	while ((entry = ranges_overlap(map->entries, &range))) {
 		map->bytes -= strlen(entry->name) + ENTRY_OVERHEAD_BYTES;
 		g_tree_remove(map->entries, &range);
 	}
@@ -66,13 +62,13 @@ static void add_line(struct jit_map *map, char *line)
 		return;
 	length = strnlen(++line, SYMBOL_MAX_BYTES);
 	entry = zalloc(1, sizeof(*entry) + length + 1);
-	*entry = range;
+	entry->range = range;
 	memcpy(entry->name, line, length);
 	map->bytes += length + ENTRY_OVERHEAD_BYTES;
-	g_tree_insert(map->entries, entry, entry);
+	ranges_put(map->entries, &entry->range);
 }
 
-void jit_map_read(struct jit_map *map, int fd)
+static void read_lines(struct jit_map *map, int fd)
 {
 	const off_t stop = map->read_to + READ_MAX_BYTES;
 	char buffer[4 * SYMBOL_MAX_BYTES];
@@ -92,6 +88,28 @@ void jit_map_read(struct jit_map *map, int fd)
 			return;
 		map->read_to += line == buffer ? bytes : line - buffer;
 	}
+}
+
+static uLong checksum_up_to(int fd, off_t end)
+{
+	const off_t bytes = MIN(end, CHECKED_BYTES);
+	uint8_t ends[2][CHECKED_BYTES] = {};
+
+	if (pread(fd, ends[0], (size_t)bytes, 0) != bytes ||
+	    pread(fd, ends[1], (size_t)bytes, end - bytes) != bytes)
+		return 0;
+	return crc32(0, ends[0], sizeof(ends));
+}
+
+void jit_map_read(struct jit_map *map, int fd)
+{
+	/* Some runtimes write the whole file anew, when they are asked to. */
+	if (map->read_to && checksum_up_to(fd, map->read_to) != map->checksum) {
+		g_tree_unref(map->entries);
+		*map = (struct jit_map){ ranges_new(g_free) };
+	}
+	read_lines(map, fd);
+	map->checksum = checksum_up_to(fd, map->read_to);
 }
 
 struct owner {
@@ -135,15 +153,12 @@ void jit_map_update(struct jit_map *map, int pid, double started)
 	if (fd < 0 || fstat(fd, &status) < 0 || (status.st_uid && status.st_uid != owner.uid) ||
 	    (double)status.st_mtim.tv_sec + 2 < started)
 		return;
-	if (status.st_size < map->read_to)
-		map->read_to = 0;
 	jit_map_read(map, fd);
 }
 
 const char *jit_map_function(const struct jit_map *map, uint64_t address)
 {
-	const struct entry byte = { address, address + 1 };
-	const struct entry *entry = g_tree_lookup(map->entries, &byte);
+	const struct entry *entry = ranges_find(map->entries, address);
 
 	return entry ? entry->name : NULL;
 }

@@ -11,7 +11,10 @@ DEFINE_CLEANUP(struct jit_map *, jit_map_free);
 
 /* Reads what a process has added to its file. One last written before `started` is another's. */
 void jit_map_update(struct jit_map *map, int pid, double started);
-/* Reads the whole lines that a file has gained. A later line replaces those that it overlaps. */
+/*
+ * Reads the whole lines that a file has gained, or all of one that was rewritten. A later line
+ * replaces those that it overlaps.
+ */
 void jit_map_read(struct jit_map *map, int fd);
 /* NULL if unknown. Valid until the next update. */
 const char *jit_map_function(const struct jit_map *map, uint64_t address);

@@ -7,19 +7,13 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "symbols/jit_map.h"
+#include "symbols/mappings.h"
 
 /* A task goes on running, and being sampled, after its exit record. */
 #define KEEP_EXITED_NS (2 * NS_PER_S)
 /* A task that is dropped while it lives is read from /proc again. */
 #define KEEP_QUIET_NS (120 * NS_PER_S)
 #define SWEEP_NS NS_PER_S
-
-struct mapping {
-	uint64_t start;
-	uint64_t end;
-	uint64_t offset;
-	struct binary *binary; /* NULL for anonymous memory */
-};
 
 struct task {
 	char comm[16];
@@ -29,8 +23,8 @@ struct task {
 
 	/* The rest is for a process, which is the task whose tid is the pid. */
 	int parent;
-	double started;	  /* 0 if unknown */
-	GArray *mappings; /* by address; never changed, so that children share it; NULL if unread */
+	double started;		   /* 0 if unknown */
+	struct mappings *mappings; /* NULL if unread */
 	struct jit_map *jit;
 	uint64_t jit_read_ns;
 };
@@ -42,26 +36,9 @@ struct processes {
 	uint64_t swept_ns;
 };
 
-static void mapping_clear(void *data)
+static void set_mappings(struct task *process, struct mappings *mappings)
 {
-	const struct mapping *mapping = data;
-
-	if (mapping->binary)
-		mapping->binary->users--;
-}
-
-static GArray *mappings_new(void)
-{
-	GArray *mappings = g_array_new(false, false, sizeof(struct mapping));
-
-	g_array_set_clear_func(mappings, mapping_clear);
-	return mappings;
-}
-
-static void set_mappings(struct task *process, GArray *mappings)
-{
-	if (process->mappings)
-		g_array_unref(process->mappings);
+	mappings_release(process->mappings);
 	process->mappings = mappings;
 }
 
@@ -74,12 +51,12 @@ static void task_free(void *data)
 	g_free(task);
 }
 
-struct processes *processes_new(void)
+struct processes *processes_new(struct elf_reader *reader)
 {
 	struct processes *processes = NEW(struct processes, 1);
 
 	processes->tasks = g_hash_table_new_full(NULL, NULL, NULL, task_free);
-	processes->binaries = binaries_new();
+	processes->binaries = binaries_new(reader);
 	return processes;
 }
 
@@ -131,7 +108,8 @@ static struct mapping mapping_of(struct processes *processes, const struct mappe
 {
 	const bool anonymous = !*code->path || streq(code->path, "//anon");
 
-	return (struct mapping){ code->start, code->end, code->offset,
+	return (struct mapping){ { code->start, code->end },
+				 code->offset,
 				 anonymous ? NULL : binaries_get(processes->binaries, code) };
 }
 
@@ -170,13 +148,9 @@ static struct task *process_of(struct processes *processes, struct thread_id thr
 	size_t capacity = 0;
 
 	process->mappings = mappings_new();
-	while (maps && getline(&line, &capacity, maps) > 0) {
-		if (parse_maps_line(line, &code)) {
-			const struct mapping mapping = mapping_of(processes, &code);
-
-			g_array_append_val(process->mappings, mapping);
-		}
-	}
+	while (maps && getline(&line, &capacity, maps) > 0)
+		if (parse_maps_line(line, &code))
+			mappings_add(&process->mappings, mapping_of(processes, &code));
 	return process;
 }
 
@@ -228,7 +202,7 @@ void processes_fork(struct processes *processes, struct thread_id child, struct 
 	task = task_of(processes, child.pid);
 	task->parent = parent.pid;
 	task->started = at;
-	task->mappings = g_array_ref(process_of(processes, parent)->mappings);
+	task->mappings = mappings_share(process_of(processes, parent)->mappings);
 }
 
 void processes_exec(struct processes *processes, int pid)
@@ -241,35 +215,12 @@ void processes_exec(struct processes *processes, int pid)
 	g_clear_pointer(&process->jit, jit_map_free);
 }
 
-/* Appends the part of a mapping that lies in `start` to `end`, if there is one. */
-static void append_part(GArray *mappings, const struct mapping *mapping, uint64_t start,
-			uint64_t end)
-{
-	struct mapping part = *mapping;
-
-	part.start = MAX(mapping->start, start);
-	part.end = MIN(mapping->end, end);
-	if (part.start >= part.end)
-		return;
-	part.offset += part.start - mapping->start;
-	if (part.binary)
-		part.binary->users++;
-	g_array_append_val(mappings, part);
-}
-
 void processes_map(struct processes *processes, struct thread_id thread,
 		   const struct mapped_code *code)
 {
 	struct task *process = process_of(processes, thread);
-	const struct mapping added = mapping_of(processes, code);
-	GArray *mappings = mappings_new();
 
-	for_each_value(const struct mapping, mapping, process->mappings)
-		append_part(mappings, mapping, 0, added.start);
-	g_array_append_val(mappings, added);
-	for_each_value(const struct mapping, mapping, process->mappings)
-		append_part(mappings, mapping, added.end, UINT64_MAX);
-	set_mappings(process, mappings);
+	mappings_add(&process->mappings, mapping_of(processes, code));
 }
 
 void processes_exit(struct processes *processes, struct thread_id thread)
@@ -282,14 +233,6 @@ int processes_parent(const struct processes *processes, int pid)
 	const struct task *process = g_hash_table_lookup(processes->tasks, GINT_TO_POINTER(pid));
 
 	return process ? process->parent : 0;
-}
-
-static int compare_address(const void *key, const void *item)
-{
-	const uint64_t address = *(const uint64_t *)key;
-	const struct mapping *mapping = item;
-
-	return address < mapping->start ? -1 : address >= mapping->end;
 }
 
 static const char *jit_function(const struct processes *processes, struct task *process, int pid,
@@ -307,7 +250,7 @@ static const char *jit_function(const struct processes *processes, struct task *
 static struct elf_file *symbols_of(struct processes *processes, struct thread_id thread,
 				   const struct mapping *mapping)
 {
-	struct mapping_owner owner = { thread.tid, mapping->start, mapping->end };
+	struct mapping_owner owner = { thread.tid, mapping->range.start, mapping->range.end };
 
 	for (int i = 0, pid = thread.pid; i < OWNER_ANCESTORS && pid; i++)
 		pid = owner.ancestors[i] = processes_parent(processes, pid);
@@ -318,11 +261,7 @@ bool processes_locate(struct processes *processes, struct thread_id thread, uint
 		      struct location *location)
 {
 	struct task *process = process_of(processes, thread);
-	const GArray *mappings = process->mappings;
-	const struct mapping *mapping = mappings->len
-						? bsearch(&address, mappings->data, mappings->len,
-							  sizeof(struct mapping), compare_address)
-						: NULL;
+	const struct mapping *mapping = mappings_find(process->mappings, address);
 
 	if (!mapping)
 		return false;
@@ -340,9 +279,44 @@ bool processes_locate(struct processes *processes, struct thread_id thread, uint
 	}
 	*location = (struct location){
 		.object = mapping->binary->name,
-		.function = elf_file_function(elf, address - mapping->start + mapping->offset),
 		.path = mapping->binary->code.path[0] == '/' ? mapping->binary->code.path : NULL,
 		.build_id = elf->build_id,
 	};
+	if (!elf_file_address(elf, mapping_offset(mapping, address), &address))
+		return true;
+	location->function = elf_file_function(elf, address);
+	if (location->function)
+		return true;
+	if (unwind_table_rules(mapping->binary->table, address)->kind == FRAME_SIGNAL)
+		location->function = FUNCTION_SIGNAL;
+	else if (elf->stripped)
+		location->start = unwind_table_function(mapping->binary->table, address);
 	return true;
+}
+
+/* Shared memory, where compilers put their code, has a path too. */
+static bool is_file(const char *path)
+{
+	static const char *const memory[] = { "/memfd:", "/dev/zero", "/SYSV", "/anon_hugepage" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(memory); i++)
+		if (g_str_has_prefix(path, memory[i]))
+			return false;
+	return *path == '/';
+}
+
+const struct unwind_rules *processes_rules(struct processes *processes, struct thread_id thread,
+					   uint64_t address)
+{
+	const struct mapping *mapping =
+		mappings_find(process_of(processes, thread)->mappings, address);
+	const struct elf_file *elf =
+		mapping && mapping->binary ? symbols_of(processes, thread, mapping) : NULL;
+
+	if (elf && elf_file_address(elf, mapping_offset(mapping, address), &address))
+		return unwind_table_rules(mapping->binary->table, address);
+	if (!mapping)
+		return NULL;
+	return mapping->binary && !elf && is_file(mapping->binary->code.path) ? &unwind_unknown
+									      : &unwind_undescribed;
 }

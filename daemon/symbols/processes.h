@@ -9,6 +9,7 @@
 #include "symbols/binaries.h"
 
 #define OBJECT_JIT "[jit]"
+#define FUNCTION_SIGNAL "[signal frame]" /* what a handler returns to, which has no symbol */
 
 struct thread_id {
 	int pid;
@@ -20,9 +21,11 @@ struct location {
 	const char *function; /* NULL if unknown */
 	const char *path;     /* NULL if the code is in no file, or the file could not be read */
 	const char *build_id;
+	uint64_t start; /* in that file, of a function whose name was stripped; else 0 */
 };
 
-struct processes *processes_new(void);
+/* The reader stays the caller's, and must outlive them. */
+struct processes *processes_new(struct elf_reader *reader);
 void processes_free(struct processes *processes);
 DEFINE_CLEANUP(struct processes *, processes_free);
 
@@ -49,3 +52,6 @@ int processes_parent(const struct processes *processes, int pid);
 /* False if the address is in none of the thread's code. The strings last until the next call. */
 bool processes_locate(struct processes *processes, struct thread_id thread, uint64_t address,
 		      struct location *location);
+/* NULL if the address is in none of the thread's code. Valid until the next call. */
+const struct unwind_rules *processes_rules(struct processes *processes, struct thread_id thread,
+					   uint64_t address);

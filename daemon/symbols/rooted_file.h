@@ -11,5 +11,5 @@ int rooted_file_root(int tid);
  * out of it. A FIFO or device is never opened. Negative on failure, without a message.
  */
 int rooted_file_open(int root, const char *path);
-/* The same for one of the kernel's own links, such as /proc/PID/exe. */
+/* The same for a path whose links may lead anywhere, such as /proc/PID/exe. */
 int rooted_file_open_link(const char *path);

@@ -99,13 +99,14 @@ setup() {
 
 @test "a stripped program has its exported names, and no nearest name for the rest" {
 	equal "$(busiest exported)" in_dynsym
-	equal "$(busiest stripped)" '[unknown]'
+	[[ $(busiest stripped) = "[unknown "*"]" ]]
 	run -0 reclaimscope profile-diff @symbols @symbols --comm stripped
 	contains "$output" "most in stripped: install its debug"
 }
 
 @test "a debug link is followed, but not to another build or into a FIFO" {
-	equal "$(busiest linked) $(busiest mislinked) $(busiest piped)" "in_debuglink [unknown] [unknown]"
+	equal "$(busiest linked) $(busiest mislinked)" "in_debuglink [unknown]"
+	[[ $(busiest piped) = "[unknown "*"]" ]]
 }
 
 @test "C++ and generated code have their names" {

@@ -46,3 +46,15 @@ fuzz() {
 	printf _RNvCs1234_7mycrate3foo >corpus/rust
 	fuzz elf
 }
+
+@test "damaged unwind tables and compressed symbols are survived" {
+	local small=(-O2 -shared -fPIC -nostdlib -s "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096")
+	mkdir corpus
+	cc "${small[@]}" -o corpus/nested "$TOP/tests/workloads/nested.c"
+	echo 'void g(void *); void f(int n) { __attribute__((cleanup(g))) char a[n]; g(a); }' |
+		cc -x c - -fexceptions "${small[@]}" -o corpus/cleanup
+	xz -0 --check=none <corpus/cleanup >packed
+	objcopy --add-section .gnu_debugdata=packed corpus/cleanup corpus/debugdata
+	# The ELF reader has a limit on memory, so there too a huge allocation just fails.
+	ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=128 fuzz unwind
+}

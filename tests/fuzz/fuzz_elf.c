@@ -16,10 +16,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autofree char *symbol = g_strndup(size ? (const char *)data : "", size);
 
 	g_free(demangle_symbol(symbol));
-	g_free(elf_file_debug_path(file));
+	g_free(elf_debug_path(file->build_id));
 	jit_map_read(map, fd);
 	for (uint64_t offset = 0; offset < size; offset += 8) {
-		const char *names[] = { elf_file_function(file, offset),
+		uint64_t address;
+		const char *names[] = { elf_file_address(file, offset, &address)
+						? elf_file_function(file, address)
+						: NULL,
 					jit_map_function(map, offset) };
 
 		for (size_t i = 0; i < G_N_ELEMENTS(names); i++)

@@ -82,7 +82,8 @@ setup_file() {
 		WHERE name = 'symbols' AND comm = 'faults'"
 	contains "$output" "handle_mm_fault_[k]"
 	equal "$(sql "SELECT count(*) > 0 FROM functions WHERE object = 'faults'
-		AND function != '[unknown]'")" 1
+		AND function = 'main'")" 1
+	equal "$(sql "SELECT count(*) > 0 FROM stacks WHERE comm = 'faults' AND stack GLOB '_start;*;main;*'")" 1
 }
 
 @test "a stranger can neither send markers nor read, and a member can do both" {

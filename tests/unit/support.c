@@ -5,7 +5,15 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "symbols/reader/server.h"
+
 static char *scratch;
+
+/* The ELF reader is the running program, started again. glibc passes the arguments here too. */
+__attribute__((constructor)) static void serve_as_reader(int argc, char **argv)
+{
+	reader_serve_if_asked(argc, argv);
+}
 
 void check_ok(int result, const char *call, const char *file, int line)
 {

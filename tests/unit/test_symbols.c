@@ -10,8 +10,11 @@
 #include "symbols/demangle.h"
 #include "symbols/jit_map.h"
 #include "symbols/kallsyms.h"
+#include "symbols/mappings.h"
 #include "symbols/processes.h"
 #include "symbols/rooted_file.h"
+
+static struct elf_reader *reader;
 
 static void assert_new_string(char *actual, const char *expected)
 {
@@ -210,6 +213,53 @@ static void a_jit_map_grows_and_later_lines_win(G_GNUC_UNUSED void **state)
 	assert_null(jit_map_function(map, 0x100f));
 }
 
+static void a_jit_map_that_is_written_anew_is_read_from_its_start(G_GNUC_UNUSED void **state)
+{
+	scoped(jit_map_free) struct jit_map *map = jit_map_new();
+	scoped(close) int fd =
+		open(scratch_write("anew", "1000 10 one\n3000 10 freed\n"), O_RDONLY);
+
+	jit_map_read(map, fd);
+	scratch_write("anew", "1000 10 another in its place\n2000 10 two\n");
+	jit_map_read(map, fd);
+	assert_string_equal(jit_map_function(map, 0x1000), "another in its place");
+	assert_string_equal(jit_map_function(map, 0x2000), "two");
+	assert_null(jit_map_function(map, 0x3000));
+}
+
+/* The expected offsets are kept for each byte. */
+static void a_mapping_replaces_what_it_covers_and_a_holder_keeps_its_own(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	struct mappings *own = mappings_new(), *shared = NULL;
+	uint64_t offsets[2][300] = {};
+	struct binary binary = {};
+
+	for (uint64_t i = 1; i <= 200; i++) {
+		const uint64_t start = g_rand_int(random) % 280,
+			       end = start + g_rand_int(random) % 20;
+
+		binary.users++;
+		mappings_add(&own, (struct mapping){ { start, end }, 1000 * i, &binary });
+		for (uint64_t at = start; at < end; at++)
+			offsets[0][at] = 1000 * i + at - start;
+		if (i == 20) {
+			shared = mappings_share(own);
+			memcpy(offsets[1], offsets[0], sizeof(*offsets));
+		}
+	}
+	for (uint64_t at = 0; at < G_N_ELEMENTS(*offsets); at++)
+		for (int holder = 0; holder < 2; holder++) {
+			const struct mapping *found = mappings_find(holder ? shared : own, at);
+
+			assert_int_equal(found ? mapping_offset(found, at) : 0,
+					 offsets[holder][at]);
+		}
+	mappings_release(own);
+	mappings_release(shared);
+	assert_int_equal(binary.users, 0);
+}
+
 static const char *locate(struct processes *processes, int pid, const void *address)
 {
 	struct location location;
@@ -225,7 +275,7 @@ static const char *locate(struct processes *processes, int pid, const void *addr
 
 static void a_running_process_is_read_from_proc(G_GNUC_UNUSED void **state)
 {
-	scoped(processes_free) struct processes *processes = processes_new();
+	scoped(processes_free) struct processes *processes = processes_new(reader);
 	void *vdso = dlopen("linux-vdso.so.1", RTLD_NOW | RTLD_NOLOAD);
 	const void *clock =
 		dlsym(vdso, "__vdso_clock_getres") ?: dlsym(vdso, "__kernel_clock_getres");
@@ -242,7 +292,7 @@ static void a_running_process_is_read_from_proc(G_GNUC_UNUSED void **state)
 
 static void a_child_has_its_parents_code_until_it_changes_its_own(G_GNUC_UNUSED void **state)
 {
-	scoped(processes_free) struct processes *processes = processes_new();
+	scoped(processes_free) struct processes *processes = processes_new(reader);
 	const struct thread_id us = { getpid(), getpid() }, child = { INT_MAX, INT_MAX };
 	const char *code = (const char *)first_byte;
 
@@ -263,7 +313,7 @@ static void a_child_has_its_parents_code_until_it_changes_its_own(G_GNUC_UNUSED 
 /* Maps a file in a process that has gone, and says whether it has any names. */
 static bool has_names(const char *path, const struct stat *mapped, double mapped_at)
 {
-	scoped(processes_free) struct processes *processes = processes_new();
+	scoped(processes_free) struct processes *processes = processes_new(reader);
 	const struct thread_id gone = { INT_MAX, INT_MAX };
 	const struct mapped_code code = { 0, 4096,     0, path, mapped->st_dev, mapped->st_ino,
 					  0, mapped_at };
@@ -303,10 +353,13 @@ int main(void)
 		cmocka_unit_test(a_name_that_expands_without_limit_stays_mangled),
 		cmocka_unit_test(clones_and_versions_get_one_name),
 		cmocka_unit_test(a_jit_map_grows_and_later_lines_win),
+		cmocka_unit_test(a_jit_map_that_is_written_anew_is_read_from_its_start),
+		cmocka_unit_test(a_mapping_replaces_what_it_covers_and_a_holder_keeps_its_own),
 		cmocka_unit_test(a_running_process_is_read_from_proc),
 		cmocka_unit_test(a_child_has_its_parents_code_until_it_changes_its_own),
 		cmocka_unit_test(a_file_that_changed_after_it_was_mapped_gives_no_names),
 	};
+	scoped(elf_reader_free) struct elf_reader *own = reader = elf_reader_new();
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The recorder's own cost: all of its threads, and none of its children. */
+/* The recorder's own cost: all of its threads and its ELF reader, and no other child. */
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "collect/keys.h"
 #include "collect/text_file.h"
+#include "symbols/elf_reader.h"
 
 enum field {
 	CPU,
@@ -19,7 +20,8 @@ enum {
 };
 
 static const struct metric metrics[FIELDS + 1] = {
-	[CPU] = { "self.cpu_ns", METRIC_COUNTER, "ns", "CPU time of the recorder's threads." },
+	[CPU] = { "self.cpu_ns", METRIC_COUNTER, "ns",
+		  "CPU time of the recorder's threads and its ELF reader." },
 	[RSS] = { "self.rss_bytes", METRIC_GAUGE, "bytes", "Resident memory of the recorder." },
 	[WRITTEN] = { "self.written_bytes", METRIC_COUNTER, "bytes",
 		      "Data that the recorder sent towards a disk." },
@@ -33,15 +35,17 @@ struct self {
 static void put_own_cost(void *state, const char *statm)
 {
 	struct self *self = state;
+	const struct reader_cost reader = elf_readers_cost();
 	struct timespec cpu = {};
 	struct rusage usage;
 	uint64_t mapped_pages, resident_pages;
 
 	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
-	track_put_reading(self->tracks[CPU], cpu.tv_sec * NS_PER_S + cpu.tv_nsec);
+	track_put_reading(self->tracks[CPU], cpu.tv_sec * NS_PER_S + cpu.tv_nsec + reader.cpu_ns);
 
 	if (statm && key_scan_u64(&statm, &mapped_pages) && key_scan_u64(&statm, &resident_pages))
-		track_put(self->tracks[RSS], resident_pages * sysconf(_SC_PAGESIZE));
+		track_put(self->tracks[RSS],
+			  resident_pages * sysconf(_SC_PAGESIZE) + reader.private_bytes);
 	else
 		track_put_unknown(self->tracks[RSS]);
 
