@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Costs and tests: from the pooled runs of a profile diff to its rows. */
 
+#include "analyse/profile/names.h"
+#include "analyse/profile/probe_frames.h"
 #include "analyse/profile/steps.h"
 #include "analyse/profile/switching.h"
 
@@ -149,11 +151,31 @@ static bool is_target(const struct profile_diff *diff, const struct frame *frame
 	return streq(frame->function, diff->state->callers);
 }
 
+/* Whether the sides' stacks reach equally far into the C library's start. */
+static bool have_like_roots(const struct profile_diff *diff)
+{
+	g_autoptr(GHashTable) a = by_text_new(NULL), b = by_text_new(NULL);
+	GHashTable *roots[SIDES] = { a, b };
+	bool are_alike = true;
+
+	for (int side = 0; side < SIDES; side++) {
+		for_each(const struct frame *, frame, diff->sides[side].profile->frames)
+			if (is_runtime_start(frame->function) &&
+			    g_hash_table_add(roots[side], (void *)frame->function))
+				are_alike &=
+					side == SIDE_A || g_hash_table_contains(a, frame->function);
+		for_each(const struct stack *, stack, diff->sides[side].profile->stacks)
+			are_alike &= stack_is_cut_short(stack) == stack_lacks_own_callers(stack);
+	}
+	return are_alike && g_hash_table_size(a) == g_hash_table_size(b);
+}
+
 /* The row of the path to the stack's outermost call of the function, or NO_ROW. */
 static unsigned int path_row(struct profile_diff *diff, const struct stack *stack, GHashTable *rows,
-			     bool *leaves_kernel)
+			     bool with_roots, bool *leaves_kernel)
 {
 	g_autoptr(GString) path = g_string_new(NULL);
+	const struct frame_span start_up = stack_start_up(stack);
 	unsigned int end = 0, first;
 	const struct frame *frame;
 
@@ -164,7 +186,9 @@ static unsigned int path_row(struct profile_diff *diff, const struct stack *stac
 	first = diff->options.depth && end > diff->options.depth ? end - diff->options.depth : 0;
 	*leaves_kernel = !stack->frames[first]->kernel;
 	for (unsigned int i = first; i <= end; i++) {
-		g_string_append(path, i > first ? ";" : "");
+		if (!with_roots && i < end && i >= start_up.first && i < start_up.end)
+			continue;
+		g_string_append(path, path->len ? ";" : "");
 		folded_append_name(path, stack->frames[i]->function);
 	}
 	frame = g_hash_table_lookup(rows, path->str)
@@ -177,6 +201,7 @@ static unsigned int path_row(struct profile_diff *diff, const struct stack *stac
 static int find_paths(struct profile_diff *diff)
 {
 	g_autoptr(GHashTable) rows = by_text_new(NULL);
+	const bool with_roots = have_like_roots(diff);
 
 	for (int side = 0; side < SIDES; side++) {
 		const GPtrArray *stacks = diff->sides[side].profile->stacks;
@@ -185,8 +210,8 @@ static int find_paths(struct profile_diff *diff)
 		state->path_of = OWNED(diff->state->owner, unsigned int, stacks->len + 1);
 		state->leaves_kernel = OWNED(diff->state->owner, bool, stacks->len + 1);
 		for_each(const struct stack *, stack, stacks)
-			state->path_of[stack->index] =
-				path_row(diff, stack, rows, &state->leaves_kernel[stack->index]);
+			state->path_of[stack->index] = path_row(
+				diff, stack, rows, with_roots, &state->leaves_kernel[stack->index]);
 	}
 	if (!diff->state->names->frames->len)
 		return fail(-ENOENT,
@@ -434,6 +459,13 @@ static enum diff_verdict verdict_of(const struct profile_diff *diff, const struc
 	return is_absent(diff, row, total, SIDE_B) ? DIFF_GONE : DIFF_LESS;
 }
 
+/* Such a row stands for no function or whole path of the benchmark, and gets no verdict. */
+static bool is_label(const char *function)
+{
+	return streq(function, FUNCTION_SWITCHING) || streq(function, FUNCTION_PROBES) ||
+	       strstr(function, FUNCTION_CUT_SHORT);
+}
+
 /* The rows by total must be made first. */
 static void make_rows(struct profile_diff *diff, const struct side_costs costs[SIDES],
 		      enum diff_measure measure)
@@ -445,7 +477,7 @@ static void make_rows(struct profile_diff *diff, const struct side_costs costs[S
 	for (unsigned int i = 0; i < count; i++) {
 		rows[i] = row_of(diff, costs, measure, i);
 		rows[i].frame = diff->state->names->frames->pdata[i];
-		if (streq(rows[i].frame->function, FUNCTION_SWITCHING))
+		if (is_label(rows[i].frame->function))
 			rows[i].p = NAN;
 		q[i] = rows[i].p;
 	}

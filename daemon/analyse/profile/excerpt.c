@@ -3,7 +3,7 @@
 
 #include "analyse/profile/copy.h"
 #include "analyse/profile/names.h"
-#include "analyse/profile/switching.h"
+#include "analyse/profile/recorded.h"
 #include "analyse/scope.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -85,7 +85,7 @@ int profile_excerpt_load(struct store *store, const struct pick *pick, double re
 	const int found = load_stretches(store, pick, report_seconds, profile, note);
 
 	if (found > 0)
-		profile_fold_switching(profile);
+		TRY(profile_fold_own_work(store, pick->run, profile));
 	if (found > 0 && comm) {
 		scoped(profile_free) struct profile *all = *profile;
 

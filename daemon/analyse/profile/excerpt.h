@@ -9,8 +9,8 @@ void profile_add_matching(struct profile *to, const struct profile *from, const 
 			  const char *comm);
 
 /*
- * A new profile of a pick, of the processes that `comm` matches, with the recorder's switching of
- * probes as one frame. Loading a day of it takes minutes, so where the report covers over an hour
+ * A new profile of a pick, of the processes that `comm` matches, with the recorder's own
+ * work folded. Loading a day of it takes minutes, so where the report covers over an hour
  * in all (`report_seconds`), it is of short stretches spread over the pick, and *note, else NULL,
  * is a new sentence that says so.
  */

@@ -183,8 +183,8 @@ void diff_mark_inlined(struct profile_diff *diff)
 			vote_on_inlining(diff, side, stack, votes);
 	for (unsigned int i = 0; i < count; i++) {
 		const bool marked =
-			votes[i] > 0 &&
-			!streq(row_at(diff, MEASURE_TOTAL, i)->frame->function, FUNCTION_UNKNOWN);
+			votes[i] > 0 && !frame_is_unnamed(row_at(diff, MEASURE_TOTAL, i)->frame) &&
+			!streq(row_at(diff, MEASURE_TOTAL, i)->frame->function, FUNCTION_CUT_SHORT);
 
 		for (int measure = 0; measure < MEASURES; measure++)
 			row_at(diff, measure, i)->probably_inlined =

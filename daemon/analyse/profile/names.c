@@ -3,12 +3,12 @@
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
-#define BPF_PREFIX "bpf_prog_"
 /* From Linux 6.10, the allocators' plain names are macros. */
 #define NOPROF_SUFFIX "_noprof"
 
 enum {
-	HASH_DIGITS = 16
+	HASH_DIGITS = 16,
+	START_UP_FRAMES = 4, /* at most, with the mark of a cut */
 };
 
 static bool is_hash(const char *text)
@@ -40,6 +40,12 @@ static size_t without_clone_suffix(const char *name, size_t length)
 	return length;
 }
 
+bool is_bpf_program(const char *function)
+{
+	return g_str_has_prefix(function, BPF_PROGRAM_PREFIX) &&
+	       is_hash(function + strlen(BPF_PROGRAM_PREFIX));
+}
+
 char *stable_function_name(const char *function)
 {
 	const char *end = strstr(function, " [clone .") ?: strstr(function, "@@") ?:
@@ -47,11 +53,11 @@ char *stable_function_name(const char *function)
 	size_t length = end ? (size_t)(end - function) : strlen(function), shorter;
 	const size_t rust_hash = strlen("::h") + HASH_DIGITS, noprof = strlen(NOPROF_SUFFIX);
 
-	if (g_str_has_prefix(function, BPF_PREFIX)) {
-		const char *tag = function + strlen(BPF_PREFIX);
+	if (is_bpf_program(function)) {
+		const char *tag = function + strlen(BPF_PROGRAM_PREFIX);
 
-		if (is_hash(tag) && tag[HASH_DIGITS] == '_')
-			return g_strconcat(BPF_PREFIX, tag + HASH_DIGITS + 1, NULL);
+		if (tag[HASH_DIGITS] == '_')
+			return g_strconcat(BPF_PROGRAM_PREFIX, tag + HASH_DIGITS + 1, NULL);
 	}
 	while ((shorter = without_clone_suffix(function, length)) < length)
 		length = shorter;
@@ -95,4 +101,42 @@ char *stable_object_name(const char *object)
 	else
 		stem = (size_t)(so - object);
 	return g_strdup_printf("%.*s.so", (int)stem, object);
+}
+
+bool is_runtime_start(const char *function)
+{
+	static const char *const names[] = { "_start",	     "__libc_start_call_main",
+					     "clone",	     "clone3",
+					     "__clone",	     "__clone3",
+					     "thread_start", NULL };
+
+	return g_strv_contains(names, function) || g_str_has_prefix(function, "__libc_start_main");
+}
+
+/* Where a stack's own frames begin. */
+static unsigned int past_process(const struct stack *stack)
+{
+	return !*stack->comm && stack->depth > 1 &&
+	       !streq(stack->frames[0]->function, FUNCTION_CUT_SHORT);
+}
+
+bool stack_is_cut_short(const struct stack *stack)
+{
+	return streq(stack->frames[past_process(stack)]->function, FUNCTION_CUT_SHORT);
+}
+
+struct frame_span stack_start_up(const struct stack *stack)
+{
+	const unsigned int first = past_process(stack);
+
+	for (unsigned int i = first; i < MIN(stack->depth, first + START_UP_FRAMES + 1); i++)
+		if (streq(stack->frames[i]->function, "main") ||
+		    streq(stack->frames[i]->function, "start_thread"))
+			return (struct frame_span){ first, i };
+	return (struct frame_span){};
+}
+
+bool stack_lacks_own_callers(const struct stack *stack)
+{
+	return stack_is_cut_short(stack) && !stack_start_up(stack).end;
 }

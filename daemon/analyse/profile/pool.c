@@ -3,7 +3,6 @@
 
 #include "analyse/profile/names.h"
 #include "analyse/profile/steps.h"
-#include "analyse/profile/switching.h"
 #include "analyse/scope.h"
 
 struct profile_diff *profile_diff_new(const struct diff_options *options)
@@ -339,7 +338,11 @@ static int add_pick(struct profile_diff *diff, enum diff_side side, struct store
 		return fail_without_profile(store, pick);
 	if (diff->options.op.result)
 		TRY(find_work(diff, store, pick, profile->seconds, &work));
-	profile_fold_switching(&profile);
+
+	const int origin = profile_fold_own_work(store, pick->run, &profile);
+
+	TRY(origin);
+	diff->state->sides[side].has_origin[origin] = true;
 	if (profile->flat)
 		TRY(store_profile_load_children(store, pick, &totals));
 	add_run(diff, side, profile, totals, work);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyse/profile/diff.h"
+#include "analyse/profile/recorded.h"
 #include "base/lists.h"
 
 #define NO_ROW UINT_MAX
@@ -43,9 +44,11 @@ struct diff_run {
 };
 
 struct side_state {
-	GArray *runs;	   /* struct diff_run */
-	double lost;	   /* before filtering */
-	double unfiltered; /* the weight then, without idle time */
+	GArray *runs; /* struct diff_run */
+	bool has_origin[ORIGINS];
+	bool is_partly_named; /* some of its runs have a build stripped, and others don't */
+	double lost;	      /* before filtering */
+	double unfiltered;    /* the weight then, without idle time */
 	bool lacks_whole; /* a filter dropped the unlisted part of a table, which its totals include
 			   */
 	unsigned int *function_of; /* for each frame of the profile, the index of its row */
@@ -60,6 +63,7 @@ struct diff_state {
 	GHashTable *cgroups;
 	bool lacks_interrupts; /* a flat table has the idle task, whose work it cannot tell apart */
 	GHashTable *renames;   /* struct rename, by the old name */
+	GHashTable *unmatched; /* the names by address that may be other rows on the other side */
 	const char *callers;   /* the option, as the rows have that name */
 	struct op_reading op;
 	bool timed;
@@ -81,6 +85,13 @@ static inline bool may_be_one_sided(const struct diff_row *row)
 	       (row->verdict == DIFF_UNKNOWN && !row->untold);
 }
 
+/* Frame pointers skip the caller of any function that has none, and nothing shows where. */
+static inline bool skips_callers(const struct profile_diff *diff, enum diff_side side)
+{
+	return diff->state->sides[side].has_origin[ORIGIN_FRAME_POINTERS] &&
+	       diff->state->sides[!side].has_origin[ORIGIN_UNWOUND];
+}
+
 static inline char side_letter(enum diff_side side)
 {
 	return side == SIDE_A ? 'A' : 'B';
@@ -96,6 +107,8 @@ void diff_note_renames(struct profile_diff *diff);
 void diff_pool_interrupts(struct profile_diff *diff);
 /* Sets `names` and each side's `function_of`. */
 void diff_match_functions(struct profile_diff *diff);
+/* Sets `unmatched`, and each side's `is_partly_named`. */
+void diff_match_stripped(struct profile_diff *diff);
 /* For rows of functions or of paths, once they are tested and before they are sorted. */
 void diff_withhold_untold(struct profile_diff *diff);
 /* For rows of functions, once they are tested and before they are sorted. */

@@ -15,6 +15,7 @@
 
 enum lack {
 	LACK_CALLERS,
+	LACK_START,    /* only the C library's frames at the root */
 	LACK_NAMES,    /* of any frame */
 	LACK_OWN_NAME, /* of the innermost */
 	LACKS
@@ -24,12 +25,18 @@ enum {
 	SPACES = 2 /* user and kernel */
 };
 
+struct cut {
+	double weight[SIDES];
+};
+
 /* The processes of one name. Those that only one side has are one group: ./old may be ./new. */
 struct process_group {
 	GPtrArray *stacks[SIDES];
 	double weight[SIDES][SPACES]; /* of the stacks that have frames there */
 	double lacking[SIDES][SPACES][LACKS];
-	bool is_folded; /* where a root frame may be a function or the process */
+	GHashTable *cuts; /* struct cut, by the outermost function that a marked stack has */
+	double other_cuts[SIDES]; /* the cost of each side's cuts that the other doesn't share */
+	bool is_folded;		  /* where a root frame may be a function or the process */
 };
 
 /* For one row: the cost that each side may have hidden. */
@@ -39,32 +46,39 @@ struct hidden {
 };
 
 /* Folded text has code without a name as its file's, in brackets. */
-static bool is_unnamed(const struct frame *frame)
+static bool is_unnamed(GHashTable *unmatched, const struct frame *frame)
 {
-	return streq(frame->function, FUNCTION_UNKNOWN) ||
-	       ((frame->kernel || !*frame->object) && *frame->function == '[' &&
-		g_str_has_suffix(frame->function, "]") && !strchr(frame->function, ' ') &&
-		!streq(frame->function, FUNCTION_LOST) &&
+	if (*frame->function != '[')
+		return false;
+	return g_hash_table_contains(unmatched, frame->function) ||
+	       streq(frame->function, FUNCTION_UNKNOWN) ||
+	       ((frame->kernel || !*frame->object) && g_str_has_suffix(frame->function, "]") &&
+		!strchr(frame->function, ' ') && !streq(frame->function, FUNCTION_LOST) &&
 		!streq(frame->function, FUNCTION_UNLISTED));
 }
 
-static void add_stack(struct process_group *group, enum diff_side side, const struct stack *stack)
+static void add_stack(GHashTable *unmatched, struct process_group *group, enum diff_side side,
+		      const struct stack *stack)
 {
 	const struct frame *leaf = stack_leaf(stack);
 	const unsigned int first = !*stack->comm && !stack->frames[0]->kernel && stack->depth > 1;
 	unsigned int frames[SPACES] = {}, unnamed[SPACES] = {};
 
 	group->is_folded |= !*stack->comm;
+	if (stack_lacks_own_callers(stack) && first + 1 < stack->depth)
+		VALUE_OF(struct cut, group->cuts, stack->frames[first + 1]->function)
+			->weight[side] += stack->weight;
 
 	g_ptr_array_add(group->stacks[side], (void *)stack);
 	for (unsigned int i = first; i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];
 
 		/* A walk that has lost its way ends at addresses that are in no file. */
-		if (!frames[frame->kernel] && frame != leaf && !*frame->object && is_unnamed(frame))
+		if (!frames[frame->kernel] && frame != leaf && !*frame->object &&
+		    is_unnamed(unmatched, frame))
 			continue;
 		frames[frame->kernel]++;
-		unnamed[frame->kernel] += is_unnamed(frame);
+		unnamed[frame->kernel] += is_unnamed(unmatched, frame);
 	}
 	for (int kernel = 0; kernel < SPACES; kernel++) {
 		double *lacking = group->lacking[side][kernel];
@@ -74,10 +88,14 @@ static void add_stack(struct process_group *group, enum diff_side side, const st
 			continue;
 		group->weight[side][kernel] += stack->weight;
 
-		lacking[LACK_CALLERS] += frames[kernel] < 2 ? stack->weight : 0;
+		if (frames[kernel] < 2 || (!kernel && stack_lacks_own_callers(stack)))
+			lacking[LACK_CALLERS] += stack->weight;
+		else if (!kernel && stack_is_cut_short(stack))
+			lacking[LACK_START] += stack->weight;
 		lacking[LACK_NAMES] += unnamed[kernel] * stack->weight;
 	}
-	group->lacking[side][leaf->kernel][LACK_OWN_NAME] += is_unnamed(leaf) ? stack->weight : 0;
+	group->lacking[side][leaf->kernel][LACK_OWN_NAME] +=
+		is_unnamed(unmatched, leaf) ? stack->weight : 0;
 }
 
 static bool has_paths(const struct profile_diff *diff, enum diff_side side)
@@ -116,10 +134,11 @@ static GPtrArray *group_processes(const struct profile_diff *diff, struct owner 
 				group = OWNED(owner, struct process_group, 1);
 				group->stacks[SIDE_A] = owned_list(owner);
 				group->stacks[SIDE_B] = owned_list(owner);
+				group->cuts = own(owner, by_text_new(g_free), g_hash_table_unref);
 				g_hash_table_insert(by_name, (void *)name, group);
 				g_ptr_array_add(groups, group);
 			}
-			add_stack(group, side, stack);
+			add_stack(diff->state->unmatched, group, side, stack);
 		}
 	}
 	return groups;
@@ -138,6 +157,8 @@ static double hidden_cost(const struct profile_diff *diff, const struct process_
 	}
 	if (!(all[SIDE_A] > 0 && all[SIDE_B] > 0))
 		return 0;
+	if (lack == LACK_CALLERS && !kernel && skips_callers(diff, side))
+		return all[side];
 	if (lack == LACK_CALLERS && !group->is_folded && lacking[side] > MOST_SHARE * all[side])
 		return lacking[side];
 	return CLAMP(lacking[side] - lacking[!side] * fmax(1, all[side] / all[!side]), 0,
@@ -152,7 +173,24 @@ static void add_hidden(const struct profile_diff *diff, const struct process_gro
 	hidden->last = group;
 	for (int side = 0; side < SIDES; side++)
 		for (enum lack lack = 0; lack < LACKS; lack++)
-			hidden->cost[side][lack] += hidden_cost(diff, group, side, kernel, lack);
+			hidden->cost[side][lack] +=
+				fmax(hidden_cost(diff, group, side, kernel, lack),
+				     lack == LACK_CALLERS && !kernel ? group->other_cuts[side] : 0);
+}
+
+/* Stacks that are cut as often on both sides may still be cut in other places. */
+static void find_other_cuts(const struct profile_diff *diff, struct process_group *group)
+{
+	g_autoptr(GList) cuts = g_hash_table_get_values(group->cuts);
+
+	for (const GList *item = cuts; item; item = item->next) {
+		const double *weight = ((const struct cut *)item->data)->weight;
+
+		for (int side = 0; side < SIDES; side++)
+			group->other_cuts[side] +=
+				fmax(0, weight[side] * diff->sides[side].cost_per_weight -
+						weight[!side] * diff->sides[!side].cost_per_weight);
+	}
 }
 
 static void add_to_rows(const struct profile_diff *diff, const struct process_group *group,
@@ -176,12 +214,17 @@ static double function_hidden(const struct profile_diff *diff, enum diff_measure
 	const enum diff_side cheaper = diff_row_change(row) > 0 ? SIDE_A : SIDE_B;
 	const double *cost = hidden->cost[cheaper];
 	const bool is_flat = diff->sides[SIDE_A].profile->flat || diff->sides[SIDE_B].profile->flat;
-	/* If that side has the name anywhere, it has it everywhere. */
-	const bool is_named = row->samples[cheaper] > 0 ||
-			      row_at(diff, MEASURE_TOTAL, row->frame->index)->samples[cheaper] > 0;
+	const bool is_seen = row->samples[cheaper] > 0 ||
+			     row_at(diff, MEASURE_TOTAL, row->frame->index)->samples[cheaper] > 0;
+	/* If a run has the name anywhere, it has it everywhere. */
+	const bool is_named =
+		is_seen && (row->frame->kernel || !diff->state->sides[cheaper].is_partly_named);
 
 	if (measure == MEASURE_SELF || is_flat)
 		return is_named ? 0 : cost[LACK_OWN_NAME];
+	/* Frame pointers, by which the other side may have been recorded, don't lead that far. */
+	if (is_runtime_start(row->frame->function))
+		return is_seen ? cost[LACK_CALLERS] + cost[LACK_START] : INFINITY;
 	return cost[LACK_CALLERS] + (is_named ? 0 : cost[LACK_NAMES]);
 }
 
@@ -201,7 +244,7 @@ static void withhold_if_covered(const struct profile_diff *diff, enum diff_measu
 	const double cost =
 		is_path ? path_hidden(hidden) : function_hidden(diff, measure, row, hidden);
 
-	row->untold = diff_row_changed(row) && (is_unnamed(row->frame) ||
+	row->untold = diff_row_changed(row) && (is_unnamed(diff->state->unmatched, row->frame) ||
 						cost >= COVERED_SHARE * fabs(diff_row_change(row)));
 	if (!row->untold)
 		return;
@@ -212,12 +255,17 @@ static void withhold_if_covered(const struct profile_diff *diff, enum diff_measu
 void diff_withhold_untold(struct profile_diff *diff)
 {
 	scoped(owner_free) struct owner *owner = owner_new();
+
+	diff_match_stripped(diff);
+
 	const GPtrArray *groups = group_processes(diff, owner);
 	struct hidden *by_row = OWNED(owner, struct hidden, diff->state->names->frames->len + 1);
 
-	for_each(const struct process_group *, group, groups)
+	for_each(struct process_group *, group, groups) {
+		find_other_cuts(diff, group);
 		for (int side = 0; side < SIDES; side++)
 			add_to_rows(diff, group, side, by_row);
+	}
 	for (int measure = 0; measure < MEASURES; measure++)
 		for_each_value(struct diff_row, row, diff->rows[measure])
 			withhold_if_covered(diff, measure, row, &by_row[row->frame->index]);

@@ -76,8 +76,8 @@ void call_tree_add(struct call_tree *tree, const struct profile_diff *diff, enum
 		const struct frame *frame = stack->frames[i];
 		g_autofree char *placed = NULL;
 
-		if (streq(frame->function, FUNCTION_UNKNOWN) && *frame->object)
-			placed = g_strdup_printf(FUNCTION_UNKNOWN " in %s", frame->object);
+		if (frame_is_unnamed(frame) && *frame->object)
+			placed = g_strdup_printf("%s in %s", frame->function, frame->object);
 		call = call_get(tree, call, placed ?: frame->function,
 				frame->kernel ? CALL_KERNEL : CALL_USER);
 		/* Namesakes in two objects share a call, which is unclear if either is. */

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The recorder's BPF programs run within the machine's own stacks, under names that vary. */
+#pragma once
+
+#include "store/profile.h"
+
+#define FUNCTION_PROBES "[recorder: probes]"
+
+/*
+ * If the profile has such frames, replaces it with one in which each program, with the kernel code
+ * that calls it and that it calls, is the one kernel frame FUNCTION_PROBES. A trampoline that only
+ * passes a call on is left out. That profile has no executables and no timeline.
+ */
+void profile_fold_probes(struct profile **profile);

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What follows from how a run's profile was taken. */
+#pragma once
+
+#include "store/profile.h"
+
+enum profile_origin {
+	ORIGIN_IMPORTED,
+	ORIGIN_FRAME_POINTERS, /* recorded by a release that had no unwinder */
+	ORIGIN_UNWOUND,
+	ORIGINS
+};
+
+/*
+ * Replaces a run's profile with one in which the recorder's own work has labelled frames, if it has
+ * any. Returns the profile's origin.
+ */
+int profile_fold_own_work(struct store *store, const struct run *run, struct profile **profile);
