@@ -19,6 +19,7 @@ extern const struct command compare_command;
 extern const struct command report_command;
 extern const struct command import_command;
 extern const struct command tag_command;
+extern const struct command symbolize_command;
 extern const struct command merge_command;
 extern const struct command prune_command;
 extern const struct command check_command;
@@ -50,17 +51,29 @@ static const struct command manual_command = {
 };
 
 const struct command *const commands[] = {
-	&record_command,       &run_command,
-	&begin_command,	       &mark_command,
-	&result_command,       &end_command,
-	&status_command,       &probes_command,
-	&runs_command,	       &show_command,
-	&top_command,	       &export_command,
-	&profile_diff_command, &compare_command,
-	&report_command,       &import_command,
-	&tag_command,	       &merge_command,
-	&prune_command,	       &check_command,
-	&manual_command,       NULL,
+	&record_command,
+	&run_command,
+	&begin_command,
+	&mark_command,
+	&result_command,
+	&end_command,
+	&status_command,
+	&probes_command,
+	&runs_command,
+	&show_command,
+	&top_command,
+	&export_command,
+	&profile_diff_command,
+	&compare_command,
+	&report_command,
+	&import_command,
+	&tag_command,
+	&symbolize_command,
+	&merge_command,
+	&prune_command,
+	&check_command,
+	&manual_command,
+	NULL,
 };
 
 int cli_run(const struct command *command, char **words)

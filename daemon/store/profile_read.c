@@ -11,6 +11,7 @@ struct profile_loader {
 	int64_t run_id;
 	struct profile *profile;
 	GHashTable *frames; /* by stored id */
+	GArray *wanted;	    /* the ids of which a row must have one; NULL for all rows */
 	bool found;
 };
 
@@ -67,6 +68,9 @@ static int load_trees(struct profile_loader *loader, int64_t chunk,
 				    "the profile of run %" PRId64 " has no times, so it cannot be "
 				    "cut; select whole phases",
 				    loader->run_id);
+		if (loader->wanted && loader->profile->weight > 0 && !isnan(row.ns_per_weight) &&
+		    !tree_has_frame(&row, loader->wanted))
+			continue;
 		if (!tree_decode(&row, reader, loader->profile))
 			return fail(-EBADMSG, "the profile of run %" PRId64 " in %s is damaged",
 				    loader->run_id, store_path(loader->store));
@@ -129,18 +133,49 @@ static int load_slice(struct profile_loader *loader, const struct slice *slice)
 	return q.error;
 }
 
-int store_profile_load_kind(struct store *store, const struct pick *pick, enum profile_kind kind,
-			    struct profile **profile)
+static int find_wanted(struct profile_loader *loader, bool (*is_wanted)(const struct frame *frame))
+{
+	scoped(query_end) struct query q = store_query(
+		loader->store, "SELECT id FROM profile_frame WHERE run_id = ? AND kernel", "l",
+		loader->run_id);
+
+	while (query_next(&q)) {
+		const uint32_t id = (uint32_t)query_int(&q, 0);
+		const struct frame *frame = find_frame(id, loader);
+
+		if (frame && is_wanted(frame))
+			g_array_append_val(loader->wanted, id);
+	}
+	return q.error;
+}
+
+static int load(struct store *store, const struct pick *pick, enum profile_kind kind,
+		bool (*is_wanted)(const struct frame *frame), struct profile **profile)
 {
 	scoped(profile_free) struct profile *loaded = profile_new();
 	g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
-	struct profile_loader loader = { store, pick->run->id, loaded, frames };
+	g_autoptr(GArray) wanted = is_wanted ? g_array_new(false, false, sizeof(uint32_t)) : NULL;
+	struct profile_loader loader = { store, pick->run->id, loaded, frames, wanted };
 
 	loaded->kind = kind;
+	if (is_wanted)
+		TRY(find_wanted(&loader, is_wanted));
 	for_each_value(const struct slice, slice, pick->slices)
 		TRY(load_slice(&loader, slice));
 	*profile = g_steal_pointer(&loaded);
 	return loader.found;
+}
+
+int store_profile_load_kind(struct store *store, const struct pick *pick, enum profile_kind kind,
+			    struct profile **profile)
+{
+	return load(store, pick, kind, NULL, profile);
+}
+
+int store_profile_load_some(struct store *store, const struct pick *pick,
+			    bool (*is_wanted)(const struct frame *frame), struct profile **profile)
+{
+	return load(store, pick, PROFILE_CPU, is_wanted, profile);
 }
 
 int store_profile_load(struct store *store, const struct pick *pick, struct profile **profile)

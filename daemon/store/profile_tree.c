@@ -345,3 +345,41 @@ bool tree_decode(const struct tree_row *row, const struct tree_reader *reader,
 	}
 	return true;
 }
+
+bool tree_has_frame(const struct tree_row *row, const GArray *ids)
+{
+	/* In UTF-8, one character is never a part of another. */
+	for_each_value(const uint32_t, id, ids) {
+		char character[8] = {};
+
+		g_unichar_to_utf8(*id, character);
+		if (strstr(row->frames, character))
+			return true;
+	}
+	return false;
+}
+
+char *tree_relink(const struct tree_row *row, GHashTable *first_ids)
+{
+	g_autoptr(GString) links = g_string_new(NULL);
+	struct path_node path[STACK_MAX_DEPTH];
+	struct tree_row rest = *row;
+	unsigned int depth = 0;
+
+	if (!g_utf8_validate(row->frames, -1, NULL) || !g_utf8_validate(row->links, -1, NULL))
+		return NULL;
+	for (unsigned int node = 0; *rest.links; node++) {
+		uint32_t link = take_character(&rest.links), id = take_character(&rest.frames);
+
+		id = GPOINTER_TO_UINT(g_hash_table_lookup(first_ids, GUINT_TO_POINTER(id))) ?: id;
+		while (depth && path[depth - 1].node != node - (link / LINK_STEP - 1))
+			depth--;
+		if (depth == STACK_MAX_DEPTH)
+			return NULL;
+		for (unsigned int i = 0; i < depth; i++)
+			link |= path[i].frame == id ? LINK_REPEATS : 0;
+		path[depth++] = (struct path_node){ node, id };
+		g_string_append_unichar(links, link);
+	}
+	return g_string_free(g_steal_pointer(&links), false);
+}

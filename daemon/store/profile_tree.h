@@ -39,3 +39,10 @@ struct tree_reader {
 /* Adds a row's stacks to a profile. False if the row is damaged. */
 bool tree_decode(const struct tree_row *row, const struct tree_reader *reader,
 		 struct profile *profile);
+/* Whether a row has a frame whose id is in a short array. */
+bool tree_has_frame(const struct tree_row *row, const GArray *ids);
+/*
+ * New `links` for a row, or NULL if it is damaged. `first_ids` gives, for the id of a frame, that
+ * of another which is to count as the same.
+ */
+char *tree_relink(const struct tree_row *row, GHashTable *first_ids);

@@ -45,13 +45,18 @@ static bool is_one_of(const struct frame *frame, const char *const *parts)
 	return false;
 }
 
+bool may_take_lru_lock(const struct frame *frame)
+{
+	return is_one_of(frame, lock_users);
+}
+
 static bool may_be_in_lru_lock(const struct stack *stack)
 {
 	unsigned int callers = stack->depth;
 
 	while (callers && is_one_of(stack->frames[callers - 1], lock_code))
 		callers--;
-	return callers && is_one_of(stack->frames[callers - 1], lock_users);
+	return callers && may_take_lru_lock(stack->frames[callers - 1]);
 }
 
 static bool names_the_kernel(const struct profile *profile)

@@ -10,3 +10,5 @@
  * unlock, which many kernels inline into the user. So this bounds spinning and holding together.
  */
 double lru_lock_estimate_ns(const struct profile *profile);
+/* Only stacks with such a frame count in that. */
+bool may_take_lru_lock(const struct frame *frame);

@@ -159,7 +159,7 @@ static int read_lock_estimate(struct store *store, struct span *span, struct mea
 	if (summary_measure(system, "lru_lock.contended").value > 0)
 		return 0;
 
-	const int found = store_profile_load(store, span->pick, &profile);
+	const int found = store_profile_load_some(store, span->pick, may_take_lru_lock, &profile);
 
 	if (found > 0) {
 		estimate->value = lru_lock_estimate_ns(profile);
