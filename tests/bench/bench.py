@@ -11,13 +11,15 @@ import overhead
 import profiles
 import queries
 import sampling
+import unwinding
 from harness import Bench
 
 USUAL = [overhead.faults, overhead.faults_peers, overhead.pgbench, overhead.accuracy, footprint.cpu,
          footprint.under_load, footprint.ten_cgroups, footprint.marks, footprint.cgroups,
-         queries.queries]
+         queries.queries, unwinding.unwinding_cost]
 LONG = [queries.queries_tenfold, footprint.soak, profiles.agreement, profiles.false_alarms,
-        sampling.intervals, sampling.quarters, sampling.burst_then_major, sampling.fault_times]
+        sampling.intervals, sampling.quarters, sampling.burst_then_major, sampling.fault_times,
+        unwinding.whole_stacks]
 
 
 def main() -> None:
@@ -25,7 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="\n".join(f"{name:16} {part.__doc__}" for name, part in parts.items()))
-    parser.add_argument("parts", nargs="*", help="default: all but the last eight below")
+    parser.add_argument("parts", nargs="*", help="default: all but the last nine below")
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--work", type=Path, help="keep generated files here, for the next time")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rounds")

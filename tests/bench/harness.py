@@ -145,10 +145,16 @@ def slowdowns(recorders: dict[str, Recorder], cost: Callable[[], float],
     return {name: Estimate.of(values) for name, values in percents.items()}
 
 
+def process_tree(pid: int) -> list[int]:
+    """A process and its children, such as the recorder's ELF reader."""
+    children = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout
+    return [pid, *map(int, children.split())]
+
+
 def cpu_seconds(pid: int) -> float:
-    """The time that the threads of a process have spent on a CPU."""
-    return sum(int(path.read_text().split()[0])
-               for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+    """The time that the threads of a process and its children have spent on a CPU."""
+    return sum(int(path.read_text().split()[0]) for each in process_tree(pid)
+               for path in Path(f"/proc/{each}/task").glob("*/schedstat")) / 1e9
 
 
 def proc_field(pid: int, file: str, key: str) -> int:
@@ -157,7 +163,8 @@ def proc_field(pid: int, file: str, key: str) -> int:
 
 
 def rss_mib(pid: int) -> float:
-    return proc_field(pid, "status", "VmRSS") / 1024
+    children = sum(proc_field(child, "status", "RssAnon") for child in process_tree(pid)[1:])
+    return (proc_field(pid, "status", "VmRSS") + children) / 1024
 
 
 def cpu_percents(pids: dict[str, int], windows: int, seconds: float) -> dict[str, Estimate]:
