@@ -158,6 +158,24 @@ static void cuts_of_equal_weight_in_other_places_give_no_verdict(void **state G_
 	assert_int_equal(total_verdict("v"), DIFF_UNKNOWN);
 }
 
+static void a_cut_at_another_depth_of_a_recursion_gives_no_verdict(void **state G_GNUC_UNUSED)
+{
+	add_profiled_run("a", UNWOUND,
+			 profile_of(false, "main;f", 5000, CUT "eval;outer;eval;hot", 1000));
+	add_profiled_run("b", UNWOUND, profile_of(false, "main;f", 5000, CUT "eval;hot", 1000));
+	assert_int_equal(total_verdict("outer"), DIFF_UNKNOWN);
+}
+
+static void paths_without_main_that_differ_only_at_the_start_are_one(void **state G_GNUC_UNUSED)
+{
+	add_profiled_run("a", NULL,
+			 profile_of(false, "__libc_start_call_main;run;hot", 500, "g;h", 1));
+	add_profiled_run("b", UNWOUND,
+			 profile_of(false, "_start;__libc_start_call_main;run;hot", 500, "g;h", 1));
+	callers = "hot";
+	assert_int_equal(total_verdict("run;hot"), DIFF_UNCLEAR);
+}
+
 static void a_change_below_the_same_cut_keeps_its_verdict(void **state G_GNUC_UNUSED)
 {
 	add_profiled_run("a", UNWOUND, profile_of(false, "main;f", 5000, CUT "x;hot", 400));
@@ -231,6 +249,8 @@ int main(void)
 		COMPARE_TEST(an_import_is_folded_too),
 		COMPARE_TEST(a_cut_at_another_depth_gives_no_verdict),
 		COMPARE_TEST(cuts_of_equal_weight_in_other_places_give_no_verdict),
+		COMPARE_TEST(a_cut_at_another_depth_of_a_recursion_gives_no_verdict),
+		COMPARE_TEST(paths_without_main_that_differ_only_at_the_start_are_one),
 		COMPARE_TEST(a_change_below_the_same_cut_keeps_its_verdict),
 		COMPARE_TEST(paths_that_differ_only_above_main_are_one),
 		COMPARE_TEST(a_side_that_is_partly_symbolized_gives_no_verdict),

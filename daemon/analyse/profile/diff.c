@@ -170,6 +170,15 @@ static bool have_like_roots(const struct profile_diff *diff)
 	return are_alike && g_hash_table_size(a) == g_hash_table_size(b);
 }
 
+/* A stack has no `main` if that was stripped, or left by a tail call. */
+static bool is_start_up(const struct stack *stack, struct frame_span above_main, unsigned int i)
+{
+	if (above_main.end && i >= above_main.end)
+		return false;
+	return (above_main.end && i >= above_main.first) ||
+	       is_runtime_start(stack->frames[i]->function);
+}
+
 /* The row of the path to the stack's outermost call of the function, or NO_ROW. */
 static unsigned int path_row(struct profile_diff *diff, const struct stack *stack, GHashTable *rows,
 			     bool with_roots, bool *leaves_kernel)
@@ -186,7 +195,7 @@ static unsigned int path_row(struct profile_diff *diff, const struct stack *stac
 	first = diff->options.depth && end > diff->options.depth ? end - diff->options.depth : 0;
 	*leaves_kernel = !stack->frames[first]->kernel;
 	for (unsigned int i = first; i <= end; i++) {
-		if (!with_roots && i < end && i >= start_up.first && i < start_up.end)
+		if (!with_roots && i < end && is_start_up(stack, start_up, i))
 			continue;
 		g_string_append(path, path->len ? ";" : "");
 		folded_append_name(path, stack->frames[i]->function);

@@ -34,7 +34,7 @@ struct process_group {
 	GPtrArray *stacks[SIDES];
 	double weight[SIDES][SPACES]; /* of the stacks that have frames there */
 	double lacking[SIDES][SPACES][LACKS];
-	GHashTable *cuts; /* struct cut, by the outermost function that a marked stack has */
+	GHashTable *cuts;	  /* struct cut, by place_of_cut() */
 	double other_cuts[SIDES]; /* the cost of each side's cuts that the other doesn't share */
 	bool is_folded;		  /* where a root frame may be a function or the process */
 };
@@ -57,6 +57,16 @@ static bool is_unnamed(GHashTable *unmatched, const struct frame *frame)
 		!streq(frame->function, FUNCTION_UNLISTED));
 }
 
+/* The outermost function that a marked stack has, and how deep it recurs there. Interned. */
+static const char *place_of_cut(const struct stack *stack, unsigned int outermost)
+{
+	unsigned int calls = 0;
+
+	for (unsigned int i = outermost; i < stack->depth; i++)
+		calls += stack->frames[i] == stack->frames[outermost];
+	return text_phrase("%u %s", calls, stack->frames[outermost]->function);
+}
+
 static void add_stack(GHashTable *unmatched, struct process_group *group, enum diff_side side,
 		      const struct stack *stack)
 {
@@ -66,8 +76,8 @@ static void add_stack(GHashTable *unmatched, struct process_group *group, enum d
 
 	group->is_folded |= !*stack->comm;
 	if (stack_lacks_own_callers(stack) && first + 1 < stack->depth)
-		VALUE_OF(struct cut, group->cuts, stack->frames[first + 1]->function)
-			->weight[side] += stack->weight;
+		VALUE_OF(struct cut, group->cuts, place_of_cut(stack, first + 1))->weight[side] +=
+			stack->weight;
 
 	g_ptr_array_add(group->stacks[side], (void *)stack);
 	for (unsigned int i = first; i < stack->depth; i++) {

@@ -196,7 +196,10 @@ static void describe_gap(const struct eh_frame *table, struct range gap, uint64_
 {
 	const uint64_t start = MAX(gap.start, table->text.start),
 		       end = MIN(gap.end, table->text.end);
-	const uint64_t bytes = start < end ? end - start : gap.end - gap.start;
+	/* Nothing tells the size of a gap that lies outside .text and beyond all functions. */
+	const uint64_t bytes = start < end	      ? end - start
+			       : gap.end < UINT64_MAX ? gap.end - gap.start
+						      : 0;
 
 	row->range = gap;
 	for (size_t i = 0; i < STUB_SECTIONS; i++) {
