@@ -189,6 +189,37 @@ static void a_cgroups_late_count_is_kept_across_a_marker(void **state G_GNUC_UNU
 	assert_values("fault.all.count", BENCH, "100000;1000;0;0;0;0");
 }
 
+/* The machine's counters are read first, then the cgroup's, and the probe's sums last. */
+static void faults_between_two_readings_are_not_lost(void **state G_GNUC_UNUSED)
+{
+	const struct flow own = { FAULT_ANON, 100, 1500, .in_cgroup = true };
+
+	storm_open(false);
+	pass(SEEN, 50, own);
+	pass(ONSET, 1, own);
+	pass(BLIND, 2, own);
+	storm.counts[0][0] -= 200;
+	rig_sample();
+	storm.counts[0][0] += 200;
+	sampled_second(own, (struct flow){});
+	assert_values("fault.all.count", SCOPE_SYSTEM, "5100;100200");
+	assert_values("fault.all.count", BENCH, "5300;100000");
+}
+
+static void faults_after_the_kernels_counts_were_read_count_once(void **state G_GNUC_UNUSED)
+{
+	const struct flow own = { FAULT_ANON, 100, 1500, .in_cgroup = true };
+
+	storm_open(false);
+	pass(SEEN, 50, own);
+	storm.counts[0][0] = storm.counts[1][0] = 2000;
+	rig_sample();
+	storm.counts[0][0] = storm.counts[1][0] = 3000;
+	sampled_second(own, (struct flow){});
+	assert_values("fault.all.count", SCOPE_SYSTEM, "5000;100000");
+	assert_values("fault.all.count", BENCH, "5000;100000");
+}
+
 static void a_long_sample_is_as_good_as_many_short_ones(void **state G_GNUC_UNUSED)
 {
 	storm_open(false);
@@ -536,6 +567,8 @@ int main(void)
 		RIG_TEST(a_window_is_stale_once_allocations_change),
 		RIG_TEST(a_cgroup_is_scaled_by_its_own_count_even_if_that_is_late),
 		RIG_TEST(a_cgroups_late_count_is_kept_across_a_marker),
+		RIG_TEST(faults_between_two_readings_are_not_lost),
+		RIG_TEST(faults_after_the_kernels_counts_were_read_count_once),
 		RIG_TEST(a_long_sample_is_as_good_as_many_short_ones),
 		RIG_TEST(nothing_is_scaled_up_for_samples_without_an_estimate),
 		RIG_TEST(an_onset_stands_in_for_a_short_burst_only),

@@ -33,7 +33,7 @@ enum {
 
 bool sampling_may_be_late(const struct sampling_round *round)
 {
-	return round->unblinded_ns <= LAG_NS;
+	return round->unblinded_ns <= LAG_NS || window_log_blind_ns(&round->log);
 }
 
 double faults_as_counted(const struct sampling_round *round, const struct aggregate *aggregate)
@@ -78,12 +78,15 @@ void estimator_add(struct estimator *estimator, const struct sampling_round *rou
 	}
 }
 
-/* How many more the kernel counted than were seen, allowing for those that it has yet to count. */
+/*
+ * How many more the kernel counted than were seen, allowing for those that it has yet to count:
+ * its own lag, and any number that came in this sample after its counter was read.
+ */
 static double take_missed(double *ahead, double seen, double counted, double lag_max)
 {
 	const double missed = counted - seen - *ahead;
 
-	*ahead = CLAMP(-missed, 0, lag_max);
+	*ahead = CLAMP(-missed, 0, lag_max + fmax(0, seen - counted));
 	return isnan(counted) ? (*ahead = 0) : fmax(0, missed);
 }
 

@@ -40,7 +40,10 @@ struct sampling_round {
 	double onset_allocating; /* allocating_share() of the onset on the whole machine, or NAN */
 };
 
-/* Whether a cgroup's counts may still gain faults that went unseen in an earlier sample. */
+/*
+ * Whether a cgroup's counts may have unseen faults that the machine's don't: those of an earlier
+ * sample, or those between the two readings.
+ */
 bool sampling_may_be_late(const struct sampling_round *round);
 
 /* A mix that may stand in for later samples. */
