@@ -211,13 +211,28 @@ static void faults_after_the_kernels_counts_were_read_count_once(void **state G_
 	const struct flow own = { FAULT_ANON, 100, 1500, .in_cgroup = true };
 
 	storm_open(false);
-	pass(SEEN, 50, own);
-	storm.counts[0][0] = storm.counts[1][0] = 2000;
-	rig_sample();
-	storm.counts[0][0] = storm.counts[1][0] = 3000;
+	for (int i = 0; i < 2; i++) {
+		pass(SEEN, 50, own);
+		storm.counts[0][0] = storm.counts[1][0] -= 3000;
+		rig_sample();
+		storm.counts[0][0] = storm.counts[1][0] = 3000;
+	}
 	sampled_second(own, (struct flow){});
-	assert_values("fault.all.count", SCOPE_SYSTEM, "5000;100000");
-	assert_values("fault.all.count", BENCH, "5000;100000");
+	assert_values("fault.all.count", SCOPE_SYSTEM, "5000;5000;100000");
+	assert_values("fault.all.count", BENCH, "5000;5000;100000");
+}
+
+/* The kernel charges them to the memory's owner, and the probe to the task. */
+static void faults_in_anothers_memory_take_little_from_a_later_storm(void **state G_GNUC_UNUSED)
+{
+	const struct flow own = { FAULT_ANON, 100, 1500, .in_cgroup = true };
+
+	storm_open(false);
+	pass(SEEN, 80, own);
+	storm.counts[1][0] = 0;
+	rig_sample();
+	sampled_second(own, (struct flow){});
+	assert_near(storm_measure(BENCH, "fault.all.count", 0).value, 108000, 1024);
 }
 
 static void a_long_sample_is_as_good_as_many_short_ones(void **state G_GNUC_UNUSED)
@@ -569,6 +584,7 @@ int main(void)
 		RIG_TEST(a_cgroups_late_count_is_kept_across_a_marker),
 		RIG_TEST(faults_between_two_readings_are_not_lost),
 		RIG_TEST(faults_after_the_kernels_counts_were_read_count_once),
+		RIG_TEST(faults_in_anothers_memory_take_little_from_a_later_storm),
 		RIG_TEST(a_long_sample_is_as_good_as_many_short_ones),
 		RIG_TEST(nothing_is_scaled_up_for_samples_without_an_estimate),
 		RIG_TEST(an_onset_stands_in_for_a_short_burst_only),

@@ -78,15 +78,12 @@ void estimator_add(struct estimator *estimator, const struct sampling_round *rou
 	}
 }
 
-/*
- * How many more the kernel counted than were seen, allowing for those that it has yet to count:
- * its own lag, and any number that came in this sample after its counter was read.
- */
+/* How many more the kernel counted than were seen, allowing for those that it has yet to count. */
 static double take_missed(double *ahead, double seen, double counted, double lag_max)
 {
 	const double missed = counted - seen - *ahead;
 
-	*ahead = CLAMP(-missed, 0, lag_max + fmax(0, seen - counted));
+	*ahead = CLAMP(-missed, 0, lag_max);
 	return isnan(counted) ? (*ahead = 0) : fmax(0, missed);
 }
 
@@ -414,7 +411,7 @@ bool estimator_finish(struct estimator *estimator, const struct sampling_round *
 		      const struct kernel_faults *kernel, struct estimate *estimate)
 {
 	struct class_state *classes = estimator->classes;
-	const double lag_max = round->lag_max;
+	const double lag_max = round->lag_max + round->lead;
 	double missed = take_missed(&estimator->ahead, estimator->counted, kernel->all, lag_max);
 	const double major = take_missed(&classes[CLASS_MAJOR].ahead, classes[CLASS_MAJOR].seen,
 					 kernel->major, lag_max);

@@ -37,6 +37,7 @@ struct sampling_round {
 	bool tells_kinds;	 /* else all faults are of the kind FAULT_OTHER */
 	double unblinded_ns;	 /* the time from the last blind sample to this one */
 	double lag_max;		 /* the events by which a cgroup's counts may be late */
+	double lead;		 /* the faults that were seen after the machine's count was read */
 	double onset_allocating; /* allocating_share() of the onset on the whole machine, or NAN */
 };
 

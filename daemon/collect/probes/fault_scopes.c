@@ -197,8 +197,12 @@ void fault_scopes_sample(struct fault_scopes *faults, const struct window_log *l
 	faults->round.gaps = window_log_gaps(log);
 	faults->aggregates = aggregates;
 
-	const double coverage = coverage_of(faults, weigh_windows(faults));
+	const double seen = weigh_windows(faults);
+	const double coverage = coverage_of(faults, seen);
+	const double lead =
+		faults->round.lead + seen - kernel_count(faults, SCOPE_SYSTEM, COUNTER_ALL);
 
+	faults->round.lead = fmin(fmax(0, lead), seen);
 	faults->round.is_complete = coverage == 1;
 	faults->swapped_in = 0;
 	for (enum counter counter = COUNTER_SWAP; counter < COUNTERS; counter++)
