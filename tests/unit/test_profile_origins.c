@@ -176,6 +176,39 @@ static void paths_without_main_that_differ_only_at_the_start_are_one(void **stat
 	assert_int_equal(total_verdict("run;hot"), DIFF_UNCLEAR);
 }
 
+static void a_stripped_start_is_left_out_of_paths_too(void **state G_GNUC_UNUSED)
+{
+	add_profiled_run("a", NULL,
+			 profile_of(false, "__libc_start_call_main;run;hot", 500, "g;h", 1));
+	add_profiled_run("b", UNWOUND,
+			 profile_of(false,
+				    BY_ADDRESS ";__libc_start_main;__libc_start_call_main;run;hot",
+				    500, "g;h", 1));
+	callers = "hot";
+	assert_int_equal(total_verdict("run;hot"), DIFF_UNCLEAR);
+}
+
+static void a_call_of_clone_is_no_start_of_a_thread(void **state G_GNUC_UNUSED)
+{
+	add_profiled_run("a", NULL, profile_of(false, "start_thread;clone3;hot", 500, "g;h", 1));
+	add_profiled_run("b", UNWOUND,
+			 profile_of(false, "clone3;start_thread;clone3;hot", 500, "g;h", 1));
+	callers = "hot";
+	assert_int_equal(total_verdict("start_thread;clone3;hot"), DIFF_UNCLEAR);
+}
+
+static void paths_with_and_without_a_call_of_clone_stay_apart(void **state G_GNUC_UNUSED)
+{
+	add_profiled_run("a", NULL,
+			 profile_of(false, "__libc_start_call_main;run;clone;hot", 900,
+				    "__libc_start_call_main;run;hot", 100));
+	add_profiled_run("b", UNWOUND,
+			 profile_of(false, "_start;__libc_start_call_main;run;clone;hot", 100,
+				    "_start;__libc_start_call_main;run;hot", 900));
+	callers = "hot";
+	assert_int_equal(total_verdict("run;clone;hot"), DIFF_LESS);
+}
+
 static void a_change_below_the_same_cut_keeps_its_verdict(void **state G_GNUC_UNUSED)
 {
 	add_profiled_run("a", UNWOUND, profile_of(false, "main;f", 5000, CUT "x;hot", 400));
@@ -251,6 +284,9 @@ int main(void)
 		COMPARE_TEST(cuts_of_equal_weight_in_other_places_give_no_verdict),
 		COMPARE_TEST(a_cut_at_another_depth_of_a_recursion_gives_no_verdict),
 		COMPARE_TEST(paths_without_main_that_differ_only_at_the_start_are_one),
+		COMPARE_TEST(a_stripped_start_is_left_out_of_paths_too),
+		COMPARE_TEST(a_call_of_clone_is_no_start_of_a_thread),
+		COMPARE_TEST(paths_with_and_without_a_call_of_clone_stay_apart),
 		COMPARE_TEST(a_change_below_the_same_cut_keeps_its_verdict),
 		COMPARE_TEST(paths_that_differ_only_above_main_are_one),
 		COMPARE_TEST(a_side_that_is_partly_symbolized_gives_no_verdict),

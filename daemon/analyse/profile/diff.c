@@ -151,6 +151,13 @@ static bool is_target(const struct profile_diff *diff, const struct frame *frame
 	return streq(frame->function, diff->state->callers);
 }
 
+/* The root of folded text may be start-up code too, and not the name of a process. */
+static bool is_start_up(const struct stack *stack, struct frame_span start_up, unsigned int i)
+{
+	return i < start_up.end &&
+	       (i >= start_up.first || is_runtime_start(stack->frames[i]->function));
+}
+
 /* Whether the sides' stacks reach equally far into the C library's start. */
 static bool have_like_roots(const struct profile_diff *diff)
 {
@@ -159,24 +166,21 @@ static bool have_like_roots(const struct profile_diff *diff)
 	bool are_alike = true;
 
 	for (int side = 0; side < SIDES; side++) {
-		for_each(const struct frame *, frame, diff->sides[side].profile->frames)
-			if (is_runtime_start(frame->function) &&
-			    g_hash_table_add(roots[side], (void *)frame->function))
-				are_alike &=
-					side == SIDE_A || g_hash_table_contains(a, frame->function);
-		for_each(const struct stack *, stack, diff->sides[side].profile->stacks)
+		for_each(const struct stack *, stack, diff->sides[side].profile->stacks) {
+			const struct frame_span start_up = stack_start_up(stack);
+
+			for (unsigned int i = 0; i < start_up.end; i++) {
+				const char *function = stack->frames[i]->function;
+
+				if (is_start_up(stack, start_up, i) &&
+				    g_hash_table_add(roots[side], (void *)function))
+					are_alike &= side == SIDE_A ||
+						     g_hash_table_contains(a, function);
+			}
 			are_alike &= stack_is_cut_short(stack) == stack_lacks_own_callers(stack);
+		}
 	}
 	return are_alike && g_hash_table_size(a) == g_hash_table_size(b);
-}
-
-/* A stack has no `main` if that was stripped, or left by a tail call. */
-static bool is_start_up(const struct stack *stack, struct frame_span above_main, unsigned int i)
-{
-	if (above_main.end && i >= above_main.end)
-		return false;
-	return (above_main.end && i >= above_main.first) ||
-	       is_runtime_start(stack->frames[i]->function);
 }
 
 /* The row of the path to the stack's outermost call of the function, or NO_ROW. */

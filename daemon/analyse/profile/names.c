@@ -128,15 +128,24 @@ bool stack_is_cut_short(const struct stack *stack)
 struct frame_span stack_start_up(const struct stack *stack)
 {
 	const unsigned int first = past_process(stack);
+	struct frame_span span = { first, first };
 
-	for (unsigned int i = first; i < MIN(stack->depth, first + START_UP_FRAMES + 1); i++)
-		if (streq(stack->frames[i]->function, "main") ||
-		    streq(stack->frames[i]->function, "start_thread"))
+	for (unsigned int i = first; i < MIN(stack->depth, first + START_UP_FRAMES + 1); i++) {
+		const char *function = stack->frames[i]->function;
+
+		if (streq(function, "main") || streq(function, "start_thread"))
 			return (struct frame_span){ first, i };
-	return (struct frame_span){};
+		/* Further in, `clone` is a call that the program made. */
+		if (g_str_has_prefix(function, "__libc_start_") ||
+		    (i == first && is_runtime_start(function)))
+			span.end = i + 1;
+	}
+	return span;
 }
 
 bool stack_lacks_own_callers(const struct stack *stack)
 {
-	return stack_is_cut_short(stack) && !stack_start_up(stack).end;
+	const struct frame_span start_up = stack_start_up(stack);
+
+	return stack_is_cut_short(stack) && start_up.end == start_up.first;
 }

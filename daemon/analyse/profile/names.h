@@ -26,7 +26,10 @@ static inline const char *stack_process(const struct stack *stack)
 bool is_runtime_start(const char *function);
 /* Whether a stack has FUNCTION_CUT_SHORT as its first frame below the process's name. */
 bool stack_is_cut_short(const struct stack *stack);
-/* The frames that lie above `main` or `start_thread`, but for a process's name; often none. */
+/*
+ * The frames that lie above `main` or `start_thread`, but for a process's name; often none. Where
+ * `main` was stripped or left by a tail call, they end with the C library's last.
+ */
 struct frame_span {
 	unsigned int first;
 	unsigned int end;
