@@ -21,10 +21,10 @@ on_node() {
 # CPU. Only a recording that reports this may fall short of the kernel's count.
 # usage: all_counted ACTUAL EXPECTED
 all_counted() {
-	if [ "$(sql "SELECT total(value) > 0 FROM totals WHERE phase = 'global' AND label = 'missed_hooks'")" = 0 ]; then
-		equal "$1" "$2"
-	else
+	if [ "$(sql "SELECT total(value) > 0 FROM totals WHERE phase = 'global' AND label = 'missed_hooks'")" = 1 ]; then
 		between "$1" $(($2 * 95 / 100)) "$2"
+	else
+		equal "$1" "$2"
 	fi
 }
 
