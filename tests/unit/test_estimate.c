@@ -232,7 +232,19 @@ static void faults_in_anothers_memory_take_little_from_a_later_storm(void **stat
 	storm.counts[1][0] = 0;
 	rig_sample();
 	sampled_second(own, (struct flow){});
-	assert_near(storm_measure(BENCH, "fault.all.count", 0).value, 108000, 1024);
+	assert_near(storm_measure(BENCH, "fault.all.count", 0).value, 108000, 1100);
+}
+
+/* A perf event can't tell whether a major fault was retried, and takes it that each was. */
+static void retries_that_never_happened_take_little_from_a_later_storm(void **state G_GNUC_UNUSED)
+{
+	storm_open(true);
+	for (int i = 0; i < 3; i++) {
+		storm.counts[0][0] -= pass(SEEN, 2000, SWAPS);
+		rig_sample();
+	}
+	sampled_second(ANON, (struct flow){});
+	assert_near(figure("fault.all.count").value, 512000, 1100);
 }
 
 static void a_long_sample_is_as_good_as_many_short_ones(void **state G_GNUC_UNUSED)
@@ -585,6 +597,7 @@ int main(void)
 		RIG_TEST(faults_between_two_readings_are_not_lost),
 		RIG_TEST(faults_after_the_kernels_counts_were_read_count_once),
 		RIG_TEST(faults_in_anothers_memory_take_little_from_a_later_storm),
+		RIG_TEST(retries_that_never_happened_take_little_from_a_later_storm),
 		RIG_TEST(a_long_sample_is_as_good_as_many_short_ones),
 		RIG_TEST(nothing_is_scaled_up_for_samples_without_an_estimate),
 		RIG_TEST(an_onset_stands_in_for_a_short_burst_only),

@@ -146,6 +146,20 @@ static double coverage_of(const struct fault_scopes *faults, double seen)
 		       : seen / counted;
 }
 
+/*
+ * At least so many faults were seen after the machine's count was read. Retries are left out,
+ * since some methods only guess them.
+ */
+static double lead_of(const struct fault_scopes *faults)
+{
+	const double counted = kernel_count(faults, SCOPE_SYSTEM, COUNTER_ALL);
+	double seen = 0;
+
+	for_each_value(const struct aggregate, aggregate, faults->aggregates)
+		seen += aggregate->sums.values[VALUE_COUNT];
+	return fmin(fmax(0, faults->round.lead + seen - counted), seen);
+}
+
 /* Returns whether the scope has gone. */
 static gboolean finish_scope(void *name, void *data, void *context)
 {
@@ -197,12 +211,9 @@ void fault_scopes_sample(struct fault_scopes *faults, const struct window_log *l
 	faults->round.gaps = window_log_gaps(log);
 	faults->aggregates = aggregates;
 
-	const double seen = weigh_windows(faults);
-	const double coverage = coverage_of(faults, seen);
-	const double lead =
-		faults->round.lead + seen - kernel_count(faults, SCOPE_SYSTEM, COUNTER_ALL);
+	const double coverage = coverage_of(faults, weigh_windows(faults));
 
-	faults->round.lead = fmin(fmax(0, lead), seen);
+	faults->round.lead = lead_of(faults);
 	faults->round.is_complete = coverage == 1;
 	faults->swapped_in = 0;
 	for (enum counter counter = COUNTER_SWAP; counter < COUNTERS; counter++)
