@@ -209,6 +209,22 @@ static void paths_with_and_without_a_call_of_clone_stay_apart(void **state G_GNU
 	assert_int_equal(total_verdict("run;clone;hot"), DIFF_LESS);
 }
 
+static void a_threads_start_below_one_other_frame_is_left_out(void **state G_GNUC_UNUSED)
+{
+	add_profiled_run("a", NULL, profile_of(false, "worker;run;hot", 500, "g;h", 1));
+	add_profiled_run("b", NULL, profile_of(false, "worker;clone3;run;hot", 500, "g;h", 1));
+	callers = "hot";
+	assert_int_equal(total_verdict("worker;run;hot"), DIFF_UNCLEAR);
+}
+
+static void the_programs_own_callers_of_a_main_stay_in_paths(void **state G_GNUC_UNUSED)
+{
+	add_profiled_run("a", NULL, profile_of(false, "serve;main;hot", 900, "g;h", 1));
+	add_profiled_run("b", NULL, profile_of(false, "batch;main;hot", 900, "g;h", 1));
+	callers = "hot";
+	assert_int_equal(total_verdict("serve;main;hot"), DIFF_GONE);
+}
+
 static void a_change_below_the_same_cut_keeps_its_verdict(void **state G_GNUC_UNUSED)
 {
 	add_profiled_run("a", UNWOUND, profile_of(false, "main;f", 5000, CUT "x;hot", 400));
@@ -287,6 +303,8 @@ int main(void)
 		COMPARE_TEST(a_stripped_start_is_left_out_of_paths_too),
 		COMPARE_TEST(a_call_of_clone_is_no_start_of_a_thread),
 		COMPARE_TEST(paths_with_and_without_a_call_of_clone_stay_apart),
+		COMPARE_TEST(a_threads_start_below_one_other_frame_is_left_out),
+		COMPARE_TEST(the_programs_own_callers_of_a_main_stay_in_paths),
 		COMPARE_TEST(a_change_below_the_same_cut_keeps_its_verdict),
 		COMPARE_TEST(paths_that_differ_only_above_main_are_one),
 		COMPARE_TEST(a_side_that_is_partly_symbolized_gives_no_verdict),

@@ -151,13 +151,6 @@ static bool is_target(const struct profile_diff *diff, const struct frame *frame
 	return streq(frame->function, diff->state->callers);
 }
 
-/* The root of folded text may be start-up code too, and not the name of a process. */
-static bool is_start_up(const struct stack *stack, struct frame_span start_up, unsigned int i)
-{
-	return i < start_up.end &&
-	       (i >= start_up.first || is_runtime_start(stack->frames[i]->function));
-}
-
 /* Whether the sides' stacks reach equally far into the C library's start. */
 static bool have_like_roots(const struct profile_diff *diff)
 {
@@ -172,7 +165,7 @@ static bool have_like_roots(const struct profile_diff *diff)
 			for (unsigned int i = 0; i < start_up.end; i++) {
 				const char *function = stack->frames[i]->function;
 
-				if (is_start_up(stack, start_up, i) &&
+				if (is_runtime_start(function) &&
 				    g_hash_table_add(roots[side], (void *)function))
 					are_alike &= side == SIDE_A ||
 						     g_hash_table_contains(a, function);
@@ -181,6 +174,13 @@ static bool have_like_roots(const struct profile_diff *diff)
 		}
 	}
 	return are_alike && g_hash_table_size(a) == g_hash_table_size(b);
+}
+
+/* The root of folded text may be start-up code too, and not the name of a process. */
+static bool is_start_up(const struct stack *stack, struct frame_span start_up, unsigned int i)
+{
+	return i < start_up.end &&
+	       (i >= start_up.first || is_runtime_start(stack->frames[i]->function));
 }
 
 /* The row of the path to the stack's outermost call of the function, or NO_ROW. */

@@ -135,10 +135,12 @@ struct frame_span stack_start_up(const struct stack *stack)
 
 		if (streq(function, "main") || streq(function, "start_thread"))
 			return (struct frame_span){ first, i };
-		/* Further in, `clone` is a call that the program made. */
-		if (g_str_has_prefix(function, "__libc_start_") ||
-		    (i == first && is_runtime_start(function)))
+		if (g_str_has_prefix(function, "__libc_start_"))
 			span.end = i + 1;
+		/* A thread's name may be above `clone`. Further in, the program called it. */
+		else if (i <= first + 1 && span.end == first && is_runtime_start(function) &&
+			 !stack_is_cut_short(stack))
+			span = (struct frame_span){ i, i + 1 };
 	}
 	return span;
 }
