@@ -188,6 +188,16 @@ static void a_stripped_start_is_left_out_of_paths_too(void **state G_GNUC_UNUSED
 	assert_int_equal(total_verdict("run;hot"), DIFF_UNCLEAR);
 }
 
+static void what_lies_above_the_start_is_left_out_on_both_sides(void **state G_GNUC_UNUSED)
+{
+	add_profiled_run("a", NULL,
+			 profile_of(false, "x;__libc_start_main;run;hot", 500, "g;h", 1));
+	add_profiled_run("b", NULL,
+			 profile_of(false, "x;_start;__libc_start_main;run;hot", 500, "g;h", 1));
+	callers = "hot";
+	assert_int_equal(total_verdict("run;hot"), DIFF_UNCLEAR);
+}
+
 static void a_call_of_clone_is_no_start_of_a_thread(void **state G_GNUC_UNUSED)
 {
 	add_profiled_run("a", NULL, profile_of(false, "start_thread;clone3;hot", 500, "g;h", 1));
@@ -301,6 +311,7 @@ int main(void)
 		COMPARE_TEST(a_cut_at_another_depth_of_a_recursion_gives_no_verdict),
 		COMPARE_TEST(paths_without_main_that_differ_only_at_the_start_are_one),
 		COMPARE_TEST(a_stripped_start_is_left_out_of_paths_too),
+		COMPARE_TEST(what_lies_above_the_start_is_left_out_on_both_sides),
 		COMPARE_TEST(a_call_of_clone_is_no_start_of_a_thread),
 		COMPARE_TEST(paths_with_and_without_a_call_of_clone_stay_apart),
 		COMPARE_TEST(a_threads_start_below_one_other_frame_is_left_out),

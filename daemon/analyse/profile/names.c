@@ -136,7 +136,7 @@ struct frame_span stack_start_up(const struct stack *stack)
 		if (streq(function, "main") || streq(function, "start_thread"))
 			return (struct frame_span){ first, i };
 		if (g_str_has_prefix(function, "__libc_start_"))
-			span.end = i + 1;
+			span = (struct frame_span){ first, i + 1 };
 		/* A thread's name may be above `clone`. Further in, the program called it. */
 		else if (i <= first + 1 && span.end == first && is_runtime_start(function) &&
 			 !stack_is_cut_short(stack))
