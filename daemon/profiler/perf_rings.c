@@ -38,7 +38,6 @@ struct cpu {
 	struct ring samples;
 	struct ring tasks;
 	bool sampled; /* since the last check */
-	uint64_t count;
 };
 
 struct perf_rings {
@@ -404,17 +403,18 @@ void perf_rings_drop(struct perf_rings *rings, unsigned int count)
 }
 
 /*
- * An event stays off after its CPU was offline. Its count is read only if there were no samples,
- * since reading it interrupts the CPU.
+ * An event stays off after its CPU was offline, and its count of nanoseconds then stands still.
+ * That is read only if there were no samples, since reading it interrupts the CPU.
  */
-static bool is_running(struct cpu *cpu)
+static bool is_running(const struct cpu *cpu)
 {
-	const uint64_t before = cpu->count;
+	uint64_t before_ns, after_ns;
 
 	if (!cpu->samples.page)
 		return false;
 	return cpu->sampled ||
-	       (read(cpu->samples.fd, &cpu->count, sizeof(cpu->count)) > 0 && cpu->count != before);
+	       (read(cpu->samples.fd, &before_ns, sizeof(before_ns)) > 0 &&
+		read(cpu->samples.fd, &after_ns, sizeof(after_ns)) > 0 && after_ns != before_ns);
 }
 
 void perf_rings_follow_cpus(struct perf_rings *rings)
