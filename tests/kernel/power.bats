@@ -4,7 +4,8 @@
 load helper
 
 setup_file() {
-	export GUEST_DISK=$BATS_FILE_TMPDIR/disk
+	# With a second CPU, a guest in QEMU 7.2 can hang as it wakes, whatever it runs.
+	export GUEST_DISK=$BATS_FILE_TMPDIR/disk GUEST_CPUS=1
 	# The shared folders don't outlive a suspend, so all that runs after it is copied to memory.
 	guest_once <<-'JOB' 2>/dev/null || true
 		mkdir -p /jail/{proc,sys,data,dev,run}
