@@ -146,19 +146,33 @@ exhaust_the_reserves() {
 	mark end
 }
 
-# Two processes on one CPU preempt each other, also in the middle of the probes' programs.
-preempt_the_probes() {
-	start_recorder preempted --budget off --disable-probe={lru_lock\*,fault_kinds,mglru\*,slab,oom}
-	local recorder=$! racers=()
-	echo full >$PREEMPTION
-	mark race
+# The kernel's own count of the hooks that it skipped.
+# usage: recursion_misses RECORDER-PID
+recursion_misses() {
+	{ cat "/proc/$1"/fdinfo/* || true; } | awk '/^recursion_misses/ { sum += $2 } END { print sum }'
+}
+
+# Two processes on one CPU preempt each other. Succeeds if that happened within a probe's program.
+# usage: race RECORDER-PID
+race() {
+	local before racers=()
+	before=$(recursion_misses "$1")
 	for _ in 1 2; do
 		taskset 1 faults anon 20000 &
 		racers+=($!)
 	done
 	wait "${racers[@]}"
+	[ "$(recursion_misses "$1")" -gt "$before" ]
+}
+
+preempt_the_probes() {
+	start_recorder preempted --budget off --disable-probe={lru_lock\*,fault_kinds,mglru\*,slab,oom}
+	local recorder=$!
+	echo full >$PREEMPTION
+	mark race
+	await race $recorder
 	mark rest
-	{ cat /proc/$recorder/fdinfo/* || true; } | awk '/^recursion_misses/ { sum += $2 } END { print sum }' >/mnt/misses
+	recursion_misses $recorder >/mnt/misses
 	stop_recorders
 }
 
