@@ -324,32 +324,37 @@ check_kinds() {
 	on_each brief check
 }
 
-# Prints the value, low and high of the anonymous faults in the phase and cgroup of one name.
-anonymous_faults() {
-	reclaimscope show "@$1" --scope "/$1" --format csv |
-		awk -F, -v OFS=, '$6 == "fault.anon.count" { print $8, $11, $12 }'
+# Prints the value, low and high of a kind of fault in the phase and cgroup of one name.
+# usage: faults_of KIND NAME
+faults_of() {
+	reclaimscope show "@$2" --scope "/$2" --format csv |
+		awk -F, -v OFS=, -v metric="fault.$1.count" '$6 == metric { print $8, $11, $12 }'
 }
 
 # Attaching is so dear in an emulator that the storm may get no window, and then reads as unknown.
 check_estimate() {
 	local value low high scaled
-	IFS=, read -r value low high < <(anonymous_faults storm)
+	IFS=, read -r value low high < <(faults_of anon storm)
 	between "$high" $((150000 - $(memcg_lag))) 151500
 	[ -z "$value" ] || near "$value" 150000 2
 	scaled=$(total storm estimate.unseen.faults /storm)
 	between "$low" $((scaled > 0)) 151500
 }
 
-# The end of the burst may get no kind, and then the interval must leave room for it.
+# The end of the burst may get no kind. The intervals must then leave room for it, and the file
+# faults may read as unknown.
 @test "an anonymous burst does not stand in for the major faults after it" {
 	need_function_probes
 	check() {
 		local value low high
-		IFS=, read -r value low high < <(anonymous_faults burst)
+		IFS=, read -r value low high < <(faults_of anon burst)
 		between "$value" 12000 26400
 		between "$low" 1 24200
 		between "$high" $((24000 - $(memcg_lag))) 26400
-		near "$(total burst fault.file.count /burst)" 4000 10
+		IFS=, read -r value low high < <(faults_of file burst)
+		[ -z "$value" ] || near "$value" 4000 10
+		near "$low" 4000 10
+		between "$high" 4000 16400
 	}
 	on_each burst check
 }
