@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Page faults. One hook starts a fault, others mark what the kernel did for it, and one ends it.
- * Which hooks those are depends on the kernel: daemon/collect/probes/fault.c chooses.
+ * Which hooks those are depends on the kernel: daemon/collect/probes/fault_methods.c chooses.
  */
 #include "aggregate.h"
 
@@ -18,6 +18,8 @@ enum mark {
 	MARK_MAJOR = 1 << 6,
 	MARK_SWAP_FREED = 1 << 7,
 	MARK_NUMA_HINT = 1 << 8,
+	MARK_WRITE = 1 << 9,
+	MARK_BRIEF = 1 << 10, /* it began in a brief window */
 };
 
 enum {
@@ -42,6 +44,13 @@ static __always_inline enum family kind_of(uint32_t marks)
 	if (marks & MARK_FILE)
 		return FAULT_FILE;
 	return marks & MARK_ANON ? FAULT_ANON : FAULT_OTHER;
+}
+
+static __always_inline uint32_t marks_of(const struct vm_area_struct *vma)
+{
+	if (!vma->vm_ops)
+		return 0;
+	return vma->vm_file->f_inode->i_sb->s_magic == TMPFS_MAGIC ? MARK_SHMEM : MARK_FILE;
 }
 
 /* Two threads may share a slot. The later one takes it, and the other's fault goes untimed. */
@@ -70,7 +79,7 @@ static __always_inline uint64_t now_if_open(void)
 	return gate_of(GROUP_FAULTS) == GATE_CLOSED ? 0 : bpf_ktime_get_boot_ns();
 }
 
-static __always_inline int begin(const struct task_struct *task, uint32_t marks)
+static __always_inline int begin(const struct task_struct *task, uint64_t address, uint32_t marks)
 {
 	const struct shared *state = element(&shared, 0);
 	const uint64_t now_ns = now_if_open();
@@ -82,7 +91,8 @@ static __always_inline int begin(const struct task_struct *task, uint32_t marks)
 	slot->tid = FIELD(task, pid);
 	slot->opening = state->opening;
 	slot->gate = gate;
-	slot->marks = marks;
+	slot->address = address;
+	slot->marks = marks | (state->window_is_brief ? MARK_BRIEF : 0);
 	slot->retries = 0;
 	slot->earlier_ns = slot->retry_address = 0;
 	slot->start_ns = gate == GATE_CLOSED ? 0 : now_ns;
@@ -146,14 +156,20 @@ static __always_inline enum gate gate_of_untimed(const struct task_struct *task)
 	return GATE_CLOSED;
 }
 
-/* Also charges the cost of all four hooks that a fault commonly passes. */
-static __always_inline int end(const struct task_struct *task, uint64_t extra_cost_ns)
+static __always_inline uint64_t time_so_far(const struct fault_slot *slot)
 {
-	struct fault_slot *slot = fault_of(task);
+	return slot ? slot->earlier_ns + bpf_ktime_get_boot_ns() - slot->start_ns : 0;
+}
+
+/* Also charges the cost of all four hooks that a fault commonly passes. `slot` may be NULL. */
+static __always_inline int end_after(const struct task_struct *task, struct fault_slot *slot,
+				     uint64_t ns, uint64_t extra_cost_ns)
+{
 	const enum gate gate = slot ? slot->gate : gate_of_untimed(task);
-	const uint64_t now_ns = slot ? bpf_ktime_get_boot_ns() : 0;
 
 	charge_and_wake(4 * COST_HOOK_NS + (slot ? COST_AGGREGATE_NS : 0) + extra_cost_ns);
+	if (slot)
+		slot->start_ns = 0;
 	if (gate == GATE_CLOSED)
 		return 0;
 
@@ -171,10 +187,16 @@ static __always_inline int end(const struct task_struct *task, uint64_t extra_co
 		add(sums, VALUE_COUNT, 1);
 		return 0;
 	}
-	add_event(sums, slot->earlier_ns + now_ns - slot->start_ns);
+	add_event(sums, ns);
 	add(sums, VALUE_TRIED, slot->retries);
-	slot->start_ns = 0;
 	return 0;
+}
+
+static __always_inline int end(const struct task_struct *task, uint64_t extra_cost_ns)
+{
+	struct fault_slot *slot = fault_of(task);
+
+	return end_after(task, slot, time_so_far(slot), extra_cost_ns);
 }
 
 /* Tracepoints: from the exception to the kernel's counting of the fault. */
@@ -182,6 +204,12 @@ static __always_inline int end(const struct task_struct *task, uint64_t extra_co
 static __always_inline bool is_write_protected(uint64_t error_code)
 {
 	return (error_code & X86_PF_PRESENT_AND_WRITE) == X86_PF_PRESENT_AND_WRITE;
+}
+
+static __always_inline uint32_t marks_of_error(uint64_t error_code)
+{
+	return (is_write_protected(error_code) ? MARK_COW : 0) |
+	       (error_code & X86_PF_WRITE ? MARK_WRITE : 0);
 }
 
 /* A profiler's interrupt may fault on a user address in the middle of a real fault. */
@@ -193,7 +221,7 @@ static __always_inline bool can_be_handled(const struct task_struct *task, uint6
 SEC("tp_btf/page_fault_user")
 int user_fault(const uint64_t *args)
 {
-	return begin(current_task(), is_write_protected(args[2]) ? MARK_COW : 0);
+	return begin(current_task(), args[0], marks_of_error(args[2]));
 }
 
 SEC("tp_btf/page_fault_kernel")
@@ -204,7 +232,62 @@ int kernel_fault(const uint64_t *args)
 	charge_rare_hook();
 	if (!can_be_handled(task, args[0]))
 		return 0;
-	return begin(task, is_write_protected(args[2]) ? MARK_COW : 0);
+	return begin(task, args[0], marks_of_error(args[2]));
+}
+
+struct guess {
+	uint32_t marks;
+	bool is_made;
+};
+
+/* Adds the marks that rss_changed() is to be expected to set for a fault in this mapping. */
+static long guess_by_mapping(struct task_struct *task, const struct vm_area_struct *vma,
+			     struct guess *guess)
+{
+	if (vma->vm_ops)
+		guess->marks |= marks_of(vma);
+	else if (guess->marks & MARK_MAJOR)
+		guess->marks |= MARK_SWAP;
+	else if (guess->marks & MARK_WRITE)
+		guess->marks |= MARK_ANON;
+	/* Nothing can be said of a device, or of hugetlb, which have no page cache to map. */
+	guess->is_made = !vma->vm_ops || vma->vm_ops->map_pages;
+	return 0;
+}
+
+/*
+ * In a brief window the mapping tells the kind, and in a full one it is tried against the marks.
+ * The search never waits: it fails while the process changes its mappings.
+ */
+static __always_inline void consult_mapping(struct fault_slot *slot)
+{
+	const uint32_t by_rss = MARK_ANON | MARK_SWAP | MARK_SHMEM | MARK_FILE;
+	struct guess guess = { slot->marks & ~by_rss };
+	/* In a brief window, this costs what the missing hook is charged. */
+	struct cpu_state *cpu = charge(GROUP_FAULTS, slot->marks & MARK_BRIEF ? 0 : COST_HOOK_NS);
+
+	bpf_find_vma(bpf_get_current_task_btf(), slot->address, guess_by_mapping, &guess, 0);
+	if (slot->marks & MARK_BRIEF) {
+		slot->marks = guess.marks;
+		/* One of no known kind is left to be estimated, as if it had not been seen. */
+		slot->gate = guess.is_made ? slot->gate : GATE_CLOSED;
+	}
+	if (!cpu)
+		return;
+	if (guess.is_made && kind_of(guess.marks) == kind_of(slot->marks))
+		cpu->mappings_told++;
+	else
+		cpu->mappings_failed++;
+}
+
+static __always_inline int end_counted(const struct task_struct *task)
+{
+	struct fault_slot *slot = fault_of(task);
+	const uint64_t ns = time_so_far(slot);
+
+	if (slot && slot->gate >= GATE_SAMPLED)
+		consult_mapping(slot);
+	return end_after(task, slot, ns, 0);
 }
 
 SEC("tp_btf/count_memcg_events")
@@ -213,7 +296,7 @@ int memcg_event(const uint64_t *args)
 	const uint32_t event = args[1];
 
 	if (event == EVENT(PGFAULT))
-		return end(current_task(), 0);
+		return end_counted(current_task());
 	if (event == EVENT(PGMAJFAULT))
 		return mark(MARK_MAJOR);
 	if (bpf_core_enum_value_exists(enum vm_event_item, THP_FAULT_ALLOC) &&
@@ -272,13 +355,6 @@ int file_read(const uint64_t *args)
 
 /* Functions: all of handle_mm_fault(), which the kernel may have to call again for one fault. */
 
-static __always_inline uint32_t marks_of(const struct vm_area_struct *vma)
-{
-	if (!vma->vm_ops)
-		return 0;
-	return vma->vm_file->f_inode->i_sb->s_magic == TMPFS_MAGIC ? MARK_SHMEM : MARK_FILE;
-}
-
 SEC("fentry/handle_mm_fault")
 int handler_enter(const uint64_t *args)
 {
@@ -286,7 +362,7 @@ int handler_enter(const uint64_t *args)
 	struct fault_slot *slot = slot_of(task);
 
 	if (!slot || slot->tid != (uint32_t)FIELD(task, pid) || slot->retry_address != args[1])
-		return begin(task, marks_of((const struct vm_area_struct *)args[0]));
+		return begin(task, args[1], marks_of((const struct vm_area_struct *)args[0]));
 	slot->retry_address = 0;
 	slot->start_ns = bpf_ktime_get_boot_ns();
 	return 0;
@@ -306,7 +382,7 @@ int handler_exit(const uint64_t *args)
 
 	if (!slot)
 		return 0;
-	slot->earlier_ns += bpf_ktime_get_boot_ns() - slot->start_ns;
+	slot->earlier_ns = time_so_far(slot);
 	slot->retry_address = args[1];
 	slot->retries++;
 	slot->start_ns = 0;
@@ -378,7 +454,7 @@ int perf_fault(const void *context)
 	const struct task_struct *task = current_task();
 	const struct fault_slot *slot = slot_of(task);
 
-	return begin(task, slot && slot->write_protected ? MARK_COW : 0);
+	return begin(task, 0, slot && slot->write_protected ? MARK_COW : 0);
 }
 
 SEC("perf_event")

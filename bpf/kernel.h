@@ -44,6 +44,7 @@ enum {
 	GFP_MOVABLE = 0x8,
 	SEND_SIG_PRIV = 1,
 	LCB_F_SPIN = 1,
+	X86_PF_WRITE = 2,
 	X86_PF_PRESENT_AND_WRITE = 3,
 	VM_FAULT_MAJOR = 0x4,
 	VM_FAULT_RETRY = 0x400,
@@ -176,6 +177,10 @@ struct inode {
 
 struct file {
 	struct inode *f_inode;
+};
+
+struct vm_operations_struct {
+	void *map_pages;
 };
 
 struct vm_area_struct {

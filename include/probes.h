@@ -158,6 +158,7 @@ struct timer {
 struct fault_slot {
 	uint64_t start_ns; /* 0 between faults */
 	uint64_t earlier_ns;
+	uint64_t address;
 	uint64_t retry_address;
 	uint32_t tid;
 	uint32_t retries;
@@ -165,7 +166,7 @@ struct fault_slot {
 	uint32_t opening; /* of the gate, in which a fault last began or ended here */
 	uint8_t gate;
 	uint8_t write_protected;
-	uint8_t unused[22];
+	uint8_t unused[14];
 };
 
 /* The probes whose cost the governor limits, and then all others. */
@@ -186,7 +187,9 @@ enum gate {
 struct cpu_state {
 	uint64_t cost_ns[PROBE_GROUPS];
 	uint64_t wake_at_cost_ns; /* the fault programs wake their governor at this cost */
-	uint64_t unused[4];
+	uint64_t mappings_told;	  /* faults in windows whose mapping told their kind, */
+	uint64_t mappings_failed; /* and those whose mapping told none, or a wrong one */
+	uint64_t unused[2];
 };
 
 enum loss {
@@ -211,6 +214,7 @@ struct shared {
 	uint32_t nodes;
 	uint32_t recorder_pid;
 	uint8_t gates[PROBE_GROUPS];
+	uint8_t window_is_brief; /* the hook that tells a fault's kind is not attached */
 	uint8_t mglru_on;
 	uint8_t has_seen_penalty;
 

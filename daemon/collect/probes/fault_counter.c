@@ -9,6 +9,7 @@ struct fault_counter {
 	struct text_file file;
 	GString *buffer;
 	bool retries_count;
+	bool doubts_mappings;
 };
 
 struct fault_counter *fault_counter_new(const struct collect_options *options, bool retries_count)
@@ -61,5 +62,12 @@ bool fault_counter_read(struct fault_counter *counter, struct fault_counts *coun
 	counts->major = sum_of(text, "\npgmajfault ");
 	counts->allocated = allocated - MIN(allocated, in_huge);
 	counts->minor = all - MIN(all, counts->major * (1 + counter->retries_count) + huge);
+	counter->doubts_mappings =
+		sum_of(text, "\nnr_swapcached ") || sum_of(text, "\nnuma_pte_updates ");
 	return true;
+}
+
+bool fault_counter_doubts_mappings(const struct fault_counter *counter)
+{
+	return counter->doubts_mappings;
 }

@@ -15,3 +15,8 @@ void fault_counter_free(struct fault_counter *counter);
 
 /* The counts since boot. False if they can't be read. */
 bool fault_counter_read(struct fault_counter *counter, struct fault_counts *counts);
+/*
+ * Whether, at the last reading, minor faults could be other than their mappings suggest: pages were
+ * in the swap cache, or the kernel had been balancing NUMA nodes.
+ */
+bool fault_counter_doubts_mappings(const struct fault_counter *counter);

@@ -8,6 +8,7 @@
 
 #include "base/thread.h"
 #include "base/units.h"
+#include "collect/probes/brief_windows.h"
 #include "collect/probes/pacer.h"
 
 /* The lock's programs can't wake this thread, which would take a lock, so their cost is polled. */
@@ -45,7 +46,10 @@ struct governor {
 	long online_cpus;
 	uint64_t failures;	    /* to attach */
 	enum attachment attachment; /* as last asked for */
-	bool attached;		    /* wholly, and without failure */
+	bool attached;		    /* for seeing faults, and without failure */
+	struct brief_windows brief;
+	struct mapping_counts
+		mappings; /* since the programs were loaded, at the last window's end */
 
 	/* Shared with the sampling thread. The lock is never held while attaching. */
 	GMutex lock;
@@ -234,12 +238,16 @@ static uint64_t switch_probes(struct governor *governor, enum attachment attachm
 {
 	const uint64_t before_ns = thread_cpu_ns();
 	const bool attach = attachment == ATTACH_ALL;
+	const bool is_brief = attach && governor->brief.is_brief;
+	const enum attachment each[] = { attachment, is_brief ? ATTACH_RARE : attachment };
 
 	governor->attachment = attachment;
 	governor->attached = attach;
 	for (size_t i = 0; i < G_N_ELEMENTS(governor->probes); i++)
-		if (governor->probes[i] && probe_pace(governor->probes[i], attachment) < 0)
+		if (governor->probes[i] && probe_pace(governor->probes[i], each[i]) < 0)
 			governor->attached = false;
+	if (governor->group == GROUP_FAULTS)
+		STORE(governor->ebpf->shared->window_is_brief, is_brief);
 	if (!attach)
 		abandon_faults(governor);
 	else if (!governor->attached && !governor->failures++)
@@ -253,6 +261,43 @@ static uint64_t switch_probes(struct governor *governor, enum attachment attachm
 		(uint64_t)(cost_ns * (1 + INTERRUPTED_PART * (governor->online_cpus - 1))),
 		__ATOMIC_RELAXED);
 	return cost_ns;
+}
+
+/* Without the counters, or a probe for kinds to do without, no window is brief. */
+static bool window_may_be_brief(struct governor *governor)
+{
+	scoped_lock(&governor->lock);
+	return governor->probes[1] && governor->counts.minor &&
+	       !fault_counter_doubts_mappings(governor->counter);
+}
+
+static void close_window(struct governor *governor)
+{
+	const struct mapping_counts was = governor->mappings;
+	struct mapping_counts *all = &governor->mappings;
+
+	*all = (struct mapping_counts){};
+	for (unsigned int cpu = 0; cpu < governor->ebpf->cpu_count; cpu++) {
+		all->told += LOAD(governor->ebpf->cpus[cpu].mappings_told);
+		all->failed += LOAD(governor->ebpf->cpus[cpu].mappings_failed);
+	}
+	brief_windows_close(&governor->brief, (struct mapping_counts){ all->told - was.told,
+								       all->failed - was.failed });
+}
+
+/* Attaches what a new pace needs, before its gate opens. Returns what that cost. */
+static uint64_t prepare_pace(struct governor *governor, enum pace was)
+{
+	const enum pace pace = governor->pacer.pace;
+	const bool was_brief = governor->brief.is_brief;
+
+	if (pace == PACE_REST || pace == PACE_STEADY)
+		close_window(governor);
+	if (pace == PACE_OPENING)
+		brief_windows_open(&governor->brief, window_may_be_brief(governor));
+	if (was == PACE_REST || (was_brief && pace == PACE_STEADY))
+		return switch_probes(governor, ATTACH_ALL);
+	return 0;
 }
 
 static void wait_for_news(struct governor *governor)
@@ -313,10 +358,11 @@ static void *govern(void *state)
 	for (enum pace was = pacer->pace; gather_news(governor, &news); was = pacer->pace) {
 		pacer_step(pacer, &news);
 		news.switch_ns = 0;
-		if (was == PACE_REST && pacer->pace != PACE_REST)
-			news.switch_ns = switch_probes(governor, ATTACH_ALL);
-		if (pacer->pace != was)
+		if (pacer->pace != was) {
+			news.switch_ns = prepare_pace(governor, was);
 			set_gate(governor);
+		}
+
 		const enum attachment at_rest = pacer_lingers(pacer) ? ATTACH_RARE : ATTACH_NONE;
 
 		if (pacer->pace == PACE_REST && governor->attachment > at_rest)
