@@ -424,6 +424,32 @@ static void the_rate_places_a_change_between_kinds_that_both_allocate(void **sta
 	assert_estimate(figure("fault.cow.count"), 410 * 300, 0.02);
 }
 
+/* Windows 0 to 6 meet `early`, and the others `late`, of which the first two see only a share. */
+static void changing_second(struct flow early, struct flow late, double share, struct flow hidden)
+{
+	const struct flow slowed = { late.kind, share * late.per_ms, late.each_ns };
+
+	for (int i = 0; i < 10; i++) {
+		storm_pass(BLIND, 100 - WINDOW_MS, i < 7 ? early : late, i < 7 ? IDLE : hidden);
+		pass(WINDOW, WINDOW_MS, i < 7 ? early : i < 9 ? slowed : late);
+	}
+	rig_sample();
+}
+
+static void windows_that_meet_pauses_do_not_shrink_their_stretch(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	changing_second(MAPPED, ANON, 0.1, IDLE);
+	assert_near(g_strtod(rig_values("fault.anon.count", SCOPE_SYSTEM), NULL), 149820, 1500);
+}
+
+static void a_stretch_of_a_trickle_does_not_get_the_bursts_in_it(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	changing_second(ANON, (struct flow){ FAULT_COW, 50, 2500 }, 1, ANON);
+	assert_true(holds(figure("fault.cow.count"), 300 * 50));
+}
+
 /* Steps of so many ms, over and over. */
 struct script {
 	struct flow flows[6];
@@ -611,6 +637,8 @@ int main(void)
 		RIG_TEST(kinds_that_the_probe_slows_unevenly_stay_in_their_intervals),
 		RIG_TEST(windows_that_differ_in_time_alone_leave_a_percentile_known),
 		RIG_TEST(the_rate_places_a_change_between_kinds_that_both_allocate),
+		RIG_TEST(windows_that_meet_pauses_do_not_shrink_their_stretch),
+		RIG_TEST(a_stretch_of_a_trickle_does_not_get_the_bursts_in_it),
 		RIG_TEST(intervals_hold_the_truth_in_storms_of_every_shape),
 		RIG_TEST(few_windows_favour_a_slow_kind_within_its_interval),
 		RIG_TEST(a_pause_at_each_change_stays_within_the_interval),

@@ -20,16 +20,40 @@ bool weights_explain(double predicted, double counted)
 	return counted <= REACH * predicted;
 }
 
+/* The most faults for each ns that any of these slots saw. */
+static double fastest_rate(const struct window_log *log, const struct slot_faults *seen,
+			   unsigned int first, unsigned int end)
+{
+	double fastest = 0;
+
+	for (unsigned int slot = first; slot < end; slot++)
+		fastest = fmax(fastest,
+			       sum_of_kinds(seen->counts[slot]) / MAX(log->slots[slot].open_ns, 1));
+	return fastest;
+}
+
+/* A stretch has so few windows that most may meet a pause, so its busiest one vouches for it. */
+static bool has_no_hidden_burst(const struct window_log *log, const struct slot_faults *seen,
+				const struct stretch *stretch, const struct weights *weights)
+{
+	double ns = 0;
+
+	for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
+		ns += weights->by_time[slot] * log->slots[slot].open_ns;
+	return weights_explain(ns * fastest_rate(log, seen, stretch->first, stretch->end),
+			       stretch->faults);
+}
+
 /* Fills `by_count`. False if the windows of some stretch can't stand for it. */
-static bool weigh_stretches(const struct slot_faults *seen, struct stretch *stretches,
-			    unsigned int count, struct weights *weights)
+static bool weigh_stretches(const struct window_log *log, const struct slot_faults *seen,
+			    struct stretch *stretches, unsigned int count, struct weights *weights)
 {
 	for (struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
 		double predicted = 0;
 
 		for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
 			predicted += weights->by_time[slot] * sum_of_kinds(seen->counts[slot]);
-		if (!(predicted > 0) || !weights_explain(predicted, stretch->faults))
+		if (!(predicted > 0) || !has_no_hidden_burst(log, seen, stretch, weights))
 			return false;
 		stretch->predicted = predicted;
 		for (unsigned int slot = stretch->first; slot < stretch->end; slot++) {
@@ -44,11 +68,9 @@ static bool weigh_stretches(const struct slot_faults *seen, struct stretch *stre
 
 static double hidden_faults(const struct window_log *log, const struct slot_faults *seen)
 {
-	double fastest = 0, hidden = 0;
+	const double fastest = fastest_rate(log, seen, 0, log->count);
+	double hidden = 0;
 
-	for (unsigned int slot = 0; slot < log->count; slot++)
-		fastest = fmax(fastest,
-			       sum_of_kinds(seen->counts[slot]) / MAX(log->slots[slot].open_ns, 1));
 	for (unsigned int slot = 0; slot <= log->count; slot++) {
 		const struct gap *gap = window_log_gap(log, slot);
 
@@ -108,9 +130,9 @@ void weights_of_slots(const struct window_log *log, const struct slot_faults *se
 	for (unsigned int slot = 0; slot < log->count; slot++)
 		weights->by_time[slot] = window_log_weight(log, slot);
 	if (whole.faults > 0 && stretches->count > 1 &&
-	    weigh_stretches(seen, stretches->each, stretches->count, weights))
+	    weigh_stretches(log, seen, stretches->each, stretches->count, weights))
 		return;
 	*stretches = (struct stretches){};
-	if (!(whole.faults > 0) || !weigh_stretches(seen, &whole, 1, weights))
+	if (!(whole.faults > 0) || !weigh_stretches(log, seen, &whole, 1, weights))
 		memcpy(weights->by_count, weights->by_time, sizeof(weights->by_count));
 }
