@@ -20,6 +20,13 @@ static struct measure figure(const char *name)
 	return storm_measure(SCOPE_SYSTEM, name, 0);
 }
 
+static double in_last_sample(const char *metric, const char *scope)
+{
+	g_auto(GStrv) values = g_strsplit(rig_values(metric, scope), ";", -1);
+
+	return g_strtod(values[g_strv_length(values) - 1], NULL);
+}
+
 static bool holds(struct measure measure, double truth)
 {
 	return measure.low <= truth && truth <= measure.high;
@@ -440,7 +447,7 @@ static void windows_that_meet_pauses_do_not_shrink_their_stretch(void **state G_
 {
 	storm_open(false);
 	changing_second(MAPPED, ANON, 0.1, IDLE);
-	assert_near(g_strtod(rig_values("fault.anon.count", SCOPE_SYSTEM), NULL), 149820, 1500);
+	assert_near(in_last_sample("fault.anon.count", SCOPE_SYSTEM), 149820, 1500);
 }
 
 static void a_stretch_of_a_trickle_does_not_get_the_bursts_in_it(void **state G_GNUC_UNUSED)
@@ -448,6 +455,51 @@ static void a_stretch_of_a_trickle_does_not_get_the_bursts_in_it(void **state G_
 	storm_open(false);
 	changing_second(ANON, (struct flow){ FAULT_COW, 50, 2500 }, 1, ANON);
 	assert_true(holds(figure("fault.cow.count"), 300 * 50));
+}
+
+static void allocations_vouch_for_a_stretch_of_one_slow_window(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	for (int i = 0; i < 9; i++) {
+		pass(BLIND, 100 - WINDOW_MS, i < 8 ? MAPPED : ANON);
+		pass(WINDOW, WINDOW_MS, i < 8 ? MAPPED : ((struct flow){ FAULT_ANON, 50, 1500 }));
+	}
+	pass(BLIND, 100, ANON);
+	rig_sample();
+	assert_near(in_last_sample("fault.anon.count", SCOPE_SYSTEM), 199.8 * 500, 2000);
+}
+
+/* A second of a cgroup's anonymous faults, which go on for 150 ms of the next. */
+static void change_before_the_first_window(bool new_phase)
+{
+	const struct flow anon = { FAULT_ANON, 500, 1500, .in_cgroup = true };
+	const struct flow mapped = { FAULT_FILE, 700, 900, .in_cgroup = true };
+
+	storm_open(false);
+	rig.collector->ends_phase = new_phase;
+	sampled_second(anon, IDLE);
+	pass(BLIND, 150, anon);
+	for (int i = 0; i < 8; i++) {
+		pass(BLIND, 100 - WINDOW_MS, mapped);
+		pass(WINDOW, WINDOW_MS, mapped);
+	}
+	pass(BLIND, 50, mapped);
+	rig_sample();
+}
+
+static void a_stretch_goes_on_into_the_next_sample(void **state G_GNUC_UNUSED)
+{
+	change_before_the_first_window(false);
+	assert_near(in_last_sample("fault.anon.count", SCOPE_SYSTEM), 150 * 500, 1500);
+	assert_near(in_last_sample("fault.anon.ns", BENCH), 150 * 500 * 1500, 1500 * 1500);
+	assert_near(in_last_sample("fault.file.count", BENCH), 850 * 700, 1500);
+	assert_values("fault.all.count", BENCH, "500000;670000");
+}
+
+static void a_stretch_does_not_go_on_into_the_next_phase(void **state G_GNUC_UNUSED)
+{
+	change_before_the_first_window(true);
+	assert_values("fault.anon.count", SCOPE_SYSTEM, "500000;0");
 }
 
 /* Steps of so many ms, over and over. */
@@ -639,6 +691,9 @@ int main(void)
 		RIG_TEST(the_rate_places_a_change_between_kinds_that_both_allocate),
 		RIG_TEST(windows_that_meet_pauses_do_not_shrink_their_stretch),
 		RIG_TEST(a_stretch_of_a_trickle_does_not_get_the_bursts_in_it),
+		RIG_TEST(allocations_vouch_for_a_stretch_of_one_slow_window),
+		RIG_TEST(a_stretch_goes_on_into_the_next_sample),
+		RIG_TEST(a_stretch_does_not_go_on_into_the_next_phase),
 		RIG_TEST(intervals_hold_the_truth_in_storms_of_every_shape),
 		RIG_TEST(few_windows_favour_a_slow_kind_within_its_interval),
 		RIG_TEST(a_pause_at_each_change_stays_within_the_interval),

@@ -95,6 +95,7 @@ static void keep(struct kept_mix *kept, struct mix **mix, bool is_random)
 		g_free(kept->mix);
 	kept->mix = g_steal_pointer(mix);
 	kept->is_random = is_random;
+	kept->samples = 0;
 	kept->age_ns = kept->vouched = kept->vouched_ns = 0;
 }
 
@@ -214,6 +215,18 @@ static void add_room(struct unseen *unseen, const struct mix *like, double fault
 static double scale_without_count(const struct mix *windows)
 {
 	return fmax(0, 1 - windows->seen / mix_faults(windows));
+}
+
+/* Where the kinds changed before the first window, the last sample's windows tell what came first.
+ */
+static void add_overhang(struct class_state *state, const struct weights *weights)
+{
+	const struct kept_mix *kept = &state->kept;
+
+	if (mix_faults(state->windows) > 0 && weights->earlier_scale > 0 && kept->is_random &&
+	    kept->samples == 1)
+		mix_add_slot(state->windows, kept->mix, weights->earlier_slot,
+			     weights->earlier_scale);
 }
 
 /* `missed` is as the kernel counts, or NAN if it doesn't. */
@@ -401,6 +414,7 @@ static void start_next_sample(struct estimator *estimator, const struct sampling
 		state->seen = 0;
 		g_clear_pointer(&state->windows, g_free);
 		g_clear_pointer(&state->nearby, g_free);
+		state->kept.samples++;
 		state->kept.age_ns += window_log_ns(&round->log);
 		if (state->kept.age_ns > (round->is_complete ? LAG_NS : STAND_IN_MAX_NS))
 			drop(&state->kept);
@@ -432,6 +446,7 @@ bool estimator_finish(struct estimator *estimator, const struct sampling_round *
 		if (round->tells_kinds)
 			missed -= estimate_slow(estimate, estimator, CLASS_HUGE, round, kernel,
 						CLAMP(missed, 0, huge));
+		add_overhang(&classes[CLASS_MINOR], &round->weights);
 		estimate_minor(estimate, &classes[CLASS_MINOR], round,
 			       isnan(kernel->all) ? NAN : fmax(0, missed));
 

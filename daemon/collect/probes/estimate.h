@@ -52,6 +52,7 @@ struct kept_mix {
 	struct mix *mix;
 	struct mix *earlier; /* the one that it replaced */
 	bool is_random;
+	unsigned int samples; /* that have ended, its own included */
 	double age_ns;	      /* since the start of its sample */
 	double faults_per_ns; /* of the blind time in which it last served */
 	double vouched;	      /* the faults that it has stood in for, */

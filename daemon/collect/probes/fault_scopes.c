@@ -223,6 +223,8 @@ void fault_scopes_sample(struct fault_scopes *faults, const struct window_log *l
 	if (!faults->round.is_complete || sampling_may_be_late(&faults->round))
 		add_unseen_scopes(faults);
 	g_hash_table_foreach_remove(faults->scopes, finish_scope, faults);
+	if (faults->ebpf->collector->ends_phase)
+		faults->round.weights = (struct weights){};
 	faults->round.unblinded_ns =
 		window_log_blind_ns(log) ? 0 : faults->round.unblinded_ns + window_log_ns(log);
 	rollup_finish(faults->rollup);

@@ -10,6 +10,8 @@
 #define TIME_NOISE 0.05
 /* The same for the allocations that a window's kinds suggest. */
 #define GUESSED_ALLOCATIONS_NOISE 0.1
+/* Allocations for each fault that are off by more are not those of a window's kinds. */
+#define ALLOCATIONS_OFF 0.25
 
 enum {
 	INNER_WINDOWS_MIN = 2,
@@ -21,20 +23,6 @@ struct telling {
 	unsigned int first;
 	unsigned int last;
 	unsigned int windows;
-};
-
-/* What each fault takes on average. Where two stretches meet, it is between theirs. */
-enum clue {
-	CLUE_ALLOCATIONS,
-	CLUE_TIME,
-	CLUES
-};
-
-/* What lies in a stretch for certain. */
-struct inside {
-	double faults;
-	double means[CLUES]; /* NAN if not known */
-	double variances[CLUES];
 };
 
 double sum_of_kinds(const double counts[FAULT_KINDS])
@@ -175,30 +163,98 @@ static void split_edge(const struct gap *edge, struct inside early, struct insid
 		(early.means[CLUE_TIME] > late.means[CLUE_TIME] ? early_faults : -late_faults);
 }
 
-struct stretches stretches_find(const struct window_log *log, const struct slot_faults *seen)
+static bool allocations_fit(const struct inside *inside, const double window[FAULT_KINDS])
+{
+	return fabs(inside->means[CLUE_ALLOCATIONS] - allocating_share(window)) < ALLOCATIONS_OFF;
+}
+
+/*
+ * Shares out the edge between two stretches, by the last window of one and the other's first.
+ * Returns whether the kernel's counts tell the two apart.
+ */
+static bool join(const struct gap *edge, const struct inside insides[2],
+		 const double early_window[FAULT_KINDS], const double late_window[FAULT_KINDS],
+		 struct stretch pair[2])
+{
+	const struct inside early = beside_edge(&insides[0], early_window, edge);
+	const struct inside late = beside_edge(&insides[1], late_window, edge);
+	const bool allocations_tell =
+		allocations_fit(&early, early_window) && allocations_fit(&late, late_window) &&
+		fabs(allocating_share(early_window) - allocating_share(late_window)) >
+			2 * ALLOCATIONS_OFF;
+
+	pair[0].is_told_by_allocations &= allocations_tell;
+	pair[1].is_told_by_allocations &= allocations_tell;
+	split_edge(edge, early, late, pair);
+	return are_told_apart(early, late);
+}
+
+/*
+ * The faults before a sample's first telling window that are still of the kinds on which the sample
+ * before ended. If the change came before that one's end, there is no taking back what it was
+ * given.
+ */
+static double overhang_of(const struct window_log *log, const struct slot_faults *seen,
+			  const struct last_stretch *earlier, struct telling first)
+{
+	if (log->exact_ns || !sum_of_kinds(earlier->counts) ||
+	    !differ(earlier->counts, seen->counts[first.first]))
+		return 0;
+
+	const struct inside insides[2] = { earlier->inside,
+					   inside_of(log, first.first + 1, first.last + 1) };
+	struct gap edge = gaps_from(log, 0, first.first + 1);
+	struct stretch pair[2] = {};
+
+	gap_add(&edge, &earlier->since);
+	join(&edge, insides, earlier->counts, seen->counts[first.first], pair);
+	return fmax(0, pair[0].faults - earlier->since.counts.minor);
+}
+
+static struct last_stretch last_stretch_of(const struct window_log *log,
+					   const struct slot_faults *seen, struct telling telling)
+{
+	struct last_stretch last = { .slot = telling.last,
+				     .inside = inside_of(log, telling.first + 1, telling.last + 1),
+				     .since = gaps_from(log, telling.last + 1, log->count + 1) };
+
+	memcpy(last.counts, seen->counts[telling.last], sizeof(last.counts));
+	return last;
+}
+
+struct stretches stretches_find(const struct window_log *log, const struct slot_faults *seen,
+				const struct last_stretch *earlier)
 {
 	struct telling telling[STRETCHES_MAX];
 	const unsigned int count = find_telling(log, seen, telling);
-	struct stretches found = { .count = count, .are_confirmed = count > 1 };
+
+	if (!count)
+		return (struct stretches){};
+
+	struct stretches found = { .count = count,
+				   .are_confirmed = count > 1,
+				   .overhang = overhang_of(log, seen, earlier, telling[0]),
+				   .last = last_stretch_of(log, seen, telling[count - 1]) };
+	const unsigned int start = found.overhang > 0 ? telling[0].first + 1 : 0;
 	struct inside inside[STRETCHES_MAX];
 
 	for (unsigned int i = 0; i < count; i++) {
 		const bool is_last = i + 1 == count;
 
-		inside[i] = inside_of(log, i ? telling[i].first + 1 : 0,
+		inside[i] = inside_of(log, i ? telling[i].first + 1 : start,
 				      (is_last ? log->count : telling[i].last) + 1);
-		found.each[i] = (struct stretch){ i ? telling[i].first : 0,
-						  is_last ? log->count : telling[i + 1].first,
-						  inside[i].faults };
+		found.each[i] =
+			(struct stretch){ i ? telling[i].first : 0,
+					  is_last ? log->count : telling[i + 1].first,
+					  inside[i].faults, .is_told_by_allocations = count > 1 };
 	}
+	found.each[0].faults += gaps_from(log, 0, start).counts.minor - found.overhang;
 	for (unsigned int i = 0; i + 1 < count; i++) {
 		const unsigned int before = telling[i].last, after = telling[i + 1].first;
 		const struct gap edge = gaps_from(log, before + 1, after + 1);
-		const struct inside early = beside_edge(&inside[i], seen->counts[before], &edge);
-		const struct inside late = beside_edge(&inside[i + 1], seen->counts[after], &edge);
 
-		found.are_confirmed &= are_told_apart(early, late);
-		split_edge(&edge, early, late, &found.each[i]);
+		found.are_confirmed &= join(&edge, &inside[i], seen->counts[before],
+					    seen->counts[after], &found.each[i]);
 	}
 	return found;
 }

@@ -27,16 +27,42 @@ struct stretch {
 	double predicted;    /* by its windows and their times */
 	double edge_faults;  /* between its last window and the next stretch's first */
 	double edge_surplus; /* those that may be the next one's; negative for the reverse */
+	bool is_told_by_allocations; /* they fit its windows' kinds, and not its neighbours' */
+};
+
+/* What each fault takes on average. Where two stretches meet, it is between theirs. */
+enum clue {
+	CLUE_ALLOCATIONS,
+	CLUE_TIME,
+	CLUES
+};
+
+/* What lies in a stretch for certain. */
+struct inside {
+	double faults;
+	double means[CLUES]; /* NAN if not known */
+	double variances[CLUES];
+};
+
+/* A sample's last stretch, up to its last window. It may go on in the next sample. */
+struct last_stretch {
+	unsigned int slot;
+	double counts[FAULT_KINDS]; /* that the slot saw; all 0 without a stretch */
+	struct inside inside;
+	struct gap since; /* the rest of the sample */
 };
 
 struct stretches {
 	struct stretch each[STRETCHES_MAX];
 	unsigned int count; /* 0 if the kinds change too often */
 	bool are_confirmed; /* the kernel's counts differ from each to the next */
+	double overhang;    /* the faults at the sample's start that are the earlier stretch's */
+	struct last_stretch last;
 };
 
-/* Fills in all but `predicted`. */
-struct stretches stretches_find(const struct window_log *log, const struct slot_faults *seen);
+/* Fills in all but `predicted`. `earlier` is from the sample before. */
+struct stretches stretches_find(const struct window_log *log, const struct slot_faults *seen,
+				const struct last_stretch *earlier);
 
 double sum_of_kinds(const double counts[FAULT_KINDS]);
 /* The share of these faults whose kind allocates a page. */

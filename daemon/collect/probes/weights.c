@@ -32,7 +32,8 @@ static double fastest_rate(const struct window_log *log, const struct slot_fault
 	return fastest;
 }
 
-/* A stretch has so few windows that most may meet a pause, so its busiest one vouches for it. */
+/* A stretch has so few windows that most may meet a pause, so its busiest one vouches for it,
+ * unless the allocations do. */
 static bool has_no_hidden_burst(const struct window_log *log, const struct slot_faults *seen,
 				const struct stretch *stretch, const struct weights *weights)
 {
@@ -40,7 +41,8 @@ static bool has_no_hidden_burst(const struct window_log *log, const struct slot_
 
 	for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
 		ns += weights->by_time[slot] * log->slots[slot].open_ns;
-	return weights_explain(ns * fastest_rate(log, seen, stretch->first, stretch->end),
+	return stretch->is_told_by_allocations ||
+	       weights_explain(ns * fastest_rate(log, seen, stretch->first, stretch->end),
 			       stretch->faults);
 }
 
@@ -122,11 +124,21 @@ double weights_unstretched(const struct weights *weights, unsigned int slot)
 void weights_of_slots(const struct window_log *log, const struct slot_faults *seen,
 		      struct weights *weights)
 {
-	struct stretch whole = { 0, log->count, window_log_gaps(log).counts.minor };
+	const struct last_stretch earlier = weights->last;
+	const double earlier_faults =
+		weights->by_count[earlier.slot] * sum_of_kinds(earlier.counts);
+	const struct stretches found = stretches_find(log, seen, &earlier);
+	struct stretch whole = { 0, log->count,
+				 window_log_gaps(log).counts.minor - found.overhang };
 	struct stretches *stretches = &weights->stretches;
 
-	*weights = (struct weights){ .stretches = stretches_find(log, seen),
-				     .hidden = hidden_faults(log, seen) };
+	*weights = (struct weights){
+		.stretches = found,
+		.hidden = hidden_faults(log, seen),
+		.earlier_slot = earlier.slot,
+		.earlier_scale = earlier_faults > 0 ? found.overhang / earlier_faults : 0,
+		.last = found.last,
+	};
 	for (unsigned int slot = 0; slot < log->count; slot++)
 		weights->by_time[slot] = window_log_weight(log, slot);
 	if (whole.faults > 0 && stretches->count > 1 &&
