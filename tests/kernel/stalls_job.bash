@@ -161,7 +161,7 @@ race() {
 		taskset 1 faults anon 20000 &
 		racers+=($!)
 	done
-	wait "${racers[@]}"
+	wait "${racers[0]}" && wait "${racers[1]}" || exit
 	[ "$(recursion_misses "$1")" -gt "$before" ]
 }
 

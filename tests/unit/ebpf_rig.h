@@ -25,7 +25,7 @@ static inline uint64_t make_cgroup(const char *path)
 }
 
 /* Skips the test where BPF can't be used. */
-static inline void rig_open_ebpf(object_bytes *object, const char *programs)
+static inline void rig_open_context(void)
 {
 	rig_write("proc/self/mountinfo", "30 1 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n");
 	rig_write("sys/fs/cgroup/cgroup.controllers", "memory\n");
@@ -37,6 +37,11 @@ static inline void rig_open_ebpf(object_bytes *object, const char *programs)
 		print_message("%s\n", rig.collector->ebpf->unusable);
 		skip();
 	}
+}
+
+static inline void rig_open_ebpf(object_bytes *object, const char *programs)
+{
+	rig_open_context();
 	assert_ok(probe_load(rig.collector->ebpf, object, &(struct method){ .programs = programs },
 			     &kernel));
 }

@@ -102,22 +102,24 @@ static struct profile *profile_of(bool kernel, const char *path, double samples,
 	return profile;
 }
 
-static const char *callers; /* for the next diff alone */
-
 /* -1 if the diff of the two sides has no such row. */
-static int total_verdict(const char *function)
+static int callers_verdict(const char *callers, const char *function)
 {
 	scoped(profile_diff_free) struct profile_diff *diff = NULL;
 
 	if (!comparison)
 		compare();
 	assert_ok(compare_profiles(store, comparison->groups->pdata[0], 1,
-				   &(struct diff_options){ .callers = g_steal_pointer(&callers) },
-				   &diff));
+				   &(struct diff_options){ .callers = callers }, &diff));
 	for_each_value(const struct diff_row, row, diff->rows[MEASURE_TOTAL])
 		if (streq(row->frame->function, function))
 			return (int)row->verdict;
 	return -1;
+}
+
+static int total_verdict(const char *function)
+{
+	return callers_verdict(NULL, function);
 }
 
 static void the_probes_row_gets_no_verdict(void **state G_GNUC_UNUSED)
@@ -146,8 +148,7 @@ static void a_cut_at_another_depth_gives_no_verdict(void **state G_GNUC_UNUSED)
 	add_profiled_run("a", UNWOUND, profile_of(false, "main;f", 600, CUT "x;hot", 400));
 	add_profiled_run("b", UNWOUND, profile_of(false, "main;f", 600, CUT "z;x;hot", 400));
 	assert_int_equal(total_verdict("z"), DIFF_UNKNOWN);
-	callers = "hot";
-	assert_int_equal(total_verdict(CUT "z;x;hot"), DIFF_UNKNOWN);
+	assert_int_equal(callers_verdict("hot", CUT "z;x;hot"), DIFF_UNKNOWN);
 }
 
 static void cuts_of_equal_weight_in_other_places_give_no_verdict(void **state G_GNUC_UNUSED)
@@ -172,8 +173,7 @@ static void paths_without_main_that_differ_only_at_the_start_are_one(void **stat
 			 profile_of(false, "__libc_start_call_main;run;hot", 500, "g;h", 1));
 	add_profiled_run("b", UNWOUND,
 			 profile_of(false, "_start;__libc_start_call_main;run;hot", 500, "g;h", 1));
-	callers = "hot";
-	assert_int_equal(total_verdict("run;hot"), DIFF_UNCLEAR);
+	assert_int_equal(callers_verdict("hot", "run;hot"), DIFF_UNCLEAR);
 }
 
 static void a_stripped_start_is_left_out_of_paths_too(void **state G_GNUC_UNUSED)
@@ -184,8 +184,7 @@ static void a_stripped_start_is_left_out_of_paths_too(void **state G_GNUC_UNUSED
 			 profile_of(false,
 				    BY_ADDRESS ";__libc_start_main;__libc_start_call_main;run;hot",
 				    500, "g;h", 1));
-	callers = "hot";
-	assert_int_equal(total_verdict("run;hot"), DIFF_UNCLEAR);
+	assert_int_equal(callers_verdict("hot", "run;hot"), DIFF_UNCLEAR);
 }
 
 static void what_lies_above_the_start_is_left_out_on_both_sides(void **state G_GNUC_UNUSED)
@@ -194,8 +193,7 @@ static void what_lies_above_the_start_is_left_out_on_both_sides(void **state G_G
 			 profile_of(false, "x;__libc_start_main;run;hot", 500, "g;h", 1));
 	add_profiled_run("b", NULL,
 			 profile_of(false, "x;_start;__libc_start_main;run;hot", 500, "g;h", 1));
-	callers = "hot";
-	assert_int_equal(total_verdict("run;hot"), DIFF_UNCLEAR);
+	assert_int_equal(callers_verdict("hot", "run;hot"), DIFF_UNCLEAR);
 }
 
 static void a_call_of_clone_is_no_start_of_a_thread(void **state G_GNUC_UNUSED)
@@ -203,8 +201,7 @@ static void a_call_of_clone_is_no_start_of_a_thread(void **state G_GNUC_UNUSED)
 	add_profiled_run("a", NULL, profile_of(false, "start_thread;clone3;hot", 500, "g;h", 1));
 	add_profiled_run("b", UNWOUND,
 			 profile_of(false, "clone3;start_thread;clone3;hot", 500, "g;h", 1));
-	callers = "hot";
-	assert_int_equal(total_verdict("start_thread;clone3;hot"), DIFF_UNCLEAR);
+	assert_int_equal(callers_verdict("hot", "start_thread;clone3;hot"), DIFF_UNCLEAR);
 }
 
 static void paths_with_and_without_a_call_of_clone_stay_apart(void **state G_GNUC_UNUSED)
@@ -215,24 +212,21 @@ static void paths_with_and_without_a_call_of_clone_stay_apart(void **state G_GNU
 	add_profiled_run("b", UNWOUND,
 			 profile_of(false, "_start;__libc_start_call_main;run;clone;hot", 100,
 				    "_start;__libc_start_call_main;run;hot", 900));
-	callers = "hot";
-	assert_int_equal(total_verdict("run;clone;hot"), DIFF_LESS);
+	assert_int_equal(callers_verdict("hot", "run;clone;hot"), DIFF_LESS);
 }
 
 static void a_threads_start_below_one_other_frame_is_left_out(void **state G_GNUC_UNUSED)
 {
 	add_profiled_run("a", NULL, profile_of(false, "worker;run;hot", 500, "g;h", 1));
 	add_profiled_run("b", NULL, profile_of(false, "worker;clone3;run;hot", 500, "g;h", 1));
-	callers = "hot";
-	assert_int_equal(total_verdict("worker;run;hot"), DIFF_UNCLEAR);
+	assert_int_equal(callers_verdict("hot", "worker;run;hot"), DIFF_UNCLEAR);
 }
 
 static void the_programs_own_callers_of_a_main_stay_in_paths(void **state G_GNUC_UNUSED)
 {
 	add_profiled_run("a", NULL, profile_of(false, "serve;main;hot", 900, "g;h", 1));
 	add_profiled_run("b", NULL, profile_of(false, "batch;main;hot", 900, "g;h", 1));
-	callers = "hot";
-	assert_int_equal(total_verdict("serve;main;hot"), DIFF_GONE);
+	assert_int_equal(callers_verdict("hot", "serve;main;hot"), DIFF_GONE);
 }
 
 static void a_change_below_the_same_cut_keeps_its_verdict(void **state G_GNUC_UNUSED)
@@ -248,8 +242,7 @@ static void paths_that_differ_only_above_main_are_one(void **state G_GNUC_UNUSED
 			 profile_of(false, "__libc_start_call_main;main;hot", 500, "g;h", 1));
 	add_profiled_run("b", UNWOUND,
 			 profile_of(false, "_start;" BY_ADDRESS ";main;hot", 500, "g;h", 1));
-	callers = "hot";
-	assert_int_equal(total_verdict("main;hot"), DIFF_UNCLEAR);
+	assert_int_equal(callers_verdict("hot", "main;hot"), DIFF_UNCLEAR);
 }
 
 static void a_side_that_is_partly_symbolized_gives_no_verdict(void **state G_GNUC_UNUSED)

@@ -151,29 +151,34 @@ static bool is_target(const struct profile_diff *diff, const struct frame *frame
 	return streq(frame->function, diff->state->callers);
 }
 
+static void add_runtime_starts(GHashTable *functions, const struct stack *stack)
+{
+	const struct frame_span start_up = stack_start_up(stack);
+
+	for (unsigned int i = 0; i < start_up.end; i++)
+		if (is_runtime_start(stack->frames[i]->function))
+			g_hash_table_add(functions, (void *)stack->frames[i]->function);
+}
+
+static gboolean is_not_in(void *key, void *value G_GNUC_UNUSED, void *table)
+{
+	return !g_hash_table_contains(table, key);
+}
+
 /* Whether the sides' stacks reach equally far into the C library's start. */
 static bool have_like_roots(const struct profile_diff *diff)
 {
 	g_autoptr(GHashTable) a = by_text_new(NULL), b = by_text_new(NULL);
 	GHashTable *roots[SIDES] = { a, b };
-	bool are_alike = true;
 
 	for (int side = 0; side < SIDES; side++) {
 		for_each(const struct stack *, stack, diff->sides[side].profile->stacks) {
-			const struct frame_span start_up = stack_start_up(stack);
-
-			for (unsigned int i = 0; i < start_up.end; i++) {
-				const char *function = stack->frames[i]->function;
-
-				if (is_runtime_start(function) &&
-				    g_hash_table_add(roots[side], (void *)function))
-					are_alike &= side == SIDE_A ||
-						     g_hash_table_contains(a, function);
-			}
-			are_alike &= stack_is_cut_short(stack) == stack_lacks_own_callers(stack);
+			if (stack_is_cut_short(stack) != stack_lacks_own_callers(stack))
+				return false;
+			add_runtime_starts(roots[side], stack);
 		}
 	}
-	return are_alike && g_hash_table_size(a) == g_hash_table_size(b);
+	return g_hash_table_size(a) == g_hash_table_size(b) && !g_hash_table_find(a, is_not_in, b);
 }
 
 /* The root of folded text may be start-up code too, and not the name of a process. */
