@@ -217,8 +217,7 @@ static double scale_without_count(const struct mix *windows)
 	return fmax(0, 1 - windows->seen / mix_faults(windows));
 }
 
-/* Where the kinds changed before the first window, the last sample's windows tell what came first.
- */
+/* Where the kinds changed before the first window, the last sample tells what came first. */
 static void add_overhang(struct class_state *state, const struct weights *weights)
 {
 	const struct kept_mix *kept = &state->kept;

@@ -48,8 +48,7 @@ struct governor {
 	enum attachment attachment; /* as last asked for */
 	bool attached;		    /* for seeing faults, and without failure */
 	struct brief_windows brief;
-	struct mapping_counts
-		mappings; /* since the programs were loaded, at the last window's end */
+	struct mapping_counts mappings; /* running totals, at the last window's end */
 
 	/* Shared with the sampling thread. The lock is never held while attaching. */
 	GMutex lock;

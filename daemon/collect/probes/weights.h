@@ -12,12 +12,9 @@ struct weights {
 	struct stretches stretches; /* none unless the kinds change, and only once or twice */
 	/* Faults that came between windows, and faster than any window saw them come. */
 	double hidden;
-	/* A slot of the sample before stands for some of this one, with its weight there times
-	 * this.
-	 */
-	unsigned int earlier_slot;
-	double earlier_scale;
-	struct last_stretch last; /* for the next sample */
+	unsigned int earlier_slot; /* of the sample before, which stands for the overhang */
+	double earlier_scale;	   /* for that slot's weight there */
+	struct last_stretch last;  /* for the next sample */
 };
 
 /* `weights` holds those of the sample before, or zeroes. */
