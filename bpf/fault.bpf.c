@@ -282,10 +282,11 @@ static __always_inline void consult_mapping(struct fault_slot *slot)
 
 static __always_inline int end_counted(const struct task_struct *task)
 {
+	const struct shared *state = element(&shared, 0);
 	struct fault_slot *slot = fault_of(task);
 	const uint64_t ns = time_so_far(slot);
 
-	if (slot && slot->gate >= GATE_SAMPLED)
+	if (slot && slot->gate >= GATE_SAMPLED && state && state->asks_mappings)
 		consult_mapping(slot);
 	return end_after(task, slot, ns, 0);
 }

@@ -214,6 +214,7 @@ struct shared {
 	uint32_t nodes;
 	uint32_t recorder_pid;
 	uint8_t gates[PROBE_GROUPS];
+	uint8_t asks_mappings;	 /* a sampled fault's mapping is looked up */
 	uint8_t window_is_brief; /* the hook that tells a fault's kind is not attached */
 	uint8_t mglru_on;
 	uint8_t has_seen_penalty;

@@ -6,15 +6,13 @@
 
 static struct mapping_counts counts_of(char outcome)
 {
-	return (struct mapping_counts){ outcome == '0' ? 0 : 99,
-					outcome == 'x' ? 10 : outcome == '~' };
+	return (struct mapping_counts){ outcome == '0' ? 0 : 99, outcome == 'x' };
 }
 
 /*
  * One letter of `outcomes` is for the onset, and one for each window: `.` if the mappings told all
- * faults, `~` if all but one, `x` if many failed, `0` without faults, and `s` while the kernel's
- * counters rule out a brief window. `expected` has `b` for each brief window and `F` for a full
- * one.
+ * faults, `p` the same in a new phase, `x` if one failed, `0` without faults, and `s` while the
+ * kernel's counters rule out a brief window. `expected` has `b` for a brief window, else `F`.
  */
 static void check_windows(const char *outcomes, const char *expected)
 {
@@ -23,6 +21,8 @@ static void check_windows(const char *outcomes, const char *expected)
 
 	brief_windows_close(&windows, counts_of(*outcomes));
 	while (*++outcomes) {
+		if (*outcomes == 'p')
+			brief_windows_forget(&windows);
 		g_string_append_c(opened,
 				  brief_windows_open(&windows, *outcomes != 's') ? 'b' : 'F');
 		brief_windows_close(&windows, counts_of(*outcomes));
@@ -32,7 +32,7 @@ static void check_windows(const char *outcomes, const char *expected)
 
 static void every_eighth_window_checks_the_mappings(void **state G_GNUC_UNUSED)
 {
-	check_windows("~..~....~.........", "FbbbbbbbFbbbbbbbFb");
+	check_windows("..................", "FbbbbbbbFbbbbbbbFb");
 }
 
 static void a_window_without_faults_proves_nothing(void **state G_GNUC_UNUSED)
@@ -40,10 +40,31 @@ static void a_window_without_faults_proves_nothing(void **state G_GNUC_UNUSED)
 	check_windows("00.0......0..", "FFFbbbbbbbFFb");
 }
 
-static void a_failure_takes_eight_good_checks_in_a_row_to_make_up_for(void **state G_GNUC_UNUSED)
+static void each_failure_doubles_the_checks_that_must_agree(void **state G_GNUC_UNUSED)
 {
-	check_windows("x...x.........", "FFFFFFFFFFFFFb");
-	check_windows("..x.........", "FbbFFFFFFFFb");
+	check_windows("..x.....", "FbbFFFFb");
+	check_windows("x..x.........", "FFFFFFFFFFFFb");
+}
+
+/* One fault in 10,000, which only a full window can find. */
+static void rare_failures_that_keep_coming_end_brief_windows(void **state G_GNUC_UNUSED)
+{
+	struct brief_windows windows = {};
+	unsigned int full = 0, last_brief = 0;
+
+	for (unsigned int window = 0; window < 10000; window++) {
+		const bool is_brief = brief_windows_open(&windows, true);
+
+		last_brief = is_brief ? window : last_brief;
+		brief_windows_close(&windows, counts_of(is_brief || ++full % 100 ? '.' : 'x'));
+	}
+	assert_in_range(last_brief, 1, 5000);
+}
+
+static void a_new_phase_has_checks_of_its_own(void **state G_GNUC_UNUSED)
+{
+	check_windows("..p.", "FbFb");
+	check_windows("xxxp.", "FFFFb");
 }
 
 static void no_window_is_brief_while_the_counters_rule_it_out(void **state G_GNUC_UNUSED)
@@ -56,7 +77,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_eighth_window_checks_the_mappings),
 		cmocka_unit_test(a_window_without_faults_proves_nothing),
-		cmocka_unit_test(a_failure_takes_eight_good_checks_in_a_row_to_make_up_for),
+		cmocka_unit_test(each_failure_doubles_the_checks_that_must_agree),
+		cmocka_unit_test(rare_failures_that_keep_coming_end_brief_windows),
+		cmocka_unit_test(a_new_phase_has_checks_of_its_own),
 		cmocka_unit_test(no_window_is_brief_while_the_counters_rule_it_out),
 	};
 

@@ -455,18 +455,17 @@ static void a_stretch_of_a_trickle_does_not_get_the_bursts_in_it(void **state G_
 	storm_open(false);
 	changing_second(ANON, (struct flow){ FAULT_COW, 50, 2500 }, 1, ANON);
 	assert_true(holds(figure("fault.cow.count"), 300 * 50));
+	changing_second(MAPPED, (struct flow){ FAULT_COW, 50, 2500 }, 1, ANON);
+	assert_true(holds(storm_measure(SCOPE_SYSTEM, "fault.cow.count", 1), 300 * 50));
 }
 
-static void allocations_vouch_for_a_stretch_of_one_slow_window(void **state G_GNUC_UNUSED)
+/* So many times 100 ms, each of which ends with a window. */
+static void pass_windows(struct flow flow, int windows)
 {
-	storm_open(false);
-	for (int i = 0; i < 9; i++) {
-		pass(BLIND, 100 - WINDOW_MS, i < 8 ? MAPPED : ANON);
-		pass(WINDOW, WINDOW_MS, i < 8 ? MAPPED : ((struct flow){ FAULT_ANON, 50, 1500 }));
+	for (int i = 0; i < windows; i++) {
+		pass(BLIND, 100 - WINDOW_MS, flow);
+		pass(WINDOW, WINDOW_MS, flow);
 	}
-	pass(BLIND, 100, ANON);
-	rig_sample();
-	assert_near(in_last_sample("fault.anon.count", SCOPE_SYSTEM), 199.8 * 500, 2000);
 }
 
 /* A second of a cgroup's anonymous faults, which go on for 150 ms of the next. */
@@ -479,10 +478,7 @@ static void change_before_the_first_window(bool new_phase)
 	rig.collector->ends_phase = new_phase;
 	sampled_second(anon, IDLE);
 	pass(BLIND, 150, anon);
-	for (int i = 0; i < 8; i++) {
-		pass(BLIND, 100 - WINDOW_MS, mapped);
-		pass(WINDOW, WINDOW_MS, mapped);
-	}
+	pass_windows(mapped, 8);
 	pass(BLIND, 50, mapped);
 	rig_sample();
 }
@@ -494,12 +490,55 @@ static void a_stretch_goes_on_into_the_next_sample(void **state G_GNUC_UNUSED)
 	assert_near(in_last_sample("fault.anon.ns", BENCH), 150 * 500 * 1500, 1500 * 1500);
 	assert_near(in_last_sample("fault.file.count", BENCH), 850 * 700, 1500);
 	assert_values("fault.all.count", BENCH, "500000;670000");
+	assert_estimate(figure("fault.anon.count"), 1150 * 500, 0.01);
 }
 
 static void a_stretch_does_not_go_on_into_the_next_phase(void **state G_GNUC_UNUSED)
 {
 	change_before_the_first_window(true);
 	assert_values("fault.anon.count", SCOPE_SYSTEM, "500000;0");
+}
+
+static void a_stretch_ends_with_its_sample_if_nothing_tells_otherwise(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	sampled_second(ANON, IDLE);
+	pass_windows((struct flow){ FAULT_COW, 500, 1500 }, 10);
+	rig_sample();
+	assert_values("fault.anon.count", SCOPE_SYSTEM, "500000;0");
+}
+
+static void a_pause_that_passes_for_the_last_stretch_is_in_the_interval(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	sampled_second(COW, IDLE);
+	pass(BLIND, 40, IDLE);
+	pass_windows(ANON, 5);
+	pass_windows(MAPPED, 5);
+	rig_sample();
+	assert_true(holds(storm_measure(SCOPE_SYSTEM, "fault.cow.count", 1), 0));
+}
+
+static void a_stretch_that_went_on_does_not_stand_in_later(void **state G_GNUC_UNUSED)
+{
+	change_before_the_first_window(false);
+	pass(BLIND, 200, MAPPED);
+	storm.log.spacing_ns = 2 * NS_PER_S;
+	rig_sample();
+	assert_near(in_last_sample("fault.file.count", SCOPE_SYSTEM), 200 * 700, 1);
+}
+
+static void a_stretch_does_not_outlast_its_storm(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	pass_windows(MAPPED, 3);
+	pass(SEEN, 600, IDLE);
+	pass(ONSET, 1, ANON);
+	rig_sample();
+	pass(BLIND, 50, MAPPED);
+	pass_windows(ANON, 9);
+	rig_sample();
+	assert_values("fault.file.count", SCOPE_SYSTEM, "210000;0");
 }
 
 /* Steps of so many ms, over and over. */
@@ -691,9 +730,12 @@ int main(void)
 		RIG_TEST(the_rate_places_a_change_between_kinds_that_both_allocate),
 		RIG_TEST(windows_that_meet_pauses_do_not_shrink_their_stretch),
 		RIG_TEST(a_stretch_of_a_trickle_does_not_get_the_bursts_in_it),
-		RIG_TEST(allocations_vouch_for_a_stretch_of_one_slow_window),
 		RIG_TEST(a_stretch_goes_on_into_the_next_sample),
 		RIG_TEST(a_stretch_does_not_go_on_into_the_next_phase),
+		RIG_TEST(a_stretch_ends_with_its_sample_if_nothing_tells_otherwise),
+		RIG_TEST(a_pause_that_passes_for_the_last_stretch_is_in_the_interval),
+		RIG_TEST(a_stretch_that_went_on_does_not_stand_in_later),
+		RIG_TEST(a_stretch_does_not_outlast_its_storm),
 		RIG_TEST(intervals_hold_the_truth_in_storms_of_every_shape),
 		RIG_TEST(few_windows_favour_a_slow_kind_within_its_interval),
 		RIG_TEST(a_pause_at_each_change_stays_within_the_interval),

@@ -44,6 +44,10 @@ static void open_faults(const char *vmstat_line)
 		print_message("this kernel has no tracepoint at the end of a fault\n");
 		skip();
 	}
+	if (kernel_has(rig.collector->ebpf->btf, BTF_KIND_FUNC, "__count_memcg_events")) {
+		print_message("this kernel ends a fault with interrupts off\n");
+		skip();
+	}
 	rig_sample();
 }
 
@@ -84,11 +88,11 @@ static unsigned int storm(int fd, bool writes, const char *vmstat_line, bool cou
 	return brief;
 }
 
-/* The kind's percentage of all faults, in a storm whose windows are mostly brief. */
+/* The percentage of the kinds that match, in a storm whose windows are mostly brief. */
 static unsigned int percent_of(const char *kind, int fd, bool writes)
 {
 	g_autofree char *sql = g_strdup_printf(
-		"SELECT 100 * total(value * (metric = 'fault.%s.count')) / "
+		"SELECT 100 * total(value * (metric GLOB 'fault.%s.count' AND metric != 'fault.all.count')) / "
 		"total(value * (metric = 'fault.all.count')) FROM samples WHERE scope = 'system'",
 		kind);
 
@@ -103,9 +107,9 @@ static void a_write_to_anonymous_memory_is_anon(void **state G_GNUC_UNUSED)
 	assert_in_range(percent_of("anon", -1, true), 70, 100);
 }
 
-static void a_read_of_the_zero_page_is_not(void **state G_GNUC_UNUSED)
+static void a_read_of_the_zero_page_has_no_kind(void **state G_GNUC_UNUSED)
 {
-	assert_in_range(percent_of("anon", -1, false), 0, 30);
+	assert_in_range(percent_of("*", -1, false), 0, 30);
 }
 
 static void shared_memory_is_shmem(void **state G_GNUC_UNUSED)
@@ -143,7 +147,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(a_write_to_anonymous_memory_is_anon),
-		RIG_TEST(a_read_of_the_zero_page_is_not),
+		RIG_TEST(a_read_of_the_zero_page_has_no_kind),
 		RIG_TEST(shared_memory_is_shmem),
 		RIG_TEST(a_write_to_a_private_copy_of_a_file_is_file),
 		RIG_TEST(no_window_is_brief_with_pages_in_the_swap_cache),

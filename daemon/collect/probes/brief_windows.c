@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/probes/brief_windows.h"
 
-/* Any process may take a few faults that its mappings don't tell. */
-#define FAILED_SHARE_MAX 0.02
-
 enum {
 	BRIEF_IN_A_ROW = 7,
-	CHECKS_AFTER_FAILURE = 8,
+	/*
+	 * Each failure doubles the checks. So faults that mappings don't tell, however rare, put an
+	 * end to brief windows if they keep coming, and can't bias a long phase.
+	 */
+	CHECKS_MIN = 4,
+	CHECKS_MAX = 1024,
 };
 
 bool brief_windows_open(struct brief_windows *windows, bool may_be)
@@ -18,12 +20,18 @@ bool brief_windows_open(struct brief_windows *windows, bool may_be)
 
 void brief_windows_close(struct brief_windows *windows, struct mapping_counts counts)
 {
-	if (counts.failed > FAILED_SHARE_MAX * (counts.told + counts.failed)) {
-		windows->checks_owed = CHECKS_AFTER_FAILURE;
+	if (counts.failed) {
+		windows->checks = CLAMP(2 * windows->checks, CHECKS_MIN, CHECKS_MAX);
+		windows->checks_owed = windows->checks;
 		windows->left = 0;
 	} else if (counts.told && !windows->is_brief) {
 		windows->checks_owed -= windows->checks_owed > 0;
 		windows->left = windows->checks_owed ? 0 : BRIEF_IN_A_ROW;
 	}
 	windows->is_brief = false;
+}
+
+void brief_windows_forget(struct brief_windows *windows)
+{
+	*windows = (struct brief_windows){ .is_brief = windows->is_brief };
 }

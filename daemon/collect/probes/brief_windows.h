@@ -10,8 +10,9 @@
 
 /* Starts as zeroes, which allow none. */
 struct brief_windows {
-	unsigned int left;	  /* before the next full one */
-	unsigned int checks_owed; /* full windows that must agree before there are any again */
+	unsigned int left;   /* before the next full one */
+	unsigned int checks; /* full windows that must agree in a row after the last failure, */
+	unsigned int checks_owed; /* and those of them that are still to come */
 	bool is_brief;		  /* the latest window */
 };
 
@@ -25,3 +26,5 @@ struct mapping_counts {
 bool brief_windows_open(struct brief_windows *windows, bool may_be);
 /* After each window, and after an onset, which is a full one that needs no opening. */
 void brief_windows_close(struct brief_windows *windows, struct mapping_counts counts);
+/* For a new phase, of whose faults the earlier checks say nothing. */
+void brief_windows_forget(struct brief_windows *windows);

@@ -217,24 +217,39 @@ static double scale_without_count(const struct mix *windows)
 	return fmax(0, 1 - windows->seen / mix_faults(windows));
 }
 
-/* Where the kinds changed before the first window, the last sample tells what came first. */
-static void add_overhang(struct class_state *state, const struct weights *weights)
+/*
+ * Where the kinds changed before the first window, the last sample tells what came first. No window
+ * saw that, so all of it is in doubt. Returns the faults, as the kernel counts them, that it added.
+ */
+static double add_overhang(struct unseen *unseen, const struct kept_mix *kept,
+			   const struct weights *weights, double missed)
 {
-	const struct kept_mix *kept = &state->kept;
+	if (!(weights->earlier_scale > 0) || !kept->is_random || kept->samples != 1)
+		return 0;
 
-	if (mix_faults(state->windows) > 0 && weights->earlier_scale > 0 && kept->is_random &&
-	    kept->samples == 1)
-		mix_add_slot(state->windows, kept->mix, weights->earlier_slot,
-			     weights->earlier_scale);
+	g_autofree struct mix *last = mix_of_slot(kept->mix, weights->earlier_slot);
+
+	if (!(mix_faults(last) > 0))
+		return 0;
+
+	const double scale = fmin(weights->earlier_scale, missed / last->counted);
+
+	add_all_kinds(unseen, last, scale);
+	unseen_add_doubt(unseen, last, scale * mix_faults(last), 1);
+	return scale * last->counted;
 }
 
-/* `missed` is as the kernel counts, or NAN if it doesn't. */
+/* `all_missed` is as the kernel counts, or NAN if it doesn't. */
 static void estimate_minor(struct estimate *estimate, struct class_state *state,
-			   const struct sampling_round *round, double missed)
+			   const struct sampling_round *round, double all_missed)
 {
 	const struct gap gap = round->gaps;
 	const struct mix *windows = mix_faults(state->windows) > 0 ? state->windows : NULL;
-	const bool count_is_known = !isnan(missed);
+	const bool count_is_known = !isnan(all_missed);
+	const double overhang =
+		windows ? add_overhang(&estimate->unseen, &state->kept, &round->weights, all_missed)
+			: 0;
+	const double missed = fdim(all_missed, overhang);
 	const bool explains =
 		windows && (!count_is_known || weights_explain(windows->predicted, missed));
 	double left = count_is_known ? missed : 0;
@@ -278,7 +293,7 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 		state->kept.allocations = allocations_per_fault(&gap);
 	}
 	if (count_is_known && gap.ns && (explains || !round->log.onset_ns))
-		state->kept.faults_per_ns = missed / gap.ns;
+		state->kept.faults_per_ns = all_missed / gap.ns;
 }
 
 /* The best mix of major or huge faults, or NULL. Any that were timed nearby beat none. */
@@ -445,7 +460,6 @@ bool estimator_finish(struct estimator *estimator, const struct sampling_round *
 		if (round->tells_kinds)
 			missed -= estimate_slow(estimate, estimator, CLASS_HUGE, round, kernel,
 						CLAMP(missed, 0, huge));
-		add_overhang(&classes[CLASS_MINOR], &round->weights);
 		estimate_minor(estimate, &classes[CLASS_MINOR], round,
 			       isnan(kernel->all) ? NAN : fmax(0, missed));
 

@@ -47,6 +47,7 @@ struct governor {
 	uint64_t failures;	    /* to attach */
 	enum attachment attachment; /* as last asked for */
 	bool attached;		    /* for seeing faults, and without failure */
+	bool may_ask_mappings;
 	struct brief_windows brief;
 	struct mapping_counts mappings; /* running totals, at the last window's end */
 
@@ -262,12 +263,18 @@ static uint64_t switch_probes(struct governor *governor, enum attachment attachm
 	return cost_ns;
 }
 
-/* Without the counters, or a probe for kinds to do without, no window is brief. */
-static bool window_may_be_brief(struct governor *governor)
+/* Has the programs look up mappings only while that may make windows brief, which it returns. */
+static bool ask_mappings(struct governor *governor)
 {
+	if (!governor->may_ask_mappings)
+		return false;
 	scoped_lock(&governor->lock);
-	return governor->probes[1] && governor->counts.minor &&
-	       !fault_counter_doubts_mappings(governor->counter);
+
+	const bool asks =
+		governor->counts.minor && !fault_counter_doubts_mappings(governor->counter);
+
+	STORE(governor->ebpf->shared->asks_mappings, asks);
+	return asks;
 }
 
 static void close_window(struct governor *governor)
@@ -292,8 +299,10 @@ static uint64_t prepare_pace(struct governor *governor, enum pace was)
 
 	if (pace == PACE_REST || pace == PACE_STEADY)
 		close_window(governor);
-	if (pace == PACE_OPENING)
-		brief_windows_open(&governor->brief, window_may_be_brief(governor));
+	else if (pace == PACE_ONSET)
+		ask_mappings(governor);
+	else if (pace == PACE_OPENING)
+		brief_windows_open(&governor->brief, ask_mappings(governor));
 	if (was == PACE_REST || (was_brief && pace == PACE_STEADY))
 		return switch_probes(governor, ATTACH_ALL);
 	return 0;
@@ -355,6 +364,8 @@ static void *govern(void *state)
 	 */
 	thread_wake_promptly();
 	for (enum pace was = pacer->pace; gather_news(governor, &news); was = pacer->pace) {
+		if (news.new_phase)
+			brief_windows_forget(&governor->brief);
 		pacer_step(pacer, &news);
 		news.switch_ns = 0;
 		if (pacer->pace != was) {
@@ -438,6 +449,10 @@ struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group grou
 		.online_cpus = sysconf(_SC_NPROCESSORS_ONLN),
 		.attachment = ATTACH_ALL,
 		.attached = true,
+		/* A kernel with this function ends a fault with interrupts off, and would interrupt
+		 * itself after each search for a mapping. */
+		.may_ask_mappings =
+			second && !kernel_has(ebpf->btf, BTF_KIND_FUNC, "__count_memcg_events"),
 		.gate = GATE_EXACT,
 		.logged_ns = clock_ns(),
 		.counter = counter,

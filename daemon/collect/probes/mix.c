@@ -29,24 +29,23 @@ void mix_add(struct mix **made, const struct aggregate *aggregate, int slot, dou
 		mix->buckets[kind][bucket] += weight * aggregate->sums.buckets[bucket];
 }
 
-void mix_add_slot(struct mix *mix, const struct mix *other, unsigned int slot, double scale)
+struct mix *mix_of_slot(const struct mix *whole, unsigned int slot)
 {
-	const double counted = scale * other->by_slot[slot][AMOUNT_COUNT][ALL_KINDS] *
-			       other->counted / mix_faults(other);
+	struct mix *mix = NEW(struct mix, 1);
 
 	for (size_t kind = 0; kind < FAULT_KINDS; kind++) {
-		const double own = scale * other->by_slot[slot][AMOUNT_COUNT][kind];
-		const double part = own > 0 ? own / other->amounts[AMOUNT_COUNT][kind] : 0;
+		const double own = whole->by_slot[slot][AMOUNT_COUNT][kind];
+		const double part = own > 0 ? own / whole->amounts[AMOUNT_COUNT][kind] : 0;
 
 		for (enum amount amount = 0; amount < AMOUNTS; amount++) {
-			mix->amounts[amount][kind] += part * other->amounts[amount][kind];
-			mix->amounts[amount][ALL_KINDS] += part * other->amounts[amount][kind];
+			mix->amounts[amount][kind] = part * whole->amounts[amount][kind];
+			mix->amounts[amount][ALL_KINDS] += mix->amounts[amount][kind];
 		}
 		for (size_t bucket = 0; bucket < BUCKETS; bucket++)
-			mix->buckets[kind][bucket] += part * other->buckets[kind][bucket];
+			mix->buckets[kind][bucket] = part * whole->buckets[kind][bucket];
 	}
-	mix->counted += counted;
-	mix->predicted += counted;
+	mix->counted = mix_faults(mix) * whole->counted / mix_faults(whole);
+	return mix;
 }
 
 void unseen_add_kind(struct unseen *unseen, const struct mix *mix, size_t kind, double scale,

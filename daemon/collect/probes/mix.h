@@ -42,8 +42,8 @@ static inline double mix_faults(const struct mix *mix)
 /* Makes *mix if it is NULL; g_free() releases it. `slot` is -1 outside windows at random times. */
 void mix_add(struct mix **mix, const struct aggregate *aggregate, int slot, double weight);
 
-/* Adds the kinds of one slot of another mix, times `scale`, with that mix's times. */
-void mix_add_slot(struct mix *mix, const struct mix *other, unsigned int slot, double scale);
+/* A new mix of the kinds that one slot saw, with the times that they have in the whole. */
+struct mix *mix_of_slot(const struct mix *whole, unsigned int slot);
 
 /* Adds one kind of a mix, times `scale`, as the kind `as`. */
 void unseen_add_kind(struct unseen *unseen, const struct mix *mix, size_t kind, double scale,

@@ -10,8 +10,6 @@
 #define TIME_NOISE 0.05
 /* The same for the allocations that a window's kinds suggest. */
 #define GUESSED_ALLOCATIONS_NOISE 0.1
-/* Allocations for each fault that are off by more are not those of a window's kinds. */
-#define ALLOCATIONS_OFF 0.25
 
 enum {
 	INNER_WINDOWS_MIN = 2,
@@ -163,11 +161,6 @@ static void split_edge(const struct gap *edge, struct inside early, struct insid
 		(early.means[CLUE_TIME] > late.means[CLUE_TIME] ? early_faults : -late_faults);
 }
 
-static bool allocations_fit(const struct inside *inside, const double window[FAULT_KINDS])
-{
-	return fabs(inside->means[CLUE_ALLOCATIONS] - allocating_share(window)) < ALLOCATIONS_OFF;
-}
-
 /*
  * Shares out the edge between two stretches, by the last window of one and the other's first.
  * Returns whether the kernel's counts tell the two apart.
@@ -178,13 +171,7 @@ static bool join(const struct gap *edge, const struct inside insides[2],
 {
 	const struct inside early = beside_edge(&insides[0], early_window, edge);
 	const struct inside late = beside_edge(&insides[1], late_window, edge);
-	const bool allocations_tell =
-		allocations_fit(&early, early_window) && allocations_fit(&late, late_window) &&
-		fabs(allocating_share(early_window) - allocating_share(late_window)) >
-			2 * ALLOCATIONS_OFF;
 
-	pair[0].is_told_by_allocations &= allocations_tell;
-	pair[1].is_told_by_allocations &= allocations_tell;
 	split_edge(edge, early, late, pair);
 	return are_told_apart(early, late);
 }
@@ -197,7 +184,7 @@ static bool join(const struct gap *edge, const struct inside insides[2],
 static double overhang_of(const struct window_log *log, const struct slot_faults *seen,
 			  const struct last_stretch *earlier, struct telling first)
 {
-	if (log->exact_ns || !sum_of_kinds(earlier->counts) ||
+	if (log->slots[first.first].exact_before_ns || !sum_of_kinds(earlier->counts) ||
 	    !differ(earlier->counts, seen->counts[first.first]))
 		return 0;
 
@@ -207,13 +194,18 @@ static double overhang_of(const struct window_log *log, const struct slot_faults
 	struct stretch pair[2] = {};
 
 	gap_add(&edge, &earlier->since);
-	join(&edge, insides, earlier->counts, seen->counts[first.first], pair);
+	if (!join(&edge, insides, earlier->counts, seen->counts[first.first], pair))
+		return 0;
 	return fmax(0, pair[0].faults - earlier->since.counts.minor);
 }
 
 static struct last_stretch last_stretch_of(const struct window_log *log,
 					   const struct slot_faults *seen, struct telling telling)
 {
+	/* A storm that let all faults be seen again is over. */
+	if (log->exact_ns > log->slots[telling.last].exact_before_ns)
+		return (struct last_stretch){};
+
 	struct last_stretch last = { .slot = telling.last,
 				     .inside = inside_of(log, telling.first + 1, telling.last + 1),
 				     .since = gaps_from(log, telling.last + 1, log->count + 1) };
@@ -243,10 +235,9 @@ struct stretches stretches_find(const struct window_log *log, const struct slot_
 
 		inside[i] = inside_of(log, i ? telling[i].first + 1 : start,
 				      (is_last ? log->count : telling[i].last) + 1);
-		found.each[i] =
-			(struct stretch){ i ? telling[i].first : 0,
-					  is_last ? log->count : telling[i + 1].first,
-					  inside[i].faults, .is_told_by_allocations = count > 1 };
+		found.each[i] = (struct stretch){ i ? telling[i].first : 0,
+						  is_last ? log->count : telling[i + 1].first,
+						  inside[i].faults };
 	}
 	found.each[0].faults += gaps_from(log, 0, start).counts.minor - found.overhang;
 	for (unsigned int i = 0; i + 1 < count; i++) {

@@ -27,7 +27,6 @@ struct stretch {
 	double predicted;    /* by its windows and their times */
 	double edge_faults;  /* between its last window and the next stretch's first */
 	double edge_surplus; /* those that may be the next one's; negative for the reverse */
-	bool is_told_by_allocations; /* they fit its windows' kinds, and not its neighbours' */
 };
 
 /* What each fault takes on average. Where two stretches meet, it is between theirs. */

@@ -32,8 +32,7 @@ static double fastest_rate(const struct window_log *log, const struct slot_fault
 	return fastest;
 }
 
-/* A stretch has so few windows that most may meet a pause, so its busiest one vouches for it,
- * unless the allocations do. */
+/* A stretch has so few windows that most may meet a pause, so its busiest one vouches for it. */
 static bool has_no_hidden_burst(const struct window_log *log, const struct slot_faults *seen,
 				const struct stretch *stretch, const struct weights *weights)
 {
@@ -41,8 +40,7 @@ static bool has_no_hidden_burst(const struct window_log *log, const struct slot_
 
 	for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
 		ns += weights->by_time[slot] * log->slots[slot].open_ns;
-	return stretch->is_told_by_allocations ||
-	       weights_explain(ns * fastest_rate(log, seen, stretch->first, stretch->end),
+	return weights_explain(ns * fastest_rate(log, seen, stretch->first, stretch->end),
 			       stretch->faults);
 }
 

@@ -22,6 +22,7 @@ unsigned int window_log_open(struct window_log *log)
 	struct slot *slot = &log->slots[log->windows % SLOTS];
 
 	slot->windows++;
+	slot->exact_before_ns = log->exact_ns;
 	gap_add(&slot->before, &log->after);
 	log->after = (struct gap){};
 	log->count = MIN(log->windows + 1, SLOTS);

@@ -22,6 +22,7 @@ struct gap {
 struct slot {
 	struct gap before; /* since the window before, or the start of the sample */
 	uint64_t open_ns;
+	uint64_t exact_before_ns; /* the log's `exact_ns` as it opened */
 	unsigned int windows;
 };
 
