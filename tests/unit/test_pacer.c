@@ -77,7 +77,7 @@ static void step(void)
 					  (lingered && !pacer_lingers(&machine.pacer))
 				  ? machine.switch_ns
 				  : 0;
-	machine.cost_ns += news->switch_ns;
+	machine.cost_ns += news->switch_ns * (news->has_spare_cpu ? INTERRUPTED_PART : 1);
 	machine.steps++;
 	if (was != PACE_WINDOW && machine.pacer.pace == PACE_WINDOW) {
 		const uint64_t tenths =
@@ -153,6 +153,16 @@ static void costly_switching_makes_windows_rarer_not_dearer(void **state G_GNUC_
 	run(STORM_LOAD, 300000);
 	assert_near(cost_share(), SHARE * 0.95, SHARE * 0.07);
 	assert_in_range(machine.windows, 155, 190);
+}
+
+static void work_on_a_spare_cpu_costs_the_busiest_only_its_interruptions(void **state G_GNUC_UNUSED)
+{
+	machine.news.has_spare_cpu = true;
+	machine.news.own_ns = 100 * NS_PER_US;
+	machine.switch_ns = 600 * NS_PER_US;
+	run(STORM_LOAD, 100000);
+	assert_near(cost_share(), SHARE * 0.95, SHARE * 0.05);
+	assert_in_range(machine.windows, 850, 1000);
 }
 
 static void
@@ -274,6 +284,7 @@ int main(void)
 		TEST(a_storm_detaches_the_probe_at_once),
 		TEST(a_storm_costs_the_share_in_many_windows_that_keep_no_step),
 		TEST(costly_switching_makes_windows_rarer_not_dearer),
+		TEST(work_on_a_spare_cpu_costs_the_busiest_only_its_interruptions),
 		TEST(the_kernels_count_brings_the_probe_back_before_a_window_is_due),
 		TEST(a_load_that_is_spread_over_many_cpus_is_low_enough),
 		TEST(without_a_count_the_windows_bring_it_back),

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "collect/probes/brief_windows.h"
 #include "collect/probes/pacer.h"
+#include "collect/probes/spare_cpu.h"
 
 /* The lock's programs can't wake this thread, which would take a lock, so their cost is polled. */
 #define POLL_NS (90 * NS_PER_MS)
@@ -18,8 +19,6 @@
 #define LATE_NS (2 * NS_PER_MS)
 /* What timing a fault is taken to cost, as in bpf/fault.bpf.c. */
 #define FAULT_COST_NS 600.0
-/* What patching code takes of each other CPU, as a part of what it takes of this one. */
-#define INTERRUPTED_PART 0.25
 
 /* Of the budget. The rest is a margin: costs are estimates, and a burst is at first seen in full.
  */
@@ -44,6 +43,7 @@ struct governor {
 	uint64_t *cost_ns;	     /* of each CPU at the last step */
 	uint64_t cpu_ns;	     /* its own CPU time at the last step */
 	long online_cpus;
+	struct spare_cpu *spare_cpu;
 	uint64_t failures;	    /* to attach */
 	enum attachment attachment; /* as last asked for */
 	bool attached;		    /* for seeing faults, and without failure */
@@ -345,6 +345,8 @@ static bool gather_news(struct governor *governor, struct pacer_news *news)
 		    ? clock_ns() > governor->pacer.entered_ns + LATE_NS
 		    : pace == PACE_REST && clock_ns() >= governor->pacer.due_ns && !news->switch_ns)
 		news->demand = take_demand(governor);
+	if (pace == PACE_REST || pace == PACE_STEADY)
+		news->has_spare_cpu = spare_cpu_exists(governor->spare_cpu);
 	news->now_ns = clock_ns();
 	take_spending(governor, news);
 	news->in_flight = pace == PACE_DRAIN && has_fault_in_flight(governor);
@@ -419,6 +421,7 @@ static void governor_stop(void *data)
 	}
 	ring_buffer__free(governor->wakeups);
 	fault_counter_free(governor->counter);
+	spare_cpu_free(governor->spare_cpu);
 	close_cleanup(&governor->wake);
 	g_mutex_clear(&governor->lock);
 	g_free(governor->cost_ns);
@@ -447,6 +450,7 @@ struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group grou
 		.wake = -1,
 		.cost_ns = NEW(uint64_t, ebpf->cpu_count),
 		.online_cpus = sysconf(_SC_NPROCESSORS_ONLN),
+		.spare_cpu = spare_cpu_new(&ebpf->collector->options),
 		.attachment = ATTACH_ALL,
 		.attached = true,
 		/* A kernel with this function ends a fault with interrupts off, and would interrupt

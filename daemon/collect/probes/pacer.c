@@ -218,7 +218,9 @@ struct pacer pacer_new(double share, uint64_t now_ns)
 
 static void take_costs(struct pacer *pacer, const struct pacer_news *news, uint64_t elapsed_ns)
 {
-	const double cost_ns = news->spent_ns + news->switch_ns + news->own_ns;
+	const double switch_ns = news->switch_ns * (news->has_spare_cpu ? INTERRUPTED_PART : 1);
+	const double cost_ns =
+		news->spent_ns + switch_ns + (news->has_spare_cpu ? 0 : news->own_ns);
 
 	pacer->debt_ns = fmax(0, pacer->debt_ns + cost_ns - pacer->share * elapsed_ns);
 	pacer->cost_ns += cost_ns;
@@ -230,8 +232,8 @@ static void take_costs(struct pacer *pacer, const struct pacer_news *news, uint6
 		pacer->all_cpus_ns = (1 - LATEST) * pacer->all_cpus_ns + news->spent_all_ns;
 	}
 	if (news->switch_ns)
-		pacer->switch_ns += (pacer->switch_ns ? LATEST : 1) *
-				    (2.0 * news->switch_ns - pacer->switch_ns);
+		pacer->switch_ns +=
+			(pacer->switch_ns ? LATEST : 1) * (2 * switch_ns - pacer->switch_ns);
 }
 
 void pacer_step(struct pacer *pacer, const struct pacer_news *news)

@@ -16,6 +16,10 @@ enum pace {
 	PACE_REST,    /* detached, but perhaps for its rare hooks */
 };
 
+/* What patching code takes of each other CPU, as a part of what it takes of the one that does it.
+ */
+#define INTERRUPTED_PART 0.5
+
 #define PACER_NEVER UINT64_MAX
 /* An event that outlasts its window by more than this is given up. */
 #define PACER_DRAIN_MAX_NS (2 * NS_PER_S)
@@ -31,7 +35,7 @@ struct pacer {
 	double load;	    /* what the probe would take of the busiest CPU if it stayed attached */
 	double busiest_ns;  /* fading sums of the programs' cost on the busiest CPU, */
 	double all_cpus_ns; /* and on all */
-	double switch_ns;   /* what it costs to attach and detach */
+	double switch_ns;   /* what attaching and detaching take of the busiest CPU */
 	double cycle_ns;    /* what a window costs, with that; 0 until one has been paid for */
 	double cost_ns;	    /* since the last window was due */
 	double spent_ns;    /* by the programs, in the present pace */
@@ -53,7 +57,8 @@ struct pacer_news {
 	uint64_t own_ns;       /* by all else that the governor does */
 	/* The CPUs that seeing everything would have taken, by those counters; NAN without them. */
 	double demand;
-	bool in_flight; /* a timed event has not ended */
+	bool in_flight;	    /* a timed event has not ended */
+	bool has_spare_cpu; /* for the governor, whose work then displaces none */
 	bool attach_failed;
 	bool new_phase;
 	double random; /* from 0 to 1 */
