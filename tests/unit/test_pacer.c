@@ -155,6 +155,17 @@ static void costly_switching_makes_windows_rarer_not_dearer(void **state G_GNUC_
 	assert_in_range(machine.windows, 155, 190);
 }
 
+static void a_dear_first_switch_is_soon_forgotten(void **state G_GNUC_UNUSED)
+{
+	machine.switch_ns = 900 * NS_PER_US;
+	run(STORM_LOAD, 15);
+	machine.switch_ns = 300 * NS_PER_US;
+	while (machine.windows < 2)
+		run(STORM_LOAD, 10);
+	run(STORM_LOAD, 10);
+	assert_near(machine.pacer.switch_ns, 2 * (900 + 4 * 300) / 5.0 * NS_PER_US, NS_PER_US);
+}
+
 static void work_on_a_spare_cpu_costs_the_busiest_only_its_interruptions(void **state G_GNUC_UNUSED)
 {
 	machine.news.has_spare_cpu = true;
@@ -284,6 +295,7 @@ int main(void)
 		TEST(a_storm_detaches_the_probe_at_once),
 		TEST(a_storm_costs_the_share_in_many_windows_that_keep_no_step),
 		TEST(costly_switching_makes_windows_rarer_not_dearer),
+		TEST(a_dear_first_switch_is_soon_forgotten),
 		TEST(work_on_a_spare_cpu_costs_the_busiest_only_its_interruptions),
 		TEST(the_kernels_count_brings_the_probe_back_before_a_window_is_due),
 		TEST(a_load_that_is_spread_over_many_cpus_is_low_enough),

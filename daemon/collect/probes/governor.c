@@ -263,18 +263,17 @@ static uint64_t switch_probes(struct governor *governor, enum attachment attachm
 	return cost_ns;
 }
 
-/* Has the programs look up mappings only while that may make windows brief, which it returns. */
+/* Has the programs look up mappings unless the counters doubt them. True if they vouch for them. */
 static bool ask_mappings(struct governor *governor)
 {
 	if (!governor->may_ask_mappings)
 		return false;
 	scoped_lock(&governor->lock);
 
-	const bool asks =
-		governor->counts.minor && !fault_counter_doubts_mappings(governor->counter);
+	const bool asks = !fault_counter_doubts_mappings(governor->counter);
 
 	STORE(governor->ebpf->shared->asks_mappings, asks);
-	return asks;
+	return asks && governor->counts.minor;
 }
 
 static void close_window(struct governor *governor)

@@ -32,6 +32,13 @@ enum {
 	BARRED_RESTS = 16
 };
 
+/* A plain mean at first, so that a dear first value doesn't cost a short storm its windows. */
+static void move_mean(double *mean, unsigned int *values, double value)
+{
+	*values += *values * LATEST < 1;
+	*mean += (value - *mean) / *values;
+}
+
 /* Detaching is not worth it for less than it costs. */
 static double burst_ns(const struct pacer *pacer)
 {
@@ -174,8 +181,7 @@ static void step_rest(struct pacer *pacer, const struct pacer_news *news)
 		go_steady(pacer);
 	} else if (is_due) {
 		if (pacer->had_window)
-			pacer->cycle_ns +=
-				(pacer->cycle_ns ? LATEST : 1) * (pacer->cost_ns - pacer->cycle_ns);
+			move_mean(&pacer->cycle_ns, &pacer->cycles, pacer->cost_ns);
 		pacer->had_window = true;
 		pacer->cost_ns = 0;
 		enter(pacer, PACE_OPENING, pacer->now_ns, INFINITY);
@@ -232,8 +238,7 @@ static void take_costs(struct pacer *pacer, const struct pacer_news *news, uint6
 		pacer->all_cpus_ns = (1 - LATEST) * pacer->all_cpus_ns + news->spent_all_ns;
 	}
 	if (news->switch_ns)
-		pacer->switch_ns +=
-			(pacer->switch_ns ? LATEST : 1) * (2 * switch_ns - pacer->switch_ns);
+		move_mean(&pacer->switch_ns, &pacer->switches, 2 * switch_ns);
 }
 
 void pacer_step(struct pacer *pacer, const struct pacer_news *news)

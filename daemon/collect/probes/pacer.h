@@ -37,10 +37,12 @@ struct pacer {
 	double all_cpus_ns; /* and on all */
 	double switch_ns;   /* what attaching and detaching take of the busiest CPU */
 	double cycle_ns;    /* what a window costs, with that; 0 until one has been paid for */
-	double cost_ns;	    /* since the last window was due */
-	double spent_ns;    /* by the programs, in the present pace */
-	bool had_window;    /* since it was last steady */
-	double lingered_ns; /* by the rare hooks, in the present rest */
+	unsigned int switches;	   /* that the first of those means was taken of, */
+	unsigned int cycles;	   /* and the second */
+	double cost_ns;		   /* since the last window was due */
+	double spent_ns;	   /* by the programs, in the present pace */
+	bool had_window;	   /* since it was last steady */
+	double lingered_ns;	   /* by the rare hooks, in the present rest */
 	unsigned int barred_rests; /* that those must be detached for, as they were too dear */
 	uint64_t now_ns;
 	uint64_t entered_ns; /* when the present pace began */
