@@ -61,10 +61,10 @@ static void rare_failures_that_keep_coming_end_brief_windows(void **state G_GNUC
 	assert_in_range(last_brief, 1, 5000);
 }
 
-static void a_new_phase_has_checks_of_its_own(void **state G_GNUC_UNUSED)
+static void a_new_phase_starts_with_a_check_and_owes_the_earlier_ones(void **state G_GNUC_UNUSED)
 {
 	check_windows("..p.", "FbFb");
-	check_windows("xxxp.", "FFFFb");
+	check_windows("xp.x.........", "FFFFFFFFFFFFb");
 }
 
 static void no_window_is_brief_while_the_counters_rule_it_out(void **state G_GNUC_UNUSED)
@@ -79,7 +79,7 @@ int main(void)
 		cmocka_unit_test(a_window_without_faults_proves_nothing),
 		cmocka_unit_test(each_failure_doubles_the_checks_that_must_agree),
 		cmocka_unit_test(rare_failures_that_keep_coming_end_brief_windows),
-		cmocka_unit_test(a_new_phase_has_checks_of_its_own),
+		cmocka_unit_test(a_new_phase_starts_with_a_check_and_owes_the_earlier_ones),
 		cmocka_unit_test(no_window_is_brief_while_the_counters_rule_it_out),
 	};
 

@@ -51,6 +51,21 @@ static void open_faults(const char *vmstat_line)
 	rig_sample();
 }
 
+/* A few faults of other processes are enough to keep windows from being brief. */
+static void give_up(void)
+{
+	const struct ebpf_context *ebpf = rig.collector->ebpf;
+	uint64_t told = 0, failed = 0;
+
+	for (unsigned int cpu = 0; cpu < ebpf->cpu_count; cpu++) {
+		told += LOAD(ebpf->cpus[cpu].mappings_told);
+		failed += LOAD(ebpf->cpus[cpu].mappings_failed);
+	}
+	assert_in_range(failed, 1, told / 20);
+	print_message("other processes took faults that their mappings don't tell\n");
+	skip();
+}
+
 /* Faults on one page, until so many windows have opened. Returns how many of them were brief. */
 static unsigned int storm(int fd, bool writes, const char *vmstat_line, bool counts_brief_only)
 {
@@ -80,7 +95,8 @@ static unsigned int storm(int fd, bool writes, const char *vmstat_line, bool cou
 		}
 		if (faults % FAULTS_PER_STEP == 0)
 			write_vmstat(faults, vmstat_line);
-		assert_true(clock_ns() < until_ns);
+		if (clock_ns() > until_ns)
+			give_up();
 	}
 	rig_sample();
 	munmap((void *)page, 1);

@@ -3,10 +3,7 @@
 
 enum {
 	BRIEF_IN_A_ROW = 7,
-	/*
-	 * Each failure doubles the checks. So faults that mappings don't tell, however rare, put an
-	 * end to brief windows if they keep coming, and can't bias a long phase.
-	 */
+	/* Each failure doubles the checks, so that even rare ones end brief windows in time. */
 	CHECKS_MIN = 4,
 	CHECKS_MAX = 1024,
 };
@@ -33,5 +30,5 @@ void brief_windows_close(struct brief_windows *windows, struct mapping_counts co
 
 void brief_windows_forget(struct brief_windows *windows)
 {
-	*windows = (struct brief_windows){ .is_brief = windows->is_brief };
+	windows->left = 0;
 }

@@ -26,5 +26,5 @@ struct mapping_counts {
 bool brief_windows_open(struct brief_windows *windows, bool may_be);
 /* After each window, and after an onset, which is a full one that needs no opening. */
 void brief_windows_close(struct brief_windows *windows, struct mapping_counts counts);
-/* For a new phase, of whose faults the earlier checks say nothing. */
+/* For a new phase, which the last check does not vouch for. Earlier failures still count. */
 void brief_windows_forget(struct brief_windows *windows);

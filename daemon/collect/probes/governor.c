@@ -344,7 +344,7 @@ static bool gather_news(struct governor *governor, struct pacer_news *news)
 		    ? clock_ns() > governor->pacer.entered_ns + LATE_NS
 		    : pace == PACE_REST && clock_ns() >= governor->pacer.due_ns && !news->switch_ns)
 		news->demand = take_demand(governor);
-	if (pace == PACE_REST || pace == PACE_STEADY)
+	if (pace == PACE_REST || pace == PACE_ONSET)
 		news->has_spare_cpu = spare_cpu_exists(governor->spare_cpu);
 	news->now_ns = clock_ns();
 	take_spending(governor, news);
