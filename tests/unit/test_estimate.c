@@ -457,6 +457,7 @@ static void a_stretch_of_a_trickle_does_not_get_the_bursts_in_it(void **state G_
 	assert_true(holds(figure("fault.cow.count"), 300 * 50));
 	changing_second(MAPPED, (struct flow){ FAULT_COW, 50, 2500 }, 1, ANON);
 	assert_true(holds(storm_measure(SCOPE_SYSTEM, "fault.cow.count", 1), 300 * 50));
+	assert_true(in_last_sample("fault.cow.count", SCOPE_SYSTEM) < 2 * 300 * 50);
 }
 
 /* So many times 100 ms, each of which ends with a window. */
@@ -466,6 +467,46 @@ static void pass_windows(struct flow flow, int windows)
 		pass(BLIND, 100 - WINDOW_MS, flow);
 		pass(WINDOW, WINDOW_MS, flow);
 	}
+}
+
+static void allocations_vouch_for_a_stretch_of_one_slow_window(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	pass_windows(MAPPED, 8);
+	pass(BLIND, 100 - WINDOW_MS, ANON);
+	pass(WINDOW, WINDOW_MS, ((struct flow){ FAULT_ANON, 50, 1500 }));
+	pass(BLIND, 100, ANON);
+	rig_sample();
+	assert_near(in_last_sample("fault.anon.count", SCOPE_SYSTEM), 199.8 * 500, 2000);
+}
+
+static void a_burst_that_allocates_alike_is_in_the_interval(void **state G_GNUC_UNUSED)
+{
+	const struct flow trickle = { FAULT_COW, 50, 2500 };
+
+	storm_open(false);
+	for (int second = 0; second < 10; second++) {
+		pass_windows(MAPPED, 8);
+		for (int i = 0; i < 2; i++) {
+			storm_pass(BLIND, 100 - WINDOW_MS, trickle, ANON);
+			pass(WINDOW, WINDOW_MS, trickle);
+		}
+		rig_sample();
+	}
+	assert_true(holds(figure("fault.cow.count"), 2000 * 50));
+	assert_true(holds(figure("fault.anon.count"), 1996 * 500));
+}
+
+static void the_kinds_of_an_onset_go_on_until_they_change(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	pass(SEEN, 10, ANON);
+	pass(ONSET, 1, ANON);
+	pass(BLIND, 89, ANON);
+	pass_windows(MAPPED, 9);
+	rig_sample();
+	assert_near(in_last_sample("fault.anon.count", SCOPE_SYSTEM), 100 * 500, 1500);
+	assert_estimate(figure("fault.file.count"), 900 * 700, 0.01);
 }
 
 /* A second of a cgroup's anonymous faults, which go on for 150 ms of the next. */
@@ -730,6 +771,9 @@ int main(void)
 		RIG_TEST(the_rate_places_a_change_between_kinds_that_both_allocate),
 		RIG_TEST(windows_that_meet_pauses_do_not_shrink_their_stretch),
 		RIG_TEST(a_stretch_of_a_trickle_does_not_get_the_bursts_in_it),
+		RIG_TEST(allocations_vouch_for_a_stretch_of_one_slow_window),
+		RIG_TEST(a_burst_that_allocates_alike_is_in_the_interval),
+		RIG_TEST(the_kinds_of_an_onset_go_on_until_they_change),
 		RIG_TEST(a_stretch_goes_on_into_the_next_sample),
 		RIG_TEST(a_stretch_does_not_go_on_into_the_next_phase),
 		RIG_TEST(a_stretch_ends_with_its_sample_if_nothing_tells_otherwise),

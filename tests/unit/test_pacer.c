@@ -176,6 +176,19 @@ static void work_on_a_spare_cpu_costs_the_busiest_only_its_interruptions(void **
 	assert_in_range(machine.windows, 850, 1000);
 }
 
+static void one_long_wait_on_a_spare_cpu_leaves_no_hole(void **state G_GNUC_UNUSED)
+{
+	machine.news.has_spare_cpu = true;
+	machine.switch_ns = 600 * NS_PER_US;
+	run(STORM_LOAD, 5000);
+
+	const unsigned int before = machine.windows;
+
+	machine.news.switch_ns = 40 * NS_PER_MS;
+	run(STORM_LOAD, 2000);
+	assert_in_range(machine.windows - before, 12, 20);
+}
+
 static void
 the_kernels_count_brings_the_probe_back_before_a_window_is_due(void **state G_GNUC_UNUSED)
 {
@@ -297,6 +310,7 @@ int main(void)
 		TEST(costly_switching_makes_windows_rarer_not_dearer),
 		TEST(a_dear_first_switch_is_soon_forgotten),
 		TEST(work_on_a_spare_cpu_costs_the_busiest_only_its_interruptions),
+		TEST(one_long_wait_on_a_spare_cpu_leaves_no_hole),
 		TEST(the_kernels_count_brings_the_probe_back_before_a_window_is_due),
 		TEST(a_load_that_is_spread_over_many_cpus_is_low_enough),
 		TEST(without_a_count_the_windows_bring_it_back),

@@ -218,25 +218,44 @@ static double scale_without_count(const struct mix *windows)
 }
 
 /*
- * Where the kinds changed before the first window, the last sample tells what came first. No window
- * saw that, so all of it is in doubt. Returns the faults, as the kernel counts them, that it added.
+ * Where the kinds changed before the first window, the onset or the last sample tells what came
+ * first. No window saw that, so all of it is in doubt. Returns the faults, as the kernel counts
+ * them, that it added.
  */
-static double add_overhang(struct unseen *unseen, const struct kept_mix *kept,
+static double add_overhang(struct unseen *unseen, const struct class_state *state,
 			   const struct weights *weights, double missed)
 {
-	if (!(weights->earlier_scale > 0) || !kept->is_random || kept->samples != 1)
+	const struct kept_mix *kept = &state->kept;
+	const struct mix *earlier = state->nearby;
+	g_autofree struct mix *slot = NULL;
+
+	if (!(weights->earlier_scale > 0))
+		return 0;
+	if (weights->earlier_slot >= 0)
+		earlier = slot = kept->is_random && kept->samples == 1
+					 ? mix_of_slot(kept->mix, weights->earlier_slot)
+					 : NULL;
+	if (!(mix_faults(earlier) > 0))
 		return 0;
 
-	g_autofree struct mix *last = mix_of_slot(kept->mix, weights->earlier_slot);
+	const double scale = fmin(weights->earlier_scale, missed / earlier->counted);
 
-	if (!(mix_faults(last) > 0))
-		return 0;
+	add_all_kinds(unseen, earlier, scale);
+	unseen_add_doubt(unseen, earlier, scale * mix_faults(earlier), 1);
+	return scale * earlier->counted;
+}
 
-	const double scale = fmin(weights->earlier_scale, missed / last->counted);
+static void add_doubted_slots(struct unseen *unseen, const struct mix *windows,
+			      const struct weights *weights, double scale)
+{
+	for (unsigned int slot = 0; slot < SLOTS; slot++) {
+		g_autofree struct mix *own =
+			weights->doubted[slot] > 0 ? mix_of_slot(windows, slot) : NULL;
 
-	add_all_kinds(unseen, last, scale);
-	unseen_add_doubt(unseen, last, scale * mix_faults(last), 1);
-	return scale * last->counted;
+		if (mix_faults(own) > 0)
+			unseen_add_doubt(unseen, own, scale * mix_faults(own),
+					 weights->doubted[slot]);
+	}
 }
 
 /* `all_missed` is as the kernel counts, or NAN if it doesn't. */
@@ -247,8 +266,7 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 	const struct mix *windows = mix_faults(state->windows) > 0 ? state->windows : NULL;
 	const bool count_is_known = !isnan(all_missed);
 	const double overhang =
-		windows ? add_overhang(&estimate->unseen, &state->kept, &round->weights, all_missed)
-			: 0;
+		windows ? add_overhang(&estimate->unseen, state, &round->weights, all_missed) : 0;
 	const double missed = fdim(all_missed, overhang);
 	const bool explains =
 		windows && (!count_is_known || weights_explain(windows->predicted, missed));
@@ -262,6 +280,7 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 		add_all_kinds(&estimate->unseen, windows, scale);
 		add_window_error(&estimate->unseen, state, round, &round->weights, scale,
 				 count_is_known);
+		add_doubted_slots(&estimate->unseen, windows, &round->weights, scale);
 		left = explains ? 0 : left - windows->predicted;
 		if (explains && count_is_known)
 			unseen_add_doubt(&estimate->unseen, windows,

@@ -105,7 +105,7 @@ static double weigh_windows(struct fault_scopes *faults)
 {
 	struct sampling_round *round = &faults->round;
 	struct slot_faults seen = {};
-	double onset[FAULT_KINDS] = {}, counted = 0;
+	double counted = 0;
 
 	faults->swaps_seen = 0;
 	for_each_value(const struct aggregate, aggregate, faults->aggregates) {
@@ -118,12 +118,12 @@ static double weigh_windows(struct fault_scopes *faults)
 		    fault_class_of(aggregate) == CLASS_MAJOR)
 			faults->swaps_seen += values[VALUE_COUNT];
 		if (sampled && fault_class_of(aggregate) == CLASS_MINOR)
-			(slot < 0 ? onset
+			(slot < 0 ? seen.onset
 				  : seen.counts[slot])[aggregate->place.family - FAULT_ANON] +=
 				values[VALUE_COUNT];
 	}
 	weights_of_slots(&round->log, &seen, &round->weights);
-	round->onset_allocating = round->tells_kinds ? allocating_share(onset) : NAN;
+	round->onset_allocating = round->tells_kinds ? allocating_share(seen.onset) : NAN;
 	return counted;
 }
 

@@ -24,6 +24,8 @@
 #define WINDOWS_PART 0.95
 /* Below this part of its share a probe goes back to steady. The gap keeps it from flapping. */
 #define QUIET_LOAD 0.7
+/* A switch for a full window takes about three times as long as one for a brief window. */
+#define SWITCH_OUTLIER 4
 /* The weight of the latest value in a moving mean. */
 #define LATEST 0.2
 
@@ -222,9 +224,21 @@ struct pacer pacer_new(double share, uint64_t now_ns)
 	return pacer;
 }
 
+/*
+ * From a spare CPU, a switch only interrupts the others. If one takes far longer than usual, it was
+ * waiting for a virtual CPU that did not run.
+ */
+static double switch_cost_ns(const struct pacer *pacer, const struct pacer_news *news)
+{
+	if (!news->has_spare_cpu)
+		return (double)news->switch_ns;
+	return fmin(INTERRUPTED_PART * news->switch_ns,
+		    pacer->switches ? SWITCH_OUTLIER * pacer->switch_ns / 2 : INFINITY);
+}
+
 static void take_costs(struct pacer *pacer, const struct pacer_news *news, uint64_t elapsed_ns)
 {
-	const double switch_ns = news->switch_ns * (news->has_spare_cpu ? INTERRUPTED_PART : 1);
+	const double switch_ns = switch_cost_ns(pacer, news);
 	const double cost_ns =
 		news->spent_ns + switch_ns + (news->has_spare_cpu ? 0 : news->own_ns);
 

@@ -10,6 +10,8 @@
 #define TIME_NOISE 0.05
 /* The same for the allocations that a window's kinds suggest. */
 #define GUESSED_ALLOCATIONS_NOISE 0.1
+/* Allocations for each fault that are off by more are not those of a window's kinds. */
+#define ALLOCATIONS_OFF 0.25
 
 enum {
 	INNER_WINDOWS_MIN = 2,
@@ -161,6 +163,11 @@ static void split_edge(const struct gap *edge, struct inside early, struct insid
 		(early.means[CLUE_TIME] > late.means[CLUE_TIME] ? early_faults : -late_faults);
 }
 
+static bool allocations_fit(const struct inside *inside, const double window[FAULT_KINDS])
+{
+	return fabs(inside->means[CLUE_ALLOCATIONS] - allocating_share(window)) < ALLOCATIONS_OFF;
+}
+
 /*
  * Shares out the edge between two stretches, by the last window of one and the other's first.
  * Returns whether the kernel's counts tell the two apart.
@@ -171,30 +178,37 @@ static bool join(const struct gap *edge, const struct inside insides[2],
 {
 	const struct inside early = beside_edge(&insides[0], early_window, edge);
 	const struct inside late = beside_edge(&insides[1], late_window, edge);
+	const bool allocations_tell =
+		allocations_fit(&early, early_window) && allocations_fit(&late, late_window) &&
+		fabs(allocating_share(early_window) - allocating_share(late_window)) >
+			2 * ALLOCATIONS_OFF;
 
+	pair[0].is_told_by_allocations &= allocations_tell;
+	pair[1].is_told_by_allocations &= allocations_tell;
 	split_edge(edge, early, late, pair);
 	return are_told_apart(early, late);
 }
 
 /*
- * The faults before a sample's first telling window that are still of the kinds on which the sample
- * before ended. If the change came before that one's end, there is no taking back what it was
- * given.
+ * The faults before a sample's first telling window that are still of the earlier stretch. If the
+ * change came in the sample before, there is no taking back what that was given.
  */
 static double overhang_of(const struct window_log *log, const struct slot_faults *seen,
 			  const struct last_stretch *earlier, struct telling first)
 {
-	if (log->slots[first.first].exact_before_ns || !sum_of_kinds(earlier->counts) ||
+	if (log->slots[first.first].exact_before_ns > log->slots[0].exact_before_ns ||
+	    sum_of_kinds(earlier->counts) < WINDOW_FAULTS_MIN ||
 	    !differ(earlier->counts, seen->counts[first.first]))
 		return 0;
 
 	const struct inside insides[2] = { earlier->inside,
 					   inside_of(log, first.first + 1, first.last + 1) };
 	struct gap edge = gaps_from(log, 0, first.first + 1);
-	struct stretch pair[2] = {};
+	struct stretch pair[2] = { { .is_told_by_allocations = true } };
 
 	gap_add(&edge, &earlier->since);
-	if (!join(&edge, insides, earlier->counts, seen->counts[first.first], pair))
+	if (!join(&edge, insides, earlier->counts, seen->counts[first.first], pair) &&
+	    !pair[0].is_told_by_allocations)
 		return 0;
 	return fmax(0, pair[0].faults - earlier->since.counts.minor);
 }
@@ -206,12 +220,25 @@ static struct last_stretch last_stretch_of(const struct window_log *log,
 	if (log->exact_ns > log->slots[telling.last].exact_before_ns)
 		return (struct last_stretch){};
 
-	struct last_stretch last = { .slot = telling.last,
+	struct last_stretch last = { .slot = (int)telling.last,
 				     .inside = inside_of(log, telling.first + 1, telling.last + 1),
 				     .since = gaps_from(log, telling.last + 1, log->count + 1) };
 
 	memcpy(last.counts, seen->counts[telling.last], sizeof(last.counts));
 	return last;
+}
+
+struct last_stretch stretch_before(const struct window_log *log, const struct slot_faults *seen,
+				   const struct last_stretch *last)
+{
+	struct last_stretch onset = { .slot = -1 };
+
+	if (!log->slots[0].exact_before_ns)
+		return *last;
+	/* A second storm's onset would be mixed in. */
+	if (log->exact_ns == log->slots[0].exact_before_ns)
+		memcpy(onset.counts, seen->onset, sizeof(onset.counts));
+	return onset;
 }
 
 struct stretches stretches_find(const struct window_log *log, const struct slot_faults *seen,
@@ -237,7 +264,8 @@ struct stretches stretches_find(const struct window_log *log, const struct slot_
 				      (is_last ? log->count : telling[i].last) + 1);
 		found.each[i] = (struct stretch){ i ? telling[i].first : 0,
 						  is_last ? log->count : telling[i + 1].first,
-						  inside[i].faults };
+						  inside[i].faults, .windows = telling[i].windows,
+						  .is_told_by_allocations = count > 1 };
 	}
 	found.each[0].faults += gaps_from(log, 0, start).counts.minor - found.overhang;
 	for (unsigned int i = 0; i + 1 < count; i++) {

@@ -17,16 +17,19 @@ enum {
 /* The minor faults that each slot saw on the whole machine, by kind. */
 struct slot_faults {
 	double counts[SLOTS][FAULT_KINDS];
+	double onset[FAULT_KINDS];
 };
 
 /* Consecutive slots whose faults are alike. */
 struct stretch {
 	unsigned int first; /* of its slots */
 	unsigned int end;
-	double faults;	     /* by the kernel's count */
-	double predicted;    /* by its windows and their times */
-	double edge_faults;  /* between its last window and the next stretch's first */
-	double edge_surplus; /* those that may be the next one's; negative for the reverse */
+	double faults;	      /* by the kernel's count */
+	double predicted;     /* by its windows and their times */
+	double edge_faults;   /* between its last window and the next stretch's first */
+	double edge_surplus;  /* those that may be the next one's; negative for the reverse */
+	unsigned int windows; /* that saw enough to tell */
+	bool is_told_by_allocations; /* they fit its windows' kinds, and not its neighbours' */
 };
 
 /* What each fault takes on average. Where two stretches meet, it is between theirs. */
@@ -43,9 +46,10 @@ struct inside {
 	double variances[CLUES];
 };
 
-/* A sample's last stretch, up to its last window. It may go on in the next sample. */
+/* A sample's last stretch up to its last window, or an onset. It may go on until the next window.
+ */
 struct last_stretch {
-	unsigned int slot;
+	int slot;		    /* -1 for an onset */
 	double counts[FAULT_KINDS]; /* that the slot saw; all 0 without a stretch */
 	struct inside inside;
 	struct gap since; /* the rest of the sample */
@@ -59,7 +63,10 @@ struct stretches {
 	struct last_stretch last;
 };
 
-/* Fills in all but `predicted`. `earlier` is from the sample before. */
+/* What was last seen before a sample's windows: its onset, or else `last` of the sample before. */
+struct last_stretch stretch_before(const struct window_log *log, const struct slot_faults *seen,
+				   const struct last_stretch *last);
+/* Fills in all but `predicted`. `earlier` is from stretch_before(). */
 struct stretches stretches_find(const struct window_log *log, const struct slot_faults *seen,
 				const struct last_stretch *earlier);
 

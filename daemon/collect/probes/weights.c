@@ -15,6 +15,11 @@
 /* By what share of its gap an edge may be misplaced each time. */
 #define EDGE_BIAS 0.1
 
+enum {
+	/* If more windows than this all saw few faults, the stretch is a trickle. */
+	PAUSED_WINDOWS_MAX = 2
+};
+
 bool weights_explain(double predicted, double counted)
 {
 	return counted <= REACH * predicted;
@@ -32,28 +37,36 @@ static double fastest_rate(const struct window_log *log, const struct slot_fault
 	return fastest;
 }
 
-/* A stretch has so few windows that most may meet a pause, so its busiest one vouches for it. */
-static bool has_no_hidden_burst(const struct window_log *log, const struct slot_faults *seen,
-				const struct stretch *stretch, const struct weights *weights)
+/* A stretch has so few windows that most may meet a pause. This is what its busiest one predicts.
+ */
+static double faults_at_most(const struct window_log *log, const struct slot_faults *seen,
+			     const struct stretch *stretch, const struct weights *weights)
 {
 	double ns = 0;
 
 	for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
 		ns += weights->by_time[slot] * log->slots[slot].open_ns;
-	return weights_explain(ns * fastest_rate(log, seen, stretch->first, stretch->end),
-			       stretch->faults);
+	return ns * fastest_rate(log, seen, stretch->first, stretch->end);
 }
 
-/* Fills `by_count`. False if the windows of some stretch can't stand for it. */
+/*
+ * Fills `by_count`. False if the windows of some stretch can't stand for it. Where allocations
+ * alone vouch for one, it may hide a burst of another kind that allocates alike.
+ */
 static bool weigh_stretches(const struct window_log *log, const struct slot_faults *seen,
 			    struct stretch *stretches, unsigned int count, struct weights *weights)
 {
+	memset(weights->doubted, 0, sizeof(weights->doubted));
 	for (struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
+		const double most = faults_at_most(log, seen, stretch, weights);
+		const bool is_explained = weights_explain(most, stretch->faults);
+		const bool may_have_met_pauses =
+			stretch->is_told_by_allocations && stretch->windows <= PAUSED_WINDOWS_MAX;
 		double predicted = 0;
 
 		for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
 			predicted += weights->by_time[slot] * sum_of_kinds(seen->counts[slot]);
-		if (!(predicted > 0) || !has_no_hidden_burst(log, seen, stretch, weights))
+		if (!(predicted > 0) || !(is_explained || may_have_met_pauses))
 			return false;
 		stretch->predicted = predicted;
 		for (unsigned int slot = stretch->first; slot < stretch->end; slot++) {
@@ -61,6 +74,7 @@ static bool weigh_stretches(const struct window_log *log, const struct slot_faul
 				weights->by_time[slot] * stretch->faults / predicted;
 			weights->faults[slot] =
 				weights->by_count[slot] * sum_of_kinds(seen->counts[slot]);
+			weights->doubted[slot] = is_explained ? 0 : 1 - most / stretch->faults;
 		}
 	}
 	return true;
@@ -122,9 +136,9 @@ double weights_unstretched(const struct weights *weights, unsigned int slot)
 void weights_of_slots(const struct window_log *log, const struct slot_faults *seen,
 		      struct weights *weights)
 {
-	const struct last_stretch earlier = weights->last;
-	const double earlier_faults =
-		weights->by_count[earlier.slot] * sum_of_kinds(earlier.counts);
+	const struct last_stretch earlier = stretch_before(log, seen, &weights->last);
+	const double earlier_faults = (earlier.slot < 0 ? 1 : weights->by_count[earlier.slot]) *
+				      sum_of_kinds(earlier.counts);
 	const struct stretches found = stretches_find(log, seen, &earlier);
 	struct stretch whole = { 0, log->count,
 				 window_log_gaps(log).counts.minor - found.overhang };

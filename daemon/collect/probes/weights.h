@@ -9,12 +9,14 @@ struct weights {
 	/* The same, made to add up to the kernel's count in each stretch. */
 	double by_count[SLOTS];
 	double faults[SLOTS];	    /* that each slot then stands for */
+	double doubted[SLOTS];	    /* the share of those that only the allocations vouch for */
 	struct stretches stretches; /* none unless the kinds change, and only once or twice */
 	/* Faults that came between windows, and faster than any window saw them come. */
 	double hidden;
-	unsigned int earlier_slot; /* of the sample before, which stands for the overhang */
-	double earlier_scale;	   /* for that slot's weight there */
-	struct last_stretch last;  /* for the next sample */
+	int earlier_slot; /* of the sample before, or -1 for the onset: it stands for the overhang
+			   */
+	double earlier_scale;	  /* for the weight that it has there */
+	struct last_stretch last; /* for the next sample */
 };
 
 /* `weights` holds those of the sample before, or zeroes. */
