@@ -497,6 +497,34 @@ static void a_burst_that_allocates_alike_is_in_the_interval(void **state G_GNUC_
 	assert_true(holds(figure("fault.anon.count"), 1996 * 500));
 }
 
+static void a_removed_cgroup_may_not_have_had_the_burst_in_its_stretch(void **state G_GNUC_UNUSED)
+{
+	const struct flow trickle = { FAULT_COW, 50, 2500, .in_cgroup = true };
+
+	storm_open(false);
+	for (int second = 0; second < 30; second++)
+		sampled_second(trickle, IDLE);
+	storm.cgroup_is_gone = true;
+	pass_windows(MAPPED, 8);
+	for (int i = 0; i < 2; i++) {
+		storm_pass(BLIND, 100 - WINDOW_MS, trickle, ANON);
+		pass(WINDOW, WINDOW_MS, trickle);
+	}
+	rig_sample();
+	assert_true(holds(storm_measure(BENCH, "fault.all.count", 0), 30200 * 50));
+}
+
+static void allocations_that_fit_neither_side_place_no_change(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	pass(SEEN, 10, ANON);
+	pass(ONSET, 1, ANON);
+	storm.log.after.counts.allocated += 3 * 100 * 700;
+	pass_windows(MAPPED, 9);
+	rig_sample();
+	assert_values("fault.anon.count", SCOPE_SYSTEM, "5500");
+}
+
 static void the_kinds_of_an_onset_go_on_until_they_change(void **state G_GNUC_UNUSED)
 {
 	storm_open(false);
@@ -773,6 +801,8 @@ int main(void)
 		RIG_TEST(a_stretch_of_a_trickle_does_not_get_the_bursts_in_it),
 		RIG_TEST(allocations_vouch_for_a_stretch_of_one_slow_window),
 		RIG_TEST(a_burst_that_allocates_alike_is_in_the_interval),
+		RIG_TEST(a_removed_cgroup_may_not_have_had_the_burst_in_its_stretch),
+		RIG_TEST(allocations_that_fit_neither_side_place_no_change),
 		RIG_TEST(the_kinds_of_an_onset_go_on_until_they_change),
 		RIG_TEST(a_stretch_goes_on_into_the_next_sample),
 		RIG_TEST(a_stretch_does_not_go_on_into_the_next_phase),

@@ -61,6 +61,7 @@ static void give_up(void)
 		told += LOAD(ebpf->cpus[cpu].mappings_told);
 		failed += LOAD(ebpf->cpus[cpu].mappings_failed);
 	}
+	assert_true(LOAD(ebpf->shared->opening) >= WINDOWS);
 	assert_in_range(failed, 1, told / 20);
 	print_message("other processes took faults that their mappings don't tell\n");
 	skip();

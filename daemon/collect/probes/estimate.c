@@ -235,7 +235,7 @@ static double add_overhang(struct unseen *unseen, const struct class_state *stat
 		earlier = slot = kept->is_random && kept->samples == 1
 					 ? mix_of_slot(kept->mix, weights->earlier_slot)
 					 : NULL;
-	if (!(mix_faults(earlier) > 0))
+	if (!earlier || !(mix_faults(earlier) > 0))
 		return 0;
 
 	const double scale = fmin(weights->earlier_scale, missed / earlier->counted);
@@ -245,9 +245,12 @@ static double add_overhang(struct unseen *unseen, const struct class_state *stat
 	return scale * earlier->counted;
 }
 
-static void add_doubted_slots(struct unseen *unseen, const struct mix *windows,
-			      const struct weights *weights, double scale)
+/* Returns the faults that are in doubt. */
+static double add_doubted_slots(struct unseen *unseen, const struct mix *windows,
+				const struct weights *weights, double scale)
 {
+	double doubted = 0;
+
 	for (unsigned int slot = 0; slot < SLOTS; slot++) {
 		g_autofree struct mix *own =
 			weights->doubted[slot] > 0 ? mix_of_slot(windows, slot) : NULL;
@@ -255,7 +258,9 @@ static void add_doubted_slots(struct unseen *unseen, const struct mix *windows,
 		if (mix_faults(own) > 0)
 			unseen_add_doubt(unseen, own, scale * mix_faults(own),
 					 weights->doubted[slot]);
+		doubted += scale * mix_faults(own) * weights->doubted[slot];
 	}
+	return doubted;
 }
 
 /* `all_missed` is as the kernel counts, or NAN if it doesn't. */
@@ -270,7 +275,7 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 	const double missed = fdim(all_missed, overhang);
 	const bool explains =
 		windows && (!count_is_known || weights_explain(windows->predicted, missed));
-	double left = count_is_known ? missed : 0;
+	double left = count_is_known ? missed : 0, doubted = overhang;
 
 	if (windows) {
 		const double scale = !count_is_known ? scale_without_count(windows)
@@ -280,7 +285,7 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 		add_all_kinds(&estimate->unseen, windows, scale);
 		add_window_error(&estimate->unseen, state, round, &round->weights, scale,
 				 count_is_known);
-		add_doubted_slots(&estimate->unseen, windows, &round->weights, scale);
+		doubted += add_doubted_slots(&estimate->unseen, windows, &round->weights, scale);
 		left = explains ? 0 : left - windows->predicted;
 		if (explains && count_is_known)
 			unseen_add_doubt(&estimate->unseen, windows,
@@ -295,6 +300,8 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 		estimate->uncounted =
 			fmin(estimate->uncounted, gap.counts.minor + gap.counts.major);
 		add_room(&estimate->unseen, windows ?: state->nearby, estimate->uncounted, false);
+		/* And those in doubt may have been another scope's. */
+		estimate->unseen.margins[AMOUNT_COUNT][ALL_KINDS][MARGIN_BELOW] += doubted;
 	}
 	if (!explains && round->log.onset_ns) {
 		drop(&state->kept);

@@ -163,9 +163,17 @@ static void split_edge(const struct gap *edge, struct inside early, struct insid
 		(early.means[CLUE_TIME] > late.means[CLUE_TIME] ? early_faults : -late_faults);
 }
 
-static bool allocations_fit(const struct inside *inside, const double window[FAULT_KINDS])
+/* Whether the two windows' kinds allocate unlike, and the kernel's counts agree with them. */
+static bool do_allocations_tell(const struct gap *edge, struct inside early, struct inside late,
+				double early_share, double late_share)
 {
-	return fabs(inside->means[CLUE_ALLOCATIONS] - allocating_share(window)) < ALLOCATIONS_OFF;
+	const double apart = fabs(early_share - late_share);
+
+	return apart > 2 * ALLOCATIONS_OFF &&
+	       fabs(early.means[CLUE_ALLOCATIONS] - early_share) < ALLOCATIONS_OFF &&
+	       fabs(late.means[CLUE_ALLOCATIONS] - late_share) < ALLOCATIONS_OFF &&
+	       fabs(clue_of(edge, CLUE_ALLOCATIONS) - (early_share + late_share) / 2) <
+		       apart / 2 + ALLOCATIONS_OFF;
 }
 
 /*
@@ -178,10 +186,8 @@ static bool join(const struct gap *edge, const struct inside insides[2],
 {
 	const struct inside early = beside_edge(&insides[0], early_window, edge);
 	const struct inside late = beside_edge(&insides[1], late_window, edge);
-	const bool allocations_tell =
-		allocations_fit(&early, early_window) && allocations_fit(&late, late_window) &&
-		fabs(allocating_share(early_window) - allocating_share(late_window)) >
-			2 * ALLOCATIONS_OFF;
+	const bool allocations_tell = do_allocations_tell(
+		edge, early, late, allocating_share(early_window), allocating_share(late_window));
 
 	pair[0].is_told_by_allocations &= allocations_tell;
 	pair[1].is_told_by_allocations &= allocations_tell;
@@ -262,10 +268,10 @@ struct stretches stretches_find(const struct window_log *log, const struct slot_
 
 		inside[i] = inside_of(log, i ? telling[i].first + 1 : start,
 				      (is_last ? log->count : telling[i].last) + 1);
-		found.each[i] = (struct stretch){ i ? telling[i].first : 0,
-						  is_last ? log->count : telling[i + 1].first,
-						  inside[i].faults, .windows = telling[i].windows,
-						  .is_told_by_allocations = count > 1 };
+		found.each[i] =
+			(struct stretch){ i ? telling[i].first : 0,
+					  is_last ? log->count : telling[i + 1].first,
+					  inside[i].faults, .is_told_by_allocations = count > 1 };
 	}
 	found.each[0].faults += gaps_from(log, 0, start).counts.minor - found.overhang;
 	for (unsigned int i = 0; i + 1 < count; i++) {

@@ -24,11 +24,10 @@ struct slot_faults {
 struct stretch {
 	unsigned int first; /* of its slots */
 	unsigned int end;
-	double faults;	      /* by the kernel's count */
-	double predicted;     /* by its windows and their times */
-	double edge_faults;   /* between its last window and the next stretch's first */
-	double edge_surplus;  /* those that may be the next one's; negative for the reverse */
-	unsigned int windows; /* that saw enough to tell */
+	double faults;	     /* by the kernel's count */
+	double predicted;    /* by its windows and their times */
+	double edge_faults;  /* between its last window and the next stretch's first */
+	double edge_surplus; /* those that may be the next one's; negative for the reverse */
 	bool is_told_by_allocations; /* they fit its windows' kinds, and not its neighbours' */
 };
 

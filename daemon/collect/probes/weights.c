@@ -61,7 +61,8 @@ static bool weigh_stretches(const struct window_log *log, const struct slot_faul
 		const double most = faults_at_most(log, seen, stretch, weights);
 		const bool is_explained = weights_explain(most, stretch->faults);
 		const bool may_have_met_pauses =
-			stretch->is_told_by_allocations && stretch->windows <= PAUSED_WINDOWS_MAX;
+			stretch->is_told_by_allocations &&
+			stretch->end - stretch->first <= PAUSED_WINDOWS_MAX;
 		double predicted = 0;
 
 		for (unsigned int slot = stretch->first; slot < stretch->end; slot++)
