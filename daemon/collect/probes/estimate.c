@@ -226,15 +226,15 @@ static double add_overhang(struct unseen *unseen, const struct class_state *stat
 			   const struct weights *weights, double missed)
 {
 	const struct kept_mix *kept = &state->kept;
-	const struct mix *earlier = state->nearby;
-	g_autofree struct mix *slot = NULL;
+	const bool is_onset = weights->earlier_slot < 0;
 
-	if (!(weights->earlier_scale > 0))
+	if (!(weights->earlier_scale > 0) || !(is_onset || (kept->is_random && kept->samples == 1)))
 		return 0;
-	if (weights->earlier_slot >= 0)
-		earlier = slot = kept->is_random && kept->samples == 1
-					 ? mix_of_slot(kept->mix, weights->earlier_slot)
-					 : NULL;
+
+	g_autofree struct mix *slot =
+		is_onset ? NULL : mix_of_slot(kept->mix, weights->earlier_slot);
+	const struct mix *earlier = is_onset ? state->nearby : slot;
+
 	if (!earlier || !(mix_faults(earlier) > 0))
 		return 0;
 
