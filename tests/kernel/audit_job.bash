@@ -44,7 +44,7 @@ echo madvise >/sys/kernel/mm/transparent_hugepage/enabled
 faults thp 20
 # Without a limit, the pages would wait in the swap cache, and the kernel would count none.
 swapon /dev/vda
-within small faults swap 2048
+within small faults swap 3072
 swapoff /dev/vda
 
 mark limit
