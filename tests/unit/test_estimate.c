@@ -480,19 +480,24 @@ static void allocations_vouch_for_a_stretch_of_one_slow_window(void **state G_GN
 	assert_near(in_last_sample("fault.anon.count", SCOPE_SYSTEM), 199.8 * 500, 2000);
 }
 
+/* File faults, and then two windows that see a trickle and none of the faults around them. */
+static void second_with_a_hidden_burst(struct flow trickle)
+{
+	pass_windows(MAPPED, 8);
+	for (int i = 0; i < 2; i++) {
+		storm_pass(BLIND, 100 - WINDOW_MS, trickle, ANON);
+		pass(WINDOW, WINDOW_MS, trickle);
+	}
+	rig_sample();
+}
+
 static void a_burst_that_allocates_alike_is_in_the_interval(void **state G_GNUC_UNUSED)
 {
 	const struct flow trickle = { FAULT_COW, 50, 2500 };
 
 	storm_open(false);
-	for (int second = 0; second < 10; second++) {
-		pass_windows(MAPPED, 8);
-		for (int i = 0; i < 2; i++) {
-			storm_pass(BLIND, 100 - WINDOW_MS, trickle, ANON);
-			pass(WINDOW, WINDOW_MS, trickle);
-		}
-		rig_sample();
-	}
+	for (int second = 0; second < 10; second++)
+		second_with_a_hidden_burst(trickle);
 	assert_true(holds(figure("fault.cow.count"), 2000 * 50));
 	assert_true(holds(figure("fault.anon.count"), 1996 * 500));
 }
@@ -505,12 +510,7 @@ static void a_removed_cgroup_may_not_have_had_the_burst_in_its_stretch(void **st
 	for (int second = 0; second < 30; second++)
 		sampled_second(trickle, IDLE);
 	storm.cgroup_is_gone = true;
-	pass_windows(MAPPED, 8);
-	for (int i = 0; i < 2; i++) {
-		storm_pass(BLIND, 100 - WINDOW_MS, trickle, ANON);
-		pass(WINDOW, WINDOW_MS, trickle);
-	}
-	rig_sample();
+	second_with_a_hidden_burst(trickle);
 	assert_true(holds(storm_measure(BENCH, "fault.all.count", 0), 30200 * 50));
 }
 
