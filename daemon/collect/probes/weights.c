@@ -137,7 +137,7 @@ double weights_unstretched(const struct weights *weights, unsigned int slot)
 void weights_of_slots(const struct window_log *log, const struct slot_faults *seen,
 		      struct weights *weights)
 {
-	const struct last_stretch earlier = stretch_before(log, seen, &weights->last);
+	const struct last_stretch earlier = stretch_before(log, seen, &weights->stretches.last);
 	const double earlier_faults = (earlier.slot < 0 ? 1 : weights->by_count[earlier.slot]) *
 				      sum_of_kinds(earlier.counts);
 	const struct stretches found = stretches_find(log, seen, &earlier);
@@ -150,14 +150,13 @@ void weights_of_slots(const struct window_log *log, const struct slot_faults *se
 		.hidden = hidden_faults(log, seen),
 		.earlier_slot = earlier.slot,
 		.earlier_scale = earlier_faults > 0 ? found.overhang / earlier_faults : 0,
-		.last = found.last,
 	};
 	for (unsigned int slot = 0; slot < log->count; slot++)
 		weights->by_time[slot] = window_log_weight(log, slot);
 	if (whole.faults > 0 && stretches->count > 1 &&
 	    weigh_stretches(log, seen, stretches->each, stretches->count, weights))
 		return;
-	*stretches = (struct stretches){};
+	*stretches = (struct stretches){ .last = found.last };
 	if (!(whole.faults > 0) || !weigh_stretches(log, seen, &whole, 1, weights))
 		memcpy(weights->by_count, weights->by_time, sizeof(weights->by_count));
 }

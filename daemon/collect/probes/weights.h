@@ -13,10 +13,9 @@ struct weights {
 	struct stretches stretches; /* none unless the kinds change, and only once or twice */
 	/* Faults that came between windows, and faster than any window saw them come. */
 	double hidden;
-	int earlier_slot; /* of the sample before, or -1 for the onset: it stands for the overhang
-			   */
-	double earlier_scale;	  /* for the weight that it has there */
-	struct last_stretch last; /* for the next sample */
+	/* The slot of the sample before that stands for the overhang, or -1 for the onset. */
+	int earlier_slot;
+	double earlier_scale; /* for the weight that it has there */
 };
 
 /* `weights` holds those of the sample before, or zeroes. */
