@@ -30,6 +30,7 @@ enum {
 	BPF_MAP_TYPE_RINGBUF = 27,
 	BPF_NOEXIST = 1,
 	BPF_F_MMAPABLE = 1 << 10,
+	BPF_RB_AVAIL_DATA = 0,
 	BPF_RB_NO_WAKEUP = 1,
 	BPF_RB_FORCE_WAKEUP = 2,
 	SIGKILL = 9,
@@ -287,6 +288,19 @@ static __always_inline uint64_t task_memcg_id(const struct task_struct *task)
 		return 0;
 	return has_typed_task() ? task_memcg(task)->cgroup->kn->id
 				: css_id((uint64_t)task_memcg(task));
+}
+
+/* One of a process's MM_* counts, but for what each CPU has yet to add. */
+static __always_inline uint64_t mm_pages(uint64_t mm, uint32_t counter)
+{
+	int64_t pages;
+
+	if (bpf_core_type_exists(struct mm_rss_stat))
+		pages = peek(mm + OFFSET(mm_struct___atomic, rss_stat) + counter * sizeof(long));
+	else
+		pages = peek(mm + OFFSET(mm_struct, rss_stat) + OFFSET(percpu_counter, count) +
+			     counter * bpf_core_type_size(struct percpu_counter));
+	return pages > 0 ? pages : 0;
 }
 
 /* The cgroup for whose limit the task is reclaiming; 0 if it reclaims for the whole machine. */

@@ -66,18 +66,6 @@ int memcg_reclaimed(uint64_t *args)
 	return note_reclaim();
 }
 
-static __always_inline uint64_t mm_pages(uint64_t mm, uint32_t counter)
-{
-	int64_t pages;
-
-	if (bpf_core_type_exists(struct mm_rss_stat))
-		pages = peek(mm + OFFSET(mm_struct___atomic, rss_stat) + counter * sizeof(long));
-	else
-		pages = peek(mm + OFFSET(mm_struct, rss_stat) + OFFSET(percpu_counter, count) +
-			     counter * bpf_core_type_size(struct percpu_counter));
-	return pages > 0 ? pages : 0;
-}
-
 SEC("tp_btf/signal_generate")
 int signal_sent(uint64_t *args)
 {

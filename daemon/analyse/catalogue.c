@@ -9,12 +9,14 @@ enum {
 	MGLRU,
 	FAULTS,
 	MEMORY,
-	CPU
+	CPU,
+	WORKLOAD,
+	ACCOUNT
 };
 
 const char *const figure_sections[] = {
 	"Reclaim",     "Stalls",       "lru_lock",	"MGLRU",
-	"Page faults", "Memory, mean", "CPU and disks", NULL,
+	"Page faults", "Memory, mean", "CPU and disks", "Use", "Its threads' time", NULL,
 };
 
 /* clang-format off */
@@ -37,6 +39,7 @@ const char *const figure_sections[] = {
 #define TOP(...) .in[LIST_TOP] = { __VA_ARGS__ }
 #define TOP_CGROUPS(...) .in[LIST_TOP_CGROUPS] = { __VA_ARGS__ }
 
+#define CAUSE(name) { "time." name ".ns", SHOW(ACCOUNT, 1, "  " name) }
 #define TIME(section) SHOW(section, 1, "    time")
 /* Two rows; the further arguments go to the second. */
 #define PERCENTILES(section, family, time, what, ...)                                              \
@@ -268,6 +271,22 @@ const struct figure figure_rows[] = {
 	  SHOW(CPU, 4, "  read"), COMPARED },
 	{ AMOUNT("disk.written_bytes", "bytes", "Data written to disks."), "disk.write_sectors | vmstat.pgpgout",
 	  SHOW(CPU, 4, "  written") },
+
+	/* Of the workload's scope alone. */
+	{ "workload.cpu_ns", SHOW(WORKLOAD, 1, "  CPU time"), COMPARED },
+	{ "workload.minor_faults", SHOW(WORKLOAD, 1, "  minor faults"), COMPARED },
+	{ "workload.major_faults", SHOW(WORKLOAD, 1, "  major faults"), COMPARED_IF_ANY },
+	{ "workload.read_bytes", SHOW(WORKLOAD, 1, "  read"), COMPARED_IF_ANY },
+	{ "workload.written_bytes", SHOW(WORKLOAD, 1, "  written"), COMPARED_IF_ANY },
+	{ "workload.voluntary_switches", SHOW(WORKLOAD, 1, "  sleeps"), COMPARED },
+	{ "workload.involuntary_switches", SHOW(WORKLOAD, 1, "  preemptions") },
+	{ "workload.rss_bytes", SHOW(WORKLOAD, 1, "  resident, mean"), COMPARED },
+	{ "workload.swap_bytes", SHOW(WORKLOAD, 1, "  in swap, mean"), COMPARED_IF_ANY },
+	CAUSE("user"), CAUSE("fault"), CAUSE("reclaim"), CAUSE("compaction"),
+	CAUSE("lru_lock"), CAUSE("kernel_lock"), CAUSE("kernel"), CAUSE("runqueue"),
+	CAUSE("swap_in"), CAUSE("read"), CAUSE("sync"), CAUSE("dirty_throttle"),
+	CAUSE("memory_high"), CAUSE("user_lock"), CAUSE("sleep"), CAUSE("unknown"),
+	CAUSE("idle"),
 
 	/* Counters that `compare` gives under the kernel's own names. */
 	{ "vmstat.compact_stall", COMPARED },

@@ -95,3 +95,8 @@ double figure_column_divisor(const struct figure *figure)
 		return NS_PER_MS;
 	return g_str_has_prefix(unit, "bytes") ? 0x1p20 : 1;
 }
+
+bool figure_is_of_workload(const char *name)
+{
+	return g_str_has_prefix(name, "workload.") || g_str_has_prefix(name, "time.");
+}

@@ -74,6 +74,9 @@ const GPtrArray *figures_in(enum figure_list list);
 /* NULL if the catalogue has no such row. */
 const struct figure *figure_find(const char *name);
 
+/* Whether it is measured in the workload's scopes, and so in no other. */
+bool figure_is_of_workload(const char *name);
+
 /* The chart that it names. If the catalogue has none of that id, it is one with that title. */
 struct figure_chart figure_chart(const struct figure *figure);
 

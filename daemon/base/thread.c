@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/units.h"
+
 /* The first version of the kernel's struct sched_attr, which older C libraries lack. */
 struct scheduling {
 	uint32_t size;
@@ -56,4 +58,20 @@ void thread_wake_promptly(void)
 
 	if (sched_getscheduler(0) == SCHED_OTHER)
 		syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
+uint64_t thread_cpu_ns(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * NS_PER_S + used.tv_nsec;
+}
+
+void thread_poll_until(struct pollfd *files, size_t count, uint64_t until_ns)
+{
+	const uint64_t now_ns = clock_ns(), wait_ns = until_ns > now_ns ? until_ns - now_ns : 0;
+	const struct timespec timeout = { wait_ns / NS_PER_S, wait_ns % NS_PER_S };
+
+	ppoll(files, count, until_ns == UINT64_MAX ? NULL : &timeout, NULL);
 }

@@ -2,6 +2,7 @@
 /* The recorder's threads. Signals are left to the main one. */
 #pragma once
 
+#include <poll.h>
 #include <pthread.h>
 
 #include "base/base.h"
@@ -18,3 +19,8 @@ int thread_start(pthread_t *thread, const char *name, size_t stack_bytes, void *
  * For one whose CPU time is bounded by other means. A priority that the user has set is kept.
  */
 void thread_wake_promptly(void);
+
+/* The calling thread's CPU time. */
+uint64_t thread_cpu_ns(void);
+/* poll() up to a time by clock_ns(), or with UINT64_MAX for ever. */
+void thread_poll_until(struct pollfd *files, size_t count, uint64_t until_ns);

@@ -4,12 +4,13 @@
 #include "runner/execution.h"
 
 static GPtrArray *tags;
+static GPtrArray *workload;
 static GPtrArray *watched_paths;
 static const char *first_phase;
 
 static int run_begin(char **arguments)
 {
-	g_autoptr(GString) line = line_for_start(VERB_BEGIN, arguments[0], first_phase, tags);
+	g_autoptr(GString) line = line_for_start(VERB_BEGIN, arguments[0], first_phase, tags, workload);
 	scoped(client_free) struct client *client = NULL;
 	g_autoptr(GPtrArray) status = NULL;
 
@@ -39,6 +40,7 @@ const struct command begin_command = {
 			     "the name of the first phase (default: " FIRST_PHASE_NAME ")"),
 			FLAG("watch", "PATH", flag_list, &watched_paths,
 			     "note this file or folder, so that `compare` names what changed in it; may be repeated"),
+			WORKLOAD_FLAG(&workload, "(default: none)"),
 			{ .include = request_flags },
 			{},
 		},

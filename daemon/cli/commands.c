@@ -16,6 +16,7 @@ extern const struct command top_command;
 extern const struct command export_command;
 extern const struct command profile_diff_command;
 extern const struct command compare_command;
+extern const struct command explain_command;
 extern const struct command report_command;
 extern const struct command import_command;
 extern const struct command tag_command;
@@ -65,6 +66,7 @@ const struct command *const commands[] = {
 	&export_command,
 	&profile_diff_command,
 	&compare_command,
+	&explain_command,
 	&report_command,
 	&import_command,
 	&tag_command,

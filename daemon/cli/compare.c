@@ -66,6 +66,8 @@ static int run_compare(char **selectors)
 	compare_flag_is_idle(compare_choice.renames, "rename",
 			     "compare has no profiles; profile-diff and report do");
 	TRY(cli_read_store(selectors, &store));
+	compare_choice.is_for_people = format_is_for_people(common.format);
+	compare_choice.accounts = compare_choice.is_for_people ? ACCOUNTS_IF_ANY : ACCOUNTS_NONE;
 	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
 	if (!format_is_for_people(common.format))
 		compare_log_caveats(comparison);

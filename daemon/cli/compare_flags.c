@@ -27,7 +27,8 @@ static int flag_per(const struct flag *flag, const char *text)
 {
 	TRY(flag_text(flag, text));
 	compare_per_given = true;
-	if (streq(text, "second"))
+	compare_choice.per_second = streq(text, "second");
+	if (compare_choice.per_second)
 		compare_choice.op.result = NULL;
 	return 0;
 }

@@ -33,3 +33,7 @@ extern struct record_options cli_recording;
 bool cli_recording_flags_given(void);
 /* Warns of each one given that differs from a running recorder's answer to `status`. */
 void cli_warn_of_ignored_flags(const GPtrArray *status);
+
+int flag_workload(const struct flag *flag, const char *text);
+/* The target is a list of globs. */
+#define WORKLOAD_FLAG(target, otherwise) FLAG("workload", "GLOB", flag_workload, target, "the processes to account for, by name or with a / by cgroup; may be repeated " otherwise)

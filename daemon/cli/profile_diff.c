@@ -103,6 +103,8 @@ static int check_flags(void)
 			    "--kernel and --user exclude each other; leave out both for all code");
 	if (options.shares && compare_per_given)
 		return fail(-EUSAGE, "--shares and --per exclude each other");
+	if (options.waits && options.user_only)
+		return fail(-EUSAGE, "--waits and --user exclude each other: every wait is in the kernel");
 	if (options.depth && !options.callers)
 		return fail(-EUSAGE, "--depth needs --callers FUNCTION");
 	compare_flag_is_idle(compare_choice.confidence, "confidence",
@@ -128,7 +130,7 @@ static int print_diff(struct destination *to, const struct profile_diff *diff, c
 {
 	const struct diff_layout layout = {
 		.measure = measure != MEASURES ? measure
-			   : options.callers   ? MEASURE_TOTAL
+			   : options.callers || options.waits ? MEASURE_TOTAL
 					       : MEASURE_SELF,
 		.limit = all_rows ? 0 : limit,
 		.names = { a, b },
@@ -168,6 +170,18 @@ static int print_diff(struct destination *to, const struct profile_diff *diff, c
 	return 0;
 }
 
+/* If an argument is no selector, adding it says so. */
+static bool both_have_workloads(struct store **store, char **arguments)
+{
+	for (int side = 0; side < SIDES; side++) {
+		g_autoptr(GPtrArray) picks = NULL;
+
+		if (!arguments[side] || (is_file(arguments[side]) && strpbrk(arguments[side], "./")) || resolve(store, arguments[side], &picks) < 0 || workload_is_in_all(*store, picks) <= 0)
+			return false;
+	}
+	return true;
+}
+
 /* Two selectors or files. */
 static int diff_pair(struct destination *to, char **arguments)
 {
@@ -176,6 +190,7 @@ static int diff_pair(struct destination *to, char **arguments)
 	if (common.redact)
 		TRY(cli_read_store(arguments, &store));
 	options = compare_diff_options(&compare_choice, options);
+	options.leads_with_workload = format_is_for_people(common.format) && both_have_workloads(&store, arguments);
 
 	scoped(profile_diff_free) struct profile_diff *diff = profile_diff_new(&options);
 	g_autoptr(GPtrArray) of_b = NULL;
@@ -223,8 +238,10 @@ static int diff_comparison(struct destination *to, char **selectors)
 
 	TRY(cli_read_store(selectors, &store));
 	compare_choice.without_telemetry = true;
+	compare_choice.is_for_people = format_is_for_people(common.format);
 	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
 	options = compare_diff_options(&comparison->options, options);
+	options.leads_with_workload = comparison->leads_with_workload;
 
 	const bool alone = comparison->groups->len == 1 && comparison->sides->len == 2;
 
@@ -272,6 +289,7 @@ static const struct flag flags[] = {
 	FLAG("sort", "self|total", flag_choice, &measure,
 	     "count a function's own time (the default), or its callees' too",
 	     .choices = measure_names),
+	FLAG("waits", NULL, flag_switch, &options.waits, "compare the workload's time off a CPU, by total unless --sort says otherwise"),
 	FLAG("kernel", NULL, flag_switch, &options.kernel_only, "only time in the kernel"),
 	FLAG("user", NULL, flag_switch, &options.user_only, "only time in user space"),
 	FLAG("idle", NULL, flag_switch, &options.idle, "count idle time too"),
@@ -302,6 +320,7 @@ const struct command profile_diff_command = {
 	.examples = "reclaimscope profile-diff last@warmup last@measure\n"
 		    "reclaimscope profile-diff kernel=old@measure kernel=new@measure --per tps\n"
 		    "reclaimscope profile-diff --by kernel --group clients --comm postgres\n"
+		    "reclaimscope profile-diff before after --waits --svg waits.svg\n"
 		    "reclaimscope profile-diff 3 4 --callers handle_mm_fault\n"
 		    "reclaimscope profile-diff before.folded after.folded --svg diff.svg",
 	.flags = flags,

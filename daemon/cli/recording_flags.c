@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The flags that `record`, `run` and `probes` share. */
 #include "cli/control.h"
+#include "collect/workload/plan.h"
 
 enum {
 	BUFFER_MAX_MIB = 4096
@@ -92,6 +93,11 @@ static int flag_folder(const struct flag *flag, const char *text)
 	if (!g_file_test(text, G_FILE_TEST_IS_DIR))
 		return fail(-EUSAGE, "%s is not a folder", text);
 	return flag_text(flag, text);
+}
+
+int flag_workload(const struct flag *flag, const char *text)
+{
+	return workload_globs_add(flag->target, text);
 }
 
 const struct flag probe_flags[] = {

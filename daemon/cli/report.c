@@ -30,6 +30,8 @@ static int write_comparison(FILE *out, struct store *store, char **selectors)
 {
 	scoped(comparison_free) struct comparison *comparison = NULL;
 
+	compare_choice.is_for_people = true;
+	compare_choice.accounts = ACCOUNTS_IF_ANY;
 	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
 	return (options.format == REPORT_TEXT ? report_comparison_text
 					      : report_comparison_html)(out, store, comparison);

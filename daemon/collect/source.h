@@ -28,6 +28,7 @@ struct collector {
 	struct sampler *sampler;
 	struct cgroups *cgroups; /* brought up to date before each sample */
 	struct ebpf_context *ebpf;
+	struct workload *workload;
 	GPtrArray *probes;   /* a probe list, in the order of first reports */
 	GString *buffer;     /* the text of the file that was read last */
 	GString *detail;     /* of the event that is being written */

@@ -15,10 +15,11 @@ extern const struct source disk_source;
 extern const struct source node_source;
 extern const struct source memcg_source;
 extern const struct source limits_source;
+extern const struct source workload_source;
 extern const struct source margins_source;
 extern const struct source self_source;
 
-/* ebpf comes before all probes, mglru before reclaim, vmstat and memcg before limits and fault. */
+/* ebpf comes before all probes, mglru before reclaim, vmstat and memcg before limits and fault, and cpu before workload. */
 const struct source *const sources[] = {
 	&vmstat_source,
 	&ebpf_source,
@@ -34,6 +35,7 @@ const struct source *const sources[] = {
 	&memcg_source,
 	&limits_source,
 	&fault_source,
+	&workload_source,
 	&margins_source,
 	&self_source,
 	NULL,

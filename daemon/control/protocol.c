@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "collect/workload/plan.h"
 
 #define BLANKS " \t\r"
 #define VERB_BIT(verb) (1U << (verb))
@@ -72,9 +73,9 @@ static const struct verb_rule {
 	[VERB_STATUS] = { "status", "" },
 	[VERB_PROBES] = { "probes", "" },
 	[VERB_ENV] = { "env", " KEY [value=TEXT]", 1, parse_key },
-	[VERB_BEGIN] = { "begin", " NAME [phase=PHASE] [tag=KEY=VALUE]... [clock_ns=N]", 1,
+	[VERB_BEGIN] = { "begin", " NAME [phase=PHASE] [tag=KEY=VALUE]... [workload=GLOB]... [clock_ns=N]", 1,
 			 parse_run_name },
-	[VERB_HOLD] = { "hold", " NAME [phase=PHASE] [tag=KEY=VALUE]...", 1, parse_run_name },
+	[VERB_HOLD] = { "hold", " NAME [phase=PHASE] [tag=KEY=VALUE]... [workload=GLOB]...", 1, parse_run_name },
 	[VERB_MARK] = { "mark", " PHASE [first=yes] [clock_ns=N]", 1, parse_phase_name },
 	[VERB_RESULT] = { "result",
 			  " NAME VALUE [unit=UNIT] [better=higher|lower] [more=VALUE,...]", 2,
@@ -112,6 +113,11 @@ static int option_tag(struct request *request, char *const *value)
 	if (!request->tags)
 		request->tags = pairs_new();
 	return tags_parse(request->tags, *value);
+}
+
+static int option_workload(struct request *request, char *const *value)
+{
+	return workload_globs_add(&request->workload, *value);
 }
 
 static int option_first(struct request *request, char *const *value)
@@ -183,6 +189,7 @@ static const struct option_rule {
 	{ "value=", VERB_BIT(VERB_ENV), option_value },
 	{ "phase=", VERB_BIT(VERB_BEGIN) | VERB_BIT(VERB_HOLD), option_phase },
 	{ "tag=", VERB_BIT(VERB_BEGIN) | VERB_BIT(VERB_HOLD), option_tag },
+	{ "workload=", VERB_BIT(VERB_BEGIN) | VERB_BIT(VERB_HOLD), option_workload },
 	{ "first=", VERB_BIT(VERB_MARK), option_first },
 	{ "unit=", VERB_BIT(VERB_RESULT), option_unit },
 	{ "better=", VERB_BIT(VERB_RESULT), option_better },
@@ -284,6 +291,7 @@ void request_clear(struct request *request)
 {
 	g_clear_pointer(&request->words, g_free);
 	g_clear_pointer(&request->tags, g_ptr_array_unref);
+	g_clear_pointer(&request->workload, g_ptr_array_unref);
 	g_clear_pointer(&request->values, g_array_unref);
 }
 
@@ -324,7 +332,7 @@ void line_add_message(GString *line, const char *message)
 	append_escaped(line, message, true);
 }
 
-GString *line_for_start(enum verb verb, const char *name, const char *phase, const GPtrArray *tags)
+GString *line_for_start(enum verb verb, const char *name, const char *phase, const GPtrArray *tags, const GPtrArray *workload)
 {
 	GString *line = g_string_new(verbs[verb].name);
 
@@ -335,6 +343,8 @@ GString *line_for_start(enum verb verb, const char *name, const char *phase, con
 
 		line_add_option(line, "tag", text);
 	}
+	for_each(const char *, glob, workload)
+		line_add_option(line, "workload", glob);
 	return line;
 }
 

@@ -8,16 +8,24 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "base/units.h"
-#include "profiler/replay.h"
+#include "profiler/waits.h"
 #include "symbols/kallsyms.h"
 
 /* How often the rings are read: soon enough that most processes and their files are still there. */
 #define READ_INTERVAL_MS 250
 #define FOLLOW_CPUS_NS (900 * NS_PER_MS)
 
-struct cut {
+enum {
+	/* While the worker is held up, later waits lose their stacks. */
+	UNNAMED_WAITS_MAX = 1024
+};
+
+/* Something from another thread, to be handled at its time among the records. It owns its data. */
+struct note {
+	void (*handle)(struct profiler *profiler, const struct note *note);
+	void *data;
+	uint64_t number;
 	uint64_t at_ns;
-	void *cookie;
 };
 
 struct profiler {
@@ -27,11 +35,13 @@ struct profiler {
 	struct perf_rings *rings;
 	struct elf_reader *reader;
 	struct replay replay;
+	struct waits waits;
 	int wake;
 	pthread_t worker; /* 0 unless it is sampling */
 
 	GMutex lock; /* guards the rest */
-	GArray *cuts;
+	GArray *notes;
+	unsigned int unnamed_waits; /* among those */
 	bool stopping;
 };
 
@@ -46,29 +56,56 @@ static void replay_until(struct profiler *profiler, const GArray *queue, uint64_
 	perf_rings_drop(profiler->rings, count);
 }
 
-/* Returns false after the last batch. */
-static bool handle_batch(struct profiler *profiler, GArray *cuts)
+static void handle_cut(struct profiler *profiler, const struct note *note)
 {
-	/* Under the lock, so that every cut before `now_ns` is in hand. */
+	const uint64_t start_ns = profiler->replay.start_ns;
+	struct profile *profile = replay_cut(&profiler->replay, note->at_ns);
+
+	profiler->options.sink(profile, waits_cut(&profiler->waits, profile->seconds), start_ns, note->data, profiler->options.context);
+}
+
+static void handle_wait(struct profiler *profiler, const struct note *note)
+{
+	waits_name(&profiler->waits, &profiler->replay, note->data);
+	wait_release(note->data);
+}
+
+/* They are dated to the middle of their sample. */
+static void handle_weights(struct profiler *profiler, const struct note *note)
+{
+	const uint64_t start_ns = profiler->replay.start_ns;
+
+	waits_add(&profiler->waits, note->data, (MAX(note->at_ns - note->number / 2, start_ns) - start_ns) / NS_PER_S);
+	g_array_unref(note->data);
+}
+
+static void handle_members(struct profiler *profiler, const struct note *note)
+{
+	g_clear_pointer(&profiler->replay.members.roles, g_hash_table_unref);
+	profiler->replay.members = (struct members){ note->data, (int)note->number };
+}
+
+/* Returns false after the last batch. */
+static bool handle_batch(struct profiler *profiler, GArray *notes)
+{
+	/* Under the lock, so that every note before `now_ns` is in hand. */
 	g_mutex_lock(&profiler->lock);
 	const uint64_t now_ns = clock_ns();
 	const bool stopping = profiler->stopping;
 
-	g_array_append_vals(cuts, profiler->cuts->data, profiler->cuts->len);
-	g_array_set_size(profiler->cuts, 0);
+	g_array_append_vals(notes, profiler->notes->data, profiler->notes->len);
+	g_array_set_size(profiler->notes, 0);
+	profiler->unnamed_waits = 0;
 	g_mutex_unlock(&profiler->lock);
 
 	const GArray *queue = perf_rings_read(profiler->rings);
 
 	replay_prepare(&profiler->replay, queue, now_ns);
-	for_each_value(const struct cut, cut, cuts) {
-		const uint64_t start_ns = profiler->replay.start_ns;
-
-		replay_until(profiler, queue, cut->at_ns);
-		profiler->options.sink(replay_cut(&profiler->replay, cut->at_ns), start_ns,
-				       cut->cookie, profiler->options.context);
+	for_each_value(const struct note, note, notes) {
+		replay_until(profiler, queue, note->at_ns);
+		note->handle(profiler, note);
 	}
-	g_array_set_size(cuts, 0);
+	g_array_set_size(notes, 0);
 	if (!stopping)
 		replay_until(profiler, queue, now_ns);
 	return !stopping;
@@ -77,14 +114,14 @@ static bool handle_batch(struct profiler *profiler, GArray *cuts)
 static void *work(void *context)
 {
 	struct profiler *profiler = context;
-	g_autoptr(GArray) cuts = g_array_new(false, false, sizeof(struct cut));
+	g_autoptr(GArray) notes = g_array_new(false, false, sizeof(struct note));
 	uint64_t followed_ns = clock_ns();
 	eventfd_t wakes;
 
 	for (;;) {
 		if (poll(&(struct pollfd){ profiler->wake, POLLIN }, 1, READ_INTERVAL_MS) > 0)
 			eventfd_read(profiler->wake, &wakes);
-		if (!handle_batch(profiler, cuts))
+		if (!handle_batch(profiler, notes))
 			return NULL;
 		if (clock_ns() - followed_ns >= FOLLOW_CPUS_NS) {
 			perf_rings_follow_cpus(profiler->rings);
@@ -177,7 +214,7 @@ struct profiler *profiler_open(const struct profiler_options *options)
 
 	profiler->options = *options;
 	profiler->wake = -1;
-	profiler->cuts = g_array_sized_new(false, false, sizeof(struct cut), 64);
+	profiler->notes = g_array_sized_new(false, false, sizeof(struct note), 64);
 	g_mutex_init(&profiler->lock);
 	if (options->hz)
 		profiler->status = status_after(profiler, start(profiler));
@@ -192,16 +229,42 @@ const struct probe_status *profiler_status(const struct profiler *profiler)
 	return &profiler->status;
 }
 
+static void add_note(struct profiler *profiler, struct note note)
+{
+	scoped_lock(&profiler->lock);
+	if (note.handle == handle_wait && profiler->unnamed_waits++ >= UNNAMED_WAITS_MAX)
+		g_clear_pointer(&((struct wait *)note.data)->report, g_free);
+	note.at_ns = clock_ns();
+	g_array_append_val(profiler->notes, note);
+}
+
+static void note_wait(struct wait *wait, void *profiler)
+{
+	add_note(profiler, (struct note){ handle_wait, wait });
+}
+
+static void note_weights(GArray *waits, uint64_t length_ns, void *profiler)
+{
+	add_note(profiler, (struct note){ handle_weights, waits, length_ns });
+}
+
+static void note_members(struct members members, void *profiler)
+{
+	add_note(profiler, (struct note){ handle_members, members.roles, members.holder });
+}
+
+struct wait_sink profiler_wait_sink(struct profiler *profiler)
+{
+	if (!profiler->worker)
+		return (struct wait_sink){};
+	return (struct wait_sink){ note_wait, note_weights, note_members, profiler };
+}
+
 bool profiler_cut(struct profiler *profiler, void *cookie)
 {
-	struct cut cut = { .cookie = cookie };
-
 	if (!profiler->worker)
 		return false;
-	g_mutex_lock(&profiler->lock);
-	cut.at_ns = clock_ns();
-	g_array_append_val(profiler->cuts, cut);
-	g_mutex_unlock(&profiler->lock);
+	add_note(profiler, (struct note){ handle_cut, cookie });
 	eventfd_write(profiler->wake, 1);
 	return true;
 }
@@ -226,7 +289,9 @@ void profiler_free(struct profiler *profiler)
 	scopes_free(profiler->replay.scopes);
 	profile_free(profiler->replay.profile);
 	close_cleanup(&profiler->wake);
-	g_array_unref(profiler->cuts);
+	profile_free(waits_cut(&profiler->waits, 0));
+	g_clear_pointer(&profiler->replay.members.roles, g_hash_table_unref);
+	g_array_unref(profiler->notes);
 	g_mutex_clear(&profiler->lock);
 	g_free(profiler);
 }

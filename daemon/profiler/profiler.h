@@ -6,6 +6,7 @@
 #pragma once
 
 #include "collect/source.h"
+#include "collect/workload/wait.h"
 #include "store/profile.h"
 
 #define PROFILE_PROBE_NAME "profile"
@@ -20,10 +21,11 @@ enum {
 };
 
 /*
- * Gets the samples between two cuts, on the worker thread, and owns `profile`. It began at
+ * Gets the samples between two cuts, on the worker thread, and owns both profiles; `waits` is NULL
+ * if there was no workload. They began at
  * `start_clock_ns`, by clock_ns(). Samples are lost, and counted, while the sink blocks.
  */
-typedef void profile_sink(struct profile *profile, uint64_t start_clock_ns, void *cookie,
+typedef void profile_sink(struct profile *profile, struct profile *waits, uint64_t start_clock_ns, void *cookie,
 			  void *context);
 
 struct profiler_options {
@@ -53,6 +55,8 @@ const struct probe_status *profiler_status(const struct profiler *profiler);
  * once with `cookie`, in the order of the cuts. False means that the profiler is not sampling.
  */
 bool profiler_cut(struct profiler *profiler, void *cookie);
+/* For the account. Its functions are NULL unless the profiler is sampling. */
+struct wait_sink profiler_wait_sink(struct profiler *profiler);
 /* Delivers the cuts that are pending, drops the samples after the last, and stops. Accepts NULL. */
 void profiler_free(struct profiler *profiler);
 DEFINE_CLEANUP(struct profiler *, profiler_free);

@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/units.h"
+#include "collect/workload/roles.h"
 #include "profiler/naming.h"
 #include "symbols/kallsyms.h"
 
@@ -80,6 +81,28 @@ static const struct unwind_rules *find_rules(uint64_t address, void *context)
 	return processes_rules(thread->processes, thread->id, address);
 }
 
+void replay_unwind(struct replay *replay, struct thread_id thread, const struct thread_sample *sample, struct call_stack *calls)
+{
+	unwind_sample(sample, find_rules, &(struct sampled_thread){ replay->processes, thread }, calls);
+}
+
+/* A process that the account has yet to hear of has the role of its parent. */
+static enum role role_of(const struct replay *replay, int pid)
+{
+	const struct members *members = &replay->members;
+
+	for (int generation = 0; members->roles && pid && generation < GENERATIONS_MAX; generation++) {
+		const enum role role = GPOINTER_TO_INT(g_hash_table_lookup(members->roles, GINT_TO_POINTER(pid)));
+
+		if (role)
+			return role;
+		pid = processes_parent(replay->processes, pid);
+		if (pid && pid == members->holder)
+			return ROLE_COMMAND;
+	}
+	return ROLE_NEIGHBOUR;
+}
+
 static void on_sample(struct replay *replay, const struct perf_record *record)
 {
 	const struct perf_sample *sample = (const void *)record->header;
@@ -90,10 +113,9 @@ static void on_sample(struct replay *replay, const struct perf_record *record)
 	const struct frame *frames[UNWIND_MAX_DEPTH + 2],
 		**const end = frames + G_N_ELEMENTS(frames);
 	struct call_stack calls;
-	struct stack stack = {};
+	struct stack stack = { .role = role_name(role_of(replay, sample->pid), GRADE_WORKER) };
 
-	unwind_sample(&sample->thread, find_rules,
-		      &(struct sampled_thread){ replay->processes, thread }, &calls);
+	replay_unwind(replay, thread, &sample->thread, &calls);
 	stack.depth = naming_stack(&calls, replay->processes, thread, replay->profile, end);
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		*(end - ++stack.depth) = profile_frame(replay->profile, "[guest]", NULL, false);

@@ -2,8 +2,7 @@
 #include "record/recording.h"
 
 #include "base/json.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/lists.h"
 #include "collect/environment/environment.h"
 #include "report/prometheus/prometheus.h"
 #include "store/rescue.h"
@@ -20,7 +19,7 @@ static void push(const struct recording *recording, struct job fields)
 }
 
 /* The profiler's sink. The cookie is a JOB_PROFILE, or NULL for time between runs. */
-static void take_profile(struct profile *profile, uint64_t start_clock_ns, void *cookie,
+static void take_profile(struct profile *profile, struct profile *waits, uint64_t start_clock_ns, void *cookie,
 			 void *context)
 {
 	const struct recording *recording = context;
@@ -28,6 +27,7 @@ static void take_profile(struct profile *profile, uint64_t start_clock_ns, void 
 
 	if (!job) {
 		profile_free(profile);
+		profile_free(waits);
 		return;
 	}
 
@@ -38,6 +38,8 @@ static void take_profile(struct profile *profile, uint64_t start_clock_ns, void 
 	job->profile = profile;
 	job->durable = waiter;
 	job->at_ns = start_clock_ns - MIN(start_clock_ns, job->run->started_clock_ns);
+	if (waits)
+		db_writer_push(recording->writer, job_new((struct job){ JOB_PROFILE, job->run, .profile = waits, .at_ns = job->at_ns, .phase_seq = job->phase_seq }));
 	db_writer_push(recording->writer, job);
 	if (commit)
 		db_writer_push(recording->writer, commit);
@@ -169,11 +171,20 @@ static void enter_phase(struct open_run *run, const char *name, int seq, uint64_
 	run->is_untouched = false;
 }
 
+/* Returns the globs that it follows, or NULL. */
+static const GPtrArray *follow_workload(const struct recording *recording, struct workload_plan plan)
+{
+	plan.globs = plan.globs ?: recording->options->workload;
+	workload_follow(recording->collector->workload, &plan);
+	return plan.globs;
+}
+
 /* The sample that was taken `now` becomes the run's opening snapshot. */
 static void open_run(struct recording *recording, const struct run_plan *plan,
 		     const struct clocks *now)
 {
 	const struct record_options *options = recording->options;
+	const GPtrArray *globs = follow_workload(recording, plan->workload);
 
 	enter_run(recording, plan->origin, plan->name, now->boot_ns);
 	enter_phase(&recording->run, plan->first_phase ?: FIRST_PHASE_NAME, 1, now->boot_ns);
@@ -200,6 +211,8 @@ static void open_run(struct recording *recording, const struct run_plan *plan,
 	pairs_add_all(begin.tags, plan->tags ?: options->tags);
 	pairs_add_all(begin.environment, plan->environment);
 	record_environment(options, begin.environment);
+	if (globs)
+		pairs_add(begin.environment, "recorder.workload", joined(globs, ", "));
 	publish(recording);
 	sampler_new_run(recording->sampler, begin.tick);
 	push(recording, begin);
@@ -287,10 +300,12 @@ void recording_end(struct recording *recording, const struct run_ending *ending,
 	const struct clocks now = take_sample(recording, true);
 
 	close_run(recording, ending, &now, waiter);
-	if (recording->options->serves || recording->stopped)
+	if (recording->options->serves || recording->stopped) {
+		workload_follow(recording->collector->workload, &(struct workload_plan){});
 		publish(recording);
-	else
+	} else {
 		open_run(recording, &idle_run_plan, &now);
+	}
 	push(recording, (struct job){ JOB_COMMIT });
 }
 
@@ -420,6 +435,7 @@ static void resume_run(struct recording *recording, const struct run *run,
 				NS_PER_S);
 	recording->collector->probes_changed = true;
 	finish_sample(recording, &now);
+	follow_workload(recording, (struct workload_plan){});
 	schedule_start(&recording->schedule, recording->options->collect.interval_ns, &now);
 	publish(recording);
 	push(recording, (struct job){ JOB_COMMIT });
@@ -436,6 +452,7 @@ static void open_probes(struct recording *recording)
 	recording->collector = collector_open(sources, &options->collect, recording->sampler);
 	recording->profiler = profiler_open(&profile);
 	collector_report(recording->collector, profiler_status(recording->profiler));
+	workload_set_sink(recording->collector->workload, profiler_wait_sink(recording->profiler));
 }
 
 /* Sets *run if an interrupted run is resumed. The next write to the store frees it. */
@@ -527,6 +544,7 @@ int recording_stop(struct recording *recording)
 	if (recording->run.handle)
 		recording_end(recording,
 			      &(struct run_ending){ complete ? RUN_OK : RUN_INTERRUPTED }, NULL);
+	workload_set_sink(recording->collector->workload, (struct wait_sink){});
 	g_clear_pointer(&recording->profiler, profiler_free);
 
 	const int stopped = db_writer_stop(recording->writer);

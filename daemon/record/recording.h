@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "collect/workload/workload.h"
 #include "control/protocol.h"
 #include "record/db_writer.h"
 #include "record/options.h"
@@ -30,6 +31,7 @@ struct run_plan {
 	const GPtrArray *tags;	      /* instead of the recorder's */
 	const GPtrArray *environment; /* beside the recorder's and the host's */
 	uint64_t due_ns;	      /* by clock_ns(); 0 for now */
+	struct workload_plan workload; /* without globs, it gets the recorder's */
 };
 
 struct run_ending {

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-#include "runner/process_tree.h"
+#include "base/process_tree.h"
 
 #define EXIT_NOT_EXECUTABLE 126
 #define EXIT_NOT_FOUND 127

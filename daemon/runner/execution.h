@@ -14,6 +14,7 @@ struct execution_plan {
 	const char *name;
 	const char *first_phase; /* or NULL */
 	GPtrArray *tags;
+	GPtrArray *workload;
 	GPtrArray *watched_paths;
 	GPtrArray *result_patterns;
 	GPtrArray *result_units;

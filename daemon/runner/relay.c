@@ -190,10 +190,10 @@ static bool is_first_action(const struct relay *relay, pid_t asking)
 
 	if (relay->has_marked || clock_ns() - relay->command_started_ns > START_UP_MOST_NS ||
 	    !process_read(relay->command.pid, &command) || !process_read(asking, &peer) ||
-	    command.children_minor_faults || peer.children_minor_faults)
+	    command.children.minor_faults || peer.children.minor_faults)
 		return false;
-	if (peer.parent != command.pid || command.minor_faults > START_UP_MOST_FAULTS ||
-	    command.cpu_ticks > START_UP_MOST_CPU_TICKS)
+	if (peer.parent != command.pid || command.own.minor_faults > START_UP_MOST_FAULTS ||
+	    command.own.user_ticks + command.own.system_ticks > START_UP_MOST_CPU_TICKS)
 		return false;
 
 	g_autoptr(GArray) started = process_descendants(command.pid, 0);

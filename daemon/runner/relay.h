@@ -8,7 +8,7 @@
 
 #include "control/client.h"
 #include "control/server.h"
-#include "runner/process_tree.h"
+#include "base/process_tree.h"
 #include "scores/scraper.h"
 
 struct relay_options {

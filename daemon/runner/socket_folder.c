@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "control/socket.h"
-#include "runner/process_tree.h"
+#include "base/process_tree.h"
 
 #define PROGRAM_NAME "reclaimscope"
 #define SOCKET_NAME "control"

@@ -39,6 +39,7 @@ enum scope_type {
 #define SCOPE_SYSTEM "system"
 #define SCOPE_CGROUP_PREFIX "cgroup:"
 #define SCOPE_WORKLOAD ":workload"
+#define SCOPE_SERVER SCOPE_WORKLOAD "/server" /* the part of it that the rest connects to */
 
 enum scope_type scope_type_of(const char *scope);
 /* The end of the name, such as "/bench". NULL unless it is a cgroup's. */

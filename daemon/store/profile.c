@@ -46,7 +46,8 @@ static gboolean stack_equal(const void *left, const void *right)
 	const struct stack *a = left, *b = right;
 
 	return a->depth == b->depth && !memcmp(a->frames, b->frames, a->depth * sizeof(void *)) &&
-	       streq(a->comm, b->comm) && streq(a->scope, b->scope) && streq(a->cause, b->cause);
+	       streq(a->comm, b->comm) && streq(a->scope, b->scope) && streq(a->cause, b->cause) &&
+	       streq(a->role, b->role);
 }
 
 static guint executable_hash(const void *key)
@@ -184,6 +185,13 @@ const struct frame *profile_unnamed_frame(struct profile *profile, const char *o
 	return frame;
 }
 
+const struct frame *profile_copy_frame(struct profile *to, const struct frame *frame)
+{
+	if (frame->build_id)
+		return profile_unnamed_frame(to, frame->object, frame->build_id, frame->address);
+	return profile_frame(to, frame->object, frame->function, frame->kernel);
+}
+
 size_t unnamed_build_length(const char *function)
 {
 	const char *plus =
@@ -208,6 +216,7 @@ static struct stack *find_or_add_stack(struct profile *profile, const struct sta
 	stack->scope = intern(profile, key->scope);
 	stack->comm = intern(profile, key->comm);
 	stack->cause = intern(profile, key->cause);
+	stack->role = intern(profile, key->role);
 	stack->frames = memcpy(stack + 1, key->frames, frame_bytes);
 	stack->depth = key->depth;
 	stack->index = profile->stacks->len;
@@ -225,6 +234,7 @@ const struct stack *profile_add(struct profile *profile, const struct stack *sam
 	key.scope = as_utf8(profile, text_or(key.scope, SCOPE_SYSTEM));
 	key.comm = as_utf8(profile, text_or(key.comm, ""));
 	key.cause = text_or(key.cause, "");
+	key.role = text_or(key.role, "");
 	if (!key.depth) {
 		lost = profile_frame(profile, NULL, FUNCTION_LOST, false);
 		key.frames = &lost;
@@ -277,13 +287,8 @@ void profile_merge(struct profile *to, const struct profile *from)
 		struct stack copy = *stack;
 
 		g_ptr_array_set_size(frames, 0);
-		for (unsigned int i = 0; i < stack->depth; i++) {
-			const struct frame *frame = stack->frames[i];
-
-			g_ptr_array_add(frames,
-					(void *)profile_frame(to, frame->object, frame->function,
-							      frame->kernel));
-		}
+		for (unsigned int i = 0; i < stack->depth; i++)
+			g_ptr_array_add(frames, (void *)profile_copy_frame(to, stack->frames[i]));
 		copy.frames = (const struct frame **)frames->pdata;
 		profile_add(to, &copy);
 	}

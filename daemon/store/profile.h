@@ -54,6 +54,7 @@ struct stack {
 	unsigned int depth;		   /* at least 1 */
 	unsigned int index;		   /* in profile->stacks */
 	const char *cause;		   /* why it waited, such as "sync"; "" on a CPU */
+	const char *role; /* what its threads are to the benchmark; "" outside the workload */
 };
 
 /* A program or library. */
@@ -82,7 +83,7 @@ struct profile {
 	double cpu_ns;	   /* likewise; NAN if that of any stack is unknown */
 	double lost;	   /* the part of `weight` that has FUNCTION_LOST as its stack */
 	GPtrArray *frames; /* struct frame */
-	GPtrArray *stacks; /* struct stack: one for each scope, comm, cause and list of frames */
+	GPtrArray *stacks; /* struct stack: one for each scope, comm, cause, role and list of frames */
 	GPtrArray *executables; /* struct executable */
 	GArray *timeline;	/* struct sample_time: empty, or one for every sample */
 	struct profile_index *index;
@@ -104,6 +105,8 @@ const struct frame *profile_frame(struct profile *profile, const char *object, c
  */
 const struct frame *profile_unnamed_frame(struct profile *profile, const char *object,
 					  const char *build_id, uint64_t address);
+/* The same frame in another profile. */
+const struct frame *profile_copy_frame(struct profile *to, const struct frame *frame);
 /* How much of such a name all functions of that build share; 0 for any other name. */
 size_t unnamed_build_length(const char *function);
 /* Whether it has such a name, or FUNCTION_UNKNOWN. */
@@ -114,7 +117,7 @@ const struct frame *profile_find_frame(const struct profile *profile, const char
 /*
  * Adds the weight and CPU time of `sample` to the equal stack, which is made if need be, and
  * returns that. All is copied. The frames must be this profile's; with none, the sample is lost.
- * The scope, comm and cause may be NULL. Set cpu_ns to NAN if it is unknown.
+ * Its texts may be NULL. Set cpu_ns to NAN if it is unknown.
  */
 const struct stack *profile_add(struct profile *profile, const struct stack *sample);
 /* Notes when a sample of `stack` was taken, which allows time cuts. Note all of them, or none. */

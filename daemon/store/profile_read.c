@@ -47,7 +47,7 @@ static int load_trees(struct profile_loader *loader, int64_t chunk,
 {
 	scoped(query_end) struct query q = store_query(
 		loader->store,
-		"SELECT s.text, comm, cause, ns_per_weight, frames, links, weights, times "
+		"SELECT s.text, comm, cause, ns_per_weight, frames, links, weights, times, role "
 		"FROM profile_tree t CROSS JOIN profile_word s ON s.run_id = t.run_id AND s.id = t.scope "
 		"WHERE t.run_id = ? AND t.chunk = ?",
 		"ll", loader->run_id, chunk);
@@ -61,7 +61,8 @@ static int load_trees(struct profile_loader *loader, int64_t chunk,
 					      query_text(&q, 5) ?: "",
 					      query_text(&q, 6) ?: "",
 					      sqlite3_column_blob(q.statement, 7),
-					      (size_t)sqlite3_column_bytes(q.statement, 7) };
+					      (size_t)sqlite3_column_bytes(q.statement, 7),
+ query_text(&q, 8) };
 
 		if (reader->end_second && !row.times)
 			return fail(-EINVAL,

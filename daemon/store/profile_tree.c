@@ -46,7 +46,7 @@ static int compare_rows(const struct stack *a, const struct stack *b)
 	const double a_ns = fmax(stack_ns_per_weight(a), -1),
 		     b_ns = fmax(stack_ns_per_weight(b), -1);
 
-	return strcmp(a->scope, b->scope) ?: strcmp(a->comm, b->comm) ?: strcmp(a->cause, b->cause) ?: (a_ns > b_ns) - (a_ns < b_ns);
+	return strcmp(a->scope, b->scope) ?: strcmp(a->comm, b->comm) ?: strcmp(a->cause, b->cause) ?: strcmp(a->role, b->role) ?: (a_ns > b_ns) - (a_ns < b_ns);
 }
 
 static int compare_stacks(const void *left, const void *right)
@@ -162,6 +162,7 @@ static int finish_row(struct tree_encoder *encoder, tree_row_sink *sink, void *c
 		.scope = encoder->last->scope,
 		.comm = encoder->last->comm,
 		.cause = encoder->last->cause,
+		.role = encoder->last->role,
 		.ns_per_weight = encoder->profile->unit == WEIGHT_NS
 					 ? (double)encoder->divisor
 					 : stack_ns_per_weight(encoder->last),
@@ -314,7 +315,7 @@ bool tree_decode(const struct tree_row *row, const struct tree_reader *reader,
 {
 	const struct frame *frames[STACK_MAX_DEPTH];
 	unsigned int nodes[STACK_MAX_DEPTH];
-	struct stack stack = { row->scope, row->comm, .frames = frames, .cause = row->cause };
+	struct stack stack = { row->scope, row->comm, .frames = frames, .cause = row->cause, .role = row->role };
 	struct tree_row rest = *row;
 
 	if (!g_utf8_validate(row->frames, -1, NULL) || !g_utf8_validate(row->links, -1, NULL))

@@ -7,7 +7,7 @@
 extern const char *const profile_kind_names[PROFILE_WAITS + 1];
 extern const char *const weight_unit_names[WEIGHT_OTHER + 1];
 
-/* Stacks that are alike in the first four fields. */
+/* Stacks that are alike in the first four fields, and in their role. */
 struct tree_row {
 	const char *scope;
 	const char *comm;
@@ -18,6 +18,7 @@ struct tree_row {
 	const char *weights;
 	const uint8_t *times; /* NULL if unknown */
 	size_t time_bytes;
+	const char *role;
 };
 
 typedef int tree_row_sink(const struct tree_row *row, void *context);

@@ -21,7 +21,7 @@ static void every_byte_of_a_name_or_tag_survives_a_line(void **state G_GNUC_UNUS
 	pairs_add(tags, "all", value);
 	pairs_add(tags, "empty", "");
 
-	g_autoptr(GString) line = line_for_start(VERB_BEGIN, "50% \n more", "tag=x", tags);
+	g_autoptr(GString) line = line_for_start(VERB_BEGIN, "50% \n more", "tag=x", tags, NULL);
 
 	assert_null(strchr(line->str, '\n'));
 	assert_ok(parse(line->str, &request));

@@ -2,6 +2,7 @@
 /* A comparison of repeated runs: its scores, what moved with them, and what makes it doubtful. */
 #pragma once
 
+#include "analyse/account/explanation.h"
 #include "analyse/profile/diff.h"
 #include "analyse/run/op.h"
 #include "analyse/stats.h"
@@ -21,6 +22,9 @@ struct compare_options {
 	GPtrArray *excludes;  /* selectors; may be NULL */
 	bool exclude_flagged;
 	bool without_telemetry; /* for a command that compares only profiles */
+	bool per_second; /* asked for by name, so the account chooses no op either */
+	bool is_for_people; /* then it leads with the workload, where every run has one */
+	enum { ACCOUNTS_NONE, ACCOUNTS_IF_ANY, ACCOUNTS_NEEDED } accounts;
 	double confidence;	/* such as 0.95, the default */
 	enum stats_test test;
 };
@@ -150,6 +154,14 @@ struct caveat {
 	GPtrArray *groups; /* those that it holds for; empty if it is general */
 };
 
+/* One variant against the baseline, in one group. */
+struct compare_account {
+	const struct compare_group *group;
+	unsigned int side;
+	struct explanation *explanation; /* NULL if there is none, */
+	const char *absence; /* for this reason */
+};
+
 struct comparison {
 	struct compare_options options; /* with the defaults filled in */
 	GPtrArray *sides;		/* struct compare_side, the baseline first */
@@ -158,11 +170,13 @@ struct comparison {
 	GPtrArray *quantities;		/* struct quantity, the scores first */
 	GPtrArray *scores;		/* struct compare_row by quantity, variant and group */
 	GPtrArray *telemetry; /* the same by group and variant; what moved first, largest first */
+	GPtrArray *accounts; /* struct compare_account; none unless some pair has one */
 	GPtrArray *caveats;   /* struct caveat, by kind */
 	GPtrArray *telemetry_notes; /* sentences on how to read the telemetry */
 	const char *op_assumption;  /* one of them: see op_assumption() */
 	unsigned int runs;	    /* that are counted */
 	bool reduced;		    /* some run gave several values for a score that is shown */
+	bool leads_with_workload; /* unless --scope is given */
 	bool builds_unseen;	    /* some side has no profile to tell which programs ran */
 	GHashTable *figures;	    /* private: the quantities of telemetry, by name */
 	GHashTable *caveat_index;   /* private */
@@ -201,6 +215,7 @@ GArray *compare_values(const struct compare_group *group, unsigned int side,
 /* A new array of one side's `struct pick`, which stay the comparison's. */
 GPtrArray *compare_picks(const struct compare_group *group, unsigned int side);
 
+struct explain_options compare_explain_options(const struct compare_options *options);
 /* The options for diffs of its profiles: the same op, scope and test as for all else. */
 struct diff_options compare_diff_options(const struct compare_options *options,
 					 struct diff_options others);

@@ -269,6 +269,7 @@ struct comparison *comparison_new(const struct compare_options *options)
 		.scores = owned_list(owner),
 		.telemetry = owned_list(owner),
 		.telemetry_notes = own(owner, strings_new(), g_ptr_array_unref),
+		.accounts = owned_list(owner),
 		.caveats = owned_list(owner),
 		.figures = own(owner, by_text_new(NULL), g_hash_table_unref),
 		.caveat_index = own(owner, by_text_new(g_free), g_hash_table_unref),

@@ -175,6 +175,7 @@ static int flag_group(struct store *store, struct comparison *comparison,
 		flag_lengths(cell, peers);
 		for_each(const struct quantity *, score, scores)
 			flag_outliers(group, side, score, alpha);
+		TRY(compare_neighbours(store, comparison, group, side));
 	}
 	for_each(GPtrArray *, cell, group->cells)
 		report_flags(comparison, group, cell);

@@ -191,6 +191,8 @@ static int by_effect(const void *left, const void *right)
 		return order_of(a->group->index, b->group->index) ?: order_of(a->side, b->side);
 	if (compare_row_changed(a) != compare_row_changed(b))
 		return compare_row_changed(a) ? -1 : 1;
+	if (!streq(a->quantity->scope, b->quantity->scope))
+		return streq(a->quantity->scope, SCOPE_WORKLOAD) ? -1 : 1;
 	return order_of(effect(b), effect(a)); /* the sort is stable */
 }
 

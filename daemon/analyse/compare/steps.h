@@ -21,6 +21,8 @@ void compare_flag_failures(const struct comparison *comparison, struct trial *tr
 /* Part of that: flags the runs of a side that gave a score more or less often than is usual. */
 void compare_flag_value_counts(struct comparison *comparison, const struct compare_group *group,
 			       unsigned int side, const GPtrArray *peers, const GPtrArray *scores);
+/* Part of that, and its last: says what a side's neighbours took, and flags runs with busier ones. */
+int compare_neighbours(struct store *store, struct comparison *comparison, const struct compare_group *group, unsigned int side);
 /* Adds a caveat for each score that drifts from run to run. */
 void compare_find_trends(struct comparison *comparison);
 /* Adds a caveat for each setting, file, executable, tag and host that differs. */
@@ -29,6 +31,8 @@ int compare_environments(struct store *store, struct comparison *comparison);
 int compare_load_telemetry(struct store *store, struct comparison *comparison);
 /* Part of that: adds a caveat for each check of the audit that a group's runs fail. */
 void compare_report_mismatches(struct comparison *comparison, const struct compare_group *group);
+/* Fills the accounts. */
+int compare_explain(struct store *store, struct comparison *comparison);
 /* Fills the rows. */
 void compare_test_all(struct comparison *comparison);
 /* Part of that: gives a row of telemetry its doubt, and the figures to compare instead. */

@@ -18,6 +18,7 @@ struct loader {
 	GPtrArray *sampled;	 /* names */
 	GPtrArray *without_work; /* trials */
 	bool per_run;		 /* no run has a length, so totals are all there is to compare */
+	bool leads_with_workload; /* whose figures alone are then divided by the op */
 	unsigned int most_cgroups;
 	struct op_reading op;
 };
@@ -38,12 +39,19 @@ static bool is_drawn(const char *name)
 	return figure && (figure->in[LIST_OVERLAY].label || figure->in[LIST_MAIL].label);
 }
 
+/* The system's figures have the neighbours' activity in them. */
+static bool is_per_op(const struct loader *loader, const char *name)
+{
+	return !loader->leads_with_workload || figure_is_of_workload(name);
+}
+
 static const struct quantity *add_quantity(struct loader *loader, const char *name,
 					   const struct measure *measure, bool in_reserve)
 {
 	const struct op op = loader->comparison->options.op;
-	const char *per = op.result ? op_name(op, &loader->op) : "s";
-	struct quantity named = { name, loader->phase, loader->glob ?: SCOPE_SYSTEM, measure->unit,
+	const char *per = op.result && is_per_op(loader, name) ? op_name(op, &loader->op) : "s";
+	const char *scope = figure_is_of_workload(name) ? SCOPE_WORKLOAD : SCOPE_SYSTEM;
+	struct quantity named = { name, loader->phase, loader->glob ?: scope, measure->unit,
 				  .in_reserve = in_reserve };
 
 	if (measure->kind == FIGURE_AMOUNT)
@@ -128,7 +136,7 @@ static void take(struct loader *loader, const struct reading *reading, const cha
 		strings_add_sorted(loader->sampled, name);
 	if (measure.kind == FIGURE_AMOUNT && !loader->per_run) {
 		measure = measure_as_rate(measure);
-		factor = 1 / reading->ops_rate;
+		factor = is_per_op(loader, name) ? 1 / reading->ops_rate : 1;
 	}
 	put(trial, quantity, &measure, factor, basis);
 	if (g_strcmp0(measure.unit, "pages") != 0)
@@ -172,6 +180,24 @@ static void take_all(struct loader *loader, const struct reading *reading,
 	}
 }
 
+static int take_workload(struct loader *loader, struct reading reading)
+{
+	struct cgroup_sum sum;
+
+	TRY(cgroup_sum_read(loader->store, reading.trial->pick, SCOPE_WORKLOAD, &sum));
+
+	scoped(totals_free) struct totals *totals = sum.totals;
+
+	reading.scope = sum.scope;
+	for_each_value(const struct total, total, totals->all) {
+		const char *name = total->series->metric->name;
+
+		if (figure_is_of_workload(name))
+			take(loader, &reading, name, measure_named(sum.scope, name));
+	}
+	return 0;
+}
+
 static int load_meanings(struct loader *loader, struct trial *trial,
 			 const struct scope_totals *scope)
 {
@@ -208,7 +234,7 @@ static int load_trial(struct loader *loader, struct trial *trial)
 		g_ptr_array_add(loader->without_work, trial);
 	loader->most_cgroups = MAX(loader->most_cgroups, sum.cgroups);
 	take_all(loader, &reading, totals);
-	return 0;
+	return loader->leads_with_workload ? take_workload(loader, reading) : 0;
 }
 
 static int fail_without_cgroups(struct store *store, const struct trial *trial, const char *glob)
@@ -270,7 +296,9 @@ static void add_notes(const struct loader *loader, const GPtrArray *trials)
 	GPtrArray *notes = loader->comparison->telemetry_notes;
 	const char *span = describe_span(loader, trials);
 
-	if (loader->most_cgroups > 1)
+	if (loader->leads_with_workload)
+		strings_add(notes, "Figures named workload.* are the workload's, %s. The others are the whole system's, with the neighbours, and never per op.", span);
+	else if (loader->most_cgroups > 1)
 		strings_add(notes, "Figures are for %s (up to %u cgroups a run), %s.", loader->glob,
 			    loader->most_cgroups, span);
 	else
@@ -337,6 +365,7 @@ int compare_load_telemetry(struct store *store, struct comparison *comparison)
 		return 0;
 	if (comparison->options.op.result)
 		TRY(survey_op(&loader, trials));
+	loader.leads_with_workload = comparison->leads_with_workload;
 	note_untimed(&loader, trials);
 	for_each(struct trial *, trial, trials)
 		TRY(load_trial(&loader, trial));

@@ -5,6 +5,7 @@ struct profile *profile_new_like(const struct profile *other)
 {
 	struct profile *profile = profile_new();
 
+	profile->kind = other->kind;
 	profile->unit = other->unit;
 	profile->flat = other->flat;
 	profile->user_only = other->user_only;

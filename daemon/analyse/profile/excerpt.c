@@ -4,7 +4,7 @@
 #include "analyse/profile/copy.h"
 #include "analyse/profile/names.h"
 #include "analyse/profile/recorded.h"
-#include "analyse/scope.h"
+#include "store/scope.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -73,7 +73,7 @@ void profile_add_matching(struct profile *to, const struct profile *from, const 
 	scoped(profile_free) struct profile *part = profile_new_like(from);
 
 	for_each(const struct stack *, stack, from->stacks)
-		if ((scope || comm) && scope_contains(scope, stack->scope) &&
+		if ((scope || comm) && scope_has_stack(scope, stack) &&
 		    text_matches(comm, stack_process(stack)))
 			profile_add_copy(part, stack);
 	profile_merge(to, scope || comm ? part : from);

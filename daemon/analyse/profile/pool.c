@@ -3,7 +3,8 @@
 
 #include "analyse/profile/names.h"
 #include "analyse/profile/steps.h"
-#include "analyse/scope.h"
+#include "analyse/profile/waits.h"
+#include "store/scope.h"
 
 struct profile_diff *profile_diff_new(const struct diff_options *options)
 {
@@ -26,6 +27,10 @@ struct profile_diff *profile_diff_new(const struct diff_options *options)
 	for (int measure = 0; measure < MEASURES; measure++)
 		diff->rows[measure] = owned_array(owner, struct diff_row);
 	diff_read_renames(diff);
+	if (options->leads_with_workload && !options->scope && !options->comm && !options->waits && !options->idle) {
+		diff->options.scope = SCOPE_WORKLOAD;
+		diff_note(diff, "Only the workload is compared; --scope system adds its neighbours and kernel threads.");
+	}
 	return diff;
 }
 
@@ -58,8 +63,11 @@ static bool is_kept(const struct profile_diff *diff, const struct stack *stack)
 		return false;
 	if (options->user_only && stack_is_lost(stack))
 		return false;
-	return passes(diff->state->comms, stack_process(stack), text_matches, options->comm) &&
-	       passes(diff->state->cgroups, stack->scope, scope_contains, options->scope);
+	if (!passes(diff->state->comms, stack_process(stack), text_matches, options->comm))
+		return false;
+	if (options->scope && scope_type_of(options->scope) == SCOPE_TYPE_WORKLOAD)
+		return scope_has_stack(options->scope, stack);
+	return passes(diff->state->cgroups, stack->scope, scope_contains, options->scope);
 }
 
 static const struct frame *stable_frame(const struct profile_diff *diff, struct profile *pool,
@@ -264,6 +272,8 @@ static void add_run(struct profile_diff *diff, enum diff_side side, const struct
 int profile_diff_add_with_totals(struct profile_diff *diff, enum diff_side side,
 				 const struct profile *profile, const struct profile *totals)
 {
+	if (diff->options.waits)
+		return fail(-EUSAGE, "--waits compares recorded runs; files of wait stacks compare without it");
 	if (diff->options.op.result)
 		return fail(-EUSAGE,
 			    "a profile file has no result '%s'; import it, with the "
@@ -330,10 +340,12 @@ static int add_pick(struct profile_diff *diff, enum diff_side side, struct store
 		    const struct pick *pick)
 {
 	scoped(profile_free) struct profile *profile = NULL, *totals = NULL;
-	const int found = store_profile_load(store, pick, &profile);
+	const int found = diff->options.waits ? profile_load_waits(store, pick, diff->options.idle, &profile) : store_profile_load(store, pick, &profile);
 	double work = NAN;
 
 	TRY(found);
+	if (!found && diff->options.waits)
+		return fail(-ENODATA, "run %" PRId64 " has no stacks of waits in that selection: they need root, a workload and a CPU profile", pick->run->id);
 	if (!found)
 		return fail_without_profile(store, pick);
 	if (diff->options.op.result)

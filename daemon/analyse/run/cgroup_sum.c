@@ -3,7 +3,7 @@
 
 #include "analyse/metrics.h"
 #include "analyse/run/interval.h"
-#include "analyse/scope.h"
+#include "store/scope.h"
 #include "base/lists.h"
 
 /* A sum leaves out a cgroup without any known value, if that lived for less than this share. */

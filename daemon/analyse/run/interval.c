@@ -2,7 +2,7 @@
 #include "analyse/run/interval.h"
 
 #include "analyse/run/histogram.h"
-#include "analyse/scope.h"
+#include "store/scope.h"
 #include "base/lists.h"
 #include "collect/probes/margins.h"
 #include "collect/probes/metrics.h"

@@ -4,7 +4,7 @@
 #include "analyse/run/audit.h"
 #include "analyse/run/audit_checks.h"
 #include "analyse/run/marks.h"
-#include "analyse/scope.h"
+#include "store/scope.h"
 #include "base/lists.h"
 
 struct doubt {

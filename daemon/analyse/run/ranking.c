@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/ranking.h"
 
-#include "analyse/scope.h"
+#include "store/scope.h"
 #include "base/lists.h"
 
 enum {

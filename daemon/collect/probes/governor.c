@@ -222,14 +222,6 @@ static void abandon_faults(struct governor *governor)
 	governor->log.given_up_ns += given_up_ns;
 }
 
-static uint64_t thread_cpu_ns(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * NS_PER_S + used.tv_nsec;
-}
-
 /*
  * Returns what it cost. Patching code interrupts every CPU while this thread spins, so its own CPU
  * time is an upper bound for what any other lost. If attaching fails, the gate stays closed.
@@ -313,15 +305,13 @@ static void wait_for_news(struct governor *governor)
 	const bool polls = !governor->wakeups && governor->attached;
 	const uint64_t until_ns =
 		MIN(governor->pacer.due_ns, polls ? now_ns + POLL_NS : PACER_NEVER);
-	const uint64_t wait_ns = until_ns > now_ns ? until_ns - now_ns : 0;
-	const struct timespec timeout = { wait_ns / NS_PER_S, wait_ns % NS_PER_S };
 	struct pollfd files[] = {
 		{ governor->wake, POLLIN },
 		{ governor->wakeups ? ring_buffer__epoll_fd(governor->wakeups) : -1, POLLIN },
 	};
 	eventfd_t wakes;
 
-	ppoll(files, G_N_ELEMENTS(files), until_ns == PACER_NEVER ? NULL : &timeout, NULL);
+	thread_poll_until(files, G_N_ELEMENTS(files), until_ns);
 	if (files[0].revents)
 		eventfd_read(governor->wake, &wakes);
 	if (files[1].revents)

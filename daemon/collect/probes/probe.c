@@ -13,6 +13,10 @@
 
 enum {
 	KERNEL_ENOTSUPP = 524 /* the kernel's own, which the C library lacks */
+	/* On each CPU, and on all together. It keeps out of step with the profiler and the tick. */
+	CLOCK_HZ = 97,
+	CLOCK_ALL_HZ = 2000,
+	ITERATOR_READ_BYTES = 32 * 1024,
 };
 
 struct hooks {
@@ -27,6 +31,7 @@ struct probe {
 	struct hooks rare;
 	struct hooks paced;	  /* but for the rare ones */
 	GHashTable *function_ids; /* in the kernel's BTF, by the program that probes the function */
+	GHashTable *iterators;	  /* their links, by the program's name */
 	size_t method;
 	struct probe_status status;
 };
@@ -51,6 +56,7 @@ static const struct software_event {
 	{ "perf_fault", "page-faults", PERF_COUNT_SW_PAGE_FAULTS },
 	{ "perf_minor", "minor-faults", PERF_COUNT_SW_PAGE_FAULTS_MIN },
 	{ "perf_major", "major-faults", PERF_COUNT_SW_PAGE_FAULTS_MAJ },
+	{ "perf_clock", "cpu-clock", PERF_COUNT_SW_CPU_CLOCK },
 };
 
 static const struct software_event *software_event_of(const struct bpf_program *program)
@@ -209,11 +215,14 @@ static int keep_link(struct hooks *hooks, const struct bpf_program *program, str
 static int attach_to_event(const struct probe *probe, struct hooks *hooks,
 			   const struct bpf_program *program, uint64_t config)
 {
+	const bool is_clock = config == PERF_COUNT_SW_CPU_CLOCK;
+	const uint64_t clock_hz = CLAMP(CLOCK_ALL_HZ / sysconf(_SC_NPROCESSORS_ONLN), 1, CLOCK_HZ);
 	const struct perf_event_attr attributes = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attributes),
 		.config = config,
-		.sample_period = 1,
+		.sample_period = is_clock ? NS_PER_S / clock_hz : 1,
+		.exclude_user = is_clock,
 		.disabled = true,
 	};
 
@@ -269,6 +278,15 @@ static int attach_to_hook(const struct probe *probe, struct hooks *hooks,
 	return keep_link(hooks, program, link);
 }
 
+static int attach_iterator(const struct probe *probe, struct hooks *hooks,
+			   const struct bpf_program *program)
+{
+	struct bpf_link *link = bpf_program__attach_iter(program, NULL);
+
+	g_hash_table_insert(probe->iterators, (char *)bpf_program__name(program), link);
+	return keep_link(hooks, program, link);
+}
+
 static int attach_program(const struct probe *probe, struct hooks *hooks,
 			  const struct bpf_program *program)
 {
@@ -276,6 +294,8 @@ static int attach_program(const struct probe *probe, struct hooks *hooks,
 
 	if (hook_kind_of(program))
 		return attach_to_hook(probe, hooks, program);
+	if (bpf_program__expected_attach_type(program) == BPF_TRACE_ITER)
+		return attach_iterator(probe, hooks, program);
 	return event ? attach_to_event(probe, hooks, program, event->config) : 0;
 }
 
@@ -377,6 +397,7 @@ static void probe_free(void *data)
 	hooks_clear(&probe->rare);
 	hooks_clear(&probe->fixed);
 	g_hash_table_unref(probe->function_ids);
+	g_hash_table_unref(probe->iterators);
 	bpf_object__close(probe->object);
 	g_free(probe);
 }
@@ -392,6 +413,7 @@ int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct met
 
 	probe->ebpf = ebpf;
 	probe->function_ids = g_hash_table_new(NULL, NULL);
+	probe->iterators = g_hash_table_new(g_str_hash, g_str_equal);
 	probe->fixed = hooks_new();
 	probe->rare = hooks_new();
 	probe->paced = hooks_new();
@@ -465,6 +487,29 @@ int probe_run(const struct probe *probe, const char *program, uint64_t argument)
 	TRY(bpf_prog_test_run_opts(
 		bpf_program__fd(bpf_object__find_program_by_name(probe->object, program)), &run));
 	return (int)run.retval;
+}
+
+int probe_iterate(const struct probe *probe, const char *program, GString *out)
+{
+	scoped(close) const int fd =
+		bpf_iter_create(bpf_link__fd(g_hash_table_lookup(probe->iterators, program)));
+
+	g_string_truncate(out, 0);
+	if (fd < 0)
+		return fail_errno("cannot start the iterator %s", program);
+	for (;;) {
+		const size_t length = out->len;
+		const ssize_t bytes =
+			read(fd, g_string_set_size(out, length + ITERATOR_READ_BYTES)->str + length,
+			     ITERATOR_READ_BYTES);
+
+		g_string_truncate(out, length + MAX(bytes, 0));
+		/* The kernel pauses with EAGAIN after a million objects without output. */
+		if (bytes < 0 && errno != EAGAIN && errno != EINTR)
+			return fail_errno("cannot run the iterator %s", program);
+		if (!bytes)
+			return 0;
+	}
 }
 
 static uint64_t missed_by(const struct hooks *hooks)

@@ -53,6 +53,8 @@ enum attachment {
 int probe_pace(struct probe *probe, enum attachment attachment);
 /* Runs a raw_tp program, and gives what it returns. */
 int probe_run(const struct probe *probe, const char *program, uint64_t argument);
+/* Runs an iterator, and puts all that it writes in `out`. Several threads may do so at once. */
+int probe_iterate(const struct probe *probe, const char *program, GString *out);
 /*
  * How often the kernel has skipped one of its programs, because that was running on the CPU already
  * or had been preempted there. Linux tells this from 5.12 on.

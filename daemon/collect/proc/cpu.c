@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* /proc/stat, summed over the CPUs. */
+#include "collect/proc/cpu.h"
+
 #include "collect/keys.h"
 #include "collect/text_file.h"
 
@@ -124,6 +126,20 @@ static void put_stat(void *state, const char *text)
 		else if (cpu->tracks[i])
 			track_put_unknown(cpu->tracks[i]);
 	}
+}
+
+static double ticks_of(const struct sampler *sampler, enum field field)
+{
+	uint64_t ticks;
+
+	return sampler_peek(sampler, &metrics[field], SCOPE_SYSTEM, &ticks) ? (double)ticks : 0;
+}
+
+double cpu_stolen_ratio(const struct sampler *sampler)
+{
+	const double busy = ticks_of(sampler, USER) + ticks_of(sampler, NICE) + ticks_of(sampler, SYSTEM);
+
+	return busy > 0 ? ticks_of(sampler, STEAL) / busy : 0;
 }
 
 static void cpu_open(struct collector *collector)

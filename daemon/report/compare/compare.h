@@ -4,7 +4,7 @@
 
 #include "analyse/compare/compare.h"
 #include "analyse/figures.h"
-#include "report/document/document.h"
+#include "report/account/account.h"
 
 enum compare_style {
 	STYLE_PLAIN,
@@ -18,7 +18,7 @@ struct compare_page {
 	bool all_telemetry; /* also the rows that did not move */
 };
 
-/* CSV and JSON get every row. People get the title, then the three sections below. */
+/* CSV and JSON get every row. People get the title, then the four sections below. */
 void compare_print(const struct compare_page *page);
 
 /* Each begins with its heading, or prints nothing. */
@@ -26,8 +26,12 @@ void compare_print_fairness(const struct compare_page *page);
 /* `draw`, unless it is NULL, adds something between the heading and the tables. */
 void compare_print_scores(const struct compare_page *page,
 			  void (*draw)(const struct compare_page *));
-/* Of one group, or with NULL of all. */
+/* These two are of one group, or with NULL of all. `draw` may be NULL. */
+void compare_print_accounts(const struct compare_page *page, const struct compare_group *only, account_drawer *draw);
 void compare_print_moved(const struct compare_page *page, const struct compare_group *only);
+
+/* The accounts alone, as rows for programs. */
+void compare_print_account_rows(const struct compare_page *page);
 
 /* "patched against baseline, by kernel: 120 runs, only @measure" */
 const char *compare_title(const struct comparison *comparison);

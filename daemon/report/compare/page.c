@@ -188,5 +188,6 @@ void compare_print(const struct compare_page *page)
 	document_add(page->document, BLOCK_STATEMENT, "%s", compare_title(page->comparison));
 	compare_print_fairness(page);
 	compare_print_scores(page, NULL);
+	compare_print_accounts(page, NULL, NULL);
 	compare_print_moved(page, NULL);
 }

@@ -2,7 +2,7 @@
 /* The table of views, and the writer of those that are read with SQL. */
 #include "report/export/export.h"
 
-#include "analyse/scope.h"
+#include "store/scope.h"
 #include "collect/environment/environment.h"
 #include "store/mask.h"
 

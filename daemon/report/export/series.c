@@ -3,7 +3,7 @@
 
 #include "analyse/run/interval.h"
 #include "analyse/run/measure.h"
-#include "analyse/scope.h"
+#include "store/scope.h"
 #include "report/export/export.h"
 
 enum {

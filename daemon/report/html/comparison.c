@@ -51,7 +51,10 @@ static void add_profiles(struct page *page, const struct comparison *comparison,
 static int add_group(struct page *page, const struct comparison *comparison,
 		     const struct compare_group *group)
 {
-	compare_print_moved(&(struct compare_page){ &page->document, comparison }, group);
+	const struct compare_page sections = { &page->document, comparison };
+
+	compare_print_accounts(&sections, group, waterfall_draw);
+	compare_print_moved(&sections, group);
 	TRY(timeline_write_group(&page->document, page->store, comparison, group,
 				 PAGE_BINS / shown_groups(comparison)));
 	document_markup(&page->document, "<h2>CPU profile</h2><div class=\"tabs\">");

@@ -34,3 +34,5 @@ int page_add_environment(struct page *page, const struct run *run);
 
 /* For each score, a dot for each run, with the interval. */
 void score_plots_draw(const struct compare_page *page);
+/* Of an account with two sides. */
+account_drawer waterfall_draw;

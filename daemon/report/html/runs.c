@@ -190,6 +190,7 @@ static int add_run(struct page *page, const struct pick *pick, unsigned int runs
 	TRY(overview_new(page->store, pick, &options, &overview));
 	add_facts(page, overview);
 	TRY(report_findings(&page->document, page->store, overview));
+	TRY(account_print_pick(&page->document, page->store, pick));
 	TRY(timeline_write_run(&page->document, page->store, pick, PAGE_BINS / runs));
 	add_tables(&page->document, overview, PAGE_ROWS / runs);
 	TRY(add_flame_graphs(page, overview, runs, comm));

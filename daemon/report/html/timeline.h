@@ -90,6 +90,9 @@ int timeline_read(struct timeline *timeline, struct store *store, const struct p
 void timeline_add_progress(struct timeline *timeline, const GArray *totals,
 			   const struct line *like);
 
+/* Adds the chart of the workload's time by cause, if the pick has one. */
+int timeline_add_account(struct timeline *timeline, struct store *store, const struct pick *pick);
+
 /* Writes the timeline of one run, with about `bins` bins a line. */
 int timeline_write_run(struct document *html, struct store *store, const struct pick *pick,
 		       unsigned int bins);

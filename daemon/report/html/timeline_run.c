@@ -161,6 +161,7 @@ int timeline_write_run(struct document *html, struct store *store, const struct 
 	TRY(add_marks(timeline, store, pick));
 	TRY(binned_totals(store, pick, &totals));
 	timeline->bin_s = bin_s;
+	TRY(timeline_add_account(timeline, store, pick));
 	add_charts(timeline, totals);
 	timeline->bin_s = bin_s * BINS_PER_HEAT_COLUMN;
 	add_heat_maps(timeline, totals);

@@ -107,6 +107,7 @@ static int print_run(struct document *mail, struct store *store, const struct pi
 	if (pick->run->tags->len)
 		print_pairs(mail, "Tags", pick->run->tags);
 	TRY(report_findings(mail, store, overview));
+	TRY(account_print_pick(mail, store, pick));
 	print_busiest(mail, profile, comm);
 	if (note)
 		document_add(mail, BLOCK_LINE, "%s", note);
@@ -173,6 +174,7 @@ int report_comparison_text(FILE *out, struct store *store, const struct comparis
 	}
 	compare_print_scores(&page, NULL);
 	compare_print_fairness(&page);
+	compare_print_accounts(&page, NULL, NULL);
 	compare_print_moved(&page, NULL);
 	for_each(const struct compare_group *, group, comparison->groups) {
 		for (unsigned int side = 1; side < comparison->sides->len; side++) {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "report/account/account.h"
 #include "report/show/page.h"
 
 enum {
@@ -26,6 +27,10 @@ static int print_page(struct page *page)
 	show_oom_kills(page, findings);
 	show_run(page);
 	TRY(show_results(page));
+	if (!page->options->scope && span_summary(page->overview->whole, SCOPE_WORKLOAD)) {
+		TRY(account_print_pick(&page->document, page->store, page->overview->pick));
+		show_figures(page, SCOPE_WORKLOAD);
+	}
 	if (!measured) {
 		document_add(&page->document, BLOCK_HEADING, "Memory management");
 		document_add(&page->document, BLOCK_ITEM,

@@ -3,13 +3,14 @@
 
 #include "analyse/run/binned.h"
 #include "analyse/run/overview.h"
-#include "base/text.h"
+#include "analyse/run/workload.h"
+#include "base/lists.h"
 #include "store/runs.h"
 
 enum {
 	LABEL_WIDTH = 14,
 	VALUE_WIDTH = 10,
-	CGROUP_SECONDS = 10,
+	RECENT_SECONDS = 10,
 	FIGURE_WIDTH = 9,
 	LEAST_PATH_WIDTH = 20,
 	LEVELS = 8,
@@ -189,6 +190,37 @@ static int draw_gauges(const struct canvas *canvas, struct store *store, const s
 	return 0;
 }
 
+static int draw_account(const struct canvas *canvas, struct store *store, const struct run *run)
+{
+	scoped(pick_free) struct pick *pick = pick_after(run, before_end(run, RECENT_SECONDS * NS_PER_S));
+	scoped(workload_totals_free) struct workload_totals *totals = NULL;
+	g_autoptr(GArray) causes = ARRAY_OF(struct named_time);
+	g_autoptr(GPtrArray) shares = strings_new();
+	double all_ns = 0;
+
+	TRY(workload_totals_read(store, pick, &totals));
+
+	const bool of_server = workload_is_mainly_server(totals->server_cpu_ns, totals->cpu_ns);
+
+	for (enum cause cause = CAUSE_USER; cause < CAUSE_IDLE; cause++) {
+		const double ns = fmax(0, (of_server ? totals->server_ns : totals->ns)[cause]);
+
+		named_times_add(causes, cause_names[cause], ns);
+		all_ns += ns;
+	}
+	named_times_sort(causes);
+	for_each_value(const struct named_time, cause, causes)
+		if (cause->ns > all_ns / 100)
+			strings_add(shares, "%s %.0f%%", cause->name, 100 * cause->ns / all_ns);
+	if (!shares->len)
+		return 0;
+
+	g_autofree char *list = text_join(shares, ", ");
+
+	add_line(canvas, "%s, last %.0f s: %s", of_server ? "server" : "workload", totals->seconds, list);
+	return 0;
+}
+
 /* With a NULL cgroup, the line of headings. Columns that don't fit are left out. */
 static void draw_cgroup(const struct canvas *canvas, const char *name, const struct summary *cgroup)
 {
@@ -214,7 +246,7 @@ static void draw_cgroup(const struct canvas *canvas, const char *name, const str
 static int draw_cgroups(const struct canvas *canvas, struct store *store, const struct run *run)
 {
 	scoped(pick_free) struct pick *pick =
-		pick_after(run, before_end(run, CGROUP_SECONDS * NS_PER_S));
+		pick_after(run, before_end(run, RECENT_SECONDS * NS_PER_S));
 	const struct overview_options options = { PHASES_NONE,
 						  .most_cgroups = canvas->screen->rows };
 	scoped(overview_free) struct overview *overview = NULL;
@@ -251,6 +283,7 @@ int top_draw(struct store *store, const struct top_screen *screen, GPtrArray **l
 		return 0;
 	}
 	draw_heading(&canvas, run);
+	TRY(draw_account(&canvas, store, run));
 	TRY(draw_gauges(&canvas, store, run));
 	return draw_cgroups(&canvas, store, run);
 }

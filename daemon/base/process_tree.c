@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "runner/process_tree.h"
+#include "base/process_tree.h"
 
 #include <sys/stat.h>
 
@@ -11,8 +11,12 @@ enum {
 	FIELD_PPID = 4,
 	FIELD_MINFLT = 10,
 	FIELD_CMINFLT = 11,
+	FIELD_MAJFLT = 12,
+	FIELD_CMAJFLT = 13,
 	FIELD_UTIME = 14,
 	FIELD_STIME = 15,
+	FIELD_CUTIME = 16,
+	FIELD_CSTIME = 17,
 	FIELD_STARTTIME = 22,
 };
 
@@ -20,9 +24,8 @@ enum {
 	GENERATIONS_MAX = 256 /* ids are reused, so a walk could otherwise go in a circle */
 };
 
-bool process_read(pid_t pid, struct process *process)
+static bool parse_stat(pid_t pid, char *text, struct process *process)
 {
-	g_autofree char *text = file_read("/proc/%d/stat", pid);
 	uint64_t fields[FIELD_STARTTIME + 1] = {};
 
 	const char *name = text ? strchr(text, '(') : NULL;
@@ -30,6 +33,9 @@ bool process_read(pid_t pid, struct process *process)
 
 	if (!rest || strlen(rest) < strlen(") S "))
 		return false;
+
+	const char state = rest[strlen(") ")];
+
 	*rest = '\0';
 	rest += strlen(") S");
 	for (int field = FIELD_STATE + 1; field <= FIELD_STARTTIME; field++)
@@ -37,13 +43,27 @@ bool process_read(pid_t pid, struct process *process)
 	*process = (struct process){
 		.pid = pid,
 		.parent = (pid_t)fields[FIELD_PPID],
-		.minor_faults = fields[FIELD_MINFLT],
-		.children_minor_faults = fields[FIELD_CMINFLT],
-		.cpu_ticks = fields[FIELD_UTIME] + fields[FIELD_STIME],
+		.state = state,
+		.own = { fields[FIELD_MINFLT], fields[FIELD_MAJFLT], fields[FIELD_UTIME], fields[FIELD_STIME] },
+		.children = { fields[FIELD_CMINFLT], fields[FIELD_CMAJFLT], fields[FIELD_CUTIME], fields[FIELD_CSTIME] },
 		.started_ticks = fields[FIELD_STARTTIME],
 	};
 	g_strlcpy(process->name, name + 1, sizeof(process->name));
 	return true;
+}
+
+bool process_read(pid_t pid, struct process *process)
+{
+	g_autofree char *text = file_read("/proc/%d/stat", pid);
+
+	return parse_stat(pid, text, process);
+}
+
+bool process_read_thread(pid_t pid, pid_t tid, struct process *thread)
+{
+	g_autofree char *text = file_read("/proc/%d/task/%d/stat", pid, tid);
+
+	return parse_stat(pid, text, thread);
 }
 
 bool process_descends(pid_t pid, pid_t ancestor, struct process *branch)

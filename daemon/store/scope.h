@@ -2,7 +2,7 @@
 /* What a glob given to --scope stands for, in every command. */
 #pragma once
 
-#include "store/model.h"
+#include "store/profile.h"
 
 /*
  * Whether the glob names a scope. A cgroup goes by the names of cgroup_path_matches(), but
@@ -15,6 +15,9 @@ bool scope_matches(const char *glob, const char *scope);
  * but a profile's sample has only its own cgroup, so this is the test for samples.
  */
 bool scope_contains(const char *glob, const char *scope);
+
+/* The same for a stack, which its role places in the workload. */
+bool scope_has_stack(const char *glob, const struct stack *stack);
 
 /* Shortens a cgroup's scope to its parent's, in place. False for the root, and for other scopes. */
 bool scope_to_parent(char *scope);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyse/scope.h"
+#include "store/scope.h"
 
 #include "base/text.h"
 
@@ -24,6 +24,13 @@ bool scope_contains(const char *glob, const char *scope)
 		if (!scope_to_parent(holder))
 			return streq(glob, SCOPE_SYSTEM);
 	return true;
+}
+
+bool scope_has_stack(const char *glob, const struct stack *stack)
+{
+	if (!glob || scope_type_of(glob) != SCOPE_TYPE_WORKLOAD)
+		return scope_contains(glob, stack->scope);
+	return streq(glob, SCOPE_SERVER) ? g_str_has_prefix(stack->role, "server") : streq(glob, SCOPE_WORKLOAD) && *stack->role;
 }
 
 bool scope_to_parent(char *scope)

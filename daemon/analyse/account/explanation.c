@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The order of the steps, the rows of whole causes, and whether they add up to the score. */
+#include "analyse/account/steps.h"
+
+/* Samples may misplace this share of a cause, or of the others that they tell it from. */
+#define SPLIT_BIAS 0.1
+/* A cause with less of a block's time is not tested, and no change is surer than this. */
+#define RESOLUTION 0.005
+/* The sides have the same threads at work if their numbers are within this share. */
+#define THREADS_APART 0.15
+/* A sleep that makes up for this share of all other changes is taken to be pacing the work. */
+#define PACING_SHARE 0.75
+
+#define COSTS "so the rows are costs, and don't sum to the score."
+
+static bool is_sampled_with(enum cause a, enum cause b)
+{
+	const bool a_runs = a > CAUSE_USER && a < CAUSE_RUNQUEUE, b_runs = b > CAUSE_USER && b < CAUSE_RUNQUEUE;
+	const bool a_waits = a > CAUSE_RUNQUEUE && a < CAUSE_UNKNOWN, b_waits = b > CAUSE_RUNQUEUE && b < CAUSE_UNKNOWN;
+
+	return a != b && ((a_runs && b_runs) || (a_waits && b_waits));
+}
+
+/* The runs share the bias of their samples, so their number doesn't shrink it. */
+static double margin_of(const struct explainer *explainer, enum account_block block, enum cause cause)
+{
+	const struct explanation *explanation = explainer->explanation;
+	const double *sum = explanation->blocks[block].sum;
+	double bias[SIDES] = {};
+
+	for_each_value(const struct explained_run, run, explainer->runs) {
+		double others_ns = 0;
+
+		for_each_cause(other)
+			others_ns += is_sampled_with(cause, other) ? fmax(0, run->ns[block][other]) : 0;
+		bias[run->side] += SPLIT_BIAS * fmin(run->ns[block][cause], others_ns) * run->factor / explanation->runs[run->side];
+	}
+	return fmax(block == BLOCK_KERNEL ? 0 : fmax(bias[SIDE_A], bias[SIDE_B]),
+		    RESOLUTION * fmax(sum[SIDE_A], sum[SIDE_B]));
+}
+
+static void sum_block(const struct explainer *explainer, enum account_block block)
+{
+	struct explanation *explanation = explainer->explanation;
+	struct account_part *part = &explanation->blocks[block];
+
+	for_each_value(const struct explained_run, run, explainer->runs) {
+		for (enum cause cause = CAUSE_USER; cause < CAUSE_IDLE; cause++) {
+			const double ns = fmax(0, run->ns[block][cause]) / explanation->runs[run->side];
+
+			part->sum[run->side] += ns * run->factor;
+			part->threads[run->side] += ns / (run->totals->seconds * NS_PER_S);
+		}
+	}
+}
+
+/* A run that measured fewer causes has their time in others, which then don't compare. */
+static void keep_common_causes(struct explainer *explainer)
+{
+	bool differs = false;
+
+	for_each_cause(cause) {
+		bool is_lacking = false;
+
+		for_each_value(const struct explained_run, run, explainer->runs)
+			is_lacking |= isnan(run->ns[BLOCK_WORKLOAD][cause]);
+		for_each_value(struct explained_run, run, explainer->runs) {
+			for (enum account_block block = 0; is_lacking && block < BLOCK_KERNEL; block++) {
+				double *ns = run->ns[block];
+
+				differs |= !isnan(ns[cause]);
+				ns[cause < CAUSE_RUNQUEUE ? CAUSE_KERNEL : CAUSE_UNKNOWN] += fmax(0, ns[cause]);
+				ns[cause] = NAN;
+			}
+		}
+	}
+	if (differs)
+		strings_add(explainer->explanation->notes,
+			    "Causes that only some runs measured count as kernel or unknown in all.");
+}
+
+static void add_causes(const struct explainer *explainer, enum account_block block)
+{
+	struct explanation *explanation = explainer->explanation;
+	struct account_part *part = &explanation->blocks[block];
+	g_autofree double *ns = NEW(double, explainer->runs->len);
+	g_autoptr(GPtrArray) tested = g_ptr_array_new();
+
+	sum_block(explainer, block);
+	for_each_cause(cause) {
+		double all_ns = 0;
+
+		for (unsigned int i = 0; i < explainer->runs->len; i++)
+			all_ns += ns[i] = g_array_index(explainer->runs, struct explained_run, i).ns[block][cause];
+		if (isnan(all_ns) || (block == BLOCK_KERNEL && !(all_ns > 0)))
+			continue;
+
+		struct account_row *row = account_row_new(explainer, cause, NULL, ns, margin_of(explainer, block, cause));
+
+		g_ptr_array_add(part->rows, row);
+		if (cause != CAUSE_IDLE && fmax(row->mean[SIDE_A], row->mean[SIDE_B]) > 2 * RESOLUTION * fmax(part->sum[SIDE_A], part->sum[SIDE_B]))
+			g_ptr_array_add(tested, row);
+	}
+	account_rows_judge(tested, 0);
+	account_rows_sort(part->rows);
+}
+
+static void add_details(struct explainer *explainer, enum account_block block)
+{
+	const unsigned int passed_over = explain_find_details(explainer, block);
+	g_autoptr(GPtrArray) of_unchanged = g_ptr_array_new();
+
+	for_each(const struct account_row *, cause, explainer->explanation->blocks[block].rows) {
+		account_rows_sort(cause->details);
+		if (account_row_changed(cause))
+			account_rows_judge(cause->details, 0);
+		else
+			g_ptr_array_extend(of_unchanged, cause->details, NULL, NULL);
+	}
+	account_rows_judge(of_unchanged, passed_over);
+}
+
+static void set_shares(const struct explanation *explanation, const struct account_part *part)
+{
+	const double whole = explanation->has_two_sides ? part->sum[SIDE_B] - part->sum[SIDE_A] : part->sum[SIDE_A];
+
+	for_each(struct account_row *, cause, part->rows) {
+		if (cause->cause == CAUSE_IDLE || whole == 0)
+			continue;
+		cause->share = account_row_size(cause) / whole;
+		for_each(struct account_row *, detail, cause->details)
+			detail->share = account_row_size(detail) / whole;
+	}
+}
+
+static void compare_speeds(const struct explainer *explainer)
+{
+	struct explanation *explanation = explainer->explanation;
+	const struct account_part *part = &explanation->blocks[BLOCK_WORKLOAD];
+	g_autofree double *rates = NEW(double, explainer->runs->len);
+	double means[SIDES], each[SIDES] = {};
+
+	for (unsigned int i = 0; i < explainer->runs->len; i++) {
+		const struct explained_run *run = &g_array_index(explainer->runs, struct explained_run, i);
+
+		rates[i] = run->rate;
+		each[run->side] += NS_PER_S / run->rate / explanation->ns_per_unit / explanation->runs[run->side];
+	}
+
+	const struct difference change = explain_test(explainer, rates, means);
+	const double percent = 100 / means[SIDE_A];
+
+	explanation->speed = (struct difference){ percent * change.diff, fmax(-100, percent * change.low), percent * change.high, change.p };
+	explanation->speed_changed = change.p < 1 - explainer->options.confidence;
+	/* By the baseline's threads, or the rows would add up by definition. */
+	explanation->remainder = explanation->has_two_sides ? part->threads[SIDE_A] * (each[SIDE_B] - each[SIDE_A]) - (part->sum[SIDE_B] - part->sum[SIDE_A]) : NAN;
+}
+
+static bool sleep_keeps_pace(const struct explanation *explanation)
+{
+	double sleep = 0, others = 0;
+
+	for_each(const struct account_row *, row, explanation->blocks[BLOCK_WORKLOAD].rows)
+		if (account_row_changed(row))
+			*(row->cause == CAUSE_SLEEP ? &sleep : &others) += row->change.diff;
+	return others != 0 && fabs(1 + sleep / others) < 1 - PACING_SHARE && !explanation->speed_changed;
+}
+
+static int find_why_costs(const struct explainer *explainer)
+{
+	struct explanation *explanation = explainer->explanation;
+	const double *threads = explanation->blocks[BLOCK_WORKLOAD].threads;
+
+	for_each_value(const struct explained_run, run, explainer->runs) {
+		const int is_throttled = explain_is_throttled(explainer->store, run->pick->run);
+
+		TRY(is_throttled);
+		if (is_throttled)
+			explanation->why_costs = "The load is not a closed loop: the command sets its rate, " COSTS;
+	}
+	if (explanation->why_costs || !explanation->has_two_sides)
+		return 0;
+	if (explanation->divisor == PER_SECOND_OF_RUN)
+		explanation->why_costs = "Figures are per second, " COSTS;
+	else if (sleep_keeps_pace(explanation))
+		explanation->why_costs = "The load seems to be no closed loop: sleep makes up for the other changes, " COSTS;
+	else if (fabs(threads[SIDE_B] / threads[SIDE_A] - 1) > THREADS_APART)
+		explanation->why_costs = text_phrase("%.1f threads were at work on one side and %.1f on the other, " COSTS, threads[SIDE_A], threads[SIDE_B]);
+	return 0;
+}
+
+/* A comparison says this under fairness. */
+static void note_neighbours(const struct explainer *explainer)
+{
+	g_autoptr(GPtrArray) totals = g_ptr_array_new();
+
+	for_each_value(const struct explained_run, run, explainer->runs)
+		g_ptr_array_add(totals, run->totals);
+	if (neighbours_describe(totals))
+		strings_add(explainer->explanation->notes, "Take care: %s.", neighbours_describe(totals));
+}
+
+static struct explanation *explanation_new(bool has_two_sides)
+{
+	struct owner *owner = owner_new();
+	struct explanation *explanation = OWNED(owner, struct explanation, 1);
+
+	*explanation = (struct explanation){ has_two_sides, .notes = own(owner, strings_new(), g_ptr_array_unref), .owner = owner };
+	for (enum account_block block = 0; block < ACCOUNT_BLOCKS; block++)
+		explanation->blocks[block] = (struct account_part){ .rows = owned_list(owner), .shared.rows = owned_list(owner) };
+	return explanation;
+}
+
+int explain(struct store *store, const GPtrArray *a, const GPtrArray *b,
+	    const struct explain_options *options, struct explanation **made)
+{
+	scoped(explanation_free) struct explanation *explanation = explanation_new(b);
+	g_autoptr(GArray) runs = ARRAY_OF(struct explained_run);
+	g_autoptr(GPtrArray) sites = list_owning(g_free);
+	struct explainer explainer = { store, *options, explanation, runs, .sites = sites };
+
+	explainer.options.confidence = options->confidence ?: 0.95;
+	TRY(explain_load_runs(&explainer, (const GPtrArray *[]){ a, b }));
+	TRY(explain_load_sites(&explainer));
+	explain_settle_idle(&explainer);
+	keep_common_causes(&explainer);
+	for (enum account_block block = 0; block < ACCOUNT_BLOCKS; block++) {
+		add_causes(&explainer, block);
+		add_details(&explainer, block);
+		set_shares(explanation, &explanation->blocks[block]);
+	}
+	compare_speeds(&explainer);
+	TRY(find_why_costs(&explainer));
+	if (!b)
+		note_neighbours(&explainer);
+	*made = g_steal_pointer(&explanation);
+	return 0;
+}
+
+void explanation_free(struct explanation *explanation)
+{
+	if (explanation)
+		owner_free(explanation->owner);
+}

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The recorder tells bystanders from workers run by run. A thread that is one in A and the other in
+ * B would have all its waiting blamed, so each place of waiting is decided here, once for all runs.
+ */
+#include "analyse/account/steps.h"
+
+/* A grade with less of a site's time is taken not to wait there. */
+#define TRACE_SHARE 0.1
+
+struct site_shares {
+	double of[SIDES][GRADES]; /* ns for each second of a run */
+	double all[SIDES];
+};
+
+static struct explained_run *run_of(const struct explainer *explainer, const struct site_time *time)
+{
+	return &g_array_index(explainer->runs, struct explained_run, time->run);
+}
+
+static struct site_shares shares_of(const struct explainer *explainer, const struct site *site)
+{
+	struct site_shares shares = {};
+
+	for_each_value(const struct site_time, time, site->times) {
+		const struct explained_run *run = run_of(explainer, time);
+		const double ns = time->ns / run->totals->seconds / explainer->explanation->runs[run->side];
+
+		shares.of[run->side][time->grade] += ns;
+		shares.all[run->side] += ns;
+	}
+	return shares;
+}
+
+static bool waits_there(const struct site_shares *shares, enum diff_side side, enum grade grade)
+{
+	return shares->of[side][grade] > TRACE_SHARE * shares->all[side];
+}
+
+/* The grade that all its time is to have, or GRADES if each keeps its own. */
+static enum grade decide(const struct explainer *explainer, const struct site *site)
+{
+	const struct site_shares shares = shares_of(explainer, site);
+	const bool a_stands_by = waits_there(&shares, SIDE_A, GRADE_BYSTANDER);
+	const bool b_stands_by = waits_there(&shares, SIDE_B, GRADE_BYSTANDER);
+
+	if (!waits_there(&shares, SIDE_A, GRADE_WORKER) && !waits_there(&shares, SIDE_B, GRADE_WORKER))
+		return a_stands_by || b_stands_by ? GRADE_BYSTANDER : GRADES;
+	/* Workers that starve on one side. Spare connections sleep where busy ones do, on both. */
+	return explainer->explanation->has_two_sides && a_stands_by != b_stands_by &&
+			       site->cause != CAUSE_SLEEP
+		       ? GRADE_WORKER
+		       : GRADES;
+}
+
+static void regrade(const struct explainer *explainer, const struct site *site, enum grade grade)
+{
+	for_each_value(struct site_time, time, site->times) {
+		double *ns = run_of(explainer, time)->ns[site->block];
+		double *from = &ns[time->grade == GRADE_BYSTANDER ? CAUSE_IDLE : site->cause];
+		double *to = &ns[grade == GRADE_BYSTANDER ? CAUSE_IDLE : site->cause];
+		const double moved_ns = fmin(time->ns, *from);
+
+		*from -= moved_ns;
+		*to += moved_ns;
+		time->grade = grade;
+	}
+}
+
+static void set_means(const struct explainer *explainer, struct site *site)
+{
+	const unsigned int *runs = explainer->explanation->runs;
+
+	for_each_value(const struct site_time, time, site->times) {
+		const struct explained_run *run = run_of(explainer, time);
+
+		if (time->grade == GRADE_BYSTANDER || site->cause == CAUSE_IDLE)
+			site->idle += time->ns * run->factor / explainer->runs->len;
+		else
+			site->mean[run->side] += time->ns * run->factor / runs[run->side];
+	}
+}
+
+void explain_settle_idle(struct explainer *explainer)
+{
+	for_each(struct site *, site, explainer->sites) {
+		/* All who wait for a CPU do so in one place. */
+		const bool is_place = !site->is_on_cpu && site->cause != CAUSE_RUNQUEUE;
+		const enum grade grade = is_place ? decide(explainer, site) : GRADES;
+
+		if (grade != GRADES)
+			regrade(explainer, site, grade);
+		set_means(explainer, site);
+	}
+}

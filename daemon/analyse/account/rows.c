@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From each run's time to a tested row. */
+#include "analyse/account/steps.h"
+
+struct difference explain_test(const struct explainer *explainer, const double *values,
+			       double means[SIDES])
+{
+	const unsigned int *runs = explainer->explanation->runs;
+	const double *b_values = values + runs[SIDE_A];
+	const struct spread a = stats_spread(values, runs[SIDE_A]), b = stats_spread(b_values, runs[SIDE_B]);
+
+	means[SIDE_A] = a.mean;
+	means[SIDE_B] = b.mean;
+	if (isnan(a.mean + b.mean))
+		return (struct difference){ NAN, NAN, NAN, NAN };
+
+	struct difference change = stats_welch(&a, &b, explainer->options.confidence);
+
+	if (explainer->options.test == TEST_MANN_WHITNEY && !isnan(change.p))
+		change.p = stats_mann_whitney(values, a.n, b_values, b.n).p;
+	return change;
+}
+
+struct account_row *account_row_new(const struct explainer *explainer, enum cause cause,
+				    const char *detail, const double *ns, double margin)
+{
+	struct owner *owner = explainer->explanation->owner;
+	struct account_row *row = OWNED(owner, struct account_row, 1);
+	g_autofree double *values = NEW(double, explainer->runs->len);
+
+	for (unsigned int i = 0; i < explainer->runs->len; i++)
+		values[i] = ns[i] * g_array_index(explainer->runs, struct explained_run, i).factor;
+	*row = (struct account_row){ cause, text_intern(detail), .share = NAN, .q = NAN,
+				     .details = owned_list(owner) };
+	row->change = explain_test(explainer, values, row->mean);
+	row->verdict = isnan(row->change.p) ? DIFF_UNKNOWN : DIFF_UNCLEAR;
+	stats_allow_for_margin(&row->change, margin, explainer->options.confidence);
+	return row;
+}
+
+void account_rows_judge(const GPtrArray *rows, unsigned int unseen)
+{
+	const size_t count = rows->len + unseen;
+	g_autofree double *q = NEW(double, count + 1);
+
+	for (size_t i = 0; i < count; i++)
+		q[i] = i < rows->len ? ((struct account_row *)rows->pdata[i])->change.p : 1;
+	stats_false_discovery(q, q, count);
+	for (size_t i = 0; i < rows->len; i++) {
+		struct account_row *row = rows->pdata[i];
+
+		row->q = q[i];
+		if (row->q < STATS_FALSE_DISCOVERY_RATE)
+			row->verdict = row->change.diff > 0 ? DIFF_MORE : DIFF_LESS;
+	}
+}
+
+double account_row_size(const struct account_row *row)
+{
+	return isnan(row->mean[SIDE_B]) ? row->mean[SIDE_A] : row->change.diff;
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct account_row *a = *(struct account_row *const *)left;
+	const struct account_row *b = *(struct account_row *const *)right;
+
+	return (a->cause == CAUSE_IDLE) - (b->cause == CAUSE_IDLE)
+		       ?: order_of(fmax(fabs(account_row_size(b)), -1), fmax(fabs(account_row_size(a)), -1));
+}
+
+void account_rows_sort(GPtrArray *rows)
+{
+	g_ptr_array_sort(rows, largest_first);
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The runs that are explained: their time by block and cause, and the work that divides it. */
+#include "analyse/account/steps.h"
+#include "analyse/run/main_score.h"
+#include "collect/workload/thread_probe.h"
+
+enum {
+	IDS_LISTED = 10
+};
+
+static int fail_without_workload(struct store *store, const struct run *run)
+{
+	g_autoptr(GArray) probes = NULL;
+	const char *reason = "it was imported, or recorded by a release that kept none";
+
+	TRY(store_probes(store, run, &probes));
+	for_each_value(const struct probe_status, probe, probes)
+		if (streq(probe->name, ACCOUNT_PROBE_NAME))
+			reason = probe->method ? "it has no workload there; record with `run`, or name "
+						 "the processes with --workload"
+					       : probe->reason;
+	return fail(-ENODATA, "run %" PRId64 " has no account of its time: %s", run->id, reason);
+}
+
+static void note_left_out(struct explainer *explainer, const GPtrArray *ids, const char *lack)
+{
+	if (ids->len)
+		strings_add(explainer->explanation->notes, "Left out for lack of %s: run %s.", lack,
+			    listed(ids, IDS_LISTED));
+}
+
+static int load_side(struct explainer *explainer, enum diff_side side, const GPtrArray *picks)
+{
+	struct explanation *explanation = explainer->explanation;
+	g_autoptr(GPtrArray) lacking = strings_new();
+
+	if (!picks->len)
+		return fail(-ENODATA, "one side has no runs");
+	for_each(const struct pick *, pick, picks) {
+		struct explained_run run = { pick, side, .rate = NAN };
+
+		TRY(workload_totals_read(explainer->store, pick, &run.totals));
+		own(explanation->owner, run.totals, workload_totals_free);
+		if (run.totals->seconds > 0)
+			g_array_append_val(explainer->runs, run);
+		else
+			strings_add(lacking, "%" PRId64, pick->run->id);
+	}
+	if (lacking->len == picks->len)
+		return fail_without_workload(explainer->store, ((struct pick *)picks->pdata[0])->run);
+	note_left_out(explainer, lacking, "a workload");
+	explanation->runs[side] = picks->len - lacking->len;
+	return 0;
+}
+
+/* The runs that have the op's result, on each side. */
+static int read_rates(struct explainer *explainer, const struct op_reading *reading,
+		      unsigned int rated[SIDES])
+{
+	for_each_value(struct explained_run, run, explainer->runs) {
+		TRY(ops_per_second(explainer->store, run->pick, explainer->options.op, reading, &run->rate));
+		rated[run->side] += run->rate > 0;
+	}
+	return 0;
+}
+
+static void drop_unrated(struct explainer *explainer)
+{
+	g_autoptr(GPtrArray) lacking = strings_new();
+
+	for (unsigned int i = 0; i < explainer->runs->len; i++) {
+		const struct explained_run *run = &g_array_index(explainer->runs, struct explained_run, i);
+
+		if (run->rate > 0)
+			continue;
+		strings_add(lacking, "%" PRId64, run->pick->run->id);
+		explainer->explanation->runs[run->side]--;
+		g_array_remove_index(explainer->runs, i--);
+	}
+	note_left_out(explainer, lacking, explainer->options.op.result);
+}
+
+/* Returns 1 if the op serves. */
+static int try_op(struct explainer *explainer, bool is_asked_for)
+{
+	struct explanation *explanation = explainer->explanation;
+	const struct op op = explainer->options.op;
+	struct op_reading reading = {};
+	unsigned int rated[SIDES] = { 0, !explanation->has_two_sides };
+
+	for_each_value(const struct explained_run, run, explainer->runs)
+		TRY(op_survey(explainer->store, run->pick, op, &reading));
+	if (op_obstacle(op, &reading)) {
+		strings_add(explanation->notes, "%s.", op_obstacle(op, &reading));
+		explainer->options.per_second = true;
+		return 0;
+	}
+	TRY(read_rates(explainer, &reading, rated));
+	if (!rated[SIDE_A] || !rated[SIDE_B])
+		return is_asked_for ? fail(-ENODATA,
+					   "--per: one side has no run with a '%s' above zero in that "
+					   "selection; `reclaimscope show` lists a run's results",
+					   op.result)
+				    : 0;
+	drop_unrated(explainer);
+	explanation->divisor = streq(op_name(op, &reading), OP_JOB) ? PER_JOB : PER_OP;
+	strings_add(explanation->notes, "%s", op_describe(op, &reading));
+	return 1;
+}
+
+/* Without a score, runs of a command are taken to have done the same job. */
+static int is_job(const struct explainer *explainer)
+{
+	for_each_value(const struct explained_run, run, explainer->runs) {
+		scoped(pick_free) struct pick *whole = pick_whole_run(run->pick->run);
+		struct op_reading reading = {};
+
+		TRY(op_survey(explainer->store, whole, (struct op){ RESULT_ELAPSED }, &reading));
+		if (!reading.given || pick_is_cut(run->pick))
+			return 0;
+	}
+	return 1;
+}
+
+static int choose_op(struct explainer *explainer)
+{
+	struct explanation *explanation = explainer->explanation;
+	struct op *op = &explainer->options.op;
+	const bool is_asked_for = op->result;
+	struct score score = {};
+
+	for_each_value(const struct explained_run, run, explainer->runs)
+		if (!is_asked_for && !score.count)
+			TRY(main_score_read(explainer->store, run->pick->run, &score));
+	op->result = op->result ?: text_intern(score.result.name);
+
+	const int serves = op->result && !explainer->options.per_second ? try_op(explainer, is_asked_for) : 0;
+	const int job = serves || explainer->options.per_second ? 0 : is_job(explainer);
+
+	TRY(serves);
+	TRY(job);
+	if (serves)
+		return 0;
+	explanation->divisor = job ? PER_JOB : PER_SECOND_OF_RUN;
+	for_each_value(struct explained_run, run, explainer->runs)
+		run->rate = job ? 1 / run->totals->seconds : NAN;
+	if (job && explanation->has_two_sides)
+		strings_add(explanation->notes,
+			    "No score gives an op here, so figures are totals, and compare only if every "
+			    "run did the same work.");
+	return 0;
+}
+
+enum cause cause_of_kernel_thread(const char *name)
+{
+	return streq(name, "kswapd") ? CAUSE_RECLAIM : streq(name, "kcompactd") ? CAUSE_COMPACTION : CAUSE_KERNEL;
+}
+
+static void fill_blocks(struct explained_run *run, bool has_server)
+{
+	const struct workload_totals *totals = run->totals;
+
+	for_each_cause(cause) {
+		const double client_ns = fdim(totals->ns[cause], totals->server_ns[cause]);
+
+		run->ns[BLOCK_CLIENT][cause] = has_server ? client_ns : NAN;
+		run->ns[BLOCK_WORKLOAD][cause] = totals->ns[cause] - (has_server ? client_ns : 0);
+		run->ns[BLOCK_KERNEL][cause] = isnan(totals->kernel_threads_ns) ? NAN : 0;
+	}
+	for_each_value(const struct named_time, thread, totals->kernel_threads)
+		run->ns[BLOCK_KERNEL][cause_of_kernel_thread(thread->name)] += thread->ns;
+}
+
+static void find_server(struct explainer *explainer)
+{
+	g_autoptr(GArray) servers = ARRAY_OF(struct named_time);
+	g_autoptr(GArray) commands = ARRAY_OF(struct named_time);
+	struct account_part *blocks = explainer->explanation->blocks;
+	double cpu_ns = 0, server_ns = 0;
+	unsigned int served = 0;
+
+	for_each_value(const struct explained_run, run, explainer->runs) {
+		cpu_ns += run->totals->cpu_ns;
+		server_ns += run->totals->server_cpu_ns;
+		served += run->totals->server_cpu_ns > 0;
+		for_each_value(const struct named_time, time, run->totals->servers)
+			named_times_add(servers, time->name, time->ns);
+		for_each_value(const struct named_time, time, run->totals->commands)
+			named_times_add(commands, time->name, time->ns);
+	}
+	named_times_sort(servers);
+	named_times_sort(commands);
+	explainer->has_server = workload_is_mainly_server(server_ns, cpu_ns) && served == explainer->runs->len && servers->len;
+	if (workload_is_mainly_server(server_ns, cpu_ns) && !explainer->has_server)
+		strings_add(explainer->explanation->notes,
+			    "Only %u of the %u runs have a server, so it shares one account with its client.",
+			    served, explainer->runs->len);
+	blocks[BLOCK_KERNEL].name = "kernel threads";
+	blocks[BLOCK_CLIENT].name = commands->len ? g_array_index(commands, struct named_time, 0).name : "the workload";
+	blocks[BLOCK_WORKLOAD].name = explainer->has_server ? g_array_index(servers, struct named_time, 0).name : blocks[BLOCK_CLIENT].name;
+}
+
+int explain_load_runs(struct explainer *explainer, const GPtrArray *const picks[SIDES])
+{
+	static const char *const units[] = { "us/op", "ms/" OP_JOB, "ms/s" };
+	struct explanation *explanation = explainer->explanation;
+
+	for (enum diff_side side = 0; side < SIDES && picks[side]; side++)
+		TRY(load_side(explainer, side, picks[side]));
+	TRY(choose_op(explainer));
+	explanation->unit = units[explanation->divisor];
+	explanation->ns_per_unit = explanation->divisor == PER_OP ? NS_PER_US : NS_PER_MS;
+	find_server(explainer);
+	for_each_value(struct explained_run, run, explainer->runs) {
+		run->factor = 1 / (explanation->ns_per_unit * run->totals->seconds * (run->rate > 0 ? run->rate : 1));
+		fill_blocks(run, explainer->has_server);
+	}
+	return 0;
+}

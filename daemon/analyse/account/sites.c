@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Pools the stacks of all runs, on a CPU and off it, into sites that match from run to run. */
+#include "analyse/account/steps.h"
+#include "analyse/profile/names.h"
+#include "analyse/profile/probe_frames.h"
+#include "analyse/profile/recorded.h"
+
+struct site_loader {
+	struct explainer *explainer;
+	struct profile *pool; /* has a stack for each site, in their order */
+	GHashTable *hints;    /* by the pool's frame */
+	unsigned int run;
+	const struct frame **stable; /* the pool's frame for each of the profile at hand */
+};
+
+static const struct frame *pooled(const struct site_loader *loader, const struct frame *frame)
+{
+	if (!loader->stable[frame->index]) {
+		g_autofree char *function = stable_function_name(frame->function);
+		g_autofree char *object = stable_object_name(frame->object);
+
+		loader->stable[frame->index] = profile_frame(loader->pool, object, function, frame->kernel);
+	}
+	return loader->stable[frame->index];
+}
+
+static enum cause cause_on_cpu(const struct site_loader *loader, const struct stack *stack)
+{
+	const struct cause_hint *hints[STACK_MAX_DEPTH];
+	size_t count = 0;
+
+	for (unsigned int i = stack->depth; i-- > 0 && stack->frames[i]->kernel;) {
+		const struct frame *frame = pooled(loader, stack->frames[i]);
+		const struct cause_hint *hint = g_hash_table_lookup(loader->hints, frame);
+
+		if (!hint)
+			g_hash_table_insert(loader->hints, (void *)frame,
+					    (void *)(hint = cause_hint_of(frame->function)));
+		hints[count++] = hint;
+	}
+	return count ? cause_of_running(hints, count) : CAUSE_USER;
+}
+
+static struct site *site_of(const struct site_loader *loader, const struct stack *stack,
+			    struct site kind)
+{
+	struct explainer *explainer = loader->explainer;
+	const struct frame *frames[STACK_MAX_DEPTH];
+	/* The threads of a pool are often told apart by a number. */
+	g_autofree char *name = g_strdelimit(g_strdup(stack->comm), "123456789", '0');
+	struct stack key = { kind.is_on_cpu ? "on" : "off", name, .frames = frames,
+			     .cause = cause_names[kind.cause], .role = account_block_names[kind.block] };
+
+	for (unsigned int i = 0; i < stack->depth; i++)
+		if (!stack->frames[i]->kernel || i + 1 == stack->depth)
+			frames[key.depth++] = pooled(loader, stack->frames[i]);
+	kind.stack = profile_add(loader->pool, &key);
+	if (kind.stack->index == explainer->sites->len) {
+		kind.times = owned_array(explainer->explanation->owner, struct site_time);
+		g_ptr_array_add(explainer->sites, g_memdup2(&kind, sizeof(kind)));
+	}
+	return explainer->sites->pdata[kind.stack->index];
+}
+
+static enum account_block block_of(const struct explainer *explainer, enum role role)
+{
+	return explainer->has_server && role != ROLE_SERVER ? BLOCK_CLIENT : BLOCK_WORKLOAD;
+}
+
+/* Adds to `sampled_ns` what its stacks have for each block and cause. */
+static void add_profile(struct site_loader *loader, const struct profile *profile,
+			double sampled_ns[ACCOUNT_BLOCKS][CAUSES])
+{
+	g_autofree const struct frame **stable = NEW(const struct frame *, profile->frames->len + 1);
+	const bool is_on_cpu = profile->kind == PROFILE_CPU;
+
+	loader->stable = stable;
+	for_each(const struct stack *, stack, profile->stacks) {
+		struct site_time time = { loader->run, .ns = is_on_cpu ? stack->cpu_ns : stack->weight };
+		const enum role role = role_named(stack->role, &time.grade);
+
+		if (role < FIRST_WORKLOAD_ROLE || !(time.ns > 0))
+			continue;
+
+		const struct site kind = { .block = block_of(loader->explainer, role),
+					   .cause = is_on_cpu ? cause_on_cpu(loader, stack) : cause_named(stack->cause),
+					   .is_on_cpu = is_on_cpu };
+
+		if (!kind.cause)
+			continue;
+		g_array_append_val(site_of(loader, stack, kind)->times, time);
+		if (time.grade != GRADE_BYSTANDER)
+			sampled_ns[kind.block][kind.cause] += time.ns;
+	}
+	loader->stable = NULL;
+}
+
+/* The series are the better measure of a cause, so its stacks only divide it. */
+static void scale_to_series(const struct site_loader *loader, const struct explained_run *run,
+			    double sampled_ns[ACCOUNT_BLOCKS][CAUSES])
+{
+	for_each(const struct site *, site, loader->explainer->sites) {
+		struct site_time *times = (void *)site->times->data;
+
+		for (unsigned int i = site->times->len; i-- > 0 && times[i].run == loader->run;)
+			if (times[i].grade != GRADE_BYSTANDER && site->cause != CAUSE_IDLE)
+				times[i].ns *= fmax(0, run->ns[site->block][site->cause]) /
+					       sampled_ns[site->block][site->cause];
+	}
+}
+
+static int load_run(struct site_loader *loader, const struct explained_run *run, bool *has_stacks)
+{
+	struct store *store = loader->explainer->store;
+	scoped(profile_free) struct profile *cpu = NULL, *waits = NULL;
+	double sampled_ns[ACCOUNT_BLOCKS][CAUSES] = {};
+	const int found = store_profile_load(store, run->pick, &cpu);
+
+	TRY(found);
+	TRY(profile_fold_own_work(store, run->pick->run, &cpu));
+	TRY(store_profile_load_kind(store, run->pick, PROFILE_WAITS, &waits));
+	add_profile(loader, cpu, sampled_ns);
+	add_profile(loader, waits, sampled_ns);
+	scale_to_series(loader, run, sampled_ns);
+	*has_stacks &= found;
+	return 0;
+}
+
+int explain_load_sites(struct explainer *explainer)
+{
+	struct explanation *explanation = explainer->explanation;
+	g_autoptr(GHashTable) hints = g_hash_table_new(NULL, NULL);
+	struct site_loader loader = { explainer, own(explanation->owner, profile_new(), profile_free), hints };
+	bool has_stacks = true;
+
+	for_each_value(const struct explained_run, run, explainer->runs) {
+		TRY(load_run(&loader, run, &has_stacks));
+		loader.run++;
+	}
+	if (has_stacks)
+		return 0;
+	g_ptr_array_set_size(explainer->sites, 0);
+	strings_add(explanation->notes,
+		    "No functions are named, and each run has its own bystanders: some have no profile.");
+	return 0;
+}

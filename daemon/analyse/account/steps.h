@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The steps of explain(), in their order, and what they share. */
+#pragma once
+
+#include "analyse/account/explanation.h"
+#include "base/lists.h"
+#include "collect/workload/roles.h"
+
+struct explained_run {
+	const struct pick *pick;
+	enum diff_side side;
+	struct workload_totals *totals;
+	double rate;   /* of work; NAN if figures are per second */
+	double factor; /* takes its ns to the explanation's unit */
+	double ns[ACCOUNT_BLOCKS][CAUSES];
+};
+
+/* The time of one run at one site. */
+struct site_time {
+	unsigned int run;
+	enum grade grade;
+	double ns;
+};
+
+/* Where in a program time is spent for one cause: its own frames, and perhaps one of the kernel. */
+struct site {
+	const struct stack *stack;
+	enum account_block block;
+	enum cause cause;
+	bool is_on_cpu;
+	GArray *times;	    /* struct site_time; a bystander's is idle time */
+	double mean[SIDES]; /* of the rest, in the explanation's unit */
+	double idle;	    /* the mean of both sides */
+};
+
+struct explainer {
+	struct store *store;
+	struct explain_options options;
+	struct explanation *explanation;
+	GArray *runs; /* struct explained_run, A's first */
+	bool has_server;
+	GPtrArray *sites;
+};
+
+/* Fills `runs`, with their work and the explanation's unit. */
+int explain_load_runs(struct explainer *explainer, const GPtrArray *const picks[SIDES]);
+/* Part of that, by a label of their series. */
+enum cause cause_of_kernel_thread(const char *name);
+/* Fills `sites`, but for their means. */
+int explain_load_sites(struct explainer *explainer);
+/* Decides which waits are idle for all runs alike, corrects their times, and sets the means. */
+void explain_settle_idle(struct explainer *explainer);
+/* Adds the details of each cause, once that has been tested. Returns how many it looked at. */
+unsigned int explain_find_details(struct explainer *explainer, enum account_block block);
+/* Whether the command asked for a fixed rate of work. Returns 1 or 0. */
+int explain_is_throttled(struct store *store, const struct run *run);
+
+/* rows.c has the rest. */
+
+/* A row with a p but no verdict, from a value in ns for each run. `margin` is in the row's unit. */
+struct account_row *account_row_new(const struct explainer *explainer, enum cause cause,
+				    const char *detail, const double *ns, double margin);
+/* For one family of tests, which `unseen` further ones belong to. */
+void account_rows_judge(const GPtrArray *rows, unsigned int unseen);
+void account_rows_sort(GPtrArray *rows);
+/* The change, or with one side the time. */
+double account_row_size(const struct account_row *row);
+/* Tests a value for each run. Its means are those of the sides. */
+struct difference explain_test(const struct explainer *explainer, const double *values, double means[SIDES]);

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The causes that a thread's time is put down to, and telling them by the kernel's functions. */
+#pragma once
+
+#include "store/profile.h"
+
+enum cause {
+	CAUSE_NONE,
+	CAUSE_USER,
+	CAUSE_FAULT,
+	CAUSE_RECLAIM,
+	CAUSE_COMPACTION,
+	CAUSE_LRU_LOCK,
+	CAUSE_KERNEL_LOCK,
+	CAUSE_KERNEL,
+	CAUSE_RUNQUEUE,
+	CAUSE_SWAP_IN,
+	CAUSE_READ,
+	CAUSE_SYNC,
+	CAUSE_DIRTY_THROTTLE,
+	CAUSE_MEMORY_HIGH,
+	CAUSE_USER_LOCK,
+	CAUSE_SLEEP,
+	CAUSE_UNKNOWN,
+	CAUSE_IDLE,
+	CAUSES
+};
+
+#define for_each_cause(cause) for (enum cause cause = CAUSE_USER; (cause) < CAUSES; (cause)++)
+
+extern const char *const cause_names[CAUSES];
+/* CAUSE_NONE for any other text. */
+enum cause cause_named(const char *name);
+
+/* What a kernel function on a stack says of the cause. */
+struct cause_hint;
+
+/* Never NULL. It takes some microseconds, so keep what it gives. */
+const struct cause_hint *cause_hint_of(const char *function);
+
+/* Of a thread in the kernel, by a hint for each of its frames, the innermost first. */
+enum cause cause_of_running(const struct cause_hint *const *hints, size_t count);
+/* The same for one that is blocked. `flags` are of enum wait_flag. */
+enum cause cause_of_waiting(const struct cause_hint *const *hints, size_t count, uint32_t flags);
+/* Whether it is one of the functions in which a thread sleeps for a lock of the kernel. */
+bool cause_hint_is_lock(const struct cause_hint *hint);

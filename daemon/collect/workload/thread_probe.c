@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "collect/workload/thread_probe.h"
+
+#include <bpf/bpf.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "base/lists.h"
+#include "symbols/kallsyms.h"
+#include "threads.skel.h"
+
+#define PROGRAMS "own_namespace read_threads list_sockets thread_exits parent_told thread_made "
+
+struct thread_probe {
+	struct probe *probe;
+	const char *sampler; /* the program */
+	struct thread_settings *settings;
+	struct ring_buffer *ring;
+	report_taker *take;
+	void *context;
+	GArray *roots;	   /* those that the map has */
+	GHashTable *hints; /* by the kernel's own string of a function's name */
+};
+
+static void thread_probe_free(void *data)
+{
+	struct thread_probe *probe = data;
+
+	ring_buffer__free(probe->ring);
+	if (probe->settings != MAP_FAILED)
+		munmap(probe->settings, sizeof(*probe->settings));
+	g_array_unref(probe->roots);
+	g_hash_table_unref(probe->hints);
+	g_free(probe);
+}
+
+static int take_from_ring(void *context, void *report, size_t bytes G_GNUC_UNUSED)
+{
+	const struct thread_probe *probe = context;
+
+	probe->take(report, probe->context);
+	return 0;
+}
+
+static struct probe *open_programs(struct ebpf_context *ebpf)
+{
+	const bool can_copy = kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "bpf_func_id",
+						"BPF_FUNC_copy_from_user_task");
+	const char *unfit = kernel_has_member(ebpf->btf, BTF_KIND_STRUCT, "task_struct", "sched_info")
+				    ? NULL
+				    : "needs a kernel with CONFIG_SCHED_INFO";
+	const struct method methods[] = {
+		{ "task iterator", PROGRAMS "sample_stacks", "perf_clock",
+		  .unfit = can_copy ? unfit : "this kernel's BPF can't copy a task's stack" },
+		{ "task iterator, kernel stacks", PROGRAMS "sample_threads", "perf_clock",
+		  "waits have no user stacks before Linux 5.18", unfit },
+		{},
+	};
+
+	return probe_open(ebpf, ACCOUNT_PROBE_NAME, threads_bpf__elf_bytes, methods);
+}
+
+struct thread_probe *thread_probe_open(struct ebpf_context *ebpf, report_taker *take, void *context)
+{
+	struct probe *programs = open_programs(ebpf);
+
+	if (!programs)
+		return NULL;
+
+	struct thread_probe *probe = NEW(struct thread_probe, 1);
+
+	*probe = (struct thread_probe){
+		programs,
+		probe_method(programs) ? "sample_threads" : "sample_stacks",
+		mmap(NULL, sizeof(*probe->settings), PROT_READ | PROT_WRITE, MAP_SHARED,
+		     probe_map(programs, "thread_settings"), 0),
+		ring_buffer__new(probe_map(programs, "thread_reports"), take_from_ring, probe, NULL),
+		take,
+		context,
+		ARRAY_OF(struct root),
+		g_hash_table_new(NULL, NULL),
+	};
+	collector_own(ebpf->collector, probe, thread_probe_free);
+	probe_pace(programs, ATTACH_NONE);
+	if (probe->settings == MAP_FAILED || !probe->ring ||
+	    probe_run(programs, "own_namespace", 0) < 0) {
+		collector_report(ebpf->collector,
+				 &(struct probe_status){ ACCOUNT_PROBE_NAME, PROBE_UNAVAILABLE,
+							 .reason = "cannot map a BPF map" });
+		return NULL;
+	}
+	probe->settings->recorder = getpid();
+	return probe;
+}
+
+void thread_probe_add_root(struct thread_probe *probe, const struct root *root, enum role role)
+{
+	const uint32_t value = role;
+
+	if (bpf_map_update_elem(probe_map(probe->probe, "roots"), root, &value, BPF_NOEXIST) == 0)
+		g_array_append_val(probe->roots, *root);
+}
+
+static void drop_root(struct thread_probe *probe, unsigned int index)
+{
+	bpf_map_delete_elem(probe_map(probe->probe, "roots"),
+			    &g_array_index(probe->roots, struct root, index));
+	g_array_remove_index_fast(probe->roots, index);
+}
+
+void thread_probe_drop_roots(struct thread_probe *probe, bool (*is_gone)(int pid, void *context),
+			     void *context)
+{
+	for (unsigned int i = probe->roots->len; i-- > 0;) {
+		const struct root *root = &g_array_index(probe->roots, struct root, i);
+
+		if (root->kind == ROOT_PROCESS && is_gone((int)root->id, context))
+			drop_root(probe, i);
+	}
+}
+
+void thread_probe_follow(struct thread_probe *probe, const struct workload_plan *plan)
+{
+	struct thread_settings *settings = probe->settings;
+
+	while (probe->roots->len)
+		drop_root(probe, 0);
+	settings->holder = plan ? plan->holder : 0;
+	settings->since_ns = plan ? plan->since_ns : 0;
+	settings->has_globs = plan && plan->globs;
+	STORE(settings->is_active, plan != NULL);
+	/* A glob that is a plain name needs no process to have been seen with it. */
+	for_each(const char *, glob, (plan ? plan->globs : NULL)) {
+		struct root root = { ROOT_NAME, .name = "" };
+
+		g_strlcpy(root.name, glob, sizeof(root.name));
+		if (workload_globs_match_name(plan->globs, root.name))
+			thread_probe_add_root(probe, &root, ROLE_CHOSEN);
+	}
+}
+
+void thread_probe_drain(struct thread_probe *probe)
+{
+	ring_buffer__consume(probe->ring);
+}
+
+int thread_probe_fd(const struct thread_probe *probe)
+{
+	return ring_buffer__epoll_fd(probe->ring);
+}
+
+uint32_t thread_probe_take_lost(struct thread_probe *probe)
+{
+	return TAKE(probe->settings->lost_readings);
+}
+
+int thread_probe_read(const struct thread_probe *probe, GString *out)
+{
+	return probe_iterate(probe->probe, "read_threads", out);
+}
+
+int thread_probe_list_sockets(const struct thread_probe *probe, GString *out)
+{
+	return probe_iterate(probe->probe, "list_sockets", out);
+}
+
+void thread_probe_set_sampling(struct thread_probe *probe, bool is_on)
+{
+	/* The first lookup reads the table, which would take too long in a sample. */
+	if (is_on)
+		kallsyms_name(0);
+	probe->settings->epoch++;
+	if (probe_pace(probe->probe, is_on ? ATTACH_ALL : ATTACH_NONE) < 0)
+		log_warn("the workload's time in the kernel is not divided by cause: %s", error_text());
+}
+
+int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GString *out)
+{
+	struct sysinfo memory;
+
+	probe->settings->wants_stacks = wants_stacks;
+	probe->settings->swap_is_used = sysinfo(&memory) < 0 || memory.freeswap != memory.totalswap;
+	return probe_iterate(probe->probe, probe->sampler, out);
+}
+
+/* A return address lies past its call. */
+static const char *caller_at(uint64_t address)
+{
+	return kallsyms_name(address - 1);
+}
+
+static const struct cause_hint *hint_of(struct thread_probe *probe, const char *function)
+{
+	const struct cause_hint *hint = g_hash_table_lookup(probe->hints, function);
+
+	if (!hint)
+		g_hash_table_insert(probe->hints, (void *)function,
+				    (void *)(hint = cause_hint_of(function)));
+	return hint;
+}
+
+/* Among the words of the scheduler's own frames, which lie below the first that the kernel gives. */
+static bool sleeps_for_lock(struct thread_probe *probe, const struct thread_stack *stack)
+{
+	if (stack->flags & WAIT_FOR_IO || !(stack->flags & (WAIT_UNINTERRUPTIBLE | WAIT_WOKEN)))
+		return false;
+	for (size_t i = 0; i < SCHEDULER_WORDS && stack->scheduler_words[i] != stack->frames[0]; i++)
+		if (cause_hint_is_lock(hint_of(probe, caller_at(stack->scheduler_words[i]))))
+			return true;
+	return false;
+}
+
+enum cause thread_probe_cause(struct thread_probe *probe, const struct thread_stack *stack)
+{
+	const bool is_running = stack->report.kind == REPORT_KERNEL;
+	const struct cause_hint *hints[KERNEL_FRAMES];
+	size_t named = 0;
+
+	if (stack->report.kind == REPORT_QUEUED)
+		return CAUSE_RUNQUEUE;
+	for (size_t i = 0; i < MIN(stack->depth, KERNEL_FRAMES); i++) {
+		const char *function = caller_at(stack->frames[i] + (is_running && !i));
+
+		if (function)
+			hints[named++] = hint_of(probe, function);
+	}
+	if (is_running)
+		return cause_of_running(hints, named);
+	return sleeps_for_lock(probe, stack) ? CAUSE_KERNEL_LOCK
+					     : cause_of_waiting(hints, named, stack->flags);
+}
