@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analyse/profile/excerpt.h"
+#include "analyse/profile/waits.h"
 #include "analyse/selector.h"
 #include "base/scratch.h"
 #include "cli/cli.h"
@@ -31,6 +32,7 @@ static struct {
 	const char *view;
 	const char *output;
 	const char *selector;
+	bool waits;
 	unsigned int format;
 } options = { .format = BY_FILE_NAME };
 
@@ -75,12 +77,14 @@ static int write_profile(FILE *out)
 
 	for_each(const struct pick *, pick, job.picks) {
 		scoped(profile_free) struct profile *one = NULL;
-		const int found = store_profile_load(job.store, pick, &one);
+		const int found = options.waits ? profile_load_waits(job.store, pick, false, &one) : store_profile_load(job.store, pick, &one);
 
 		TRY(found);
 		if (found)
 			profile_add_matching(all, one, job.scope, job.comm);
 	}
+	if (!all->stacks->len && options.waits)
+		return fail(-ENOENT, "the selected runs have no such waits; `export --view waits` lists them, with those of bystanders");
 	if (!all->stacks->len && (job.scope || job.comm))
 		return fail(
 			-ENOENT,
@@ -161,7 +165,7 @@ static int check_flags(void)
 	const char *name = format_names[options.format];
 	const bool is_table = options.format <= FORMAT_MARKDOWN;
 	const bool is_stacks = writers[options.format].write == write_profile &&
-			       !g_strcmp0(options.view, "stacks");
+			       (!g_strcmp0(options.view, "stacks") || options.waits);
 
 	if (!is_table && (job.wide || (options.view && !is_stacks)))
 		return fail(-EUSAGE, "--view and --wide are for csv, json and tables, not %s",
@@ -185,6 +189,10 @@ static int export_runs(char **arguments)
 
 	if (options.format == BY_FILE_NAME)
 		TRY(take_format_from_name());
+	if (options.waits && g_strcmp0(options.view ?: "waits", "waits"))
+		return fail(-EUSAGE, "--waits is short for --view waits; give only one view");
+	options.view = options.waits ? "waits" : options.view;
+	options.waits = !g_strcmp0(options.view, "waits");
 	TRY(check_flags());
 	TRY(cli_read_store(arguments, &store));
 	options.selector = arguments[0];
@@ -201,8 +209,9 @@ static int export_runs(char **arguments)
 
 static const struct flag flags[] = {
 	FLAG("view", "VIEW", flag_text, &options.view,
-	     "samples (the default), totals, vmstat, histograms, events, stacks, functions, results, "
+	     "samples (the default), totals, vmstat, histograms, events, stacks, waits, functions, results, "
 	     "phases, runs, tags, environment, probes or metrics"),
+	FLAG("waits", NULL, flag_switch, &options.waits, "the workload's time off a CPU, in ns: that view, or in place of the CPU profile"),
 	FLAG("metric", "GLOB", flag_text, &job.metric, "only these metrics, such as 'reclaim.*'",
 	     .quotes_data = true),
 	FLAG("scope", "GLOB", flag_text, &job.scope,

@@ -43,6 +43,9 @@ void meminfo_metric(const struct key_line *line, struct key_metric *out);
 /* For a v2 cgroup's memory.stat and memory.events. */
 void memcg_metric(const struct key_line *line, struct key_metric *out);
 void memcg_events_metric(const struct key_line *line, struct key_metric *out);
+/* For its cpu.stat, and the sums of its io.stat. */
+void cgroup_cpu_metric(const struct key_line *line, struct key_metric *out);
+void cgroup_io_metric(const struct key_line *line, struct key_metric *out);
 /* For v1's memory.stat: total_KEY, which includes descendants, is recorded as KEY. */
 void memcg_v1_metric(const struct key_line *line, struct key_metric *out);
 extern const struct metric memcg_metrics[];

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/cgroup/io_stat.h"
 
-#include "base/file.h"
 #include "base/units.h"
 #include "collect/keys.h"
+#include "collect/proc/disk.h"
 
 static const char *const keys[] = { "rbytes", "wbytes", "rios", "wios", "dbytes", "dios" };
 
@@ -37,9 +37,9 @@ static bool is_stacked(struct io_stat *stat, const char *line)
 	void *stacked;
 
 	if (!g_hash_table_lookup_extended(stat->stacked, device.text, NULL, &stacked)) {
-		g_autoptr(GPtrArray) below = file_glob("%s/sys/dev/block/%s/slaves/*", stat->root, device.text);
+		g_autofree char *link = g_strconcat(stat->root, "/sys/dev/block/", device.text, NULL);
 
-		stacked = GINT_TO_POINTER(below->len > 0);
+		stacked = GINT_TO_POINTER(device_kind_at(link) == DEVICE_VIRTUAL);
 		g_hash_table_insert(stat->stacked, g_strdup(device.text), stacked);
 	}
 	return stacked;

@@ -12,7 +12,7 @@ struct io_stat *io_stat_new(const char *root);
 void io_stat_free(void *data);
 
 /*
- * The sums as "key value" lines, valid until the next call; NULL for NULL. A device that lies on
- * others is left out, as its I/O is in theirs.
+ * The sums as "key value" lines, valid until the next call; NULL for NULL. A virtual device is left
+ * out, as its I/O would count again on the disk below it.
  */
 const char *io_stat_sum(struct io_stat *stat, const char *text);

@@ -4,12 +4,13 @@
 #include <unistd.h>
 
 #include "collect/cgroup/cgroups.h"
+#include "collect/cgroup/io_stat.h"
 #include "collect/key_table.h"
 #include "collect/proc/psi.h"
 #include "collect/text_file.h"
 
 enum {
-	MAX_FILES = 5,
+	MAX_FILES = 9,
 	/* Descriptors that the database, the probes and the control socket may want. */
 	SPARE_DESCRIPTORS = 128,
 };
@@ -28,12 +29,14 @@ struct file_kind {
 	file_reader *put;
 	key_classifier *classify; /* for a file of keys */
 	const char *key;	  /* for a file that gives one metric */
+	enum pressure_resource resource;
 };
 
 struct group_file {
 	const struct file_kind *kind;
 	struct text_file file; /* zeroed if this cgroup lacks it or doesn't need it */
 	struct key_table *table;
+	struct pressure pressure;
 	struct track *track;
 	uint64_t last; /* the latest value, for put_local_counter() */
 	bool has_last;
@@ -43,33 +46,56 @@ struct group {
 	struct memcg *memcg;
 	const struct cgroup *cgroup;
 	struct group *parent;
+	bool is_new; /* fresh, and by its CPU time not an old one that was given the controller */
 	struct group_file files[MAX_FILES];
-	struct pressure pressure;
 };
 
 struct memcg {
 	struct collector *collector;
 	const struct file_kind *kinds;
+	struct io_stat *io_stat;
 	GHashTable *groups;  /* by `struct cgroup *` */
 	int64_t descriptors; /* how many more may stay open */
+	uint64_t cpus;
 	bool has_warned;
 };
 
-static void put_keys(struct group *group, struct group_file *file, const char *text)
+static void put_table(struct group *group, struct group_file *file, const char *text, bool from_zero)
 {
 	const struct key_table_options options = { file->kind->classify, group->cgroup->scope,
 						   NO_NODE };
 
 	if (!file->table)
 		file->table = key_table_new(group->memcg->collector->sampler, &options);
-	key_table_put(file->table, text, group->cgroup->fresh);
+	key_table_put(file->table, text, from_zero);
+}
+
+static void put_keys(struct group *group, struct group_file *file, const char *text)
+{
+	put_table(group, file, text, group->cgroup->fresh);
+}
+
+/* Other controllers may have counted since before the cgroup got this one, and so became fresh. */
+static void put_cpu(struct group *group, struct group_file *file, const char *text)
+{
+	const uint64_t most_us = group->memcg->collector->options.interval_ns / NS_PER_US * group->memcg->cpus;
+	struct key_line usage = {};
+	const char *first = text;
+
+	group->is_new = group->cgroup->fresh && text && key_line_next(&first, &usage) > 0 && usage.value <= most_us;
+	put_table(group, file, text, group->is_new);
+}
+
+static void put_io(struct group *group, struct group_file *file, const char *text)
+{
+	put_table(group, file, io_stat_sum(group->memcg->io_stat, text), group->is_new);
 }
 
 /*
  * An old cgroup that has just been given the controller also counts as fresh, but its pressure did
  * not start from zero. A total that exceeds one interval tells it apart.
  */
-static void put_pressure(struct group *group, struct group_file *file G_GNUC_UNUSED,
+static void put_pressure(struct group *group, struct group_file *file,
 			 const char *text)
 {
 	uint64_t some_us;
@@ -77,7 +103,7 @@ static void put_pressure(struct group *group, struct group_file *file G_GNUC_UNU
 			       pressure_total(text, PRESSURE_SOME, &some_us) &&
 			       some_us <= group->memcg->collector->options.interval_ns / NS_PER_US;
 
-	pressure_put(&group->pressure, text, from_zero);
+	pressure_put(&file->pressure, text, from_zero);
 }
 
 static struct track *file_track(const struct group *group, struct group_file *file)
@@ -144,7 +170,11 @@ static const struct file_kind v2_files[MAX_FILES] = {
 	{ "memory.events", put_keys, memcg_events_metric },
 	{ "memory.current", put_level, .key = "current" },
 	{ "memory.swap.current", put_level, .key = "swap" },
-	{ "memory.pressure", put_pressure },
+	{ "memory.pressure", put_pressure, .resource = PRESSURE_MEMORY },
+	{ "cpu.pressure", put_pressure, .resource = PRESSURE_CPU },
+	{ "io.pressure", put_pressure, .resource = PRESSURE_IO },
+	{ "cpu.stat", put_cpu, cgroup_cpu_metric },
+	{ "io.stat", put_io, cgroup_io_metric },
 };
 
 static const struct file_kind v1_files[MAX_FILES] = {
@@ -168,14 +198,13 @@ static struct group *group_new(struct memcg *memcg, const struct cgroup *cgroup)
 	group->memcg = memcg;
 	group->cgroup = cgroup;
 	group->parent = g_hash_table_lookup(memcg->groups, cgroup->parent);
-	group->pressure =
-		(struct pressure){ memcg->collector->sampler, PRESSURE_MEMORY, cgroup->scope };
 	for (size_t i = 0; i < MAX_FILES; i++) {
 		const struct file_kind *kind = &memcg->kinds[i];
 		const bool needed =
 			kind->put == put_local_counter ? is_or_is_below_kept(cgroup) : cgroup->kept;
 
 		group->files[i].kind = kind;
+		group->files[i].pressure = (struct pressure){ memcg->collector->sampler, kind->resource, cgroup->scope };
 		if (!kind->name || !needed)
 			continue;
 		group->files[i].file =
@@ -195,8 +224,8 @@ static void group_free(void *data)
 		text_file_clear(&file->file);
 		key_table_free(file->table);
 		sampler_drop(file->track);
+		pressure_clear(&file->pressure);
 	}
-	pressure_clear(&group->pressure);
 	g_free(group);
 }
 
@@ -283,6 +312,8 @@ static void memcg_open(struct collector *collector)
 
 	memcg->collector = collector;
 	memcg->kinds = version == 1 ? v1_files : v2_files;
+	memcg->cpus = (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
+	memcg->io_stat = collector_own(collector, io_stat_new(collector->options.root), io_stat_free);
 	memcg->groups =
 		collector_own_table(collector, g_hash_table_new_full(NULL, NULL, NULL, group_free));
 	memcg->descriptors = descriptor_share();

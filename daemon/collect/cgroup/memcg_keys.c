@@ -63,6 +63,13 @@ const struct metric memcg_metrics[] = {
 	  "Uncharges of a page or folio, not I/O (v1)." },
 	{ "memcg.*", METRIC_GAUGE, NULL,
 	  "Any other key: a counter if /proc/vmstat has one of its kind, else a level." },
+	/* cpu.stat and io.stat */
+	{ "cgroup.cpu.usage_usec", METRIC_COUNTER, "us", "CPU time of the cgroup (v2)." },
+	{ "cgroup.cpu.throttled_usec", METRIC_COUNTER, "us", "Time that cpu.max held it back, summed over CPUs (v2)." },
+	{ "cgroup.cpu.*_usec", METRIC_COUNTER, "us", "Another time in cpu.stat, such as `user_usec` (v2)." },
+	{ "cgroup.cpu.*", METRIC_COUNTER, "events", "A count in cpu.stat, such as `nr_throttled` (v2)." },
+	{ "cgroup.io.*bytes", METRIC_COUNTER, "bytes", "Read (`rbytes`), written or discarded, on hardware devices (v2)." },
+	{ "cgroup.io.*", METRIC_COUNTER, "events", "Requests for that, such as `rios` (v2)." },
 	{},
 };
 
@@ -91,6 +98,16 @@ void memcg_events_metric(const struct key_line *line, struct key_metric *out)
 	if (out->metric.kind != METRIC_COUNTER)
 		out->metric = (struct metric){ out->name, METRIC_COUNTER, "events",
 					       "A line of memory.events." };
+}
+
+void cgroup_cpu_metric(const struct key_line *line, struct key_metric *out)
+{
+	key_metric_find(memcg_metrics, "cgroup.cpu.", line, out);
+}
+
+void cgroup_io_metric(const struct key_line *line, struct key_metric *out)
+{
+	key_metric_find(memcg_metrics, "cgroup.io.", line, out);
 }
 
 void memcg_v1_metric(const struct key_line *line, struct key_metric *out)

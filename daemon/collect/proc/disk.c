@@ -3,6 +3,8 @@
  * /proc/diskstats. Each block device that has done any I/O gets a label. The series without
  * a label adds up hardware devices only: I/O to a partition or a virtual device would count twice.
  */
+#include "collect/proc/disk.h"
+
 #include "collect/keys.h"
 #include "collect/text_file.h"
 
@@ -31,12 +33,6 @@ static const struct {
 	unsigned int column;
 	bool wraps;
 } fields[FIELDS] = { { 0 }, { 2 }, { 3, true }, { 4 }, { 6 }, { 7, true }, { 9, true } };
-
-enum device_kind {
-	DEVICE_PARTITION,
-	DEVICE_VIRTUAL,
-	DEVICE_HARDWARE
-};
 
 struct device {
 	enum device_kind kind;
@@ -76,15 +72,21 @@ static void put_fields(struct disk *disk, struct track **tracks, const char *lab
 	}
 }
 
-static enum device_kind device_kind(const char *root, const char *name)
+enum device_kind device_kind_at(const char *link)
 {
-	g_autofree char *entry = g_strdelimit(g_strdup(name), "/", '!');
-	g_autofree char *link = g_strconcat(root, "/sys/block/", entry, NULL);
 	g_autofree char *target = g_file_read_link(link, NULL);
 
 	if (!target)
 		return DEVICE_PARTITION;
 	return strstr(target, "/virtual/") ? DEVICE_VIRTUAL : DEVICE_HARDWARE;
+}
+
+static enum device_kind device_kind(const char *root, const char *name)
+{
+	g_autofree char *entry = g_strdelimit(g_strdup(name), "/", '!');
+	g_autofree char *link = g_strconcat(root, "/sys/block/", entry, NULL);
+
+	return device_kind_at(link);
 }
 
 static struct device *find_device(struct disk *disk, const char *name)

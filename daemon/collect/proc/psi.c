@@ -9,9 +9,9 @@ static const struct metric metrics[] = {
 	  "Time for which some task waited for memory; also for each v2 cgroup." },
 	{ "psi.memory.full_us", METRIC_COUNTER, "us",
 	  "Time for which all busy tasks waited for memory; also for each v2 cgroup." },
-	{ "psi.io.some_us", METRIC_COUNTER, "us", "Time for which some task waited for I/O." },
-	{ "psi.io.full_us", METRIC_COUNTER, "us", "Time for which all busy tasks waited for I/O." },
-	{ "psi.cpu.some_us", METRIC_COUNTER, "us", "Time for which some task waited for a CPU." },
+	{ "psi.io.some_us", METRIC_COUNTER, "us", "Time for which some task waited for I/O; also for each v2 cgroup." },
+	{ "psi.io.full_us", METRIC_COUNTER, "us", "Time for which all busy tasks waited for I/O; also for each v2 cgroup." },
+	{ "psi.cpu.some_us", METRIC_COUNTER, "us", "Time for which some task waited for a CPU; also for each v2 cgroup." },
 	{ "psi.irq.full_us", METRIC_COUNTER, "us", "Time that interrupts took from tasks." },
 	{},
 };

@@ -16,6 +16,7 @@ static const struct view views[] = {
 	{ "histograms", BY_TIME, "metric", "scope", SOURCE_HISTOGRAMS },
 	{ "events", BY_TIME },
 	{ "stacks", BY_PHASE | VIEW_HAS_COMM, NULL, "scope" },
+	{ "waits", BY_PHASE | VIEW_HAS_COMM, NULL, "scope" },
 	{ "functions", BY_PHASE, NULL, "scope" },
 	{ "results", BY_PHASE, "name" },
 	{ "phases", BY_PHASE },
@@ -59,7 +60,7 @@ int view_check(const struct view *view, const struct export_job *job)
 			    job->metric && !view->metric_column ? "--metric" : "--scope");
 	if (job->comm && !(view->traits & VIEW_HAS_COMM))
 		return fail(-EUSAGE,
-			    "--comm is for the view stacks, and the formats folded, pprof and svg");
+			    "--comm is for the views stacks and waits, and the formats folded, pprof and svg");
 	if ((view->traits & BY_TIME) == BY_PHASE && has_cut(job->picks))
 		return fail(-EUSAGE,
 			    "the view %s holds whole phases, so it cannot be cut by time; select a "
@@ -90,6 +91,13 @@ static bool is_of_process(const struct query *q, const char *glob)
 	return text_matches(glob, *comm ? comm : root);
 }
 
+static bool is_in_scope(const struct query *q, const struct view *view, const char *glob)
+{
+	const struct stack stack = { named_text(q, view->scope_column) ?: "", .role = named_text(q, "role") };
+
+	return scope_matches(glob, stack.scope) || (stack.role && scope_type_of(glob) == SCOPE_TYPE_WORKLOAD && scope_has_stack(glob, &stack));
+}
+
 static bool is_wanted(const struct query *q, const struct view *view, const struct export_job *job)
 {
 	const char *key = named_text(q, "key");
@@ -98,7 +106,7 @@ static bool is_wanted(const struct query *q, const struct view *view, const stru
 	    (view->traits & VIEW_IS_PRIVATE || streq(key, "host")))
 		return false;
 	return text_matches(job->metric, named_text(q, view->metric_column) ?: "") &&
-	       scope_matches(job->scope, named_text(q, view->scope_column) ?: "") &&
+	       is_in_scope(q, view, job->scope) &&
 	       is_of_process(q, job->comm);
 }
 

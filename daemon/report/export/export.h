@@ -60,5 +60,5 @@ int openmetrics_write(FILE *out, const struct export_job *job);
 
 /* "comm;root;...;leaf weight", sorted, with the cgroups pooled. */
 int folded_write(FILE *out, const struct profile *profile);
-/* pprof's protocol buffer, uncompressed, with the labels `comm` and `scope`. */
+/* pprof's protocol buffer, uncompressed, with the labels `comm`, `scope` and for waits `cause`. */
 int pprof_write(FILE *out, const struct profile *profile);

@@ -137,6 +137,7 @@ static void write_sample(struct pprof *pprof, const struct stack *stack, double 
 	put_message(sample, SAMPLE_VALUE, packed);
 	put_label(pprof, sample, "comm", stack->comm);
 	put_label(pprof, sample, "scope", stack->scope);
+	put_label(pprof, sample, "cause", stack->cause);
 	write_field(pprof, PROFILE_SAMPLE, sample);
 }
 
@@ -154,12 +155,16 @@ int pprof_write(FILE *out, const struct profile *profile)
 	g_autoptr(GHashTable) objects = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GString) duration = g_string_new(NULL);
 	struct pprof pprof = { out, strings, objects };
-	const bool fractions = has_fractions(profile), timed = !isnan(profile->cpu_ns);
+	const bool fractions = has_fractions(profile), are_waits = profile->kind == PROFILE_WAITS;
+	const bool timed = !isnan(profile->cpu_ns) && !are_waits;
 	const double scale = fractions ? FRACTIONAL_SCALE : 1;
 
 	if (profile->weight * scale >= 0x1p63 || profile->cpu_ns >= 0x1p63)
 		return fail(-ERANGE, "the weights are too large for pprof; use --format folded");
 	string_index(&pprof, "");
+	if (are_waits)
+		write_type(&pprof, "wait", "nanoseconds");
+	else
 	write_type(&pprof, profile->unit == WEIGHT_SAMPLES ? "samples" : "weight",
 		   fractions ? "thousandths" : "count");
 	if (timed)

@@ -42,6 +42,7 @@ struct drawing {
 	const struct profile_diff *diff; /* NULL for one profile, which is side A */
 	double cost_per_weight[SIDES];
 	double ns_per_weight; /* of one profile; NAN if unknown */
+	bool are_waits;
 	bool counts;
 	double cutoff;
 	unsigned int rows;
@@ -104,8 +105,7 @@ static void append_share(GString *out, const struct drawing *drawing, const stru
 	g_string_append_printf(out, ": %.2f%%, %s%s", 100 * weight / drawing->tree->root->width,
 			       format_number(weight).text, drawing->counts ? " samples" : "");
 	if (isfinite(drawing->ns_per_weight))
-		g_string_append_printf(out, ", about %s of CPU time",
-				       format_ns(weight * drawing->ns_per_weight).text);
+		g_string_append_printf(out, ", about %s of %s", format_ns(weight * drawing->ns_per_weight).text, drawing->are_waits ? "waiting" : "CPU time");
 }
 
 static void append_change(GString *out, const struct drawing *drawing, const struct call *call)
@@ -173,6 +173,7 @@ static void add_profile(struct drawing *drawing, const struct profile *profile)
 
 	drawing->cost_per_weight[SIDE_A] = 1;
 	drawing->ns_per_weight = profile->cpu_ns / profile->weight;
+	drawing->are_waits = profile->kind == PROFILE_WAITS;
 	drawing->counts = profile->unit == WEIGHT_SAMPLES;
 	for_each(const struct stack *, stack, profile->stacks) {
 		if (stack_is_idle(stack))
@@ -181,7 +182,7 @@ static void add_profile(struct drawing *drawing, const struct profile *profile)
 			call_tree_add(drawing->tree, NULL, SIDE_A, stack);
 	}
 	g_string_printf(drawing->explanation, "Width is %s%s.",
-			profile->unit == WEIGHT_SAMPLES ? "the number of samples"
+			drawing->are_waits ? "time off a CPU" : profile->unit == WEIGHT_SAMPLES ? "the number of samples"
 							: "the profile's weight",
 			profile->flat ? "; callers are not known" : ", callees included");
 	if (idle > 0)
