@@ -99,7 +99,8 @@ __noinline int role_of(uint64_t task)
 
 		if (!pid)
 			break;
-		if (pid == known->holder && child_started_ns >= known->since_ns && !known->has_globs)
+		if (pid == known->holder && child_started_ns >= known->since_ns &&
+		    !known->has_globs)
 			return ROLE_COMMAND;
 		if (pid == known->recorder || (pid == known->holder && !generation))
 			return ROLE_RECORDER;

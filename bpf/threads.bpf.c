@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Every thread's totals, samples of what the workload's threads are doing, and who holds sockets. */
+/* Every thread's totals, samples of what the workload's threads are doing, and who holds sockets.
+ */
 #include "roles.h"
 #include "task_state.h"
 
@@ -208,7 +209,8 @@ static __always_inline uint64_t queued_ns(uint64_t task)
 
 static __always_inline struct lock_waits *lock_waits_of(uint64_t task)
 {
-	return element(&lock_waits, (uint32_t)peek(task + OFFSET(task_struct, pid)) % LOCK_WAIT_SLOTS);
+	return element(&lock_waits,
+		       (uint32_t)peek(task + OFFSET(task_struct, pid)) % LOCK_WAIT_SLOTS);
 }
 
 static __always_inline void read_thread(const struct thread_settings *known, uint64_t task,
@@ -382,9 +384,9 @@ static __always_inline uint32_t flags_of_wait(uint64_t task)
 	const bool is_io = FLAG_OF(task, in_iowait);
 	const uint32_t state = task_state(task);
 
-	return (state & TASK_UNINTERRUPTIBLE ? WAIT_UNINTERRUPTIBLE : 0) | (state ? 0 : WAIT_WOKEN) |
-	       (is_io ? WAIT_FOR_IO : 0) | (read > written ? WAIT_OF_READER : 0) |
-	       (written > read ? WAIT_OF_WRITER : 0) |
+	return (state & TASK_UNINTERRUPTIBLE ? WAIT_UNINTERRUPTIBLE : 0) |
+	       (state ? 0 : WAIT_WOKEN) | (is_io ? WAIT_FOR_IO : 0) |
+	       (read > written ? WAIT_OF_READER : 0) | (written > read ? WAIT_OF_WRITER : 0) |
 	       (HAS_COUNTED(in_memstall) && FLAG_OF(task, in_memstall) ? WAIT_REFAULT : 0);
 }
 
@@ -478,7 +480,8 @@ static __always_inline int sample_thread(struct bpf_iter__task *context, bool ca
 	begin_report(known, task, role, &stack->report);
 
 	const uint64_t switches = switches_of(task);
-	const uint64_t tag = hash_in(hash_in(known->epoch, stack->report.started_ns ^ task), switches);
+	const uint64_t tag =
+		hash_in(hash_in(known->epoch, stack->report.started_ns ^ task), switches);
 	uint64_t *last = element(&known_waits, (uint32_t)stack->report.tid % WAITS_KNOWN);
 	uint64_t bytes = __builtin_offsetof(struct thread_stack, frames);
 
@@ -501,7 +504,8 @@ static __always_inline int sample_thread(struct bpf_iter__task *context, bool ca
 		return 0;
 	stack->report.bytes = bytes;
 	/* If the reader's buffer is full, the kernel drops this, and comes to the task again. */
-	if (!bpf_seq_write(context->meta->seq, stack, bytes) && stack->report.kind == REPORT_BLOCKED)
+	if (!bpf_seq_write(context->meta->seq, stack, bytes) &&
+	    stack->report.kind == REPORT_BLOCKED)
 		*last = tag;
 	return 0;
 }

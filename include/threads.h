@@ -101,7 +101,7 @@ enum thread_counter {
 	/* Only the ratio of these two counts: most kernels add to them at each timer tick. */
 	COUNTER_USER_NS,
 	COUNTER_SYSTEM_NS,
-	COUNTER_LRU_LOCK_NS, /* outside reclaim and compaction, */
+	COUNTER_LRU_LOCK_NS,	     /* outside reclaim and compaction, */
 	COUNTER_LRU_LOCK_RECLAIM_NS, /* and inside */
 	THREAD_COUNTERS
 };

@@ -15,8 +15,8 @@ enum {
 };
 
 const char *const figure_sections[] = {
-	"Reclaim",     "Stalls",       "lru_lock",	"MGLRU",
-	"Page faults", "Memory, mean", "CPU and disks", "Use", "Its threads' time", NULL,
+	"Reclaim",	 "Stalls", "lru_lock",		"MGLRU", "Page faults", "Memory, mean",
+	"CPU and disks", "Use",	   "Its threads' time", NULL,
 };
 
 /* clang-format off */

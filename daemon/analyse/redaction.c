@@ -94,7 +94,8 @@ static char *withhold(const char *text)
 /* A host may be named cpu or system, so the words that the program goes by are kept. */
 static char *mask(enum text_role role, const char *text, const char *key)
 {
-	const bool is_own_scope = streq(text, SCOPE_SYSTEM) || streq(text, SCOPE_WORKLOAD) || streq(text, SCOPE_SERVER);
+	const bool is_own_scope = streq(text, SCOPE_SYSTEM) || streq(text, SCOPE_WORKLOAD) ||
+				  streq(text, SCOPE_SERVER);
 	size_t kept = 0;
 
 	if (role == TEXT_JSON)

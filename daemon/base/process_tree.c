@@ -44,8 +44,10 @@ static bool parse_stat(pid_t pid, char *text, struct process *process)
 		.pid = pid,
 		.parent = (pid_t)fields[FIELD_PPID],
 		.state = state,
-		.own = { fields[FIELD_MINFLT], fields[FIELD_MAJFLT], fields[FIELD_UTIME], fields[FIELD_STIME] },
-		.children = { fields[FIELD_CMINFLT], fields[FIELD_CMAJFLT], fields[FIELD_CUTIME], fields[FIELD_CSTIME] },
+		.own = { fields[FIELD_MINFLT], fields[FIELD_MAJFLT], fields[FIELD_UTIME],
+			 fields[FIELD_STIME] },
+		.children = { fields[FIELD_CMINFLT], fields[FIELD_CMAJFLT], fields[FIELD_CUTIME],
+			      fields[FIELD_CSTIME] },
 		.started_ticks = fields[FIELD_STARTTIME],
 	};
 	g_strlcpy(process->name, name + 1, sizeof(process->name));

@@ -20,7 +20,7 @@ struct process {
 	char state;
 	struct process_usage own;
 	struct process_usage children; /* those that have ended and been waited for */
-	uint64_t started_ticks; /* since boot */
+	uint64_t started_ticks;	       /* since boot */
 };
 
 /* False if there is no such process. */

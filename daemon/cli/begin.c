@@ -10,7 +10,8 @@ static const char *first_phase;
 
 static int run_begin(char **arguments)
 {
-	g_autoptr(GString) line = line_for_start(VERB_BEGIN, arguments[0], first_phase, tags, workload);
+	g_autoptr(GString) line =
+		line_for_start(VERB_BEGIN, arguments[0], first_phase, tags, workload);
 	scoped(client_free) struct client *client = NULL;
 	g_autoptr(GPtrArray) status = NULL;
 

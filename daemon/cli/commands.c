@@ -52,30 +52,12 @@ static const struct command manual_command = {
 };
 
 const struct command *const commands[] = {
-	&record_command,
-	&run_command,
-	&begin_command,
-	&mark_command,
-	&result_command,
-	&end_command,
-	&status_command,
-	&probes_command,
-	&runs_command,
-	&show_command,
-	&top_command,
-	&export_command,
-	&profile_diff_command,
-	&compare_command,
-	&explain_command,
-	&report_command,
-	&import_command,
-	&tag_command,
-	&symbolize_command,
-	&merge_command,
-	&prune_command,
-	&check_command,
-	&manual_command,
-	NULL,
+	&record_command,       &run_command,	 &begin_command,     &mark_command,
+	&result_command,       &end_command,	 &status_command,    &probes_command,
+	&runs_command,	       &show_command,	 &top_command,	     &export_command,
+	&profile_diff_command, &compare_command, &explain_command,   &report_command,
+	&import_command,       &tag_command,	 &symbolize_command, &merge_command,
+	&prune_command,	       &check_command,	 &manual_command,    NULL,
 };
 
 int cli_run(const struct command *command, char **words)

@@ -36,4 +36,6 @@ void cli_warn_of_ignored_flags(const GPtrArray *status);
 
 int flag_workload(const struct flag *flag, const char *text);
 /* The target is a list of globs. */
-#define WORKLOAD_FLAG(target, otherwise) FLAG("workload", "GLOB", flag_workload, target, "the processes to account for, by name or with a / by cgroup; may be repeated " otherwise)
+#define WORKLOAD_FLAG(target, otherwise)                                                           \
+	FLAG("workload", "GLOB", flag_workload, target,                                            \
+	     "the processes to account for, by name or with a / by cgroup; may be repeated " otherwise)

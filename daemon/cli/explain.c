@@ -64,19 +64,28 @@ static int run_explain(char **selectors)
 	const struct compare_options *given = &compare_choice;
 	const bool has_sides = given->by || g_strv_length(selectors) > 1;
 
-	if (!has_sides && (given->baseline || given->group || given->excludes || given->exclude_flagged))
-		return fail(-EUSAGE, "--baseline, --group and --exclude choose among sides: add --by TAG, or a second selector");
+	if (!has_sides &&
+	    (given->baseline || given->group || given->excludes || given->exclude_flagged))
+		return fail(
+			-EUSAGE,
+			"--baseline, --group and --exclude choose among sides: add --by TAG, or a second selector");
 	TRY(compare_flags_check());
-	compare_flag_is_idle(given->scope && !streq(given->scope, SCOPE_WORKLOAD), "scope", "the account is the workload's, which --workload chooses when recording");
-	compare_flag_is_idle(given->comm, "comm", "the account is the workload's, which --workload chooses when recording");
+	compare_flag_is_idle(
+		given->scope && !streq(given->scope, SCOPE_WORKLOAD), "scope",
+		"the account is the workload's, which --workload chooses when recording");
+	compare_flag_is_idle(
+		given->comm, "comm",
+		"the account is the workload's, which --workload chooses when recording");
 	compare_flag_is_idle(given->renames, "rename", "`profile-diff --waits` takes it");
 	TRY(cli_read_store(selectors, &store));
-	return has_sides ? explain_change(&document, store, selectors) : explain_one_side(&document, store, selectors[0]);
+	return has_sides ? explain_change(&document, store, selectors)
+			 : explain_one_side(&document, store, selectors[0]);
 }
 
 static const struct flag flags[] = {
 	{ .include = compare_flags },
-	FLAG("all", NULL, flag_switch, &all_rows, "list every cause and function, as CSV and JSON always do"),
+	FLAG("all", NULL, flag_switch, &all_rows,
+	     "list every cause and function, as CSV and JSON always do"),
 	{ .include = format_flag },
 	{},
 };

@@ -77,14 +77,17 @@ static int write_profile(FILE *out)
 
 	for_each(const struct pick *, pick, job.picks) {
 		scoped(profile_free) struct profile *one = NULL;
-		const int found = options.waits ? profile_load_waits(job.store, pick, false, &one) : store_profile_load(job.store, pick, &one);
+		const int found = options.waits ? profile_load_waits(job.store, pick, false, &one)
+						: store_profile_load(job.store, pick, &one);
 
 		TRY(found);
 		if (found)
 			profile_add_matching(all, one, job.scope, job.comm);
 	}
 	if (!all->stacks->len && options.waits)
-		return fail(-ENOENT, "the selected runs have no such waits; `export --view waits` lists them, with those of bystanders");
+		return fail(
+			-ENOENT,
+			"the selected runs have no such waits; `export --view waits` lists them, with those of bystanders");
 	if (!all->stacks->len && (job.scope || job.comm))
 		return fail(
 			-ENOENT,
@@ -211,7 +214,8 @@ static const struct flag flags[] = {
 	FLAG("view", "VIEW", flag_text, &options.view,
 	     "samples (the default), totals, vmstat, histograms, events, stacks, waits, functions, results, "
 	     "phases, runs, tags, environment, probes or metrics"),
-	FLAG("waits", NULL, flag_switch, &options.waits, "the workload's time off a CPU, in ns: that view, or in place of the CPU profile"),
+	FLAG("waits", NULL, flag_switch, &options.waits,
+	     "the workload's time off a CPU, in ns: that view, or in place of the CPU profile"),
 	FLAG("metric", "GLOB", flag_text, &job.metric, "only these metrics, such as 'reclaim.*'",
 	     .quotes_data = true),
 	FLAG("scope", "GLOB", flag_text, &job.scope,

@@ -104,7 +104,8 @@ static int check_flags(void)
 	if (options.shares && compare_per_given)
 		return fail(-EUSAGE, "--shares and --per exclude each other");
 	if (options.waits && options.user_only)
-		return fail(-EUSAGE, "--waits and --user exclude each other: every wait is in the kernel");
+		return fail(-EUSAGE,
+			    "--waits and --user exclude each other: every wait is in the kernel");
 	if (options.depth && !options.callers)
 		return fail(-EUSAGE, "--depth needs --callers FUNCTION");
 	compare_flag_is_idle(compare_choice.confidence, "confidence",
@@ -129,9 +130,9 @@ static int print_diff(struct destination *to, const struct profile_diff *diff, c
 		      const char *b)
 {
 	const struct diff_layout layout = {
-		.measure = measure != MEASURES ? measure
+		.measure = measure != MEASURES		      ? measure
 			   : options.callers || options.waits ? MEASURE_TOTAL
-					       : MEASURE_SELF,
+							      : MEASURE_SELF,
 		.limit = all_rows ? 0 : limit,
 		.names = { a, b },
 	};
@@ -176,7 +177,10 @@ static bool both_have_workloads(struct store **store, char **arguments)
 	for (int side = 0; side < SIDES; side++) {
 		g_autoptr(GPtrArray) picks = NULL;
 
-		if (!arguments[side] || (is_file(arguments[side]) && strpbrk(arguments[side], "./")) || resolve(store, arguments[side], &picks) < 0 || workload_is_in_all(*store, picks) <= 0)
+		if (!arguments[side] ||
+		    (is_file(arguments[side]) && strpbrk(arguments[side], "./")) ||
+		    resolve(store, arguments[side], &picks) < 0 ||
+		    workload_is_in_all(*store, picks) <= 0)
 			return false;
 	}
 	return true;
@@ -190,7 +194,8 @@ static int diff_pair(struct destination *to, char **arguments)
 	if (common.redact)
 		TRY(cli_read_store(arguments, &store));
 	options = compare_diff_options(&compare_choice, options);
-	options.leads_with_workload = format_is_for_people(common.format) && both_have_workloads(&store, arguments);
+	options.leads_with_workload =
+		format_is_for_people(common.format) && both_have_workloads(&store, arguments);
 
 	scoped(profile_diff_free) struct profile_diff *diff = profile_diff_new(&options);
 	g_autoptr(GPtrArray) of_b = NULL;
@@ -289,7 +294,8 @@ static const struct flag flags[] = {
 	FLAG("sort", "self|total", flag_choice, &measure,
 	     "count a function's own time (the default), or its callees' too",
 	     .choices = measure_names),
-	FLAG("waits", NULL, flag_switch, &options.waits, "compare the workload's time off a CPU, by total unless --sort says otherwise"),
+	FLAG("waits", NULL, flag_switch, &options.waits,
+	     "compare the workload's time off a CPU, by total unless --sort says otherwise"),
 	FLAG("kernel", NULL, flag_switch, &options.kernel_only, "only time in the kernel"),
 	FLAG("user", NULL, flag_switch, &options.user_only, "only time in user space"),
 	FLAG("idle", NULL, flag_switch, &options.idle, "count idle time too"),

@@ -44,7 +44,8 @@ const struct command record_command = {
 			     "start a run of this name at once (default with --duration: " TIMED_RUN_NAME
 			     ")"),
 			FLAG("tag", "KEY=VALUE", flag_tag, &tags, "tag every run; may be repeated"),
-			WORKLOAD_FLAG(&cli_recording.workload, "(default: none, but in runs of `run`)"),
+			WORKLOAD_FLAG(&cli_recording.workload,
+				      "(default: none, but in runs of `run`)"),
 			{ .include = recording_flags },
 			{ .include = db_flag },
 			{ .include = socket_flag },

@@ -221,7 +221,9 @@ const struct command run_command = {
 			     "the name of the first phase (default: " FIRST_PHASE_NAME ")"),
 			FLAG("repeat", "N", flag_uint, &benchmark.repeat,
 			     "run the command N times, as N runs"),
-			WORKLOAD_FLAG(&benchmark.workload, "(default: the command, and the local servers that it connects to)"),
+			WORKLOAD_FLAG(
+				&benchmark.workload,
+				"(default: the command, and the local servers that it connects to)"),
 			FLAG("watch", "PATH", flag_list, &benchmark.watched_paths,
 			     "note this file or folder, so that `compare` names what changed in it; may be repeated"),
 			FLAG("result-regex", "NAME=RE", flag_list, &benchmark.result_patterns,

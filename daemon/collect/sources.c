@@ -19,24 +19,11 @@ extern const struct source workload_source;
 extern const struct source margins_source;
 extern const struct source self_source;
 
-/* ebpf comes before all probes, mglru before reclaim, vmstat and memcg before limits and fault, and cpu before workload. */
+/* ebpf comes before all probes, mglru before reclaim, vmstat and memcg before limits and fault, and
+ * cpu before workload. */
 const struct source *const sources[] = {
-	&vmstat_source,
-	&ebpf_source,
-	&mglru_source,
-	&reclaim_source,
-	&lru_lock_source,
-	&oom_source,
-	&meminfo_source,
-	&psi_source,
-	&cpu_source,
-	&disk_source,
-	&node_source,
-	&memcg_source,
-	&limits_source,
-	&fault_source,
-	&workload_source,
-	&margins_source,
-	&self_source,
-	NULL,
+	&vmstat_source,	 &ebpf_source,	  &mglru_source,  &reclaim_source, &lru_lock_source,
+	&oom_source,	 &meminfo_source, &psi_source,	  &cpu_source,	   &disk_source,
+	&node_source,	 &memcg_source,	  &limits_source, &fault_source,   &workload_source,
+	&margins_source, &self_source,	  NULL,
 };

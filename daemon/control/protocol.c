@@ -73,9 +73,11 @@ static const struct verb_rule {
 	[VERB_STATUS] = { "status", "" },
 	[VERB_PROBES] = { "probes", "" },
 	[VERB_ENV] = { "env", " KEY [value=TEXT]", 1, parse_key },
-	[VERB_BEGIN] = { "begin", " NAME [phase=PHASE] [tag=KEY=VALUE]... [workload=GLOB]... [clock_ns=N]", 1,
-			 parse_run_name },
-	[VERB_HOLD] = { "hold", " NAME [phase=PHASE] [tag=KEY=VALUE]... [workload=GLOB]...", 1, parse_run_name },
+	[VERB_BEGIN] = { "begin",
+			 " NAME [phase=PHASE] [tag=KEY=VALUE]... [workload=GLOB]... [clock_ns=N]",
+			 1, parse_run_name },
+	[VERB_HOLD] = { "hold", " NAME [phase=PHASE] [tag=KEY=VALUE]... [workload=GLOB]...", 1,
+			parse_run_name },
 	[VERB_MARK] = { "mark", " PHASE [first=yes] [clock_ns=N]", 1, parse_phase_name },
 	[VERB_RESULT] = { "result",
 			  " NAME VALUE [unit=UNIT] [better=higher|lower] [more=VALUE,...]", 2,
@@ -332,7 +334,8 @@ void line_add_message(GString *line, const char *message)
 	append_escaped(line, message, true);
 }
 
-GString *line_for_start(enum verb verb, const char *name, const char *phase, const GPtrArray *tags, const GPtrArray *workload)
+GString *line_for_start(enum verb verb, const char *name, const char *phase, const GPtrArray *tags,
+			const GPtrArray *workload)
 {
 	GString *line = g_string_new(verbs[verb].name);
 

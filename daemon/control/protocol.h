@@ -52,7 +52,7 @@ struct request {
 	const char *text;	/* env: the value */
 	const char *phase;	/* begin, hold: the first phase, or NULL */
 	GPtrArray *tags;	/* begin, hold: pairs, or NULL */
-	GPtrArray *workload; /* begin, hold: globs, or NULL */
+	GPtrArray *workload;	/* begin, hold: globs, or NULL */
 	bool first;		/* mark: nothing has happened in the run yet */
 	struct result result;	/* result; progress has its value here too */
 	GArray *values;		/* result: the doubles, from result.value on */
@@ -79,7 +79,8 @@ void line_add_number(GString *line, const char *key, uint64_t value);
 void line_add_message(GString *line, const char *message);
 
 /* New lines for the requests that several commands send. `phase` and the lists may be NULL. */
-GString *line_for_start(enum verb verb, const char *name, const char *phase, const GPtrArray *tags, const GPtrArray *workload);
+GString *line_for_start(enum verb verb, const char *name, const char *phase, const GPtrArray *tags,
+			const GPtrArray *workload);
 GString *line_for_mark(const char *phase);
 GString *line_for_result(const struct result *result);
 /* One line of the answer to `probes`. */

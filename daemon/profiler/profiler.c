@@ -61,7 +61,8 @@ static void handle_cut(struct profiler *profiler, const struct note *note)
 	const uint64_t start_ns = profiler->replay.start_ns;
 	struct profile *profile = replay_cut(&profiler->replay, note->at_ns);
 
-	profiler->options.sink(profile, waits_cut(&profiler->waits, profile->seconds), start_ns, note->data, profiler->options.context);
+	profiler->options.sink(profile, waits_cut(&profiler->waits, profile->seconds), start_ns,
+			       note->data, profiler->options.context);
 }
 
 static void handle_wait(struct profiler *profiler, const struct note *note)
@@ -75,7 +76,8 @@ static void handle_weights(struct profiler *profiler, const struct note *note)
 {
 	const uint64_t start_ns = profiler->replay.start_ns;
 
-	waits_add(&profiler->waits, note->data, (MAX(note->at_ns - note->number / 2, start_ns) - start_ns) / NS_PER_S);
+	waits_add(&profiler->waits, note->data,
+		  (MAX(note->at_ns - note->number / 2, start_ns) - start_ns) / NS_PER_S);
 	g_array_unref(note->data);
 }
 

@@ -25,8 +25,8 @@ enum {
  * if there was no workload. They began at
  * `start_clock_ns`, by clock_ns(). Samples are lost, and counted, while the sink blocks.
  */
-typedef void profile_sink(struct profile *profile, struct profile *waits, uint64_t start_clock_ns, void *cookie,
-			  void *context);
+typedef void profile_sink(struct profile *profile, struct profile *waits, uint64_t start_clock_ns,
+			  void *cookie, void *context);
 
 struct profiler_options {
 	unsigned int hz;	   /* 0 for off */

@@ -81,9 +81,11 @@ static const struct unwind_rules *find_rules(uint64_t address, void *context)
 	return processes_rules(thread->processes, thread->id, address);
 }
 
-void replay_unwind(struct replay *replay, struct thread_id thread, const struct thread_sample *sample, struct call_stack *calls)
+void replay_unwind(struct replay *replay, struct thread_id thread,
+		   const struct thread_sample *sample, struct call_stack *calls)
 {
-	unwind_sample(sample, find_rules, &(struct sampled_thread){ replay->processes, thread }, calls);
+	unwind_sample(sample, find_rules, &(struct sampled_thread){ replay->processes, thread },
+		      calls);
 }
 
 /* A process that the account has yet to hear of has the role of its parent. */
@@ -91,8 +93,10 @@ static enum role role_of(const struct replay *replay, int pid)
 {
 	const struct members *members = &replay->members;
 
-	for (int generation = 0; members->roles && pid && generation < GENERATIONS_MAX; generation++) {
-		const enum role role = GPOINTER_TO_INT(g_hash_table_lookup(members->roles, GINT_TO_POINTER(pid)));
+	for (int generation = 0; members->roles && pid && generation < GENERATIONS_MAX;
+	     generation++) {
+		const enum role role =
+			GPOINTER_TO_INT(g_hash_table_lookup(members->roles, GINT_TO_POINTER(pid)));
 
 		if (role)
 			return role;

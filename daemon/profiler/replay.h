@@ -18,7 +18,8 @@ struct replay {
 	struct profile *profile;
 	uint64_t start_ns; /* when `profile` began */
 
-	struct members members; /* of the workload; its table may be NULL, and is the caller's too */
+	struct members
+		members; /* of the workload; its table may be NULL, and is the caller's too */
 
 	double clock_to_wall; /* seconds to add to clock_ns() for Unix time */
 };
@@ -27,6 +28,7 @@ struct replay {
 void replay_prepare(struct replay *replay, const GArray *queue, uint64_t now_ns);
 void replay_record(struct replay *replay, const struct perf_record *record);
 /* By the code that the thread's process has at this point of the replay. */
-void replay_unwind(struct replay *replay, struct thread_id thread, const struct thread_sample *sample, struct call_stack *calls);
+void replay_unwind(struct replay *replay, struct thread_id thread,
+		   const struct thread_sample *sample, struct call_stack *calls);
 /* Returns the profile so far, and begins another. */
 struct profile *replay_cut(struct replay *replay, uint64_t at_ns);

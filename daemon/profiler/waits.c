@@ -47,7 +47,8 @@ static void unwind_wait(struct replay *replay, const struct wait *wait, struct c
 
 void waits_name(struct waits *waits, struct replay *replay, struct wait *wait)
 {
-	const struct frame *frames[UNWIND_MAX_DEPTH + 2], **const end = frames + G_N_ELEMENTS(frames);
+	const struct frame *frames[UNWIND_MAX_DEPTH + 2],
+		**const end = frames + G_N_ELEMENTS(frames);
 	struct call_stack calls;
 
 	if (!waits->names) {

@@ -6,7 +6,7 @@
 #include "profiler/replay.h"
 
 struct waits {
-	struct profile **names; /* an atomic rc box; NULL until it is needed */
+	struct profile **names;	 /* an atomic rc box; NULL until it is needed */
 	struct profile *profile; /* since the last cut; NULL if no sample has had a workload */
 };
 

@@ -27,7 +27,7 @@ struct record_options {
 	bool socket_optional;  /* go on without it if it can't be made */
 	const char *name;      /* of a run to start at once, or NULL */
 	const GPtrArray *tags; /* for every run, or NULL */
-	GPtrArray *workload; /* globs for every run, or NULL */
+	GPtrArray *workload;   /* globs for every run, or NULL */
 	uint64_t duration_ns;  /* 0 for no end */
 	bool supervised;       /* a service manager will start it again */
 	pid_t serves;	       /* the `run` that it works for, with no idle runs; else 0 */

@@ -19,8 +19,8 @@ static void push(const struct recording *recording, struct job fields)
 }
 
 /* The profiler's sink. The cookie is a JOB_PROFILE, or NULL for time between runs. */
-static void take_profile(struct profile *profile, struct profile *waits, uint64_t start_clock_ns, void *cookie,
-			 void *context)
+static void take_profile(struct profile *profile, struct profile *waits, uint64_t start_clock_ns,
+			 void *cookie, void *context)
 {
 	const struct recording *recording = context;
 	struct job *job = cookie;
@@ -39,7 +39,10 @@ static void take_profile(struct profile *profile, struct profile *waits, uint64_
 	job->durable = waiter;
 	job->at_ns = start_clock_ns - MIN(start_clock_ns, job->run->started_clock_ns);
 	if (waits)
-		db_writer_push(recording->writer, job_new((struct job){ JOB_PROFILE, job->run, .profile = waits, .at_ns = job->at_ns, .phase_seq = job->phase_seq }));
+		db_writer_push(
+			recording->writer,
+			job_new((struct job){ JOB_PROFILE, job->run, .profile = waits,
+					      .at_ns = job->at_ns, .phase_seq = job->phase_seq }));
 	db_writer_push(recording->writer, job);
 	if (commit)
 		db_writer_push(recording->writer, commit);
@@ -172,7 +175,8 @@ static void enter_phase(struct open_run *run, const char *name, int seq, uint64_
 }
 
 /* Returns the globs that it follows, or NULL. */
-static const GPtrArray *follow_workload(const struct recording *recording, struct workload_plan plan)
+static const GPtrArray *follow_workload(const struct recording *recording,
+					struct workload_plan plan)
 {
 	plan.globs = plan.globs ?: recording->options->workload;
 	workload_follow(recording->collector->workload, &plan);

@@ -27,10 +27,10 @@ enum run_origin {
 struct run_plan {
 	enum run_origin origin;
 	const char *name;
-	const char *first_phase;      /* may be NULL, as may the lists */
-	const GPtrArray *tags;	      /* instead of the recorder's */
-	const GPtrArray *environment; /* beside the recorder's and the host's */
-	uint64_t due_ns;	      /* by clock_ns(); 0 for now */
+	const char *first_phase;       /* may be NULL, as may the lists */
+	const GPtrArray *tags;	       /* instead of the recorder's */
+	const GPtrArray *environment;  /* beside the recorder's and the host's */
+	uint64_t due_ns;	       /* by clock_ns(); 0 for now */
 	struct workload_plan workload; /* without globs, it gets the recorder's */
 };
 

@@ -157,7 +157,9 @@ static int begin_run(const struct call *call, struct run_plan plan)
 	plan.due_ns = call->request->clock_ns;
 	if (hold->connection) {
 		plan.origin = ORIGIN_HOLD;
-		plan.workload = (struct workload_plan){ connection_peer(hold->connection)->pid, hold->since_ns, plan.workload.globs ?: hold->workload };
+		plan.workload = (struct workload_plan){ connection_peer(hold->connection)->pid,
+							hold->since_ns,
+							plan.workload.globs ?: hold->workload };
 		hold->divided = true;
 	}
 	recording_begin(call->recording, &plan, call->reply);
@@ -169,15 +171,17 @@ static int begin_as_requested(const struct call *call, enum run_origin origin,
 {
 	const struct request *request = call->request;
 
-	return begin_run(call, (struct run_plan){ origin, request->name, request->phase,
-						  request->tags, environment, .workload = workload });
+	return begin_run(call,
+			 (struct run_plan){ origin, request->name, request->phase, request->tags,
+					    environment, .workload = workload });
 }
 
 static int handle_begin(const struct call *call)
 {
 	g_autoptr(GPtrArray) environment = take_staged(call->requests, call->connection);
 
-	return begin_as_requested(call, ORIGIN_BEGIN, environment, (struct workload_plan){ .globs = call->request->workload });
+	return begin_as_requested(call, ORIGIN_BEGIN, environment,
+				  (struct workload_plan){ .globs = call->request->workload });
 }
 
 static int handle_hold(const struct call *call)
@@ -185,7 +189,8 @@ static int handle_hold(const struct call *call)
 	struct hold *hold = &call->requests->hold;
 	g_autoptr(GPtrArray) environment = take_staged(call->requests, call->connection);
 	GPtrArray *tags = call->request->tags, *globs = call->request->workload;
-	const struct workload_plan workload = { connection_peer(call->connection)->pid, clock_ns(), globs };
+	const struct workload_plan workload = { connection_peer(call->connection)->pid, clock_ns(),
+						globs };
 
 	if (hold->connection)
 		return fail(
@@ -193,8 +198,12 @@ static int handle_hold(const struct call *call)
 			"process %d is recording '%s' through this recorder; wait for it, or record into another file with --db",
 			connection_peer(hold->connection)->pid, hold->name);
 	TRY(begin_as_requested(call, ORIGIN_HOLD, environment, workload));
-	*hold = (struct hold){ call->connection, g_strdup(call->request->name),
-			       tags ? g_ptr_array_ref(tags) : NULL, g_steal_pointer(&environment), globs ? g_ptr_array_ref(globs) : NULL, workload.since_ns };
+	*hold = (struct hold){ call->connection,
+			       g_strdup(call->request->name),
+			       tags ? g_ptr_array_ref(tags) : NULL,
+			       g_steal_pointer(&environment),
+			       globs ? g_ptr_array_ref(globs) : NULL,
+			       workload.since_ns };
 	connection_keep(call->connection);
 	return 0;
 }

@@ -73,8 +73,9 @@ struct profile_diff *report_profiles(struct document *document, struct store *st
 				     const struct comparison *comparison,
 				     const struct compare_group *group, unsigned int side)
 {
-	const struct diff_options options =
-		compare_diff_options(&comparison->options, (struct diff_options){ .leads_with_workload = comparison->leads_with_workload });
+	const struct diff_options options = compare_diff_options(
+		&comparison->options,
+		(struct diff_options){ .leads_with_workload = comparison->leads_with_workload });
 	scoped(profile_diff_free) struct profile_diff *diff = NULL;
 
 	document_add(document, BLOCK_LINE, "A is %s, and B is %s.",

@@ -136,8 +136,8 @@ static int prepare(struct execution *execution)
 
 static int hold_recorder(struct client *recorder, const struct execution_plan *benchmark)
 {
-	g_autoptr(GString) line =
-		line_for_start(VERB_HOLD, benchmark->name, benchmark->first_phase, benchmark->tags, benchmark->workload);
+	g_autoptr(GString) line = line_for_start(VERB_HOLD, benchmark->name, benchmark->first_phase,
+						 benchmark->tags, benchmark->workload);
 
 	TRY(execution_send_environment(recorder, benchmark->command, benchmark->watched_paths));
 	return client_call(recorder, line->str, NULL);

@@ -6,9 +6,9 @@
  */
 #pragma once
 
+#include "base/process_tree.h"
 #include "control/client.h"
 #include "control/server.h"
-#include "base/process_tree.h"
 #include "scores/scraper.h"
 
 struct relay_options {

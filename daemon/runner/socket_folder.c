@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "control/socket.h"
 #include "base/process_tree.h"
+#include "control/socket.h"
 
 #define PROGRAM_NAME "reclaimscope"
 #define SOCKET_NAME "control"

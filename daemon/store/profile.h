@@ -83,7 +83,8 @@ struct profile {
 	double cpu_ns;	   /* likewise; NAN if that of any stack is unknown */
 	double lost;	   /* the part of `weight` that has FUNCTION_LOST as its stack */
 	GPtrArray *frames; /* struct frame */
-	GPtrArray *stacks; /* struct stack: one for each scope, comm, cause, role and list of frames */
+	GPtrArray *
+		stacks; /* struct stack: one for each scope, comm, cause, role and list of frames */
 	GPtrArray *executables; /* struct executable */
 	GArray *timeline;	/* struct sample_time: empty, or one for every sample */
 	struct profile_index *index;

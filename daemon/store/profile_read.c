@@ -62,7 +62,7 @@ static int load_trees(struct profile_loader *loader, int64_t chunk,
 					      query_text(&q, 6) ?: "",
 					      sqlite3_column_blob(q.statement, 7),
 					      (size_t)sqlite3_column_bytes(q.statement, 7),
- query_text(&q, 8) };
+					      query_text(&q, 8) };
 
 		if (reader->end_second && !row.times)
 			return fail(-EINVAL,

@@ -315,7 +315,8 @@ bool tree_decode(const struct tree_row *row, const struct tree_reader *reader,
 {
 	const struct frame *frames[STACK_MAX_DEPTH];
 	unsigned int nodes[STACK_MAX_DEPTH];
-	struct stack stack = { row->scope, row->comm, .frames = frames, .cause = row->cause, .role = row->role };
+	struct stack stack = { row->scope, row->comm, .frames = frames, .cause = row->cause,
+			       .role = row->role };
 	struct tree_row rest = *row;
 
 	if (!g_utf8_validate(row->frames, -1, NULL) || !g_utf8_validate(row->links, -1, NULL))

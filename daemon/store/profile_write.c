@@ -97,10 +97,11 @@ static int insert_tree(const struct tree_row *row, void *context)
 	const int scope = intern_word(saver, row->scope);
 
 	TRY(scope);
-	return store_append(
-		saver->store, "profile_tree", "?, ?, ?, ?, ?, ?, ?, ?, nullif(?, x''), ?, ?",
-		"llisdsssbss", saver->run_id, saver->chunk, scope, row->comm, row->ns_per_weight,
-		row->frames, row->links, row->weights, row->times, row->time_bytes, row->cause, row->role);
+	return store_append(saver->store, "profile_tree",
+			    "?, ?, ?, ?, ?, ?, ?, ?, nullif(?, x''), ?, ?", "llisdsssbss",
+			    saver->run_id, saver->chunk, scope, row->comm, row->ns_per_weight,
+			    row->frames, row->links, row->weights, row->times, row->time_bytes,
+			    row->cause, row->role);
 }
 
 static int add_executables(struct store *store, int64_t run_id, const struct profile *profile)

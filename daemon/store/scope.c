@@ -30,7 +30,8 @@ bool scope_has_stack(const char *glob, const struct stack *stack)
 {
 	if (!glob || scope_type_of(glob) != SCOPE_TYPE_WORKLOAD)
 		return scope_contains(glob, stack->scope);
-	return streq(glob, SCOPE_SERVER) ? g_str_has_prefix(stack->role, "server") : streq(glob, SCOPE_WORKLOAD) && *stack->role;
+	return streq(glob, SCOPE_SERVER) ? g_str_has_prefix(stack->role, "server")
+					 : streq(glob, SCOPE_WORKLOAD) && *stack->role;
 }
 
 bool scope_to_parent(char *scope)

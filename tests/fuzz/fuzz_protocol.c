@@ -11,7 +11,8 @@
 static GString *rebuild(const struct request *request)
 {
 	if (request->verb == VERB_BEGIN || request->verb == VERB_HOLD)
-		return line_for_start(request->verb, request->name, request->phase, request->tags, request->workload);
+		return line_for_start(request->verb, request->name, request->phase, request->tags,
+				      request->workload);
 	if (request->verb == VERB_MARK)
 		return line_for_mark(request->name);
 	return request->verb == VERB_RESULT ? line_for_result(&request->result) : NULL;

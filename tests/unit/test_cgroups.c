@@ -73,6 +73,29 @@ static void v2_files_become_metrics_of_the_right_kind(void **state G_GNUC_UNUSED
 		    "psi.memory.full_us|1;psi.memory.some_us|20");
 }
 
+static void
+cpu_and_io_are_recorded_and_a_virtual_device_counts_on_its_disk_alone(void **state G_GNUC_UNUSED)
+{
+	mount_v2();
+	rig_write("sys/dev/block/other", "");
+	assert_int_equal(
+		symlink("../../devices/virtual/block/dm-0", rig_path("sys/dev/block/253:0")), 0);
+	write_in("a", "memory.stat", "");
+	write_in("a", "cpu.stat", "usage_usec 100\nnr_throttled 1\n");
+	write_in("a", "cpu.pressure", "some avg10=0.00 total=10\nfull avg10=0.00 total=5\n");
+	write_in("a", "io.stat", "");
+	rig_open("memcg");
+	write_in("a", "cpu.stat", "usage_usec 350\nnr_throttled 3\n");
+	write_in("a", "cpu.pressure", "some avg10=0.00 total=17\nfull avg10=0.00 total=6\n");
+	write_in(
+		"a", "io.stat",
+		"253:0 rbytes=4096 wbytes=0 rios=1\n8:0 rbytes=4096 wbytes=512 rios=1 wios=1 cost.usage=9\n8:16 \n8:32 rbytes=100 rios=2\n");
+	rig_sample();
+	assert_rows("SELECT metric, value FROM samples WHERE value > 0 ORDER BY metric",
+		    "cgroup.cpu.nr_throttled|2;cgroup.cpu.usage_usec|250;cgroup.io.rbytes|4196;"
+		    "cgroup.io.rios|3;cgroup.io.wbytes|512;cgroup.io.wios|1;psi.cpu.some_us|7");
+}
+
 static void a_hybrid_host_uses_the_hierarchy_with_the_controller(void **state G_GNUC_UNUSED)
 {
 	rig_write("proc/self/mountinfo",
@@ -325,6 +348,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(v2_files_become_metrics_of_the_right_kind),
+		RIG_TEST(cpu_and_io_are_recorded_and_a_virtual_device_counts_on_its_disk_alone),
 		RIG_TEST(a_hybrid_host_uses_the_hierarchy_with_the_controller),
 		RIG_TEST(v1_metrics_include_descendants),
 		RIG_TEST(without_a_memory_controller_the_probe_says_so),

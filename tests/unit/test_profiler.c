@@ -215,7 +215,8 @@ struct deliveries {
 	double next_start_ns;
 };
 
-static void count_delivery(struct profile *profile, G_GNUC_UNUSED struct profile *waits, uint64_t start_ns, void *cookie, void *context)
+static void count_delivery(struct profile *profile, G_GNUC_UNUSED struct profile *waits,
+			   uint64_t start_ns, void *cookie, void *context)
 {
 	struct deliveries *seen = context;
 
@@ -257,8 +258,8 @@ struct stall {
 	struct profile *profiles[2];
 };
 
-static void keep_after_stall(struct profile *profile, G_GNUC_UNUSED struct profile *waits, G_GNUC_UNUSED uint64_t start_ns, void *cookie,
-			     void *context)
+static void keep_after_stall(struct profile *profile, G_GNUC_UNUSED struct profile *waits,
+			     G_GNUC_UNUSED uint64_t start_ns, void *cookie, void *context)
 {
 	struct stall *stall = context;
 

@@ -51,8 +51,8 @@ enum key {
 	KEYS
 };
 
-static const char *const names[KEYS] = { "seconds", "threads", "dozers", "spin",   "dearer",
-					 "locked",  "faults",  "fsyncs", "reads",  "sleep",
+static const char *const names[KEYS] = { "seconds", "threads", "dozers", "spin",  "dearer",
+					 "locked",  "faults",  "fsyncs", "reads", "sleep",
 					 "memory",  "mapped",  "dirty",	 "mib" };
 static double given[KEYS] = { [SECONDS] = 3, [THREADS] = 1, [DOZERS] = 3, [SPIN] = 50, [MIB] = 8 };
 

@@ -47,12 +47,18 @@ static bool has_any_prefix(const char *text, const char *const *prefixes)
 /* Whether it is more than the way in which any program asks the kernel for something. */
 static bool is_programs(const struct frame *frame)
 {
-	static const char *const libraries[] = { "libc.so",   "libpthread", "ld-",	  "libstdc++",
-						 "libc++",    "libgcc",	    "libaio",	  "liburing",
-						 "librt.so",  "[vdso]",	    NULL };
-	static const char *const functions[] = { "__",	  "pthread_",	"std::",
-						 "runtime.", "syscall.", FUNCTION_UNKNOWN,
-						 FUNCTION_CUT_SHORT, FUNCTION_LOST, NULL };
+	static const char *const libraries[] = { "libc.so",  "libpthread", "ld-",    "libstdc++",
+						 "libc++",   "libgcc",	   "libaio", "liburing",
+						 "librt.so", "[vdso]",	   NULL };
+	static const char *const functions[] = { "__",
+						 "pthread_",
+						 "std::",
+						 "runtime.",
+						 "syscall.",
+						 FUNCTION_UNKNOWN,
+						 FUNCTION_CUT_SHORT,
+						 FUNCTION_LOST,
+						 NULL };
 
 	return !frame->kernel && !has_any_prefix(frame->object, libraries) &&
 	       !has_any_prefix(frame->function, functions);
@@ -101,12 +107,14 @@ static void add_site(GHashTable *candidates, const struct site *site, const stru
 }
 
 /* The context's time is all `other`, and what the change has of it is taken back. */
-static GHashTable *weigh_callers(const struct site_change *change, const struct frame *nearest, double direction)
+static GHashTable *weigh_callers(const struct site_change *change, const struct frame *nearest,
+				 double direction)
 {
 	GHashTable *candidates = candidates_new();
 
 	for_each(const struct site *, site, change->context)
-		add_site(candidates, site, nearest, 0, fmax(site->mean[SIDE_A], site->mean[SIDE_B]) + site->idle);
+		add_site(candidates, site, nearest, 0,
+			 fmax(site->mean[SIDE_A], site->mean[SIDE_B]) + site->idle);
 	for_each(const struct site *, site, change->sites) {
 		const double gain = fmax(0, direction * site_size(site, change->has_two_sides));
 
@@ -127,7 +135,8 @@ static bool is_nearer(const struct candidate *a, const struct candidate *b)
 }
 
 /* From a function that waits for many things to the nearest caller that has the change alone. */
-static const struct frame *climb(const struct site_change *change, const struct frame *nearest, double direction)
+static const struct frame *climb(const struct site_change *change, const struct frame *nearest,
+				 double direction)
 {
 	g_autoptr(GHashTable) candidates = weigh_callers(change, nearest, direction);
 	g_autoptr(GList) all = g_hash_table_get_values(candidates);
@@ -143,7 +152,8 @@ static const struct frame *climb(const struct site_change *change, const struct 
 		const struct candidate *candidate = item->data;
 
 		if (candidate->gain >= KEPT_SHARE * own->gain &&
-		    blur_of(candidate) <= least + NEARLY * (blur_of(own) - least) && is_nearer(candidate, best))
+		    blur_of(candidate) <= least + NEARLY * (blur_of(own) - least) &&
+		    is_nearer(candidate, best))
 			best = candidate;
 	}
 	return best ? best->frame : nearest;
@@ -169,7 +179,8 @@ const struct frame *callers_choose(const struct site_change *change, double *siz
 	return nearest ? climb(change, nearest, copysign(1, *size)) : NULL;
 }
 
-static bool has_most_of(const struct site_change *change, const struct frame *frame, double direction)
+static bool has_most_of(const struct site_change *change, const struct frame *frame,
+			double direction)
 {
 	double all = 0, own = 0;
 
@@ -180,7 +191,8 @@ static bool has_most_of(const struct site_change *change, const struct frame *fr
 	return all > 0 && own >= COMMON_SHARE * all;
 }
 
-const struct frame *callers_in_common(const struct site_change *changes, size_t count, double direction)
+const struct frame *callers_in_common(const struct site_change *changes, size_t count,
+				      double direction)
 {
 	g_autoptr(GPtrArray) sites = g_ptr_array_new();
 	const struct candidate *best = NULL;
@@ -188,7 +200,8 @@ const struct frame *callers_in_common(const struct site_change *changes, size_t 
 	for (size_t i = 0; i < count; i++)
 		g_ptr_array_extend(sites, (GPtrArray *)changes[i].sites, NULL, NULL);
 
-	g_autoptr(GHashTable) candidates = weigh_callers(&(struct site_change){ sites, changes->context, true }, NULL, direction);
+	g_autoptr(GHashTable) candidates = weigh_callers(
+		&(struct site_change){ sites, changes->context, true }, NULL, direction);
 	g_autoptr(GList) all = g_hash_table_get_values(candidates);
 
 	for (const GList *item = all; item; item = item->next) {

@@ -14,10 +14,12 @@ struct site_change {
 double site_size(const struct site *site, bool has_two_sides);
 bool site_has_frame(const struct site *site, const struct frame *frame);
 
-/* NULL if no site has a frame of the program's. Sets `size` to the change that it was chosen for. */
+/* NULL if no site has a frame of the program's. Sets `size` to the change that it was chosen for.
+ */
 const struct frame *callers_choose(const struct site_change *change, double *size);
 /*
  * The innermost function that has most of each of several changes, which all have the sign of
  * `direction`, and leads to little else; or NULL.
  */
-const struct frame *callers_in_common(const struct site_change *changes, size_t count, double direction);
+const struct frame *callers_in_common(const struct site_change *changes, size_t count,
+				      double direction);

@@ -38,7 +38,8 @@ static struct account_row *find_detail(const struct account_row *cause, const ch
 
 /* Over those sites that have the frame, or with `as_leaf` end in it. */
 static struct account_row *add_detail(const struct detailer *detailer, struct account_row *cause,
-				      const GPtrArray *sites, const struct frame *frame, bool as_leaf)
+				      const GPtrArray *sites, const struct frame *frame,
+				      bool as_leaf)
 {
 	g_autofree double *ns = NEW(double, detailer->explainer->runs->len);
 	struct account_row *row = find_detail(cause, frame->function);
@@ -58,7 +59,8 @@ static void add_callers(struct detailer *detailer, struct account_row *cause)
 {
 	g_autoptr(GPtrArray) left = sites_of_cause(detailer->sites, cause->cause);
 	const bool is_wait = cause->cause > CAUSE_KERNEL;
-	const struct site_change change = { left, is_wait ? detailer->waits : left, detailer->has_two_sides };
+	const struct site_change change = { left, is_wait ? detailer->waits : left,
+					    detailer->has_two_sides };
 	double largest = 0, size;
 
 	for (int i = 0; i < CALLERS_MAX; i++) {
@@ -77,7 +79,8 @@ static void add_callers(struct detailer *detailer, struct account_row *cause)
 /* A wait's own frame in the kernel says no more than its cause, unless it is a mark, or alone. */
 static bool leaf_tells(const struct site *site)
 {
-	return site->is_on_cpu || site->stack->depth == 1 || *stack_leaf(site->stack)->function == '[';
+	return site->is_on_cpu || site->stack->depth == 1 ||
+	       *stack_leaf(site->stack)->function == '[';
 }
 
 static int by_size(const void *a, const void *b, void *sizes)
@@ -125,7 +128,8 @@ static void add_shared(struct detailer *detailer, struct account_part *part)
 	size_t count = 0;
 
 	for_each(struct account_row *, cause, part->rows) {
-		if (!account_row_changed(cause) || cause->cause <= CAUSE_RUNQUEUE || cause->cause >= CAUSE_UNKNOWN ||
+		if (!account_row_changed(cause) || cause->cause <= CAUSE_RUNQUEUE ||
+		    cause->cause >= CAUSE_UNKNOWN ||
 		    (count && cause->change.diff / causes[0]->change.diff < DETAIL_SHARE))
 			continue;
 		g_ptr_array_add(sites, sites_of_cause(detailer->sites, cause->cause));
@@ -133,10 +137,12 @@ static void add_shared(struct detailer *detailer, struct account_part *part)
 		causes[count++] = cause;
 	}
 	for (; count > 1; count--) {
-		const struct frame *frame = callers_in_common(changes, count, copysign(1, causes[0]->change.diff));
+		const struct frame *frame =
+			callers_in_common(changes, count, copysign(1, causes[0]->change.diff));
 
 		for (size_t i = 0; frame && i < count; i++) {
-			struct account_row *row = add_detail(detailer, causes[i], changes[i].sites, frame, false);
+			struct account_row *row =
+				add_detail(detailer, causes[i], changes[i].sites, frame, false);
 
 			row->is_shared = true;
 			part->shared.name = row->detail;
@@ -162,11 +168,16 @@ static void add_kernel_threads(const struct explainer *explainer, struct account
 
 	for_each_value(const struct explained_run, run, explainer->runs) {
 		for_each_value(const struct named_time, thread, run->totals->kernel_threads) {
-			if (cause_of_kernel_thread(thread->name) != cause->cause || find_detail(cause, thread->name))
+			if (cause_of_kernel_thread(thread->name) != cause->cause ||
+			    find_detail(cause, thread->name))
 				continue;
 			for (unsigned int i = 0; i < explainer->runs->len; i++)
-				ns[i] = time_named(g_array_index(explainer->runs, struct explained_run, i).totals->kernel_threads, thread->name);
-			g_ptr_array_add(cause->details, account_row_new(explainer, cause->cause, thread->name, ns, 0));
+				ns[i] = time_named(
+					g_array_index(explainer->runs, struct explained_run, i)
+						.totals->kernel_threads,
+					thread->name);
+			g_ptr_array_add(cause->details, account_row_new(explainer, cause->cause,
+									thread->name, ns, 0));
 		}
 	}
 }
@@ -176,7 +187,8 @@ unsigned int explain_find_details(struct explainer *explainer, enum account_bloc
 	struct account_part *part = &explainer->explanation->blocks[block];
 	g_autoptr(GPtrArray) sites = g_ptr_array_new();
 	g_autoptr(GPtrArray) waits = g_ptr_array_new();
-	struct detailer detailer = { explainer, explainer->explanation->has_two_sides, sites, waits };
+	struct detailer detailer = { explainer, explainer->explanation->has_two_sides, sites,
+				     waits };
 
 	for_each(struct site *, site, explainer->sites) {
 		if (site->block == block)

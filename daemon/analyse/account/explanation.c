@@ -15,14 +15,17 @@
 
 static bool is_sampled_with(enum cause a, enum cause b)
 {
-	const bool a_runs = a > CAUSE_USER && a < CAUSE_RUNQUEUE, b_runs = b > CAUSE_USER && b < CAUSE_RUNQUEUE;
-	const bool a_waits = a > CAUSE_RUNQUEUE && a < CAUSE_UNKNOWN, b_waits = b > CAUSE_RUNQUEUE && b < CAUSE_UNKNOWN;
+	const bool a_runs =
+		a > CAUSE_USER && a<CAUSE_RUNQUEUE, b_runs = b> CAUSE_USER && b < CAUSE_RUNQUEUE;
+	const bool a_waits = a > CAUSE_RUNQUEUE && a<CAUSE_UNKNOWN, b_waits = b> CAUSE_RUNQUEUE &&
+			     b < CAUSE_UNKNOWN;
 
 	return a != b && ((a_runs && b_runs) || (a_waits && b_waits));
 }
 
 /* The runs share the bias of their samples, so their number doesn't shrink it. */
-static double margin_of(const struct explainer *explainer, enum account_block block, enum cause cause)
+static double margin_of(const struct explainer *explainer, enum account_block block,
+			enum cause cause)
 {
 	const struct explanation *explanation = explainer->explanation;
 	const double *sum = explanation->blocks[block].sum;
@@ -31,9 +34,10 @@ static double margin_of(const struct explainer *explainer, enum account_block bl
 	for_each_value(const struct explained_run, run, explainer->runs) {
 		double others_ns = 0;
 
-		for_each_cause(other)
-			others_ns += is_sampled_with(cause, other) ? fmax(0, run->ns[block][other]) : 0;
-		bias[run->side] += SPLIT_BIAS * fmin(run->ns[block][cause], others_ns) * run->factor / explanation->runs[run->side];
+		for_each_cause(other) others_ns +=
+			is_sampled_with(cause, other) ? fmax(0, run->ns[block][other]) : 0;
+		bias[run->side] += SPLIT_BIAS * fmin(run->ns[block][cause], others_ns) *
+				   run->factor / explanation->runs[run->side];
 	}
 	return fmax(block == BLOCK_KERNEL ? 0 : fmax(bias[SIDE_A], bias[SIDE_B]),
 		    RESOLUTION * fmax(sum[SIDE_A], sum[SIDE_B]));
@@ -46,7 +50,8 @@ static void sum_block(const struct explainer *explainer, enum account_block bloc
 
 	for_each_value(const struct explained_run, run, explainer->runs) {
 		for (enum cause cause = CAUSE_USER; cause < CAUSE_IDLE; cause++) {
-			const double ns = fmax(0, run->ns[block][cause]) / explanation->runs[run->side];
+			const double ns =
+				fmax(0, run->ns[block][cause]) / explanation->runs[run->side];
 
 			part->sum[run->side] += ns * run->factor;
 			part->threads[run->side] += ns / (run->totals->seconds * NS_PER_S);
@@ -59,24 +64,28 @@ static void keep_common_causes(struct explainer *explainer)
 {
 	bool differs = false;
 
-	for_each_cause(cause) {
+	for_each_cause(cause)
+	{
 		bool is_lacking = false;
 
 		for_each_value(const struct explained_run, run, explainer->runs)
 			is_lacking |= isnan(run->ns[BLOCK_WORKLOAD][cause]);
 		for_each_value(struct explained_run, run, explainer->runs) {
-			for (enum account_block block = 0; is_lacking && block < BLOCK_KERNEL; block++) {
+			for (enum account_block block = 0; is_lacking && block < BLOCK_KERNEL;
+			     block++) {
 				double *ns = run->ns[block];
 
 				differs |= !isnan(ns[cause]);
-				ns[cause < CAUSE_RUNQUEUE ? CAUSE_KERNEL : CAUSE_UNKNOWN] += fmax(0, ns[cause]);
+				ns[cause < CAUSE_RUNQUEUE ? CAUSE_KERNEL : CAUSE_UNKNOWN] +=
+					fmax(0, ns[cause]);
 				ns[cause] = NAN;
 			}
 		}
 	}
 	if (differs)
-		strings_add(explainer->explanation->notes,
-			    "Causes that only some runs measured count as kernel or unknown in all.");
+		strings_add(
+			explainer->explanation->notes,
+			"Causes that only some runs measured count as kernel or unknown in all.");
 }
 
 static void add_causes(const struct explainer *explainer, enum account_block block)
@@ -87,18 +96,23 @@ static void add_causes(const struct explainer *explainer, enum account_block blo
 	g_autoptr(GPtrArray) tested = g_ptr_array_new();
 
 	sum_block(explainer, block);
-	for_each_cause(cause) {
+	for_each_cause(cause)
+	{
 		double all_ns = 0;
 
 		for (unsigned int i = 0; i < explainer->runs->len; i++)
-			all_ns += ns[i] = g_array_index(explainer->runs, struct explained_run, i).ns[block][cause];
+			all_ns += ns[i] = g_array_index(explainer->runs, struct explained_run, i)
+						  .ns[block][cause];
 		if (isnan(all_ns) || (block == BLOCK_KERNEL && !(all_ns > 0)))
 			continue;
 
-		struct account_row *row = account_row_new(explainer, cause, NULL, ns, margin_of(explainer, block, cause));
+		struct account_row *row = account_row_new(explainer, cause, NULL, ns,
+							  margin_of(explainer, block, cause));
 
 		g_ptr_array_add(part->rows, row);
-		if (cause != CAUSE_IDLE && fmax(row->mean[SIDE_A], row->mean[SIDE_B]) > 2 * RESOLUTION * fmax(part->sum[SIDE_A], part->sum[SIDE_B]))
+		if (cause != CAUSE_IDLE &&
+		    fmax(row->mean[SIDE_A], row->mean[SIDE_B]) >
+			    2 * RESOLUTION * fmax(part->sum[SIDE_A], part->sum[SIDE_B]))
 			g_ptr_array_add(tested, row);
 	}
 	account_rows_judge(tested, 0);
@@ -122,7 +136,8 @@ static void add_details(struct explainer *explainer, enum account_block block)
 
 static void set_shares(const struct explanation *explanation, const struct account_part *part)
 {
-	const double whole = explanation->has_two_sides ? part->sum[SIDE_B] - part->sum[SIDE_A] : part->sum[SIDE_A];
+	const double whole = explanation->has_two_sides ? part->sum[SIDE_B] - part->sum[SIDE_A]
+							: part->sum[SIDE_A];
 
 	for_each(struct account_row *, cause, part->rows) {
 		if (cause->cause == CAUSE_IDLE || whole == 0)
@@ -141,19 +156,26 @@ static void compare_speeds(const struct explainer *explainer)
 	double means[SIDES], each[SIDES] = {};
 
 	for (unsigned int i = 0; i < explainer->runs->len; i++) {
-		const struct explained_run *run = &g_array_index(explainer->runs, struct explained_run, i);
+		const struct explained_run *run =
+			&g_array_index(explainer->runs, struct explained_run, i);
 
 		rates[i] = run->rate;
-		each[run->side] += NS_PER_S / run->rate / explanation->ns_per_unit / explanation->runs[run->side];
+		each[run->side] += NS_PER_S / run->rate / explanation->ns_per_unit /
+				   explanation->runs[run->side];
 	}
 
 	const struct difference change = explain_test(explainer, rates, means);
 	const double percent = 100 / means[SIDE_A];
 
-	explanation->speed = (struct difference){ percent * change.diff, fmax(-100, percent * change.low), percent * change.high, change.p };
+	explanation->speed =
+		(struct difference){ percent * change.diff, fmax(-100, percent * change.low),
+				     percent * change.high, change.p };
 	explanation->speed_changed = change.p < 1 - explainer->options.confidence;
 	/* By the baseline's threads, or the rows would add up by definition. */
-	explanation->remainder = explanation->has_two_sides ? part->threads[SIDE_A] * (each[SIDE_B] - each[SIDE_A]) - (part->sum[SIDE_B] - part->sum[SIDE_A]) : NAN;
+	explanation->remainder = explanation->has_two_sides
+					 ? part->threads[SIDE_A] * (each[SIDE_B] - each[SIDE_A]) -
+						   (part->sum[SIDE_B] - part->sum[SIDE_A])
+					 : NAN;
 }
 
 static bool sleep_keeps_pace(const struct explanation *explanation)
@@ -163,7 +185,8 @@ static bool sleep_keeps_pace(const struct explanation *explanation)
 	for_each(const struct account_row *, row, explanation->blocks[BLOCK_WORKLOAD].rows)
 		if (account_row_changed(row))
 			*(row->cause == CAUSE_SLEEP ? &sleep : &others) += row->change.diff;
-	return others != 0 && fabs(1 + sleep / others) < 1 - PACING_SHARE && !explanation->speed_changed;
+	return others != 0 && fabs(1 + sleep / others) < 1 - PACING_SHARE &&
+	       !explanation->speed_changed;
 }
 
 static int find_why_costs(const struct explainer *explainer)
@@ -176,16 +199,20 @@ static int find_why_costs(const struct explainer *explainer)
 
 		TRY(is_throttled);
 		if (is_throttled)
-			explanation->why_costs = "The load is not a closed loop: the command sets its rate, " COSTS;
+			explanation->why_costs =
+				"The load is not a closed loop: the command sets its rate, " COSTS;
 	}
 	if (explanation->why_costs || !explanation->has_two_sides)
 		return 0;
 	if (explanation->divisor == PER_SECOND_OF_RUN)
 		explanation->why_costs = "Figures are per second, " COSTS;
 	else if (sleep_keeps_pace(explanation))
-		explanation->why_costs = "The load seems to be no closed loop: sleep makes up for the other changes, " COSTS;
+		explanation->why_costs =
+			"The load seems to be no closed loop: sleep makes up for the other changes, " COSTS;
 	else if (fabs(threads[SIDE_B] / threads[SIDE_A] - 1) > THREADS_APART)
-		explanation->why_costs = text_phrase("%.1f threads were at work on one side and %.1f on the other, " COSTS, threads[SIDE_A], threads[SIDE_B]);
+		explanation->why_costs = text_phrase(
+			"%.1f threads were at work on one side and %.1f on the other, " COSTS,
+			threads[SIDE_A], threads[SIDE_B]);
 	return 0;
 }
 
@@ -197,7 +224,8 @@ static void note_neighbours(const struct explainer *explainer)
 	for_each_value(const struct explained_run, run, explainer->runs)
 		g_ptr_array_add(totals, run->totals);
 	if (neighbours_describe(totals))
-		strings_add(explainer->explanation->notes, "Take care: %s.", neighbours_describe(totals));
+		strings_add(explainer->explanation->notes, "Take care: %s.",
+			    neighbours_describe(totals));
 }
 
 static struct explanation *explanation_new(bool has_two_sides)
@@ -205,9 +233,13 @@ static struct explanation *explanation_new(bool has_two_sides)
 	struct owner *owner = owner_new();
 	struct explanation *explanation = OWNED(owner, struct explanation, 1);
 
-	*explanation = (struct explanation){ has_two_sides, .notes = own(owner, strings_new(), g_ptr_array_unref), .owner = owner };
+	*explanation = (struct explanation){ has_two_sides,
+					     .notes = own(owner, strings_new(), g_ptr_array_unref),
+					     .owner = owner };
 	for (enum account_block block = 0; block < ACCOUNT_BLOCKS; block++)
-		explanation->blocks[block] = (struct account_part){ .rows = owned_list(owner), .shared.rows = owned_list(owner) };
+		explanation->blocks[block] =
+			(struct account_part){ .rows = owned_list(owner),
+					       .shared.rows = owned_list(owner) };
 	return explanation;
 }
 

@@ -19,7 +19,8 @@ struct account_row {
 	const char *detail; /* NULL for the whole cause */
 	double mean[SIDES];
 	struct difference change;
-	double share; /* of the block's change; with one side, of its time. Neither counts idle time */
+	double share; /* of the block's change; with one side, of its time. Neither counts idle time
+		       */
 	double q;
 	enum diff_verdict verdict; /* never DIFF_NEW or DIFF_GONE */
 	GPtrArray *details;	   /* rows, the largest first */
@@ -37,7 +38,7 @@ struct account_part {
 	const char *name;  /* of its busiest process */
 	GPtrArray *rows;   /* the largest first, but idle last; empty if there is no such block */
 	double sum[SIDES]; /* without idle time */
-	double threads[SIDES]; /* how many that is the time of */
+	double threads[SIDES];	       /* how many that is the time of */
 	struct shared_function shared; /* its name is NULL if there is none */
 };
 
@@ -58,7 +59,8 @@ struct explanation {
 	/* Work a second, in percent of the baseline's. Its p is NAN without a test. */
 	struct difference speed;
 	bool speed_changed;
-	/* What the speed's change comes to for the workload's threads, less what the rows add up to. */
+	/* What the speed's change comes to for the workload's threads, less what the rows add up
+	 * to. */
 	double remainder;
 	const char *why_costs; /* a sentence on why the rows don't sum to the score, or NULL */
 	GPtrArray *notes;      /* further sentences */
@@ -66,8 +68,8 @@ struct explanation {
 };
 
 /*
- * Each side is an array of `struct pick`, and `b` may be NULL. Runs that lack a workload or the op's
- * result are left out with a note; if all of a side do, it fails with -ENODATA and the reason.
+ * Each side is an array of `struct pick`, and `b` may be NULL. Runs that lack a workload or the
+ * op's result are left out with a note; if all of a side do, it fails with -ENODATA and the reason.
  */
 int explain(struct store *store, const GPtrArray *a, const GPtrArray *b,
 	    const struct explain_options *options, struct explanation **explanation);

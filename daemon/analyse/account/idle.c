@@ -24,7 +24,8 @@ static struct site_shares shares_of(const struct explainer *explainer, const str
 
 	for_each_value(const struct site_time, time, site->times) {
 		const struct explained_run *run = run_of(explainer, time);
-		const double ns = time->ns / run->totals->seconds / explainer->explanation->runs[run->side];
+		const double ns =
+			time->ns / run->totals->seconds / explainer->explanation->runs[run->side];
 
 		shares.of[run->side][time->grade] += ns;
 		shares.all[run->side] += ns;
@@ -44,7 +45,8 @@ static enum grade decide(const struct explainer *explainer, const struct site *s
 	const bool a_stands_by = waits_there(&shares, SIDE_A, GRADE_BYSTANDER);
 	const bool b_stands_by = waits_there(&shares, SIDE_B, GRADE_BYSTANDER);
 
-	if (!waits_there(&shares, SIDE_A, GRADE_WORKER) && !waits_there(&shares, SIDE_B, GRADE_WORKER))
+	if (!waits_there(&shares, SIDE_A, GRADE_WORKER) &&
+	    !waits_there(&shares, SIDE_B, GRADE_WORKER))
 		return a_stands_by || b_stands_by ? GRADE_BYSTANDER : GRADES;
 	/* Workers that starve on one side. Spare connections sleep where busy ones do, on both. */
 	return explainer->explanation->has_two_sides && a_stands_by != b_stands_by &&

@@ -7,7 +7,8 @@ struct difference explain_test(const struct explainer *explainer, const double *
 {
 	const unsigned int *runs = explainer->explanation->runs;
 	const double *b_values = values + runs[SIDE_A];
-	const struct spread a = stats_spread(values, runs[SIDE_A]), b = stats_spread(b_values, runs[SIDE_B]);
+	const struct spread a = stats_spread(values, runs[SIDE_A]),
+			    b = stats_spread(b_values, runs[SIDE_B]);
 
 	means[SIDE_A] = a.mean;
 	means[SIDE_B] = b.mean;
@@ -66,7 +67,8 @@ static int largest_first(const void *left, const void *right)
 	const struct account_row *b = *(struct account_row *const *)right;
 
 	return (a->cause == CAUSE_IDLE) - (b->cause == CAUSE_IDLE)
-		       ?: order_of(fmax(fabs(account_row_size(b)), -1), fmax(fabs(account_row_size(a)), -1));
+		       ?: order_of(fmax(fabs(account_row_size(b)), -1),
+				   fmax(fabs(account_row_size(a)), -1));
 }
 
 void account_rows_sort(GPtrArray *rows)

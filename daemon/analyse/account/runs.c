@@ -16,9 +16,10 @@ static int fail_without_workload(struct store *store, const struct run *run)
 	TRY(store_probes(store, run, &probes));
 	for_each_value(const struct probe_status, probe, probes)
 		if (streq(probe->name, ACCOUNT_PROBE_NAME))
-			reason = probe->method ? "it has no workload there; record with `run`, or name "
-						 "the processes with --workload"
-					       : probe->reason;
+			reason = probe->method
+					 ? "it has no workload there; record with `run`, or name "
+					   "the processes with --workload"
+					 : probe->reason;
 	return fail(-ENODATA, "run %" PRId64 " has no account of its time: %s", run->id, reason);
 }
 
@@ -47,7 +48,8 @@ static int load_side(struct explainer *explainer, enum diff_side side, const GPt
 			strings_add(lacking, "%" PRId64, pick->run->id);
 	}
 	if (lacking->len == picks->len)
-		return fail_without_workload(explainer->store, ((struct pick *)picks->pdata[0])->run);
+		return fail_without_workload(explainer->store,
+					     ((struct pick *)picks->pdata[0])->run);
 	note_left_out(explainer, lacking, "a workload");
 	explanation->runs[side] = picks->len - lacking->len;
 	return 0;
@@ -58,7 +60,8 @@ static int read_rates(struct explainer *explainer, const struct op_reading *read
 		      unsigned int rated[SIDES])
 {
 	for_each_value(struct explained_run, run, explainer->runs) {
-		TRY(ops_per_second(explainer->store, run->pick, explainer->options.op, reading, &run->rate));
+		TRY(ops_per_second(explainer->store, run->pick, explainer->options.op, reading,
+				   &run->rate));
 		rated[run->side] += run->rate > 0;
 	}
 	return 0;
@@ -69,7 +72,8 @@ static void drop_unrated(struct explainer *explainer)
 	g_autoptr(GPtrArray) lacking = strings_new();
 
 	for (unsigned int i = 0; i < explainer->runs->len; i++) {
-		const struct explained_run *run = &g_array_index(explainer->runs, struct explained_run, i);
+		const struct explained_run *run =
+			&g_array_index(explainer->runs, struct explained_run, i);
 
 		if (run->rate > 0)
 			continue;
@@ -97,11 +101,12 @@ static int try_op(struct explainer *explainer, bool is_asked_for)
 	}
 	TRY(read_rates(explainer, &reading, rated));
 	if (!rated[SIDE_A] || !rated[SIDE_B])
-		return is_asked_for ? fail(-ENODATA,
-					   "--per: one side has no run with a '%s' above zero in that "
-					   "selection; `reclaimscope show` lists a run's results",
-					   op.result)
-				    : 0;
+		return is_asked_for
+			       ? fail(-ENODATA,
+				      "--per: one side has no run with a '%s' above zero in that "
+				      "selection; `reclaimscope show` lists a run's results",
+				      op.result)
+			       : 0;
 	drop_unrated(explainer);
 	explanation->divisor = streq(op_name(op, &reading), OP_JOB) ? PER_JOB : PER_OP;
 	strings_add(explanation->notes, "%s", op_describe(op, &reading));
@@ -134,7 +139,8 @@ static int choose_op(struct explainer *explainer)
 			TRY(main_score_read(explainer->store, run->pick->run, &score));
 	op->result = op->result ?: text_intern(score.result.name);
 
-	const int serves = op->result && !explainer->options.per_second ? try_op(explainer, is_asked_for) : 0;
+	const int serves =
+		op->result && !explainer->options.per_second ? try_op(explainer, is_asked_for) : 0;
 	const int job = serves || explainer->options.per_second ? 0 : is_job(explainer);
 
 	TRY(serves);
@@ -145,22 +151,26 @@ static int choose_op(struct explainer *explainer)
 	for_each_value(struct explained_run, run, explainer->runs)
 		run->rate = job ? 1 / run->totals->seconds : NAN;
 	if (job && explanation->has_two_sides)
-		strings_add(explanation->notes,
-			    "No score gives an op here, so figures are totals, and compare only if every "
-			    "run did the same work.");
+		strings_add(
+			explanation->notes,
+			"No score gives an op here, so figures are totals, and compare only if every "
+			"run did the same work.");
 	return 0;
 }
 
 enum cause cause_of_kernel_thread(const char *name)
 {
-	return streq(name, "kswapd") ? CAUSE_RECLAIM : streq(name, "kcompactd") ? CAUSE_COMPACTION : CAUSE_KERNEL;
+	return streq(name, "kswapd")	  ? CAUSE_RECLAIM
+	       : streq(name, "kcompactd") ? CAUSE_COMPACTION
+					  : CAUSE_KERNEL;
 }
 
 static void fill_blocks(struct explained_run *run, bool has_server)
 {
 	const struct workload_totals *totals = run->totals;
 
-	for_each_cause(cause) {
+	for_each_cause(cause)
+	{
 		const double client_ns = fdim(totals->ns[cause], totals->server_ns[cause]);
 
 		run->ns[BLOCK_CLIENT][cause] = has_server ? client_ns : NAN;
@@ -190,14 +200,19 @@ static void find_server(struct explainer *explainer)
 	}
 	named_times_sort(servers);
 	named_times_sort(commands);
-	explainer->has_server = workload_is_mainly_server(server_ns, cpu_ns) && served == explainer->runs->len && servers->len;
+	explainer->has_server = workload_is_mainly_server(server_ns, cpu_ns) &&
+				served == explainer->runs->len && servers->len;
 	if (workload_is_mainly_server(server_ns, cpu_ns) && !explainer->has_server)
-		strings_add(explainer->explanation->notes,
-			    "Only %u of the %u runs have a server, so it shares one account with its client.",
-			    served, explainer->runs->len);
+		strings_add(
+			explainer->explanation->notes,
+			"Only %u of the %u runs have a server, so it shares one account with its client.",
+			served, explainer->runs->len);
 	blocks[BLOCK_KERNEL].name = "kernel threads";
-	blocks[BLOCK_CLIENT].name = commands->len ? g_array_index(commands, struct named_time, 0).name : "the workload";
-	blocks[BLOCK_WORKLOAD].name = explainer->has_server ? g_array_index(servers, struct named_time, 0).name : blocks[BLOCK_CLIENT].name;
+	blocks[BLOCK_CLIENT].name =
+		commands->len ? g_array_index(commands, struct named_time, 0).name : "the workload";
+	blocks[BLOCK_WORKLOAD].name = explainer->has_server
+					      ? g_array_index(servers, struct named_time, 0).name
+					      : blocks[BLOCK_CLIENT].name;
 }
 
 int explain_load_runs(struct explainer *explainer, const GPtrArray *const picks[SIDES])
@@ -212,7 +227,8 @@ int explain_load_runs(struct explainer *explainer, const GPtrArray *const picks[
 	explanation->ns_per_unit = explanation->divisor == PER_OP ? NS_PER_US : NS_PER_MS;
 	find_server(explainer);
 	for_each_value(struct explained_run, run, explainer->runs) {
-		run->factor = 1 / (explanation->ns_per_unit * run->totals->seconds * (run->rate > 0 ? run->rate : 1));
+		run->factor = 1 / (explanation->ns_per_unit * run->totals->seconds *
+				   (run->rate > 0 ? run->rate : 1));
 		fill_blocks(run, explainer->has_server);
 	}
 	return 0;

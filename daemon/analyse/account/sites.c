@@ -19,7 +19,8 @@ static const struct frame *pooled(const struct site_loader *loader, const struct
 		g_autofree char *function = stable_function_name(frame->function);
 		g_autofree char *object = stable_object_name(frame->object);
 
-		loader->stable[frame->index] = profile_frame(loader->pool, object, function, frame->kernel);
+		loader->stable[frame->index] =
+			profile_frame(loader->pool, object, function, frame->kernel);
 	}
 	return loader->stable[frame->index];
 }
@@ -49,7 +50,8 @@ static struct site *site_of(const struct site_loader *loader, const struct stack
 	/* The threads of a pool are often told apart by a number. */
 	g_autofree char *name = g_strdelimit(g_strdup(stack->comm), "123456789", '0');
 	struct stack key = { kind.is_on_cpu ? "on" : "off", name, .frames = frames,
-			     .cause = cause_names[kind.cause], .role = account_block_names[kind.block] };
+			     .cause = cause_names[kind.cause],
+			     .role = account_block_names[kind.block] };
 
 	for (unsigned int i = 0; i < stack->depth; i++)
 		if (!stack->frames[i]->kernel || i + 1 == stack->depth)
@@ -71,19 +73,22 @@ static enum account_block block_of(const struct explainer *explainer, enum role 
 static void add_profile(struct site_loader *loader, const struct profile *profile,
 			double sampled_ns[ACCOUNT_BLOCKS][CAUSES])
 {
-	g_autofree const struct frame **stable = NEW(const struct frame *, profile->frames->len + 1);
+	g_autofree const struct frame **stable =
+		NEW(const struct frame *, profile->frames->len + 1);
 	const bool is_on_cpu = profile->kind == PROFILE_CPU;
 
 	loader->stable = stable;
 	for_each(const struct stack *, stack, profile->stacks) {
-		struct site_time time = { loader->run, .ns = is_on_cpu ? stack->cpu_ns : stack->weight };
+		struct site_time time = { loader->run,
+					  .ns = is_on_cpu ? stack->cpu_ns : stack->weight };
 		const enum role role = role_named(stack->role, &time.grade);
 
 		if (role < FIRST_WORKLOAD_ROLE || !(time.ns > 0))
 			continue;
 
 		const struct site kind = { .block = block_of(loader->explainer, role),
-					   .cause = is_on_cpu ? cause_on_cpu(loader, stack) : cause_named(stack->cause),
+					   .cause = is_on_cpu ? cause_on_cpu(loader, stack)
+							      : cause_named(stack->cause),
 					   .is_on_cpu = is_on_cpu };
 
 		if (!kind.cause)
@@ -130,7 +135,8 @@ int explain_load_sites(struct explainer *explainer)
 {
 	struct explanation *explanation = explainer->explanation;
 	g_autoptr(GHashTable) hints = g_hash_table_new(NULL, NULL);
-	struct site_loader loader = { explainer, own(explanation->owner, profile_new(), profile_free), hints };
+	struct site_loader loader = { explainer,
+				      own(explanation->owner, profile_new(), profile_free), hints };
 	bool has_stacks = true;
 
 	for_each_value(const struct explained_run, run, explainer->runs) {
@@ -140,7 +146,8 @@ int explain_load_sites(struct explainer *explainer)
 	if (has_stacks)
 		return 0;
 	g_ptr_array_set_size(explainer->sites, 0);
-	strings_add(explanation->notes,
-		    "No functions are named, and each run has its own bystanders: some have no profile.");
+	strings_add(
+		explanation->notes,
+		"No functions are named, and each run has its own bystanders: some have no profile.");
 	return 0;
 }

@@ -66,4 +66,5 @@ void account_rows_sort(GPtrArray *rows);
 /* The change, or with one side the time. */
 double account_row_size(const struct account_row *row);
 /* Tests a value for each run. Its means are those of the sides. */
-struct difference explain_test(const struct explainer *explainer, const double *values, double means[SIDES]);
+struct difference explain_test(const struct explainer *explainer, const double *values,
+			       double means[SIDES]);

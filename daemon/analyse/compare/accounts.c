@@ -4,10 +4,12 @@
 
 struct explain_options compare_explain_options(const struct compare_options *options)
 {
-	return (struct explain_options){ options->op, options->per_second, options->confidence, options->test };
+	return (struct explain_options){ options->op, options->per_second, options->confidence,
+					 options->test };
 }
 
-static int add_account(struct store *store, struct comparison *comparison, const struct compare_group *group, unsigned int side)
+static int add_account(struct store *store, struct comparison *comparison,
+		       const struct compare_group *group, unsigned int side)
 {
 	const struct explain_options options = compare_explain_options(&comparison->options);
 	struct compare_account *account = OWNED(comparison->owner, struct compare_account, 1);
@@ -38,5 +40,7 @@ int compare_explain(struct store *store, struct comparison *comparison)
 		absence = absence ?: account->absence;
 	}
 	g_ptr_array_set_size(comparison->accounts, 0);
-	return comparison->options.accounts == ACCOUNTS_NEEDED ? fail(-ENODATA, "%s", absence ?: "there are no two sides") : 0;
+	return comparison->options.accounts == ACCOUNTS_NEEDED
+		       ? fail(-ENODATA, "%s", absence ?: "there are no two sides")
+		       : 0;
 }

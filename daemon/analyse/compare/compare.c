@@ -34,7 +34,8 @@ static unsigned int count_runs(const struct comparison *comparison)
 }
 
 /* By the options as they were given, since the comparison's take --scope system for none. */
-static int choose_lead(struct store *store, const struct compare_options *options, struct comparison *comparison)
+static int choose_lead(struct store *store, const struct compare_options *options,
+		       struct comparison *comparison)
 {
 	g_autoptr(GPtrArray) trials = comparison_trials(comparison, NULL);
 	g_autoptr(GPtrArray) picks = g_ptr_array_new();

@@ -22,10 +22,14 @@ struct compare_options {
 	GPtrArray *excludes;  /* selectors; may be NULL */
 	bool exclude_flagged;
 	bool without_telemetry; /* for a command that compares only profiles */
-	bool per_second; /* asked for by name, so the account chooses no op either */
-	bool is_for_people; /* then it leads with the workload, where every run has one */
-	enum { ACCOUNTS_NONE, ACCOUNTS_IF_ANY, ACCOUNTS_NEEDED } accounts;
-	double confidence;	/* such as 0.95, the default */
+	bool per_second;	/* asked for by name, so the account chooses no op either */
+	bool is_for_people;	/* then it leads with the workload, where every run has one */
+	enum {
+		ACCOUNTS_NONE,
+		ACCOUNTS_IF_ANY,
+		ACCOUNTS_NEEDED
+	} accounts;
+	double confidence; /* such as 0.95, the default */
 	enum stats_test test;
 };
 
@@ -159,7 +163,7 @@ struct compare_account {
 	const struct compare_group *group;
 	unsigned int side;
 	struct explanation *explanation; /* NULL if there is none, */
-	const char *absence; /* for this reason */
+	const char *absence;		 /* for this reason */
 };
 
 struct comparison {
@@ -170,13 +174,13 @@ struct comparison {
 	GPtrArray *quantities;		/* struct quantity, the scores first */
 	GPtrArray *scores;		/* struct compare_row by quantity, variant and group */
 	GPtrArray *telemetry; /* the same by group and variant; what moved first, largest first */
-	GPtrArray *accounts; /* struct compare_account; none unless some pair has one */
+	GPtrArray *accounts;  /* struct compare_account; none unless some pair has one */
 	GPtrArray *caveats;   /* struct caveat, by kind */
 	GPtrArray *telemetry_notes; /* sentences on how to read the telemetry */
 	const char *op_assumption;  /* one of them: see op_assumption() */
 	unsigned int runs;	    /* that are counted */
 	bool reduced;		    /* some run gave several values for a score that is shown */
-	bool leads_with_workload; /* unless --scope is given */
+	bool leads_with_workload;   /* unless --scope is given */
 	bool builds_unseen;	    /* some side has no profile to tell which programs ran */
 	GHashTable *figures;	    /* private: the quantities of telemetry, by name */
 	GHashTable *caveat_index;   /* private */

@@ -19,13 +19,15 @@ static double usual_cpus(const GPtrArray *totals, const struct workload_totals *
 	return count ? stats_median(cpus, count) : NAN;
 }
 
-static void flag_if_disturbed(struct trial *trial, const GPtrArray *totals, struct workload_totals *own)
+static void flag_if_disturbed(struct trial *trial, const GPtrArray *totals,
+			      struct workload_totals *own)
 {
 	const double cpus = neighbours_cpus(own), usual = usual_cpus(totals, own);
 	g_autoptr(GPtrArray) alone = g_ptr_array_new();
 
 	g_ptr_array_add(alone, own);
-	if (cpus > DISTURBED_FACTOR * usual && cpus > usual + DISTURBED_CPUS && neighbours_describe(alone))
+	if (cpus > DISTURBED_FACTOR * usual && cpus > usual + DISTURBED_CPUS &&
+	    neighbours_describe(alone))
 		trial_flag(trial, "%s, which is %.2f CPUs against a median of %.2f",
 			   neighbours_describe(alone), cpus, usual);
 }
@@ -52,6 +54,7 @@ int compare_neighbours(struct store *store, struct comparison *comparison,
 	}
 	if (neighbours_describe(counted))
 		comparison_add_caveat(comparison, CAVEAT_DOUBT, group, NULL, "with %s, %s",
-				      comparison_side_name(comparison, side), neighbours_describe(counted));
+				      comparison_side_name(comparison, side),
+				      neighbours_describe(counted));
 	return 0;
 }

@@ -21,8 +21,10 @@ void compare_flag_failures(const struct comparison *comparison, struct trial *tr
 /* Part of that: flags the runs of a side that gave a score more or less often than is usual. */
 void compare_flag_value_counts(struct comparison *comparison, const struct compare_group *group,
 			       unsigned int side, const GPtrArray *peers, const GPtrArray *scores);
-/* Part of that, and its last: says what a side's neighbours took, and flags runs with busier ones. */
-int compare_neighbours(struct store *store, struct comparison *comparison, const struct compare_group *group, unsigned int side);
+/* Part of that, and its last: says what a side's neighbours took, and flags runs with busier ones.
+ */
+int compare_neighbours(struct store *store, struct comparison *comparison,
+		       const struct compare_group *group, unsigned int side);
 /* Adds a caveat for each score that drifts from run to run. */
 void compare_find_trends(struct comparison *comparison);
 /* Adds a caveat for each setting, file, executable, tag and host that differs. */

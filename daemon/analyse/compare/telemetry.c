@@ -15,9 +15,9 @@ struct loader {
 	struct comparison *comparison;
 	const char *glob; /* NULL for the system */
 	const char *phase;
-	GPtrArray *sampled;	 /* names */
-	GPtrArray *without_work; /* trials */
-	bool per_run;		 /* no run has a length, so totals are all there is to compare */
+	GPtrArray *sampled;	  /* names */
+	GPtrArray *without_work;  /* trials */
+	bool per_run;		  /* no run has a length, so totals are all there is to compare */
 	bool leads_with_workload; /* whose figures alone are then divided by the op */
 	unsigned int most_cgroups;
 	struct op_reading op;
@@ -297,7 +297,10 @@ static void add_notes(const struct loader *loader, const GPtrArray *trials)
 	const char *span = describe_span(loader, trials);
 
 	if (loader->leads_with_workload)
-		strings_add(notes, "Figures named workload.* are the workload's, %s. The others are the whole system's, with the neighbours, and never per op.", span);
+		strings_add(
+			notes,
+			"Figures named workload.* are the workload's, %s. The others are the whole system's, with the neighbours, and never per op.",
+			span);
 	else if (loader->most_cgroups > 1)
 		strings_add(notes, "Figures are for %s (up to %u cgroups a run), %s.", loader->glob,
 			    loader->most_cgroups, span);

@@ -44,7 +44,9 @@ static int fail_without_samples(const struct profile_diff *diff)
 			    by_cgroup ? diff->options.scope : diff->options.comm,
 			    listed(names, 20));
 	if (diff->options.waits || g_str_has_prefix(diff->options.scope ?: "", SCOPE_WORKLOAD))
-		return fail(-ENODATA, "neither side has such a sample of a workload; record for longer, or try --scope system");
+		return fail(
+			-ENODATA,
+			"neither side has such a sample of a workload; record for longer, or try --scope system");
 	if (diff->options.kernel_only || diff->options.user_only)
 		return fail(-ENODATA, "neither side has a sample in %s",
 			    diff->options.kernel_only ? "the kernel" : "user space");
@@ -105,7 +107,9 @@ static void name_unit(struct profile_diff *diff, bool per_second)
 
 	if (state->timed) {
 		amount = diff->options.op.result ? "us" : "ms";
-		in_words = text_phrase("%sseconds of %s", diff->options.op.result ? "micro" : "milli", diff->options.waits ? "waiting" : "CPU time");
+		in_words =
+			text_phrase("%sseconds of %s", diff->options.op.result ? "micro" : "milli",
+				    diff->options.waits ? "waiting" : "CPU time");
 	}
 	diff->unit = state->shares ? "%"
 				   : text_phrase("%s/%s", amount, streq(per, "second") ? "s" : per);

@@ -40,8 +40,9 @@ struct diff_options {
 	enum stats_test test;
 	const char *comm;	  /* a glob for the process name, or NULL */
 	const char *scope;	  /* a glob for scope_has_stack(), or NULL */
-	bool leads_with_workload; /* for a page on runs that all have one: it is the scope, if none is given */
-	bool waits; /* the workload's time off a CPU, in place of CPU time */
+	bool leads_with_workload; /* for a page on runs that all have one: it is the scope, if none
+				     is given */
+	bool waits;		  /* the workload's time off a CPU, in place of CPU time */
 	bool kernel_only;	  /* only samples taken in the kernel, and their kernel frames */
 	bool user_only;		  /* only samples taken in user space */
 	bool idle;		  /* count idle time too */

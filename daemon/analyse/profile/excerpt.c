@@ -4,9 +4,9 @@
 #include "analyse/profile/copy.h"
 #include "analyse/profile/names.h"
 #include "analyse/profile/recorded.h"
-#include "store/scope.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "store/scope.h"
 
 enum {
 	WHOLE_UP_TO_S = 3600,

@@ -27,9 +27,12 @@ struct profile_diff *profile_diff_new(const struct diff_options *options)
 	for (int measure = 0; measure < MEASURES; measure++)
 		diff->rows[measure] = owned_array(owner, struct diff_row);
 	diff_read_renames(diff);
-	if (options->leads_with_workload && !options->scope && !options->comm && !options->waits && !options->idle) {
+	if (options->leads_with_workload && !options->scope && !options->comm && !options->waits &&
+	    !options->idle) {
 		diff->options.scope = SCOPE_WORKLOAD;
-		diff_note(diff, "Only the workload is compared; --scope system adds its neighbours and kernel threads.");
+		diff_note(
+			diff,
+			"Only the workload is compared; --scope system adds its neighbours and kernel threads.");
 	}
 	return diff;
 }
@@ -273,7 +276,9 @@ int profile_diff_add_with_totals(struct profile_diff *diff, enum diff_side side,
 				 const struct profile *profile, const struct profile *totals)
 {
 	if (diff->options.waits)
-		return fail(-EUSAGE, "--waits compares recorded runs; files of wait stacks compare without it");
+		return fail(
+			-EUSAGE,
+			"--waits compares recorded runs; files of wait stacks compare without it");
 	if (diff->options.op.result)
 		return fail(-EUSAGE,
 			    "a profile file has no result '%s'; import it, with the "
@@ -340,12 +345,18 @@ static int add_pick(struct profile_diff *diff, enum diff_side side, struct store
 		    const struct pick *pick)
 {
 	scoped(profile_free) struct profile *profile = NULL, *totals = NULL;
-	const int found = diff->options.waits ? profile_load_waits(store, pick, diff->options.idle, &profile) : store_profile_load(store, pick, &profile);
+	const int found = diff->options.waits
+				  ? profile_load_waits(store, pick, diff->options.idle, &profile)
+				  : store_profile_load(store, pick, &profile);
 	double work = NAN;
 
 	TRY(found);
 	if (!found && diff->options.waits)
-		return fail(-ENODATA, "run %" PRId64 " has no stacks of waits in that selection: they need root, a workload and a CPU profile", pick->run->id);
+		return fail(
+			-ENODATA,
+			"run %" PRId64
+			" has no stacks of waits in that selection: they need root, a workload and a CPU profile",
+			pick->run->id);
 	if (!found)
 		return fail_without_profile(store, pick);
 	if (diff->options.op.result)

@@ -13,7 +13,8 @@ static bool is_idle(const struct stack *stack)
 	return grade == GRADE_BYSTANDER || cause_named(stack->cause) == CAUSE_IDLE;
 }
 
-int profile_load_waits(struct store *store, const struct pick *pick, bool with_idle, struct profile **waits)
+int profile_load_waits(struct store *store, const struct pick *pick, bool with_idle,
+		       struct profile **waits)
 {
 	scoped(profile_free) struct profile *all = NULL;
 	const int found = store_profile_load_kind(store, pick, PROFILE_WAITS, &all);

@@ -3,8 +3,8 @@
 
 #include "analyse/metrics.h"
 #include "analyse/run/interval.h"
-#include "store/scope.h"
 #include "base/lists.h"
+#include "store/scope.h"
 
 /* A sum leaves out a cgroup without any known value, if that lived for less than this share. */
 #define FLEETING_SHARE 0.05

@@ -2,10 +2,10 @@
 #include "analyse/run/interval.h"
 
 #include "analyse/run/histogram.h"
-#include "store/scope.h"
 #include "base/lists.h"
 #include "collect/probes/margins.h"
 #include "collect/probes/metrics.h"
+#include "store/scope.h"
 
 #define Z_95 1.96
 /* The rule of three: what n windows all missed is, with 95% confidence, under 3/n of the whole. */

@@ -4,8 +4,8 @@
 #include "analyse/run/audit.h"
 #include "analyse/run/audit_checks.h"
 #include "analyse/run/marks.h"
-#include "store/scope.h"
 #include "base/lists.h"
+#include "store/scope.h"
 
 struct doubt {
 	char **globs;

@@ -4,8 +4,8 @@
 #include "analyse/metrics.h"
 #include "analyse/run/lock_estimate.h"
 #include "analyse/run/ranking.h"
-#include "store/scope.h"
 #include "base/lists.h"
+#include "store/scope.h"
 
 enum {
 	MOST_UNPOOLED_PHASES = 12
@@ -109,7 +109,8 @@ static void add_summaries(struct owner *owner, struct span *span, const struct t
 	g_autoptr(GPtrArray) ranking = ranking_of_cgroups(totals, &span->suffering);
 
 	for_each(const struct scope_totals *, scope, totals->scopes)
-		if (scope == totals->system || streq(scope->scope, SCOPE_WORKLOAD) || scope_matches(glob ?: SCOPE_SYSTEM, scope->scope))
+		if (scope == totals->system || streq(scope->scope, SCOPE_WORKLOAD) ||
+		    scope_matches(glob ?: SCOPE_SYSTEM, scope->scope))
 			add_summary(owner, span, scope);
 	add_others(totals, span->by_scope);
 

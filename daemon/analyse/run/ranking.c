@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/ranking.h"
 
-#include "store/scope.h"
 #include "base/lists.h"
+#include "store/scope.h"
 
 enum {
 	/* Any cgroup on a calm machine may have this much. */

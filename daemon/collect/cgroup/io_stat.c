@@ -17,7 +17,8 @@ struct io_stat *io_stat_new(const char *root)
 {
 	struct io_stat *stat = NEW(struct io_stat, 1);
 
-	*stat = (struct io_stat){ root, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+	*stat = (struct io_stat){ root,
+				  g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 				  g_string_new(NULL) };
 	return stat;
 }
@@ -37,7 +38,8 @@ static bool is_stacked(struct io_stat *stat, const char *line)
 	void *stacked;
 
 	if (!g_hash_table_lookup_extended(stat->stacked, device.text, NULL, &stacked)) {
-		g_autofree char *link = g_strconcat(stat->root, "/sys/dev/block/", device.text, NULL);
+		g_autofree char *link =
+			g_strconcat(stat->root, "/sys/dev/block/", device.text, NULL);
 
 		stacked = GINT_TO_POINTER(device_kind_at(link) == DEVICE_VIRTUAL);
 		g_hash_table_insert(stat->stacked, g_strdup(device.text), stacked);

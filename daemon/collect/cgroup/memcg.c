@@ -60,7 +60,8 @@ struct memcg {
 	bool has_warned;
 };
 
-static void put_table(struct group *group, struct group_file *file, const char *text, bool from_zero)
+static void put_table(struct group *group, struct group_file *file, const char *text,
+		      bool from_zero)
 {
 	const struct key_table_options options = { file->kind->classify, group->cgroup->scope,
 						   NO_NODE };
@@ -78,11 +79,13 @@ static void put_keys(struct group *group, struct group_file *file, const char *t
 /* Other controllers may have counted since before the cgroup got this one, and so became fresh. */
 static void put_cpu(struct group *group, struct group_file *file, const char *text)
 {
-	const uint64_t most_us = group->memcg->collector->options.interval_ns / NS_PER_US * group->memcg->cpus;
+	const uint64_t most_us =
+		group->memcg->collector->options.interval_ns / NS_PER_US * group->memcg->cpus;
 	struct key_line usage = {};
 	const char *first = text;
 
-	group->is_new = group->cgroup->fresh && text && key_line_next(&first, &usage) > 0 && usage.value <= most_us;
+	group->is_new = group->cgroup->fresh && text && key_line_next(&first, &usage) > 0 &&
+			usage.value <= most_us;
 	put_table(group, file, text, group->is_new);
 }
 
@@ -95,8 +98,7 @@ static void put_io(struct group *group, struct group_file *file, const char *tex
  * An old cgroup that has just been given the controller also counts as fresh, but its pressure did
  * not start from zero. A total that exceeds one interval tells it apart.
  */
-static void put_pressure(struct group *group, struct group_file *file,
-			 const char *text)
+static void put_pressure(struct group *group, struct group_file *file, const char *text)
 {
 	uint64_t some_us;
 	const bool from_zero = group->cgroup->fresh && text &&
@@ -204,7 +206,8 @@ static struct group *group_new(struct memcg *memcg, const struct cgroup *cgroup)
 			kind->put == put_local_counter ? is_or_is_below_kept(cgroup) : cgroup->kept;
 
 		group->files[i].kind = kind;
-		group->files[i].pressure = (struct pressure){ memcg->collector->sampler, kind->resource, cgroup->scope };
+		group->files[i].pressure = (struct pressure){ memcg->collector->sampler,
+							      kind->resource, cgroup->scope };
 		if (!kind->name || !needed)
 			continue;
 		group->files[i].file =
@@ -313,7 +316,8 @@ static void memcg_open(struct collector *collector)
 	memcg->collector = collector;
 	memcg->kinds = version == 1 ? v1_files : v2_files;
 	memcg->cpus = (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
-	memcg->io_stat = collector_own(collector, io_stat_new(collector->options.root), io_stat_free);
+	memcg->io_stat =
+		collector_own(collector, io_stat_new(collector->options.root), io_stat_free);
 	memcg->groups =
 		collector_own_table(collector, g_hash_table_new_full(NULL, NULL, NULL, group_free));
 	memcg->descriptors = descriptor_share();

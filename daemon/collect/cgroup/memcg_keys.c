@@ -65,10 +65,14 @@ const struct metric memcg_metrics[] = {
 	  "Any other key: a counter if /proc/vmstat has one of its kind, else a level." },
 	/* cpu.stat and io.stat */
 	{ "cgroup.cpu.usage_usec", METRIC_COUNTER, "us", "CPU time of the cgroup (v2)." },
-	{ "cgroup.cpu.throttled_usec", METRIC_COUNTER, "us", "Time that cpu.max held it back, summed over CPUs (v2)." },
-	{ "cgroup.cpu.*_usec", METRIC_COUNTER, "us", "Another time in cpu.stat, such as `user_usec` (v2)." },
-	{ "cgroup.cpu.*", METRIC_COUNTER, "events", "A count in cpu.stat, such as `nr_throttled` (v2)." },
-	{ "cgroup.io.*bytes", METRIC_COUNTER, "bytes", "Read (`rbytes`), written or discarded, on hardware devices (v2)." },
+	{ "cgroup.cpu.throttled_usec", METRIC_COUNTER, "us",
+	  "Time that cpu.max held it back, summed over CPUs (v2)." },
+	{ "cgroup.cpu.*_usec", METRIC_COUNTER, "us",
+	  "Another time in cpu.stat, such as `user_usec` (v2)." },
+	{ "cgroup.cpu.*", METRIC_COUNTER, "events",
+	  "A count in cpu.stat, such as `nr_throttled` (v2)." },
+	{ "cgroup.io.*bytes", METRIC_COUNTER, "bytes",
+	  "Read (`rbytes`), written or discarded, on hardware devices (v2)." },
 	{ "cgroup.io.*", METRIC_COUNTER, "events", "Requests for that, such as `rios` (v2)." },
 	{},
 };

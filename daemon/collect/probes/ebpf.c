@@ -116,7 +116,8 @@ static int make_maps(struct ebpf_context *ebpf)
 	TRY(make_map(ebpf, MAP_TIMER_TAGS, "timer_tags", sizeof(struct tag_set), sets));
 	TRY(make_map(ebpf, MAP_TIMERS, "timers", sizeof(struct timer), slots));
 	TRY(make_map(ebpf, MAP_FAULT_SLOTS, "fault_slots", sizeof(struct fault_slot), FAULT_SLOTS));
-	TRY(make_map(ebpf, MAP_LOCK_WAITS, "lock_waits", sizeof(struct lock_waits), LOCK_WAIT_SLOTS));
+	TRY(make_map(ebpf, MAP_LOCK_WAITS, "lock_waits", sizeof(struct lock_waits),
+		     LOCK_WAIT_SLOTS));
 	TRY(make_map(ebpf, MAP_WAKEUPS, "wakeups", 0, getpagesize()));
 	TRY(make_stall_map(ebpf));
 	TRY(make_map(ebpf, MAP_OOM_EVENTS, "oom_events", 0, EVENT_RING_BYTES));

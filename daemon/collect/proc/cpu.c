@@ -137,7 +137,8 @@ static double ticks_of(const struct sampler *sampler, enum field field)
 
 double cpu_stolen_ratio(const struct sampler *sampler)
 {
-	const double busy = ticks_of(sampler, USER) + ticks_of(sampler, NICE) + ticks_of(sampler, SYSTEM);
+	const double busy =
+		ticks_of(sampler, USER) + ticks_of(sampler, NICE) + ticks_of(sampler, SYSTEM);
 
 	return busy > 0 ? ticks_of(sampler, STEAL) / busy : 0;
 }

@@ -121,8 +121,7 @@ static enum thread_state state_of(const struct wait *wait)
 static void add_samples(struct pool_sums *sums, const struct thread_samples *samples)
 {
 	for (enum thread_state state = 0; state < THREAD_STATES; state++)
-		for_each_cause(cause)
-			sums->counts[state][cause] += samples->counts[state][cause];
+		for_each_cause(cause) sums->counts[state][cause] += samples->counts[state][cause];
 	for_each(const struct wait *, wait, samples->waits)
 		sums->stack_counts[state_of(wait)][wait->cause] += wait->samples;
 }
@@ -132,7 +131,8 @@ static void add_thread(struct pool_sums *sums, struct thread *thread, double sto
 {
 	const uint64_t *gained = thread->gained;
 	const double cpu_ns = (double)gained[COUNTER_CPU_NS];
-	const double left_ns = thread->wall_ns - cpu_ns - gained[COUNTER_QUEUED_NS] - thread->overdrawn_ns;
+	const double left_ns =
+		thread->wall_ns - cpu_ns - gained[COUNTER_QUEUED_NS] - thread->overdrawn_ns;
 	const double rest_ns = fmax(0, left_ns);
 	/* One that has run, and has not gone to sleep, can only have been woken. */
 	const bool never_slept = cpu_ns > rest_ns && !gained[COUNTER_VOLUNTARY_SWITCHES];
@@ -156,13 +156,12 @@ static void update_mix(struct mix *mix, const double counts[CAUSES], enum cause 
 {
 	double all = 0;
 
-	for_each_cause(cause)
-		all += counts[cause];
+	for_each_cause(cause) all += counts[cause];
 	if (!(all > 0) && mix->taken_ns && now_ns - mix->taken_ns <= STAND_IN_NS)
 		return;
 	mix->taken_ns = all > 0 ? now_ns : 0;
-	for_each_cause(cause)
-		mix->shares[cause] = all > 0 ? counts[cause] / all : cause == otherwise;
+	for_each_cause(cause) mix->shares[cause] =
+		all > 0 ? counts[cause] / all : cause == otherwise;
 }
 
 /*
@@ -198,22 +197,22 @@ static void divide_pool(struct pool *pool, struct account_sample *sample)
 		update_mix(mix, sums->counts[state], unsampled[state], sample->now_ns);
 		for_each_cause(cause)
 			ns[is_idle && state != STATE_IN_KERNEL ? CAUSE_IDLE : cause] +=
-				mix->shares[cause] * sums->ns[state];
+			mix->shares[cause] * sums->ns[state];
 		if (state != STATE_IN_KERNEL)
 			continue;
 		move_to_lru_lock(ns, sums->lock_reclaim_ns, CAUSE_RECLAIM, CAUSE_COMPACTION);
 		move_to_lru_lock(ns, sums->lock_ns, CAUSE_FAULT, CAUSE_KERNEL);
 	}
 	ns[is_idle ? CAUSE_IDLE : CAUSE_UNKNOWN] += sums->unexplained_ns;
-	for_each_cause(cause)
-		all_ns[cause] += ns[cause];
+	for_each_cause(cause) all_ns[cause] += ns[cause];
 }
 
 static void weigh_waits(const struct pool *pool, const struct thread *thread, GArray *weighed)
 {
 	for_each(struct wait *, wait, thread->samples->waits) {
 		const enum thread_state state = state_of(wait);
-		const double cause_ns = pool->mixes[state].shares[wait->cause] * pool->sums.ns[state];
+		const double cause_ns =
+			pool->mixes[state].shares[wait->cause] * pool->sums.ns[state];
 		const struct weighed_wait one = {
 			g_atomic_rc_box_acquire(wait), role_name(pool->key.role, pool->key.grade),
 			cause_ns * wait->samples / pool->sums.stack_counts[state][wait->cause]

@@ -5,9 +5,10 @@
 #include "threads.h"
 
 const char *const cause_names[CAUSES] = {
-	"",	       "user",		 "fault",	"reclaim",   "compaction", "lru_lock",
-	"kernel_lock", "kernel",	 "runqueue",	"swap_in",   "read",	   "sync",
-	"dirty_throttle", "memory_high", "user_lock", "sleep",	   "unknown",	"idle",
+	"",	    "user",	   "fault",	     "reclaim",	    "compaction",
+	"lru_lock", "kernel_lock", "kernel",	     "runqueue",    "swap_in",
+	"read",	    "sync",	   "dirty_throttle", "memory_high", "user_lock",
+	"sleep",    "unknown",	   "idle",
 };
 
 enum condition {
@@ -67,9 +68,7 @@ static const struct cause_hint hints_by_function[] = {
 
 enum cause cause_named(const char *name)
 {
-	for_each_cause(cause)
-		if (streq(name, cause_names[cause]))
-			return cause;
+	for_each_cause(cause) if (streq(name, cause_names[cause])) return cause;
 	return CAUSE_NONE;
 }
 
@@ -110,7 +109,9 @@ enum cause cause_of_running(const struct cause_hint *const *hints, size_t count)
 
 static enum cause by_direction(uint32_t flags, enum cause otherwise)
 {
-	return flags & WAIT_OF_READER ? CAUSE_READ : flags & WAIT_OF_WRITER ? CAUSE_SYNC : otherwise;
+	return flags & WAIT_OF_READER	? CAUSE_READ
+	       : flags & WAIT_OF_WRITER ? CAUSE_SYNC
+					: otherwise;
 }
 
 enum cause cause_of_waiting(const struct cause_hint *const *hints, size_t count, uint32_t flags)

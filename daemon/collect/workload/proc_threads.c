@@ -16,7 +16,7 @@ struct proc_threads {
 	struct workload_plan plan;
 	uint64_t began_ns;
 	uint64_t tick_ns;
-	GHashTable *counted; /* the last `struct counters` of each living thread, by its id */
+	GHashTable *counted;	/* the last `struct counters` of each living thread, by its id */
 	struct counters before; /* what the holder's earlier children had taken */
 	struct counters seen;	/* in all threads, also those that have ended */
 	struct counters ended;
@@ -110,10 +110,13 @@ static void read_thread(struct proc_threads *threads, const struct process *proc
 	if (!scheduler || !status || !process_read_thread(process->pid, tid, &thread) ||
 	    thread.state == 'Z')
 		return;
-	reading.report = (struct thread_report){
-		sizeof(reading), REPORT_READING, threads->plan.globs ? ROLE_CHOSEN : ROLE_COMMAND,
-		tid,		 latest_start_ns(threads, &thread), process->pid, tid
-	};
+	reading.report = (struct thread_report){ sizeof(reading),
+						 REPORT_READING,
+						 threads->plan.globs ? ROLE_CHOSEN : ROLE_COMMAND,
+						 tid,
+						 latest_start_ns(threads, &thread),
+						 process->pid,
+						 tid };
 	g_strlcpy(reading.report.process, process->name, sizeof(reading.report.process));
 	add_usage(threads, counters, &thread.own);
 	counters[COUNTER_CPU_NS] = strtoull(scheduler, &rest, 10);
@@ -207,10 +210,9 @@ static void find_roots(struct proc_threads *threads, GArray *roots)
 /* Its clock runs only with its CPU time, since nothing is known of its waits. */
 static void read_ended(struct proc_threads *threads)
 {
-	struct thread_reading reading = {
-		{ sizeof(reading), REPORT_READING, ROLE_COMMAND, .started_ns = threads->began_ns,
-		  .process = PROCESS_ENDED }
-	};
+	struct thread_reading reading = { { sizeof(reading), REPORT_READING, ROLE_COMMAND,
+					    .started_ns = threads->began_ns,
+					    .process = PROCESS_ENDED } };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(told_to_parents); i++) {
 		const enum thread_counter counter = told_to_parents[i];

@@ -54,7 +54,7 @@ void roles_grade(GArray *threads)
 		if (busy_share(thread) >= median / 2)
 			*thread->grade = GRADE_WORKER;
 		else
-			*thread->grade =
-				below_ns <= BYSTANDERS_SHARE * all_ns ? GRADE_BYSTANDER : GRADE_LIGHT;
+			*thread->grade = below_ns <= BYSTANDERS_SHARE * all_ns ? GRADE_BYSTANDER
+									       : GRADE_LIGHT;
 	}
 }

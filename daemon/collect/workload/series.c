@@ -40,8 +40,9 @@ const struct metric workload_metrics[FIELD_TIME + CAUSES + 1] = {
 				    "What it wrote to disks, or dirtied for writing.", BY_NAME },
 	[COUNTER_VOLUNTARY_SWITCHES] = { "workload.voluntary_switches", METRIC_COUNTER, "events",
 					 "Times that its threads went to sleep.", BY_NAME },
-	[COUNTER_INVOLUNTARY_SWITCHES] = { "workload.involuntary_switches", METRIC_COUNTER, "events",
-					   "Times that its threads were preempted.", BY_NAME },
+	[COUNTER_INVOLUNTARY_SWITCHES] = { "workload.involuntary_switches", METRIC_COUNTER,
+					   "events", "Times that its threads were preempted.",
+					   BY_NAME },
 	[FIELD_RSS] = { "workload.rss_bytes", METRIC_GAUGE, "bytes",
 			"Its resident memory; a shared page counts in each process.", BY_NAME },
 	[FIELD_SWAP] = { "workload.swap_bytes", METRIC_GAUGE, "bytes",
@@ -150,8 +151,7 @@ void workload_series_free(struct workload_series *series)
 		usage_clear(&part->whole);
 		usage_clear(&part->others);
 		g_hash_table_unref(part->by_name);
-		for_each_cause(cause)
-			sampler_drop(part->time[cause]);
+		for_each_cause(cause) sampler_drop(part->time[cause]);
 	}
 	g_free(series);
 }
@@ -259,7 +259,8 @@ static void put_breakdown(const struct workload_series *series, struct breakdown
 static void put_time(const struct workload_series *series, struct breakdown *part,
 		     const struct account_sample *sample, enum role first, enum role last)
 {
-	for_each_cause(cause) {
+	for_each_cause(cause)
+	{
 		double ns = 0;
 
 		for (enum role role = first; role <= last; role++)
@@ -284,7 +285,8 @@ void workload_series_put(struct workload_series *series, const struct thread_tab
 		return;
 	series->coverage = coverage;
 	series->is_complete = is_complete;
-	parts[PART_NEIGHBOURS].whole.is_shown = parts[PART_KERNEL].whole.is_shown = coverage->others;
+	parts[PART_NEIGHBOURS].whole.is_shown = parts[PART_KERNEL].whole.is_shown =
+		coverage->others;
 	for_each(const struct thread *, thread, table->threads)
 		if (thread->is_read)
 			add_to_parts(parts, thread);

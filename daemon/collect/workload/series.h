@@ -9,7 +9,7 @@
 #define METRIC_NEIGHBOURS_CPU "neighbours.cpu_ns"
 #define METRIC_KERNEL_THREADS_CPU "kernel_threads.cpu_ns"
 /* Stands for the processes that have no label of their own. */
-#define LABEL_OTHERS "[others]"
+#define LABEL_OTHERS "(other)"
 
 extern const struct metric workload_metrics[];
 /* time.CAUSE.ns */

@@ -5,9 +5,13 @@
 
 /* What any program may talk to, whatever it is a benchmark of. */
 static const char *const services[] = {
-	"systemd",  "systemd-journal", "systemd-resolve", "systemd-userdbd", "systemd-userwor",
-	"dbus-daemon", "dbus-broker",  "nscd",		  "sssd_nss",	     "rsyslogd",
-	"syslogd",  "sshd",	       "reclaimscope",	  NULL,
+	"systemd",	   "systemd-journal",
+	"systemd-resolve", "systemd-userdbd",
+	"systemd-userwor", "dbus-daemon",
+	"dbus-broker",	   "nscd",
+	"sssd_nss",	   "rsyslogd",
+	"syslogd",	   "sshd",
+	"reclaimscope",	   NULL,
 };
 
 struct socket_index {
@@ -96,8 +100,8 @@ GArray *servers_find(const struct socket_report *sockets, size_t count)
 		    g_hash_table_contains(inherited, own))
 			continue;
 
-		const struct socket_report *other =
-			g_hash_table_lookup(connected, &(struct socket_report){ own->peer, own->own });
+		const struct socket_report *other = g_hash_table_lookup(
+			connected, &(struct socket_report){ own->peer, own->own });
 		const struct socket_report *server = other ? server_of(&index, other) : NULL;
 
 		/* A program that serves its own children is one program. */

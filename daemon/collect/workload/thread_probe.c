@@ -47,9 +47,10 @@ static struct probe *open_programs(struct ebpf_context *ebpf)
 {
 	const bool can_copy = kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "bpf_func_id",
 						"BPF_FUNC_copy_from_user_task");
-	const char *unfit = kernel_has_member(ebpf->btf, BTF_KIND_STRUCT, "task_struct", "sched_info")
-				    ? NULL
-				    : "needs a kernel with CONFIG_SCHED_INFO";
+	const char *unfit =
+		kernel_has_member(ebpf->btf, BTF_KIND_STRUCT, "task_struct", "sched_info")
+			? NULL
+			: "needs a kernel with CONFIG_SCHED_INFO";
 	const struct method methods[] = {
 		{ "task iterator", PROGRAMS "sample_stacks", "perf_clock",
 		  .unfit = can_copy ? unfit : "this kernel's BPF can't copy a task's stack" },
@@ -75,7 +76,8 @@ struct thread_probe *thread_probe_open(struct ebpf_context *ebpf, report_taker *
 		probe_method(programs) ? "sample_threads" : "sample_stacks",
 		mmap(NULL, sizeof(*probe->settings), PROT_READ | PROT_WRITE, MAP_SHARED,
 		     probe_map(programs, "thread_settings"), 0),
-		ring_buffer__new(probe_map(programs, "thread_reports"), take_from_ring, probe, NULL),
+		ring_buffer__new(probe_map(programs, "thread_reports"), take_from_ring, probe,
+				 NULL),
 		take,
 		context,
 		ARRAY_OF(struct root),
@@ -172,7 +174,8 @@ void thread_probe_set_sampling(struct thread_probe *probe, bool is_on)
 		kallsyms_name(0);
 	probe->settings->epoch++;
 	if (probe_pace(probe->probe, is_on ? ATTACH_ALL : ATTACH_NONE) < 0)
-		log_warn("the workload's time in the kernel is not divided by cause: %s", error_text());
+		log_warn("the workload's time in the kernel is not divided by cause: %s",
+			 error_text());
 }
 
 int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GString *out)
@@ -200,12 +203,14 @@ static const struct cause_hint *hint_of(struct thread_probe *probe, const char *
 	return hint;
 }
 
-/* Among the words of the scheduler's own frames, which lie below the first that the kernel gives. */
+/* Among the words of the scheduler's own frames, which lie below the first that the kernel gives.
+ */
 static bool sleeps_for_lock(struct thread_probe *probe, const struct thread_stack *stack)
 {
 	if (stack->flags & WAIT_FOR_IO || !(stack->flags & (WAIT_UNINTERRUPTIBLE | WAIT_WOKEN)))
 		return false;
-	for (size_t i = 0; i < SCHEDULER_WORDS && stack->scheduler_words[i] != stack->frames[0]; i++)
+	for (size_t i = 0; i < SCHEDULER_WORDS && stack->scheduler_words[i] != stack->frames[0];
+	     i++)
 		if (cause_hint_is_lock(hint_of(probe, caller_at(stack->scheduler_words[i]))))
 			return true;
 	return false;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The daemon's side of bpf/threads.bpf.c. Its passes may run on any thread; the rest on one at a time. */
+/* The daemon's side of bpf/threads.bpf.c. Its passes may run on any thread; the rest on one at a
+ * time. */
 #pragma once
 
 #include "collect/probes/probe.h"
@@ -15,7 +16,8 @@ typedef void report_taker(const struct thread_report *report, void *context);
 struct thread_probe;
 
 /* Reports the probe's status; NULL if it doesn't work. The collector owns it. */
-struct thread_probe *thread_probe_open(struct ebpf_context *ebpf, report_taker *take, void *context);
+struct thread_probe *thread_probe_open(struct ebpf_context *ebpf, report_taker *take,
+				       void *context);
 
 /* With NULL, the programs stand by. */
 void thread_probe_follow(struct thread_probe *probe, const struct workload_plan *plan);

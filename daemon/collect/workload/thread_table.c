@@ -52,8 +52,8 @@ void thread_table_free(struct thread_table *table)
 
 void thread_table_set_role(struct thread_table *table, struct thread *thread, enum role role)
 {
-	table->members_changed |=
-		role != thread_role(thread) && MAX(role, thread_role(thread)) >= FIRST_WORKLOAD_ROLE;
+	table->members_changed |= role != thread_role(thread) &&
+				  MAX(role, thread_role(thread)) >= FIRST_WORKLOAD_ROLE;
 	thread->last.report.role = role;
 }
 
@@ -93,7 +93,8 @@ void thread_table_read(struct thread_table *table, const struct thread_reading *
 			thread->last.counters[counter] =
 				MAX(reading->counters[counter], last.counters[counter]);
 		if (reading->counters[counter] > last.counters[counter])
-			thread->gained[counter] += reading->counters[counter] - last.counters[counter];
+			thread->gained[counter] +=
+				reading->counters[counter] - last.counters[counter];
 	}
 }
 
@@ -127,7 +128,8 @@ void thread_table_sample_wait(struct thread_table *table, const struct thread_re
 	wait = samples->present;
 	if (!wait)
 		return;
-	samples->counts[wait->cause == CAUSE_RUNQUEUE ? STATE_QUEUED : STATE_BLOCKED][wait->cause]++;
+	samples->counts[wait->cause == CAUSE_RUNQUEUE ? STATE_QUEUED : STATE_BLOCKED]
+		       [wait->cause]++;
 	if (!wait->samples && table->waits == WAITS_MAX)
 		return;
 	if (!wait->samples++) {

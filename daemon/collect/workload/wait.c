@@ -14,7 +14,8 @@ struct wait *wait_new(const struct thread_stack *report, enum cause cause)
 	if (is_blocked)
 		wait->report = g_memdup2(report, report->report.bytes);
 	if (cause == CAUSE_RUNQUEUE)
-		wait->mark = report->flags & WAIT_CPU_LIMIT ? FUNCTION_CPU_LIMIT : FUNCTION_CPU_BUSY;
+		wait->mark =
+			report->flags & WAIT_CPU_LIMIT ? FUNCTION_CPU_LIMIT : FUNCTION_CPU_BUSY;
 	else if (cause == CAUSE_READ && report->flags & WAIT_REFAULT)
 		wait->mark = FUNCTION_REFAULT;
 	return wait;

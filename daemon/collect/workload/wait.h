@@ -25,7 +25,7 @@ struct wait {
 
 	/* The profiler's, which replaces `report` with the rest. */
 	struct thread_stack *report; /* as far as it goes; NULL for a wait without a stack */
-	void *names;		     /* an atomic rc box of the `struct profile *` with the frames */
+	void *names; /* an atomic rc box of the `struct profile *` with the frames */
 	const struct frame **frames;
 	unsigned int depth;
 	char *scope;

@@ -89,7 +89,8 @@ static void take_report(const struct thread_report *report, void *context)
 	if (report->kind == REPORT_READING) {
 		thread_table_read(table, (const void *)report);
 	} else if (report->kind == REPORT_KERNEL) {
-		thread_table_sample_running(table, report, thread_probe_cause(workload->probe, stack));
+		thread_table_sample_running(table, report,
+					    thread_probe_cause(workload->probe, stack));
 	} else if (report->kind == REPORT_STILL_BLOCKED) {
 		thread_table_sample_wait(table, report, NULL);
 	} else {
@@ -216,7 +217,8 @@ static void workload_sample(void *state)
 	struct thread_coverage coverage = workload->coverage;
 	struct account_sample sample = {
 		clock_ns(), workload->excludes_steal ? cpu_stolen_ratio(collector->sampler) : 0,
-		collector->ends_phase, workload->sink.weighed && workload->probe ? weighed_waits_new() : NULL
+		collector->ends_phase,
+		workload->sink.weighed && workload->probe ? weighed_waits_new() : NULL
 	};
 	const struct probe_status *lock = probe_list_find(collector->probes, "lru_lock");
 	const bool is_complete = take_readings(workload);
@@ -236,10 +238,13 @@ static struct followed *followed_new(const struct workload *workload,
 {
 	struct followed *followed = NEW(struct followed, 1);
 
-	*followed = (struct followed){ *plan, plan->globs ? g_ptr_array_ref((GPtrArray *)plan->globs) : NULL,
-				       thread_table_new(clock_ns()), account_new(),
-				       workload_series_new(workload->collector->sampler),
-				       workload->probe ? NULL : proc_threads_new(plan) };
+	*followed =
+		(struct followed){ *plan,
+				   plan->globs ? g_ptr_array_ref((GPtrArray *)plan->globs) : NULL,
+				   thread_table_new(clock_ns()),
+				   account_new(),
+				   workload_series_new(workload->collector->sampler),
+				   workload->probe ? NULL : proc_threads_new(plan) };
 	followed->table->members_changed = true;
 	return followed;
 }
@@ -304,8 +309,8 @@ static void sample_waits(struct workload *workload, struct passes *passes, bool 
 	/* A slow mean, so that what one pass finds has little bearing on when the next comes. */
 	passes->sample_cost_ns += (cost_ns - passes->sample_cost_ns) / 16;
 
-	const double gap_ns =
-		fmax(SAMPLE_EVERY_NS, time_to_pay_ns(workload, passes->sample_cost_ns, SAMPLE_SHARE));
+	const double gap_ns = fmax(SAMPLE_EVERY_NS,
+				   time_to_pay_ns(workload, passes->sample_cost_ns, SAMPLE_SHARE));
 
 	passes->sample_due_ns = clock_ns() + (uint64_t)(g_random_double_range(0.5, 1.5) * gap_ns);
 }
@@ -316,14 +321,16 @@ static void search_servers(struct workload *workload, struct passes *passes)
 
 	thread_probe_list_sockets(workload->probe, passes->reports);
 
-	g_autoptr(GArray) servers = servers_find((const void *)passes->reports->str,
-						 passes->reports->len / sizeof(struct socket_report));
+	g_autoptr(GArray) servers =
+		servers_find((const void *)passes->reports->str,
+			     passes->reports->len / sizeof(struct socket_report));
 	const uint64_t now_ns = clock_ns();
 
 	passes->search_paid_ns =
 		fmax(passes->search_paid_ns, now_ns - SEARCH_CREDIT_NS) +
 		time_to_pay_ns(workload, (double)(thread_cpu_ns() - before_ns), SEARCH_SHARE);
-	passes->search_due_ns = MAX(now_ns + passes->search_gap_ns, (uint64_t)fmax(0, passes->search_paid_ns));
+	passes->search_due_ns =
+		MAX(now_ns + passes->search_gap_ns, (uint64_t)fmax(0, passes->search_paid_ns));
 	passes->search_gap_ns = MIN(2 * passes->search_gap_ns, SEARCH_EVERY_NS);
 	scoped_lock(&workload->lock);
 	for_each_value(const int, pid, servers) {
@@ -343,7 +350,8 @@ static void await_due(struct workload *workload, const struct passes *passes)
 	};
 	eventfd_t wakes;
 
-	thread_poll_until(files, G_N_ELEMENTS(files), MIN(passes->sample_due_ns, passes->search_due_ns));
+	thread_poll_until(files, G_N_ELEMENTS(files),
+			  MIN(passes->sample_due_ns, passes->search_due_ns));
 	if (files[0].revents)
 		eventfd_read(workload->wake, &wakes);
 	if (files[1].revents) {
@@ -357,7 +365,8 @@ static bool catch_up(struct workload *workload, struct passes *passes, bool *wan
 {
 	g_mutex_lock(&workload->lock);
 
-	const bool is_new = passes->generation != workload->generation, stopping = workload->stopping;
+	const bool is_new = passes->generation != workload->generation,
+		   stopping = workload->stopping;
 	const bool is_on = workload->followed;
 	const bool searches = is_on && workload->probe && !workload->followed->globs;
 
@@ -385,7 +394,8 @@ static void *make_passes(void *state)
 
 	/* If it got a CPU only when a thread went to sleep, it would see too many short waits. */
 	thread_wake_promptly();
-	for (bool wants_stacks; catch_up(workload, &passes, &wants_stacks); await_due(workload, &passes)) {
+	for (bool wants_stacks; catch_up(workload, &passes, &wants_stacks);
+	     await_due(workload, &passes)) {
 		if (clock_ns() >= passes.sample_due_ns)
 			sample_waits(workload, &passes, wants_stacks);
 		if (clock_ns() >= passes.search_due_ns)
@@ -431,14 +441,16 @@ static bool fall_back_on_proc(struct collector *collector)
 static struct thread_coverage coverage_of(const struct workload *workload, const struct btf *btf)
 {
 	struct thread_coverage coverage = {
-		{ [CAUSE_USER] = true, [CAUSE_KERNEL] = true, [CAUSE_RUNQUEUE] = true,
-		  [CAUSE_UNKNOWN] = true, [CAUSE_IDLE] = true },
+		{ [CAUSE_USER] = true,
+		  [CAUSE_KERNEL] = true,
+		  [CAUSE_RUNQUEUE] = true,
+		  [CAUSE_UNKNOWN] = true,
+		  [CAUSE_IDLE] = true },
 	};
 
 	if (!workload->probe)
 		return coverage;
-	for_each_cause(cause)
-		coverage.causes[cause] = true;
+	for_each_cause(cause) coverage.causes[cause] = true;
 	coverage.io = kernel_has_member(btf, BTF_KIND_STRUCT, "task_io_accounting", "read_bytes");
 	coverage.others = true;
 	return coverage;
@@ -452,7 +464,8 @@ static void workload_open(struct collector *collector)
 	*workload = (struct workload){
 		collector,
 		thread_probe_open(collector->ebpf, take_report, workload),
-		.excludes_steal = kernel_has_member(btf, BTF_KIND_STRUCT, "rq", "prev_steal_time_rq"),
+		.excludes_steal =
+			kernel_has_member(btf, BTF_KIND_STRUCT, "rq", "prev_steal_time_rq"),
 		.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.readings = g_string_new(NULL),
 	};
@@ -464,8 +477,9 @@ static void workload_open(struct collector *collector)
 	if ((workload->wake < 0 ? fail_errno("cannot make an eventfd")
 				: thread_start(&workload->thread, "rs-account", STACK_BYTES,
 					       make_passes, workload)) < 0) {
-		collector_report(collector, &(struct probe_status){ ACCOUNT_PROBE_NAME, PROBE_UNAVAILABLE,
-								    .reason = error_text() });
+		collector_report(collector,
+				 &(struct probe_status){ ACCOUNT_PROBE_NAME, PROBE_UNAVAILABLE,
+							 .reason = error_text() });
 		return;
 	}
 	collector->workload = workload;

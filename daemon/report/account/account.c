@@ -19,14 +19,21 @@ enum {
 
 void account_columns(struct table *table)
 {
-	table_columns(table, "block,cause,detail,unit,baseline,variant,a,b,diff,diff_low,diff_high,share,q,verdict");
+	table_columns(
+		table,
+		"block,cause,detail,unit,baseline,variant,a,b,diff,diff_low,diff_high,share,q,verdict");
 }
 
-static void put_cells(struct table *table, const struct account_page *page, enum account_block block,
-		   const struct account_row *row)
+static void put_cells(struct table *table, const struct account_page *page,
+		      enum account_block block, const struct account_row *row)
 {
-	const double figures[] = { row->mean[SIDE_A], row->mean[SIDE_B], row->change.diff, row->change.low,
-				   row->change.high,  row->share,	 row->q };
+	const double figures[] = { row->mean[SIDE_A],
+				   row->mean[SIDE_B],
+				   row->change.diff,
+				   row->change.low,
+				   row->change.high,
+				   row->share,
+				   row->q };
 
 	table_text(table, account_block_names[block]);
 	table_text(table, cause_names[row->cause]);
@@ -46,7 +53,8 @@ void account_put_rows(struct table *table, const struct account_page *page, cons
 			for (unsigned int i = 0; i <= cause->details->len; i++) {
 				for_each(const char *, value, group)
 					table_text(table, value);
-				put_cells(table, page, block, i ? cause->details->pdata[i - 1] : cause);
+				put_cells(table, page, block,
+					  i ? cause->details->pdata[i - 1] : cause);
 			}
 		}
 	}
@@ -87,30 +95,39 @@ static const char *choose_unit(struct block_table *block)
 
 static struct formatted scaled(const struct block_table *block, double value, bool is_change)
 {
-	const double unit = pow(10, block->decimals), rounded = round(value * block->scale * unit) / unit;
+	const double unit = pow(10, block->decimals),
+		     rounded = round(value * block->scale * unit) / unit;
 
 	if (isnan(value))
 		return (struct formatted){};
-	return format_text("%s%.*f", is_change && rounded > 0 ? "+" : "", block->decimals, rounded + 0.0);
+	return format_text("%s%.*f", is_change && rounded > 0 ? "+" : "", block->decimals,
+			   rounded + 0.0);
 }
 
-static void put_row(const struct block_table *block, const char *name, const struct account_row *row)
+static void put_row(const struct block_table *block, const char *name,
+		    const struct account_row *row)
 {
 	struct table *table = block->table;
-	const bool is_tested = row->cause && row->cause != CAUSE_IDLE && row->verdict != DIFF_UNKNOWN;
+	const bool is_tested =
+		row->cause && row->cause != CAUSE_IDLE && row->verdict != DIFF_UNKNOWN;
 
-	table_row_name(table, text_keep(text_shorten(name, NAME_WIDTH, NAME_WIDTH - 2, "..")), name);
+	table_row_name(table, text_keep(text_shorten(name, NAME_WIDTH, NAME_WIDTH - 2, "..")),
+		       name);
 	table_formatted(table, scaled(block, row->mean[SIDE_A], false));
 	if (block->has_two_sides) {
 		table_formatted(table, scaled(block, row->mean[SIDE_B], false));
 		table_formatted(table, scaled(block, row->change.diff, true));
 		if (is_tested && !isnan(row->change.low))
-			table_figure(table, "%s to %s", scaled(block, row->change.low, true).text, scaled(block, row->change.high, true).text);
+			table_figure(table, "%s to %s", scaled(block, row->change.low, true).text,
+				     scaled(block, row->change.high, true).text);
 		else
 			table_formatted(table, (struct formatted){});
 	}
 	if (block->has_shares)
-		table_formatted(table, isnan(row->share) ? (struct formatted){} : format_text("%.0f%%", round(100 * row->share) + 0.0));
+		table_formatted(table,
+				isnan(row->share)
+					? (struct formatted){}
+					: format_text("%.0f%%", round(100 * row->share) + 0.0));
 	if (block->has_two_sides)
 		table_text(table, is_tested ? diff_verdict_names[row->verdict] : "");
 }
@@ -138,7 +155,9 @@ static bool is_listed(const struct block_table *block, const struct account_row 
 		return row->share >= LISTED_SHARE;
 	return has_changed_detail(row) && !account_row_changed(row)
 		       ? true
-		       : size_of(block, row) > (account_row_changed(row) ? LISTED_SHARE : UNCLEAR_SHARE) * largest;
+		       : size_of(block, row) >
+				 (account_row_changed(row) ? LISTED_SHARE : UNCLEAR_SHARE) *
+					 largest;
 }
 
 static void put_details(const struct block_table *block, const struct account_row *cause)
@@ -147,9 +166,12 @@ static void put_details(const struct block_table *block, const struct account_ro
 	unsigned int listed = 0;
 
 	for_each(const struct account_row *, detail, cause->details) {
-		const bool is_large = size_of(block, detail) >= DETAIL_SHARE * size_of(block, cause);
+		const bool is_large =
+			size_of(block, detail) >= DETAIL_SHARE * size_of(block, cause);
 
-		if (block->page->all || (is_large && !detail->is_shared && (is_clear || account_row_changed(detail)) && listed++ < DETAILS_LISTED))
+		if (block->page->all ||
+		    (is_large && !detail->is_shared && (is_clear || account_row_changed(detail)) &&
+		     listed++ < DETAILS_LISTED))
 			put_row(block, text_phrase("- %s", detail->detail), detail);
 	}
 }
@@ -186,7 +208,9 @@ static void put_rows(const struct block_table *block, double remainder)
 		put_row(block, text_phrase("%u other%s", folded, folded == 1 ? "" : "s"), &others);
 	put_row(block, "in all", &all);
 	if (!isnan(remainder))
-		put_row(block, "remainder", &(struct account_row){ .mean = { NAN, NAN }, .change.diff = remainder, .share = NAN });
+		put_row(block, "remainder",
+			&(struct account_row){
+				.mean = { NAN, NAN }, .change.diff = remainder, .share = NAN });
 	if (idle && (idle->mean[SIDE_A] > 0 || idle->mean[SIDE_B] > 0))
 		put_row(block, "idle, not counted", idle);
 }
@@ -203,19 +227,26 @@ static void print_shared(struct document *document, const struct block_table *bl
 			     joined(causes, " and "), scaled(block, shared->change, true).text);
 }
 
-static void print_block(struct document *document, const struct account_page *page, enum account_block which)
+static void print_block(struct document *document, const struct account_page *page,
+			enum account_block which)
 {
 	const struct explanation *explanation = page->explanation;
 	const bool adds_up = !explanation->why_costs;
-	struct block_table block = { page, &explanation->blocks[which], NULL, explanation->has_two_sides,
-				     !explanation->has_two_sides || (adds_up && (explanation->speed_changed || isnan(explanation->speed.p))) };
-	const bool by_name = explanation->has_two_sides && MAX(text_width(page->names[SIDE_A]), text_width(page->names[SIDE_B])) <= SIDE_NAME_WIDTH;
+	struct block_table block = {
+		page, &explanation->blocks[which], NULL, explanation->has_two_sides,
+		!explanation->has_two_sides ||
+			(adds_up && (explanation->speed_changed || isnan(explanation->speed.p)))
+	};
+	const bool by_name = explanation->has_two_sides &&
+			     MAX(text_width(page->names[SIDE_A]),
+				 text_width(page->names[SIDE_B])) <= SIDE_NAME_WIDTH;
 
 	block.table = document_named_table(document, choose_unit(&block));
 	if (block.has_two_sides) {
 		table_column(block.table, by_name ? page->names[SIDE_A] : "baseline");
 		table_column(block.table, by_name ? page->names[SIDE_B] : "variant");
-		table_columns(block.table, block.has_shares ? "change,interval,share,verdict" : "change,interval,verdict");
+		table_columns(block.table, block.has_shares ? "change,interval,share,verdict"
+							    : "change,interval,verdict");
 	} else {
 		table_columns(block.table, "time,share");
 	}
@@ -229,7 +260,8 @@ static bool kernel_threads_matter(const struct account_page *page)
 	const struct account_part *blocks = page->explanation->blocks;
 
 	for (enum diff_side side = 0; side < SIDES; side++)
-		if (blocks[BLOCK_KERNEL].sum[side] > (page->all ? 0 : KERNEL_SHARE * blocks[BLOCK_WORKLOAD].sum[side]))
+		if (blocks[BLOCK_KERNEL].sum[side] >
+		    (page->all ? 0 : KERNEL_SHARE * blocks[BLOCK_WORKLOAD].sum[side]))
 			return blocks[BLOCK_KERNEL].rows->len;
 	return false;
 }
@@ -246,11 +278,14 @@ void account_print(struct document *document, const struct account_page *page)
 	document_gap(document);
 	print_block(document, page, BLOCK_WORKLOAD);
 	if (explanation->blocks[BLOCK_CLIENT].rows->len) {
-		document_add(document, BLOCK_TITLE, "The client, %s, whose waiting mirrors that work", explanation->blocks[BLOCK_CLIENT].name);
+		document_add(document, BLOCK_TITLE,
+			     "The client, %s, whose waiting mirrors that work",
+			     explanation->blocks[BLOCK_CLIENT].name);
 		print_block(document, page, BLOCK_CLIENT);
 	}
 	if (kernel_threads_matter(page)) {
-		document_add(document, BLOCK_TITLE, "The CPU time of kernel threads, for whoever it was");
+		document_add(document, BLOCK_TITLE,
+			     "The CPU time of kernel threads, for whoever it was");
 		print_block(document, page, BLOCK_KERNEL);
 	}
 	if (explanation->notes->len)

@@ -14,7 +14,7 @@ typedef void account_drawer(struct document *document, const struct account_page
 struct account_page {
 	const struct explanation *explanation;
 	const char *names[SIDES];
-	bool all; /* also the causes that did not change, and every detail */
+	bool all;	      /* also the causes that did not change, and every detail */
 	account_drawer *draw; /* or NULL */
 };
 

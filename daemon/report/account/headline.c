@@ -42,33 +42,42 @@ static const char *speed_in_words(const struct account_page *page)
 		return text_phrase("The speed of %s is not told apart from that of %s (%s).",
 				   page->names[SIDE_B], page->names[SIDE_A],
 				   isnan(speed->high) ? format_change(speed->diff).text
-						      : text_phrase("%+.1f%% to %+.1f%%", speed->low, speed->high));
-	return text_phrase("%s %s %.1f%% %s than %s%s.", page->names[SIDE_B], isnan(speed->p) ? "was" : "is",
-			   fabs(speed->diff), speed->diff > 0 ? "faster" : "slower", page->names[SIDE_A],
+						      : text_phrase("%+.1f%% to %+.1f%%",
+								    speed->low, speed->high));
+	return text_phrase("%s %s %.1f%% %s than %s%s.", page->names[SIDE_B],
+			   isnan(speed->p) ? "was" : "is", fabs(speed->diff),
+			   speed->diff > 0 ? "faster" : "slower", page->names[SIDE_A],
 			   isnan(speed->p) ? ", untested: a test takes two runs on each side" : "");
 }
 
 static const char *time_in_words(const struct account_page *page)
 {
-	static const char *const subjects[] = { "An op takes", "The job takes", "Each second takes" };
+	static const char *const subjects[] = { "An op takes", "The job takes",
+						"Each second takes" };
 	const struct explanation *explanation = page->explanation;
 	const struct account_part *part = &explanation->blocks[BLOCK_WORKLOAD];
-	const char *subject = text_phrase("%s %s %s", subjects[explanation->divisor], part->name,
-					  format_ns(part->sum[SIDE_A] * explanation->ns_per_unit).text);
-	const char *threads = fmax(part->threads[SIDE_A], part->threads[SIDE_B]) > 1.5 ? ", over all its threads" : "";
+	const char *subject =
+		text_phrase("%s %s %s", subjects[explanation->divisor], part->name,
+			    format_ns(part->sum[SIDE_A] * explanation->ns_per_unit).text);
+	const char *threads = fmax(part->threads[SIDE_A], part->threads[SIDE_B]) > 1.5
+				      ? ", over all its threads"
+				      : "";
 
 	if (!explanation->has_two_sides)
 		return text_phrase("%s%s.", subject, threads);
 	return text_phrase("%s with %s, and %s with %s%s.", subject, page->names[SIDE_A],
-			   format_ns(part->sum[SIDE_B] * explanation->ns_per_unit).text, page->names[SIDE_B], threads);
+			   format_ns(part->sum[SIDE_B] * explanation->ns_per_unit).text,
+			   page->names[SIDE_B], threads);
 }
 
-static const char *with_function(const struct explanation *explanation, const struct account_row *cause)
+static const char *with_function(const struct explanation *explanation,
+				 const struct account_row *cause)
 {
 	for_each(const struct account_row *, detail, cause->details)
 		if (*detail->detail != '[' && detail->share / cause->share >= DETAIL_SHARE &&
 		    (!explanation->has_two_sides || account_row_changed(detail)))
-			return text_phrase("%s, in %s", cause_in_words(cause->cause), detail->detail);
+			return text_phrase("%s, in %s", cause_in_words(cause->cause),
+					   detail->detail);
 	return cause_in_words(cause->cause);
 }
 
@@ -77,24 +86,33 @@ static const char *cause_sentence(const struct explanation *explanation)
 	const GPtrArray *rows = explanation->blocks[BLOCK_WORKLOAD].rows;
 	const struct account_row *first = rows->len ? rows->pdata[0] : NULL;
 
-	if (!first || isnan(first->share) || (explanation->has_two_sides && first->verdict == DIFF_UNKNOWN))
+	if (!first || isnan(first->share) ||
+	    (explanation->has_two_sides && first->verdict == DIFF_UNKNOWN))
 		return NULL;
 	if (!explanation->has_two_sides)
-		return text_phrase("%.0f%% of that is %s.", 100 * first->share, with_function(explanation, first));
+		return text_phrase("%.0f%% of that is %s.", 100 * first->share,
+				   with_function(explanation, first));
 	for_each(const struct account_row *, row, rows) {
-		if (!account_row_changed(row) || (row->cause == CAUSE_SLEEP && explanation->why_costs && row->share == first->share && !explanation->speed_changed))
+		if (!account_row_changed(row) ||
+		    (row->cause == CAUSE_SLEEP && explanation->why_costs &&
+		     row->share == first->share && !explanation->speed_changed))
 			continue;
 
-		const char *what = text_phrase("%s %s", diff_verdict_names[row->verdict], with_function(explanation, row));
+		const char *what = text_phrase("%s %s", diff_verdict_names[row->verdict],
+					       with_function(explanation, row));
 
-		if (explanation->why_costs || !explanation->speed_changed || row->share <= 0 || row->share > SHARE_MAX)
-			return text_phrase("The largest %schange is %s.", row == first ? "" : "clear ", what);
-		return text_phrase("%.0f%% of the %s is %s.", 100 * row->share, explanation->speed.diff > 0 ? "gain" : "loss", what);
+		if (explanation->why_costs || !explanation->speed_changed || row->share <= 0 ||
+		    row->share > SHARE_MAX)
+			return text_phrase("The largest %schange is %s.",
+					   row == first ? "" : "clear ", what);
+		return text_phrase("%.0f%% of the %s is %s.", 100 * row->share,
+				   explanation->speed.diff > 0 ? "gain" : "loss", what);
 	}
 	return "No cause changed beyond noise.";
 }
 
 const char *account_headline(const struct account_page *page)
 {
-	return text_both(text_both(speed_in_words(page), " ", time_in_words(page)), " ", cause_sentence(page->explanation));
+	return text_both(text_both(speed_in_words(page), " ", time_in_words(page)), " ",
+			 cause_sentence(page->explanation));
 }

@@ -27,7 +27,8 @@ void compare_print_fairness(const struct compare_page *page);
 void compare_print_scores(const struct compare_page *page,
 			  void (*draw)(const struct compare_page *));
 /* These two are of one group, or with NULL of all. `draw` may be NULL. */
-void compare_print_accounts(const struct compare_page *page, const struct compare_group *only, account_drawer *draw);
+void compare_print_accounts(const struct compare_page *page, const struct compare_group *only,
+			    account_drawer *draw);
 void compare_print_moved(const struct compare_page *page, const struct compare_group *only);
 
 /* The accounts alone, as rows for programs. */

@@ -5,15 +5,21 @@
 void compare_print_account_rows(const struct compare_page *page)
 {
 	const struct comparison *comparison = page->comparison;
-	scoped(table_close) struct table *table = table_open(page->document->out, page->document->format, "");
+	scoped(table_close) struct table *table =
+		table_open(page->document->out, page->document->format, "");
 
 	compare_group_columns(table, comparison);
 	account_columns(table);
 	for_each(const struct compare_account *, account, comparison->accounts) {
-		const struct account_page rows = { account->explanation, { comparison_side_name(comparison, 0), comparison_side_name(comparison, account->side) } };
+		const struct account_page rows = { account->explanation,
+						   { comparison_side_name(comparison, 0),
+						     comparison_side_name(comparison,
+									  account->side) } };
 
 		if (!account->explanation) {
-			log_warn("%s is left out: %s", compare_cell_title(comparison, account->group, account->side), account->absence);
+			log_warn("%s is left out: %s",
+				 compare_cell_title(comparison, account->group, account->side),
+				 account->absence);
 			continue;
 		}
 		account_put_rows(table, &rows, account->group->values);
@@ -21,13 +27,15 @@ void compare_print_account_rows(const struct compare_page *page)
 	}
 }
 
-void compare_print_accounts(const struct compare_page *page, const struct compare_group *only, account_drawer *draw)
+void compare_print_accounts(const struct compare_page *page, const struct compare_group *only,
+			    account_drawer *draw)
 {
 	const struct comparison *comparison = page->comparison;
 	bool has_heading = false;
 
 	for_each(const struct compare_account *, account, comparison->accounts) {
-		const char *title = text_both(variant_name(comparison, account->side), ", ", account->group->label);
+		const char *title = text_both(variant_name(comparison, account->side), ", ",
+					      account->group->label);
 
 		if (only && account->group != only)
 			continue;
@@ -37,12 +45,16 @@ void compare_print_accounts(const struct compare_page *page, const struct compar
 		if (*title)
 			document_add(page->document, BLOCK_TITLE, "%s", title);
 		if (!account->explanation) {
-			document_add(page->document, BLOCK_ABSENCE, "Not known: %s.", account->absence);
+			document_add(page->document, BLOCK_ABSENCE, "Not known: %s.",
+				     account->absence);
 			continue;
 		}
-		account_print(page->document,
-			      &(struct account_page){ account->explanation,
-						      { comparison_side_name(comparison, 0), comparison_side_name(comparison, account->side) },
-						      page->all_telemetry, draw });
+		account_print(
+			page->document,
+			&(struct account_page){ account->explanation,
+						{ comparison_side_name(comparison, 0),
+						  comparison_side_name(comparison, account->side) },
+						page->all_telemetry,
+						draw });
 	}
 }

@@ -2,9 +2,9 @@
 /* The table of views, and the writer of those that are read with SQL. */
 #include "report/export/export.h"
 
-#include "store/scope.h"
 #include "collect/environment/environment.h"
 #include "store/mask.h"
+#include "store/scope.h"
 
 #define BY_PHASE (VIEW_HAS_RUN | VIEW_HAS_PHASE)
 #define BY_TIME (BY_PHASE | VIEW_CAN_CUT)
@@ -59,8 +59,9 @@ int view_check(const struct view *view, const struct export_job *job)
 			    view->name,
 			    job->metric && !view->metric_column ? "--metric" : "--scope");
 	if (job->comm && !(view->traits & VIEW_HAS_COMM))
-		return fail(-EUSAGE,
-			    "--comm is for the views stacks and waits, and the formats folded, pprof and svg");
+		return fail(
+			-EUSAGE,
+			"--comm is for the views stacks and waits, and the formats folded, pprof and svg");
 	if ((view->traits & BY_TIME) == BY_PHASE && has_cut(job->picks))
 		return fail(-EUSAGE,
 			    "the view %s holds whole phases, so it cannot be cut by time; select a "
@@ -93,9 +94,12 @@ static bool is_of_process(const struct query *q, const char *glob)
 
 static bool is_in_scope(const struct query *q, const struct view *view, const char *glob)
 {
-	const struct stack stack = { named_text(q, view->scope_column) ?: "", .role = named_text(q, "role") };
+	const struct stack stack = { named_text(q, view->scope_column) ?: "",
+				     .role = named_text(q, "role") };
 
-	return scope_matches(glob, stack.scope) || (stack.role && scope_type_of(glob) == SCOPE_TYPE_WORKLOAD && scope_has_stack(glob, &stack));
+	return scope_matches(glob, stack.scope) ||
+	       (stack.role && scope_type_of(glob) == SCOPE_TYPE_WORKLOAD &&
+		scope_has_stack(glob, &stack));
 }
 
 static bool is_wanted(const struct query *q, const struct view *view, const struct export_job *job)
@@ -106,8 +110,7 @@ static bool is_wanted(const struct query *q, const struct view *view, const stru
 	    (view->traits & VIEW_IS_PRIVATE || streq(key, "host")))
 		return false;
 	return text_matches(job->metric, named_text(q, view->metric_column) ?: "") &&
-	       is_in_scope(q, view, job->scope) &&
-	       is_of_process(q, job->comm);
+	       is_in_scope(q, view, job->scope) && is_of_process(q, job->comm);
 }
 
 static void put_row(struct table *table, const struct query *q, bool redact)

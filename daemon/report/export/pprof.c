@@ -165,8 +165,8 @@ int pprof_write(FILE *out, const struct profile *profile)
 	if (are_waits)
 		write_type(&pprof, "wait", "nanoseconds");
 	else
-	write_type(&pprof, profile->unit == WEIGHT_SAMPLES ? "samples" : "weight",
-		   fractions ? "thousandths" : "count");
+		write_type(&pprof, profile->unit == WEIGHT_SAMPLES ? "samples" : "weight",
+			   fractions ? "thousandths" : "count");
 	if (timed)
 		write_type(&pprof, "cpu", "nanoseconds");
 	for_each(const struct frame *, frame, profile->frames)

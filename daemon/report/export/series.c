@@ -3,8 +3,8 @@
 
 #include "analyse/run/interval.h"
 #include "analyse/run/measure.h"
-#include "store/scope.h"
 #include "report/export/export.h"
+#include "store/scope.h"
 
 enum {
 	MOST_LISTED = 12

@@ -15,9 +15,8 @@ static int largest_first(const void *a, const void *b)
 
 static enum cause cause_of(const struct total *total)
 {
-	for_each_cause(cause)
-		if (streq(total->series->metric->name, cause_metric(cause)->name))
-			return cause;
+	for_each_cause(cause) if (streq(total->series->metric->name,
+					cause_metric(cause)->name)) return cause;
 	return CAUSE_NONE;
 }
 
@@ -40,9 +39,13 @@ int timeline_add_account(struct timeline *timeline, struct store *store, const s
 		return 0;
 
 	const bool of_server = workload_is_mainly_server(workload->server_cpu_ns, workload->cpu_ns);
-	const struct series_filter filter = { .accept = is_drawn, .context = of_server ? SCOPE_SERVER : SCOPE_WORKLOAD };
+	const struct series_filter filter = { .accept = is_drawn,
+					      .context =
+						      of_server ? SCOPE_SERVER : SCOPE_WORKLOAD };
 	struct chart *chart = timeline_chart(
-		timeline, &(struct chart){ "account", of_server ? "The server's time by cause" : "The workload's time by cause",
+		timeline, &(struct chart){ "account",
+					   of_server ? "The server's time by cause"
+						     : "The workload's time by cause",
 					   "threads", "without idle time", CHART_STACK });
 	struct binned *sum = timeline_keep(timeline, binned_new());
 
@@ -51,8 +54,10 @@ int timeline_add_account(struct timeline *timeline, struct store *store, const s
 	for_each_value(const struct total, total, totals)
 		all_ns += total->value;
 	for_each_value(const struct total, total, totals) {
-		const bool is_alone = chart->lines->len < PALETTE_COLORS && total->value > LINE_SHARE * all_ns;
-		struct binned *binned = is_alone || !others ? timeline_keep(timeline, binned_new()) : others;
+		const bool is_alone =
+			chart->lines->len < PALETTE_COLORS && total->value > LINE_SHARE * all_ns;
+		struct binned *binned =
+			is_alone || !others ? timeline_keep(timeline, binned_new()) : others;
 
 		if (binned != others)
 			chart_add_line(chart, is_alone ? cause_names[cause_of(total)] : "others",

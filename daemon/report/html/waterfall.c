@@ -27,9 +27,12 @@ static GArray *steps_of(const struct account_page *page)
 
 	add_step(steps, (struct step){ page->names[SIDE_A], "side", 0, at });
 	for_each(const struct account_row *, row, part->rows) {
-		if (row->cause == CAUSE_IDLE || !(fabs(row->change.diff) > STEP_SHARE * fabs(largest->change.diff)))
+		if (row->cause == CAUSE_IDLE ||
+		    !(fabs(row->change.diff) > STEP_SHARE * fabs(largest->change.diff)))
 			continue;
-		add_step(steps, (struct step){ cause_names[row->cause], diff_verdict_names[row->verdict], at, at + row->change.diff });
+		add_step(steps,
+			 (struct step){ cause_names[row->cause], diff_verdict_names[row->verdict],
+					at, at + row->change.diff });
 		at += row->change.diff;
 	}
 	add_step(steps, (struct step){ "others", "unclear", at, part->sum[SIDE_B] });
@@ -51,13 +54,14 @@ void waterfall_draw(struct document *html, const struct account_page *page)
 		const double size = step->to - step->from;
 		const char *sign = streq(step->kind, "side") ? "" : size < 0 ? "-" : "+";
 
-		document_markup(html,
-				"<span>%s</span><div><i class=\"%s\" style=\"margin-left:%s;width:%s\"></i></div>"
-				"<b>%s%s</b>\n",
-				step->name, step->kind,
-				format_text("%.2f%%", 100 * fmin(step->from, step->to) / most).text,
-				format_text("%.2f%%", 100 * fabs(size) / most).text, sign,
-				format_ns(fabs(size) * page->explanation->ns_per_unit).text);
+		document_markup(
+			html,
+			"<span>%s</span><div><i class=\"%s\" style=\"margin-left:%s;width:%s\"></i></div>"
+			"<b>%s%s</b>\n",
+			step->name, step->kind,
+			format_text("%.2f%%", 100 * fmin(step->from, step->to) / most).text,
+			format_text("%.2f%%", 100 * fabs(size) / most).text, sign,
+			format_ns(fabs(size) * page->explanation->ns_per_unit).text);
 	}
 	document_markup(html, "</figure>\n");
 }

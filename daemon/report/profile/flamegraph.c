@@ -105,7 +105,9 @@ static void append_share(GString *out, const struct drawing *drawing, const stru
 	g_string_append_printf(out, ": %.2f%%, %s%s", 100 * weight / drawing->tree->root->width,
 			       format_number(weight).text, drawing->counts ? " samples" : "");
 	if (isfinite(drawing->ns_per_weight))
-		g_string_append_printf(out, ", about %s of %s", format_ns(weight * drawing->ns_per_weight).text, drawing->are_waits ? "waiting" : "CPU time");
+		g_string_append_printf(out, ", about %s of %s",
+				       format_ns(weight * drawing->ns_per_weight).text,
+				       drawing->are_waits ? "waiting" : "CPU time");
 }
 
 static void append_change(GString *out, const struct drawing *drawing, const struct call *call)
@@ -182,8 +184,9 @@ static void add_profile(struct drawing *drawing, const struct profile *profile)
 			call_tree_add(drawing->tree, NULL, SIDE_A, stack);
 	}
 	g_string_printf(drawing->explanation, "Width is %s%s.",
-			drawing->are_waits ? "time off a CPU" : profile->unit == WEIGHT_SAMPLES ? "the number of samples"
-							: "the profile's weight",
+			drawing->are_waits		  ? "time off a CPU"
+			: profile->unit == WEIGHT_SAMPLES ? "the number of samples"
+							  : "the profile's weight",
 			profile->flat ? "; callers are not known" : ", callees included");
 	if (idle > 0)
 		g_string_append_printf(drawing->explanation, " Idle time (%.0f%%) is left out.",

@@ -51,7 +51,8 @@ GArray *show_rows(const struct overview *overview, const char *scope)
 					 figure->in[LIST_SHOW].label, figure->name,
 					 figure->always };
 
-		if (figure_is_of_workload(figure->name) == (scope_type_of(scope) == SCOPE_TYPE_WORKLOAD))
+		if (figure_is_of_workload(figure->name) ==
+		    (scope_type_of(scope) == SCOPE_TYPE_WORKLOAD))
 			g_array_append_val(rows, row);
 	}
 	add_other_rows(rows, overview, scope, false);
@@ -210,7 +211,9 @@ void show_figures(struct page *page, const char *scope)
 			columns.summaries[i] = span_summary(columns.phases[i], scope);
 		}
 		document_add(&page->document, BLOCK_HEADING, "%s, %s%s",
-			     streq(scope, SCOPE_SYSTEM) ? "Whole system" : streq(scope, SCOPE_WORKLOAD) ? "The workload" : scope,
+			     streq(scope, SCOPE_SYSTEM)	    ? "Whole system"
+			     : streq(scope, SCOPE_WORKLOAD) ? "The workload"
+							    : scope,
 			     page->options->per_second ? "per second" : "totals by phase",
 			     first ? " (continued)" : "");
 		print_columns(page, &columns, rows);

@@ -192,7 +192,8 @@ static int draw_gauges(const struct canvas *canvas, struct store *store, const s
 
 static int draw_account(const struct canvas *canvas, struct store *store, const struct run *run)
 {
-	scoped(pick_free) struct pick *pick = pick_after(run, before_end(run, RECENT_SECONDS * NS_PER_S));
+	scoped(pick_free) struct pick *pick =
+		pick_after(run, before_end(run, RECENT_SECONDS * NS_PER_S));
 	scoped(workload_totals_free) struct workload_totals *totals = NULL;
 	g_autoptr(GArray) causes = ARRAY_OF(struct named_time);
 	g_autoptr(GPtrArray) shares = strings_new();
@@ -217,7 +218,8 @@ static int draw_account(const struct canvas *canvas, struct store *store, const 
 
 	g_autofree char *list = text_join(shares, ", ");
 
-	add_line(canvas, "%s, last %.0f s: %s", of_server ? "server" : "workload", totals->seconds, list);
+	add_line(canvas, "%s, last %.0f s: %s", of_server ? "server" : "workload", totals->seconds,
+		 list);
 	return 0;
 }
 

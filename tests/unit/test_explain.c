@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The account of a change, on made-up runs of 100 s whose every wait is known. */
+#include "compare_fixture.h"
+
+#include "analyse/metrics.h"
+#include "base/lists.h"
+#include "collect/workload/series.h"
+
+#define SECONDS 100.0
+
+/* So many threads' time, in a stack such as "main;commit;fsync". */
+struct part {
+	enum cause cause;
+	double threads;
+	const char *stack;
+	const char *role; /* "command" if NULL */
+};
+
+static void put_ns(int64_t run, const char *name, const char *scope, const char *label,
+		   double threads)
+{
+	put_series(run, &(struct series){ metric_declaration(name), scope, NO_NODE, label }, 10,
+		   110, threads * SECONDS * NS_PER_S);
+}
+
+static void add_stack(struct profile *profile, const struct part *part, double threads)
+{
+	g_auto(GStrv) names = g_strsplit(part->stack ?: "main", ";", -1);
+	const bool is_wait = profile->kind == PROFILE_WAITS;
+	const struct frame *frames[16];
+	const double ns = round(threads * SECONDS) * NS_PER_S;
+	struct stack stack = { NULL,
+			       "bench",
+			       is_wait ? ns : ns / NS_PER_MS,
+			       is_wait ? NAN : ns,
+			       frames,
+			       .cause = is_wait ? cause_names[part->cause] : "",
+			       .role = part->role ?: "command" };
+
+	for (char **name = names; *name; name++)
+		frames[stack.depth++] = profile_frame(
+			profile, streq(*name, "syscall") ? "libc.so.6" : "bench", *name, false);
+	if (is_wait)
+		frames[stack.depth++] = profile_frame(profile, NULL, "wait_in_kernel", true);
+	profile_add(profile, &stack);
+}
+
+/* Three runs, which differ by 1% in speed. */
+static void add_side(const char *side, double tps, const struct part *parts)
+{
+	for (int i = -1; i <= 1; i++) {
+		const int64_t run = add_run(side, tps * (1 + 0.01 * i));
+		scoped(profile_free) struct profile *cpu = profile_new(), *waits = profile_new();
+		double all[CAUSES] = {}, server[CAUSES] = {};
+
+		waits->kind = PROFILE_WAITS;
+		waits->unit = WEIGHT_NS;
+		cpu->seconds = waits->seconds = SECONDS;
+		for (const struct part *part = parts; part->cause; part++) {
+			const enum cause cause = g_str_has_suffix(part->role ?: "", ".idle")
+							 ? CAUSE_IDLE
+							 : part->cause;
+
+			all[cause] += part->threads;
+			server[cause] +=
+				g_str_has_prefix(part->role ?: "", "server") ? part->threads : 0;
+			add_stack(part->cause == CAUSE_USER ? cpu : waits, part, part->threads);
+		}
+		for_each_cause(cause)
+		{
+			put_ns(run, cause_metric(cause)->name, SCOPE_WORKLOAD, "", all[cause]);
+			if (server[CAUSE_USER] > 0)
+				put_ns(run, cause_metric(cause)->name, SCOPE_SERVER, "",
+				       server[cause]);
+		}
+		put_ns(run, METRIC_WORKLOAD_CPU, SCOPE_WORKLOAD, "", all[CAUSE_USER]);
+		put_ns(run, METRIC_WORKLOAD_CPU, SCOPE_WORKLOAD, "bench",
+		       all[CAUSE_USER] - server[CAUSE_USER]);
+		for (int labelled = 0; server[CAUSE_USER] > 0 && labelled < 2; labelled++)
+			put_ns(run, METRIC_WORKLOAD_CPU, SCOPE_SERVER, labelled ? "postgres" : "",
+			       server[CAUSE_USER]);
+		assert_ok(store_profile_add(store, run, 2, 10 * NS_PER_S, cpu));
+		assert_ok(store_profile_add(store, run, 2, 10 * NS_PER_S, waits));
+	}
+}
+
+#define side(name, tps, ...) add_side(name, tps, (const struct part[]){ __VA_ARGS__, {} })
+#define explained(...)                                                                             \
+	compare(.phase = "measure", .accounts = ACCOUNTS_NEEDED, .is_for_people = true, __VA_ARGS__)
+
+static const struct explanation *explanation(void)
+{
+	return ((const struct compare_account *)comparison->accounts->pdata[0])->explanation;
+}
+
+/* "sync more (commit more), user less" */
+static const char *changes(enum account_block block)
+{
+	g_autoptr(GPtrArray) causes = strings_new();
+
+	for_each(const struct account_row *, row, explanation()->blocks[block].rows) {
+		g_autoptr(GPtrArray) details = strings_new();
+
+		for_each(const struct account_row *, detail, row->details)
+			if (account_row_changed(detail))
+				strings_add(details, "%s %s", detail->detail,
+					    diff_verdict_names[detail->verdict]);
+		if (account_row_changed(row) || details->len)
+			strings_add(causes, "%s %s (%s)", cause_names[row->cause],
+				    diff_verdict_names[row->verdict], joined(details, ", "));
+	}
+	return joined(causes, ", ");
+}
+
+static void
+the_rows_add_up_to_the_time_of_an_op_and_dozers_are_not_blamed(void **state G_GNUC_UNUSED)
+{
+	const struct part dozers = { CAUSE_SLEEP, 3, "doze;syscall", "command.idle" };
+
+	side("a", 1000, { CAUSE_USER, 1 }, dozers);
+	side("b", 250, { CAUSE_USER, 0.25 }, { CAUSE_SYNC, 0.75, "main;commit;syscall" }, dozers);
+
+	const char *page = explained();
+
+	assert_string_equal(changes(BLOCK_WORKLOAD), "sync more (commit more)");
+	assert_near(((struct account_row *)explanation()->blocks[BLOCK_WORKLOAD].rows->pdata[0])
+			    ->change.diff,
+		    3000, 1);
+	assert_near(explanation()->remainder, 0, 1);
+	assert_says(
+		page,
+		"b is 75.0% slower than a. An op takes bench 1.00 ms with a, and 4.00 ms with b. "
+		"100% of the loss is more waiting for writes to reach the disk, in commit.");
+}
+
+static void a_wait_is_named_by_the_caller_that_has_the_change_alone(void **state G_GNUC_UNUSED)
+{
+	const struct part background = { CAUSE_SLEEP, 5,
+					 "WalWriterMain;WaitLatch;WaitEventSetWait;syscall",
+					 "server.idle" };
+
+	side("a", 1000, { CAUSE_USER, 2, .role = "server" },
+	     { CAUSE_SLEEP, 2, "main;secure_read;WaitEventSetWait;syscall", "server" }, background,
+	     { CAUSE_USER, 0.4 });
+	side("b", 250, { CAUSE_USER, 0.5, .role = "server" },
+	     { CAUSE_SLEEP, 0.5, "main;secure_read;WaitEventSetWait;syscall", "server" },
+	     { CAUSE_SLEEP, 3, "main;LockAcquire;ProcSleep;WaitLatch;WaitEventSetWait;syscall",
+	       "server" },
+	     background, { CAUSE_USER, 0.1 }, { CAUSE_SLEEP, 0.9, "main;poll_server" });
+	assert_says(explained(), "An op takes postgres 4.00 ms with a, and 16.0 ms with b");
+	assert_string_equal(changes(BLOCK_WORKLOAD), "sleep more (ProcSleep more)");
+	assert_string_equal(changes(BLOCK_CLIENT), "sleep more (poll_server more)");
+}
+
+static void two_functions_that_cancel_out_are_each_told(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 0.3, "main;parse" }, { CAUSE_USER, 0.7, "main;plan" });
+	side("b", 1000, { CAUSE_USER, 0.6, "main;parse" }, { CAUSE_USER, 0.4, "main;plan" });
+	explained();
+	assert_says(changes(BLOCK_WORKLOAD), "user unclear (");
+	assert_says(changes(BLOCK_WORKLOAD), "parse more");
+	assert_says(changes(BLOCK_WORKLOAD), "plan less");
+}
+
+static void a_function_behind_two_causes_gets_a_line(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 4, "main;execute" });
+	side("b", 250, { CAUSE_USER, 1, "main;execute" },
+	     { CAUSE_SYNC, 1, "main;Commit;XLogFlush;XLogWrite;syscall" },
+	     { CAUSE_USER_LOCK, 2, "main;Commit;XLogFlush;LWLockWait;syscall" });
+	assert_says(explained(), "XLogFlush is behind user_lock and sync");
+	assert_near(explanation()->blocks[BLOCK_WORKLOAD].shared.change, 12000, 2);
+}
+
+static void a_thread_that_is_a_bystander_on_one_side_is_one_on_both(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 }, { CAUSE_SLEEP, 0.9, "writer;syscall", "command.idle" });
+	side("b", 500, { CAUSE_USER, 1 }, { CAUSE_SLEEP, 0.9, "writer;syscall", "command.light" });
+	explained();
+	assert_string_equal(changes(BLOCK_WORKLOAD), "user more (main more)");
+}
+
+static void workers_that_starve_on_one_side_are_counted(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 3.6 }, { CAUSE_USER_LOCK, 0.4, "main;take;syscall" });
+	side("b", 250, { CAUSE_USER, 0.9 }, { CAUSE_USER_LOCK, 0.1, "main;take;syscall" },
+	     { CAUSE_USER_LOCK, 3, "main;take;syscall", "command.idle" });
+	explained();
+	assert_string_equal(changes(BLOCK_WORKLOAD), "user_lock more (take more)");
+	assert_null(explanation()->why_costs);
+}
+
+static void rows_are_costs_where_the_benchmark_sets_the_pace(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 0.2 }, { CAUSE_SLEEP, 0.8, "main;pace" });
+	side("b", 1000, { CAUSE_USER, 0.4 }, { CAUSE_SLEEP, 0.6, "main;pace" });
+	assert_says(explained(), "sleep makes up for the other changes, so the rows are costs");
+	assert_says(explained(), "change is more time in user code");
+	set_by_side("command", "pgbench -T 60 -R 1000", "pgbench -T 60 -R 1000");
+	assert_says(
+		explained(),
+		"the command sets its rate, so the rows are costs, and don't sum to the score.");
+}
+
+static void equal_sides_blame_nothing(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 0.5 }, { CAUSE_READ, 0.5, "main;fetch" });
+	side("b", 1000, { CAUSE_USER, 0.5 }, { CAUSE_READ, 0.5, "main;fetch" });
+	assert_says(explained(), "No cause changed beyond noise.");
+	assert_string_equal(changes(BLOCK_WORKLOAD), "");
+}
+
+static void
+neighbours_are_named_and_the_run_that_they_disturbed_is_flagged(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 });
+	side("b", 1000, { CAUSE_USER, 1 });
+	for (int64_t run = 1; run <= 6; run++) {
+		put_ns(run, METRIC_KERNEL_THREADS_CPU, SCOPE_SYSTEM, "", 0);
+		put_ns(run, METRIC_NEIGHBOURS_CPU, SCOPE_SYSTEM, "", run == 5 ? 3 : 0.01);
+	}
+	put_ns(5, METRIC_NEIGHBOURS_CPU, SCOPE_SYSTEM, "cc1", 2);
+	put_ns(5, METRIC_NEIGHBOURS_CPU, SCOPE_SYSTEM, "xz", 1);
+	assert_says(explained(),
+		    "run 5 (b): other processes took 75% of the CPU time (cc1 50%, xz 25%)");
+	assert_silent_on(explained(), "with a, other processes");
+	assert_silent_on(explained(.exclude_flagged = true), "with b, other processes");
+}
+
+static void a_page_divides_only_the_workloads_figures_by_its_ops(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 });
+	side("b", 500, { CAUSE_USER, 1 });
+	for (int64_t run = 1; run <= 6; run++)
+		put(run, &(struct metric){ "vmstat.pgfault", METRIC_COUNTER, "events" },
+		    SCOPE_SYSTEM, 1e6);
+	explained(.op.result = "tps");
+	assert_string_equal(telemetry("workload.cpu_ns@measure")->quantity->unit, "ns/op");
+	assert_near(telemetry("workload.cpu_ns@measure")->variant.mean, 2e6, 1e3);
+	assert_near(telemetry("vmstat.pgfault@measure")->variant.mean, 1e4, 1);
+	compare(.phase = "measure", .op.result = "tps");
+	assert_near(telemetry("vmstat.pgfault@measure")->variant.mean, 20, 0.1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		COMPARE_TEST(the_rows_add_up_to_the_time_of_an_op_and_dozers_are_not_blamed),
+		COMPARE_TEST(a_wait_is_named_by_the_caller_that_has_the_change_alone),
+		COMPARE_TEST(two_functions_that_cancel_out_are_each_told),
+		COMPARE_TEST(a_function_behind_two_causes_gets_a_line),
+		COMPARE_TEST(a_thread_that_is_a_bystander_on_one_side_is_one_on_both),
+		COMPARE_TEST(workers_that_starve_on_one_side_are_counted),
+		COMPARE_TEST(rows_are_costs_where_the_benchmark_sets_the_pace),
+		COMPARE_TEST(equal_sides_blame_nothing),
+		COMPARE_TEST(neighbours_are_named_and_the_run_that_they_disturbed_is_flagged),
+		COMPARE_TEST(a_page_divides_only_the_workloads_figures_by_its_ops),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
