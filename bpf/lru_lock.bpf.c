@@ -20,7 +20,7 @@ struct wait {
 	uint64_t frames[CALLER_FRAMES];
 	uint32_t index; /* of their aggregate */
 	uint32_t thread_slot;
-	bool is_in_reclaim;
+	uint32_t is_in_reclaim;
 };
 
 SHARED_ARRAY(lock_waits, struct lock_waits);
@@ -60,7 +60,7 @@ static __always_inline int wait_begin(uint64_t *args)
 	wait->place = place;
 	wait->index = aggregate_index(place, wait->frames, CALLER_FRAMES, true);
 	wait->thread_slot = (uint32_t)bpf_get_current_pid_tgid() % LOCK_WAIT_SLOTS;
-	wait->is_in_reclaim = FIELD(current_task(), flags) & PF_MEMALLOC;
+	wait->is_in_reclaim = !!(FIELD(current_task(), flags) & PF_MEMALLOC);
 	wait->start_ns = bpf_ktime_get_boot_ns();
 	return 0;
 }
@@ -75,10 +75,8 @@ static __always_inline int wait_end(const uint64_t *args)
 	const uint64_t ns = bpf_ktime_get_boot_ns() - wait->start_ns;
 	struct lock_waits *own = element(&lock_waits, wait->thread_slot);
 
-	if (own && wait->is_in_reclaim)
-		own->ns[1] += ns;
-	else if (own)
-		own->ns[0] += ns;
+	if (own)
+		own->ns[wait->is_in_reclaim & 1] += ns;
 	if (ns > INDEX_LIFE_NS)
 		wait->index = aggregate_index(wait->place, wait->frames, CALLER_FRAMES, true);
 	add_event(sums_at(wait->index), ns);

@@ -81,8 +81,10 @@ static const char *divide_with(uint64_t at_ms, struct account_sample sample)
 	sample.now_ns = (START_MS + at_ms) * NS_PER_MS;
 	account_divide(account, table, &sample);
 	thread_table_next(table, sample.now_ns);
-	for_each_cause(cause) if (sample.ns[ROLE_COMMAND][cause] > 1) strings_add(
-		parts, "%s %g", cause_names[cause], sample.ns[ROLE_COMMAND][cause] / NS_PER_MS);
+	for_each_cause(cause)
+		if (sample.ns[ROLE_COMMAND][cause] > 1)
+			strings_add(parts, "%s %g", cause_names[cause],
+				    sample.ns[ROLE_COMMAND][cause] / NS_PER_MS);
 	return joined(parts, ", ");
 }
 
@@ -121,7 +123,7 @@ static void stolen_time_is_not_taken_for_a_wait(void **state G_GNUC_UNUSED)
 {
 	see_wait(1, CAUSE_SYNC, 5);
 	read_thread(1, (struct totals){ 1000, 500, .sleeps = 100 });
-	assert_divided(1000, "user 500, sync 450, unknown 50", .stolen = 0.1);
+	assert_divided(1000, "user 500, sync 475, unknown 25", .stolen = 0.1);
 	read_thread(1, (struct totals){ 2000, 1420, .sleeps = 100 });
 	assert_divided(2000, "user 920, unknown 80");
 }

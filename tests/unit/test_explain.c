@@ -66,8 +66,7 @@ static void add_side(const char *side, double tps, const struct part *parts)
 				g_str_has_prefix(part->role ?: "", "server") ? part->threads : 0;
 			add_stack(part->cause == CAUSE_USER ? cpu : waits, part, part->threads);
 		}
-		for_each_cause(cause)
-		{
+		for_each_cause(cause) {
 			put_ns(run, cause_metric(cause)->name, SCOPE_WORKLOAD, "", all[cause]);
 			if (server[CAUSE_USER] > 0)
 				put_ns(run, cause_metric(cause)->name, SCOPE_SERVER, "",

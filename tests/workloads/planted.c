@@ -244,6 +244,9 @@ int main(int count, char **words)
 	for (int i = 0; i < given[DOZERS]; i++)
 		need(!pthread_create(&dozer, NULL, doze, NULL), "thread");
 
+	puts("ready");
+	fflush(stdout);
+
 	const int workers = given[THREADS] < THREADS_MAX ? (int)given[THREADS] : THREADS_MAX;
 	const uint64_t start_ns = now_ns();
 

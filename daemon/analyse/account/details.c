@@ -15,6 +15,7 @@ struct detailer {
 	bool has_two_sides;
 	GPtrArray *sites; /* of the block */
 	GPtrArray *waits; /* those of them that are off a CPU */
+	double resolution;
 	unsigned int passed_over;
 };
 
@@ -50,7 +51,8 @@ static struct account_row *add_detail(const struct detailer *detailer, struct ac
 		if (as_leaf ? stack_leaf(site->stack) == frame : site_has_frame(site, frame))
 			for_each_value(const struct site_time, time, site->times)
 				ns[time->run] += time->grade == GRADE_BYSTANDER ? 0 : time->ns;
-	row = account_row_new(detailer->explainer, cause->cause, frame->function, ns, 0);
+	row = account_row_new(detailer->explainer, cause->cause, frame->function, ns,
+			      detailer->resolution);
 	g_ptr_array_add(cause->details, row);
 	return row;
 }
@@ -176,8 +178,10 @@ static void add_kernel_threads(const struct explainer *explainer, struct account
 					g_array_index(explainer->runs, struct explained_run, i)
 						.totals->kernel_threads,
 					thread->name);
-			g_ptr_array_add(cause->details, account_row_new(explainer, cause->cause,
-									thread->name, ns, 0));
+			g_ptr_array_add(cause->details,
+					account_row_new(explainer, cause->cause, thread->name, ns,
+							account_resolution(explainer->explanation,
+									   BLOCK_KERNEL)));
 		}
 	}
 }

@@ -4,14 +4,10 @@
 
 /* Samples may misplace this share of a cause, or of the others that they tell it from. */
 #define SPLIT_BIAS 0.1
-/* A cause with less of a block's time is not tested, and no change is surer than this. */
-#define RESOLUTION 0.005
 /* The sides have the same threads at work if their numbers are within this share. */
 #define THREADS_APART 0.15
 /* A sleep that makes up for this share of all other changes is taken to be pacing the work. */
 #define PACING_SHARE 0.75
-
-#define COSTS "so the rows are costs, and don't sum to the score."
 
 static bool is_sampled_with(enum cause a, enum cause b)
 {
@@ -28,19 +24,19 @@ static double margin_of(const struct explainer *explainer, enum account_block bl
 			enum cause cause)
 {
 	const struct explanation *explanation = explainer->explanation;
-	const double *sum = explanation->blocks[block].sum;
 	double bias[SIDES] = {};
 
 	for_each_value(const struct explained_run, run, explainer->runs) {
 		double others_ns = 0;
 
-		for_each_cause(other) others_ns +=
-			is_sampled_with(cause, other) ? fmax(0, run->ns[block][other]) : 0;
+		for_each_cause(other)
+			others_ns +=
+				is_sampled_with(cause, other) ? fmax(0, run->ns[block][other]) : 0;
 		bias[run->side] += SPLIT_BIAS * fmin(run->ns[block][cause], others_ns) *
 				   run->factor / explanation->runs[run->side];
 	}
 	return fmax(block == BLOCK_KERNEL ? 0 : fmax(bias[SIDE_A], bias[SIDE_B]),
-		    RESOLUTION * fmax(sum[SIDE_A], sum[SIDE_B]));
+		    account_resolution(explanation, block));
 }
 
 static void sum_block(const struct explainer *explainer, enum account_block block)
@@ -64,8 +60,7 @@ static void keep_common_causes(struct explainer *explainer)
 {
 	bool differs = false;
 
-	for_each_cause(cause)
-	{
+	for_each_cause(cause) {
 		bool is_lacking = false;
 
 		for_each_value(const struct explained_run, run, explainer->runs)
@@ -96,8 +91,7 @@ static void add_causes(const struct explainer *explainer, enum account_block blo
 	g_autoptr(GPtrArray) tested = g_ptr_array_new();
 
 	sum_block(explainer, block);
-	for_each_cause(cause)
-	{
+	for_each_cause(cause) {
 		double all_ns = 0;
 
 		for (unsigned int i = 0; i < explainer->runs->len; i++)
@@ -110,9 +104,8 @@ static void add_causes(const struct explainer *explainer, enum account_block blo
 							  margin_of(explainer, block, cause));
 
 		g_ptr_array_add(part->rows, row);
-		if (cause != CAUSE_IDLE &&
-		    fmax(row->mean[SIDE_A], row->mean[SIDE_B]) >
-			    2 * RESOLUTION * fmax(part->sum[SIDE_A], part->sum[SIDE_B]))
+		if (cause != CAUSE_IDLE && fmax(row->mean[SIDE_A], row->mean[SIDE_B]) >
+						   2 * account_resolution(explanation, block))
 			g_ptr_array_add(tested, row);
 	}
 	account_rows_judge(tested, 0);
@@ -193,26 +186,27 @@ static int find_why_costs(const struct explainer *explainer)
 {
 	struct explanation *explanation = explainer->explanation;
 	const double *threads = explanation->blocks[BLOCK_WORKLOAD].threads;
+	const char *why = NULL;
 
 	for_each_value(const struct explained_run, run, explainer->runs) {
 		const int is_throttled = explain_is_throttled(explainer->store, run->pick->run);
 
 		TRY(is_throttled);
-		if (is_throttled)
-			explanation->why_costs =
-				"The load is not a closed loop: the command sets its rate, " COSTS;
+		why = is_throttled ? "The load is not a closed loop: the command sets its rate"
+				   : why;
 	}
-	if (explanation->why_costs || !explanation->has_two_sides)
-		return 0;
-	if (explanation->divisor == PER_SECOND_OF_RUN)
-		explanation->why_costs = "Figures are per second, " COSTS;
-	else if (sleep_keeps_pace(explanation))
+	if (!why && explanation->divisor != PER_SECOND_OF_RUN && sleep_keeps_pace(explanation))
+		why = "The load seems to be no closed loop: sleep makes up for the other changes";
+	explanation->is_paced = why;
+	if (!why && explanation->has_two_sides && explanation->divisor == PER_SECOND_OF_RUN)
+		why = "Figures are per second";
+	if (!why && explanation->has_two_sides &&
+	    fabs(threads[SIDE_B] / threads[SIDE_A] - 1) > THREADS_APART)
+		why = text_phrase("%.1f threads were at work on one side and %.1f on the other",
+				  threads[SIDE_A], threads[SIDE_B]);
+	if (why)
 		explanation->why_costs =
-			"The load seems to be no closed loop: sleep makes up for the other changes, " COSTS;
-	else if (fabs(threads[SIDE_B] / threads[SIDE_A] - 1) > THREADS_APART)
-		explanation->why_costs = text_phrase(
-			"%.1f threads were at work on one side and %.1f on the other, " COSTS,
-			threads[SIDE_A], threads[SIDE_B]);
+			text_phrase("%s, so the rows are costs, and don't sum to the score.", why);
 	return 0;
 }
 

@@ -63,6 +63,7 @@ struct explanation {
 	 * to. */
 	double remainder;
 	const char *why_costs; /* a sentence on why the rows don't sum to the score, or NULL */
+	bool is_paced;	       /* one reason for that: the benchmark sets its own rate */
 	GPtrArray *notes;      /* further sentences */
 	struct owner *owner;
 };
@@ -76,6 +77,9 @@ int explain(struct store *store, const GPtrArray *a, const GPtrArray *b,
 /* Accepts NULL. */
 void explanation_free(struct explanation *explanation);
 DEFINE_CLEANUP(struct explanation *, explanation_free);
+
+/* The change, or with one side the time. */
+double account_row_size(const struct account_row *row);
 
 static inline bool account_row_changed(const struct account_row *row)
 {

@@ -2,6 +2,16 @@
 /* From each run's time to a tested row. */
 #include "analyse/account/steps.h"
 
+#define RESOLUTION 0.005
+
+/* Kernel threads take so little that their own sum would make much of nothing. */
+double account_resolution(const struct explanation *explanation, enum account_block block)
+{
+	const double *sum = explanation->blocks[block == BLOCK_KERNEL ? BLOCK_WORKLOAD : block].sum;
+
+	return RESOLUTION * fmax(sum[SIDE_A], sum[SIDE_B]);
+}
+
 struct difference explain_test(const struct explainer *explainer, const double *values,
 			       double means[SIDES])
 {

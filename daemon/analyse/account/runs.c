@@ -169,8 +169,7 @@ static void fill_blocks(struct explained_run *run, bool has_server)
 {
 	const struct workload_totals *totals = run->totals;
 
-	for_each_cause(cause)
-	{
+	for_each_cause(cause) {
 		const double client_ns = fdim(totals->ns[cause], totals->server_ns[cause]);
 
 		run->ns[BLOCK_CLIENT][cause] = has_server ? client_ns : NAN;

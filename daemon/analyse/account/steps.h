@@ -63,8 +63,8 @@ struct account_row *account_row_new(const struct explainer *explainer, enum caus
 /* For one family of tests, which `unseen` further ones belong to. */
 void account_rows_judge(const GPtrArray *rows, unsigned int unseen);
 void account_rows_sort(GPtrArray *rows);
-/* The change, or with one side the time. */
-double account_row_size(const struct account_row *row);
+/* No change in a block is surer than this, in the explanation's unit. Its sums must be known. */
+double account_resolution(const struct explanation *explanation, enum account_block block);
 /* Tests a value for each run. Its means are those of the sides. */
 struct difference explain_test(const struct explainer *explainer, const double *values,
 			       double means[SIDES]);

@@ -69,8 +69,9 @@ static void take_total(struct workload_totals *totals, const struct total *total
 		take_cpu(total, ns, &totals->kernel_threads_ns, totals->kernel_threads);
 	if (series->scope_type != SCOPE_TYPE_WORKLOAD)
 		return;
-	for_each_cause(cause) if (streq(metric, cause_metric(cause)->name))(
-		is_server ? totals->server_ns : totals->ns)[cause] = ns;
+	for_each_cause(cause)
+		if (streq(metric, cause_metric(cause)->name))
+			(is_server ? totals->server_ns : totals->ns)[cause] = ns;
 	if (!streq(metric, METRIC_WORKLOAD_CPU))
 		return;
 	if (is_server)
@@ -96,7 +97,8 @@ int workload_totals_read(struct store *store, const struct pick *pick,
 					    .servers = ARRAY_OF(struct named_time),
 					    .neighbours = ARRAY_OF(struct named_time),
 					    .kernel_threads = ARRAY_OF(struct named_time) };
-	for_each_cause(cause) totals->ns[cause] = NAN;
+	for_each_cause(cause)
+		totals->ns[cause] = NAN;
 	for_each_value(const struct total, total, all)
 		if (total->seconds > 0)
 			take_total(totals, total);

@@ -12,10 +12,10 @@
 #define SKIP_HOOKS "RECLAIMSCOPE_SKIP_HOOKS"
 
 enum {
-	KERNEL_ENOTSUPP = 524 /* the kernel's own, which the C library lacks */
-		/* On each CPU, and on all together. It keeps out of step with the profiler and the
-		   tick. */
-		CLOCK_HZ = 97,
+	KERNEL_ENOTSUPP = 524, /* the kernel's own, which the C library lacks */
+	/* On each CPU, and on all together. It keeps out of step with the profiler and the
+	   tick. */
+	CLOCK_HZ = 97,
 	CLOCK_ALL_HZ = 2000,
 	ITERATOR_READ_BYTES = 32 * 1024,
 };

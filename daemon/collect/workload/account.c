@@ -121,7 +121,8 @@ static enum thread_state state_of(const struct wait *wait)
 static void add_samples(struct pool_sums *sums, const struct thread_samples *samples)
 {
 	for (enum thread_state state = 0; state < THREAD_STATES; state++)
-		for_each_cause(cause) sums->counts[state][cause] += samples->counts[state][cause];
+		for_each_cause(cause)
+			sums->counts[state][cause] += samples->counts[state][cause];
 	for_each(const struct wait *, wait, samples->waits)
 		sums->stack_counts[state_of(wait)][wait->cause] += wait->samples;
 }
@@ -136,7 +137,9 @@ static void add_thread(struct pool_sums *sums, struct thread *thread, double sto
 	const double rest_ns = fmax(0, left_ns);
 	/* One that has run, and has not gone to sleep, can only have been woken. */
 	const bool never_slept = cpu_ns > rest_ns && !gained[COUNTER_VOLUNTARY_SWITCHES];
-	const double unexplained_ns = never_slept ? rest_ns : fmin(rest_ns, stolen * cpu_ns);
+	/* Where threads mostly sleep, most of what is stolen delays their waking, and is a wait. */
+	const double stolen_ns = stolen * cpu_ns * (1 - rest_ns / fmax(thread->wall_ns, 1));
+	const double unexplained_ns = never_slept ? rest_ns : fmin(rest_ns, stolen_ns);
 
 	thread->overdrawn_ns = rest_ns - left_ns;
 	sums->cpu_ns += cpu_ns;
@@ -156,12 +159,13 @@ static void update_mix(struct mix *mix, const double counts[CAUSES], enum cause 
 {
 	double all = 0;
 
-	for_each_cause(cause) all += counts[cause];
+	for_each_cause(cause)
+		all += counts[cause];
 	if (!(all > 0) && mix->taken_ns && now_ns - mix->taken_ns <= STAND_IN_NS)
 		return;
 	mix->taken_ns = all > 0 ? now_ns : 0;
-	for_each_cause(cause) mix->shares[cause] =
-		all > 0 ? counts[cause] / all : cause == otherwise;
+	for_each_cause(cause)
+		mix->shares[cause] = all > 0 ? counts[cause] / all : cause == otherwise;
 }
 
 /*
@@ -197,14 +201,15 @@ static void divide_pool(struct pool *pool, struct account_sample *sample)
 		update_mix(mix, sums->counts[state], unsampled[state], sample->now_ns);
 		for_each_cause(cause)
 			ns[is_idle && state != STATE_IN_KERNEL ? CAUSE_IDLE : cause] +=
-			mix->shares[cause] * sums->ns[state];
+				mix->shares[cause] * sums->ns[state];
 		if (state != STATE_IN_KERNEL)
 			continue;
 		move_to_lru_lock(ns, sums->lock_reclaim_ns, CAUSE_RECLAIM, CAUSE_COMPACTION);
 		move_to_lru_lock(ns, sums->lock_ns, CAUSE_FAULT, CAUSE_KERNEL);
 	}
 	ns[is_idle ? CAUSE_IDLE : CAUSE_UNKNOWN] += sums->unexplained_ns;
-	for_each_cause(cause) all_ns[cause] += ns[cause];
+	for_each_cause(cause)
+		all_ns[cause] += ns[cause];
 }
 
 static void weigh_waits(const struct pool *pool, const struct thread *thread, GArray *weighed)

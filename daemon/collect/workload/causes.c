@@ -68,7 +68,9 @@ static const struct cause_hint hints_by_function[] = {
 
 enum cause cause_named(const char *name)
 {
-	for_each_cause(cause) if (streq(name, cause_names[cause])) return cause;
+	for_each_cause(cause)
+		if (streq(name, cause_names[cause]))
+			return cause;
 	return CAUSE_NONE;
 }
 

@@ -26,7 +26,7 @@ enum cause {
 	CAUSES
 };
 
-#define for_each_cause(cause) for (enum cause cause = CAUSE_USER; (cause) < CAUSES; (cause)++)
+#define for_each_cause(name) for (enum cause name = CAUSE_USER; (name) < CAUSES; (name)++)
 
 extern const char *const cause_names[CAUSES];
 /* CAUSE_NONE for any other text. */

@@ -151,7 +151,8 @@ void workload_series_free(struct workload_series *series)
 		usage_clear(&part->whole);
 		usage_clear(&part->others);
 		g_hash_table_unref(part->by_name);
-		for_each_cause(cause) sampler_drop(part->time[cause]);
+		for_each_cause(cause)
+			sampler_drop(part->time[cause]);
 	}
 	g_free(series);
 }
@@ -259,8 +260,7 @@ static void put_breakdown(const struct workload_series *series, struct breakdown
 static void put_time(const struct workload_series *series, struct breakdown *part,
 		     const struct account_sample *sample, enum role first, enum role last)
 {
-	for_each_cause(cause)
-	{
+	for_each_cause(cause) {
 		double ns = 0;
 
 		for (enum role role = first; role <= last; role++)

@@ -450,7 +450,8 @@ static struct thread_coverage coverage_of(const struct workload *workload, const
 
 	if (!workload->probe)
 		return coverage;
-	for_each_cause(cause) coverage.causes[cause] = true;
+	for_each_cause(cause)
+		coverage.causes[cause] = true;
 	coverage.io = kernel_has_member(btf, BTF_KIND_STRUCT, "task_io_accounting", "read_bytes");
 	coverage.others = true;
 	return coverage;

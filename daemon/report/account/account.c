@@ -132,9 +132,9 @@ static void put_row(const struct block_table *block, const char *name,
 		table_text(table, is_tested ? diff_verdict_names[row->verdict] : "");
 }
 
-static double size_of(const struct block_table *block, const struct account_row *row)
+static double size_of(const struct account_row *row)
 {
-	return fabs(block->has_two_sides ? row->change.diff : row->mean[SIDE_A]);
+	return fabs(account_row_size(row));
 }
 
 static bool has_changed_detail(const struct account_row *cause)
@@ -147,17 +147,15 @@ static bool has_changed_detail(const struct account_row *cause)
 
 static bool is_listed(const struct block_table *block, const struct account_row *row)
 {
-	const double largest = size_of(block, block->part->rows->pdata[0]);
+	const double largest = size_of(block->part->rows->pdata[0]);
 
 	if (block->page->all)
 		return row->mean[SIDE_A] > 0 || row->mean[SIDE_B] > 0;
 	if (!block->has_two_sides)
 		return row->share >= LISTED_SHARE;
-	return has_changed_detail(row) && !account_row_changed(row)
-		       ? true
-		       : size_of(block, row) >
-				 (account_row_changed(row) ? LISTED_SHARE : UNCLEAR_SHARE) *
-					 largest;
+	if (account_row_changed(row))
+		return size_of(row) > LISTED_SHARE * largest;
+	return size_of(row) > UNCLEAR_SHARE * largest || has_changed_detail(row);
 }
 
 static void put_details(const struct block_table *block, const struct account_row *cause)
@@ -166,8 +164,7 @@ static void put_details(const struct block_table *block, const struct account_ro
 	unsigned int listed = 0;
 
 	for_each(const struct account_row *, detail, cause->details) {
-		const bool is_large =
-			size_of(block, detail) >= DETAIL_SHARE * size_of(block, cause);
+		const bool is_large = size_of(detail) >= DETAIL_SHARE * size_of(cause);
 
 		if (block->page->all ||
 		    (is_large && !detail->is_shared && (is_clear || account_row_changed(detail)) &&
@@ -206,7 +203,8 @@ static void put_rows(const struct block_table *block, double remainder)
 	}
 	if (folded)
 		put_row(block, text_phrase("%u other%s", folded, folded == 1 ? "" : "s"), &others);
-	put_row(block, "in all", &all);
+	if (block->part->rows->len > 1)
+		put_row(block, "in all", &all);
 	if (!isnan(remainder))
 		put_row(block, "remainder",
 			&(struct account_row){
@@ -232,11 +230,12 @@ static void print_block(struct document *document, const struct account_page *pa
 {
 	const struct explanation *explanation = page->explanation;
 	const bool adds_up = !explanation->why_costs;
-	struct block_table block = {
-		page, &explanation->blocks[which], NULL, explanation->has_two_sides,
-		!explanation->has_two_sides ||
-			(adds_up && (explanation->speed_changed || isnan(explanation->speed.p)))
-	};
+	const bool has_change =
+		adds_up && (explanation->speed_changed || isnan(explanation->speed.p));
+	struct block_table block = { page, &explanation->blocks[which], NULL,
+				     explanation->has_two_sides,
+				     !explanation->has_two_sides ||
+					     (has_change && which != BLOCK_KERNEL) };
 	const bool by_name = explanation->has_two_sides &&
 			     MAX(text_width(page->names[SIDE_A]),
 				 text_width(page->names[SIDE_B])) <= SIDE_NAME_WIDTH;
@@ -270,9 +269,7 @@ void account_print(struct document *document, const struct account_page *page)
 {
 	const struct explanation *explanation = page->explanation;
 
-	document_add(document, BLOCK_STATEMENT, "%s", account_headline(page));
-	if (explanation->why_costs)
-		document_add(document, BLOCK_STATEMENT, "%s", explanation->why_costs);
+	account_print_headline(document, page);
 	if (page->draw)
 		page->draw(document, page);
 	document_gap(document);

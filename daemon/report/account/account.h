@@ -8,7 +8,7 @@
 #define ACCOUNT_HEADING "Where the time went"
 
 struct account_page;
-/* Adds something between the first sentence and the tables. */
+/* Adds something between the sentences and the tables. */
 typedef void account_drawer(struct document *document, const struct account_page *page);
 
 struct account_page {
@@ -18,7 +18,7 @@ struct account_page {
 	account_drawer *draw; /* or NULL */
 };
 
-/* The sentence, a table for each block, and the notes. */
+/* A few sentences, a table for each block, and the notes. */
 void account_print(struct document *document, const struct account_page *page);
 
 /* The same for a pick by itself, under a heading; nothing if it has no workload. */
@@ -30,7 +30,5 @@ void account_put_rows(struct table *table, const struct account_page *page, cons
 /* Those rows have no place for them. */
 void account_log_notes(const struct explanation *explanation);
 
-/* "waiting for swap" */
-const char *cause_in_words(enum cause cause);
-/* One or two sentences. */
-const char *account_headline(const struct account_page *page);
+/* The first part of account_print(). */
+void account_print_headline(struct document *document, const struct account_page *page);

@@ -6,7 +6,7 @@
 #define SHARE_MAX 1.15
 #define DETAIL_SHARE 0.5
 
-const char *cause_in_words(enum cause cause)
+static const char *cause_in_words(enum cause cause)
 {
 	static const char *const words[CAUSES] = {
 		[CAUSE_USER] = "time in user code",
@@ -74,11 +74,33 @@ static const char *with_function(const struct explanation *explanation,
 				 const struct account_row *cause)
 {
 	for_each(const struct account_row *, detail, cause->details)
-		if (*detail->detail != '[' && detail->share / cause->share >= DETAIL_SHARE &&
+		if (*detail->detail != '[' &&
+		    account_row_size(detail) / account_row_size(cause) >= DETAIL_SHARE &&
 		    (!explanation->has_two_sides || account_row_changed(detail)))
 			return text_phrase("%s, in %s", cause_in_words(cause->cause),
 					   detail->detail);
 	return cause_in_words(cause->cause);
+}
+
+/* Where the benchmark sets the pace, sleep only takes up what the others leave. */
+static bool may_be_blamed(const struct explanation *explanation, const struct account_row *row)
+{
+	return account_row_changed(row) && !(row->cause == CAUSE_SLEEP && explanation->is_paced);
+}
+
+static const char *change_sentence(const struct explanation *explanation,
+				   const struct account_row *row)
+{
+	const struct account_row *first = explanation->blocks[BLOCK_WORKLOAD].rows->pdata[0];
+	const char *what = text_phrase("%s %s", diff_verdict_names[row->verdict],
+				       with_function(explanation, row));
+
+	if (explanation->why_costs || !explanation->speed_changed ||
+	    !(row->share > 0 && row->share < SHARE_MAX))
+		return text_phrase("The largest %schange is %s.", row == first ? "" : "clear ",
+				   what);
+	return text_phrase("%.0f%% of the %s is %s.", 100 * row->share,
+			   explanation->speed.diff > 0 ? "gain" : "loss", what);
 }
 
 static const char *cause_sentence(const struct explanation *explanation)
@@ -86,33 +108,24 @@ static const char *cause_sentence(const struct explanation *explanation)
 	const GPtrArray *rows = explanation->blocks[BLOCK_WORKLOAD].rows;
 	const struct account_row *first = rows->len ? rows->pdata[0] : NULL;
 
-	if (!first || isnan(first->share) ||
-	    (explanation->has_two_sides && first->verdict == DIFF_UNKNOWN))
-		return NULL;
-	if (!explanation->has_two_sides)
+	if (first && !explanation->has_two_sides && first->share > 0)
 		return text_phrase("%.0f%% of that is %s.", 100 * first->share,
 				   with_function(explanation, first));
-	for_each(const struct account_row *, row, rows) {
-		if (!account_row_changed(row) ||
-		    (row->cause == CAUSE_SLEEP && explanation->why_costs &&
-		     row->share == first->share && !explanation->speed_changed))
-			continue;
-
-		const char *what = text_phrase("%s %s", diff_verdict_names[row->verdict],
-					       with_function(explanation, row));
-
-		if (explanation->why_costs || !explanation->speed_changed || row->share <= 0 ||
-		    row->share > SHARE_MAX)
-			return text_phrase("The largest %schange is %s.",
-					   row == first ? "" : "clear ", what);
-		return text_phrase("%.0f%% of the %s is %s.", 100 * row->share,
-				   explanation->speed.diff > 0 ? "gain" : "loss", what);
-	}
+	if (!first || first->verdict == DIFF_UNKNOWN)
+		return NULL;
+	for_each(const struct account_row *, row, rows)
+		if (may_be_blamed(explanation, row))
+			return change_sentence(explanation, row);
 	return "No cause changed beyond noise.";
 }
 
-const char *account_headline(const struct account_page *page)
+void account_print_headline(struct document *document, const struct account_page *page)
 {
-	return text_both(text_both(speed_in_words(page), " ", time_in_words(page)), " ",
-			 cause_sentence(page->explanation));
+	const char *const sentences[] = { speed_in_words(page), time_in_words(page),
+					  cause_sentence(page->explanation),
+					  page->explanation->why_costs };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sentences); i++)
+		if (sentences[i])
+			document_add(document, BLOCK_STATEMENT, "%s", sentences[i]);
 }

@@ -15,8 +15,9 @@ static int largest_first(const void *a, const void *b)
 
 static enum cause cause_of(const struct total *total)
 {
-	for_each_cause(cause) if (streq(total->series->metric->name,
-					cause_metric(cause)->name)) return cause;
+	for_each_cause(cause)
+		if (streq(total->series->metric->name, cause_metric(cause)->name))
+			return cause;
 	return CAUSE_NONE;
 }
 
