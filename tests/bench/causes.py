@@ -125,10 +125,10 @@ def postgres_causes(bench: Bench) -> None:
 
     def pgbench(*flags: Word, commit: str = "on") -> list[Word]:
         return ["env", f"PGOPTIONS=-c synchronous_commit={commit}", "pgbench", "-n", "-h", folder,
-                "-U", "postgres", "-T", SECONDS, *flags]
+                "-U", "postgres", "-T", SECONDS, *flags, "postgres"]
 
     try:
-        output("pgbench", "-i", "-s", 10, "-h", folder, "-U", "postgres")
+        output("pgbench", "-i", "-s", 10, "-h", folder, "-U", "postgres", "postgres")
         mirrored = ("sleep", "runqueue", "kernel")
         for case in (
                 Case("PostgreSQL, `synchronous_commit` on", "sync", "issue_xlog_fsync",

@@ -16,7 +16,6 @@ struct detailer {
 	GPtrArray *sites; /* of the block */
 	GPtrArray *waits; /* those of them that are off a CPU */
 	double resolution;
-	unsigned int passed_over;
 };
 
 static GPtrArray *sites_of_cause(const GPtrArray *sites, enum cause cause)
@@ -57,7 +56,7 @@ static struct account_row *add_detail(const struct detailer *detailer, struct ac
 	return row;
 }
 
-static void add_callers(struct detailer *detailer, struct account_row *cause)
+static void add_callers(const struct detailer *detailer, struct account_row *cause)
 {
 	g_autoptr(GPtrArray) left = sites_of_cause(detailer->sites, cause->cause);
 	const bool is_wait = cause->cause > CAUSE_KERNEL;
@@ -92,7 +91,7 @@ static int by_size(const void *a, const void *b, void *sizes)
 	return order_of(fabs(*VALUE_OF(double, sizes, y)), fabs(*VALUE_OF(double, sizes, x)));
 }
 
-static void add_hottest(struct detailer *detailer, struct account_row *cause)
+static void add_hottest(const struct detailer *detailer, struct account_row *cause)
 {
 	g_autoptr(GPtrArray) sites = sites_of_cause(detailer->sites, cause->cause);
 	g_autoptr(GHashTable) sizes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -116,13 +115,10 @@ static void add_hottest(struct detailer *detailer, struct account_row *cause)
 		if (size > least)
 			add_detail(detailer, cause, sites, leaves->pdata[i], true);
 	}
-	/* Of many, some differ by chance. Those of a cause that has changed need less proof. */
-	if (!account_row_changed(cause))
-		detailer->passed_over += leaves->len - MIN(leaves->len, HOTTEST_MAX);
 }
 
 /* Among the waits that changed as the largest of them did. */
-static void add_shared(struct detailer *detailer, struct account_part *part)
+static void add_shared(const struct detailer *detailer, struct account_part *part)
 {
 	g_autoptr(GPtrArray) sites = list_owning(g_ptr_array_unref);
 	struct account_row *causes[CAUSES];
@@ -186,13 +182,13 @@ static void add_kernel_threads(const struct explainer *explainer, struct account
 	}
 }
 
-unsigned int explain_find_details(struct explainer *explainer, enum account_block block)
+void explain_find_details(struct explainer *explainer, enum account_block block)
 {
 	struct account_part *part = &explainer->explanation->blocks[block];
 	g_autoptr(GPtrArray) sites = g_ptr_array_new();
 	g_autoptr(GPtrArray) waits = g_ptr_array_new();
-	struct detailer detailer = { explainer, explainer->explanation->has_two_sides, sites,
-				     waits };
+	struct detailer detailer = { explainer, explainer->explanation->has_two_sides, sites, waits,
+				     account_resolution(explainer->explanation, block) };
 
 	for_each(struct site *, site, explainer->sites) {
 		if (site->block == block)
@@ -210,5 +206,4 @@ unsigned int explain_find_details(struct explainer *explainer, enum account_bloc
 		}
 	}
 	add_shared(&detailer, part);
-	return detailer.passed_over;
 }

@@ -4,6 +4,10 @@
 
 /* Samples may misplace this share of a cause, or of the others that they tell it from. */
 #define SPLIT_BIAS 0.1
+/* The other blocks get this part of the false discovery rate, */
+#define ASIDE_RATE_PART 0.5
+/* and the details of unchanged causes this, as they are the few that stood out among many. */
+#define SEARCH_RATE_PART 0.1
 /* The sides have the same threads at work if their numbers are within this share. */
 #define THREADS_APART 0.15
 /* A sleep that makes up for this share of all other changes is taken to be pacing the work. */
@@ -108,23 +112,23 @@ static void add_causes(const struct explainer *explainer, enum account_block blo
 						   2 * account_resolution(explanation, block))
 			g_ptr_array_add(tested, row);
 	}
-	account_rows_judge(tested, 0);
+	account_rows_judge(tested, block == BLOCK_WORKLOAD ? 1 : ASIDE_RATE_PART);
 	account_rows_sort(part->rows);
 }
 
 static void add_details(struct explainer *explainer, enum account_block block)
 {
-	const unsigned int passed_over = explain_find_details(explainer, block);
 	g_autoptr(GPtrArray) of_unchanged = g_ptr_array_new();
 
+	explain_find_details(explainer, block);
 	for_each(const struct account_row *, cause, explainer->explanation->blocks[block].rows) {
 		account_rows_sort(cause->details);
 		if (account_row_changed(cause))
-			account_rows_judge(cause->details, 0);
+			account_rows_judge(cause->details, 1);
 		else
 			g_ptr_array_extend(of_unchanged, cause->details, NULL, NULL);
 	}
-	account_rows_judge(of_unchanged, passed_over);
+	account_rows_judge(of_unchanged, SEARCH_RATE_PART);
 }
 
 static void set_shares(const struct explanation *explanation, const struct account_part *part)

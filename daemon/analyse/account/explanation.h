@@ -21,6 +21,7 @@ struct account_row {
 	struct difference change;
 	double share; /* of the block's change; with one side, of its time. Neither counts idle time
 		       */
+	double spread; /* the standard deviation of all runs together */
 	double q;
 	enum diff_verdict verdict; /* never DIFF_NEW or DIFF_GONE */
 	GPtrArray *details;	   /* rows, the largest first */

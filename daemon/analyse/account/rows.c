@@ -44,23 +44,35 @@ struct account_row *account_row_new(const struct explainer *explainer, enum caus
 	*row = (struct account_row){ cause, text_intern(detail), .share = NAN, .q = NAN,
 				     .details = owned_list(owner) };
 	row->change = explain_test(explainer, values, row->mean);
+	row->spread = stats_spread(values, explainer->runs->len).sd;
 	row->verdict = isnan(row->change.p) ? DIFF_UNKNOWN : DIFF_UNCLEAR;
 	stats_allow_for_margin(&row->change, margin, explainer->options.confidence);
 	return row;
 }
 
-void account_rows_judge(const GPtrArray *rows, unsigned int unseen)
+/*
+ * Three runs a side can't afford to share the error rate evenly with a dozen small causes. So each
+ * test gets a part of it by how widely its runs are spread, whatever their side. Without a true
+ * change that says nothing of p (Bourgon, Gentleman and Huber, PNAS 107:9546).
+ */
+void account_rows_judge(const GPtrArray *rows, double rate_part)
 {
-	const size_t count = rows->len + unseen;
-	g_autofree double *q = NEW(double, count + 1);
+	g_autofree double *q = NEW(double, rows->len + 1);
+	double all_spread = 0;
 
-	for (size_t i = 0; i < count; i++)
-		q[i] = i < rows->len ? ((struct account_row *)rows->pdata[i])->change.p : 1;
-	stats_false_discovery(q, q, count);
+	for_each(const struct account_row *, row, rows)
+		all_spread += row->spread;
+	for (size_t i = 0; i < rows->len; i++) {
+		const struct account_row *row = rows->pdata[i];
+		const double weight = rate_part * rows->len * row->spread / all_spread;
+
+		q[i] = isnan(row->change.p) ? NAN : fmin(1, row->change.p / weight);
+	}
+	stats_false_discovery(q, q, rows->len);
 	for (size_t i = 0; i < rows->len; i++) {
 		struct account_row *row = rows->pdata[i];
 
-		row->q = q[i];
+		row->q = isnan(q[i]) ? NAN : fmax(q[i], row->change.p);
 		if (row->q < STATS_FALSE_DISCOVERY_RATE)
 			row->verdict = row->change.diff > 0 ? DIFF_MORE : DIFF_LESS;
 	}

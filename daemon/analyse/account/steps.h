@@ -50,8 +50,8 @@ enum cause cause_of_kernel_thread(const char *name);
 int explain_load_sites(struct explainer *explainer);
 /* Decides which waits are idle for all runs alike, corrects their times, and sets the means. */
 void explain_settle_idle(struct explainer *explainer);
-/* Adds the details of each cause, once that has been tested. Returns how many it looked at. */
-unsigned int explain_find_details(struct explainer *explainer, enum account_block block);
+/* Adds the details of each cause, once that has been tested. */
+void explain_find_details(struct explainer *explainer, enum account_block block);
 /* Whether the command asked for a fixed rate of work. Returns 1 or 0. */
 int explain_is_throttled(struct store *store, const struct run *run);
 
@@ -60,8 +60,8 @@ int explain_is_throttled(struct store *store, const struct run *run);
 /* A row with a p but no verdict, from a value in ns for each run. `margin` is in the row's unit. */
 struct account_row *account_row_new(const struct explainer *explainer, enum cause cause,
 				    const char *detail, const double *ns, double margin);
-/* For one family of tests, which `unseen` further ones belong to. */
-void account_rows_judge(const GPtrArray *rows, unsigned int unseen);
+/* For one family of tests, which gets that part of the false discovery rate. */
+void account_rows_judge(const GPtrArray *rows, double rate_part);
 void account_rows_sort(GPtrArray *rows);
 /* No change in a block is surer than this, in the explanation's unit. Its sums must be known. */
 double account_resolution(const struct explanation *explanation, enum account_block block);

@@ -128,19 +128,13 @@ static void put_stat(void *state, const char *text)
 	}
 }
 
-static double ticks_of(const struct sampler *sampler, enum field field)
+double cpu_stolen_ns(const struct sampler *sampler)
 {
 	uint64_t ticks;
 
-	return sampler_peek(sampler, &metrics[field], SCOPE_SYSTEM, &ticks) ? (double)ticks : 0;
-}
-
-double cpu_stolen_ratio(const struct sampler *sampler)
-{
-	const double busy =
-		ticks_of(sampler, USER) + ticks_of(sampler, NICE) + ticks_of(sampler, SYSTEM);
-
-	return busy > 0 ? ticks_of(sampler, STEAL) / busy : 0;
+	return sampler_peek(sampler, &metrics[STEAL], SCOPE_SYSTEM, &ticks)
+		       ? 10.0 * NS_PER_MS * ticks
+		       : 0;
 }
 
 static void cpu_open(struct collector *collector)

@@ -3,6 +3,5 @@
 
 #include "store/sampler.h"
 
-/* After this source's step: the time that a hypervisor took, for each unit that the CPUs were busy.
- */
-double cpu_stolen_ratio(const struct sampler *sampler);
+/* After this source's step: the time that a hypervisor took in this sample; 0 if unknown. */
+double cpu_stolen_ns(const struct sampler *sampler);

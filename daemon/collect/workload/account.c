@@ -248,6 +248,10 @@ static gboolean clear_or_forget(void *key G_GNUC_UNUSED, void *data, void *conte
 void account_divide(struct account *account, const struct thread_table *table,
 		    struct account_sample *sample)
 {
+	double all_cpu_ns = 0;
+
+	for_each(const struct thread *, thread, table->threads)
+		all_cpu_ns += thread->gained[COUNTER_CPU_NS];
 	for (enum role role = FIRST_WORKLOAD_ROLE; role < ROLES; role++)
 		grade_threads(account, table, role);
 	for_each(struct thread *, thread, table->threads) {
@@ -255,7 +259,7 @@ void account_divide(struct account *account, const struct thread_table *table,
 
 		if (pool) {
 			pool->used_ns = sample->now_ns;
-			add_thread(&pool->sums, thread, sample->stolen);
+			add_thread(&pool->sums, thread, sample->stolen_ns / fmax(all_cpu_ns, 1));
 		}
 		if (sample->ends_phase)
 			thread->phase_cpu_ns = thread->phase_wall_ns = 0;

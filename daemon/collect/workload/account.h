@@ -18,7 +18,8 @@ DEFINE_CLEANUP(struct account *, account_free);
 struct account_sample {
 	/* Set these. */
 	uint64_t now_ns;
-	double stolen; /* by a hypervisor, for each ns that the scheduler counts as CPU time */
+	double stolen_ns; /* by a hypervisor from the whole machine, if the scheduler leaves that
+			     out */
 	bool ends_phase;
 	GArray *waits; /* gets a `struct weighed_wait` for each stack; may be NULL */
 

@@ -216,7 +216,7 @@ static void workload_sample(void *state)
 	struct followed *followed = workload->followed;
 	struct thread_coverage coverage = workload->coverage;
 	struct account_sample sample = {
-		clock_ns(), workload->excludes_steal ? cpu_stolen_ratio(collector->sampler) : 0,
+		clock_ns(), workload->excludes_steal ? cpu_stolen_ns(collector->sampler) : 0,
 		collector->ends_phase,
 		workload->sink.weighed && workload->probe ? weighed_waits_new() : NULL
 	};

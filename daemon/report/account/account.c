@@ -2,12 +2,15 @@
 #include "report/account/account.h"
 
 #include "base/lists.h"
+#include "collect/workload/wait.h"
 
 /* A cause with less of the change, or of the time, is among the others. */
 #define LISTED_SHARE 0.02
 /* Unclear changes are listed from this share of the largest. */
 #define UNCLEAR_SHARE 0.25
+/* A detail is listed from this share of its cause, or if it is unclear from the second. */
 #define DETAIL_SHARE 0.15
+#define UNCLEAR_DETAIL_SHARE 0.5
 /* Kernel threads are left out below this share of the workload's time. */
 #define KERNEL_SHARE 0.02
 
@@ -160,15 +163,15 @@ static bool is_listed(const struct block_table *block, const struct account_row 
 
 static void put_details(const struct block_table *block, const struct account_row *cause)
 {
-	const bool is_clear = cause->verdict != DIFF_UNCLEAR;
 	unsigned int listed = 0;
 
 	for_each(const struct account_row *, detail, cause->details) {
-		const bool is_large = size_of(detail) >= DETAIL_SHARE * size_of(cause);
+		const double least =
+			detail->verdict == DIFF_UNCLEAR ? UNCLEAR_DETAIL_SHARE : DETAIL_SHARE;
+		const bool tells = size_of(detail) >= least * size_of(cause) &&
+				   !detail->is_shared && !streq(detail->detail, FUNCTION_CPU_BUSY);
 
-		if (block->page->all ||
-		    (is_large && !detail->is_shared && (is_clear || account_row_changed(detail)) &&
-		     listed++ < DETAILS_LISTED))
+		if (block->page->all || (tells && listed++ < DETAILS_LISTED))
 			put_row(block, text_phrase("- %s", detail->detail), detail);
 	}
 }
