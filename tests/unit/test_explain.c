@@ -179,6 +179,16 @@ static void a_thread_that_is_a_bystander_on_one_side_is_one_on_both(void **state
 	assert_string_equal(changes(BLOCK_WORKLOAD), "user more (main more)");
 }
 
+static void
+dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 }, { CAUSE_SLEEP, 3, "doze;syscall", "command.idle" });
+	side("b", 10, { CAUSE_USER, 0.01 }, { CAUSE_MEMORY_HIGH, 0.99, "main;touch" },
+	     { CAUSE_SLEEP, 3, "doze;syscall" });
+	explained();
+	assert_string_equal(changes(BLOCK_WORKLOAD), "memory_high more (touch more)");
+}
+
 static void workers_that_starve_on_one_side_are_counted(void **state G_GNUC_UNUSED)
 {
 	side("a", 1000, { CAUSE_USER, 3.6 }, { CAUSE_USER_LOCK, 0.4, "main;take;syscall" });
@@ -249,6 +259,7 @@ int main(void)
 		COMPARE_TEST(two_functions_that_cancel_out_are_each_told),
 		COMPARE_TEST(a_function_behind_two_causes_gets_a_line),
 		COMPARE_TEST(a_thread_that_is_a_bystander_on_one_side_is_one_on_both),
+		COMPARE_TEST(dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they),
 		COMPARE_TEST(workers_that_starve_on_one_side_are_counted),
 		COMPARE_TEST(rows_are_costs_where_the_benchmark_sets_the_pace),
 		COMPARE_TEST(equal_sides_blame_nothing),

@@ -7,6 +7,8 @@
 
 /* A grade with less of a site's time is taken not to wait there. */
 #define TRACE_SHARE 0.1
+/* The same threads wait at a site on both sides if its times are within this factor. */
+#define SAME_THREADS 1.1
 
 struct site_shares {
 	double of[SIDES][GRADES]; /* ns for each second of a run */
@@ -38,6 +40,16 @@ static bool waits_there(const struct site_shares *shares, enum diff_side side, e
 	return shares->of[side][grade] > TRACE_SHARE * shares->all[side];
 }
 
+/* Beside workers that get next to no CPU time, threads that doze pass for workers. */
+static bool only_dozers_changed_grade(const struct site_shares *shares)
+{
+	const double *all = shares->all;
+
+	return (!waits_there(shares, SIDE_A, GRADE_WORKER) ||
+		!waits_there(shares, SIDE_B, GRADE_WORKER)) &&
+	       fmax(all[SIDE_A], all[SIDE_B]) < SAME_THREADS * fmin(all[SIDE_A], all[SIDE_B]);
+}
+
 /* The grade that all its time is to have, or GRADES if each keeps its own. */
 static enum grade decide(const struct explainer *explainer, const struct site *site)
 {
@@ -45,8 +57,9 @@ static enum grade decide(const struct explainer *explainer, const struct site *s
 	const bool a_stands_by = waits_there(&shares, SIDE_A, GRADE_BYSTANDER);
 	const bool b_stands_by = waits_there(&shares, SIDE_B, GRADE_BYSTANDER);
 
-	if (!waits_there(&shares, SIDE_A, GRADE_WORKER) &&
-	    !waits_there(&shares, SIDE_B, GRADE_WORKER))
+	if ((!waits_there(&shares, SIDE_A, GRADE_WORKER) &&
+	     !waits_there(&shares, SIDE_B, GRADE_WORKER)) ||
+	    only_dozers_changed_grade(&shares))
 		return a_stands_by || b_stands_by ? GRADE_BYSTANDER : GRADES;
 	/* Workers that starve on one side. Spare connections sleep where busy ones do, on both. */
 	return explainer->explanation->has_two_sides && a_stands_by != b_stands_by &&

@@ -53,7 +53,7 @@ struct account_row *account_row_new(const struct explainer *explainer, enum caus
 /*
  * Three runs a side can't afford to share the error rate evenly with a dozen small causes. So each
  * test gets a part of it by how widely its runs are spread, whatever their side. Without a true
- * change that says nothing of p (Bourgon, Gentleman and Huber, PNAS 107:9546).
+ * change, and with normal runs, that spread is independent of p.
  */
 void account_rows_judge(const GPtrArray *rows, double rate_part)
 {

@@ -16,7 +16,7 @@ struct wait *wait_new(const struct thread_stack *report, enum cause cause)
 	if (cause == CAUSE_RUNQUEUE)
 		wait->mark =
 			report->flags & WAIT_CPU_LIMIT ? FUNCTION_CPU_LIMIT : FUNCTION_CPU_BUSY;
-	else if (cause == CAUSE_READ && report->flags & WAIT_REFAULT)
+	else if ((cause == CAUSE_READ || cause == CAUSE_SWAP_IN) && report->flags & WAIT_REFAULT)
 		wait->mark = FUNCTION_REFAULT;
 	return wait;
 }

@@ -116,6 +116,10 @@ static const char *cause_sentence(const struct explanation *explanation)
 	for_each(const struct account_row *, row, rows)
 		if (may_be_blamed(explanation, row))
 			return change_sentence(explanation, row);
+	if (explanation->speed_changed)
+		return text_phrase(
+			"No cause changed beyond noise; the nearest to the change is %s.",
+			cause_in_words(first->cause));
 	return "No cause changed beyond noise.";
 }
 
