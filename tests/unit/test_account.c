@@ -183,6 +183,16 @@ static void workers_that_starve_together_are_no_bystanders(void **state G_GNUC_U
 	assert_divided(1000, "user 40, user_lock 3960");
 }
 
+static void
+a_worker_that_memory_holds_up_is_told_from_dozers_that_are_as_busy(void **state G_GNUC_UNUSED)
+{
+	for (int tid = 1; tid <= 3; tid++) {
+		see_wait(tid, tid == 1 ? CAUSE_MEMORY_HIGH : CAUSE_SLEEP, 20);
+		read_thread(tid, (struct totals){ 1000, tid == 1 ? 1 : 3, .sleeps = 10 });
+	}
+	assert_divided(1000, "user 7, memory_high 999, idle 1994");
+}
+
 static void spinning_on_lru_lock_is_taken_out_of_reclaim(void **state G_GNUC_UNUSED)
 {
 	see_running(1, CAUSE_RECLAIM, 8);
@@ -301,6 +311,7 @@ int main(void)
 		TEST(a_thread_that_ends_counts_until_then_and_is_forgotten),
 		TEST(dozers_are_idle_and_a_worker_that_is_stuck_for_a_second_is_not),
 		TEST(workers_that_starve_together_are_no_bystanders),
+		TEST(a_worker_that_memory_holds_up_is_told_from_dozers_that_are_as_busy),
 		TEST(spinning_on_lru_lock_is_taken_out_of_reclaim),
 		TEST(the_innermost_function_that_tells_a_cause_wins),
 		TEST(the_server_is_the_listener_above_the_process_that_answers),

@@ -6,6 +6,9 @@
 /* Where a sample of the recorder has none of a state, earlier ones stand in for so long. */
 #define STAND_IN_NS (5 * NS_PER_S)
 
+/* A worker that memory or a disk holds up may take no more CPU time than a thread that dozes. */
+#define STALL_EFFORT 0.1
+
 struct pool_key {
 	char process[PROCESS_NAME_BYTES];
 	enum role role;
@@ -79,6 +82,22 @@ static bool is_counted(const struct thread *thread)
 	return thread->is_read && thread_role(thread) >= FIRST_WORKLOAD_ROLE;
 }
 
+/* Its CPU time, and a little for each wait that it did not choose. */
+static double effort_ns(const struct thread *thread)
+{
+	const double cpu_ns = (double)thread->gained[COUNTER_CPU_NS];
+	const double queued_ns = (double)thread->gained[COUNTER_QUEUED_NS];
+	double all = 0, stalled = 0;
+
+	for (enum cause cause = CAUSE_USER; thread->samples && cause < CAUSES; cause++) {
+		all += thread->samples->counts[STATE_BLOCKED][cause];
+		stalled +=
+			cause < CAUSE_USER_LOCK ? thread->samples->counts[STATE_BLOCKED][cause] : 0;
+	}
+	return cpu_ns + STALL_EFFORT * (queued_ns + fdim(thread->wall_ns, cpu_ns + queued_ns) *
+							    stalled / fmax(all, 1));
+}
+
 /* By the phase so far, so that a worker that is stuck for one sample stays a worker. */
 static void grade_threads(struct account *account, const struct thread_table *table, enum role role)
 {
@@ -86,11 +105,11 @@ static void grade_threads(struct account *account, const struct thread_table *ta
 	for_each(struct thread *, thread, table->threads) {
 		if (!is_counted(thread) || thread_role(thread) != role)
 			continue;
-		thread->phase_cpu_ns += thread->gained[COUNTER_CPU_NS];
+		thread->phase_effort_ns += effort_ns(thread);
 		thread->phase_wall_ns += thread->wall_ns;
 
-		const struct graded_thread graded = { thread->phase_cpu_ns, thread->phase_wall_ns,
-						      &thread->grade };
+		const struct graded_thread graded = { thread->phase_effort_ns,
+						      thread->phase_wall_ns, &thread->grade };
 
 		g_array_append_val(account->graded, graded);
 	}
@@ -262,7 +281,7 @@ void account_divide(struct account *account, const struct thread_table *table,
 			add_thread(&pool->sums, thread, sample->stolen_ns / fmax(all_cpu_ns, 1));
 		}
 		if (sample->ends_phase)
-			thread->phase_cpu_ns = thread->phase_wall_ns = 0;
+			thread->phase_effort_ns = thread->phase_wall_ns = 0;
 	}
 	g_hash_table_foreach(account->pools, divide_if_used, sample);
 	for_each(const struct thread *, thread, table->threads)

@@ -28,7 +28,7 @@ struct thread {
 	bool is_seen;			/* likewise, in any way */
 
 	/* The account's. */
-	double phase_cpu_ns;
+	double phase_effort_ns;
 	double phase_wall_ns;
 	double overdrawn_ns; /* by which its CPU and queue times are ahead of its wall time */
 	enum grade grade;

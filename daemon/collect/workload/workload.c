@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "base/thread.h"
 #include "collect/probes/cgroup_lookup.h"
+#include "collect/probes/spare_cpu.h"
 #include "collect/proc/cpu.h"
 #include "collect/workload/proc_threads.h"
 #include "collect/workload/series.h"
@@ -18,6 +19,8 @@
 /* The mean time between passes, at least, and their share of --budget. */
 #define SAMPLE_EVERY_NS (50 * NS_PER_MS)
 #define SAMPLE_SHARE 0.4
+/* A pass on a CPU that nobody wants counts for this part of its cost. */
+#define SPARE_CPU_PART 0.1
 /* The search for servers begins that often, and slows down by half each time. */
 #define SEARCH_EVERY_NS NS_PER_S
 #define SEARCH_FIRST_NS (20 * NS_PER_MS)
@@ -61,6 +64,7 @@ struct workload {
 struct passes {
 	uint64_t generation;
 	GString *reports;
+	struct spare_cpu *spare_cpu;
 	uint64_t sample_due_ns;
 	double sample_cost_ns; /* a moving mean */
 	uint64_t search_due_ns;
@@ -304,7 +308,8 @@ static void sample_waits(struct workload *workload, struct passes *passes, bool 
 	}
 	publish_members(workload);
 
-	const double cost_ns = (double)(thread_cpu_ns() - before_ns + stacks * UNWIND_NS);
+	const double part = spare_cpu_exists(passes->spare_cpu) ? SPARE_CPU_PART : 1;
+	const double cost_ns = part * (double)(thread_cpu_ns() - before_ns + stacks * UNWIND_NS);
 
 	/* A slow mean, so that what one pass finds has little bearing on when the next comes. */
 	passes->sample_cost_ns += (cost_ns - passes->sample_cost_ns) / 16;
@@ -389,6 +394,7 @@ static void *make_passes(void *state)
 	struct workload *workload = state;
 	g_autoptr(GString) reports = g_string_new(NULL);
 	struct passes passes = { .reports = reports,
+				 .spare_cpu = spare_cpu_new(&workload->collector->options),
 				 .sample_due_ns = UINT64_MAX,
 				 .search_due_ns = UINT64_MAX };
 
@@ -401,6 +407,7 @@ static void *make_passes(void *state)
 		if (clock_ns() >= passes.search_due_ns)
 			search_servers(workload, &passes);
 	}
+	spare_cpu_free(passes.spare_cpu);
 	return NULL;
 }
 

@@ -1,0 +1,162 @@
+#!/usr/bin/env bats
+# The workload and its account, recorded on this machine, against what the workload says of itself.
+load helper
+load nobody
+
+SCORE=(--result-regex 'rate=rate ([0-9.]+)' --result-unit rate=1/s)
+
+teardown() {
+	[ -z "${public:-}" ] || rm -rf "$public"
+	[ -z "${neighbour:-}" ] || kill "$neighbour" 2>/dev/null || true
+	[ -z "${PGHOST:-}" ] || "$TOP/tests/workloads/postgres" stop "$PGHOST"
+	[ -z "${recorder:-}" ] || kill "$recorder" 2>/dev/null || true
+}
+
+# usage: record NAME [FLAG]... -- COMMAND...
+record() {
+	need_root
+	reclaimscope run "${SCORE[@]}" --name "$@" >"$1.out" 2>"$1.err"
+	equal "$(sql "SELECT DISTINCT method FROM probes WHERE name = 'account'")" "task iterator"
+}
+
+# usage: of_workload METRIC-GLOB [LABEL] [SCOPE]
+of_workload() {
+	sql "SELECT total(value) FROM totals WHERE metric GLOB '$1' AND label = '${2:-}'
+		AND scope = '${3:-:workload}'"
+}
+
+ratio() {
+	awk -v a="$1" -v b="$2" 'BEGIN { print a / b }'
+}
+
+# usage: rows JQ-FILTER EXPLAIN-ARGUMENT...
+rows() {
+	reclaimscope explain --format json "${@:2}" 2>/dev/null | jq -r "$1"
+}
+
+@test "processes too short for any sample have the CPU time and faults that their shell was told" {
+	# shellcheck disable=SC2016 # the inner shell expands them
+	record short -- bash -c 'for i in {1..100}; do faults anon 1000 >/dev/null; done; cat /proc/$$/stat'
+	read -r faults user system < <(cut -d' ' -f11,16,17 short.out)
+	between "$(ratio "$(of_workload workload.minor_faults)" "$faults")" 1 1.05
+	between "$(of_workload workload.minor_faults faults)" 100000 "$faults"
+	between "$(ratio "$(of_workload workload.cpu_ns)" $(((user + system) * 10000000)))" 0.95 1.4
+}
+
+@test "a thread's causes add up to its life, and its sleep is what it timed itself" {
+	record nap -- planted seconds=2 sleep=5000 spin=1000 dozers=2
+	between "$(ratio "$(sql "SELECT sum(value) FROM totals WHERE metric GLOB 'time.*'")" 8e9)" 0.98 1.15
+	between "$(ratio "$(sql "SELECT sum(value) FROM totals WHERE metric IN ('time.sleep.ns',
+		'time.runqueue.ns', 'time.unknown.ns')")" "$(awk '/^rate/ { print $6 }' nap.out)")" 0.9 1.4
+	contains "$(rows '.[] | select(.cause == "sleep") | .detail')" take_a_nap
+	contains "$(sql "SELECT stack FROM waits WHERE role = 'command.idle'")" ";doze;"
+}
+
+@test "no sample gives a phase another phase's cause" {
+	record two --phase working -- sh -c 'planted seconds=0.5 dozers=0
+		reclaimscope mark napping; planted seconds=0.5 dozers=0 spin=1 sleep=20000'
+	equal "$(rows '.[0].cause' two@napping)" sleep
+	equal "$(sql "SELECT count(*) FROM waits WHERE phase = 'working' AND stack GLOB '*take_a_nap*'")" 0
+}
+
+@test "a planted sleep is named by explain, compare, both reports, profile-diff, export, show and top" {
+	record a --repeat 3 -- planted seconds=1 spin=500
+	record b --repeat 3 -- planted seconds=1 spin=500 sleep=10000
+	equal "$(reclaimscope explain a b --format csv 2>/dev/null | head -1)" \
+		block,cause,detail,unit,baseline,variant,a,b,diff,diff_low,diff_high,share,q,verdict
+	equal "$(rows '.[0:2][] | "\(.cause) \(.detail) \(.unit) \(.verdict)"' --by name)" \
+		$'sleep null us/op more\nsleep take_a_nap us/op more'
+	between "$(rows '.[0].diff' a b)" 9500 15000
+	for command in explain compare "report --format text"; do
+		# shellcheck disable=SC2086 # one word for each
+		run -0 reclaimscope $command a b
+		contains "$output" "of the loss is more sleep, in take_a_nap."
+		equal "$(awk 'length > 80' <<<"$output")" ""
+	done
+	contains "$(reclaimscope report a b)" '<span>sleep</span><div><i class="more"'
+	contains "$(reclaimscope report last)" "The workload's time by cause"
+	contains "$(reclaimscope show)" "Where the time went"
+	run -0 reclaimscope profile-diff a b --waits --svg waits.svg --all
+	contains "$output" take_a_nap
+	lacks "$output" doze
+	contains "$(<waits.svg)" take_a_nap
+	between "$(reclaimscope export b --waits --format folded | awk '/take_a_nap/ { ns += $NF } END { print ns }')" 2e9 3.2e9
+	contains "$(reclaimscope export b --waits --format pprof | tr -d '\0')" nanoseconds
+	contains "$(script -qec 'reclaimscope top --count 1' /dev/null)" "workload, last"
+	lacks "$(reclaimscope compare a b --format csv)$(reclaimscope show --format csv)" workload
+	contains "$(reclaimscope compare a b --format csv --scope :workload)" workload.cpu_ns
+}
+
+@test "a neighbour is named under fairness, and its faults are not the workload's" {
+	record a --repeat 2 -- planted seconds=0.5
+	cp "$BUILD/tests/workloads/planted" "<b>'x"
+	"./<b>'x" seconds=100 spin=0 faults=256 >/dev/null 3>&- &
+	neighbour=$!
+	record b --repeat 2 -- planted seconds=0.5
+	contains "$(reclaimscope explain a b | tr -s ' \n' ' ')" "with b, other processes took"
+	contains "$(reclaimscope report a b)" "&lt;b&gt;"
+	between "$(of_workload workload.minor_faults)" 1 2000
+	lacks "$(reclaimscope profile-diff a b --all)" touch_new_pages
+	contains "$(reclaimscope profile-diff a b --all --scope system)" touch_new_pages
+}
+
+@test "--workload chooses processes by name, also through the service, and begin alone has none" {
+	need_root
+	cp "$BUILD/tests/workloads/planted" a-name-of-over-15-bytes
+	./a-name-of-over-15-bytes seconds=100 sleep=1000 >/dev/null 3>&- &
+	neighbour=$!
+	reclaimscope record 2>/dev/null 3>&- &
+	recorder=$!
+	eventually reclaimscope status >/dev/null 2>&1
+	for glob in a-name-of-over-15-bytes 'a-n*'; do
+		reclaimscope run --workload "$glob" -- faults anon 50000
+		equal "$(sql "SELECT DISTINCT label FROM totals WHERE metric = 'workload.cpu_ns' AND label != ''")" a-name-of-over-
+	done
+	reclaimscope run --name own -- faults anon 50000
+	between "$(of_workload workload.minor_faults faults)" 50000 51000
+	reclaimscope begin bare
+	reclaimscope end
+	run -1 reclaimscope explain bare
+	contains "$output" "name the processes with --workload"
+	run -2 reclaimscope begin wrong --workload ""
+}
+
+@test "PostgreSQL is found over both kinds of socket, and a hot row's wait is what the server says" {
+	need_root
+	export PGUSER=postgres PGHOST PGPORT=$((20000 + RANDOM % 10000))
+	PGHOST=$("$TOP/tests/workloads/postgres" start -c listen_addresses=127.0.0.1 -c synchronous_commit=off)
+	pgbench -i -q 2>/dev/null
+	record tcp -- pgbench -n -S -T 1 -h 127.0.0.1
+	contains "$(reclaimscope explain tcp)" "An op takes postgres"
+	printf '%s\n' 'BEGIN;' 'UPDATE pgbench_branches SET bbalance = 0;' 'SELECT pg_sleep(0.005);' 'END;' >hot.sql
+	(sleep 2 && yes "SELECT avg((wait_event_type IS NOT DISTINCT FROM 'Lock')::int) FROM pg_stat_activity
+		WHERE application_name = 'pgbench'; SELECT FROM pg_sleep(0.013);" | head -n 100 | psql -Atq >locked) &
+	record hot -- pgbench -n -c 4 -T 5 -f hot.sql
+	wait $!
+	between "$(ratio "$(rows '.[] | select(.detail == "ProcSleep") | .share' hot)" \
+		"$(awk 'NF { sum += $1; n++ } END { print sum / n }' locked)")" 0.75 1.25
+	equal "$(rows '[.[].block] | unique | join(" ")' hot)" "client kernel workload"
+	record paced -- pgbench -n -S -T 1 -R 200
+	contains "$(reclaimscope explain paced | tr -s ' \n' ' ')" "the rows are costs, and don't sum to the score"
+}
+
+@test "without root there are CPU time and the run queue, also of processes too short to be read" {
+	publish "$BUILD/tests/workloads/faults"
+	chown 65534 "$public"
+	cd "$public"
+	# shellcheck disable=SC2016 # the inner shell expands them
+	RECLAIMSCOPE_DB=$public/test.db RECLAIMSCOPE_SOCKET=$public/control \
+		setpriv --reuid 65534 --regid 65534 --clear-groups ./reclaimscope run -- \
+		bash -c 'for i in {1..100}; do ./faults anon 1000 >/dev/null; done; cat /proc/$$/stat' >out
+	export RECLAIMSCOPE_DB=$public/test.db
+	equal "$(sql "SELECT method FROM probes WHERE name = 'account'")" /proc
+	equal "$(rows '[.[] | select(.detail == null) | .cause] | sort | join(" ")')" "idle kernel runqueue unknown user"
+	between "$(ratio "$(of_workload workload.minor_faults)" "$(cut -d' ' -f11 out)")" 1 1.05
+}
+
+@test "runs without an account are refused with the reason" {
+	record off --disable-probe account -- true || true
+	run -1 reclaimscope explain off
+	contains "$output" "switched off by --disable-probe"
+	run -2 reclaimscope explain off --group clients
+}
