@@ -62,7 +62,7 @@ rows() {
 @test "a planted sleep is named by explain, compare, both reports, profile-diff, export, show and top" {
 	record a --repeat 3 -- planted seconds=1 spin=500
 	record b --repeat 3 -- planted seconds=1 spin=500 sleep=10000
-	equal "$(reclaimscope explain a b --format csv 2>/dev/null | head -1)" \
+	equal "$(reclaimscope explain a b --format csv 2>/dev/null | head -1 | tr -d '\r')" \
 		block,cause,detail,unit,baseline,variant,a,b,diff,diff_low,diff_high,share,q,verdict
 	equal "$(rows '.[0:2][] | "\(.cause) \(.detail) \(.unit) \(.verdict)"' --by name)" \
 		$'sleep null us/op more\nsleep take_a_nap us/op more'
