@@ -25,7 +25,7 @@ setup_file() {
 	contains "$output" 'Page faults'
 	contains "$output" 'The recording is in build/demo.db'
 	contains "$(in_clone <<<'clang --version')" 'version 19'
-	equal "$(in_clone <<<"sqlite3 build/demo.db 'SELECT phase FROM phases'")" $'light\nheavy'
+	equal "$(in_clone <<<"sqlite3 build/demo.db 'SELECT DISTINCT name FROM runs'")" $'light\nheavy'
 }
 
 @test "make static works there, and clang 19's probes all record, on Debian 11 with Linux 6.1" {
