@@ -19,7 +19,7 @@ struct wait {
 	struct place place;
 	uint64_t frames[CALLER_FRAMES];
 	uint32_t index; /* of their aggregate */
-	uint32_t thread_slot;
+	uint32_t tid;
 	uint32_t is_in_reclaim;
 };
 
@@ -59,7 +59,7 @@ static __always_inline int wait_begin(uint64_t *args)
 	wait->lock = lock;
 	wait->place = place;
 	wait->index = aggregate_index(place, wait->frames, CALLER_FRAMES, true);
-	wait->thread_slot = (uint32_t)bpf_get_current_pid_tgid() % LOCK_WAIT_SLOTS;
+	wait->tid = (uint32_t)bpf_get_current_pid_tgid();
 	wait->is_in_reclaim = !!(FIELD(current_task(), flags) & PF_MEMALLOC);
 	wait->start_ns = bpf_ktime_get_boot_ns();
 	return 0;
@@ -73,8 +73,10 @@ static __always_inline int wait_end(const uint64_t *args)
 		return 0;
 
 	const uint64_t ns = bpf_ktime_get_boot_ns() - wait->start_ns;
-	struct lock_waits *own = element(&lock_waits, wait->thread_slot);
+	struct lock_waits *own = element(&lock_waits, wait->tid % LOCK_WAIT_SLOTS);
 
+	if (own && own->tid != wait->tid)
+		*own = (struct lock_waits){ wait->tid };
 	if (own)
 		own->ns[wait->is_in_reclaim & 1] += ns;
 	if (ns > INDEX_LIFE_NS)

@@ -32,12 +32,12 @@ struct {
 	__uint(max_entries, RING_BYTES);
 } thread_reports SEC(".maps");
 
-/* One thread runs the passes that take stacks, and a copy may run over the end by a chunk. */
+/* One thread runs the passes that take stacks. The verifier takes a copy to run a chunk further. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
 	__uint(key_size, sizeof(uint32_t));
-	__uint(value_size, sizeof(struct thread_stack) + 2 * CHUNK_BYTES);
+	__uint(value_size, sizeof(struct thread_stack) + CHUNK_BYTES);
 } wait_scratch SEC(".maps");
 
 struct {
@@ -111,9 +111,15 @@ struct task_struct___counted {
 		struct cpu_context {
 			unsigned long sp;
 		} cpu_context;
+		struct {
+			unsigned long tp_value;
+		} uw;
+#define THREAD_POINTER thread.uw.tp_value
 #define SLEEPING_SP thread.cpu_context.sp
 #else
 		unsigned long sp;
+		unsigned long fsbase;
+#define THREAD_POINTER thread.fsbase
 #define SLEEPING_SP thread.sp
 #endif
 	} thread;
@@ -207,10 +213,12 @@ static __always_inline uint64_t queued_ns(uint64_t task)
 	return past_ns + (since_ns && now_ns > since_ns ? now_ns - since_ns : 0);
 }
 
-static __always_inline struct lock_waits *lock_waits_of(uint64_t task)
+static __always_inline const struct lock_waits *lock_waits_of(uint64_t task)
 {
-	return element(&lock_waits,
-		       (uint32_t)peek(task + OFFSET(task_struct, pid)) % LOCK_WAIT_SLOTS);
+	const uint32_t tid = (uint32_t)peek(task + OFFSET(task_struct, pid));
+	const struct lock_waits *waits = element(&lock_waits, tid % LOCK_WAIT_SLOTS);
+
+	return waits && waits->tid == tid ? waits : NULL;
 }
 
 static __always_inline void read_thread(const struct thread_settings *known, uint64_t task,
@@ -302,15 +310,23 @@ int parent_told(const uint64_t *args)
 	return read_exiting();
 }
 
-/* The last thread in its slot may have left a total there. */
-SEC("tp_btf/task_newtask")
-int thread_made(const uint64_t *args)
+SEC("tp_btf/sched_process_free")
+int thread_freed(const uint64_t *args)
 {
-	struct lock_waits *lock = lock_waits_of(address_in(&args[0]));
+	const struct thread_settings *known = element(&thread_settings, 0);
+	const uint64_t task = address_in(&args[0]);
+	struct freed_thread freed = {};
 
 	charge(GROUP_OTHER, COST_HOOK_NS);
-	if (lock)
-		*lock = (struct lock_waits){};
+	if (!known || !known->is_active)
+		return 0;
+	charge(GROUP_OTHER, COST_AGGREGATE_NS);
+	freed.report.bytes = sizeof(freed);
+	freed.report.kind = REPORT_FREED;
+	freed.report.id = task;
+	freed.report.started_ns = OF_TASK(task, start_boottime);
+	freed.cpu_ns = COUNTED(task, se.sum_exec_runtime);
+	send_report(&freed, sizeof(freed));
 	return 0;
 }
 
@@ -385,8 +401,10 @@ static __always_inline uint32_t flags_of_wait(uint64_t task)
 	const uint32_t state = task_state(task);
 
 	return (state & TASK_UNINTERRUPTIBLE ? WAIT_UNINTERRUPTIBLE : 0) |
-	       (state ? 0 : WAIT_WOKEN) | (is_io ? WAIT_FOR_IO : 0) |
-	       (read > written ? WAIT_OF_READER : 0) | (written > read ? WAIT_OF_WRITER : 0) |
+	       (state ? 0 : WAIT_WOKEN) |
+	       (state && COUNTED(task, sched_info.last_queued) ? WAIT_COUNTED_AS_QUEUED : 0) |
+	       (is_io ? WAIT_FOR_IO : 0) | (read > written ? WAIT_OF_READER : 0) |
+	       (written > read ? WAIT_OF_WRITER : 0) |
 	       (HAS_COUNTED(in_memstall) && FLAG_OF(task, in_memstall) ? WAIT_REFAULT : 0);
 }
 
@@ -408,13 +426,21 @@ static __always_inline bool may_copy_stack(const struct thread_settings *known, 
 	       (!known->swap_is_used || asleep_ns < RECENT_NS);
 }
 
-/* A copy past the top of the stack fails as a whole, so this goes page by page. */
+/*
+ * What lies above a stack may be any mapping, whose pages must not be brought in. A thread's ends
+ * at its thread pointer. A copy past the main one's fails as a whole, so this goes page by page.
+ */
 static __always_inline uint64_t copy_stack(struct task_struct *task, struct thread_stack *stack)
 {
 	const uint64_t sp = stack->registers[SAVED_SP];
-	uint64_t bytes = 0, chunk = CHUNK_BYTES - sp % CHUNK_BYTES;
+	const uint64_t to_pointer = COUNTED(address_of(task), THREAD_POINTER) - sp;
+	const uint64_t most = to_pointer < USER_STACK_BYTES ? to_pointer : USER_STACK_BYTES;
+	uint64_t bytes = 0;
 
-	for (int i = 0; i <= USER_STACK_BYTES / CHUNK_BYTES; i++) {
+	for (int i = 0; i <= USER_STACK_BYTES / CHUNK_BYTES && bytes < most; i++) {
+		uint64_t chunk = CHUNK_BYTES - (sp + bytes) % CHUNK_BYTES;
+
+		chunk = chunk < most - bytes ? chunk : most - bytes;
 		barrier_var(chunk);
 		barrier_var(bytes);
 		if (bytes >= USER_STACK_BYTES || chunk > CHUNK_BYTES ||
@@ -422,10 +448,9 @@ static __always_inline uint64_t copy_stack(struct task_struct *task, struct thre
 					    (const void *)(sp + bytes), task, 0))
 			break;
 		bytes += chunk;
-		chunk = CHUNK_BYTES;
 	}
 	/* Whole words keep the next report aligned. */
-	return bytes < USER_STACK_BYTES ? bytes & ~7 : USER_STACK_BYTES;
+	return bytes & ~7;
 }
 
 static __always_inline bool has_woken(uint64_t task, uint64_t switches)

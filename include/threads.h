@@ -70,6 +70,7 @@ struct thread_settings {
 
 enum report_kind {
 	REPORT_READING,
+	REPORT_FREED,
 	REPORT_KERNEL,	/* it was running in the kernel */
 	REPORT_QUEUED,	/* it was waiting for a CPU */
 	REPORT_BLOCKED, /* it was waiting for anything else */
@@ -107,6 +108,7 @@ enum thread_counter {
 };
 
 struct lock_waits {
+	uint64_t tid;	/* whose they are; it is the kernel's own */
 	uint64_t ns[2]; /* as those last two counters */
 };
 
@@ -119,6 +121,13 @@ struct thread_reading {
 	uint64_t swapped_pages;
 };
 
+/* A thread that ends is read while it runs, and so without its latest CPU time. Only its identity
+ * is in the report. */
+struct freed_thread {
+	struct thread_report report;
+	uint64_t cpu_ns;
+};
+
 enum wait_flag {
 	WAIT_UNINTERRUPTIBLE = 1,
 	WAIT_FOR_IO = 2,
@@ -126,6 +135,8 @@ enum wait_flag {
 	WAIT_OF_WRITER = 8,
 	WAIT_REFAULT = 16,
 	WAIT_CPU_LIMIT = 32,
+	WAIT_COUNTED_AS_QUEUED =
+		128,	 /* from Linux 6.12, if it was moved to another CPU as it slept */
 	WAIT_WOKEN = 64, /* so it may have been uninterruptible */
 };
 

@@ -7,7 +7,7 @@ BENCH_PACKAGES := postgresql linux-perf bpftrace sysstat atop sqlite3 python3 ti
 
 demo: ## install missing packages, then record a real workload and show it
 	@scripts/install-packages $(BUILD_PACKAGES)
-	@$(MAKE) $(JOBS) all $(BUILD)/tests/workloads/faults
+	@$(MAKE) $(JOBS) all $(BUILD)/tests/workloads/planted
 	@scripts/demo $(BUILD)
 
 bench: ## install missing packages, then measure overhead and speed beside other tools

@@ -87,7 +87,7 @@ const struct flag compare_flags[] = {
 	FLAG("phase", "PHASE", flag_text, &compare_choice.phase,
 	     "take this phase of each run, written as after a selector's @", .quotes_data = true),
 	FLAG("per", "second|RESULT", flag_per, &compare_choice.op.result,
-	     "divide counters and profiles by time (the default), or by the work that a result stands for",
+	     "divide counters and profiles by time, or by the work that a result stands for (default: time, but the main score for an account)",
 	     .quotes_data = true),
 	FLAG("per-unit", "UNIT", flag_text, &compare_choice.op.unit,
 	     "what that result is, if its unit doesn't say: count, a rate such as 1/s, or job if every run did the same work",

@@ -16,6 +16,8 @@ static int explain_one_side(struct document *document, struct store *store, cons
 	scoped(explanation_free) struct explanation *explanation = NULL;
 	g_autoptr(GPtrArray) picks = NULL;
 
+	if (compare_choice.phase && selector && strchr(selector, '@'))
+		return fail(-EUSAGE, "'%s' has a phase already; leave out --phase", selector);
 	if (compare_choice.phase)
 		selector = text_phrase("%s@%s", selector ?: "last", compare_choice.phase);
 	TRY(cli_pick_or_latest(store, selector, &picks));
@@ -77,6 +79,8 @@ static int run_explain(char **selectors)
 		given->comm, "comm",
 		"the account is the workload's, which --workload chooses when recording");
 	compare_flag_is_idle(given->renames, "rename", "`profile-diff --waits` takes it");
+	compare_flag_is_idle(given->metrics && !given->exclude_flagged, "metric",
+			     "--per chooses the op");
 	TRY(cli_read_store(selectors, &store));
 	return has_sides ? explain_change(&document, store, selectors)
 			 : explain_one_side(&document, store, selectors[0]);

@@ -17,7 +17,7 @@
 
 enum {
 	/* While the worker is held up, later waits lose their stacks. */
-	UNNAMED_WAITS_MAX = 1024
+	UNNAMED_WAITS_MAX = 4096
 };
 
 /* Something from another thread, to be handled at its time among the records. It owns its data. */
@@ -234,8 +234,12 @@ const struct probe_status *profiler_status(const struct profiler *profiler)
 static void add_note(struct profiler *profiler, struct note note)
 {
 	scoped_lock(&profiler->lock);
-	if (note.handle == handle_wait && profiler->unnamed_waits++ >= UNNAMED_WAITS_MAX)
-		g_clear_pointer(&((struct wait *)note.data)->report, g_free);
+	struct wait *wait = note.handle == handle_wait ? note.data : NULL;
+
+	if (wait && wait->report && ++profiler->unnamed_waits == UNNAMED_WAITS_MAX / 8)
+		eventfd_write(profiler->wake, 1);
+	if (wait && profiler->unnamed_waits > UNNAMED_WAITS_MAX)
+		g_clear_pointer(&wait->report, g_free);
 	note.at_ns = clock_ns();
 	g_array_append_val(profiler->notes, note);
 }

@@ -43,6 +43,20 @@ rows() {
 	between "$(ratio "$(of_workload workload.cpu_ns)" $(((user + system) * 10000000)))" 0.95 1.4
 }
 
+@test "threads that end before a timer tick have the CPU time that their process was told" {
+	record threads -- python3 -c 'if True:
+		import threading, time
+		def work():
+			while time.thread_time() < 0.001: pass
+		for _ in range(500):
+			thread = threading.Thread(target=work)
+			thread.start()
+			thread.join()
+		time.sleep(0.5)
+		print(time.process_time_ns())'
+	between "$(ratio "$(of_workload workload.cpu_ns python3)" "$(<threads.out)")" 0.95 1.1
+}
+
 @test "a thread's causes add up to its life, and its sleep is what it timed itself" {
 	record nap -- planted seconds=2 sleep=5000 spin=1000 dozers=2
 	between "$(ratio "$(sql "SELECT sum(value) FROM totals WHERE metric GLOB 'time.*'")" 8e9)" 0.98 1.15
@@ -82,8 +96,13 @@ rows() {
 	contains "$(<waits.svg)" take_a_nap
 	between "$(reclaimscope export b --waits --format folded | awk '/take_a_nap/ { ns += $NF } END { print ns }')" 2e9 3.2e9
 	contains "$(reclaimscope export b --waits --format pprof | tr -d '\0')" nanoseconds
-	contains "$(script -qec 'reclaimscope top --count 1' /dev/null)" "workload, last"
-	lacks "$(reclaimscope compare a b --format csv)$(reclaimscope show --format csv)" workload
+	contains "$(reclaimscope report a b)" "The time of planted, in"
+	contains "$( (sleep 3 && echo q) | TERM=xterm script -qec 'stty cols 80 rows 24; reclaimscope top' /dev/null)" "workload, last"
+	for command in "compare a b" show; do
+		# shellcheck disable=SC2086
+		run -0 reclaimscope $command --format csv
+		lacks "$output" workload
+	done
 	contains "$(reclaimscope compare a b --format csv --scope :workload)" workload.cpu_ns
 }
 
@@ -96,7 +115,8 @@ rows() {
 	contains "$(reclaimscope explain a b | tr -s ' \n' ' ')" "with b, other processes took"
 	contains "$(reclaimscope report a b)" "&lt;b&gt;"
 	between "$(of_workload workload.minor_faults)" 1 2000
-	lacks "$(reclaimscope profile-diff a b --all)" touch_new_pages
+	run -0 reclaimscope profile-diff a b --all
+	lacks "$output" touch_new_pages
 	contains "$(reclaimscope profile-diff a b --all --scope system)" touch_new_pages
 }
 
@@ -155,7 +175,7 @@ rows() {
 }
 
 @test "runs without an account are refused with the reason" {
-	record off --disable-probe account -- true || true
+	reclaimscope run --name off --disable-probe account -- true
 	run -1 reclaimscope explain off
 	contains "$output" "switched off by --disable-probe"
 	run -2 reclaimscope explain off --group clients

@@ -128,6 +128,24 @@ static void stolen_time_is_not_taken_for_a_wait(void **state G_GNUC_UNUSED)
 	assert_divided(2000, "user 920, unknown 80");
 }
 
+static void the_end_of_a_long_wait_is_that_wait(void **state G_GNUC_UNUSED)
+{
+	see_wait(1, CAUSE_SYNC, 4);
+	read_thread(1, (struct totals){ 1000, 800 });
+	assert_divided(1000, "user 800, sync 200");
+}
+
+static void a_sleep_that_the_scheduler_counts_as_queued_keeps_its_cause(void **state G_GNUC_UNUSED)
+{
+	const struct thread_stack queued = { thread(1, REPORT_QUEUED) };
+	const struct thread_stack asleep = { thread(1, REPORT_BLOCKED), WAIT_COUNTED_AS_QUEUED };
+
+	thread_table_sample_wait(table, &queued.report, wait_new(&queued, CAUSE_RUNQUEUE));
+	thread_table_sample_wait(table, &asleep.report, wait_new(&asleep, CAUSE_SYNC));
+	read_thread(1, (struct totals){ 1000, 400, .queued = 600, .sleeps = 5 });
+	assert_divided(1000, "user 400, runqueue 300, sync 300");
+}
+
 static void cpu_time_that_was_read_late_is_made_up_for(void **state G_GNUC_UNUSED)
 {
 	read_thread(1, (struct totals){ 1000, 1004 });
@@ -233,6 +251,7 @@ static void the_innermost_function_that_tells_a_cause_wins(void **state G_GNUC_U
 		{ "folio_wait_bit_common filemap_fault __do_fault handle_mm_fault", disk, "read" },
 		{ "__iomap_dio_rw ext4_file_read_iter vfs_read", disk, "read" },
 		{ "__iomap_dio_rw ext4_file_write_iter vfs_write", disk, "sync" },
+		{ "folio_wait_writeback shrink_folio_list shrink_node", disk, "reclaim" },
 		{ "pipe_read vfs_read ksys_read", 0, "sleep" },
 		{ "balance_dirty_pages.constprop.0 generic_perform_write vfs_write", disk,
 		  "dirty_throttle" },
@@ -306,6 +325,8 @@ int main(void)
 		TEST(samples_divide_the_exact_times_and_add_none),
 		TEST(blocked_time_without_a_sample_takes_the_last_mix_but_not_another_phases),
 		TEST(stolen_time_is_not_taken_for_a_wait),
+		TEST(the_end_of_a_long_wait_is_that_wait),
+		TEST(a_sleep_that_the_scheduler_counts_as_queued_keeps_its_cause),
 		TEST(cpu_time_that_was_read_late_is_made_up_for),
 		TEST(a_thread_from_before_the_run_counts_from_its_first_reading),
 		TEST(a_thread_that_ends_counts_until_then_and_is_forgotten),

@@ -2,6 +2,7 @@
 /* The account of a change, on made-up runs of 100 s whose every wait is known. */
 #include "compare_fixture.h"
 
+#include "analyse/account/steps.h"
 #include "analyse/metrics.h"
 #include "base/lists.h"
 #include "collect/workload/series.h"
@@ -128,7 +129,7 @@ the_rows_add_up_to_the_time_of_an_op_and_dozers_are_not_blamed(void **state G_GN
 	assert_near(explanation()->remainder, 0, 1);
 	assert_says(
 		page,
-		"b is 75.0% slower than a. An op takes bench 1.00 ms with a, and 4.00 ms with b. "
+		"b is 4.00 times slower than a. An op takes bench 1.00 ms with a, and 4.00 ms with b. "
 		"100% of the loss is more waiting for writes to reach the disk, in commit.");
 }
 
@@ -251,6 +252,100 @@ static void a_page_divides_only_the_workloads_figures_by_its_ops(void **state G_
 	assert_near(telemetry("vmstat.pgfault@measure")->variant.mean, 20, 0.1);
 }
 
+static void rows_that_leave_much_of_the_change_get_no_share_of_it(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 });
+	side("b", 1100, { CAUSE_USER, 1 }, { CAUSE_READ, 0.14, "main;fetch" });
+
+	const char *page = explained();
+
+	assert_says(page, "1.00 threads were at work on one side and 1.14 on the other");
+	assert_silent_on(page, "of the gain");
+	assert_near(explanation()->remainder, -140e3 / 1100, 0.1);
+}
+
+static void
+runs_without_a_score_are_compared_by_their_totals_or_per_second(void **state G_GNUC_UNUSED)
+{
+	side("a", 0, { CAUSE_USER, 1 });
+	side("b", 0, { CAUSE_USER, 0.5 }, { CAUSE_READ, 0.5, "main;fetch" });
+	explained();
+	assert_string_equal(explanation()->unit, "ms/s");
+	for (int64_t run = 1; run <= 6; run++)
+		assert_ok(store_result_add(store, run, LATEST_PHASE,
+					   &(struct result){ RESULT_ELAPSED, 110, "s" }));
+	explained();
+	assert_string_equal(explanation()->unit, "ms/job");
+	assert_near(explanation()->blocks[BLOCK_WORKLOAD].sum[SIDE_B], 100e3, 1);
+	explained(.per_second = true);
+	assert_near(explanation()->blocks[BLOCK_WORKLOAD].sum[SIDE_B], 1e3, 0.1);
+	/* A timed run is no job, although its score is in another phase. */
+	add_result(1, 1, "tps", 1000);
+	explained();
+	assert_string_equal(explanation()->unit, "ms/s");
+}
+
+static void a_rate_that_is_spread_over_several_phases_is_warned_of(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 });
+	side("b", 500, { CAUSE_USER, 1 });
+	assert_says(compare(.accounts = ACCOUNTS_NEEDED),
+		    "the time of all phases (warmup, measure)");
+	assert_silent_on(explained(), "all phases");
+}
+
+/* Whether three runs a side call some cause changed. Each is log-normal, and B's first is `factor`
+ * times A's. */
+static bool blames(GRand *random, double factor, double noise)
+{
+	static const double sizes[] = { 40, 25, 15, 10, 6, 4 };
+	g_autoptr(GArray) runs = ARRAY_OF(struct explained_run);
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+	scoped(owner_free) struct owner *owner = owner_new();
+	struct explanation made = { true, { 3, 3 }, .owner = owner };
+	const struct explainer explainer = { .options.confidence = 0.95,
+					     .explanation = &made,
+					     .runs = runs };
+	bool any = false;
+
+	while (runs->len < 6)
+		g_array_append_vals(runs, &(struct explained_run){ .factor = 1 }, 1);
+	for (size_t cause = 0; cause < G_N_ELEMENTS(sizes); cause++) {
+		double ns[6];
+
+		for (size_t i = 0; i < 6; i++) {
+			const double radius = sqrt(-2 * log(1 - g_rand_double(random)));
+
+			ns[i] = sizes[cause] * (!cause && i >= 3 ? factor : 1) *
+				exp(noise * radius * cos(2 * G_PI * g_rand_double(random)));
+		}
+		g_ptr_array_add(rows, account_row_new(&explainer, CAUSE_USER, NULL, ns, 0));
+	}
+	account_rows_judge(rows, 1);
+	for_each(const struct account_row *, row, rows)
+		any |= account_row_changed(row);
+	return any;
+}
+
+static void
+noise_alone_is_seldom_blamed_and_a_large_change_is_found_in_much_noise(void **state G_GNUC_UNUSED)
+{
+	static const double noises[] = { 0.02, 0.2, 0.5 };
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	int found = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(noises); i++) {
+		int alarms = 0;
+
+		for (int trial = 0; trial < 2000; trial++)
+			alarms += blames(random, 1, noises[i]);
+		assert_in_range(alarms, 1, 110);
+	}
+	for (int trial = 0; trial < 2000; trial++)
+		found += blames(random, 10, 0.3);
+	assert_in_range(found, 1800, 2000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -263,6 +358,11 @@ int main(void)
 		COMPARE_TEST(workers_that_starve_on_one_side_are_counted),
 		COMPARE_TEST(rows_are_costs_where_the_benchmark_sets_the_pace),
 		COMPARE_TEST(equal_sides_blame_nothing),
+		COMPARE_TEST(rows_that_leave_much_of_the_change_get_no_share_of_it),
+		COMPARE_TEST(runs_without_a_score_are_compared_by_their_totals_or_per_second),
+		COMPARE_TEST(a_rate_that_is_spread_over_several_phases_is_warned_of),
+		cmocka_unit_test(
+			noise_alone_is_seldom_blamed_and_a_large_change_is_found_in_much_noise),
 		COMPARE_TEST(neighbours_are_named_and_the_run_that_they_disturbed_is_flagged),
 		COMPARE_TEST(a_page_divides_only_the_workloads_figures_by_its_ops),
 	};

@@ -52,13 +52,18 @@ static struct account_row *add_detail(const struct detailer *detailer, struct ac
 				ns[time->run] += time->grade == GRADE_BYSTANDER ? 0 : time->ns;
 	row = account_row_new(detailer->explainer, cause->cause, frame->function, ns,
 			      detailer->resolution);
+	account_row_allow_for(
+		detailer->explainer, row,
+		cause->margin * fmin(1, fmax(row->mean[SIDE_A], row->mean[SIDE_B]) /
+						fmax(cause->mean[SIDE_A], cause->mean[SIDE_B])));
 	g_ptr_array_add(cause->details, row);
 	return row;
 }
 
 static void add_callers(const struct detailer *detailer, struct account_row *cause)
 {
-	g_autoptr(GPtrArray) left = sites_of_cause(detailer->sites, cause->cause);
+	g_autoptr(GPtrArray) all = sites_of_cause(detailer->sites, cause->cause);
+	g_autoptr(GPtrArray) left = g_ptr_array_copy(all, NULL, NULL);
 	const bool is_wait = cause->cause > CAUSE_KERNEL;
 	const struct site_change change = { left, is_wait ? detailer->waits : left,
 					    detailer->has_two_sides };
@@ -70,18 +75,11 @@ static void add_callers(const struct detailer *detailer, struct account_row *cau
 		largest = fmax(largest, fabs(size));
 		if (!frame || fabs(size) < DETAIL_SHARE * largest)
 			return;
-		add_detail(detailer, cause, left, frame, false);
+		add_detail(detailer, cause, all, frame, false);
 		for (unsigned int at = left->len; at-- > 0;)
 			if (site_has_frame(left->pdata[at], frame))
-				g_ptr_array_remove_index(left, at);
+				g_ptr_array_remove_index_fast(left, at);
 	}
-}
-
-/* A wait's own frame in the kernel says no more than its cause, unless it is a mark, or alone. */
-static bool leaf_tells(const struct site *site)
-{
-	return site->is_on_cpu || site->stack->depth == 1 ||
-	       *stack_leaf(site->stack)->function == '[';
 }
 
 static int by_size(const void *a, const void *b, void *sizes)
@@ -101,7 +99,7 @@ static void add_hottest(const struct detailer *detailer, struct account_row *cau
 	for_each(const struct site *, site, sites) {
 		const struct frame *leaf = stack_leaf(site->stack);
 
-		if (!leaf_tells(site))
+		if (!site->is_on_cpu && !leaf->kernel)
 			continue;
 		if (!g_hash_table_contains(sizes, leaf))
 			g_ptr_array_add(leaves, (void *)leaf);

@@ -10,8 +10,14 @@
 #define SEARCH_RATE_PART 0.1
 /* The sides have the same threads at work if their numbers are within this share. */
 #define THREADS_APART 0.15
+/* The rows add up to a change of which they leave at most this share. */
+#define REMAINDER_SHARE 0.25
 /* A sleep that makes up for this share of all other changes is taken to be pacing the work. */
 #define PACING_SHARE 0.75
+
+enum {
+	RANKED_RUNS_MIN = 4
+};
 
 static bool is_sampled_with(enum cause a, enum cause b)
 {
@@ -75,8 +81,7 @@ static void keep_common_causes(struct explainer *explainer)
 				double *ns = run->ns[block];
 
 				differs |= !isnan(ns[cause]);
-				ns[cause < CAUSE_RUNQUEUE ? CAUSE_KERNEL : CAUSE_UNKNOWN] +=
-					fmax(0, ns[cause]);
+				ns[cause_catch_all(cause)] += fmax(0, ns[cause]);
 				ns[cause] = NAN;
 			}
 		}
@@ -161,18 +166,21 @@ static void compare_speeds(const struct explainer *explainer)
 				   explanation->runs[run->side];
 	}
 
-	const struct difference change = explain_test(explainer, rates, means);
+	const struct difference change = explain_test(explainer, rates, false, means);
 	const double percent = 100 / means[SIDE_A];
 
 	explanation->speed =
 		(struct difference){ percent * change.diff, fmax(-100, percent * change.low),
 				     percent * change.high, change.p };
 	explanation->speed_changed = change.p < 1 - explainer->options.confidence;
+
 	/* By the baseline's threads, or the rows would add up by definition. */
+	const double expected = part->threads[SIDE_A] * (each[SIDE_B] - each[SIDE_A]);
+
 	explanation->remainder = explanation->has_two_sides
-					 ? part->threads[SIDE_A] * (each[SIDE_B] - each[SIDE_A]) -
-						   (part->sum[SIDE_B] - part->sum[SIDE_A])
+					 ? expected - (part->sum[SIDE_B] - part->sum[SIDE_A])
 					 : NAN;
+	explanation->adds_up = fabs(explanation->remainder) <= REMAINDER_SHARE * fabs(expected);
 }
 
 static bool sleep_keeps_pace(const struct explanation *explanation)
@@ -204,9 +212,10 @@ static int find_why_costs(const struct explainer *explainer)
 	explanation->is_paced = why;
 	if (!why && explanation->has_two_sides && explanation->divisor == PER_SECOND_OF_RUN)
 		why = "Figures are per second";
-	if (!why && explanation->has_two_sides &&
-	    fabs(threads[SIDE_B] / threads[SIDE_A] - 1) > THREADS_APART)
-		why = text_phrase("%.1f threads were at work on one side and %.1f on the other",
+	if (!why && explanation->has_two_sides && !explanation->adds_up &&
+	    (explanation->speed_changed ||
+	     fabs(threads[SIDE_B] / threads[SIDE_A] - 1) > THREADS_APART))
+		why = text_phrase("%.2f threads were at work on one side and %.2f on the other",
 				  threads[SIDE_A], threads[SIDE_B]);
 	if (why)
 		explanation->why_costs =
@@ -263,6 +272,12 @@ int explain(struct store *store, const GPtrArray *a, const GPtrArray *b,
 	TRY(find_why_costs(&explainer));
 	if (!b)
 		note_neighbours(&explainer);
+	if (b && options->test == TEST_MANN_WHITNEY &&
+	    MIN(explanation->runs[SIDE_A], explanation->runs[SIDE_B]) < RANKED_RUNS_MIN)
+		strings_add(
+			explanation->notes,
+			"The Mann-Whitney test can show no change with fewer than %d runs a side.",
+			RANKED_RUNS_MIN);
 	*made = g_steal_pointer(&explanation);
 	return 0;
 }

@@ -21,6 +21,7 @@ struct account_row {
 	struct difference change;
 	double share; /* of the block's change; with one side, of its time. Neither counts idle time
 		       */
+	double margin; /* by which all runs may be out alike */
 	double spread; /* the standard deviation of all runs together */
 	double q;
 	enum diff_verdict verdict; /* never DIFF_NEW or DIFF_GONE */
@@ -63,6 +64,8 @@ struct explanation {
 	/* What the speed's change comes to for the workload's threads, less what the rows add up
 	 * to. */
 	double remainder;
+	bool adds_up;	       /* that is small beside the change */
+	const char *caution;   /* a sentence on what the selection mixes, or NULL */
 	const char *why_costs; /* a sentence on why the rows don't sum to the score, or NULL */
 	bool is_paced;	       /* one reason for that: the benchmark sets its own rate */
 	GPtrArray *notes;      /* further sentences */

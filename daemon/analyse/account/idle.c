@@ -41,31 +41,47 @@ static bool waits_there(const struct site_shares *shares, enum diff_side side, e
 }
 
 /* Beside workers that get next to no CPU time, threads that doze pass for workers. */
-static bool only_dozers_changed_grade(const struct site_shares *shares)
+static bool only_dozers_changed_grade(const struct site *site, const struct site_shares *shares)
 {
 	const double *all = shares->all;
+	const bool is_alike =
+		fmax(all[SIDE_A], all[SIDE_B]) < SAME_THREADS * fmin(all[SIDE_A], all[SIDE_B]);
+	/* With fewer frames, a worker's sleep and a dozer's may be one site. */
+	const bool is_own_sleep = site->cause == CAUSE_SLEEP && site->stack->depth > 2;
 
-	return (!waits_there(shares, SIDE_A, GRADE_WORKER) ||
-		!waits_there(shares, SIDE_B, GRADE_WORKER)) &&
-	       fmax(all[SIDE_A], all[SIDE_B]) < SAME_THREADS * fmin(all[SIDE_A], all[SIDE_B]);
+	for (enum diff_side side = 0; side < SIDES; side++)
+		if (waits_there(shares, side, GRADE_BYSTANDER) &&
+		    !waits_there(shares, side, GRADE_WORKER))
+			return is_alike || is_own_sleep;
+	return false;
+}
+
+/* Whether workers starve there on this side. Spare connections sleep where busy ones do. */
+static bool has_starving_workers(const struct site *site, const struct site_shares *shares,
+				 enum diff_side side)
+{
+	const enum diff_side other = !side;
+
+	return site->cause != CAUSE_SLEEP && waits_there(shares, side, GRADE_BYSTANDER) &&
+	       !waits_there(shares, other, GRADE_BYSTANDER) &&
+	       (waits_there(shares, other, GRADE_WORKER) || site->cause != CAUSE_USER_LOCK);
 }
 
 /* The grade that all its time is to have, or GRADES if each keeps its own. */
 static enum grade decide(const struct explainer *explainer, const struct site *site)
 {
 	const struct site_shares shares = shares_of(explainer, site);
-	const bool a_stands_by = waits_there(&shares, SIDE_A, GRADE_BYSTANDER);
-	const bool b_stands_by = waits_there(&shares, SIDE_B, GRADE_BYSTANDER);
+	bool has_workers = false, has_bystanders = false, starves = false;
 
-	if ((!waits_there(&shares, SIDE_A, GRADE_WORKER) &&
-	     !waits_there(&shares, SIDE_B, GRADE_WORKER)) ||
-	    only_dozers_changed_grade(&shares))
-		return a_stands_by || b_stands_by ? GRADE_BYSTANDER : GRADES;
-	/* Workers that starve on one side. Spare connections sleep where busy ones do, on both. */
-	return explainer->explanation->has_two_sides && a_stands_by != b_stands_by &&
-			       site->cause != CAUSE_SLEEP
-		       ? GRADE_WORKER
-		       : GRADES;
+	for (enum diff_side side = 0; side < SIDES; side++) {
+		has_workers |= waits_there(&shares, side, GRADE_WORKER);
+		has_bystanders |= waits_there(&shares, side, GRADE_BYSTANDER);
+		starves |= explainer->explanation->has_two_sides &&
+			   has_starving_workers(site, &shares, side);
+	}
+	if ((has_bystanders && !has_workers) || only_dozers_changed_grade(site, &shares))
+		return GRADE_BYSTANDER;
+	return starves ? GRADE_WORKER : GRADES;
 }
 
 static void regrade(const struct explainer *explainer, const struct site *site, enum grade grade)

@@ -3,6 +3,8 @@
 #include "analyse/account/steps.h"
 
 #define RESOLUTION 0.005
+/* Ratios are of times to which this share of the larger side's is added, as one may be zero. */
+#define RATIO_OFFSET 0.1
 
 /* Kernel threads take so little that their own sum would make much of nothing. */
 double account_resolution(const struct explanation *explanation, enum account_block block)
@@ -12,8 +14,29 @@ double account_resolution(const struct explanation *explanation, enum account_bl
 	return RESOLUTION * fmax(sum[SIDE_A], sum[SIDE_B]);
 }
 
+/*
+ * A run's noise grows with its time, so a cause that rose from nothing to between 3 and 9 ms has
+ * surely risen, although Welch's interval of the difference reaches below zero. This is his test on
+ * the logarithm of the means' ratio, which for a small change comes to the same.
+ */
+static struct difference test_ratio(struct spread a, struct spread b, double confidence)
+{
+	const double offset = RATIO_OFFSET * fmax(a.mean, b.mean);
+	const double from = a.mean + offset, to = b.mean + offset;
+	const struct difference ratio =
+		stats_welch(&(struct spread){ a.n, log(from), a.sd / from },
+			    &(struct spread){ b.n, log(to), b.sd / to }, confidence);
+
+	/* The smaller side is the surer one. */
+	if (to > from)
+		return (struct difference){ to - from, from * expm1(ratio.low),
+					    from * expm1(ratio.high), ratio.p };
+	return (struct difference){ to - from, -to * expm1(-ratio.low), -to * expm1(-ratio.high),
+				    ratio.p };
+}
+
 struct difference explain_test(const struct explainer *explainer, const double *values,
-			       double means[SIDES])
+			       bool by_ratio, double means[SIDES])
 {
 	const unsigned int *runs = explainer->explanation->runs;
 	const double *b_values = values + runs[SIDE_A];
@@ -27,6 +50,8 @@ struct difference explain_test(const struct explainer *explainer, const double *
 
 	struct difference change = stats_welch(&a, &b, explainer->options.confidence);
 
+	if (by_ratio && !isnan(change.low))
+		change = test_ratio(a, b, explainer->options.confidence);
 	if (explainer->options.test == TEST_MANN_WHITNEY && !isnan(change.p))
 		change.p = stats_mann_whitney(values, a.n, b_values, b.n).p;
 	return change;
@@ -43,11 +68,18 @@ struct account_row *account_row_new(const struct explainer *explainer, enum caus
 		values[i] = ns[i] * g_array_index(explainer->runs, struct explained_run, i).factor;
 	*row = (struct account_row){ cause, text_intern(detail), .share = NAN, .q = NAN,
 				     .details = owned_list(owner) };
-	row->change = explain_test(explainer, values, row->mean);
+	row->change = explain_test(explainer, values, true, row->mean);
 	row->spread = stats_spread(values, explainer->runs->len).sd;
 	row->verdict = isnan(row->change.p) ? DIFF_UNKNOWN : DIFF_UNCLEAR;
-	stats_allow_for_margin(&row->change, margin, explainer->options.confidence);
+	account_row_allow_for(explainer, row, margin);
 	return row;
+}
+
+void account_row_allow_for(const struct explainer *explainer, struct account_row *row,
+			   double margin)
+{
+	row->margin = fmax(row->margin, margin);
+	stats_allow_for_margin(&row->change, row->margin, explainer->options.confidence);
 }
 
 /*

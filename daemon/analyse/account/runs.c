@@ -8,11 +8,17 @@ enum {
 	IDS_LISTED = 10
 };
 
-static int fail_without_workload(struct store *store, const struct run *run)
+static int fail_without_workload(struct store *store, const struct pick *pick)
 {
+	const struct run *run = pick->run;
 	g_autoptr(GArray) probes = NULL;
 	const char *reason = "it was imported, or recorded by a release that kept none";
 
+	if (pick_is_cut(pick))
+		return fail(-ENODATA,
+			    "that cut of run %" PRId64
+			    " has no whole sample of a workload; try a longer one",
+			    run->id);
 	TRY(store_probes(store, run, &probes));
 	for_each_value(const struct probe_status, probe, probes)
 		if (streq(probe->name, ACCOUNT_PROBE_NAME))
@@ -48,8 +54,7 @@ static int load_side(struct explainer *explainer, enum diff_side side, const GPt
 			strings_add(lacking, "%" PRId64, pick->run->id);
 	}
 	if (lacking->len == picks->len)
-		return fail_without_workload(explainer->store,
-					     ((struct pick *)picks->pdata[0])->run);
+		return fail_without_workload(explainer->store, ((struct pick *)picks->pdata[0]));
 	note_left_out(explainer, lacking, "a workload");
 	explanation->runs[side] = picks->len - lacking->len;
 	return 0;
@@ -116,15 +121,33 @@ static int try_op(struct explainer *explainer, bool is_asked_for)
 /* Without a score, runs of a command are taken to have done the same job. */
 static int is_job(const struct explainer *explainer)
 {
+	const struct pick *first = g_array_index(explainer->runs, struct explained_run, 0).pick;
+
 	for_each_value(const struct explained_run, run, explainer->runs) {
 		scoped(pick_free) struct pick *whole = pick_whole_run(run->pick->run);
 		struct op_reading reading = {};
 
 		TRY(op_survey(explainer->store, whole, (struct op){ RESULT_ELAPSED }, &reading));
-		if (!reading.given || pick_is_cut(run->pick))
+		if (!reading.given || pick_is_cut(run->pick) ||
+		    g_strcmp0(pick_part(run->pick), pick_part(first)) != 0)
 			return 0;
 	}
 	return 1;
+}
+
+/* A rate is often that of the timed phase alone. */
+static void warn_of_phases(const struct explainer *explainer)
+{
+	const struct pick *pick = g_array_index(explainer->runs, struct explained_run, 0).pick;
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for_each_value(const struct slice, slice, pick->slices)
+		if (names->len <= IDS_LISTED && !strings_contain(names, slice->phase->name))
+			g_ptr_array_add(names, slice->phase->name);
+	if (names->len > 1 && explainer->explanation->divisor == PER_OP)
+		explainer->explanation->caution = text_phrase(
+			"This is the time of all phases (%s), as if each had done the work of %s; choose the timed one with @PHASE or --phase.",
+			listed(names, IDS_LISTED), explainer->options.op.result);
 }
 
 static int choose_op(struct explainer *explainer)
@@ -141,19 +164,23 @@ static int choose_op(struct explainer *explainer)
 
 	const int serves =
 		op->result && !explainer->options.per_second ? try_op(explainer, is_asked_for) : 0;
-	const int job = serves || explainer->options.per_second ? 0 : is_job(explainer);
+	const int job = op->result || explainer->options.per_second ? 0 : is_job(explainer);
 
 	TRY(serves);
 	TRY(job);
 	if (serves)
 		return 0;
+	if (op->result && !explainer->options.per_second)
+		strings_add(explanation->notes,
+			    "That selection lacks the score %s on a side, so it has no ops.",
+			    op->result);
 	explanation->divisor = job ? PER_JOB : PER_SECOND_OF_RUN;
 	for_each_value(struct explained_run, run, explainer->runs)
 		run->rate = job ? 1 / run->totals->seconds : NAN;
 	if (job && explanation->has_two_sides)
 		strings_add(
 			explanation->notes,
-			"No score gives an op here, so figures are totals, and compare only if every "
+			"The runs have no score, so figures are totals, and compare only if every "
 			"run did the same work.");
 	return 0;
 }
@@ -180,10 +207,31 @@ static void fill_blocks(struct explained_run *run, bool has_server)
 		run->ns[BLOCK_KERNEL][cause_of_kernel_thread(thread->name)] += thread->ns;
 }
 
+/* That of the busiest process, if it is the same on each side. */
+static const char *name_of(const struct explainer *explainer, bool of_servers,
+			   const char *otherwise)
+{
+	const char *name = NULL;
+
+	for (enum diff_side side = 0; side < SIDES && explainer->explanation->runs[side]; side++) {
+		g_autoptr(GArray) times = ARRAY_OF(struct named_time);
+
+		for_each_value(const struct explained_run, run, explainer->runs)
+			for_each_value(const struct named_time, time,
+				       (of_servers ? run->totals->servers : run->totals->commands))
+				named_times_add(times, time->name,
+						run->side == side ? time->ns : 0);
+		named_times_sort(times);
+		if (!times->len ||
+		    (name && name != g_array_index(times, struct named_time, 0).name))
+			return otherwise;
+		name = g_array_index(times, struct named_time, 0).name;
+	}
+	return name;
+}
+
 static void find_server(struct explainer *explainer)
 {
-	g_autoptr(GArray) servers = ARRAY_OF(struct named_time);
-	g_autoptr(GArray) commands = ARRAY_OF(struct named_time);
 	struct account_part *blocks = explainer->explanation->blocks;
 	double cpu_ns = 0, server_ns = 0;
 	unsigned int served = 0;
@@ -192,26 +240,20 @@ static void find_server(struct explainer *explainer)
 		cpu_ns += run->totals->cpu_ns;
 		server_ns += run->totals->server_cpu_ns;
 		served += run->totals->server_cpu_ns > 0;
-		for_each_value(const struct named_time, time, run->totals->servers)
-			named_times_add(servers, time->name, time->ns);
-		for_each_value(const struct named_time, time, run->totals->commands)
-			named_times_add(commands, time->name, time->ns);
 	}
-	named_times_sort(servers);
-	named_times_sort(commands);
-	explainer->has_server = workload_is_mainly_server(server_ns, cpu_ns) &&
-				served == explainer->runs->len && servers->len;
-	if (workload_is_mainly_server(server_ns, cpu_ns) && !explainer->has_server)
+	blocks[BLOCK_KERNEL].name = "kernel threads";
+	blocks[BLOCK_CLIENT].name = name_of(explainer, false, "the command");
+	blocks[BLOCK_WORKLOAD].name = name_of(explainer, false, "the workload");
+	if (!workload_is_mainly_server(server_ns, cpu_ns))
+		return;
+	explainer->has_server = served == explainer->runs->len;
+	blocks[BLOCK_WORKLOAD].name =
+		explainer->has_server ? name_of(explainer, true, "the server") : "the workload";
+	if (!explainer->has_server)
 		strings_add(
 			explainer->explanation->notes,
 			"Only %u of the %u runs have a server, so it shares one account with its client.",
 			served, explainer->runs->len);
-	blocks[BLOCK_KERNEL].name = "kernel threads";
-	blocks[BLOCK_CLIENT].name =
-		commands->len ? g_array_index(commands, struct named_time, 0).name : "the workload";
-	blocks[BLOCK_WORKLOAD].name = explainer->has_server
-					      ? g_array_index(servers, struct named_time, 0).name
-					      : blocks[BLOCK_CLIENT].name;
 }
 
 int explain_load_runs(struct explainer *explainer, const GPtrArray *const picks[SIDES])
@@ -224,6 +266,7 @@ int explain_load_runs(struct explainer *explainer, const GPtrArray *const picks[
 	TRY(choose_op(explainer));
 	explanation->unit = units[explanation->divisor];
 	explanation->ns_per_unit = explanation->divisor == PER_OP ? NS_PER_US : NS_PER_MS;
+	warn_of_phases(explainer);
 	find_server(explainer);
 	for_each_value(struct explained_run, run, explainer->runs) {
 		run->factor = 1 / (explanation->ns_per_unit * run->totals->seconds *

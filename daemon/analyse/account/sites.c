@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Pools the stacks of all runs, on a CPU and off it, into sites that match from run to run. */
 #include "analyse/account/steps.h"
+#include "analyse/profile/excerpt.h"
 #include "analyse/profile/names.h"
-#include "analyse/profile/probe_frames.h"
+
 #include "analyse/profile/recorded.h"
 
 struct site_loader {
 	struct explainer *explainer;
 	struct profile *pool; /* has a stack for each site, in their order */
 	GHashTable *hints;    /* by the pool's frame */
+	double seconds;	      /* of all runs */
 	unsigned int run;
-	const struct frame **stable; /* the pool's frame for each of the profile at hand */
+	unsigned int with_cpu, with_waits; /* how many runs have had such a profile */
+	const struct frame **stable;	   /* the pool's frame for each of the profile at hand */
 };
 
 static const struct frame *pooled(const struct site_loader *loader, const struct frame *frame)
@@ -53,8 +56,12 @@ static struct site *site_of(const struct site_loader *loader, const struct stack
 			     .cause = cause_names[kind.cause],
 			     .role = account_block_names[kind.block] };
 
+	/* The kernel's frame in a wait says no more than its cause, unless it is a mark, or alone.
+	 */
 	for (unsigned int i = 0; i < stack->depth; i++)
-		if (!stack->frames[i]->kernel || i + 1 == stack->depth)
+		if (!stack->frames[i]->kernel ||
+		    (i + 1 == stack->depth &&
+		     (kind.is_on_cpu || !key.depth || *stack->frames[i]->function == '[')))
 			frames[key.depth++] = pooled(loader, stack->frames[i]);
 	kind.stack = profile_add(loader->pool, &key);
 	if (kind.stack->index == explainer->sites->len) {
@@ -69,8 +76,9 @@ static enum account_block block_of(const struct explainer *explainer, enum role 
 	return explainer->has_server && role != ROLE_SERVER ? BLOCK_CLIENT : BLOCK_WORKLOAD;
 }
 
-/* Adds to `sampled_ns` what its stacks have for each block and cause. */
-static void add_profile(struct site_loader *loader, const struct profile *profile,
+/* `scale` takes its time to the run's. Adds to `sampled_ns` what its stacks have for each block and
+ * cause. */
+static void add_profile(struct site_loader *loader, const struct profile *profile, double scale,
 			double sampled_ns[ACCOUNT_BLOCKS][CAUSES])
 {
 	g_autofree const struct frame **stable =
@@ -80,7 +88,7 @@ static void add_profile(struct site_loader *loader, const struct profile *profil
 	loader->stable = stable;
 	for_each(const struct stack *, stack, profile->stacks) {
 		struct site_time time = { loader->run,
-					  .ns = is_on_cpu ? stack->cpu_ns : stack->weight };
+					  .ns = is_on_cpu ? stack->cpu_ns : stack->weight * scale };
 		const enum role role = role_named(stack->role, &time.grade);
 
 		if (role < FIRST_WORKLOAD_ROLE || !(time.ns > 0))
@@ -114,20 +122,30 @@ static void scale_to_series(const struct site_loader *loader, const struct expla
 	}
 }
 
-static int load_run(struct site_loader *loader, const struct explained_run *run, bool *has_stacks)
+static int load_run(struct site_loader *loader, const struct explained_run *run)
 {
 	struct store *store = loader->explainer->store;
 	scoped(profile_free) struct profile *cpu = NULL, *waits = NULL;
 	double sampled_ns[ACCOUNT_BLOCKS][CAUSES] = {};
-	const int found = store_profile_load(store, run->pick, &cpu);
+	g_autofree char *note = NULL, *same_note = NULL;
+	const int has_cpu =
+		profile_excerpt_load(store, run->pick, loader->seconds, NULL, &cpu, &note);
 
-	TRY(found);
-	TRY(profile_fold_own_work(store, run->pick->run, &cpu));
-	TRY(store_profile_load_kind(store, run->pick, PROFILE_WAITS, &waits));
-	add_profile(loader, cpu, sampled_ns);
-	add_profile(loader, waits, sampled_ns);
+	TRY(has_cpu);
+
+	const int has_waits = profile_stretches_load(store, run->pick, PROFILE_WAITS,
+						     loader->seconds, &waits, &same_note);
+
+	TRY(has_waits);
+	add_profile(loader, cpu, 1, sampled_ns);
+	add_profile(loader, waits, same_note ? run->totals->seconds / waits->seconds : 1,
+		    sampled_ns);
 	scale_to_series(loader, run, sampled_ns);
-	*has_stacks &= found;
+	loader->with_cpu += has_cpu;
+	loader->with_waits += has_waits;
+	if (note && !loader->run)
+		strings_add(loader->explainer->explanation->notes,
+			    "Functions come from short stretches of each run.");
 	return 0;
 }
 
@@ -137,17 +155,19 @@ int explain_load_sites(struct explainer *explainer)
 	g_autoptr(GHashTable) hints = g_hash_table_new(NULL, NULL);
 	struct site_loader loader = { explainer,
 				      own(explanation->owner, profile_new(), profile_free), hints };
-	bool has_stacks = true;
 
+	for_each_value(const struct explained_run, run, explainer->runs)
+		loader.seconds += run->totals->seconds;
 	for_each_value(const struct explained_run, run, explainer->runs) {
-		TRY(load_run(&loader, run, &has_stacks));
+		TRY(load_run(&loader, run));
 		loader.run++;
 	}
-	if (has_stacks)
+	if (loader.with_cpu == loader.run &&
+	    (!loader.with_waits || loader.with_waits == loader.run))
 		return 0;
 	g_ptr_array_set_size(explainer->sites, 0);
 	strings_add(
 		explanation->notes,
-		"No functions are named, and each run has its own bystanders: some have no profile.");
+		"No functions are named, and each run has its own bystanders: some have no stacks.");
 	return 0;
 }

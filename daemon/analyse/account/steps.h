@@ -60,11 +60,14 @@ int explain_is_throttled(struct store *store, const struct run *run);
 /* A row with a p but no verdict, from a value in ns for each run. `margin` is in the row's unit. */
 struct account_row *account_row_new(const struct explainer *explainer, enum cause cause,
 				    const char *detail, const double *ns, double margin);
+/* Widens its margin. */
+void account_row_allow_for(const struct explainer *explainer, struct account_row *row,
+			   double margin);
 /* For one family of tests, which gets that part of the false discovery rate. */
 void account_rows_judge(const GPtrArray *rows, double rate_part);
 void account_rows_sort(GPtrArray *rows);
 /* No change in a block is surer than this, in the explanation's unit. Its sums must be known. */
 double account_resolution(const struct explanation *explanation, enum account_block block);
-/* Tests a value for each run. Its means are those of the sides. */
+/* Tests a value for each run, and gives the sides' means. With `by_ratio`, see rows.c. */
 struct difference explain_test(const struct explainer *explainer, const double *values,
-			       double means[SIDES]);
+			       bool by_ratio, double means[SIDES]);

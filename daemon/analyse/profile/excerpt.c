@@ -36,8 +36,8 @@ static void add_stretch(struct pick *excerpt, const struct pick *pick, double at
 	}
 }
 
-static int load_stretches(struct store *store, const struct pick *pick, double report_seconds,
-			  struct profile **profile, char **note)
+int profile_stretches_load(struct store *store, const struct pick *pick, enum profile_kind kind,
+			   double report_seconds, struct profile **profile, char **note)
 {
 	const double seconds = pick_seconds(pick);
 	const double count =
@@ -47,18 +47,18 @@ static int load_stretches(struct store *store, const struct pick *pick, double r
 
 	*note = NULL;
 	if (pick->run->untimed || report_seconds <= WHOLE_UP_TO_S || spacing_s < 2 * STRETCH_S)
-		return store_profile_load(store, pick, profile);
+		return store_profile_load_kind(store, pick, kind, profile);
 	for (unsigned int i = 0; i < count; i++)
 		add_stretch(excerpt, pick,
 			    i * spacing_s +
 				    fmod((i + 1) * GOLDEN_RATIO, 1) * (spacing_s - STRETCH_S));
 
-	const int found = store_profile_load(store, excerpt, profile);
+	const int found = store_profile_load_kind(store, excerpt, kind, profile);
 
 	/* An imported profile can't be cut, or may lie between the stretches; it is small. */
 	if (found == -EINVAL || found == 0) {
 		g_clear_pointer(profile, profile_free);
-		return store_profile_load(store, pick, profile);
+		return store_profile_load_kind(store, pick, kind, profile);
 	}
 	TRY(found);
 	*note = g_strdup_printf("From %.0f stretches of up to %d s, spread over the %s. The export "
@@ -82,7 +82,8 @@ void profile_add_matching(struct profile *to, const struct profile *from, const 
 int profile_excerpt_load(struct store *store, const struct pick *pick, double report_seconds,
 			 const char *comm, struct profile **profile, char **note)
 {
-	const int found = load_stretches(store, pick, report_seconds, profile, note);
+	const int found =
+		profile_stretches_load(store, pick, PROFILE_CPU, report_seconds, profile, note);
 
 	if (found > 0)
 		TRY(profile_fold_own_work(store, pick->run, profile));

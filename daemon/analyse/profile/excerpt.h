@@ -16,3 +16,6 @@ void profile_add_matching(struct profile *to, const struct profile *from, const 
  */
 int profile_excerpt_load(struct store *store, const struct pick *pick, double report_seconds,
 			 const char *comm, struct profile **profile, char **note);
+/* Only the loading of that, for any kind of profile. */
+int profile_stretches_load(struct store *store, const struct pick *pick, enum profile_kind kind,
+			   double report_seconds, struct profile **profile, char **note);

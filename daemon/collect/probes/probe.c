@@ -17,7 +17,8 @@ enum {
 	   tick. */
 	CLOCK_HZ = 97,
 	CLOCK_ALL_HZ = 2000,
-	ITERATOR_READ_BYTES = 32 * 1024,
+	/* The kernel's buffer has 32 KiB, and a program whose output overflows it is run again. */
+	ITERATOR_READ_BYTES = 20 * 1024,
 };
 
 struct hooks {

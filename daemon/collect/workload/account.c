@@ -82,20 +82,26 @@ static bool is_counted(const struct thread *thread)
 	return thread->is_read && thread_role(thread) >= FIRST_WORKLOAD_ROLE;
 }
 
+/* Of the causes before `end`. */
+static uint32_t blocked_samples(const struct thread *thread, enum cause end)
+{
+	uint32_t count = 0;
+
+	for (enum cause cause = CAUSE_USER; thread->samples && cause < end; cause++)
+		count += thread->samples->counts[STATE_BLOCKED][cause];
+	return count;
+}
+
 /* Its CPU time, and a little for each wait that it did not choose. */
 static double effort_ns(const struct thread *thread)
 {
 	const double cpu_ns = (double)thread->gained[COUNTER_CPU_NS];
 	const double queued_ns = (double)thread->gained[COUNTER_QUEUED_NS];
-	double all = 0, stalled = 0;
+	const double stalled =
+		blocked_samples(thread, CAUSE_USER_LOCK) / fmax(blocked_samples(thread, CAUSES), 1);
 
-	for (enum cause cause = CAUSE_USER; thread->samples && cause < CAUSES; cause++) {
-		all += thread->samples->counts[STATE_BLOCKED][cause];
-		stalled +=
-			cause < CAUSE_USER_LOCK ? thread->samples->counts[STATE_BLOCKED][cause] : 0;
-	}
-	return cpu_ns + STALL_EFFORT * (queued_ns + fdim(thread->wall_ns, cpu_ns + queued_ns) *
-							    stalled / fmax(all, 1));
+	return cpu_ns +
+	       STALL_EFFORT * (queued_ns + fdim(thread->wall_ns, cpu_ns + queued_ns) * stalled);
 }
 
 /* By the phase so far, so that a worker that is stuck for one sample stays a worker. */
@@ -132,18 +138,13 @@ static struct pool *pool_of(struct account *account, const struct thread *thread
 	return pool;
 }
 
-static enum thread_state state_of(const struct wait *wait)
-{
-	return wait->cause == CAUSE_RUNQUEUE ? STATE_QUEUED : STATE_BLOCKED;
-}
-
 static void add_samples(struct pool_sums *sums, const struct thread_samples *samples)
 {
 	for (enum thread_state state = 0; state < THREAD_STATES; state++)
 		for_each_cause(cause)
 			sums->counts[state][cause] += samples->counts[state][cause];
 	for_each(const struct wait *, wait, samples->waits)
-		sums->stack_counts[state_of(wait)][wait->cause] += wait->samples;
+		sums->stack_counts[wait_state(wait)][wait->cause] += wait->samples;
 }
 
 /* The CPU time of a running thread is read up to a timer tick late, and made up for later. */
@@ -154,8 +155,9 @@ static void add_thread(struct pool_sums *sums, struct thread *thread, double sto
 	const double left_ns =
 		thread->wall_ns - cpu_ns - gained[COUNTER_QUEUED_NS] - thread->overdrawn_ns;
 	const double rest_ns = fmax(0, left_ns);
-	/* One that has run, and has not gone to sleep, can only have been woken. */
-	const bool never_slept = cpu_ns > rest_ns && !gained[COUNTER_VOLUNTARY_SWITCHES];
+	/* One that was asleep throughout has no switch either, and may have had no sample. */
+	const bool never_slept = cpu_ns > rest_ns && !gained[COUNTER_VOLUNTARY_SWITCHES] &&
+				 !blocked_samples(thread, CAUSES);
 	/* Where threads mostly sleep, most of what is stolen delays their waking, and is a wait. */
 	const double stolen_ns = stolen * cpu_ns * (1 - rest_ns / fmax(thread->wall_ns, 1));
 	const double unexplained_ns = never_slept ? rest_ns : fmin(rest_ns, stolen_ns);
@@ -234,7 +236,7 @@ static void divide_pool(struct pool *pool, struct account_sample *sample)
 static void weigh_waits(const struct pool *pool, const struct thread *thread, GArray *weighed)
 {
 	for_each(struct wait *, wait, thread->samples->waits) {
-		const enum thread_state state = state_of(wait);
+		const enum thread_state state = wait_state(wait);
 		const double cause_ns =
 			pool->mixes[state].shares[wait->cause] * pool->sums.ns[state];
 		const struct weighed_wait one = {

@@ -14,6 +14,7 @@ const char *const cause_names[CAUSES] = {
 enum condition {
 	ALWAYS,
 	IF_DISK,      /* the same calls also wait for pipes and sockets */
+	NEVER,	      /* it only tells that a sleep is for no lock */
 	BY_DIRECTION, /* of the thread's I/O so far: it waits for requests of either kind */
 };
 
@@ -63,6 +64,8 @@ static const struct cause_hint hints_by_function[] = {
 	{ "asm_exc_page_fault exc_page_fault do_page_fault do_user_addr_fault do_mem_abort "
 	  "handle_mm_fault",
 	  CAUSE_FAULT, CAUSE_FAULT },
+	{ "schedule_timeout* schedule_hrtimeout* do_nanosleep wait_for_completion* wait_for_common",
+	  .condition = NEVER },
 	{ "*" },
 };
 
@@ -101,6 +104,11 @@ bool cause_hint_is_lock(const struct cause_hint *hint)
 	return hint->waiting == CAUSE_KERNEL_LOCK;
 }
 
+bool cause_hint_is_other_sleep(const struct cause_hint *hint)
+{
+	return hint->condition == NEVER;
+}
+
 enum cause cause_of_running(const struct cause_hint *const *hints, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -116,6 +124,15 @@ static enum cause by_direction(uint32_t flags, enum cause otherwise)
 					: otherwise;
 }
 
+/* Reclaim and compaction wait for I/O too, and that is their time. */
+static enum cause stall_among(const struct cause_hint *const *hints, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (hints[i]->waiting == CAUSE_RECLAIM || hints[i]->waiting == CAUSE_COMPACTION)
+			return hints[i]->waiting;
+	return CAUSE_NONE;
+}
+
 enum cause cause_of_waiting(const struct cause_hint *const *hints, size_t count, uint32_t flags)
 {
 	const bool is_for_disk = flags & (WAIT_FOR_IO | WAIT_UNINTERRUPTIBLE);
@@ -123,6 +140,8 @@ enum cause cause_of_waiting(const struct cause_hint *const *hints, size_t count,
 	for (size_t i = 0; i < count; i++) {
 		if (!hints[i]->waiting || (hints[i]->condition == IF_DISK && !is_for_disk))
 			continue;
+		if (hints[i]->waiting == CAUSE_SYNC || hints[i]->waiting == CAUSE_READ)
+			return stall_among(hints + i, count - i) ?: hints[i]->waiting;
 		return hints[i]->condition == BY_DIRECTION ? by_direction(flags, hints[i]->waiting)
 							   : hints[i]->waiting;
 	}

@@ -29,6 +29,12 @@ enum cause {
 #define for_each_cause(name) for (enum cause name = CAUSE_USER; (name) < CAUSES; (name)++)
 
 extern const char *const cause_names[CAUSES];
+/* Where its time counts if it can't be told apart. */
+static inline enum cause cause_catch_all(enum cause cause)
+{
+	return cause < CAUSE_RUNQUEUE ? CAUSE_KERNEL : CAUSE_UNKNOWN;
+}
+
 /* CAUSE_NONE for any other text. */
 enum cause cause_named(const char *name);
 
@@ -44,3 +50,5 @@ enum cause cause_of_running(const struct cause_hint *const *hints, size_t count)
 enum cause cause_of_waiting(const struct cause_hint *const *hints, size_t count, uint32_t flags);
 /* Whether it is one of the functions in which a thread sleeps for a lock of the kernel. */
 bool cause_hint_is_lock(const struct cause_hint *hint);
+/* Or one of the scheduler's in which it sleeps for anything else. */
+bool cause_hint_is_other_sleep(const struct cause_hint *hint);

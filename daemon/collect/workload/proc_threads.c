@@ -17,8 +17,9 @@ struct proc_threads {
 	uint64_t began_ns;
 	uint64_t tick_ns;
 	GHashTable *counted;	/* the last `struct counters` of each living thread, by its id */
-	struct counters before; /* what the holder's earlier children had taken */
-	struct counters seen;	/* in all threads, also those that have ended */
+	struct counters before; /* what had ended by the first reading */
+	bool has_read;
+	struct counters seen; /* in all threads, also those that have ended */
 	struct counters ended;
 
 	/* Of the reading at hand. */
@@ -55,12 +56,10 @@ static void add_usage(const struct proc_threads *threads, uint64_t *counters,
 struct proc_threads *proc_threads_new(const struct workload_plan *plan)
 {
 	struct proc_threads *threads = NEW(struct proc_threads, 1);
-	struct process holder;
 
 	*threads = (struct proc_threads){ *plan, clock_ns(), NS_PER_S / sysconf(_SC_CLK_TCK),
 					  g_hash_table_new_full(NULL, NULL, NULL, g_free) };
-	if (process_read(plan->holder, &holder))
-		add_usage(threads, threads->before.of, &holder.children);
+
 	return threads;
 }
 
@@ -216,6 +215,12 @@ static void read_ended(struct proc_threads *threads)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(told_to_parents); i++) {
 		const enum thread_counter counter = told_to_parents[i];
+
+		if (!threads->has_read)
+			threads->before.of[counter] =
+				threads->whole.of[counter] -
+				MIN(threads->whole.of[counter], threads->seen.of[counter]);
+
 		const uint64_t known = threads->before.of[counter] + threads->seen.of[counter];
 
 		if (threads->whole.of[counter] > known + threads->ended.of[counter])
@@ -241,4 +246,5 @@ void proc_threads_read(struct proc_threads *threads, GString *out)
 		read_ended(threads);
 	g_hash_table_unref(threads->counted);
 	threads->counted = threads->living;
+	threads->has_read = true;
 }

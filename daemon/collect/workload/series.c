@@ -9,7 +9,9 @@
 #define LABEL_CPU_NS NS_PER_MS
 
 enum {
-	LABELS_MAX = 64 /* of each metric, in a run */
+	LABELS_MAX = 64, /* of each metric, in a run */
+	/* The rest are kept for those that take a tenth of a sample's CPU time. */
+	LABELS_FOR_ANY = 48,
 };
 
 /* The first are in the order of enum thread_counter. */
@@ -238,7 +240,10 @@ static void put_breakdown(const struct workload_series *series, struct breakdown
 	while (g_hash_table_iter_next(&names, &name, &value)) {
 		struct usage *usage = value;
 
-		if (!usage->is_shown && part->labels < LABELS_MAX &&
+		const bool is_heavy =
+			usage->values[COUNTER_CPU_NS] > part->whole.values[COUNTER_CPU_NS] / 10;
+
+		if (!usage->is_shown && part->labels < (is_heavy ? LABELS_MAX : LABELS_FOR_ANY) &&
 		    usage->values[COUNTER_CPU_NS] >= part->least_cpu_ns) {
 			usage->is_shown = true;
 			part->labels++;
@@ -260,16 +265,18 @@ static void put_breakdown(const struct workload_series *series, struct breakdown
 static void put_time(const struct workload_series *series, struct breakdown *part,
 		     const struct account_sample *sample, enum role first, enum role last)
 {
-	for_each_cause(cause) {
-		double ns = 0;
+	const bool *is_told = series->coverage->causes;
+	double ns[CAUSES] = {};
 
-		for (enum role role = first; role <= last; role++)
-			ns += sample->ns[role][cause];
-		if (part->whole.is_shown && series->coverage->causes[cause])
+	for (enum role role = first; role <= last; role++)
+		for_each_cause(cause)
+			ns[is_told[cause] ? cause : cause_catch_all(cause)] +=
+				sample->ns[role][cause];
+	for_each_cause(cause)
+		if (part->whole.is_shown && is_told[cause])
 			put_value(series, &part->time[cause],
 				  &(struct series){ cause_metric(cause), part->scope, NO_NODE },
-				  (uint64_t)llround(ns));
-	}
+				  (uint64_t)llround(ns[cause]));
 }
 
 void workload_series_put(struct workload_series *series, const struct thread_table *table,

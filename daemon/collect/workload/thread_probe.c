@@ -10,7 +10,11 @@
 #include "symbols/kallsyms.h"
 #include "threads.skel.h"
 
-#define PROGRAMS "own_namespace read_threads list_sockets thread_exits parent_told thread_made "
+#define PROGRAMS "own_namespace read_threads list_sockets thread_exits parent_told thread_freed "
+
+enum {
+	FRAMES_UNNAMED_MAX = 2 /* as in code that the kernel has just made */
+};
 
 struct thread_probe {
 	struct probe *probe;
@@ -19,6 +23,7 @@ struct thread_probe {
 	struct ring_buffer *ring;
 	report_taker *take;
 	void *context;
+	bool is_blind;	   /* set atomically */
 	GArray *roots;	   /* those that the map has */
 	GHashTable *hints; /* by the kernel's own string of a function's name */
 };
@@ -167,6 +172,17 @@ int thread_probe_list_sockets(const struct thread_probe *probe, GString *out)
 	return probe_iterate(probe->probe, "list_sockets", out);
 }
 
+static void go_blind(struct thread_probe *probe, const char *reason)
+{
+	if (!__atomic_exchange_n(&probe->is_blind, true, __ATOMIC_RELAXED))
+		log_warn("the account can't tell causes in the kernel apart: %s", reason);
+}
+
+bool thread_probe_is_blind(struct thread_probe *probe)
+{
+	return LOAD(probe->is_blind);
+}
+
 void thread_probe_set_sampling(struct thread_probe *probe, bool is_on)
 {
 	/* The first lookup reads the table, which would take too long in a sample. */
@@ -174,8 +190,7 @@ void thread_probe_set_sampling(struct thread_probe *probe, bool is_on)
 		kallsyms_name(0);
 	probe->settings->epoch++;
 	if (probe_pace(probe->probe, is_on ? ATTACH_ALL : ATTACH_NONE) < 0)
-		log_warn("the workload's time in the kernel is not divided by cause: %s",
-			 error_text());
+		go_blind(probe, error_text());
 }
 
 int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GString *out)
@@ -203,17 +218,36 @@ static const struct cause_hint *hint_of(struct thread_probe *probe, const char *
 	return hint;
 }
 
+/* arm64 may sign a return address in the bits that are all ones in the kernel's. */
+static uint64_t without_signature(uint64_t word)
+{
+#ifdef __aarch64__
+	return word >> 55 & 1 ? word | UINT64_C(0xffff) << 48 : word;
+#else
+	return word;
+#endif
+}
+
 /* Among the words of the scheduler's own frames, which lie below the first that the kernel gives.
  */
 static bool sleeps_for_lock(struct thread_probe *probe, const struct thread_stack *stack)
 {
+	bool is_lock = false;
+
 	if (stack->flags & WAIT_FOR_IO || !(stack->flags & (WAIT_UNINTERRUPTIBLE | WAIT_WOKEN)))
 		return false;
-	for (size_t i = 0; i < SCHEDULER_WORDS && stack->scheduler_words[i] != stack->frames[0];
-	     i++)
-		if (cause_hint_is_lock(hint_of(probe, caller_at(stack->scheduler_words[i]))))
-			return true;
-	return false;
+	/* A word may be left from an earlier call, so the outermost that tells anything counts. */
+	for (size_t i = 0; i < SCHEDULER_WORDS; i++) {
+		const uint64_t word = without_signature(stack->scheduler_words[i]);
+
+		if (word == stack->frames[0])
+			break;
+
+		const struct cause_hint *hint = hint_of(probe, caller_at(word));
+
+		is_lock = cause_hint_is_lock(hint) || (is_lock && !cause_hint_is_other_sleep(hint));
+	}
+	return is_lock;
 }
 
 enum cause thread_probe_cause(struct thread_probe *probe, const struct thread_stack *stack)
@@ -230,6 +264,8 @@ enum cause thread_probe_cause(struct thread_probe *probe, const struct thread_st
 		if (function)
 			hints[named++] = hint_of(probe, function);
 	}
+	if (!named && stack->depth > FRAMES_UNNAMED_MAX)
+		go_blind(probe, "/proc/kallsyms hides its addresses (kernel.kptr_restrict)");
 	if (is_running)
 		return cause_of_running(hints, named);
 	return sleeps_for_lock(probe, stack) ? CAUSE_KERNEL_LOCK

@@ -33,6 +33,9 @@ int thread_probe_fd(const struct thread_probe *probe);
 /* How many readings found no room since the last call. */
 uint32_t thread_probe_take_lost(struct thread_probe *probe);
 
+/* Whether it has proved unable to tell causes by the kernel's stacks. */
+bool thread_probe_is_blind(struct thread_probe *probe);
+
 /* Each pass fills `out` with reports. */
 int thread_probe_read(const struct thread_probe *probe, GString *out);
 int thread_probe_list_sockets(const struct thread_probe *probe, GString *out);

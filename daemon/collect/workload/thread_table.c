@@ -5,7 +5,9 @@
 
 enum {
 	/* In one sample. Later waits still count for their cause, but their stacks are dropped. */
-	WAITS_MAX = 16384
+	WAITS_MAX = 16384,
+	/* Those that ended in this sample and the last count too. */
+	THREADS_MAX = 131072,
 };
 
 static guint report_hash(const void *key)
@@ -75,6 +77,12 @@ static struct thread *thread_of(struct thread_table *table, const struct thread_
 
 void thread_table_read(struct thread_table *table, const struct thread_reading *reading)
 {
+	if (table->threads->len >= THREADS_MAX &&
+	    !g_hash_table_contains(table->by_id, &reading->report)) {
+		table->lost_readings++;
+		return;
+	}
+
 	struct thread *thread = thread_of(table, &reading->report);
 	struct thread_reading last = thread->last;
 
@@ -96,6 +104,19 @@ void thread_table_read(struct thread_table *table, const struct thread_reading *
 			thread->gained[counter] +=
 				reading->counters[counter] - last.counters[counter];
 	}
+}
+
+void thread_table_read_freed(struct thread_table *table, const struct freed_thread *freed)
+{
+	struct thread *thread = g_hash_table_lookup(table->by_id, &freed->report);
+
+	if (!thread || !thread->last.at_ns ||
+	    freed->cpu_ns <= thread->last.counters[COUNTER_CPU_NS])
+		return;
+	thread->gained[COUNTER_CPU_NS] += freed->cpu_ns - thread->last.counters[COUNTER_CPU_NS];
+	thread->last.counters[COUNTER_CPU_NS] = freed->cpu_ns;
+	thread->last.resident_pages = thread->last.swapped_pages = 0;
+	thread->is_read = true;
 }
 
 static struct thread_samples *samples_of(struct thread_table *table,
@@ -128,8 +149,7 @@ void thread_table_sample_wait(struct thread_table *table, const struct thread_re
 	wait = samples->present;
 	if (!wait)
 		return;
-	samples->counts[wait->cause == CAUSE_RUNQUEUE ? STATE_QUEUED : STATE_BLOCKED]
-		       [wait->cause]++;
+	samples->counts[wait_state(wait)][wait->cause]++;
 	if (!wait->samples && table->waits == WAITS_MAX)
 		return;
 	if (!wait->samples++) {
@@ -175,6 +195,6 @@ void thread_table_next(struct thread_table *table, uint64_t now_ns)
 		g_hash_table_remove(table->by_id, &thread->last.report);
 		g_ptr_array_remove_index_fast(table->threads, i);
 	}
-	table->waits = 0;
+	table->waits = table->lost_readings = 0;
 	table->since_ns = now_ns;
 }

@@ -13,6 +13,11 @@ enum thread_state {
 	THREAD_STATES
 };
 
+static inline enum thread_state wait_state(const struct wait *wait)
+{
+	return wait->is_queued ? STATE_QUEUED : STATE_BLOCKED;
+}
+
 struct thread_samples {
 	uint32_t counts[THREAD_STATES][CAUSES];
 	GPtrArray *waits;     /* a reference to each that has samples */
@@ -39,7 +44,8 @@ struct thread_table {
 	GHashTable *by_id;
 	/* A thread that began earlier is counted from its first reading. */
 	uint64_t since_ns;
-	unsigned int waits; /* that have samples */
+	unsigned int waits;	/* that have samples */
+	uint32_t lost_readings; /* of threads that found no room */
 	bool members_changed;
 };
 
@@ -49,6 +55,8 @@ void thread_table_free(struct thread_table *table);
 DEFINE_CLEANUP(struct thread_table *, thread_table_free);
 
 void thread_table_read(struct thread_table *table, const struct thread_reading *reading);
+/* Of a REPORT_FREED. */
+void thread_table_read_freed(struct thread_table *table, const struct freed_thread *freed);
 void thread_table_sample_running(struct thread_table *table, const struct thread_report *report,
 				 enum cause cause);
 /* Takes over a reference. With NULL, the thread is still blocked in its last wait. */

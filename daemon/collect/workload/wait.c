@@ -8,7 +8,9 @@ struct wait *wait_new(const struct thread_stack *report, enum cause cause)
 	struct wait *wait = g_atomic_rc_box_new0(struct wait);
 	const bool is_blocked = report->report.kind == REPORT_BLOCKED;
 
-	*wait = (struct wait){ cause, NULL, report->report.pid, report->report.tid };
+	*wait = (struct wait){ cause,
+			       cause == CAUSE_RUNQUEUE || report->flags & WAIT_COUNTED_AS_QUEUED,
+			       NULL, report->report.pid, report->report.tid };
 	g_strlcpy(wait->comm, is_blocked ? report->thread : report->report.process,
 		  sizeof(wait->comm));
 	if (is_blocked)

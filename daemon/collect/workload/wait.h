@@ -16,6 +16,7 @@
 /* A GLib atomic rc box. */
 struct wait {
 	enum cause cause;
+	bool is_queued;	  /* the scheduler counts it as a wait for a CPU */
 	const char *mark; /* one of the above, or NULL */
 	int pid;
 	int tid;

@@ -7,7 +7,7 @@
 /* A cause with less of the change, or of the time, is among the others. */
 #define LISTED_SHARE 0.02
 /* Unclear changes are listed from this share of the largest. */
-#define UNCLEAR_SHARE 0.25
+#define UNCLEAR_SHARE 0.1
 /* A detail is listed from this share of its cause, or if it is unclear from the second. */
 #define DETAIL_SHARE 0.15
 #define UNCLEAR_DETAIL_SHARE 0.5
@@ -65,6 +65,8 @@ void account_put_rows(struct table *table, const struct account_page *page, cons
 
 void account_log_notes(const struct explanation *explanation)
 {
+	if (explanation->caution)
+		log_info("%s", explanation->caution);
 	if (explanation->why_costs)
 		log_info("%s", explanation->why_costs);
 	for_each(const char *, note, explanation->notes)
@@ -229,12 +231,12 @@ static void print_shared(struct document *document, const struct block_table *bl
 }
 
 static void print_block(struct document *document, const struct account_page *page,
-			enum account_block which)
+			enum account_block which, const char *title)
 {
 	const struct explanation *explanation = page->explanation;
-	const bool adds_up = !explanation->why_costs;
-	const bool has_change =
-		adds_up && (explanation->speed_changed || isnan(explanation->speed.p));
+
+	const bool has_change = !explanation->why_costs &&
+				(explanation->speed_changed || isnan(explanation->speed.p));
 	struct block_table block = { page, &explanation->blocks[which], NULL,
 				     explanation->has_two_sides,
 				     !explanation->has_two_sides ||
@@ -243,7 +245,8 @@ static void print_block(struct document *document, const struct account_page *pa
 			     MAX(text_width(page->names[SIDE_A]),
 				 text_width(page->names[SIDE_B])) <= SIDE_NAME_WIDTH;
 
-	block.table = document_named_table(document, choose_unit(&block));
+	document_add(document, BLOCK_TITLE, "%s, in %s", title, choose_unit(&block));
+	block.table = document_named_table(document, "cause");
 	if (block.has_two_sides) {
 		table_column(block.table, by_name ? page->names[SIDE_A] : "baseline");
 		table_column(block.table, by_name ? page->names[SIDE_B] : "variant");
@@ -252,7 +255,8 @@ static void print_block(struct document *document, const struct account_page *pa
 	} else {
 		table_columns(block.table, "time,share");
 	}
-	put_rows(&block, which == BLOCK_WORKLOAD && adds_up ? explanation->remainder : NAN);
+	put_rows(&block,
+		 which == BLOCK_WORKLOAD && !explanation->is_paced ? explanation->remainder : NAN);
 	table_close(block.table);
 	print_shared(document, &block);
 }
@@ -275,19 +279,14 @@ void account_print(struct document *document, const struct account_page *page)
 	account_print_headline(document, page);
 	if (page->draw)
 		page->draw(document, page);
-	document_gap(document);
-	print_block(document, page, BLOCK_WORKLOAD);
-	if (explanation->blocks[BLOCK_CLIENT].rows->len) {
-		document_add(document, BLOCK_TITLE,
-			     "The client, %s, whose waiting mirrors that work",
-			     explanation->blocks[BLOCK_CLIENT].name);
-		print_block(document, page, BLOCK_CLIENT);
-	}
-	if (kernel_threads_matter(page)) {
-		document_add(document, BLOCK_TITLE,
-			     "The CPU time of kernel threads, for whoever it was");
-		print_block(document, page, BLOCK_KERNEL);
-	}
+	print_block(document, page, BLOCK_WORKLOAD,
+		    text_phrase("The time of %s", explanation->blocks[BLOCK_WORKLOAD].name));
+	if (explanation->blocks[BLOCK_CLIENT].rows->len)
+		print_block(document, page, BLOCK_CLIENT,
+			    text_phrase("Its client, %s, whose waiting mirrors that",
+					explanation->blocks[BLOCK_CLIENT].name));
+	if (kernel_threads_matter(page))
+		print_block(document, page, BLOCK_KERNEL, "The CPU time of all kernel threads");
 	if (explanation->notes->len)
 		document_add(document, BLOCK_PARAGRAPH, "%s", joined(explanation->notes, " "));
 }

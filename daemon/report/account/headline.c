@@ -5,6 +5,8 @@
 /* Beyond this share, other causes moved the other way, and a percentage would confuse. */
 #define SHARE_MAX 1.15
 #define DETAIL_SHARE 0.5
+/* From this ratio of speeds on, a factor says more than a percentage. */
+#define FACTOR_MIN 3
 
 static const char *cause_in_words(enum cause cause)
 {
@@ -44,10 +46,15 @@ static const char *speed_in_words(const struct account_page *page)
 				   isnan(speed->high) ? format_change(speed->diff).text
 						      : text_phrase("%+.1f%% to %+.1f%%",
 								    speed->low, speed->high));
-	return text_phrase("%s %s %.1f%% %s than %s%s.", page->names[SIDE_B],
-			   isnan(speed->p) ? "was" : "is", fabs(speed->diff),
-			   speed->diff > 0 ? "faster" : "slower", page->names[SIDE_A],
-			   isnan(speed->p) ? ", untested: a test takes two runs on each side" : "");
+
+	const double factor = fmax(1 + speed->diff / 100, 1 / (1 + speed->diff / 100));
+
+	return text_phrase(
+		"%s %s %s %s than %s%s.", page->names[SIDE_B], isnan(speed->p) ? "was" : "is",
+		factor < FACTOR_MIN ? text_phrase("%.1f%%", fabs(speed->diff))
+				    : text_phrase("%s times", format_number(factor).text),
+		speed->diff > 0 ? "faster" : "slower", page->names[SIDE_A],
+		isnan(speed->p) ? ", untested: a test takes two runs on each side" : "");
 }
 
 static const char *time_in_words(const struct account_page *page)
@@ -127,7 +134,8 @@ void account_print_headline(struct document *document, const struct account_page
 {
 	const char *const sentences[] = { speed_in_words(page), time_in_words(page),
 					  cause_sentence(page->explanation),
-					  page->explanation->why_costs };
+					  page->explanation->why_costs,
+					  page->explanation->caution };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(sentences); i++)
 		if (sentences[i])

@@ -58,6 +58,11 @@ int view_check(const struct view *view, const struct export_job *job)
 		return fail(-EUSAGE, "the view %s has nothing for %s to match; leave it out",
 			    view->name,
 			    job->metric && !view->metric_column ? "--metric" : "--scope");
+	if (job->scope && scope_type_of(job->scope) == SCOPE_TYPE_WORKLOAD &&
+	    (streq(view->name, "stacks") || streq(view->name, "functions")))
+		return fail(-EUSAGE,
+			    "the view %s is by cgroup; --format folded gives the workload's stacks",
+			    view->name);
 	if (job->comm && !(view->traits & VIEW_HAS_COMM))
 		return fail(
 			-EUSAGE,

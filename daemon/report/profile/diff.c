@@ -177,7 +177,8 @@ static void print_rest(struct document *document, const struct profile_diff *dif
 				       format_number(rest->cost[SIDE_A]).text,
 				       format_number(rest->cost[SIDE_B]).text);
 	if (rest->changed)
-		g_string_append_printf(line, ": %u with a smaller change", rest->changed);
+		g_string_append_printf(line, ": %u with a smaller change%s", rest->changed,
+				       diff->options.waits ? ", or only through one callee" : "");
 	else if (diff->test != DIFF_TEST_NONE && !rest->untold)
 		g_string_append(line, ": no change beyond noise");
 	if (rest->untold)
@@ -193,8 +194,11 @@ static void print_first_table(struct document *document, const struct profile_di
 	struct rest rest = {};
 
 	for_each_value(struct diff_row, row, diff->rows[layout->measure]) {
-		if (!layout->limit ||
-		    (rows->len < layout->limit && row->verdict != DIFF_UNCLEAR && !row->untold)) {
+		/* Each wait has a dozen frames in the kernel that all say the same. */
+		const bool is_echo = diff->options.waits && row->passes_on && row->frame->kernel;
+
+		if (!layout->limit || (rows->len < layout->limit && row->verdict != DIFF_UNCLEAR &&
+				       !row->untold && !is_echo)) {
 			g_ptr_array_add(rows, row);
 			continue;
 		}
@@ -258,9 +262,14 @@ static void print_side(struct document *document, const struct profile_diff *dif
 	if (!isnan(summary->profile->seconds))
 		g_string_append_printf(line, "%s, ",
 				       format_ns(summary->profile->seconds * 1e9).text);
-	g_string_append_printf(
-		line, summary->profile->unit == WEIGHT_SAMPLES ? "%s samples" : "a weight of %s",
-		format_count(summary->profile->weight).text);
+	if (diff->options.waits)
+		g_string_append_printf(line, "%s of waiting",
+				       format_ns(summary->profile->weight).text);
+	else
+		g_string_append_printf(line,
+				       summary->profile->unit == WEIGHT_SAMPLES ? "%s samples"
+										: "a weight of %s",
+				       format_count(summary->profile->weight).text);
 	document_add(document, BLOCK_LEGEND, "%c: %s (%s)", side == SIDE_A ? 'A' : 'B',
 		     layout->names[side] ?: "", line->str);
 }

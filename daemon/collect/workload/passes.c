@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A thread of its own samples the workload's waits and looks for its members, within the budget. */
+#include "collect/workload/passes.h"
+
+#include <sys/eventfd.h>
+
+#include "base/process_tree.h"
+#include "base/units.h"
+#include "collect/probes/spare_cpu.h"
+#include "collect/workload/servers.h"
+#include "collect/workload/state.h"
+
+/* The mean time between passes, at least, and their share of --budget. */
+#define SAMPLE_EVERY_NS (50 * NS_PER_MS)
+#define SAMPLE_SHARE 0.4
+/* A pass on a CPU that nobody wants counts for this part of its cost. */
+#define SPARE_CPU_PART 0.1
+/* The search for servers or names begins that often, and slows down by half each time. */
+#define SEARCH_EVERY_NS NS_PER_S
+#define SEARCH_FIRST_NS (20 * NS_PER_MS)
+#define SEARCH_SHARE 0.1
+/* What the searches may spend ahead, as a share of this time, while a workload is new. */
+#define SEARCH_CREDIT_NS (5.0 * NS_PER_S)
+/* What the profiler is taken to spend on a stack. */
+#define UNWIND_NS (15 * NS_PER_US)
+
+/* The thread's own. */
+struct passes {
+	uint64_t generation;
+	GString *reports;
+	struct spare_cpu *spare_cpu;
+	bool has_globs;
+	int holder;
+	uint64_t sample_due_ns;
+	double sample_cost_ns; /* a moving mean */
+	uint64_t search_due_ns;
+	uint64_t search_gap_ns;
+	double search_paid_ns; /* the time by which the searches so far are paid for */
+};
+
+/* How long it takes a share of the budget to pay for something. */
+static double time_to_pay_ns(const struct workload *workload, double cost_ns, double share)
+{
+	const double budget = workload->collector->options.budget;
+
+	return budget > 0 ? cost_ns / (budget * share) : 0;
+}
+
+static void sample_waits(struct workload *workload, struct passes *passes, bool wants_stacks)
+{
+	const uint64_t before_ns = thread_cpu_ns();
+	unsigned int stacks = 0;
+
+	if (workload->probe)
+		thread_probe_sample(workload->probe, wants_stacks, passes->reports);
+	scoped_lock(&workload->lock);
+	if (workload->generation != passes->generation)
+		return;
+	if (workload->probe) {
+		thread_probe_drain(workload->probe);
+		stacks = workload_take_reports(workload, passes->reports);
+	} else {
+		workload_read_threads(workload, passes->reports);
+	}
+	workload_publish_members(workload);
+
+	const double part = spare_cpu_exists(passes->spare_cpu) ? SPARE_CPU_PART : 1;
+	const double cost_ns = part * (double)(thread_cpu_ns() - before_ns + stacks * UNWIND_NS);
+
+	/* A slow mean, so that what one pass finds has little bearing on when the next comes. */
+	passes->sample_cost_ns += (cost_ns - passes->sample_cost_ns) / 16;
+
+	const double gap_ns = fmax(SAMPLE_EVERY_NS,
+				   time_to_pay_ns(workload, passes->sample_cost_ns, SAMPLE_SHARE));
+
+	passes->sample_due_ns = clock_ns() + (uint64_t)(g_random_double_range(0.5, 1.5) * gap_ns);
+}
+
+static void search_servers(struct workload *workload, const struct passes *passes)
+{
+	thread_probe_list_sockets(workload->probe, passes->reports);
+
+	g_autoptr(GArray) servers =
+		servers_find((const void *)passes->reports->str,
+			     passes->reports->len / sizeof(struct socket_report));
+
+	for_each_value(const int, pid, servers) {
+		struct root root = { ROOT_PROCESS, .name = "" };
+		struct process branch;
+
+		/* Such as the terminal multiplexer that the command runs in. */
+		if (process_descends(passes->holder, *pid, &branch))
+			continue;
+		root.id = *pid;
+		scoped_lock(&workload->lock);
+		if (workload->generation == passes->generation)
+			thread_probe_add_root(workload->probe, &root, ROLE_SERVER);
+	}
+}
+
+static void search_names(struct workload *workload, const struct passes *passes)
+{
+	scoped_lock(&workload->lock);
+	if (workload->generation != passes->generation)
+		return;
+	workload_read_threads(workload, passes->reports);
+	workload_choose_names(workload);
+}
+
+static void search(struct workload *workload, struct passes *passes)
+{
+	const uint64_t before_ns = thread_cpu_ns();
+
+	(passes->has_globs ? search_names : search_servers)(workload, passes);
+
+	const uint64_t now_ns = clock_ns();
+
+	passes->search_paid_ns =
+		fmax(passes->search_paid_ns, now_ns - SEARCH_CREDIT_NS) +
+		time_to_pay_ns(workload, (double)(thread_cpu_ns() - before_ns), SEARCH_SHARE);
+	passes->search_due_ns =
+		MAX(now_ns + passes->search_gap_ns, (uint64_t)fmax(0, passes->search_paid_ns));
+	passes->search_gap_ns = MIN(2 * passes->search_gap_ns, SEARCH_EVERY_NS);
+}
+
+static void await_due(struct workload *workload, const struct passes *passes)
+{
+	struct pollfd files[] = {
+		{ workload->wake, POLLIN },
+		{ workload->probe ? thread_probe_fd(workload->probe) : -1, POLLIN },
+	};
+	eventfd_t wakes;
+
+	thread_poll_until(files, G_N_ELEMENTS(files),
+			  MIN(passes->sample_due_ns, passes->search_due_ns));
+	if (files[0].revents)
+		eventfd_read(workload->wake, &wakes);
+	if (files[1].revents) {
+		scoped_lock(&workload->lock);
+		thread_probe_drain(workload->probe);
+	}
+}
+
+/* False once it is time to stop. */
+static bool catch_up(struct workload *workload, struct passes *passes, bool *wants_stacks)
+{
+	g_mutex_lock(&workload->lock);
+
+	const bool is_new = passes->generation != workload->generation,
+		   stopping = workload->stopping;
+	const bool is_on = workload->followed;
+
+	passes->generation = workload->generation;
+	passes->has_globs = is_on && workload->followed->globs;
+	passes->holder = is_on ? workload->followed->plan.holder : 0;
+	*wants_stacks = workload->sink.seen;
+	g_mutex_unlock(&workload->lock);
+	if (!is_new || stopping)
+		return !stopping;
+	if (workload->probe)
+		thread_probe_set_sampling(workload->probe, is_on);
+	passes->sample_due_ns =
+		is_on ? clock_ns() + (uint64_t)(g_random_double() * SAMPLE_EVERY_NS) : UINT64_MAX;
+	passes->search_gap_ns = SEARCH_FIRST_NS;
+	passes->search_due_ns =
+		is_on && workload->probe ? clock_ns() + SEARCH_FIRST_NS : UINT64_MAX;
+	return true;
+}
+
+void *workload_make_passes(void *state)
+{
+	struct workload *workload = state;
+	g_autoptr(GString) reports = g_string_new(NULL);
+	struct passes passes = { .reports = reports,
+				 .spare_cpu = spare_cpu_new(&workload->collector->options),
+				 .sample_due_ns = UINT64_MAX,
+				 .search_due_ns = UINT64_MAX };
+
+	/* If it got a CPU only when a thread went to sleep, it would see too many short waits. */
+	thread_wake_promptly();
+	for (bool wants_stacks; catch_up(workload, &passes, &wants_stacks);
+	     await_due(workload, &passes)) {
+		if (clock_ns() >= passes.sample_due_ns)
+			sample_waits(workload, &passes, wants_stacks);
+		if (clock_ns() >= passes.search_due_ns)
+			search(workload, &passes);
+	}
+	spare_cpu_free(passes.spare_cpu);
+	return NULL;
+}
