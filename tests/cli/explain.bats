@@ -47,7 +47,7 @@ rows() {
 	record threads -- python3 -c 'if True:
 		import threading, time
 		def work():
-			while time.thread_time() < 0.001: pass
+			sum(range(50000))
 		for _ in range(500):
 			thread = threading.Thread(target=work)
 			thread.start()

@@ -23,9 +23,9 @@ struct thread_probe {
 	struct ring_buffer *ring;
 	report_taker *take;
 	void *context;
-	bool is_blind;	   /* set atomically */
 	GArray *roots;	   /* those that the map has */
 	GHashTable *hints; /* by the kernel's own string of a function's name */
+	bool is_blind;	   /* set atomically */
 };
 
 static void thread_probe_free(void *data)

@@ -60,3 +60,21 @@ bool has_many_tables(const struct comparison *comparison)
 {
 	return comparison->groups->len > 1 || comparison->sides->len > 2;
 }
+
+void compare_group_columns(struct table *table, const struct comparison *comparison)
+{
+	for_each(const char *, key, comparison->group_keys)
+		table_column(table, text_phrase("tag.%s", key));
+}
+
+void compare_group_cells(struct table *table, const struct compare_group *group)
+{
+	for_each(const char *, value, group->values)
+		table_text(table, value);
+}
+
+const char *compare_cell_title(const struct comparison *comparison,
+			       const struct compare_group *group, unsigned int side)
+{
+	return text_both(comparison_side_name(comparison, side), ", ", group->label);
+}

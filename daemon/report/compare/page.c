@@ -31,12 +31,6 @@ const char *compare_title(const struct comparison *comparison)
 					  : "");
 }
 
-const char *compare_cell_title(const struct comparison *comparison,
-			       const struct compare_group *group, unsigned int side)
-{
-	return text_both(comparison_side_name(comparison, side), ", ", group->label);
-}
-
 /* What to say when no caveat is a reason for doubt; else NULL. */
 static const char *all_clear(const struct comparison *comparison)
 {
@@ -118,18 +112,6 @@ void compare_print_fairness(const struct compare_page *page)
 	for (enum caveat_kind kind = 0; kind < CAVEAT_KINDS; kind++)
 		print_caveats(page, kind);
 	document_markup(page->document, "</ul>\n");
-}
-
-void compare_group_columns(struct table *table, const struct comparison *comparison)
-{
-	for_each(const char *, key, comparison->group_keys)
-		table_column(table, text_phrase("tag.%s", key));
-}
-
-void compare_group_cells(struct table *table, const struct compare_group *group)
-{
-	for_each(const char *, value, group->values)
-		table_text(table, value);
 }
 
 static void put_row(struct table *table, const struct comparison *comparison,
