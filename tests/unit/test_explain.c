@@ -129,7 +129,7 @@ the_rows_add_up_to_the_time_of_an_op_and_dozers_are_not_blamed(void **state G_GN
 	assert_near(explanation()->remainder, 0, 1);
 	assert_says(
 		page,
-		"b is 4.00 times slower than a. An op takes bench 1.00 ms with a, and 4.00 ms with b. "
+		"b is 4 times slower than a. An op takes bench 1.00 ms with a, and 4.00 ms with b. "
 		"100% of the loss is more waiting for writes to reach the disk, in commit.");
 }
 
