@@ -17,11 +17,11 @@ of_side() {
 }
 
 # The side has the name of its cause. An emulated machine is too unsteady to demand a verdict.
-# usage: leads CAUSE DETAIL
+# usage: leads CAUSE DETAIL [BASELINE]
 leads() {
 	local rows
-	reclaimscope explain plain "$1" --phase measure
-	rows=$(reclaimscope explain plain "$1" --phase measure --format json |
+	reclaimscope explain "${3:-plain}" "$1" --phase measure
+	rows=$(reclaimscope explain "${3:-plain}" "$1" --phase measure --format json |
 		jq '[.[] | select(.block == "workload" and .cause != "idle")]')
 	equal "$(jq -r '.[0].cause' <<<"$rows")" "$1"
 	[ "$series" = 5.10 ] || contains "$(jq -r ".[] | select(.cause == \"$1\") | .detail" <<<"$rows")" "$2"
@@ -39,8 +39,8 @@ leads() {
 	leads read read_mapped_file
 }
 
-@test "reclaim at a limit comes first" {
-	leads reclaim read_mapped_file
+@test "reclaim at a limit comes first, against as many faults without one" {
+	leads reclaim read_mapped_file faulting
 }
 
 @test "the penalty of memory.high comes first" {

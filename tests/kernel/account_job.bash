@@ -45,7 +45,8 @@ swapoff /dev/vda
 drop_file
 side read memory.max=2M io.max="$disk riops=200" -- "${loop[@]}" mapped=4 mib=2
 
-# The holes of a file are read without a disk, so there is only the reclaim.
+# The holes of a file are read without a disk, so there is only the reclaim, and the faults.
+side faulting -- "${loop[@]}" faults=4
 mv planted.data written.data
 truncate --size 12M planted.data
 side reclaim memory.max=2M -- "${loop[@]}" mapped=4

@@ -270,7 +270,9 @@ static void the_innermost_function_that_tells_a_cause_wins(void **state G_GNUC_U
 #define LISTENER(name_, pid_, parent_, process_)                                                   \
 	{                                                                                          \
 		{ name_ }, .name = (name_), .pid = (pid_), .parent = (parent_), .listens = true,   \
-			   .process = process_                                                     \
+			   .process = {                                                            \
+				   process_                                                        \
+			   }                                                                       \
 	}
 #define END(own, peer, name_, pid_, parent_, role_)                                                \
 	{                                                                                          \

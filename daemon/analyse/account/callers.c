@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/account/callers.h"
 
+#include "analyse/profile/names.h"
+
 /* A caller may stand for a change if it has this share of it, */
 #define KEPT_SHARE (1.0 / 3)
 /* and is worth it if it has at most this part of the other time for each unit of change, */
@@ -64,7 +66,7 @@ static bool is_programs(const struct frame *frame)
 	       !has_any_prefix(frame->function, functions);
 }
 
-/* Failing one of the program's, any with a name in user space. */
+/* Failing one of the program's, the innermost in user space, unless all stacks have that. */
 static const struct frame *innermost_of(const struct site *site)
 {
 	const struct frame *any = NULL;
@@ -74,10 +76,13 @@ static const struct frame *innermost_of(const struct site *site)
 
 		if (is_programs(frame))
 			return frame;
-		if (!any && !frame->kernel && *frame->function != '[')
+		if (!any && !frame->kernel)
 			any = frame;
 	}
-	return any;
+	return any && *any->function != '[' && !is_runtime_start(any->function) &&
+			       !streq(any->function, "start_thread")
+		       ? any
+		       : NULL;
 }
 
 static GHashTable *candidates_new(void)

@@ -258,7 +258,7 @@ static void find_server(struct explainer *explainer)
 
 int explain_load_runs(struct explainer *explainer, const GPtrArray *const picks[SIDES])
 {
-	static const char *const units[] = { "us/op", "ms/" OP_JOB, "ms/s" };
+	static const char *const units[] = { "us/op", ("ms/" OP_JOB), "ms/s" };
 	struct explanation *explanation = explainer->explanation;
 
 	for (enum diff_side side = 0; side < SIDES && picks[side]; side++)

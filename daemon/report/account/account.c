@@ -16,8 +16,13 @@
 
 enum {
 	DETAILS_LISTED = 3,
-	NAME_WIDTH = 30,
-	SIDE_NAME_WIDTH = 9,
+	/* As text, the figures of a change take about so many columns, and its shares so many more.
+	 */
+	CHANGE_WIDTH = 53,
+	SHARE_WIDTH = 7,
+	NAME_WIDTH_MIN = 18,
+	NAME_WIDTH_MAX = 48,
+	SIDE_NAME_WIDTH = 8,
 };
 
 void account_columns(struct table *table)
@@ -81,6 +86,7 @@ struct block_table {
 	bool has_shares; /* a share of a change that may be none says nothing */
 	double scale;	 /* from the explanation's unit to the table's */
 	int decimals;
+	size_t name_width;
 };
 
 /* Chooses a unit in which the block's time has up to four digits, and gives its name. */
@@ -116,8 +122,10 @@ static void put_row(const struct block_table *block, const char *name,
 	const bool is_tested =
 		row->cause && row->cause != CAUSE_IDLE && row->verdict != DIFF_UNKNOWN;
 
-	table_row_name(table, text_keep(text_shorten(name, NAME_WIDTH, NAME_WIDTH - 2, "..")),
-		       name);
+	table_row_name(
+		table,
+		text_keep(text_shorten(name, block->name_width, block->name_width - 2, "..")),
+		name);
 	table_formatted(table, scaled(block, row->mean[SIDE_A], false));
 	if (block->has_two_sides) {
 		table_formatted(table, scaled(block, row->mean[SIDE_B], false));
@@ -246,6 +254,11 @@ static void print_block(struct document *document, const struct account_page *pa
 				 text_width(page->names[SIDE_B])) <= SIDE_NAME_WIDTH;
 
 	document_add(document, BLOCK_TITLE, "%s, in %s", title, choose_unit(&block));
+	block.name_width = NAME_WIDTH_MAX;
+	if (document->format == FORMAT_TABLE && block.has_two_sides) {
+		block.has_shares &= document->width >= CHANGE_WIDTH + SHARE_WIDTH + NAME_WIDTH_MIN;
+		block.name_width = document->width - CHANGE_WIDTH - block.has_shares * SHARE_WIDTH;
+	}
 	block.table = document_named_table(document, "cause");
 	if (block.has_two_sides) {
 		table_column(block.table, by_name ? page->names[SIDE_A] : "baseline");
