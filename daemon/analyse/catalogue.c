@@ -286,7 +286,7 @@ const struct figure figure_rows[] = {
 	CAUSE("lru_lock"), CAUSE("kernel_lock"), CAUSE("kernel"), CAUSE("runqueue"),
 	CAUSE("swap_in"), CAUSE("read"), CAUSE("sync"), CAUSE("dirty_throttle"),
 	CAUSE("memory_high"), CAUSE("user_lock"), CAUSE("sleep"), CAUSE("unknown"),
-	CAUSE("idle"),
+	CAUSE("stolen"), CAUSE("idle"),
 
 	/* Counters that `compare` gives under the kernel's own names. */
 	{ "vmstat.compact_stall", COMPARED },

@@ -3,9 +3,11 @@
 import csv
 import io
 import os
+import re
 import subprocess
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,10 +31,20 @@ class Case:
     also: tuple[str, ...] = ()
 
 
-def record(bench: Bench, db: Path, side: str, command: Sequence[Word]) -> None:
+def stolen_us() -> int:
+    return int(Path("/proc/stat").read_text().split()[8]) * 10**6 // os.sysconf("SC_CLK_TCK")
+
+
+def record(bench: Bench, db: Path, side: str, command: Sequence[Word]) -> dict[str, float]:
+    """Gives microseconds for each op of some causes, by getrusage and /proc/stat."""
     words = [bench.program, "run", "--db", db, "--socket", bench.work / "socket", "--name", side,
              *SCORE, "--", *command]
-    subprocess.run([str(word) for word in words], check=True, capture_output=True, cwd=bench.work)
+    before_us = stolen_us()
+    said = subprocess.run([str(word) for word in words], check=True, capture_output=True,
+                          text=True, cwd=bench.work).stdout
+    ops = int(re.findall(r"(?: ops|actually processed:) (\d+)", said)[0])
+    return {"stolen": (stolen_us() - before_us) / ops,
+            "user": sum(int(us) for us in re.findall(r"user_us (\d+)", said)) / ops}
 
 
 def account(bench: Bench, db: Path) -> list[Row]:
@@ -46,8 +58,11 @@ def is_changed(line: Row) -> bool:
     return line["verdict"] in ("more", "less")
 
 
-def judge(bench: Bench, db: Path, case: Case) -> tuple[list[str], float]:
-    """What is wrong, and the rows' sum as a share of the change that the scores give."""
+def judge(bench: Bench, db: Path, case: Case, moved: dict[str, float]) -> tuple[list[str], float]:
+    """What is wrong, and the rows' sum as a share of the change that the scores give.
+
+    `moved` is the change in what `record` gives.
+    """
     rows = account(bench, db)
     causes = [line for line in rows if not line["detail"] and line["cause"] != "idle"]
     a_us, b_us = (query(db, f"""SELECT avg(1e6 / value) FROM results JOIN runs USING (run_id)
@@ -61,6 +76,7 @@ def judge(bench: Bench, db: Path, case: Case) -> tuple[list[str], float]:
         "unclear": not is_changed(causes[0]),
         "function": case.function is not None and case.function not in named,
         "false blame": any(is_changed(line) and abs(float(line["diff"])) > abs(change) / 10
+                           and moved.get(line["cause"], 0) / float(line["diff"]) < 0.8
                            for line in causes if line["cause"] not in (case.cause, *case.also)),
         "sum": abs(added - 1) > 0.15,
         "unknown": any(float(unknown[side]) > sum(float(line[side]) for line in causes) / 10
@@ -74,14 +90,13 @@ def score(bench: Bench, case: Case, neighbour: Sequence[Word] = ()) -> None:
     sums, right, rounds = [], 0, bench.rounds(3)
     for _ in range(rounds):
         db = bench.fresh("causes.db")
+        moved = {"stolen": 0.0, "user": 0.0}
         for _ in range(RUNS):
-            record(bench, db, "a", case.a)
-            if neighbour:
-                with running(*neighbour):
-                    record(bench, db, "b", case.b)
-            else:
-                record(bench, db, "b", case.b)
-        found, added = judge(bench, db, case)
+            a = record(bench, db, "a", case.a)
+            with running(*neighbour) if neighbour else nullcontext():
+                b = record(bench, db, "b", case.b)
+            moved = {cause: us + (b[cause] - a[cause]) / RUNS for cause, us in moved.items()}
+        found, added = judge(bench, db, case, moved)
         faults.update(found)
         right += not found
         sums.append(added)
@@ -101,7 +116,7 @@ def planted(bench: Bench) -> None:
     for case in (
             Case("a dearer function", "user", "dearer_work", plain, loop(bench, "dearer=50")),
             Case("more faults", "fault", "touch_new_pages", plain, loop(bench, "faults=64"),
-                 also=("kernel", "user")),
+                 also=("kernel",)),
             Case("fsync", "sync", "commit_to_disk", plain, loop(bench, "fsyncs=1"), also=waking),
             Case("direct reads", "read", "read_directly", plain, loop(bench, "reads=2"),
                  also=waking),

@@ -61,7 +61,7 @@ rows() {
 	record nap -- planted seconds=2 sleep=5000 spin=1000 dozers=2
 	between "$(ratio "$(sql "SELECT sum(value) FROM totals WHERE metric GLOB 'time.*'")" 8e9)" 0.98 1.15
 	between "$(ratio "$(sql "SELECT sum(value) FROM totals WHERE metric IN ('time.sleep.ns',
-		'time.runqueue.ns', 'time.unknown.ns')")" "$(awk '/^rate/ { print $6 }' nap.out)")" 0.9 1.4
+		'time.runqueue.ns', 'time.stolen.ns')")" "$(awk '/^rate/ { print $6 }' nap.out)")" 0.9 1.4
 	contains "$(rows '.[] | select(.cause == "sleep") | .detail')" take_a_nap
 	contains "$(sql "SELECT stack FROM waits WHERE role = 'command.idle'")" ";doze;"
 }

@@ -123,9 +123,9 @@ static void stolen_time_is_not_taken_for_a_wait(void **state G_GNUC_UNUSED)
 {
 	see_wait(1, CAUSE_SYNC, 5);
 	read_thread(1, (struct totals){ 1000, 500, .sleeps = 100 });
-	assert_divided(1000, "user 500, sync 475, unknown 25", .stolen_ns = 50e6);
+	assert_divided(1000, "user 500, sync 475, stolen 25", .stolen_ns = 50e6);
 	read_thread(1, (struct totals){ 2000, 1420, .sleeps = 100 });
-	assert_divided(2000, "user 920, unknown 80");
+	assert_divided(2000, "user 920, unknown 30, stolen 50", .stolen_ns = 50e6);
 }
 
 static void the_end_of_a_long_wait_is_that_wait(void **state G_GNUC_UNUSED)

@@ -162,6 +162,14 @@ static void two_functions_that_cancel_out_are_each_told(void **state G_GNUC_UNUS
 	assert_says(changes(BLOCK_WORKLOAD), "plan less");
 }
 
+static void a_few_stacks_that_end_in_libc_do_not_outrank_the_program(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 });
+	side("b", 500, { CAUSE_USER, 0.5 }, { CAUSE_SLEEP, 0.45, "main;nap;__nanosleep;syscall" },
+	     { CAUSE_SLEEP, 0.05, "__nanosleep;syscall" });
+	assert_says(explained(), "more sleep, in nap.");
+}
+
 static void a_function_behind_two_causes_gets_a_line(void **state G_GNUC_UNUSED)
 {
 	side("a", 1000, { CAUSE_USER, 4, "main;execute" });
@@ -352,6 +360,7 @@ int main(void)
 		COMPARE_TEST(the_rows_add_up_to_the_time_of_an_op_and_dozers_are_not_blamed),
 		COMPARE_TEST(a_wait_is_named_by_the_caller_that_has_the_change_alone),
 		COMPARE_TEST(two_functions_that_cancel_out_are_each_told),
+		COMPARE_TEST(a_few_stacks_that_end_in_libc_do_not_outrank_the_program),
 		COMPARE_TEST(a_function_behind_two_causes_gets_a_line),
 		COMPARE_TEST(a_thread_that_is_a_bystander_on_one_side_is_one_on_both),
 		COMPARE_TEST(dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they),

@@ -21,6 +21,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -256,7 +257,12 @@ int main(int count, char **words)
 	is_over = true;
 	for (int i = 0; i < workers; i++)
 		pthread_join(threads[i], NULL);
-	printf("rate %.3f ops %lu slept_ns %lu synced_ns %lu\n",
-	       (double)ops * 1e9 / (double)(now_ns() - start_ns), ops, slept_ns, synced_ns);
+
+	struct rusage usage;
+
+	need(!getrusage(RUSAGE_SELF, &usage), "getrusage");
+	printf("rate %.3f ops %lu slept_ns %lu synced_ns %lu user_us %ld\n",
+	       (double)ops * 1e9 / (double)(now_ns() - start_ns), ops, slept_ns, synced_ns,
+	       usage.ru_utime.tv_sec * 1000000 + usage.ru_utime.tv_usec);
 	return 0;
 }

@@ -46,8 +46,7 @@ static bool has_any_prefix(const char *text, const char *const *prefixes)
 	return *prefixes;
 }
 
-/* Whether it is more than the way in which any program asks the kernel for something. */
-static bool is_programs(const struct frame *frame)
+bool frame_is_programs(const struct frame *frame)
 {
 	static const char *const libraries[] = { "libc.so",  "libpthread", "ld-",    "libstdc++",
 						 "libc++",   "libgcc",	   "libaio", "liburing",
@@ -74,7 +73,7 @@ static const struct frame *innermost_of(const struct site *site)
 	for (unsigned int i = site->stack->depth; i-- > 0;) {
 		const struct frame *frame = site->stack->frames[i];
 
-		if (is_programs(frame))
+		if (frame_is_programs(frame))
 			return frame;
 		if (!any && !frame->kernel)
 			any = frame;
@@ -99,7 +98,7 @@ static void add_site(GHashTable *candidates, const struct site *site, const stru
 	for (unsigned int i = first + 1; first < site->stack->depth && i-- > 0;) {
 		const struct frame *frame = site->stack->frames[i];
 
-		if ((frame != nearest && !is_programs(frame)) || place_of(site, frame) != i)
+		if ((frame != nearest && !frame_is_programs(frame)) || place_of(site, frame) != i)
 			continue;
 
 		struct candidate *candidate = VALUE_OF(struct candidate, candidates, frame);

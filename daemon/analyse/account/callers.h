@@ -12,6 +12,8 @@ struct site_change {
 };
 
 double site_size(const struct site *site, bool has_two_sides);
+/* Whether it is more than the way in which any program asks the kernel for something. */
+bool frame_is_programs(const struct frame *frame);
 bool site_has_frame(const struct site *site, const struct frame *frame);
 
 /* NULL if no site has a frame of the program's. Sets `size` to the change that it was chosen for.

@@ -75,7 +75,8 @@ static void add_callers(const struct detailer *detailer, struct account_row *cau
 		largest = fmax(largest, fabs(size));
 		if (!frame || fabs(size) < DETAIL_SHARE * largest)
 			return;
-		add_detail(detailer, cause, all, frame, false);
+		/* A library's function stands only for stacks that show none of the program's. */
+		add_detail(detailer, cause, frame_is_programs(frame) ? all : left, frame, false);
 		for (unsigned int at = left->len; at-- > 0;)
 			if (site_has_frame(left->pdata[at], frame))
 				g_ptr_array_remove_index_fast(left, at);
@@ -124,8 +125,7 @@ static void add_shared(const struct detailer *detailer, struct account_part *par
 	size_t count = 0;
 
 	for_each(struct account_row *, cause, part->rows) {
-		if (!account_row_changed(cause) || cause->cause <= CAUSE_RUNQUEUE ||
-		    cause->cause >= CAUSE_UNKNOWN ||
+		if (!account_row_changed(cause) || !cause_is_wait(cause->cause) ||
 		    (count && cause->change.diff / causes[0]->change.diff < DETAIL_SHARE))
 			continue;
 		g_ptr_array_add(sites, sites_of_cause(detailer->sites, cause->cause));

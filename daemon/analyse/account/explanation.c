@@ -21,12 +21,8 @@ enum {
 
 static bool is_sampled_with(enum cause a, enum cause b)
 {
-	const bool a_runs =
-		a > CAUSE_USER && a<CAUSE_RUNQUEUE, b_runs = b> CAUSE_USER && b < CAUSE_RUNQUEUE;
-	const bool a_waits = a > CAUSE_RUNQUEUE && a<CAUSE_UNKNOWN, b_waits = b> CAUSE_RUNQUEUE &&
-			     b < CAUSE_UNKNOWN;
-
-	return a != b && ((a_runs && b_runs) || (a_waits && b_waits));
+	return a != b && ((cause_is_in_kernel(a) && cause_is_in_kernel(b)) ||
+			  (cause_is_wait(a) && cause_is_wait(b)));
 }
 
 /* The runs share the bias of their samples, so their number doesn't shrink it. */

@@ -21,7 +21,7 @@ struct pool_sums {
 	double user_ns, system_ns; /* only their ratio counts */
 	double lock_ns, lock_reclaim_ns;
 	double ns[THREAD_STATES];
-	double unexplained_ns;
+	double stolen_ns, unexplained_ns;
 	double counts[THREAD_STATES][CAUSES];
 	double stack_counts[THREAD_STATES][CAUSES]; /* those of them whose stacks were kept */
 };
@@ -159,8 +159,8 @@ static void add_thread(struct pool_sums *sums, struct thread *thread, double sto
 	const bool never_slept = cpu_ns > rest_ns && !gained[COUNTER_VOLUNTARY_SWITCHES] &&
 				 !blocked_samples(thread, CAUSES);
 	/* Where threads mostly sleep, most of what is stolen delays their waking, and is a wait. */
-	const double stolen_ns = stolen * cpu_ns * (1 - rest_ns / fmax(thread->wall_ns, 1));
-	const double unexplained_ns = never_slept ? rest_ns : fmin(rest_ns, stolen_ns);
+	const double awake = never_slept ? 1 : 1 - rest_ns / fmax(thread->wall_ns, 1);
+	const double stolen_ns = fmin(rest_ns, stolen * cpu_ns * awake);
 
 	thread->overdrawn_ns = rest_ns - left_ns;
 	sums->cpu_ns += cpu_ns;
@@ -169,8 +169,8 @@ static void add_thread(struct pool_sums *sums, struct thread *thread, double sto
 	sums->lock_ns += fmin(cpu_ns, gained[COUNTER_LRU_LOCK_NS]);
 	sums->lock_reclaim_ns += fmin(cpu_ns, gained[COUNTER_LRU_LOCK_RECLAIM_NS]);
 	sums->ns[STATE_QUEUED] += gained[COUNTER_QUEUED_NS];
-	sums->ns[STATE_BLOCKED] += rest_ns - unexplained_ns;
-	sums->unexplained_ns += unexplained_ns;
+	sums->stolen_ns += stolen_ns;
+	*(never_slept ? &sums->unexplained_ns : &sums->ns[STATE_BLOCKED]) += rest_ns - stolen_ns;
 	if (thread->samples)
 		add_samples(sums, thread->samples);
 }
@@ -229,6 +229,7 @@ static void divide_pool(struct pool *pool, struct account_sample *sample)
 		move_to_lru_lock(ns, sums->lock_ns, CAUSE_FAULT, CAUSE_KERNEL);
 	}
 	ns[is_idle ? CAUSE_IDLE : CAUSE_UNKNOWN] += sums->unexplained_ns;
+	ns[is_idle ? CAUSE_IDLE : CAUSE_STOLEN] += sums->stolen_ns;
 	for_each_cause(cause)
 		all_ns[cause] += ns[cause];
 }

@@ -8,7 +8,7 @@ const char *const cause_names[CAUSES] = {
 	"",	    "user",	   "fault",	     "reclaim",	    "compaction",
 	"lru_lock", "kernel_lock", "kernel",	     "runqueue",    "swap_in",
 	"read",	    "sync",	   "dirty_throttle", "memory_high", "user_lock",
-	"sleep",    "unknown",	   "idle",
+	"sleep",    "unknown",	   "stolen",	     "idle",
 };
 
 enum condition {

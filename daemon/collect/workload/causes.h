@@ -22,6 +22,7 @@ enum cause {
 	CAUSE_USER_LOCK,
 	CAUSE_SLEEP,
 	CAUSE_UNKNOWN,
+	CAUSE_STOLEN,
 	CAUSE_IDLE,
 	CAUSES
 };
@@ -29,6 +30,19 @@ enum cause {
 #define for_each_cause(name) for (enum cause name = CAUSE_USER; (name) < CAUSES; (name)++)
 
 extern const char *const cause_names[CAUSES];
+
+/* Whether it is told by the stacks of threads that run in the kernel, */
+static inline bool cause_is_in_kernel(enum cause cause)
+{
+	return cause > CAUSE_USER && cause < CAUSE_RUNQUEUE;
+}
+
+/* or only by those of blocked ones. */
+static inline bool cause_is_wait(enum cause cause)
+{
+	return cause > CAUSE_RUNQUEUE && cause < CAUSE_UNKNOWN;
+}
+
 /* Where its time counts if it can't be told apart. */
 static inline enum cause cause_catch_all(enum cause cause)
 {

@@ -70,7 +70,8 @@ const struct metric workload_metrics[FIELD_TIME + CAUSES + 1] = {
 	TIME(CAUSE_MEMORY_HIGH, "memory_high", "paused for exceeding memory.high."),
 	TIME(CAUSE_USER_LOCK, "user_lock", "waiting for futexes, semaphores and file locks."),
 	TIME(CAUSE_SLEEP, "sleep", "waiting for timers, poll, pipes and sockets."),
-	TIME(CAUSE_UNKNOWN, "unknown", "that no other cause accounts for, such as stolen time."),
+	TIME(CAUSE_UNKNOWN, "unknown", "that no other cause accounts for."),
+	TIME(CAUSE_STOLEN, "stolen", "on a CPU that a hypervisor was not running."),
 	TIME(CAUSE_IDLE, "idle", "that only stand by, while off a CPU."),
 };
 

@@ -27,6 +27,7 @@ static const char *cause_in_words(enum cause cause)
 		[CAUSE_USER_LOCK] = "waiting for user locks",
 		[CAUSE_SLEEP] = "sleep",
 		[CAUSE_UNKNOWN] = "time of unknown cause",
+		[CAUSE_STOLEN] = "time stolen by the hypervisor",
 		[CAUSE_IDLE] = "idle time",
 	};
 
