@@ -132,21 +132,23 @@ def planted(bench: Bench) -> None:
 
 def postgres_causes(bench: Bench) -> None:
     """The same for changes to a real PostgreSQL server and to its client."""
-    folder = output(TOP / "tests/workloads/postgres", "start").strip()
+    # On one CPU, since the time that a hypervisor takes to wake another drowns the changes.
+    pinned = ("taskset", "-c", "0")
+    folder = output(*pinned, TOP / "tests/workloads/postgres", "start").strip()
     hot = bench.work / "hot.sql"
     hot.write_text("\\set id random(1, :rows)\nBEGIN;\n"
                    "UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = :id;\n"
                    "SELECT pg_sleep(0.001);\nEND;\n")
 
     def pgbench(*flags: Word, commit: str = "on") -> list[Word]:
-        return ["env", f"PGOPTIONS=-c synchronous_commit={commit}", "pgbench", "-n", "-h", folder,
-                "-U", "postgres", "-T", SECONDS, *flags, "postgres"]
+        return [*pinned, "env", f"PGOPTIONS=-c synchronous_commit={commit}", "pgbench", "-n",
+                "-h", folder, "-U", "postgres", "-T", SECONDS, *flags, "postgres"]
 
     try:
         output("pgbench", "-i", "-s", 10, "-h", folder, "-U", "postgres", "postgres")
         mirrored = ("sleep", "runqueue", "kernel")
         for case in (
-                Case("PostgreSQL, `synchronous_commit` on", "sync", "issue_xlog_fsync",
+                Case("PostgreSQL, `synchronous_commit` on", "sync", "XLogFlush",
                      pgbench("-N", commit="off"), pgbench("-N"), also=mirrored),
                 Case("a hot row", "sleep", "ProcSleep",
                      pgbench("-c", 4, "-f", hot, "-D", "rows=1000000", commit="off"),

@@ -170,6 +170,14 @@ static void a_few_stacks_that_end_in_libc_do_not_outrank_the_program(void **stat
 	assert_says(explained(), "more sleep, in nap.");
 }
 
+static void a_near_caller_stands_for_a_function_without_a_name(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 });
+	side("b", 500, { CAUSE_USER, 0.5 },
+	     { CAUSE_SYNC, 0.5, "main;XLogFlush;[unknown 44c007cf+0x1e84f0];syscall" });
+	assert_says(explained(), "to reach the disk, in XLogFlush.");
+}
+
 static void a_function_behind_two_causes_gets_a_line(void **state G_GNUC_UNUSED)
 {
 	side("a", 1000, { CAUSE_USER, 4, "main;execute" });
@@ -361,6 +369,7 @@ int main(void)
 		COMPARE_TEST(a_wait_is_named_by_the_caller_that_has_the_change_alone),
 		COMPARE_TEST(two_functions_that_cancel_out_are_each_told),
 		COMPARE_TEST(a_few_stacks_that_end_in_libc_do_not_outrank_the_program),
+		COMPARE_TEST(a_near_caller_stands_for_a_function_without_a_name),
 		COMPARE_TEST(a_function_behind_two_causes_gets_a_line),
 		COMPARE_TEST(a_thread_that_is_a_bystander_on_one_side_is_one_on_both),
 		COMPARE_TEST(dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they),

@@ -12,6 +12,8 @@
 /* A nearer caller is as good if it gets within this part of the way to the best. */
 #define NEARLY 0.1
 #define COMMON_SHARE 0.7
+/* A caller with a name is worth so many frames, where a stripped program has few. */
+#define NAME_FRAMES 2.5
 
 struct candidate {
 	const struct frame *frame;
@@ -132,9 +134,15 @@ static double blur_of(const struct candidate *candidate)
 	return candidate->other / candidate->gain;
 }
 
+static double distance_of(const struct candidate *candidate)
+{
+	return candidate->distance / candidate->gain +
+	       (*candidate->frame->function == '[' ? NAME_FRAMES : 0);
+}
+
 static bool is_nearer(const struct candidate *a, const struct candidate *b)
 {
-	return !b || (order_of(a->distance / a->gain, b->distance / b->gain)
+	return !b || (order_of(distance_of(a), distance_of(b))
 			      ?: strcmp(a->frame->function, b->frame->function)) < 0;
 }
 
@@ -150,13 +158,18 @@ static const struct frame *climb(const struct site_change *change, const struct 
 	for (const GList *item = all; item; item = item->next)
 		if (((struct candidate *)item->data)->gain >= KEPT_SHARE * own->gain)
 			least = fmin(least, blur_of(item->data));
-	if (blur_of(own) < BLUR_MIN || least > CLEARER * blur_of(own))
+
+	const bool is_clear = blur_of(own) < BLUR_MIN || least > CLEARER * blur_of(own);
+	const double blur_max =
+		is_clear ? blur_of(own) + BLUR_MIN : least + NEARLY * (blur_of(own) - least);
+
+	if (is_clear && *nearest->function != '[')
 		return nearest;
+
 	for (const GList *item = all; item; item = item->next) {
 		const struct candidate *candidate = item->data;
 
-		if (candidate->gain >= KEPT_SHARE * own->gain &&
-		    blur_of(candidate) <= least + NEARLY * (blur_of(own) - least) &&
+		if (candidate->gain >= KEPT_SHARE * own->gain && blur_of(candidate) <= blur_max &&
 		    is_nearer(candidate, best))
 			best = candidate;
 	}
