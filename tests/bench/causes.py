@@ -31,20 +31,26 @@ class Case:
     also: tuple[str, ...] = ()
 
 
-def stolen_us() -> int:
-    return int(Path("/proc/stat").read_text().split()[8]) * 10**6 // os.sysconf("SC_CLK_TCK")
+def counted_us(server: int | None) -> tuple[float, float]:
+    """The time that was stolen so far, and the user time of the server's ended children."""
+    def field(path: str, index: int) -> float:
+        return int(Path(path).read_text().split()[index]) * 1e6 / os.sysconf("SC_CLK_TCK")
+
+    return field("/proc/stat", 8), field(f"/proc/{server}/stat", 15) if server else 0
 
 
-def record(bench: Bench, db: Path, side: str, command: Sequence[Word]) -> dict[str, float]:
-    """Gives microseconds for each op of some causes, by getrusage and /proc/stat."""
+def record(bench: Bench, db: Path, side: str, command: Sequence[Word],
+           server: int | None = None) -> dict[str, float]:
+    """Gives microseconds for each op of some causes, by getrusage and /proc."""
     words = [bench.program, "run", "--db", db, "--socket", bench.work / "socket", "--name", side,
              *SCORE, "--", *command]
-    before_us = stolen_us()
+    before = counted_us(server)
     said = subprocess.run([str(word) for word in words], check=True, capture_output=True,
                           text=True, cwd=bench.work).stdout
     ops = int(re.findall(r"(?: ops|actually processed:) (\d+)", said)[0])
-    return {"stolen": (stolen_us() - before_us) / ops,
-            "user": sum(int(us) for us in re.findall(r"user_us (\d+)", said)) / ops}
+    stolen, user = (now - then for now, then in zip(counted_us(server), before))
+    user += sum(int(us) for us in re.findall(r"user_us (\d+)", said))
+    return {"stolen": stolen / ops, "user": user / ops}
 
 
 def account(bench: Bench, db: Path) -> list[Row]:
@@ -84,7 +90,8 @@ def judge(bench: Bench, db: Path, case: Case, moved: dict[str, float]) -> tuple[
     return [fault for fault, holds in faults.items() if holds], added
 
 
-def score(bench: Bench, case: Case, neighbour: Sequence[Word] = ()) -> None:
+def score(bench: Bench, case: Case, neighbour: Sequence[Word] = (),
+          server: int | None = None) -> None:
     """`neighbour` runs beside B alone."""
     faults: Counter[str] = Counter()
     sums, right, rounds = [], 0, bench.rounds(3)
@@ -92,9 +99,9 @@ def score(bench: Bench, case: Case, neighbour: Sequence[Word] = ()) -> None:
         db = bench.fresh("causes.db")
         moved = {"stolen": 0.0, "user": 0.0}
         for _ in range(RUNS):
-            a = record(bench, db, "a", case.a)
+            a = record(bench, db, "a", case.a, server)
             with running(*neighbour) if neighbour else nullcontext():
-                b = record(bench, db, "b", case.b)
+                b = record(bench, db, "b", case.b, server)
             moved = {cause: us + (b[cause] - a[cause]) / RUNS for cause, us in moved.items()}
         found, added = judge(bench, db, case, moved)
         faults.update(found)
@@ -146,6 +153,7 @@ def postgres_causes(bench: Bench) -> None:
 
     try:
         output("pgbench", "-i", "-s", 10, "-h", folder, "-U", "postgres", "postgres")
+        server = int(Path(folder, "data/postmaster.pid").read_text().split()[0])
         mirrored = ("sleep", "runqueue", "kernel")
         for case in (
                 Case("PostgreSQL, `synchronous_commit` on", "sync", "XLogFlush",
@@ -155,7 +163,7 @@ def postgres_causes(bench: Bench) -> None:
                      pgbench("-c", 4, "-f", hot, "-D", "rows=1", commit="off"), 4),
                 Case("simple queries in place of prepared ones", "user", None,
                      pgbench("-S", "-M", "prepared"), pgbench("-S"), also=mirrored)):
-            score(bench, case)
+            score(bench, case, server=server)
     finally:
         output(TOP / "tests/workloads/postgres", "stop", folder)
 

@@ -16,11 +16,10 @@
 
 enum {
 	DETAILS_LISTED = 3,
-	/* As text, the figures of a change take about so many columns, and its shares so many more.
-	 */
-	CHANGE_WIDTH = 53,
-	SHARE_WIDTH = 7,
-	NAME_WIDTH_MIN = 18,
+	/* As text. */
+	GAP_WIDTH = 2,
+	SHARES_FROM_WIDTH = 78,
+	NAME_WIDTH_MIN = 12,
 	NAME_WIDTH_MAX = 48,
 	SIDE_NAME_WIDTH = 8,
 };
@@ -78,13 +77,24 @@ void account_log_notes(const struct explanation *explanation)
 		log_info("%s", note);
 }
 
+enum figure {
+	FIGURE_A,
+	FIGURE_B,
+	FIGURE_CHANGE,
+	FIGURE_INTERVAL,
+	FIGURE_SHARE,
+	FIGURE_VERDICT,
+	FIGURES
+};
+
 struct block_table {
 	const struct account_page *page;
 	const struct account_part *part;
-	struct table *table;
+	struct table *table; /* NULL while the figures are only measured */
+	size_t *widths;
+	const char *headings[FIGURES]; /* NULL for a column that it lacks */
 	bool has_two_sides;
-	bool has_shares; /* a share of a change that may be none says nothing */
-	double scale;	 /* from the explanation's unit to the table's */
+	double scale; /* from the explanation's unit to the table's */
 	int decimals;
 	size_t name_width;
 };
@@ -118,31 +128,34 @@ static struct formatted scaled(const struct block_table *block, double value, bo
 static void put_row(const struct block_table *block, const char *name,
 		    const struct account_row *row)
 {
-	struct table *table = block->table;
 	const bool is_tested =
 		row->cause && row->cause != CAUSE_IDLE && row->verdict != DIFF_UNKNOWN;
+	struct formatted cells[FIGURES] = { scaled(block, row->mean[SIDE_A], false),
+					    scaled(block, row->mean[SIDE_B], false),
+					    scaled(block, row->change.diff, true) };
 
-	table_row_name(
-		table,
-		text_keep(text_shorten(name, block->name_width, block->name_width - 2, "..")),
-		name);
-	table_formatted(table, scaled(block, row->mean[SIDE_A], false));
-	if (block->has_two_sides) {
-		table_formatted(table, scaled(block, row->mean[SIDE_B], false));
-		table_formatted(table, scaled(block, row->change.diff, true));
-		if (is_tested && !isnan(row->change.low))
-			table_figure(table, "%s to %s", scaled(block, row->change.low, true).text,
-				     scaled(block, row->change.high, true).text);
-		else
-			table_formatted(table, (struct formatted){});
+	if (is_tested && !isnan(row->change.low))
+		cells[FIGURE_INTERVAL] =
+			format_text("%s to %s", scaled(block, row->change.low, true).text,
+				    scaled(block, row->change.high, true).text);
+	if (!isnan(row->share))
+		cells[FIGURE_SHARE] = format_text("%.0f%%", round(100 * row->share) + 0.0);
+	if (is_tested)
+		cells[FIGURE_VERDICT] = format_text("%s", diff_verdict_names[row->verdict]);
+	if (block->table)
+		table_row_name(block->table,
+			       text_keep(text_shorten(name, block->name_width,
+						      block->name_width - 2, "..")),
+			       name);
+	for (enum figure figure = 0; figure < FIGURES; figure++) {
+		if (!block->table)
+			block->widths[figure] =
+				MAX(block->widths[figure], strlen(cells[figure].text));
+		else if (block->headings[figure] && figure == FIGURE_VERDICT)
+			table_text(block->table, cells[figure].text);
+		else if (block->headings[figure])
+			table_formatted(block->table, cells[figure]);
 	}
-	if (block->has_shares)
-		table_formatted(table,
-				isnan(row->share)
-					? (struct formatted){}
-					: format_text("%.0f%%", round(100 * row->share) + 0.0));
-	if (block->has_two_sides)
-		table_text(table, is_tested ? diff_verdict_names[row->verdict] : "");
 }
 
 static double size_of(const struct account_row *row)
@@ -238,38 +251,60 @@ static void print_shared(struct document *document, const struct block_table *bl
 			     joined(causes, " and "), scaled(block, shared->change, true).text);
 }
 
+static void choose_headings(struct block_table *block, bool has_shares)
+{
+	const char *const *names = block->page->names;
+	const bool by_name =
+		block->has_two_sides &&
+		MAX(text_width(names[SIDE_A]), text_width(names[SIDE_B])) <= SIDE_NAME_WIDTH;
+
+	block->headings[FIGURE_A] = "time";
+	block->headings[FIGURE_SHARE] = has_shares || !block->has_two_sides ? "share" : NULL;
+	if (!block->has_two_sides)
+		return;
+	block->headings[FIGURE_A] = by_name ? names[SIDE_A] : "baseline";
+	block->headings[FIGURE_B] = by_name ? names[SIDE_B] : "variant";
+	block->headings[FIGURE_CHANGE] = "change";
+	block->headings[FIGURE_INTERVAL] = "interval";
+	block->headings[FIGURE_VERDICT] = "verdict";
+}
+
+/* What the figures leave of a line of text. */
+static size_t room_for_names(struct block_table block, double remainder, size_t width)
+{
+	size_t widths[FIGURES] = {}, taken = GAP_WIDTH;
+
+	block.widths = widths;
+	put_rows(&block, remainder);
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		if (block.headings[figure])
+			taken +=
+				GAP_WIDTH + MAX(widths[figure], text_width(block.headings[figure]));
+	return width >= taken + NAME_WIDTH_MIN ? width - taken : NAME_WIDTH_MAX;
+}
+
 static void print_block(struct document *document, const struct account_page *page,
 			enum account_block which, const char *title)
 {
 	const struct explanation *explanation = page->explanation;
-
-	const bool has_change = !explanation->why_costs &&
+	const bool is_text = document->format == FORMAT_TABLE;
+	/* A share of a change that may be none says nothing. */
+	const bool has_change = !explanation->why_costs && which != BLOCK_KERNEL &&
 				(explanation->speed_changed || isnan(explanation->speed.p));
-	struct block_table block = { page, &explanation->blocks[which], NULL,
-				     explanation->has_two_sides,
-				     !explanation->has_two_sides ||
-					     (has_change && which != BLOCK_KERNEL) };
-	const bool by_name = explanation->has_two_sides &&
-			     MAX(text_width(page->names[SIDE_A]),
-				 text_width(page->names[SIDE_B])) <= SIDE_NAME_WIDTH;
+	const double remainder =
+		which == BLOCK_WORKLOAD && !explanation->is_paced ? explanation->remainder : NAN;
+	struct block_table block = { page, &explanation->blocks[which],
+				     .has_two_sides = explanation->has_two_sides };
 
 	document_add(document, BLOCK_TITLE, "%s, in %s", title, choose_unit(&block));
-	block.name_width = NAME_WIDTH_MAX;
-	if (document->format == FORMAT_TABLE && block.has_two_sides) {
-		block.has_shares &= document->width >= CHANGE_WIDTH + SHARE_WIDTH + NAME_WIDTH_MIN;
-		block.name_width = document->width - CHANGE_WIDTH - block.has_shares * SHARE_WIDTH;
-	}
+	choose_headings(&block, has_change && (!is_text || document->width >= SHARES_FROM_WIDTH));
+	block.name_width =
+		is_text ? room_for_names(block, remainder, document->width) : NAME_WIDTH_MAX;
 	block.table = document_named_table(document, "cause");
-	if (block.has_two_sides) {
-		table_column(block.table, by_name ? page->names[SIDE_A] : "baseline");
-		table_column(block.table, by_name ? page->names[SIDE_B] : "variant");
-		table_columns(block.table, block.has_shares ? "change,interval,share,verdict"
-							    : "change,interval,verdict");
-	} else {
-		table_columns(block.table, "time,share");
-	}
-	put_rows(&block,
-		 which == BLOCK_WORKLOAD && !explanation->is_paced ? explanation->remainder : NAN);
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		if (block.headings[figure])
+			table_column(block.table, block.headings[figure]);
+	put_rows(&block, remainder);
 	table_close(block.table);
 	print_shared(document, &block);
 }
