@@ -213,10 +213,10 @@ static __always_inline uint64_t queued_ns(uint64_t task)
 	return past_ns + (since_ns && now_ns > since_ns ? now_ns - since_ns : 0);
 }
 
-static __always_inline const struct lock_waits *lock_waits_of(uint64_t task)
+static __always_inline struct lock_waits *lock_waits_of(uint64_t task)
 {
 	const uint32_t tid = (uint32_t)peek(task + OFFSET(task_struct, pid));
-	const struct lock_waits *waits = element(&lock_waits, tid % LOCK_WAIT_SLOTS);
+	struct lock_waits *waits = element(&lock_waits, tid % LOCK_WAIT_SLOTS);
 
 	return waits && waits->tid == tid ? waits : NULL;
 }
@@ -315,9 +315,13 @@ int thread_freed(const uint64_t *args)
 {
 	const struct thread_settings *known = element(&thread_settings, 0);
 	const uint64_t task = address_in(&args[0]);
+	struct lock_waits *lock = lock_waits_of(task);
 	struct freed_thread freed = {};
 
 	charge(GROUP_OTHER, COST_HOOK_NS);
+	/* The next thread with its id starts from nothing. */
+	if (lock)
+		lock->tid = 0;
 	if (!known || !known->is_active)
 		return 0;
 	charge(GROUP_OTHER, COST_AGGREGATE_NS);

@@ -206,6 +206,30 @@ dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they(void **state G_
 	assert_string_equal(changes(BLOCK_WORKLOAD), "memory_high more (touch more)");
 }
 
+static void workers_that_sleep_where_a_spare_thread_does_are_counted(void **state G_GNUC_UNUSED)
+{
+	const struct part spare = { CAUSE_SLEEP, 1, "main;serve;receive;syscall", "command.idle" };
+
+	side("a", 1000, { CAUSE_USER, 4 }, spare);
+	side("b", 500, { CAUSE_USER, 2 }, { CAUSE_SLEEP, 2, spare.stack }, spare);
+	explained();
+	assert_string_equal(changes(BLOCK_WORKLOAD), "sleep more (receive more)");
+}
+
+/* R: t.test(c(10, 10, 10.1), c(0, 0, 3))$conf.int */
+static void a_stray_burst_on_the_smaller_side_leaves_welchs_interval(void **state G_GNUC_UNUSED)
+{
+	const struct explainer explainer = { .explanation =
+						     &(struct explanation){ .runs = { 3, 3 } },
+					     .options = { .confidence = 0.95 } };
+	double means[SIDES];
+	const struct difference change =
+		explain_test(&explainer, (const double[]){ 0, 0, 3, 10, 10, 10.1 }, true, means);
+
+	assert_near(change.low, 4.737425, 0.01);
+	assert_near(change.high, 13.329241, 0.01);
+}
+
 static void workers_that_starve_on_one_side_are_counted(void **state G_GNUC_UNUSED)
 {
 	side("a", 1000, { CAUSE_USER, 3.6 }, { CAUSE_USER_LOCK, 0.4, "main;take;syscall" });
@@ -373,6 +397,8 @@ int main(void)
 		COMPARE_TEST(a_function_behind_two_causes_gets_a_line),
 		COMPARE_TEST(a_thread_that_is_a_bystander_on_one_side_is_one_on_both),
 		COMPARE_TEST(dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they),
+		COMPARE_TEST(workers_that_sleep_where_a_spare_thread_does_are_counted),
+		COMPARE_TEST(a_stray_burst_on_the_smaller_side_leaves_welchs_interval),
 		COMPARE_TEST(workers_that_starve_on_one_side_are_counted),
 		COMPARE_TEST(rows_are_costs_where_the_benchmark_sets_the_pace),
 		COMPARE_TEST(equal_sides_blame_nothing),

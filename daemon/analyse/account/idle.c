@@ -9,6 +9,7 @@
 #define TRACE_SHARE 0.1
 /* The same threads wait at a site on both sides if its times are within this factor. */
 #define SAME_THREADS 1.1
+#define SAME_SLEEPERS 1.3
 
 struct site_shares {
 	double of[SIDES][GRADES]; /* ns for each second of a run */
@@ -44,15 +45,15 @@ static bool waits_there(const struct site_shares *shares, enum diff_side side, e
 static bool only_dozers_changed_grade(const struct site *site, const struct site_shares *shares)
 {
 	const double *all = shares->all;
-	const bool is_alike =
-		fmax(all[SIDE_A], all[SIDE_B]) < SAME_THREADS * fmin(all[SIDE_A], all[SIDE_B]);
 	/* With fewer frames, a worker's sleep and a dozer's may be one site. */
 	const bool is_own_sleep = site->cause == CAUSE_SLEEP && site->stack->depth > 2;
+	const double factor = is_own_sleep ? SAME_SLEEPERS : SAME_THREADS;
 
 	for (enum diff_side side = 0; side < SIDES; side++)
 		if (waits_there(shares, side, GRADE_BYSTANDER) &&
 		    !waits_there(shares, side, GRADE_WORKER))
-			return is_alike || is_own_sleep;
+			return fmax(all[SIDE_A], all[SIDE_B]) <
+			       factor * fmin(all[SIDE_A], all[SIDE_B]);
 	return false;
 }
 

@@ -17,7 +17,8 @@ double account_resolution(const struct explanation *explanation, enum account_bl
 /*
  * A run's noise grows with its time, so a cause that rose from nothing to between 3 and 9 ms has
  * surely risen, although Welch's interval of the difference reaches below zero. This is his test on
- * the logarithm of the means' ratio, which for a small change comes to the same.
+ * the logarithm of the means' ratio, which for a small change comes to the same. It is for sides
+ * of which the larger has the larger spread.
  */
 static struct difference test_ratio(struct spread a, struct spread b, double confidence)
 {
@@ -27,7 +28,6 @@ static struct difference test_ratio(struct spread a, struct spread b, double con
 		stats_welch(&(struct spread){ a.n, log(from), a.sd / from },
 			    &(struct spread){ b.n, log(to), b.sd / to }, confidence);
 
-	/* The smaller side is the surer one. */
 	if (to > from)
 		return (struct difference){ to - from, from * expm1(ratio.low),
 					    from * expm1(ratio.high), ratio.p };
@@ -50,7 +50,7 @@ struct difference explain_test(const struct explainer *explainer, const double *
 
 	struct difference change = stats_welch(&a, &b, explainer->options.confidence);
 
-	if (by_ratio && !isnan(change.low))
+	if (by_ratio && !isnan(change.low) && (b.mean - a.mean) * (b.sd - a.sd) >= 0)
 		change = test_ratio(a, b, explainer->options.confidence);
 	if (explainer->options.test == TEST_MANN_WHITNEY && !isnan(change.p))
 		change.p = stats_mann_whitney(values, a.n, b_values, b.n).p;

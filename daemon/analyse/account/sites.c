@@ -87,8 +87,8 @@ static void add_profile(struct site_loader *loader, const struct profile *profil
 
 	loader->stable = stable;
 	for_each(const struct stack *, stack, profile->stacks) {
-		struct site_time time = { loader->run,
-					  .ns = is_on_cpu ? stack->cpu_ns : stack->weight * scale };
+		struct site_time time = { loader->run, .ns = scale * (is_on_cpu ? stack->cpu_ns
+										: stack->weight) };
 		const enum role role = role_named(stack->role, &time.grade);
 
 		if (role < FIRST_WORKLOAD_ROLE || !(time.ns > 0))
@@ -137,7 +137,7 @@ static int load_run(struct site_loader *loader, const struct explained_run *run)
 						     loader->seconds, &waits, &same_note);
 
 	TRY(has_waits);
-	add_profile(loader, cpu, 1, sampled_ns);
+	add_profile(loader, cpu, note ? run->totals->seconds / cpu->seconds : 1, sampled_ns);
 	add_profile(loader, waits, same_note ? run->totals->seconds / waits->seconds : 1,
 		    sampled_ns);
 	scale_to_series(loader, run, sampled_ns);

@@ -23,9 +23,9 @@ struct thread_probe {
 	struct ring_buffer *ring;
 	report_taker *take;
 	void *context;
-	GArray *roots;	   /* those that the map has */
-	GHashTable *hints; /* by the kernel's own string of a function's name */
-	bool is_blind;	   /* set atomically */
+	GArray *roots;		       /* those that the map has */
+	GHashTable *hints;	       /* by the kernel's own string of a function's name */
+	bool lacks_names, lacks_clock; /* set atomically */
 };
 
 static void thread_probe_free(void *data)
@@ -172,15 +172,17 @@ int thread_probe_list_sockets(const struct thread_probe *probe, GString *out)
 	return probe_iterate(probe->probe, "list_sockets", out);
 }
 
-static void go_blind(struct thread_probe *probe, const char *reason)
+static void go_without(bool *lacks, const char *reason)
 {
-	if (!__atomic_exchange_n(&probe->is_blind, true, __ATOMIC_RELAXED))
+	if (!__atomic_exchange_n(lacks, true, __ATOMIC_RELAXED))
 		log_warn("the account can't tell causes in the kernel apart: %s", reason);
 }
 
-bool thread_probe_is_blind(struct thread_probe *probe)
+bool thread_probe_tells(struct thread_probe *probe, enum cause cause)
 {
-	return LOAD(probe->is_blind);
+	if (cause_is_in_kernel(cause))
+		return !LOAD(probe->lacks_names) && !LOAD(probe->lacks_clock);
+	return !cause_is_wait(cause) || !LOAD(probe->lacks_names);
 }
 
 void thread_probe_set_sampling(struct thread_probe *probe, bool is_on)
@@ -190,7 +192,9 @@ void thread_probe_set_sampling(struct thread_probe *probe, bool is_on)
 		kallsyms_name(0);
 	probe->settings->epoch++;
 	if (probe_pace(probe->probe, is_on ? ATTACH_ALL : ATTACH_NONE) < 0)
-		go_blind(probe, error_text());
+		go_without(&probe->lacks_clock, error_text());
+	else if (is_on)
+		__atomic_store_n(&probe->lacks_clock, false, __ATOMIC_RELAXED);
 }
 
 int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GString *out)
@@ -265,7 +269,8 @@ enum cause thread_probe_cause(struct thread_probe *probe, const struct thread_st
 			hints[named++] = hint_of(probe, function);
 	}
 	if (!named && stack->depth > FRAMES_UNNAMED_MAX)
-		go_blind(probe, "/proc/kallsyms hides its addresses (kernel.kptr_restrict)");
+		go_without(&probe->lacks_names,
+			   "/proc/kallsyms hides its addresses (kernel.kptr_restrict)");
 	if (is_running)
 		return cause_of_running(hints, named);
 	return sleeps_for_lock(probe, stack) ? CAUSE_KERNEL_LOCK

@@ -33,8 +33,8 @@ int thread_probe_fd(const struct thread_probe *probe);
 /* How many readings found no room since the last call. */
 uint32_t thread_probe_take_lost(struct thread_probe *probe);
 
-/* Whether it has proved unable to tell causes by the kernel's stacks. */
-bool thread_probe_is_blind(struct thread_probe *probe);
+/* Whether it can tell that cause from others, which takes the kernel's names and a clock. */
+bool thread_probe_tells(struct thread_probe *probe, enum cause cause);
 
 /* Each pass fills `out` with reports. */
 int thread_probe_read(const struct thread_probe *probe, GString *out);

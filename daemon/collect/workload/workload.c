@@ -97,7 +97,7 @@ static struct thread_coverage coverage_of(const struct workload *workload)
 
 	for_each_cause(cause)
 		coverage.causes[cause] |=
-			workload->probe && !thread_probe_is_blind(workload->probe);
+			workload->probe && thread_probe_tells(workload->probe, cause);
 	coverage.causes[CAUSE_STOLEN] &= workload->excludes_steal;
 	coverage.causes[CAUSE_LRU_LOCK] &= lock && lock->state == PROBE_ON;
 	return coverage;
