@@ -230,6 +230,14 @@ bool text_matches(const char *glob, const char *text)
 	return !glob || streq(glob, text) || fnmatch(glob, text, FNM_NOESCAPE) == 0;
 }
 
+bool text_has_any_prefix(const char *text, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (g_str_has_prefix(text, *prefixes))
+			return true;
+	return false;
+}
+
 static void pair_free(void *data)
 {
 	struct pair *pair = data;

@@ -40,6 +40,8 @@ enum scope_type {
 #define SCOPE_CGROUP_PREFIX "cgroup:"
 #define SCOPE_WORKLOAD ":workload"
 #define SCOPE_SERVER SCOPE_WORKLOAD "/server" /* the part of it that the rest connects to */
+/* Stands for all that a metric has no label of its own for. */
+#define OTHER_LABEL "(other)"
 
 enum scope_type scope_type_of(const char *scope);
 /* The end of the name, such as "/bench". NULL unless it is a cgroup's. */

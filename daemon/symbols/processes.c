@@ -5,6 +5,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "symbols/jit_map.h"
 #include "symbols/mappings.h"
@@ -297,12 +298,10 @@ bool processes_locate(struct processes *processes, struct thread_id thread, uint
 /* Shared memory, where compilers put their code, has a path too. */
 static bool is_file(const char *path)
 {
-	static const char *const memory[] = { "/memfd:", "/dev/zero", "/SYSV", "/anon_hugepage" };
+	static const char *const memory[] = { "/memfd:", "/dev/zero", "/SYSV", "/anon_hugepage",
+					      NULL };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(memory); i++)
-		if (g_str_has_prefix(path, memory[i]))
-			return false;
-	return *path == '/';
+	return *path == '/' && !text_has_any_prefix(path, memory);
 }
 
 const struct unwind_rules *processes_rules(struct processes *processes, struct thread_id thread,

@@ -2,6 +2,7 @@
 #include "analyse/account/callers.h"
 
 #include "analyse/profile/names.h"
+#include "base/text.h"
 
 /* A caller may stand for a change if it has this share of it, */
 #define KEPT_SHARE (1.0 / 3)
@@ -41,13 +42,6 @@ bool site_has_frame(const struct site *site, const struct frame *frame)
 	return place_of(site, frame) < site->stack->depth;
 }
 
-static bool has_any_prefix(const char *text, const char *const *prefixes)
-{
-	while (*prefixes && !g_str_has_prefix(text, *prefixes))
-		prefixes++;
-	return *prefixes;
-}
-
 bool frame_is_programs(const struct frame *frame)
 {
 	static const char *const libraries[] = { "libc.so",  "libpthread", "ld-",    "libstdc++",
@@ -63,8 +57,8 @@ bool frame_is_programs(const struct frame *frame)
 						 FUNCTION_LOST,
 						 NULL };
 
-	return !frame->kernel && !has_any_prefix(frame->object, libraries) &&
-	       !has_any_prefix(frame->function, functions);
+	return !frame->kernel && !text_has_any_prefix(frame->object, libraries) &&
+	       !text_has_any_prefix(frame->function, functions);
 }
 
 /* Failing one of the program's, the innermost in user space, unless all stacks have that. */

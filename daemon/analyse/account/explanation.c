@@ -226,9 +226,11 @@ static void note_neighbours(const struct explainer *explainer)
 
 	for_each_value(const struct explained_run, run, explainer->runs)
 		g_ptr_array_add(totals, run->totals);
-	if (neighbours_describe(totals))
-		strings_add(explainer->explanation->notes, "Take care: %s.",
-			    neighbours_describe(totals));
+
+	const char *taken = neighbours_describe(totals);
+
+	if (taken)
+		strings_add(explainer->explanation->notes, "Take care: %s.", taken);
 }
 
 static struct explanation *explanation_new(bool has_two_sides)

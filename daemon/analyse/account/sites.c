@@ -9,7 +9,7 @@
 struct site_loader {
 	struct explainer *explainer;
 	struct profile *pool; /* has a stack for each site, in their order */
-	GHashTable *hints;    /* by the pool's frame */
+	GHashTable *hints;    /* by the pool's function names */
 	double seconds;	      /* of all runs */
 	unsigned int run;
 	unsigned int with_cpu, with_waits; /* how many runs have had such a profile */
@@ -33,15 +33,9 @@ static enum cause cause_on_cpu(const struct site_loader *loader, const struct st
 	const struct cause_hint *hints[STACK_MAX_DEPTH];
 	size_t count = 0;
 
-	for (unsigned int i = stack->depth; i-- > 0 && stack->frames[i]->kernel;) {
-		const struct frame *frame = pooled(loader, stack->frames[i]);
-		const struct cause_hint *hint = g_hash_table_lookup(loader->hints, frame);
-
-		if (!hint)
-			g_hash_table_insert(loader->hints, (void *)frame,
-					    (void *)(hint = cause_hint_of(frame->function)));
-		hints[count++] = hint;
-	}
+	for (unsigned int i = stack->depth; i-- > 0 && stack->frames[i]->kernel;)
+		hints[count++] =
+			cause_hint_kept(loader->hints, pooled(loader, stack->frames[i])->function);
 	return count ? cause_of_running(hints, count) : CAUSE_USER;
 }
 

@@ -33,22 +33,14 @@ static unsigned int count_runs(const struct comparison *comparison)
 	return g_hash_table_size(runs);
 }
 
-/* By the options as they were given, since the comparison's take --scope system for none. */
-static int choose_lead(struct store *store, const struct compare_options *options,
-		       struct comparison *comparison)
+static bool all_have_workloads(const struct comparison *comparison)
 {
 	g_autoptr(GPtrArray) trials = comparison_trials(comparison, NULL);
-	g_autoptr(GPtrArray) picks = g_ptr_array_new();
 
-	if (!options->is_for_people || options->scope)
-		return 0;
 	for_each(const struct trial *, trial, trials)
-		g_ptr_array_add(picks, trial->pick);
-
-	const int found = workload_is_in_all(store, picks);
-
-	comparison->leads_with_workload = found > 0;
-	return MIN(found, 0);
+		if (!trial->has_workload)
+			return false;
+	return trials->len > 0;
 }
 
 int compare_runs(struct store *store, const struct compare_options *options, char *const *selectors,
@@ -61,7 +53,10 @@ int compare_runs(struct store *store, const struct compare_options *options, cha
 	TRY(compare_flag_runs(store, comparison));
 	compare_find_trends(comparison);
 	TRY(compare_environments(store, comparison));
-	TRY(choose_lead(store, options, comparison));
+	/* By the options as they were given, since the comparison's take --scope system for none.
+	 */
+	comparison->leads_with_workload =
+		options->is_for_people && !options->scope && all_have_workloads(comparison);
 	if (options->accounts)
 		TRY(compare_explain(store, comparison));
 	if (!options->without_telemetry) {

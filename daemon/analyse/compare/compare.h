@@ -63,8 +63,9 @@ const char *quantity_title(const struct quantity *quantity);
 struct trial {
 	struct pick *pick;
 	unsigned int side;
-	GPtrArray *flags; /* the text of each finding that spoils it, and how it stands out */
-	GArray *values;	  /* read them with trial_value() */
+	GPtrArray *flags;  /* the text of each finding that spoils it, and how it stands out */
+	GArray *values;	   /* read them with trial_value() */
+	bool has_workload; /* this comes with the flags */
 	/* These two come with the telemetry. */
 	const struct run_meanings *meanings;
 	const struct audit *audit;

@@ -26,10 +26,12 @@ static void flag_if_disturbed(struct trial *trial, const GPtrArray *totals,
 	g_autoptr(GPtrArray) alone = g_ptr_array_new();
 
 	g_ptr_array_add(alone, own);
-	if (cpus > DISTURBED_FACTOR * usual && cpus > usual + DISTURBED_CPUS &&
-	    neighbours_describe(alone))
-		trial_flag(trial, "%s, which is %.2f CPUs against a median of %.2f",
-			   neighbours_describe(alone), cpus, usual);
+
+	const char *taken = neighbours_describe(alone);
+
+	if (taken && cpus > DISTURBED_FACTOR * usual && cpus > usual + DISTURBED_CPUS)
+		trial_flag(trial, "%s, which is %.2f CPUs against a median of %.2f", taken, cpus,
+			   usual);
 }
 
 int compare_neighbours(struct store *store, struct comparison *comparison,
@@ -39,11 +41,12 @@ int compare_neighbours(struct store *store, struct comparison *comparison,
 	g_autoptr(GPtrArray) totals = list_owning(workload_totals_free);
 	g_autoptr(GPtrArray) counted = g_ptr_array_new();
 
-	for_each(const struct trial *, trial, cell) {
+	for_each(struct trial *, trial, cell) {
 		struct workload_totals *read;
 
 		TRY(workload_totals_read(store, trial->pick, &read));
 		g_ptr_array_add(totals, read);
+		trial->has_workload = read->seconds > 0;
 	}
 	for (unsigned int i = 0; i < cell->len; i++) {
 		struct trial *trial = cell->pdata[i];
@@ -52,9 +55,11 @@ int compare_neighbours(struct store *store, struct comparison *comparison,
 		if (!trial->flags->len || !comparison->options.exclude_flagged)
 			g_ptr_array_add(counted, totals->pdata[i]);
 	}
-	if (neighbours_describe(counted))
+
+	const char *taken = neighbours_describe(counted);
+
+	if (taken)
 		comparison_add_caveat(comparison, CAVEAT_DOUBT, group, NULL, "with %s, %s",
-				      comparison_side_name(comparison, side),
-				      neighbours_describe(counted));
+				      comparison_side_name(comparison, side), taken);
 	return 0;
 }

@@ -15,10 +15,9 @@ struct loader {
 	struct comparison *comparison;
 	const char *glob; /* NULL for the system */
 	const char *phase;
-	GPtrArray *sampled;	  /* names */
-	GPtrArray *without_work;  /* trials */
-	bool per_run;		  /* no run has a length, so totals are all there is to compare */
-	bool leads_with_workload; /* whose figures alone are then divided by the op */
+	GPtrArray *sampled;	 /* names */
+	GPtrArray *without_work; /* trials */
+	bool per_run;		 /* no run has a length, so totals are all there is to compare */
 	unsigned int most_cgroups;
 	struct op_reading op;
 };
@@ -42,7 +41,7 @@ static bool is_drawn(const char *name)
 /* The system's figures have the neighbours' activity in them. */
 static bool is_per_op(const struct loader *loader, const char *name)
 {
-	return !loader->leads_with_workload || figure_is_of_workload(name);
+	return !loader->comparison->leads_with_workload || figure_is_of_workload(name);
 }
 
 static const struct quantity *add_quantity(struct loader *loader, const char *name,
@@ -234,7 +233,7 @@ static int load_trial(struct loader *loader, struct trial *trial)
 		g_ptr_array_add(loader->without_work, trial);
 	loader->most_cgroups = MAX(loader->most_cgroups, sum.cgroups);
 	take_all(loader, &reading, totals);
-	return loader->leads_with_workload ? take_workload(loader, reading) : 0;
+	return loader->comparison->leads_with_workload ? take_workload(loader, reading) : 0;
 }
 
 static int fail_without_cgroups(struct store *store, const struct trial *trial, const char *glob)
@@ -296,7 +295,7 @@ static void add_notes(const struct loader *loader, const GPtrArray *trials)
 	GPtrArray *notes = loader->comparison->telemetry_notes;
 	const char *span = describe_span(loader, trials);
 
-	if (loader->leads_with_workload)
+	if (loader->comparison->leads_with_workload)
 		strings_add(
 			notes,
 			"Figures named workload.* are the workload's, %s. The others are the whole system's, with the neighbours, and never per op.",
@@ -368,7 +367,6 @@ int compare_load_telemetry(struct store *store, struct comparison *comparison)
 		return 0;
 	if (comparison->options.op.result)
 		TRY(survey_op(&loader, trials));
-	loader.leads_with_workload = comparison->leads_with_workload;
 	note_untimed(&loader, trials);
 	for_each(struct trial *, trial, trials)
 		TRY(load_trial(&loader, trial));

@@ -3,6 +3,7 @@
 
 #include "analyse/profile/copy.h"
 #include "analyse/profile/names.h"
+#include "base/text.h"
 
 #define TRAMPOLINE_PREFIX "bpf_trampoline_"
 
@@ -26,14 +27,6 @@ struct frame_facts {
 	bool leads_to_own;
 	bool leads_to_other;
 };
-
-static bool has_any_prefix(const char *function, const char *const *prefixes)
-{
-	for (; *prefixes; prefixes++)
-		if (g_str_has_prefix(function, *prefixes))
-			return true;
-	return false;
-}
 
 static bool is_own_program(const char *function)
 {
@@ -75,11 +68,11 @@ static enum role role_of(const struct frame *frame)
 	if (g_str_has_prefix(function, TRAMPOLINE_PREFIX) &&
 	    g_ascii_isdigit(function[strlen(TRAMPOLINE_PREFIX)]))
 		return ROLE_TRAMPOLINE;
-	if (has_any_prefix(function, dispatchers))
+	if (text_has_any_prefix(function, dispatchers))
 		return ROLE_DISPATCHER;
-	if (has_any_prefix(function, helpers))
+	if (text_has_any_prefix(function, helpers))
 		return ROLE_HELPER;
-	return has_any_prefix(function, interrupts) ? ROLE_INTERRUPT : ROLE_NONE;
+	return text_has_any_prefix(function, interrupts) ? ROLE_INTERRUPT : ROLE_NONE;
 }
 
 static enum role role_at(const struct frame_facts *facts, const struct stack *stack, unsigned int i)

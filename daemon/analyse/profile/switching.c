@@ -2,6 +2,7 @@
 #include "analyse/profile/switching.h"
 
 #include "analyse/profile/copy.h"
+#include "base/text.h"
 
 /* The thread that switches probes keeps the program's name. */
 #define RECORDER_COMM "reclaimscope"
@@ -14,13 +15,10 @@ static bool is_switching_function(const char *function)
 		"bpf_link_free",	 "bpf_tracing_prog_attach", "bpf_raw_tp_link_attach",
 		"bpf_trampoline_update", "tracepoint_probe_",	    "sw_perf_event_destroy",
 		"static_key_slow_",	 "ftrace_modify_all_code",  "text_poke",
-		"smp_text_poke",	 "aarch64_insn_patch_text",
+		"smp_text_poke",	 "aarch64_insn_patch_text", NULL,
 	};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-		if (g_str_has_prefix(function, prefixes[i]))
-			return true;
-	return false;
+	return text_has_any_prefix(function, prefixes);
 }
 
 static bool is_recorder_switching(const struct stack *stack)

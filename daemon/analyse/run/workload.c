@@ -62,6 +62,7 @@ static void take_total(struct workload_totals *totals, const struct total *total
 	const char *metric = series->metric->name;
 	const bool is_server = streq(series->scope, SCOPE_SERVER);
 	const double ns = total->value * total_scale(total);
+	const enum cause cause = cause_of_metric(series->metric);
 
 	if (streq(metric, METRIC_NEIGHBOURS_CPU))
 		take_cpu(total, ns, &totals->neighbours_ns, totals->neighbours);
@@ -69,9 +70,8 @@ static void take_total(struct workload_totals *totals, const struct total *total
 		take_cpu(total, ns, &totals->kernel_threads_ns, totals->kernel_threads);
 	if (series->scope_type != SCOPE_TYPE_WORKLOAD)
 		return;
-	for_each_cause(cause)
-		if (streq(metric, cause_metric(cause)->name))
-			(is_server ? totals->server_ns : totals->ns)[cause] = ns;
+	if (cause)
+		(is_server ? totals->server_ns : totals->ns)[cause] = ns;
 	if (!streq(metric, METRIC_WORKLOAD_CPU))
 		return;
 	if (is_server)

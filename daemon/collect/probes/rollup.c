@@ -8,8 +8,6 @@
 #include "collect/probes/events.h"
 #include "collect/probes/metrics.h"
 
-#define OTHER_LABEL "(other)"
-
 enum {
 	LABELS_PER_FAMILY = 64,
 	LABEL_QUIET_SAMPLES = 600,

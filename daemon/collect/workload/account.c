@@ -77,11 +77,6 @@ void account_free(struct account *account)
 	g_free(account);
 }
 
-static bool is_counted(const struct thread *thread)
-{
-	return thread->is_read && thread_role(thread) >= FIRST_WORKLOAD_ROLE;
-}
-
 /* Of the causes before `end`. */
 static uint32_t blocked_samples(const struct thread *thread, enum cause end)
 {
@@ -109,7 +104,7 @@ static void grade_threads(struct account *account, const struct thread_table *ta
 {
 	g_array_set_size(account->graded, 0);
 	for_each(struct thread *, thread, table->threads) {
-		if (!is_counted(thread) || thread_role(thread) != role)
+		if (!thread_is_counted(thread) || thread_role(thread) != role)
 			continue;
 		thread->phase_effort_ns += effort_ns(thread);
 		thread->phase_wall_ns += thread->wall_ns;
@@ -277,7 +272,7 @@ void account_divide(struct account *account, const struct thread_table *table,
 	for (enum role role = FIRST_WORKLOAD_ROLE; role < ROLES; role++)
 		grade_threads(account, table, role);
 	for_each(struct thread *, thread, table->threads) {
-		struct pool *pool = is_counted(thread) ? pool_of(account, thread) : NULL;
+		struct pool *pool = thread_is_counted(thread) ? pool_of(account, thread) : NULL;
 
 		if (pool) {
 			pool->used_ns = sample->now_ns;
@@ -288,7 +283,7 @@ void account_divide(struct account *account, const struct thread_table *table,
 	}
 	g_hash_table_foreach(account->pools, divide_if_used, sample);
 	for_each(const struct thread *, thread, table->threads)
-		if (sample->waits && is_counted(thread) && thread->samples)
+		if (sample->waits && thread_is_counted(thread) && thread->samples)
 			weigh_waits(pool_of(account, thread), thread, sample->waits);
 	g_hash_table_foreach_remove(account->pools, clear_or_forget, sample);
 }

@@ -99,6 +99,16 @@ const struct cause_hint *cause_hint_of(const char *function)
 	return hint;
 }
 
+const struct cause_hint *cause_hint_kept(GHashTable *hints, const char *function)
+{
+	const struct cause_hint *hint = g_hash_table_lookup(hints, function);
+
+	if (!hint)
+		g_hash_table_insert(hints, (void *)function,
+				    (void *)(hint = cause_hint_of(function)));
+	return hint;
+}
+
 bool cause_hint_is_lock(const struct cause_hint *hint)
 {
 	return hint->waiting == CAUSE_KERNEL_LOCK;

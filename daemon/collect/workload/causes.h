@@ -55,8 +55,10 @@ enum cause cause_named(const char *name);
 /* What a kernel function on a stack says of the cause. */
 struct cause_hint;
 
-/* Never NULL. It takes some microseconds, so keep what it gives. */
+/* Never NULL. It takes some microseconds. */
 const struct cause_hint *cause_hint_of(const char *function);
+/* The same, kept in a table by the name's address, which must last as long. */
+const struct cause_hint *cause_hint_kept(GHashTable *hints, const char *function);
 
 /* Of a thread in the kernel, by a hint for each of its frames, the innermost first. */
 enum cause cause_of_running(const struct cause_hint *const *hints, size_t count);

@@ -117,6 +117,14 @@ const struct metric *cause_metric(enum cause cause)
 	return &workload_metrics[FIELD_TIME + cause];
 }
 
+enum cause cause_of_metric(const struct metric *metric)
+{
+	for_each_cause(cause)
+		if (streq(metric->name, cause_metric(cause)->name))
+			return cause;
+	return CAUSE_NONE;
+}
+
 static void usage_clear(struct usage *usage)
 {
 	for (size_t field = 0; field < USAGE_FIELDS; field++)
@@ -259,7 +267,7 @@ static void put_breakdown(const struct workload_series *series, struct breakdown
 		part->others.is_shown = true;
 		g_hash_table_iter_remove(&names);
 	}
-	put_usage(series, part, &part->others, LABEL_OTHERS);
+	put_usage(series, part, &part->others, OTHER_LABEL);
 	put_usage(series, part, &part->whole, "");
 }
 
@@ -288,7 +296,7 @@ void workload_series_put(struct workload_series *series, const struct thread_tab
 	bool has_workload = parts[PART_WORKLOAD].whole.is_shown;
 
 	for_each(const struct thread *, thread, table->threads)
-		has_workload |= thread->is_read && thread_role(thread) >= FIRST_WORKLOAD_ROLE;
+		has_workload |= thread_is_counted(thread);
 	if (!has_workload)
 		return;
 	series->coverage = coverage;

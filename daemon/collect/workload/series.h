@@ -8,12 +8,12 @@
 #define METRIC_WORKLOAD_CPU "workload.cpu_ns"
 #define METRIC_NEIGHBOURS_CPU "neighbours.cpu_ns"
 #define METRIC_KERNEL_THREADS_CPU "kernel_threads.cpu_ns"
-/* Stands for the processes that have no label of their own. */
-#define LABEL_OTHERS "(other)"
 
 extern const struct metric workload_metrics[];
 /* time.CAUSE.ns */
 const struct metric *cause_metric(enum cause cause);
+/* CAUSE_NONE for any other metric. */
+enum cause cause_of_metric(const struct metric *metric);
 
 /* What a way of reading threads can tell. */
 struct thread_coverage {

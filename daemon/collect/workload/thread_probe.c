@@ -194,7 +194,7 @@ void thread_probe_set_sampling(struct thread_probe *probe, bool is_on)
 	if (probe_pace(probe->probe, is_on ? ATTACH_ALL : ATTACH_NONE) < 0)
 		go_without(&probe->lacks_clock, error_text());
 	else if (is_on)
-		__atomic_store_n(&probe->lacks_clock, false, __ATOMIC_RELAXED);
+		STORE(probe->lacks_clock, false);
 }
 
 int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GString *out)
@@ -210,16 +210,6 @@ int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GString *
 static const char *caller_at(uint64_t address)
 {
 	return kallsyms_name(address - 1);
-}
-
-static const struct cause_hint *hint_of(struct thread_probe *probe, const char *function)
-{
-	const struct cause_hint *hint = g_hash_table_lookup(probe->hints, function);
-
-	if (!hint)
-		g_hash_table_insert(probe->hints, (void *)function,
-				    (void *)(hint = cause_hint_of(function)));
-	return hint;
 }
 
 /* arm64 may sign a return address in the bits that are all ones in the kernel's. */
@@ -247,7 +237,7 @@ static bool sleeps_for_lock(struct thread_probe *probe, const struct thread_stac
 		if (word == stack->frames[0])
 			break;
 
-		const struct cause_hint *hint = hint_of(probe, caller_at(word));
+		const struct cause_hint *hint = cause_hint_kept(probe->hints, caller_at(word));
 
 		is_lock = cause_hint_is_lock(hint) || (is_lock && !cause_hint_is_other_sleep(hint));
 	}
@@ -266,7 +256,7 @@ enum cause thread_probe_cause(struct thread_probe *probe, const struct thread_st
 		const char *function = caller_at(stack->frames[i] + (is_running && !i));
 
 		if (function)
-			hints[named++] = hint_of(probe, function);
+			hints[named++] = cause_hint_kept(probe->hints, function);
 	}
 	if (!named && stack->depth > FRAMES_UNNAMED_MAX)
 		go_without(&probe->lacks_names,

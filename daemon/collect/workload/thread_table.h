@@ -73,3 +73,9 @@ static inline enum role thread_role(const struct thread *thread)
 {
 	return thread->last.report.role;
 }
+
+/* Whether it is part of the workload in this sample. */
+static inline bool thread_is_counted(const struct thread *thread)
+{
+	return thread->is_read && thread_role(thread) >= FIRST_WORKLOAD_ROLE;
+}

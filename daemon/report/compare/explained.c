@@ -2,6 +2,16 @@
 /* The accounts of a comparison, pair by pair. */
 #include "report/compare/layout.h"
 
+static struct account_page page_of(const struct compare_page *page,
+				   const struct compare_account *account, account_drawer *draw)
+{
+	return (struct account_page){ account->explanation,
+				      { comparison_side_name(page->comparison, 0),
+					comparison_side_name(page->comparison, account->side) },
+				      page->all_telemetry,
+				      draw };
+}
+
 void compare_print_account_rows(const struct compare_page *page)
 {
 	const struct comparison *comparison = page->comparison;
@@ -11,10 +21,7 @@ void compare_print_account_rows(const struct compare_page *page)
 	compare_group_columns(table, comparison);
 	account_columns(table);
 	for_each(const struct compare_account *, account, comparison->accounts) {
-		const struct account_page rows = { account->explanation,
-						   { comparison_side_name(comparison, 0),
-						     comparison_side_name(comparison,
-									  account->side) } };
+		const struct account_page rows = page_of(page, account, NULL);
 
 		if (!account->explanation) {
 			log_warn("%s is left out: %s",
@@ -49,12 +56,9 @@ void compare_print_accounts(const struct compare_page *page, const struct compar
 				     account->absence);
 			continue;
 		}
-		account_print(
-			page->document,
-			&(struct account_page){ account->explanation,
-						{ comparison_side_name(comparison, 0),
-						  comparison_side_name(comparison, account->side) },
-						page->all_telemetry,
-						draw });
+
+		const struct account_page shown = page_of(page, account, draw);
+
+		account_print(page->document, &shown);
 	}
 }

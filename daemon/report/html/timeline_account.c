@@ -13,17 +13,9 @@ static int largest_first(const void *a, const void *b)
 	return order_of(((const struct total *)b)->value, ((const struct total *)a)->value);
 }
 
-static enum cause cause_of(const struct total *total)
-{
-	for_each_cause(cause)
-		if (streq(total->series->metric->name, cause_metric(cause)->name))
-			return cause;
-	return CAUSE_NONE;
-}
-
 static bool is_drawn(const struct series *series, void *scope)
 {
-	const enum cause cause = cause_of(&(struct total){ series });
+	const enum cause cause = cause_of_metric(series->metric);
 
 	return streq(series->scope, scope) && cause != CAUSE_NONE && cause != CAUSE_IDLE;
 }
@@ -61,7 +53,10 @@ int timeline_add_account(struct timeline *timeline, struct store *store, const s
 			is_alone || !others ? timeline_keep(timeline, binned_new()) : others;
 
 		if (binned != others)
-			chart_add_line(chart, is_alone ? cause_names[cause_of(total)] : "others",
+			chart_add_line(chart,
+				       is_alone
+					       ? cause_names[cause_of_metric(total->series->metric)]
+					       : "others",
 				       is_alone ? chart->lines->len : COLOR_GREY, binned);
 		others = is_alone ? NULL : binned;
 		binned_add_term(binned, total, 1.0 / NS_PER_S);
