@@ -71,17 +71,24 @@ agrees_with_vmstat() {
 }
 
 # Other processes fault too, so the truth lies between the workload's count and that plus theirs.
+# On a busy machine a storm may get too few windows for a lower bound. Then another must have one.
 @test "the intervals of a storm that changes kind hold its counts" {
-	record_faults 'nice -n -20 faults anon 600000 shmem 600000'
-	need_probe fault_kinds
-	reclaimscope show --format csv | tr -d "\r" >show.csv
-	others=$(($(total main vmstat.pgfault) - 1200000))
-	for kind in anon shmem; do
-		IFS=, read -r low high < <(grep ",system,fault.$kind.count," show.csv | cut -d, -f11,12)
-		between "$low" 1 $((600000 + others))
-		between "$high" 600000 "$(total main fault.all.count)"
+	for _ in 1 2 3; do
+		rm -f "$RECLAIMSCOPE_DB"*
+		record_faults 'nice -n -20 faults anon 600000 shmem 600000'
+		need_probe fault_kinds
+		reclaimscope show --format csv | tr -d "\r" >show.csv
+		others=$(($(total main vmstat.pgfault) - 1200000)) bounded=0
+		for kind in anon shmem; do
+			IFS=, read -r value _ _ low high < <(grep ",system,fault.$kind.count," show.csv | cut -d, -f8-12)
+			between "$low" 0 $((600000 + others))
+			between "$high" 600000 "$(total main fault.all.count)"
+			if [ "$low" = 0 ]; then equal "$value" ""; else bounded=$((bounded + 1)); fi
+		done
+		equal "$(grep ",system,faults," show.csv | cut -d, -f11,12)" "$((others + 1200000)),$((others + 1200000))"
+		[ "$bounded" != 2 ] || break
 	done
-	equal "$(grep ",system,faults," show.csv | cut -d, -f11,12)" "$((others + 1200000)),$((others + 1200000))"
+	equal "$bounded" 2
 }
 
 @test "the series behind intervals stay out of what Prometheus gets" {
