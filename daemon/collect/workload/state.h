@@ -30,6 +30,7 @@ struct workload {
 	GMutex lock; /* guards the rest */
 	struct followed *followed;
 	uint64_t generation; /* rises when that changes */
+	uint64_t phases;     /* that have ended */
 	struct wait_sink sink;
 	bool stopping;
 };

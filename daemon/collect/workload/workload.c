@@ -131,6 +131,10 @@ static void workload_sample(void *state)
 				       workload->sink.context);
 	workload_publish_members(workload);
 	thread_table_next(followed->table, sample.now_ns);
+	if (sample.ends_phase) {
+		workload->phases++;
+		eventfd_write(workload->wake, 1);
+	}
 }
 
 static struct followed *followed_new(const struct workload *workload,
