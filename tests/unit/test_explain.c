@@ -9,7 +9,7 @@
 
 #define SECONDS 100.0
 
-/* So many threads' time, in a stack such as "main;commit;fsync". */
+/* So many threads' time, in a stack such as "main;commit;fsync". A kernel frame begins with "_". */
 struct part {
 	enum cause cause;
 	double threads;
@@ -39,8 +39,9 @@ static void add_stack(struct profile *profile, const struct part *part, double t
 			       .role = part->role ?: "command" };
 
 	for (char **name = names; *name; name++)
-		frames[stack.depth++] = profile_frame(
-			profile, streq(*name, "syscall") ? "libc.so.6" : "bench", *name, false);
+		frames[stack.depth++] =
+			profile_frame(profile, streq(*name, "syscall") ? "libc.so.6" : "bench",
+				      *name, **name == '_');
 	if (is_wait)
 		frames[stack.depth++] = profile_frame(profile, NULL, "wait_in_kernel", true);
 	profile_add(profile, &stack);
@@ -65,7 +66,7 @@ static void add_side(const char *side, double tps, const struct part *parts)
 			all[cause] += part->threads;
 			server[cause] +=
 				g_str_has_prefix(part->role ?: "", "server") ? part->threads : 0;
-			add_stack(part->cause == CAUSE_USER ? cpu : waits, part, part->threads);
+			add_stack(part->cause < CAUSE_RUNQUEUE ? cpu : waits, part, part->threads);
 		}
 		for_each_cause(cause) {
 			put_ns(run, cause_metric(cause)->name, SCOPE_WORKLOAD, "", all[cause]);
@@ -160,6 +161,18 @@ static void two_functions_that_cancel_out_are_each_told(void **state G_GNUC_UNUS
 	assert_says(changes(BLOCK_WORKLOAD), "user unclear (");
 	assert_says(changes(BLOCK_WORKLOAD), "parse more");
 	assert_says(changes(BLOCK_WORKLOAD), "plan less");
+}
+
+static void
+the_unlock_on_which_the_samples_of_spinning_fall_is_not_blamed(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 0.1 }, { CAUSE_KERNEL, 0.8, "main;scan;_copy" },
+	     { CAUSE_KERNEL, 0.1, "main;scan;_raw_spin_unlock_irq" });
+	side("b", 500, { CAUSE_USER, 0.05 }, { CAUSE_KERNEL, 0.4, "main;scan;_copy" },
+	     { CAUSE_KERNEL, 0.05, "main;scan;_raw_spin_unlock_irq" },
+	     { CAUSE_LRU_LOCK, 0.5, "main;scan;_raw_spin_unlock_irq" });
+	explained();
+	assert_string_equal(changes(BLOCK_WORKLOAD), "lru_lock more ()");
 }
 
 static void a_few_stacks_that_end_in_libc_do_not_outrank_the_program(void **state G_GNUC_UNUSED)
@@ -392,6 +405,7 @@ int main(void)
 		COMPARE_TEST(the_rows_add_up_to_the_time_of_an_op_and_dozers_are_not_blamed),
 		COMPARE_TEST(a_wait_is_named_by_the_caller_that_has_the_change_alone),
 		COMPARE_TEST(two_functions_that_cancel_out_are_each_told),
+		COMPARE_TEST(the_unlock_on_which_the_samples_of_spinning_fall_is_not_blamed),
 		COMPARE_TEST(a_few_stacks_that_end_in_libc_do_not_outrank_the_program),
 		COMPARE_TEST(a_near_caller_stands_for_a_function_without_a_name),
 		COMPARE_TEST(a_function_behind_two_causes_gets_a_line),

@@ -10,6 +10,7 @@
  *   sleep                        microseconds
  *   memory mapped dirty          pages that an op touches of `mib` of anonymous memory, reads of
  *                                such a mapped file, or writes to such a file
+ *   twice                        pages of a sparse file that an op reads twice, and then drops
  * Files are made in the working directory.
  */
 #include <fcntl.h>
@@ -48,13 +49,14 @@ enum key {
 	MEMORY,
 	MAPPED,
 	DIRTY,
+	TWICE,
 	MIB,
 	KEYS
 };
 
 static const char *const names[KEYS] = { "seconds", "threads", "dozers", "spin",  "dearer",
 					 "locked",  "faults",  "fsyncs", "reads", "sleep",
-					 "memory",  "mapped",  "dirty",	 "mib" };
+					 "memory",  "mapped",  "dirty",	 "twice", "mib" };
 static double given[KEYS] = { [SECONDS] = 3, [THREADS] = 1, [DOZERS] = 3, [SPIN] = 50, [MIB] = 8 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -159,6 +161,25 @@ PLANTED dirty_pages(const void *buffer, unsigned int *seed)
 		need(pwrite(file, buffer, page, (off_t)(rand_r(seed) % pages * page)) > 0, "write");
 }
 
+PLANTED read_twice(int holes, void *buffer)
+{
+	for (int pass = 0; pass < 2; pass++)
+		for (off_t at = 0; at < (off_t)(given[TWICE] * page); at += READ_BYTES)
+			need(pread(holes, buffer, READ_BYTES, at) > 0, "read");
+	posix_fadvise(holes, 0, 0, POSIX_FADV_DONTNEED);
+	KEEP_FRAME();
+}
+
+/* Without readahead its folios are small on every kernel. */
+static int open_holes(void)
+{
+	const int holes = open(".", O_RDWR | O_TMPFILE, 0600);
+
+	need(holes >= 0 && ftruncate(holes, (off_t)(given[TWICE] * page)) == 0, "a sparse file");
+	posix_fadvise(holes, 0, 0, POSIX_FADV_RANDOM);
+	return holes;
+}
+
 static void *map(size_t count, int fd)
 {
 	void *memory = mmap(NULL, count * page, fd < 0 ? PROT_READ | PROT_WRITE : PROT_READ,
@@ -174,6 +195,7 @@ static void *run_ops(void *unused)
 {
 	char *own = map((size_t)given[FAULTS] + 1, -1), *buffer = map(READ_BYTES / page, -1);
 	unsigned int seed = (unsigned int)gettid();
+	const int holes = given[TWICE] > 0 ? open_holes() : -1;
 
 	for (; !is_over; ops++) {
 		usual_work();
@@ -191,6 +213,8 @@ static void *run_ops(void *unused)
 		touch_old_pages(&seed);
 		read_mapped_file(&seed);
 		dirty_pages(buffer, &seed);
+		if (holes >= 0)
+			read_twice(holes, buffer);
 	}
 	return unused;
 }

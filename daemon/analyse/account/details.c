@@ -4,6 +4,9 @@
 
 /* A detail has at least this part of its cause's largest one. */
 #define DETAIL_SHARE 0.05
+/* Spinning on lru_lock blurs the profile of a cause once it takes this part of that cause's time.
+ */
+#define BLURRING_SHARE 0.1
 
 enum {
 	CALLERS_MAX = 4,
@@ -17,6 +20,11 @@ struct detailer {
 	GPtrArray *waits; /* those of them that are off a CPU */
 	double resolution;
 };
+
+static double larger_mean(const struct account_row *row)
+{
+	return fmax(row->mean[SIDE_A], row->mean[SIDE_B]);
+}
 
 static GPtrArray *sites_of_cause(const GPtrArray *sites, enum cause cause)
 {
@@ -52,10 +60,8 @@ static struct account_row *add_detail(const struct detailer *detailer, struct ac
 				ns[time->run] += time->grade == GRADE_BYSTANDER ? 0 : time->ns;
 	row = account_row_new(detailer->explainer, cause->cause, frame->function, ns,
 			      detailer->resolution);
-	account_row_allow_for(
-		detailer->explainer, row,
-		cause->margin * fmin(1, fmax(row->mean[SIDE_A], row->mean[SIDE_B]) /
-						fmax(cause->mean[SIDE_A], cause->mean[SIDE_B])));
+	account_row_allow_for(detailer->explainer, row,
+			      cause->margin * fmin(1, larger_mean(row) / larger_mean(cause)));
 	g_ptr_array_add(cause->details, row);
 	return row;
 }
@@ -114,6 +120,15 @@ static void add_hottest(const struct detailer *detailer, struct account_row *cau
 		if (size > least)
 			add_detail(detailer, cause, sites, leaves->pdata[i], true);
 	}
+}
+
+/* That spinning has interrupts off, so its samples fall on the unlock, among another cause's. */
+static bool is_blurred(const struct account_part *part, const struct account_row *cause)
+{
+	for_each(const struct account_row *, lock, part->rows)
+		if (lock->cause == CAUSE_LRU_LOCK && cause_is_in_kernel(cause->cause))
+			return larger_mean(lock) > BLURRING_SHARE * larger_mean(cause);
+	return false;
 }
 
 /* Among the waits that changed as the largest of them did. */
@@ -200,7 +215,8 @@ void explain_find_details(struct explainer *explainer, enum account_block block)
 		} else if (cause->cause != CAUSE_IDLE && !isnan(account_row_size(cause))) {
 			if (cause->cause != CAUSE_USER)
 				add_callers(&detailer, cause);
-			add_hottest(&detailer, cause);
+			if (!is_blurred(part, cause))
+				add_hottest(&detailer, cause);
 		}
 	}
 	add_shared(&detailer, part);
