@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# Readtwice in a cgroup each, against all in one: explain must name lru_lock.
+# Emulated CPUs queue for a lock only if there are many, and the hypervisor is hidden.
+# shellcheck disable=SC2154 # the helper sets $series
+
+load helper
+load account
+
+setup_file() {
+	GUEST_CPUS=8 GUEST_CPU=max,-hypervisor GUEST_MB=384 GUEST_TIMEOUT=400 guest_once <<'JOB'
+. /src/tests/kernel/job.bash
+cd /data
+use_lru classic
+mkdir $CGROUPS/{shared,apart{1..8}}
+cat >readers <<'END'
+for cgroup; do
+	(echo 0 >"$cgroup/cgroup.procs" && exec planted seconds=8 dozers=0 spin=0 twice=1024) &
+done | awk '{ rate += $2; ops += $4 } END { print "rate", rate, "ops", ops }'
+END
+side() {
+	reclaimscope run --socket /run/test --name "$1" --phase measure --result-regex 'rate=rate ([0-9.]+)' \
+		--result-unit rate=1/s -- sh readers "${@:2}"
+}
+reclaimscope record --socket /run/test &
+await reclaimscope status --socket /run/test >/dev/null 2>&1
+for _ in 1 2 3; do
+	side apart $CGROUPS/apart?
+	side lru_lock $CGROUPS/shared{,,,,,,,}
+done
+kill $!
+wait
+JOB
+}
+
+@test "spinning on lru_lock comes first" {
+	# While they spin, all other work of the emulator's one thread takes another time.
+	THREADS=8 leads lru_lock "" apart kernel runqueue user fault
+}
+
+@test "its time is what the lock's probe timed" {
+	near "$(of_side lru_lock time.lru_lock.ns)" "$(of_side lru_lock lru_lock.wait_ns "'system'")" 15
+}
