@@ -9,15 +9,15 @@ setup_file() {
 }
 
 @test "swap-in comes first, in the function that touches the pages" {
-	leads swap_in touch_old_pages plain
+	leads swap_in touch_old_pages plain fault reclaim kernel runqueue
 }
 
 @test "reading a mapped file back comes first" {
-	leads read read_mapped_file plain
+	leads read read_mapped_file plain fault reclaim kernel runqueue
 }
 
 @test "reclaim at a limit comes first, against as many faults without one" {
-	leads reclaim read_mapped_file faulting
+	leads reclaim read_mapped_file faulting fault
 }
 
 @test "the penalty of memory.high comes first" {
@@ -25,7 +25,7 @@ setup_file() {
 }
 
 @test "dirty throttling comes first" {
-	leads dirty_throttle dirty_pages plain
+	leads dirty_throttle dirty_pages plain kernel runqueue
 }
 
 @test "a CPU limit is time in the run queue, and is named" {

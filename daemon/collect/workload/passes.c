@@ -16,13 +16,10 @@
 /* A pass on a CPU that nobody wants counts for this part of its cost. */
 #define SPARE_CPU_PART 0.1
 /*
- * A pass that takes this many times the mean, and over a millisecond, met cold caches or a virtual
- * CPU that did not run. It counts for no more, or a short run would go without passes.
+ * Whatever they cost, passes are no further apart than this part of the phase's age. No stack of
+ * an earlier phase stands in, so where they are dear a short one would have none.
  */
-#define OUTLIER 4
-/* The weight of a pass in the means is small, so that what it finds has little bearing on the next.
- */
-#define LATEST (1.0 / 16)
+#define AGE_PART (1.0 / 3)
 /* The search for servers or names begins that often, and slows down by half each time. */
 #define SEARCH_EVERY_NS NS_PER_S
 #define SEARCH_FIRST_NS (20 * NS_PER_MS)
@@ -41,8 +38,7 @@ struct passes {
 	int holder;
 	uint64_t sample_due_ns;
 	double sample_cost_ns; /* a moving mean */
-	double counted_part;   /* of that cost; likewise */
-	uint64_t phases;
+	uint64_t phase_began_ns;
 	uint64_t search_due_ns;
 	uint64_t search_gap_ns;
 	double search_paid_ns; /* the time by which the searches so far are paid for */
@@ -76,16 +72,14 @@ static void sample_waits(struct workload *workload, struct passes *passes, bool 
 	}
 	workload_publish_members(workload);
 
-	const double cost_ns = fmin((double)(thread_cpu_ns() - before_ns + stacks * UNWIND_NS),
-				    fmax(OUTLIER * passes->sample_cost_ns, NS_PER_MS));
+	const double cost_ns = part * (double)(thread_cpu_ns() - before_ns + stacks * UNWIND_NS);
 
-	passes->sample_cost_ns += LATEST * (cost_ns - passes->sample_cost_ns);
-	passes->counted_part += LATEST * (part - passes->counted_part);
+	/* A slow mean, so that what one pass finds has little bearing on when the next comes. */
+	passes->sample_cost_ns += (cost_ns - passes->sample_cost_ns) / 16;
 
-	const double gap_ns =
-		fmax(SAMPLE_EVERY_NS,
-		     time_to_pay_ns(workload, passes->counted_part * passes->sample_cost_ns,
-				    SAMPLE_SHARE));
+	const double paid_ns = time_to_pay_ns(workload, passes->sample_cost_ns, SAMPLE_SHARE);
+	const double age_ns = (double)(clock_ns() - passes->phase_began_ns);
+	const double gap_ns = fmax(SAMPLE_EVERY_NS, fmin(paid_ns, AGE_PART * age_ns));
 
 	passes->sample_due_ns = clock_ns() + (uint64_t)(g_random_double_range(0.5, 1.5) * gap_ns);
 }
@@ -162,16 +156,16 @@ static bool catch_up(struct workload *workload, struct passes *passes, bool *wan
 
 	const bool is_new = passes->generation != workload->generation,
 		   stopping = workload->stopping;
-	const bool is_on = workload->followed, is_new_phase = passes->phases != workload->phases;
+	const bool is_on = workload->followed;
+	const bool is_new_phase = passes->phase_began_ns != workload->phase_began_ns;
 
 	passes->generation = workload->generation;
-	passes->phases = workload->phases;
+	passes->phase_began_ns = workload->phase_began_ns;
 	passes->has_globs = is_on && workload->followed->globs;
 	passes->holder = is_on ? workload->followed->plan.holder : 0;
 	*wants_stacks = workload->sink.seen;
 	g_mutex_unlock(&workload->lock);
-	/* No stack of an earlier phase stands in, so a phase needs one before its first sample. */
-	if (is_new || is_new_phase)
+	if (is_new_phase)
 		passes->sample_due_ns =
 			is_on ? clock_ns() + (uint64_t)(g_random_double() * SAMPLE_EVERY_NS)
 			      : UINT64_MAX;

@@ -29,8 +29,8 @@ struct workload {
 
 	GMutex lock; /* guards the rest */
 	struct followed *followed;
-	uint64_t generation; /* rises when that changes */
-	uint64_t phases;     /* that have ended */
+	uint64_t generation;	 /* rises when that changes */
+	uint64_t phase_began_ns; /* or the workload did */
 	struct wait_sink sink;
 	bool stopping;
 };

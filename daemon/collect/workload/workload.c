@@ -103,6 +103,12 @@ static struct thread_coverage coverage_of(const struct workload *workload)
 	return coverage;
 }
 
+static void begin_phase(struct workload *workload)
+{
+	workload->phase_began_ns = clock_ns();
+	eventfd_write(workload->wake, 1);
+}
+
 static void workload_sample(void *state)
 {
 	struct workload *workload = state;
@@ -131,10 +137,8 @@ static void workload_sample(void *state)
 				       workload->sink.context);
 	workload_publish_members(workload);
 	thread_table_next(followed->table, sample.now_ns);
-	if (sample.ends_phase) {
-		workload->phases++;
-		eventfd_write(workload->wake, 1);
-	}
+	if (sample.ends_phase)
+		begin_phase(workload);
 }
 
 static struct followed *followed_new(const struct workload *workload,
@@ -172,7 +176,7 @@ void workload_follow(struct workload *workload, const struct workload_plan *plan
 	}
 	workload_publish_members(workload);
 	workload->generation++;
-	eventfd_write(workload->wake, 1);
+	begin_phase(workload);
 }
 
 void workload_set_sink(struct workload *workload, struct wait_sink sink)
