@@ -16,8 +16,8 @@ setup_file() {
 	leads read read_mapped_file plain fault reclaim kernel runqueue
 }
 
-@test "reclaim at a limit comes first, against as many faults without one" {
-	leads reclaim read_mapped_file faulting fault
+@test "reclaim at a limit comes first, against faults that cost as much without one" {
+	leads reclaim read_mapped_file faulting fault kernel
 }
 
 @test "the penalty of memory.high comes first" {

@@ -33,7 +33,7 @@ disk=$(findmnt --noheadings --output MAJ:MIN /data | tr -d ' ')
 
 side plain -- "${loop[@]}" memory=4
 side runqueue cpu.max='30000 100000' -- "${loop[@]}" memory=4
-side memory_high memory.high=11M -- "${loop[@]}" memory=4 faults=16
+side memory_high memory.high=46M -- "${loop[@]}" memory=4 faults=16 mib=48
 
 # Unless it is slowed, an emulated disk is done before an emulated CPU has gone to sleep.
 swapon /dev/vda
@@ -46,7 +46,7 @@ drop_file
 side read memory.max=2M io.max="$disk riops=200" -- "${loop[@]}" mapped=4 mib=2
 
 # The holes of a file are read without a disk, so there is only the reclaim, and the faults.
-side faulting -- "${loop[@]}" faults=4
+side faulting -- "${loop[@]}" faults=10
 mv planted.data written.data
 truncate --size 12M planted.data
 side reclaim memory.max=2M -- "${loop[@]}" mapped=4

@@ -165,10 +165,12 @@ static bool catch_up(struct workload *workload, struct passes *passes, bool *wan
 	passes->holder = is_on ? workload->followed->plan.holder : 0;
 	*wants_stacks = workload->sink.seen;
 	g_mutex_unlock(&workload->lock);
-	if (is_new_phase)
-		passes->sample_due_ns =
-			is_on ? clock_ns() + (uint64_t)(g_random_double() * SAMPLE_EVERY_NS)
-			      : UINT64_MAX;
+	if (is_new_phase) {
+		const uint64_t soon_ns =
+			clock_ns() + (uint64_t)(g_random_double() * SAMPLE_EVERY_NS);
+
+		passes->sample_due_ns = is_on ? MIN(passes->sample_due_ns, soon_ns) : UINT64_MAX;
+	}
 	if (!is_new || stopping)
 		return !stopping;
 	if (workload->probe)
