@@ -16,8 +16,8 @@ setup_file() {
 	leads read read_mapped_file plain fault reclaim kernel runqueue
 }
 
-@test "reclaim at a limit comes first, against faults that cost as much without one" {
-	leads reclaim read_mapped_file faulting fault kernel
+@test "reclaim at a limit comes first" {
+	leads reclaim read_mapped_file plain fault kernel runqueue
 }
 
 @test "the penalty of memory.high comes first" {
@@ -32,14 +32,24 @@ setup_file() {
 	leads runqueue "[cpu limit]" plain
 }
 
-@test "where PSI counts all of the memory causes, they add up to the cgroup's pressure" {
-	for side in reclaim lru_lock; do
-		near $(($(of_side $side time.reclaim.ns) + $(of_side $side time.lru_lock.ns))) \
-			$(($(of_side $side psi.memory.some_us) * 1000)) 35
+# usage: stalled_ns SIDE      what PSI counts of the memory causes
+stalled_ns() {
+	local cause ns
+	ns=$(sql "SELECT CAST(total(ns) AS INTEGER) FROM waits JOIN runs USING (run_id)
+		WHERE name = '$1' AND phase = 'measure' AND instr(stack, '[refault]')")
+	for cause in reclaim compaction lru_lock memory_high; do
+		ns=$((ns + $(of_side "$1" time.$cause.ns)))
 	done
-	# PSI counts two threads that are stalled at once only once.
-	between "$(of_side memory_high time.memory_high.ns)" \
-		$(($(of_side memory_high psi.memory.some_us) * 850)) $(($(of_side memory_high psi.memory.some_us) * 1500))
+	echo "$ns"
+}
+
+@test "the memory causes add up to the cgroup's pressure" {
+	for side in swap_in read reclaim memory_high; do
+		near "$(stalled_ns $side)" $(($(of_side $side psi.memory.some_us) * 1000)) 20 100000000
+	done
+	between "$(stalled_ns read)" $(($(of_side read time.read.ns) / 10)) 1e18
+	# With several CPUs, PSI is a mean over them, and counts a reclaimer's wait for a CPU too.
+	near "$(stalled_ns lru_lock)" $(($(of_side lru_lock psi.memory.some_us) * 1000)) 35
 }
 
 @test "the time on lru_lock under readtwice is what its probe timed" {

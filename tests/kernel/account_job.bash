@@ -4,22 +4,18 @@
 # shellcheck source=job.bash
 . /src/tests/kernel/job.bash
 
-# The runs and their cgroup have the side's name.
+# The runs and their cgroup have the side's name. They run in that, or in its child $LEAF.
 # usage: side NAME [FILE=LIMIT]... -- COMMAND...
 side() {
 	local name=$1
-	mkdir "$CGROUPS/$name"
+	mkdir -p "$CGROUPS/$name/${LEAF:-}"
 	while shift && [ "$1" != -- ]; do
 		echo "${1#*=}" >"$CGROUPS/$name/${1%%=*}"
 	done
 	# shellcheck disable=SC2016 # the inner shell expands them
 	reclaimscope run --socket /run/test --name "$name" --repeat "${RUNS:-3}" --phase start \
 		--mark-on measure=^ready --result-regex 'rate=rate ([0-9.]+)' --result-unit rate=1/s -- \
-		sh -c 'echo 0 >"$0/cgroup.procs" && exec "$@"' "$CGROUPS/$name" "${@:2}"
-}
-
-drop_file() {
-	dd if=planted.data iflag=nocache count=0 status=none
+		sh -c 'echo 0 >"$0/cgroup.procs" && exec "$@"' "$CGROUPS/$name/${LEAF:-}" "${@:2}"
 }
 
 cd /data || exit
@@ -27,7 +23,8 @@ echo +io +cpu >$CGROUPS/cgroup.subtree_control
 use_lru classic
 reclaimscope record --socket /run/test --disable-probe={fault\*,mglru\*,lru_lock_acquire,slab} &
 await reclaimscope status --socket /run/test >/dev/null 2>&1
-loop=(planted seconds=2 mib=12)
+# On one CPU, since PSI is a mean over the CPUs that a cgroup has used.
+loop=(taskset 2 planted seconds=2 mib=12)
 swap=$(</sys/block/vda/dev)
 disk=$(findmnt --noheadings --output MAJ:MIN /data | tr -d ' ')
 
@@ -41,15 +38,23 @@ echo 0 >/proc/sys/vm/page-cluster
 side swap_in memory.max=9M io.max="$swap riops=200" -- "${loop[@]}" memory=4
 swapoff /dev/vda
 
+# PSI counts the wait for a page only if that had been active before it was evicted.
 "${loop[@]}" seconds=0 mapped=1 >/dev/null
-drop_file
-side read memory.max=2M io.max="$disk riops=200" -- "${loop[@]}" mapped=4 mib=2
+dd if=planted.data iflag=nocache count=0 status=none
+within read cat planted.data{,,} >/dev/null
+side read memory.max=7M io.max="$disk riops=200" -- "${loop[@]}" mapped=4
 
-# The holes of a file are read without a disk, so there is only the reclaim, and the faults.
-side faulting -- "${loop[@]}" faults=10
+# The holes of a file are read without a disk, so there is only the reclaim, and the faults. Reclaim
+# takes longer than those if it must walk many empty cgroups, which lie too deep to have series.
 mv planted.data written.data
 truncate --size 12M planted.data
-side reclaim memory.max=2M -- "${loop[@]}" mapped=4
+for parent in "$CGROUPS"/reclaim{,/a,/a/b,/a/b/c}; do
+	mkdir "$parent"
+	echo +memory >"$parent/cgroup.subtree_control"
+done
+mkdir "$parent"/{1..250}
+LEAF=work side reclaim memory.max=2M -- "${loop[@]}" mapped=4
+rmdir "$parent"/{1..250}
 mv written.data planted.data
 
 # The first run fills what may be dirty, and teaches the kernel the disk's speed.

@@ -269,14 +269,13 @@ int main(int count, char **words)
 	for (int i = 0; i < given[DOZERS]; i++)
 		need(!pthread_create(&dozer, NULL, doze, NULL), "thread");
 
-	puts("ready");
-	fflush(stdout);
-
 	const int workers = given[THREADS] < THREADS_MAX ? (int)given[THREADS] : THREADS_MAX;
 	const uint64_t start_ns = now_ns();
 
 	for (int i = 0; i < workers; i++)
 		need(!pthread_create(&threads[i], NULL, run_ops, NULL), "thread");
+	puts("ready");
+	fflush(stdout);
 	usleep((useconds_t)(given[SECONDS] * 1e6));
 	is_over = true;
 	for (int i = 0; i < workers; i++)
