@@ -41,19 +41,20 @@ swapoff /dev/vda
 # PSI counts the wait for a page only if that had been active before it was evicted.
 "${loop[@]}" seconds=0 mapped=1 >/dev/null
 dd if=planted.data iflag=nocache count=0 status=none
+within read "${loop[@]}" mapped=64 >/dev/null
 within read cat planted.data{,,} >/dev/null
 side read memory.max=7M io.max="$disk riops=200" -- "${loop[@]}" mapped=4
 
 # The holes of a file are read without a disk, so there is only the reclaim, and the faults. Reclaim
 # takes longer than those if it must walk many empty cgroups, which lie too deep to have series.
 mv planted.data written.data
-truncate --size 12M planted.data
+truncate --size 200M planted.data
 for parent in "$CGROUPS"/reclaim{,/a,/a/b,/a/b/c}; do
 	mkdir "$parent"
 	echo +memory >"$parent/cgroup.subtree_control"
 done
 mkdir "$parent"/{1..250}
-LEAF=work side reclaim memory.max=2M -- "${loop[@]}" mapped=4
+LEAF=work side reclaim memory.max=10M -- "${loop[@]}" mapped=4 mib=200
 rmdir "$parent"/{1..250}
 mv written.data planted.data
 
