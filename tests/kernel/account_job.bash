@@ -43,11 +43,11 @@ swapoff /dev/vda
 dd if=planted.data iflag=nocache count=0 status=none
 within read "${loop[@]}" mapped=64 >/dev/null
 within read cat planted.data{,,} >/dev/null
-side read memory.max=7M io.max="$disk riops=200" -- "${loop[@]}" mapped=4
+side read memory.max=11M io.max="$disk riops=200" -- "${loop[@]}" mapped=4
 
 # The holes of a file are read without a disk, so there is only the reclaim, and the faults. Reclaim
 # takes longer than those if it must walk many empty cgroups, which lie too deep to have series.
-mv planted.data written.data
+rm planted.data
 truncate --size 200M planted.data
 for parent in "$CGROUPS"/reclaim{,/a,/a/b,/a/b/c}; do
 	mkdir "$parent"
@@ -56,7 +56,7 @@ done
 mkdir "$parent"/{1..250}
 LEAF=work side reclaim memory.max=10M -- "${loop[@]}" mapped=4 mib=200
 rmdir "$parent"/{1..250}
-mv written.data planted.data
+rm planted.data
 
 # The first run fills what may be dirty, and teaches the kernel the disk's speed.
 echo 2000000 >/proc/sys/vm/dirty_bytes
