@@ -53,11 +53,11 @@ def record(bench: Bench, db: Path, side: str, command: Sequence[Word],
     return {"stolen": stolen / ops, "user": user / ops}
 
 
-def account(bench: Bench, db: Path) -> list[Row]:
+def account(bench: Bench, db: Path, block: str = "") -> list[Row]:
     text = output(bench.program, "explain", "--db", db, "a", "b", "--format", "csv")
     if os.environ.get("BENCH_VERBOSE"):
         print(output(bench.program, "explain", "--db", db, "a", "b"))
-    return [line for line in csv.DictReader(io.StringIO(text)) if line["block"] == "workload"]
+    return [line for line in csv.DictReader(io.StringIO(text)) if block in ("", line["block"])]
 
 
 def is_changed(line: Row) -> bool:
@@ -69,7 +69,7 @@ def judge(bench: Bench, db: Path, case: Case, moved: dict[str, float]) -> tuple[
 
     `moved` is the change in what `record` gives.
     """
-    rows = account(bench, db)
+    rows = account(bench, db, "workload")
     causes = [line for line in rows if not line["detail"] and line["cause"] != "idle"]
     a_us, b_us = (query(db, f"""SELECT avg(1e6 / value) FROM results JOIN runs USING (run_id)
         WHERE runs.name = '{side}' AND results.name IN ('rate', 'tps')""")[0][0] for side in "ab")
@@ -184,7 +184,9 @@ def nothing_planted(bench: Bench) -> None:
         record(bench, db, "a", loop(bench, cpu=0))
         with running(*loop(bench, "seconds=60", "spin=0", "faults=512", cpu=1)):
             record(bench, db, "b", loop(bench, cpu=0))
-    page = output(bench.program, "explain", "--db", db, "a", "b")
-    faults = next(line for line in account(bench, db) if line["cause"] == "fault")
+    page = " ".join(output(bench.program, "explain", "--db", db, "a", "b").split())
+    is_named = bool(re.search(r"with b, other processes took [^(]*\(planted", page))
+    changed = [f"`{line['cause']}` {line['verdict']}" for line in account(bench, db, "workload")
+               if is_changed(line) and not line["detail"]]
     row("a faulting neighbour on another CPU",
-        f"named under fairness: {'other processes took' in page}; `fault` is {faults['verdict']}")
+        f"named under fairness: {is_named}; changed: {', '.join(changed) or 'no cause'}")

@@ -66,11 +66,19 @@ rows() {
 	contains "$(sql "SELECT stack FROM waits WHERE role = 'command.idle'")" ";doze;"
 }
 
-@test "no sample gives a phase another phase's cause" {
-	record two --phase working -- sh -c 'planted seconds=0.5 dozers=0
-		reclaimscope mark napping; planted seconds=0.5 dozers=0 spin=1 sleep=20000'
-	equal "$(rows '.[0].cause' two@napping)" sleep
-	equal "$(sql "SELECT count(*) FROM waits WHERE phase = 'working' AND stack GLOB '*take_a_nap*'")" 0
+@test "no sample gives a phase the wait of the one before or after it" {
+	local work='planted seconds=0.5 dozers=0'
+	record three --phase before -- sh -c "$work; reclaimscope mark napping; $work spin=1 sleep=20000
+		reclaimscope mark after; $work"
+	equal "$(rows '.[0].cause' three@napping)" sleep
+	equal "$(sql "SELECT DISTINCT phase FROM waits WHERE stack GLOB '*take_a_nap*'")" napping
+}
+
+@test "a short phase gets stacks of its waits under a budget that would pay for none" {
+	record frugal --budget 0.001% -- sh -c 'sleep 2; reclaimscope mark napping
+		planted seconds=0.7 dozers=0 spin=1 sleep=20000'
+	equal "$(rows '.[0].cause' frugal@napping)" sleep
+	contains "$(rows '.[].detail' frugal@napping)" take_a_nap
 }
 
 @test "a planted sleep is named by explain, compare, both reports, profile-diff, export, show and top" {
@@ -129,8 +137,9 @@ rows() {
 	recorder=$!
 	eventually reclaimscope status >/dev/null 2>&1
 	for glob in a-name-of-over-15-bytes 'a-n*'; do
-		reclaimscope run --workload "$glob" -- faults anon 50000
-		equal "$(sql "SELECT DISTINCT label FROM totals WHERE metric = 'workload.cpu_ns' AND label != ''")" a-name-of-over-
+		reclaimscope run --name "${#glob}-bytes" --workload "$glob" -- faults anon 50000
+		equal "$(sql "SELECT DISTINCT label FROM totals JOIN runs USING (run_id)
+			WHERE name = '${#glob}-bytes' AND metric = 'workload.cpu_ns' AND label != ''")" a-name-of-over-
 	done
 	reclaimscope run --name own -- faults anon 50000
 	between "$(of_workload workload.minor_faults faults)" 50000 51000

@@ -16,20 +16,21 @@ op_us() {
 }
 
 # The side has the name of its cause. An emulated machine is too unsteady to demand a verdict.
-# usage: leads CAUSE DETAIL BASELINE [CAUSE-THAT-MOVES-TOO]...
+# usage: leads CAUSE DETAIL|- BASELINE [CAUSE-THAT-MOVES-TOO]...
 leads() {
-	local rows causes change side
+	local rows causes change side blamed
 	reclaimscope explain "$3" "$1" --phase measure
 	rows=$(reclaimscope explain "$3" "$1" --phase measure --format json |
 		jq '[.[] | select(.block == "workload" and .cause != "idle")]')
 	causes=$(jq '[.[] | select(.detail == null)]' <<<"$rows")
 	change=$(sql "SELECT $(op_us "$1") - $(op_us "$3")")
 	equal "$(jq -r '.[0].cause' <<<"$causes")" "$1"
-	[ "$series" = 5.10 ] || contains "$(jq -r ".[] | select(.cause == \"$1\") | .detail" <<<"$rows")" "$2"
+	[[ $series = 5.10 || $2 = - ]] || contains "$(jq -r ".[] | select(.cause == \"$1\") | .detail" <<<"$rows")" "$2"
 	for side in a b; do
 		between "$(jq "(.[] | select(.cause == \"unknown\") | .$side) / (map(.$side) | add)" <<<"$causes")" 0 0.1
 	done
 	between "$(jq "(map(.diff) | add) / $change" <<<"$causes")" 0.85 1.15
-	equal "$(jq -r "map(select((.verdict == \"more\" or .verdict == \"less\") and (.diff / $change | fabs) > 0.1)
-		| .cause) - \$ARGS.positional | join(\" \")" --args "$1" "${@:4}" <<<"$causes")" ""
+	blamed=$(jq -r "map(select((.verdict == \"more\" or .verdict == \"less\") and (.diff / $change | fabs) > 0.1)
+		| .cause) - \$ARGS.positional | join(\" \")" --args "$1" "${@:4}" <<<"$causes")
+	equal "$blamed" ""
 }

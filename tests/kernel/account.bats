@@ -52,14 +52,11 @@ stalled_ns() {
 	near "$(stalled_ns lru_lock)" $(($(of_side lru_lock psi.memory.some_us) * 1000)) 35
 }
 
-@test "the time on lru_lock under readtwice is what its probe timed" {
-	near "$(of_side lru_lock time.lru_lock.ns)" "$(of_side lru_lock lru_lock.wait_ns "'system'")" 15 5000000
-}
-
 @test "the workload's CPU time and reads are its cgroup's" {
 	for side in plain lru_lock; do
 		near "$(of_side $side workload.cpu_ns)" $(($(of_side $side cgroup.cpu.usage_usec) * 1000)) 5
 	done
+	positive "$(of_side read workload.read_bytes)"
 	near "$(of_side read workload.read_bytes)" "$(of_side read cgroup.io.rbytes)" 5
 	positive "$(of_side runqueue psi.cpu.some_us)"
 }

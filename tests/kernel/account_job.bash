@@ -13,7 +13,7 @@ side() {
 		echo "${1#*=}" >"$CGROUPS/$name/${1%%=*}"
 	done
 	# shellcheck disable=SC2016 # the inner shell expands them
-	reclaimscope run --socket /run/test --name "$name" --repeat "${RUNS:-3}" --phase start \
+	reclaimscope run --socket /run/test --name "$name" --repeat 3 --phase start \
 		--mark-on measure=^ready --result-regex 'rate=rate ([0-9.]+)' --result-unit rate=1/s -- \
 		sh -c 'echo 0 >"$0/cgroup.procs" && exec "$@"' "$CGROUPS/$name/${LEAF:-}" "${@:2}"
 }
@@ -58,9 +58,12 @@ LEAF=work side reclaim memory.max=10M -- "${loop[@]}" mapped=4 mib=200
 rmdir "$parent"/{1..250}
 rm planted.data
 
-# The first run fills what may be dirty, and teaches the kernel the disk's speed.
+# The first run makes the file, and teaches the kernel the disk's speed.
 echo 2000000 >/proc/sys/vm/dirty_bytes
-RUNS=4 side dirty_throttle io.max="$disk wbps=4000000" -- "${loop[@]}" dirty=16
+mkdir "$CGROUPS/dirty_throttle"
+echo "$disk wbps=4000000" >"$CGROUPS/dirty_throttle/io.max"
+within dirty_throttle "${loop[@]}" dirty=16 >/dev/null
+side dirty_throttle -- "${loop[@]}" dirty=16
 
 truncate --size 48M holes-1 holes-2 holes-3
 # shellcheck disable=SC2016

@@ -34,9 +34,10 @@ JOB
 
 @test "spinning on lru_lock comes first" {
 	# While they spin, all other work of the emulator's one thread takes another time.
-	THREADS=8 leads lru_lock "" apart kernel runqueue user fault
+	THREADS=8 leads lru_lock - apart kernel runqueue user fault
 }
 
 @test "its time is what the lock's probe timed" {
+	positive "$(of_side lru_lock time.lru_lock.ns)"
 	near "$(of_side lru_lock time.lru_lock.ns)" "$(of_side lru_lock lru_lock.wait_ns "'system'")" 15
 }

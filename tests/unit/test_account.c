@@ -119,6 +119,19 @@ blocked_time_without_a_sample_takes_the_last_mix_but_not_another_phases(void **s
 	assert_divided(3000, "user 980, unknown 20");
 }
 
+static void passes_that_are_further_apart_count_for_more(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GArray) waits = weighed_waits_new();
+
+	table->pass_weight = 50;
+	see_wait(1, CAUSE_READ, 6);
+	table->pass_weight = 350;
+	see_wait(1, CAUSE_SLEEP, 2);
+	read_thread(1, (struct totals){ 1000, .sleeps = 2 });
+	assert_divided(1000, "read 300, sleep 700", .waits = waits);
+	assert_near(g_array_index(waits, struct weighed_wait, 1).ns, 700e6, 1);
+}
+
 static void stolen_time_is_not_taken_for_a_wait(void **state G_GNUC_UNUSED)
 {
 	see_wait(1, CAUSE_SYNC, 5);
@@ -326,6 +339,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(samples_divide_the_exact_times_and_add_none),
 		TEST(blocked_time_without_a_sample_takes_the_last_mix_but_not_another_phases),
+		TEST(passes_that_are_further_apart_count_for_more),
 		TEST(stolen_time_is_not_taken_for_a_wait),
 		TEST(the_end_of_a_long_wait_is_that_wait),
 		TEST(a_sleep_that_the_scheduler_counts_as_queued_keeps_its_cause),

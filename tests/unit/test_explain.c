@@ -166,12 +166,12 @@ static void two_functions_that_cancel_out_are_each_told(void **state G_GNUC_UNUS
 static void
 the_unlock_on_which_the_samples_of_spinning_fall_is_not_blamed(void **state G_GNUC_UNUSED)
 {
-	side("a", 1000, { CAUSE_USER, 0.1 }, { CAUSE_KERNEL, 0.8, "main;scan;_copy" },
+	side("a", 1000, { CAUSE_USER, 0.1 }, { CAUSE_KERNEL, 0.8, "main;fetch;_copy" },
 	     { CAUSE_KERNEL, 0.1, "main;scan;_raw_spin_unlock_irq" });
-	side("b", 500, { CAUSE_USER, 0.05 }, { CAUSE_KERNEL, 0.4, "main;scan;_copy" },
+	side("b", 500, { CAUSE_USER, 0.05 }, { CAUSE_KERNEL, 0.4, "main;fetch;_copy" },
 	     { CAUSE_KERNEL, 0.05, "main;scan;_raw_spin_unlock_irq" },
 	     { CAUSE_LRU_LOCK, 0.5, "main;scan;_raw_spin_unlock_irq" });
-	explained();
+	assert_says(explained(), "blurs the stacks of kernel, so");
 	assert_string_equal(changes(BLOCK_WORKLOAD), "lru_lock more ()");
 }
 
@@ -214,14 +214,15 @@ dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they(void **state G_
 {
 	side("a", 1000, { CAUSE_USER, 1 }, { CAUSE_SLEEP, 3, "doze;syscall", "command.idle" });
 	side("b", 10, { CAUSE_USER, 0.01 }, { CAUSE_MEMORY_HIGH, 0.99, "main;touch" },
-	     { CAUSE_SLEEP, 3, "doze;syscall" });
+	     { CAUSE_SLEEP, 2, "doze;syscall" },
+	     { CAUSE_SLEEP, 1, "doze;syscall", "command.idle" });
 	explained();
 	assert_string_equal(changes(BLOCK_WORKLOAD), "memory_high more (touch more)");
 }
 
-static void workers_that_sleep_where_a_spare_thread_does_are_counted(void **state G_GNUC_UNUSED)
+static void workers_that_sleep_where_spare_threads_do_are_counted(void **state G_GNUC_UNUSED)
 {
-	const struct part spare = { CAUSE_SLEEP, 1, "main;serve;receive;syscall", "command.idle" };
+	const struct part spare = { CAUSE_SLEEP, 8, "main;serve;receive;syscall", "command.idle" };
 
 	side("a", 1000, { CAUSE_USER, 4 }, spare);
 	side("b", 500, { CAUSE_USER, 2 }, { CAUSE_SLEEP, 2, spare.stack }, spare);
@@ -411,7 +412,7 @@ int main(void)
 		COMPARE_TEST(a_function_behind_two_causes_gets_a_line),
 		COMPARE_TEST(a_thread_that_is_a_bystander_on_one_side_is_one_on_both),
 		COMPARE_TEST(dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they),
-		COMPARE_TEST(workers_that_sleep_where_a_spare_thread_does_are_counted),
+		COMPARE_TEST(workers_that_sleep_where_spare_threads_do_are_counted),
 		COMPARE_TEST(a_stray_burst_on_the_smaller_side_leaves_welchs_interval),
 		COMPARE_TEST(workers_that_starve_on_one_side_are_counted),
 		COMPARE_TEST(rows_are_costs_where_the_benchmark_sets_the_pace),

@@ -123,11 +123,16 @@ static void add_hottest(const struct detailer *detailer, struct account_row *cau
 }
 
 /* That spinning has interrupts off, so its samples fall on the unlock, among another cause's. */
-static bool is_blurred(const struct account_part *part, const struct account_row *cause)
+static bool is_blurred(const struct detailer *detailer, const struct account_part *part,
+		       const struct account_row *cause)
 {
+	if (!cause_is_in_kernel(cause->cause) || cause->cause == CAUSE_LRU_LOCK ||
+	    cause->cause == CAUSE_KERNEL_LOCK || !(larger_mean(cause) > detailer->resolution))
+		return false;
 	for_each(const struct account_row *, lock, part->rows)
-		if (lock->cause == CAUSE_LRU_LOCK && cause_is_in_kernel(cause->cause))
-			return larger_mean(lock) > BLURRING_SHARE * larger_mean(cause);
+		if (lock->cause == CAUSE_LRU_LOCK)
+			return larger_mean(lock) >
+			       fmax(detailer->resolution, BLURRING_SHARE * larger_mean(cause));
 	return false;
 }
 
@@ -200,6 +205,7 @@ void explain_find_details(struct explainer *explainer, enum account_block block)
 	struct account_part *part = &explainer->explanation->blocks[block];
 	g_autoptr(GPtrArray) sites = g_ptr_array_new();
 	g_autoptr(GPtrArray) waits = g_ptr_array_new();
+	g_autoptr(GPtrArray) blurred = strings_new();
 	struct detailer detailer = { explainer, explainer->explanation->has_two_sides, sites, waits,
 				     account_resolution(explainer->explanation, block) };
 
@@ -212,12 +218,18 @@ void explain_find_details(struct explainer *explainer, enum account_block block)
 	for_each(struct account_row *, cause, part->rows) {
 		if (block == BLOCK_KERNEL) {
 			add_kernel_threads(explainer, cause);
+		} else if (is_blurred(&detailer, part, cause)) {
+			strings_add(blurred, "%s", cause_names[cause->cause]);
 		} else if (cause->cause != CAUSE_IDLE && !isnan(account_row_size(cause))) {
 			if (cause->cause != CAUSE_USER)
 				add_callers(&detailer, cause);
-			if (!is_blurred(part, cause))
-				add_hottest(&detailer, cause);
+			add_hottest(&detailer, cause);
 		}
 	}
+	if (blurred->len && block == BLOCK_WORKLOAD)
+		strings_add(
+			explainer->explanation->notes,
+			"Spinning on lru_lock blurs the stacks of %s, so no functions are named there.",
+			joined(blurred, ", "));
 	add_shared(&detailer, part);
 }

@@ -41,7 +41,10 @@ static bool waits_there(const struct site_shares *shares, enum diff_side side, e
 	return shares->of[side][grade] > TRACE_SHARE * shares->all[side];
 }
 
-/* Beside workers that get next to no CPU time, threads that doze pass for workers. */
+/*
+ * Beside workers that get next to no CPU time, threads that doze pass for workers. Their time is
+ * then taken from the bystanders', where that of true workers comes on top of it.
+ */
 static bool only_dozers_changed_grade(const struct site *site, const struct site_shares *shares)
 {
 	const double *all = shares->all;
@@ -53,7 +56,8 @@ static bool only_dozers_changed_grade(const struct site *site, const struct site
 		if (waits_there(shares, side, GRADE_BYSTANDER) &&
 		    !waits_there(shares, side, GRADE_WORKER))
 			return fmax(all[SIDE_A], all[SIDE_B]) <
-			       factor * fmin(all[SIDE_A], all[SIDE_B]);
+				       factor * fmin(all[SIDE_A], all[SIDE_B]) &&
+			       all[!side] - all[side] < shares->of[!side][GRADE_WORKER] / 2;
 	return false;
 }
 

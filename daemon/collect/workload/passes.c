@@ -38,6 +38,7 @@ struct passes {
 	int holder;
 	uint64_t sample_due_ns;
 	double sample_cost_ns; /* a moving mean */
+	double sample_gap_ns;  /* the mean of the gap before the next */
 	uint64_t phase_began_ns;
 	uint64_t search_due_ns;
 	uint64_t search_gap_ns;
@@ -65,6 +66,8 @@ static void sample_waits(struct workload *workload, struct passes *passes, bool 
 	if (workload->generation != passes->generation)
 		return;
 	if (workload->probe) {
+		workload->followed->table->pass_weight =
+			(uint32_t)(passes->sample_gap_ns / NS_PER_MS);
 		thread_probe_drain(workload->probe);
 		stacks = workload_take_reports(workload, passes->reports);
 	} else {
@@ -79,9 +82,10 @@ static void sample_waits(struct workload *workload, struct passes *passes, bool 
 
 	const double paid_ns = time_to_pay_ns(workload, passes->sample_cost_ns, SAMPLE_SHARE);
 	const double age_ns = (double)(clock_ns() - passes->phase_began_ns);
-	const double gap_ns = fmax(SAMPLE_EVERY_NS, fmin(paid_ns, AGE_PART * age_ns));
 
-	passes->sample_due_ns = clock_ns() + (uint64_t)(g_random_double_range(0.5, 1.5) * gap_ns);
+	passes->sample_gap_ns = fmax(SAMPLE_EVERY_NS, fmin(paid_ns, AGE_PART * age_ns));
+	passes->sample_due_ns =
+		clock_ns() + (uint64_t)(g_random_double_range(0.5, 1.5) * passes->sample_gap_ns);
 }
 
 static void search_servers(struct workload *workload, const struct passes *passes)
@@ -169,6 +173,7 @@ static bool catch_up(struct workload *workload, struct passes *passes, bool *wan
 		const uint64_t soon_ns =
 			clock_ns() + (uint64_t)(g_random_double() * SAMPLE_EVERY_NS);
 
+		passes->sample_gap_ns = SAMPLE_EVERY_NS;
 		passes->sample_due_ns = is_on ? MIN(passes->sample_due_ns, soon_ns) : UINT64_MAX;
 	}
 	if (!is_new || stopping)

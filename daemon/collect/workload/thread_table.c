@@ -39,7 +39,8 @@ struct thread_table *thread_table_new(uint64_t since_ns)
 	struct thread_table *table = NEW(struct thread_table, 1);
 
 	*table = (struct thread_table){ list_owning(thread_free),
-					g_hash_table_new(report_hash, report_equal), since_ns };
+					g_hash_table_new(report_hash, report_equal), since_ns,
+					.pass_weight = 1 };
 	return table;
 }
 
@@ -149,13 +150,14 @@ void thread_table_sample_wait(struct thread_table *table, const struct thread_re
 	wait = samples->present;
 	if (!wait)
 		return;
-	samples->counts[wait_state(wait)][wait->cause]++;
+	samples->counts[wait_state(wait)][wait->cause] += table->pass_weight;
 	if (!wait->samples && table->waits == WAITS_MAX)
 		return;
-	if (!wait->samples++) {
+	if (!wait->samples) {
 		g_ptr_array_add(samples->waits, g_atomic_rc_box_acquire(wait));
 		table->waits++;
 	}
+	wait->samples += table->pass_weight;
 }
 
 GHashTable *thread_table_members(const struct thread_table *table)

@@ -46,6 +46,8 @@ struct thread_table {
 	uint64_t since_ns;
 	unsigned int waits;	/* that have samples */
 	uint32_t lost_readings; /* of threads that found no room */
+	uint32_t pass_weight;	/* what a sample of a wait counts for: more if passes are further
+				   apart */
 	bool members_changed;
 };
 
