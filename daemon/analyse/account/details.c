@@ -4,8 +4,7 @@
 
 /* A detail has at least this part of its cause's largest one. */
 #define DETAIL_SHARE 0.05
-/* Spinning on lru_lock blurs the profile of a cause once it takes this part of that cause's time.
- */
+/* Spinning on lru_lock blurs the stacks of a cause that it exceeds this part of. */
 #define BLURRING_SHARE 0.1
 
 enum {
