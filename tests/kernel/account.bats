@@ -17,7 +17,8 @@ setup_file() {
 }
 
 @test "reclaim at a limit comes first" {
-	leads reclaim read_mapped_file plain fault kernel runqueue
+	# After each flush, the emulator fills its TLB again in user time.
+	leads reclaim read_mapped_file plain fault kernel runqueue user
 }
 
 @test "the penalty of memory.high comes first" {

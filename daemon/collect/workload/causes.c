@@ -62,7 +62,7 @@ static const struct cause_hint hints_by_function[] = {
 	/* Waiting for a child only mirrors what the child does. */
 	{ "do_wait kernel_wait4 kernel_waitid wait_for_vfork_done", CAUSE_NONE, CAUSE_IDLE },
 	{ "asm_exc_page_fault exc_page_fault do_page_fault do_user_addr_fault do_mem_abort "
-	  "handle_mm_fault",
+	  "el0_da el0_ia handle_mm_fault",
 	  CAUSE_FAULT, CAUSE_FAULT },
 	{ "schedule_timeout* schedule_hrtimeout* do_nanosleep wait_for_completion* wait_for_common",
 	  .condition = NEVER },
