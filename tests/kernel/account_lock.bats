@@ -12,14 +12,21 @@ setup_file() {
 cd /data
 use_lru classic
 mkdir $CGROUPS/{shared,apart{1..8}}
+# The readers wait for the mark, since starting takes long, and a busy emulator marks late.
 cat >readers <<'END'
 for cgroup; do
-	(echo 0 >"$cgroup/cgroup.procs" && exec planted seconds=8 dozers=0 spin=0 twice=1024) &
-done | awk '{ rate += $2; ops += $4 } END { print "rate", rate, "ops", ops }'
+	(echo 0 >"$cgroup/cgroup.procs" && exec planted seconds=8 dozers=0 spin=0 twice=1024 stop=1) &
+done >rates
+until [ "$(pgrep --count --runstates T planted)" = $# ]; do sleep 0.2; done
+reclaimscope mark measure
+kill -CONT $(jobs -p)
+wait
+reclaimscope mark end
+awk '{ rate += $2 } END { print "rate", rate }' rates
 END
 side() {
-	reclaimscope run --socket /run/test --name "$1" --phase measure --result-regex 'rate=rate ([0-9.]+)' \
-		--result-unit rate=1/s -- sh readers "${@:2}"
+	reclaimscope run --socket /run/test --name "$1" --phase start --result-regex 'rate=rate ([0-9.]+)' \
+		--result-unit rate=1/s -- bash readers "${@:2}"
 }
 reclaimscope record --socket /run/test &
 await reclaimscope status --socket /run/test >/dev/null 2>&1

@@ -5,6 +5,7 @@
  *
  * usage: planted [KEY=NUMBER]...
  *   seconds threads dozers       the shape of the run
+ *   stop                         with 1, it stops itself before its work, until SIGCONT
  *   spin dearer locked           thousands of steps of work: always, in addition, under a mutex
  *   faults fsyncs reads          new pages; calls of fdatasync; direct reads of 64 KiB
  *   sleep                        microseconds
@@ -15,6 +16,7 @@
  */
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -51,12 +53,14 @@ enum key {
 	DIRTY,
 	TWICE,
 	MIB,
+	STOP,
 	KEYS
 };
 
-static const char *const names[KEYS] = { "seconds", "threads", "dozers", "spin",  "dearer",
-					 "locked",  "faults",  "fsyncs", "reads", "sleep",
-					 "memory",  "mapped",  "dirty",	 "twice", "mib" };
+static const char *const names[KEYS] = { "seconds", "threads", "dozers", "spin",
+					 "dearer",  "locked",  "faults", "fsyncs",
+					 "reads",   "sleep",   "memory", "mapped",
+					 "dirty",   "twice",   "mib",	 "stop" };
 static double given[KEYS] = { [SECONDS] = 3, [THREADS] = 1, [DOZERS] = 3, [SPIN] = 50, [MIB] = 8 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -268,6 +272,8 @@ int main(int count, char **words)
 		region[i * page] = 1;
 	for (int i = 0; i < given[DOZERS]; i++)
 		need(!pthread_create(&dozer, NULL, doze, NULL), "thread");
+	if (given[STOP] > 0)
+		raise(SIGSTOP);
 
 	const int workers = given[THREADS] < THREADS_MAX ? (int)given[THREADS] : THREADS_MAX;
 	const uint64_t start_ns = now_ns();
