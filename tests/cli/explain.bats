@@ -76,7 +76,7 @@ rows() {
 
 @test "a short phase gets stacks of its waits under a budget that would pay for none" {
 	record frugal --budget 0.00001% -- sh -c 'sleep 0.5; reclaimscope mark napping
-		planted seconds=0.7 dozers=0 spin=1 sleep=20000'
+		planted seconds=0.15 dozers=0; planted seconds=0.7 dozers=0 spin=1 sleep=20000'
 	equal "$(rows '.[0].cause' frugal@napping)" sleep
 	contains "$(rows '.[].detail' frugal@napping)" take_a_nap
 }

@@ -171,7 +171,7 @@ the_unlock_on_which_the_samples_of_spinning_fall_is_not_blamed(void **state G_GN
 	side("b", 500, { CAUSE_USER, 0.05 }, { CAUSE_KERNEL, 0.4, "main;fetch;_copy" },
 	     { CAUSE_KERNEL, 0.05, "main;scan;_raw_spin_unlock_irq" },
 	     { CAUSE_LRU_LOCK, 0.5, "main;scan;_raw_spin_unlock_irq" });
-	assert_says(explained(), "blurs the stacks of kernel, so");
+	assert_says(explained(), "blurs the workload's stacks of kernel, so");
 	assert_string_equal(changes(BLOCK_WORKLOAD), "lru_lock more ()");
 }
 
@@ -226,6 +226,16 @@ static void workers_that_sleep_where_spare_threads_do_are_counted(void **state G
 
 	side("a", 1000, { CAUSE_USER, 4 }, spare);
 	side("b", 500, { CAUSE_USER, 2 }, { CAUSE_SLEEP, 2, spare.stack }, spare);
+	explained();
+	assert_string_equal(changes(BLOCK_WORKLOAD), "sleep more (receive more)");
+}
+
+static void so_are_workers_that_only_sleep_there_longer(void **state G_GNUC_UNUSED)
+{
+	const struct part spare = { CAUSE_SLEEP, 8, "main;serve;receive;syscall", "command.idle" };
+
+	side("a", 1000, { CAUSE_USER, 3.2 }, { CAUSE_SLEEP, 0.8, spare.stack }, spare);
+	side("b", 812.5, { CAUSE_USER, 2.6 }, { CAUSE_SLEEP, 1.4, spare.stack }, spare);
 	explained();
 	assert_string_equal(changes(BLOCK_WORKLOAD), "sleep more (receive more)");
 }
@@ -413,6 +423,7 @@ int main(void)
 		COMPARE_TEST(a_thread_that_is_a_bystander_on_one_side_is_one_on_both),
 		COMPARE_TEST(dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they),
 		COMPARE_TEST(workers_that_sleep_where_spare_threads_do_are_counted),
+		COMPARE_TEST(so_are_workers_that_only_sleep_there_longer),
 		COMPARE_TEST(a_stray_burst_on_the_smaller_side_leaves_welchs_interval),
 		COMPARE_TEST(workers_that_starve_on_one_side_are_counted),
 		COMPARE_TEST(rows_are_costs_where_the_benchmark_sets_the_pace),

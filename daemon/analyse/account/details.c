@@ -225,10 +225,10 @@ void explain_find_details(struct explainer *explainer, enum account_block block)
 			add_hottest(&detailer, cause);
 		}
 	}
-	if (blurred->len && block == BLOCK_WORKLOAD)
+	if (blurred->len)
 		strings_add(
 			explainer->explanation->notes,
-			"Spinning on lru_lock blurs the stacks of %s, so no functions are named there.",
-			joined(blurred, ", "));
+			"Spinning on lru_lock blurs the %s's stacks of %s, so no functions are named there.",
+			account_block_names[block], joined(blurred, ", "));
 	add_shared(&detailer, part);
 }

@@ -52,12 +52,16 @@ static bool only_dozers_changed_grade(const struct site *site, const struct site
 	const bool is_own_sleep = site->cause == CAUSE_SLEEP && site->stack->depth > 2;
 	const double factor = is_own_sleep ? SAME_SLEEPERS : SAME_THREADS;
 
-	for (enum diff_side side = 0; side < SIDES; side++)
+	for (enum diff_side side = 0; side < SIDES; side++) {
+		const double workers_gain =
+			shares->of[!side][GRADE_WORKER] - shares->of[side][GRADE_WORKER];
+
 		if (waits_there(shares, side, GRADE_BYSTANDER) &&
 		    !waits_there(shares, side, GRADE_WORKER))
 			return fmax(all[SIDE_A], all[SIDE_B]) <
 				       factor * fmin(all[SIDE_A], all[SIDE_B]) &&
-			       all[!side] - all[side] < shares->of[!side][GRADE_WORKER] / 2;
+			       all[!side] - all[side] < workers_gain / 2;
+	}
 	return false;
 }
 

@@ -16,8 +16,8 @@
 /* A pass on a CPU that nobody wants counts for this part of its cost. */
 #define SPARE_CPU_PART 0.1
 /*
- * Whatever they cost, passes are no further apart than this part of the phase's age. No stack of
- * an earlier phase stands in, so where they are dear a short one would have none.
+ * Whatever they cost, passes are on average no further apart than this part of the phase's age. No
+ * stack of an earlier phase stands in, so where they are dear a short one would have none.
  */
 #define AGE_PART (1.0 / 3)
 /* The search for servers or names begins that often, and slows down by half each time. */
@@ -66,8 +66,11 @@ static void sample_waits(struct workload *workload, struct passes *passes, bool 
 	if (workload->generation != passes->generation)
 		return;
 	if (workload->probe) {
+		/* One that began in the phase before stands for next to none of this one. */
 		workload->followed->table->pass_weight =
-			(uint32_t)(passes->sample_gap_ns / NS_PER_MS);
+			workload->phase_began_ns != passes->phase_began_ns
+				? 1
+				: (uint32_t)(passes->sample_gap_ns / NS_PER_MS);
 		thread_probe_drain(workload->probe);
 		stacks = workload_take_reports(workload, passes->reports);
 	} else {
