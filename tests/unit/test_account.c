@@ -57,12 +57,18 @@ static void read_thread(int tid, struct totals totals)
 }
 
 /* One wait, which `samples` passes meet. */
-static void see_wait(int tid, enum cause cause, int samples)
+static void see_weighed_wait(int tid, enum cause cause, int samples, uint32_t weight)
 {
 	const struct thread_stack stack = { thread(tid, REPORT_BLOCKED) };
 
 	for (int i = 0; i < samples; i++)
-		thread_table_sample_wait(table, &stack.report, i ? NULL : wait_new(&stack, cause));
+		thread_table_sample_wait(table, &stack.report, i ? NULL : wait_new(&stack, cause),
+					 weight);
+}
+
+static void see_wait(int tid, enum cause cause, int samples)
+{
+	see_weighed_wait(tid, cause, samples, 1);
 }
 
 static void see_running(int tid, enum cause cause, int samples)
@@ -123,10 +129,8 @@ static void passes_that_are_further_apart_count_for_more(void **state G_GNUC_UNU
 {
 	g_autoptr(GArray) waits = weighed_waits_new();
 
-	table->pass_weight = 50;
-	see_wait(1, CAUSE_READ, 6);
-	table->pass_weight = 350;
-	see_wait(1, CAUSE_SLEEP, 2);
+	see_weighed_wait(1, CAUSE_READ, 6, 50);
+	see_weighed_wait(1, CAUSE_SLEEP, 2, 350);
 	read_thread(1, (struct totals){ 1000, .sleeps = 2 });
 	assert_divided(1000, "read 300, sleep 700", .waits = waits);
 	assert_near(g_array_index(waits, struct weighed_wait, 1).ns, 700e6, 1);
@@ -153,8 +157,8 @@ static void a_sleep_that_the_scheduler_counts_as_queued_keeps_its_cause(void **s
 	const struct thread_stack queued = { thread(1, REPORT_QUEUED) };
 	const struct thread_stack asleep = { thread(1, REPORT_BLOCKED), WAIT_COUNTED_AS_QUEUED };
 
-	thread_table_sample_wait(table, &queued.report, wait_new(&queued, CAUSE_RUNQUEUE));
-	thread_table_sample_wait(table, &asleep.report, wait_new(&asleep, CAUSE_SYNC));
+	thread_table_sample_wait(table, &queued.report, wait_new(&queued, CAUSE_RUNQUEUE), 1);
+	thread_table_sample_wait(table, &asleep.report, wait_new(&asleep, CAUSE_SYNC), 1);
 	read_thread(1, (struct totals){ 1000, 400, .queued = 600, .sleeps = 5 });
 	assert_divided(1000, "user 400, runqueue 300, sync 300");
 }

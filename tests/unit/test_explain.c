@@ -220,6 +220,15 @@ dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they(void **state G_
 	assert_string_equal(changes(BLOCK_WORKLOAD), "memory_high more (touch more)");
 }
 
+static void and_so_they_do_if_all_of_them_pass_for_workers(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 }, { CAUSE_SLEEP, 3, "doze;syscall", "command.idle" });
+	side("b", 10, { CAUSE_USER, 0.01 }, { CAUSE_MEMORY_HIGH, 0.99, "main;touch" },
+	     { CAUSE_SLEEP, 3, "doze;syscall" });
+	explained();
+	assert_string_equal(changes(BLOCK_WORKLOAD), "memory_high more (touch more)");
+}
+
 static void workers_that_sleep_where_spare_threads_do_are_counted(void **state G_GNUC_UNUSED)
 {
 	const struct part spare = { CAUSE_SLEEP, 8, "main;serve;receive;syscall", "command.idle" };
@@ -422,6 +431,7 @@ int main(void)
 		COMPARE_TEST(a_function_behind_two_causes_gets_a_line),
 		COMPARE_TEST(a_thread_that_is_a_bystander_on_one_side_is_one_on_both),
 		COMPARE_TEST(dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they),
+		COMPARE_TEST(and_so_they_do_if_all_of_them_pass_for_workers),
 		COMPARE_TEST(workers_that_sleep_where_spare_threads_do_are_counted),
 		COMPARE_TEST(so_are_workers_that_only_sleep_there_longer),
 		COMPARE_TEST(a_stray_burst_on_the_smaller_side_leaves_welchs_interval),

@@ -139,7 +139,7 @@ static void add_samples(struct pool_sums *sums, const struct thread_samples *sam
 		for_each_cause(cause)
 			sums->counts[state][cause] += samples->counts[state][cause];
 	for_each(const struct wait *, wait, samples->waits)
-		sums->stack_counts[wait_state(wait)][wait->cause] += wait->samples;
+		sums->stack_counts[wait_state(wait)][wait->cause] += wait->weight;
 }
 
 /* The CPU time of a running thread is read up to a timer tick late, and made up for later. */
@@ -237,7 +237,7 @@ static void weigh_waits(const struct pool *pool, const struct thread *thread, GA
 			pool->mixes[state].shares[wait->cause] * pool->sums.ns[state];
 		const struct weighed_wait one = {
 			g_atomic_rc_box_acquire(wait), role_name(pool->key.role, pool->key.grade),
-			cause_ns * wait->samples / pool->sums.stack_counts[state][wait->cause]
+			cause_ns * wait->weight / pool->sums.stack_counts[state][wait->cause]
 		};
 
 		g_array_append_val(weighed, one);

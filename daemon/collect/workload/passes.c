@@ -7,19 +7,14 @@
 #include "base/process_tree.h"
 #include "base/units.h"
 #include "collect/probes/spare_cpu.h"
+#include "collect/workload/pass_timer.h"
 #include "collect/workload/servers.h"
 #include "collect/workload/state.h"
 
-/* The mean time between passes, at least, and their share of --budget. */
-#define SAMPLE_EVERY_NS (50 * NS_PER_MS)
+/* The passes' share of --budget. */
 #define SAMPLE_SHARE 0.4
 /* A pass on a CPU that nobody wants counts for this part of its cost. */
 #define SPARE_CPU_PART 0.1
-/*
- * Whatever they cost, passes are on average no further apart than this part of the phase's age. No
- * stack of an earlier phase stands in, so where they are dear a short one would have none.
- */
-#define AGE_PART (1.0 / 3)
 /* The search for servers or names begins that often, and slows down by half each time. */
 #define SEARCH_EVERY_NS NS_PER_S
 #define SEARCH_FIRST_NS (20 * NS_PER_MS)
@@ -36,22 +31,11 @@ struct passes {
 	struct spare_cpu *spare_cpu;
 	bool has_globs;
 	int holder;
-	uint64_t sample_due_ns;
-	double sample_cost_ns; /* a moving mean */
-	double sample_gap_ns;  /* the mean of the gap before the next */
-	uint64_t phase_began_ns;
+	struct pass_timer timer;
 	uint64_t search_due_ns;
 	uint64_t search_gap_ns;
 	double search_paid_ns; /* the time by which the searches so far are paid for */
 };
-
-/* How long it takes a share of the budget to pay for something. */
-static double time_to_pay_ns(const struct workload *workload, double cost_ns, double share)
-{
-	const double budget = workload->collector->options.budget;
-
-	return budget > 0 ? cost_ns / (budget * share) : 0;
-}
 
 static void sample_waits(struct workload *workload, struct passes *passes, bool wants_stacks)
 {
@@ -66,13 +50,10 @@ static void sample_waits(struct workload *workload, struct passes *passes, bool 
 	if (workload->generation != passes->generation)
 		return;
 	if (workload->probe) {
-		/* One that began in the phase before stands for next to none of this one. */
-		workload->followed->table->pass_weight =
-			workload->phase_began_ns != passes->phase_began_ns
-				? 1
-				: (uint32_t)(passes->sample_gap_ns / NS_PER_MS);
 		thread_probe_drain(workload->probe);
-		stacks = workload_take_reports(workload, passes->reports);
+		stacks = workload_take_pass(
+			workload, passes->reports,
+			pass_timer_weight(&passes->timer, workload->phase_began_ns));
 	} else {
 		workload_read_threads(workload, passes->reports);
 	}
@@ -80,15 +61,7 @@ static void sample_waits(struct workload *workload, struct passes *passes, bool 
 
 	const double cost_ns = part * (double)(thread_cpu_ns() - before_ns + stacks * UNWIND_NS);
 
-	/* A slow mean, so that what one pass finds has little bearing on when the next comes. */
-	passes->sample_cost_ns += (cost_ns - passes->sample_cost_ns) / 16;
-
-	const double paid_ns = time_to_pay_ns(workload, passes->sample_cost_ns, SAMPLE_SHARE);
-	const double age_ns = (double)(clock_ns() - passes->phase_began_ns);
-
-	passes->sample_gap_ns = fmax(SAMPLE_EVERY_NS, fmin(paid_ns, AGE_PART * age_ns));
-	passes->sample_due_ns =
-		clock_ns() + (uint64_t)(g_random_double_range(0.5, 1.5) * passes->sample_gap_ns);
+	pass_timer_passed(&passes->timer, cost_ns, clock_ns());
 }
 
 static void search_servers(struct workload *workload, const struct passes *passes)
@@ -129,10 +102,10 @@ static void search(struct workload *workload, struct passes *passes)
 	(passes->has_globs ? search_names : search_servers)(workload, passes);
 
 	const uint64_t now_ns = clock_ns();
+	const double share = SEARCH_SHARE * workload->collector->options.budget;
 
-	passes->search_paid_ns =
-		fmax(passes->search_paid_ns, now_ns - SEARCH_CREDIT_NS) +
-		time_to_pay_ns(workload, (double)(thread_cpu_ns() - before_ns), SEARCH_SHARE);
+	passes->search_paid_ns = fmax(passes->search_paid_ns, now_ns - SEARCH_CREDIT_NS) +
+				 (share > 0 ? (double)(thread_cpu_ns() - before_ns) / share : 0);
 	passes->search_due_ns =
 		MAX(now_ns + passes->search_gap_ns, (uint64_t)fmax(0, passes->search_paid_ns));
 	passes->search_gap_ns = MIN(2 * passes->search_gap_ns, SEARCH_EVERY_NS);
@@ -147,7 +120,7 @@ static void await_due(struct workload *workload, const struct passes *passes)
 	eventfd_t wakes;
 
 	thread_poll_until(files, G_N_ELEMENTS(files),
-			  MIN(passes->sample_due_ns, passes->search_due_ns));
+			  MIN(passes->timer.due_ns, passes->search_due_ns));
 	if (files[0].revents)
 		eventfd_read(workload->wake, &wakes);
 	if (files[1].revents) {
@@ -164,21 +137,17 @@ static bool catch_up(struct workload *workload, struct passes *passes, bool *wan
 	const bool is_new = passes->generation != workload->generation,
 		   stopping = workload->stopping;
 	const bool is_on = workload->followed;
-	const bool is_new_phase = passes->phase_began_ns != workload->phase_began_ns;
+	const uint64_t phase_began_ns = workload->phase_began_ns;
 
 	passes->generation = workload->generation;
-	passes->phase_began_ns = workload->phase_began_ns;
 	passes->has_globs = is_on && workload->followed->globs;
 	passes->holder = is_on ? workload->followed->plan.holder : 0;
 	*wants_stacks = workload->sink.seen;
 	g_mutex_unlock(&workload->lock);
-	if (is_new_phase) {
-		const uint64_t soon_ns =
-			clock_ns() + (uint64_t)(g_random_double() * SAMPLE_EVERY_NS);
-
-		passes->sample_gap_ns = SAMPLE_EVERY_NS;
-		passes->sample_due_ns = is_on ? MIN(passes->sample_due_ns, soon_ns) : UINT64_MAX;
-	}
+	if (!is_on)
+		passes->timer.due_ns = UINT64_MAX;
+	else if (is_new || phase_began_ns != passes->timer.phase_began_ns)
+		pass_timer_begin_phase(&passes->timer, phase_began_ns, clock_ns());
 	if (!is_new || stopping)
 		return !stopping;
 	if (workload->probe)
@@ -195,14 +164,15 @@ void *workload_make_passes(void *state)
 	g_autoptr(GString) reports = g_string_new(NULL);
 	struct passes passes = { .reports = reports,
 				 .spare_cpu = spare_cpu_new(&workload->collector->options),
-				 .sample_due_ns = UINT64_MAX,
+				 .timer = { SAMPLE_SHARE * workload->collector->options.budget,
+					    UINT64_MAX },
 				 .search_due_ns = UINT64_MAX };
 
 	/* If it got a CPU only when a thread went to sleep, it would see too many short waits. */
 	thread_wake_promptly();
 	for (bool wants_stacks; catch_up(workload, &passes, &wants_stacks);
 	     await_due(workload, &passes)) {
-		if (clock_ns() >= passes.sample_due_ns)
+		if (clock_ns() >= passes.timer.due_ns)
 			sample_waits(workload, &passes, wants_stacks);
 		if (clock_ns() >= passes.search_due_ns)
 			search(workload, &passes);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/workload/state.h"
 
-void workload_take_report(const struct thread_report *report, void *context)
+static void take_report(struct workload *workload, const struct thread_report *report,
+			uint32_t weight)
 {
-	struct workload *workload = context;
 	const struct thread_stack *stack = (const void *)report;
 	struct thread_table *table = workload->followed ? workload->followed->table : NULL;
 
@@ -17,7 +17,7 @@ void workload_take_report(const struct thread_report *report, void *context)
 		thread_table_sample_running(table, report,
 					    thread_probe_cause(workload->probe, stack));
 	} else if (report->kind == REPORT_STILL_BLOCKED) {
-		thread_table_sample_wait(table, report, NULL);
+		thread_table_sample_wait(table, report, NULL, weight);
 	} else {
 		struct wait *wait = wait_new(stack, thread_probe_cause(workload->probe, stack));
 
@@ -25,18 +25,23 @@ void workload_take_report(const struct thread_report *report, void *context)
 			workload->sink.seen(g_atomic_rc_box_acquire(wait), workload->sink.context);
 		else
 			g_clear_pointer(&wait->report, g_free);
-		thread_table_sample_wait(table, report, wait);
+		thread_table_sample_wait(table, report, wait, weight);
 	}
 }
 
-unsigned int workload_take_reports(struct workload *workload, const GString *reports)
+void workload_take_report(const struct thread_report *report, void *context)
+{
+	take_report(context, report, 1);
+}
+
+unsigned int workload_take_pass(struct workload *workload, const GString *reports, uint32_t weight)
 {
 	unsigned int stacks = 0;
 
 	for (size_t at = 0; at + sizeof(struct thread_report) <= reports->len;) {
 		const struct thread_report *report = (const void *)(reports->str + at);
 
-		workload_take_report(report, workload);
+		take_report(workload, report, weight);
 		stacks += report->bytes > offsetof(struct thread_stack, user_stack);
 		at += report->bytes;
 	}
@@ -70,7 +75,7 @@ bool workload_read_threads(struct workload *workload, GString *buffer)
 	} else {
 		proc_threads_read(workload->followed->proc, buffer);
 	}
-	workload_take_reports(workload, buffer);
+	workload_take_pass(workload, buffer, 1);
 	return is_complete;
 }
 

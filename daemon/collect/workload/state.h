@@ -39,8 +39,8 @@ struct workload {
 
 /* Its context is the workload, which need not be followed. */
 report_taker workload_take_report;
-/* Returns how many had a user stack. */
-unsigned int workload_take_reports(struct workload *workload, const GString *reports);
+/* Each wait among them counts for `weight`. Returns how many had a user stack. */
+unsigned int workload_take_pass(struct workload *workload, const GString *reports, uint32_t weight);
 /* False if the readings are incomplete. */
 bool workload_read_threads(struct workload *workload, GString *buffer);
 /* The programs know no globs, so this gives them the names that have been seen to match one. */

@@ -39,8 +39,7 @@ struct thread_table *thread_table_new(uint64_t since_ns)
 	struct thread_table *table = NEW(struct thread_table, 1);
 
 	*table = (struct thread_table){ list_owning(thread_free),
-					g_hash_table_new(report_hash, report_equal), since_ns,
-					.pass_weight = 1 };
+					g_hash_table_new(report_hash, report_equal), since_ns };
 	return table;
 }
 
@@ -139,7 +138,7 @@ void thread_table_sample_running(struct thread_table *table, const struct thread
 }
 
 void thread_table_sample_wait(struct thread_table *table, const struct thread_report *report,
-			      struct wait *wait)
+			      struct wait *wait, uint32_t weight)
 {
 	struct thread_samples *samples = samples_of(table, report);
 
@@ -150,14 +149,14 @@ void thread_table_sample_wait(struct thread_table *table, const struct thread_re
 	wait = samples->present;
 	if (!wait)
 		return;
-	samples->counts[wait_state(wait)][wait->cause] += table->pass_weight;
-	if (!wait->samples && table->waits == WAITS_MAX)
+	samples->counts[wait_state(wait)][wait->cause] += weight;
+	if (!wait->weight && table->waits == WAITS_MAX)
 		return;
-	if (!wait->samples) {
+	if (!wait->weight) {
 		g_ptr_array_add(samples->waits, g_atomic_rc_box_acquire(wait));
 		table->waits++;
 	}
-	wait->samples += table->pass_weight;
+	wait->weight += weight;
 }
 
 GHashTable *thread_table_members(const struct thread_table *table)
@@ -180,7 +179,7 @@ static void clear_sample(struct thread *thread)
 		return;
 	memset(thread->samples->counts, 0, sizeof(thread->samples->counts));
 	for_each(struct wait *, wait, thread->samples->waits)
-		wait->samples = 0;
+		wait->weight = 0;
 	g_ptr_array_set_size(thread->samples->waits, 0);
 }
 

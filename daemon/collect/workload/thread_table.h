@@ -46,8 +46,6 @@ struct thread_table {
 	uint64_t since_ns;
 	unsigned int waits;	/* that have samples */
 	uint32_t lost_readings; /* of threads that found no room */
-	uint32_t pass_weight;	/* what a sample of a wait counts for: more if passes are further
-				   apart */
 	bool members_changed;
 };
 
@@ -61,9 +59,12 @@ void thread_table_read(struct thread_table *table, const struct thread_reading *
 void thread_table_read_freed(struct thread_table *table, const struct freed_thread *freed);
 void thread_table_sample_running(struct thread_table *table, const struct thread_report *report,
 				 enum cause cause);
-/* Takes over a reference. With NULL, the thread is still blocked in its last wait. */
+/*
+ * Takes over a reference. With NULL, the thread is still blocked in its last wait. The weight is
+ * above 0, and larger if passes are further apart.
+ */
 void thread_table_sample_wait(struct thread_table *table, const struct thread_report *report,
-			      struct wait *wait);
+			      struct wait *wait, uint32_t weight);
 void thread_table_set_role(struct thread_table *table, struct thread *thread, enum role role);
 
 /* A new table for `struct members`. */

@@ -22,7 +22,7 @@ struct wait {
 	int tid;
 	char comm[PROCESS_NAME_BYTES];
 
-	unsigned int samples; /* the account's: the weight of those since it was last weighed */
+	uint32_t weight; /* the account's: of the passes that met it in this sample */
 
 	/* The profiler's, which replaces `report` with the rest. */
 	struct thread_stack *report; /* as far as it goes; NULL for a wait without a stack */

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The times and weights of passes, on a made-up clock. */
+#include "support.h"
+
+#include "collect/workload/pass_timer.h"
+
+#define SHARE 0.004
+#define DEAR_NS (20.0 * NS_PER_MS) /* which that share pays for every 5 s */
+
+struct passed {
+	unsigned int count;
+	double weight;
+};
+
+static struct pass_timer started(void)
+{
+	struct pass_timer timer = { SHARE, UINT64_MAX };
+
+	g_random_set_seed(1);
+	pass_timer_begin_phase(&timer, NS_PER_S, NS_PER_S);
+	return timer;
+}
+
+static struct passed pass_until(struct pass_timer *timer, uint64_t second, double cost_ns)
+{
+	struct passed passed = {};
+
+	for (; timer->due_ns < second * NS_PER_S; passed.count++) {
+		passed.weight += pass_timer_weight(timer, timer->phase_began_ns);
+		pass_timer_passed(timer, cost_ns, timer->due_ns);
+	}
+	return passed;
+}
+
+static void cheap_passes_come_at_20_hz(void **state G_GNUC_UNUSED)
+{
+	struct pass_timer timer = started();
+
+	assert_in_range(pass_until(&timer, 101, NS_PER_US).count, 1950, 2050);
+}
+
+static void dear_ones_keep_to_their_share_and_weigh_as_much_as_the_time(void **state G_GNUC_UNUSED)
+{
+	struct pass_timer timer = started();
+
+	pass_until(&timer, 1000, DEAR_NS);
+
+	const struct passed passed = pass_until(&timer, 11000, DEAR_NS);
+
+	assert_in_range(passed.count, 1950, 2050);
+	assert_in_range(passed.weight / 1000, 9750, 10250);
+}
+
+static void a_short_phase_gets_about_ten_whatever_they_cost(void **state G_GNUC_UNUSED)
+{
+	struct pass_timer timer = started();
+
+	pass_until(&timer, 1000, DEAR_NS);
+	pass_timer_begin_phase(&timer, 1000 * NS_PER_S, 1000 * NS_PER_S);
+	assert_in_range(pass_until(&timer, 1001, DEAR_NS).count, 7, 14);
+}
+
+static void a_pass_across_a_mark_does_not_outweigh_the_new_phases_own(void **state G_GNUC_UNUSED)
+{
+	struct pass_timer timer = started();
+
+	pass_until(&timer, 1000, DEAR_NS);
+	assert_in_range(pass_timer_weight(&timer, NS_PER_S), 4900, 5000);
+	assert_int_equal(pass_timer_weight(&timer, timer.due_ns), 1);
+	pass_timer_begin_phase(&timer, timer.due_ns, timer.due_ns);
+	assert_int_equal(pass_timer_weight(&timer, timer.phase_began_ns), 50);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(cheap_passes_come_at_20_hz),
+		cmocka_unit_test(dear_ones_keep_to_their_share_and_weigh_as_much_as_the_time),
+		cmocka_unit_test(a_short_phase_gets_about_ten_whatever_they_cost),
+		cmocka_unit_test(a_pass_across_a_mark_does_not_outweigh_the_new_phases_own),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
