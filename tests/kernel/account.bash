@@ -29,6 +29,8 @@ leads() {
 	for side in a b; do
 		between "$(jq "(.[] | select(.cause == \"unknown\") | .$side) / (map(.$side) | add)" <<<"$causes")" 0 0.1
 	done
+	between "$(jq "(map(.a) | add) / $(op_us "$3")" <<<"$causes")" 0.85 1.15
+	between "$(jq "(map(.b) | add) / $(op_us "$1")" <<<"$causes")" 0.85 1.15
 	between "$(jq "(map(.diff) | add) / $change" <<<"$causes")" 0.85 1.15
 	blamed=$(jq -r "map(select((.verdict == \"more\" or .verdict == \"less\") and (.diff / $change | fabs) > 0.1)
 		| .cause) - \$ARGS.positional | join(\" \")" --args "$1" "${@:4}" <<<"$causes")

@@ -45,12 +45,17 @@ stalled_ns() {
 }
 
 @test "the memory causes add up to the cgroup's pressure" {
-	for side in swap_in read reclaim memory_high; do
+	for side in swap_in read reclaim; do
 		near "$(stalled_ns $side)" $(($(of_side $side psi.memory.some_us) * 1000)) 20 100000000
 	done
+	near "$(stalled_ns memory_high)" $(($(of_side memory_high psi.memory.some_us) * 1000)) 15
 	between "$(stalled_ns read)" $(($(of_side read time.read.ns) / 10)) 1e18
 	# With several CPUs, PSI is a mean over them, and counts a reclaimer's wait for a CPU too.
 	near "$(stalled_ns lru_lock)" $(($(of_side lru_lock psi.memory.some_us) * 1000)) 35
+}
+
+@test "the time on lru_lock under readtwice is what its probe timed" {
+	near "$(of_side lru_lock time.lru_lock.ns)" "$(of_side lru_lock lru_lock.wait_ns "'system'")" 15 5000000
 }
 
 @test "the workload's CPU time and reads are its cgroup's" {
