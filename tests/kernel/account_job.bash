@@ -43,7 +43,7 @@ swapoff /dev/vda
 dd if=planted.data iflag=nocache count=0 status=none
 within read "${loop[@]}" mapped=64 >/dev/null
 within read cat planted.data{,,} >/dev/null
-side read memory.max=11M io.max="$disk riops=200" -- "${loop[@]}" mapped=4
+side read memory.max=12M io.max="$disk riops=200" -- "${loop[@]}" mapped=4
 
 # The holes of a file are read without a disk, so there is only the reclaim, and the faults. Reclaim
 # takes longer than those if it must walk many empty cgroups, which lie too deep to have series.

@@ -25,7 +25,7 @@ void pass_timer_begin_phase(struct pass_timer *timer, uint64_t began_ns, uint64_
 
 uint32_t pass_timer_weight(const struct pass_timer *timer, uint64_t phase_began_ns)
 {
-	/* One that began in the phase before stands for next to none of this one. */
+	/* One that began in the phase before counts for next to nothing beside this one's own. */
 	return phase_began_ns == timer->phase_began_ns ? (uint32_t)(timer->gap_ns / NS_PER_MS) : 1;
 }
 
