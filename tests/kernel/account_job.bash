@@ -53,9 +53,9 @@ for parent in "$CGROUPS"/reclaim{,/a,/a/b,/a/b/c}; do
 	mkdir "$parent"
 	echo +memory >"$parent/cgroup.subtree_control"
 done
-mkdir "$parent"/{1..250}
-LEAF=work side reclaim memory.max=10M -- "${loop[@]}" mapped=4 mib=200
-rmdir "$parent"/{1..250}
+mkdir "$parent"/{1..600}
+LEAF=work side reclaim memory.max=20M -- "${loop[@]}" mapped=4 mib=200
+rmdir "$parent"/{1..600}
 rm planted.data
 
 # The first run makes the file, and teaches the kernel the disk's speed.
