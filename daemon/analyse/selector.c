@@ -195,13 +195,65 @@ static bool has_tags(const struct run *run, const GPtrArray *tags)
 	return true;
 }
 
+struct id_range {
+	uint64_t first, last;
+};
+
+/* "1,5,9-12". It adds nothing for any other text, nor for one that is some run's name. */
+static int parse_ids(const GPtrArray *runs, const char *text, GArray *ranges)
+{
+	if (!g_regex_match_simple("^\\d+(-\\d+)?(,\\d+(-\\d+)?)*\\z", text, G_REGEX_RAW, 0))
+		return 0;
+	for_each(const struct run *, run, runs)
+		if (strchr(text, '-') && streq(run->name, text))
+			return 0;
+	for (char *next = (char *)text; *next; next += *next == ',') {
+		struct id_range range = { g_ascii_strtoull(next, &next, 10) };
+
+		range.last = *next == '-' ? g_ascii_strtoull(next + 1, &next, 10) : range.first;
+		if (range.last < range.first)
+			return fail(-EUSAGE,
+				    "no run is named '%s', and as ids it has a range that ends "
+				    "before it starts; write one like 1-4",
+				    text);
+		g_array_append_val(ranges, range);
+	}
+	return 0;
+}
+
+static bool has_id_in(const struct run *run, const GArray *ranges)
+{
+	for_each_value(const struct id_range, range, ranges)
+		if ((uint64_t)run->id >= range->first && (uint64_t)run->id <= range->last)
+			return true;
+	return false;
+}
+
+/* A range may have gaps, but an id that stands alone is meant. */
+static void warn_of_missing_ids(const GArray *ranges, const GPtrArray *matches, const char *text)
+{
+	g_autoptr(GPtrArray) missing = strings_new();
+
+	for_each_value(const struct id_range, range, ranges) {
+		bool is_there = range->first != range->last;
+
+		for_each(const struct run *, run, matches)
+			is_there |= (uint64_t)run->id == range->first;
+		if (!is_there)
+			strings_add(missing, "%" PRIu64, range->first);
+	}
+	if (missing->len && matches->len)
+		log_warn("'%s' names runs that are not there: %s", text,
+			 listed(missing, MOST_LISTED));
+}
+
 static int match_runs(const GPtrArray *runs, const char *wanted, GPtrArray *matches)
 {
 	g_autoptr(GPtrArray) tags = pairs_new();
 	const bool is_last = !*wanted || streq(wanted, "last");
-	uint64_t id = 0;
-	const bool is_id = parse_u64(wanted, &id) == 0;
+	g_autoptr(GArray) ranges = ARRAY_OF(struct id_range);
 
+	TRY(parse_ids(runs, wanted, ranges));
 	if (strchr(wanted, '=') && parse_wanted_tags(wanted, tags) < 0)
 		return fail_within(-EUSAGE, "the selector '%s'", wanted);
 	for_each(struct run *, run, runs) {
@@ -209,8 +261,8 @@ static int match_runs(const GPtrArray *runs, const char *wanted, GPtrArray *matc
 
 		if (is_last)
 			matched = !streq(run->name, RUN_NAME_IDLE);
-		else if (is_id)
-			matched = (uint64_t)run->id == id;
+		else if (ranges->len)
+			matched = has_id_in(run, ranges);
 		else
 			matched = tags->len ? has_tags(run, tags) : streq(run->name, wanted);
 		if (matched && is_last)
@@ -218,6 +270,7 @@ static int match_runs(const GPtrArray *runs, const char *wanted, GPtrArray *matc
 		if (matched)
 			g_ptr_array_add(matches, run);
 	}
+	warn_of_missing_ids(ranges, matches, wanted);
 	return 0;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Selectors: `7`, `name`, `last` or `k=v,k=v`, then `@PHASE`, `#2` and `+30m..40m`. */
+/* Selectors: `7`, `1,5-9`, `name`, `last` or `k=v,k=v`, then `@PHASE`, `#2` and `+30m..40m`. */
 #pragma once
 
 #include "store/store.h"

@@ -352,5 +352,8 @@ void stats_outliers(const double *values, size_t n, double alpha, bool *outlier)
 
 const char *stats_test_name(enum stats_test test)
 {
-	return test == TEST_WELCH ? "Welch's t-test" : "the Mann-Whitney test";
+	static const char *const names[] = { "Welch's t-test", "the Mann-Whitney test",
+					     "the paired t-test", "the sequential paired t-test" };
+
+	return names[test];
 }

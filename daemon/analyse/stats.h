@@ -7,8 +7,25 @@
 /* The test that gives p for two sides' runs. */
 enum stats_test {
 	TEST_WELCH,
-	TEST_MANN_WHITNEY
+	TEST_MANN_WHITNEY,
+	/* These two are in paired.h. The sides' runs are then in the order of their pairs. */
+	TEST_PAIRED,
+	TEST_SEQUENTIAL
 };
+
+static inline bool stats_test_is_paired(enum stats_test test)
+{
+	return test >= TEST_PAIRED;
+}
+
+/*
+ * The test for all but scores. --until looks only at a score, and after the few rounds that settle
+ * that, its test could tell nothing of many figures at once.
+ */
+static inline enum stats_test stats_test_of_details(enum stats_test test)
+{
+	return test == TEST_SEQUENTIAL ? TEST_PAIRED : test;
+}
 
 /* "Welch's t-test" */
 const char *stats_test_name(enum stats_test test);

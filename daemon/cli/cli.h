@@ -103,6 +103,7 @@ void cli_print_help(FILE *out, const struct command *command);
 
 /* A paragraph for the description of a command that takes selectors. */
 #define SELECTOR_HELP                                                                              \
-	"A selector is a run's id, a name (every run of that name), `last`, or tags such as "      \
+	"A selector is a run's id, several as in 1,5,9 or 1-4, a name (every run of that name), "  \
+	"`last`, or tags such as "                                                                 \
 	"kernel=6.12,swap=on. After it, @PHASE pools the phases of that name, @PHASE#2 picks the " \
 	"second, and @PHASE+30m..40m or @+30m..40m cuts by time."

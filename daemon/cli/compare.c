@@ -11,7 +11,6 @@ enum {
 static const char *const style_names[] = { "plain", "mmtests", NULL };
 
 static enum compare_style style;
-static bool all_telemetry;
 static double regression_pct = NAN;
 
 static int flag_percent(const struct flag *flag, const char *text)
@@ -71,7 +70,8 @@ static int run_compare(char **selectors)
 	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
 	if (!format_is_for_people(common.format))
 		compare_log_caveats(comparison);
-	compare_print(&(struct compare_page){ &document, comparison, style, all_telemetry });
+	compare_print(
+		&(struct compare_page){ &document, comparison, style, compare_choice.all_rows });
 	fflush(stdout);
 	return isnan(regression_pct) ? 0 : judge(comparison);
 }
@@ -80,7 +80,8 @@ static const struct flag flags[] = {
 	{ .include = compare_flags },
 	FLAG("style", "plain|mmtests", flag_choice, &style,
 	     "how the scores are laid out (default: plain)", .choices = style_names),
-	FLAG("all", NULL, flag_switch, &all_telemetry, "show the telemetry that did not move, too"),
+	FLAG("all", NULL, flag_switch, &compare_choice.all_rows,
+	     "show the telemetry and the lengths of phases that did not move, too"),
 	FLAG("fail-on-regression", "PCT", flag_percent, &regression_pct,
 	     "exit with 3 if a score is significantly worse, by at least this much"),
 	{ .include = format_flag },

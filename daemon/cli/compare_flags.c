@@ -22,6 +22,12 @@ static int flag_confidence(const struct flag *flag, const char *text)
 	return 0;
 }
 
+static int flag_test(const struct flag *flag, const char *text)
+{
+	compare_choice.test_is_given = true;
+	return flag_choice(flag, text);
+}
+
 /* "second" is the default, which no result stands for. */
 static int flag_per(const struct flag *flag, const char *text)
 {
@@ -58,8 +64,8 @@ bool compare_flags_choose_runs(void)
 {
 	const struct compare_options *given = &compare_choice;
 
-	return given->by || given->baseline || given->group || given->phase || given->excludes ||
-	       given->exclude_flagged;
+	return given->by || given->baseline || given->group || given->paired || given->phase ||
+	       given->excludes || given->exclude_flagged;
 }
 
 int compare_flags_check(void)
@@ -84,6 +90,9 @@ const struct flag compare_flags[] = {
 	     .quotes_data = true),
 	FLAG("group", "TAG,...", flag_text, &compare_choice.group,
 	     "compare only runs that agree in these tags, group by group", .quotes_data = true),
+	FLAG("paired", "TAG", flag_text, &compare_choice.paired,
+	     "test pairs of runs that agree in this tag, as is done for the rounds of an experiment",
+	     .quotes_data = true),
 	FLAG("phase", "PHASE", flag_text, &compare_choice.phase,
 	     "take this phase of each run, written as after a selector's @", .quotes_data = true),
 	FLAG("per", "second|RESULT", flag_per, &compare_choice.op.result,
@@ -105,8 +114,9 @@ const struct flag compare_flags[] = {
 	FLAG("reduce", "mean|sum|median", flag_choice, &compare_choice.op.reduce,
 	     "how a run's values of one result become one (default: mean)",
 	     .choices = reduce_names),
-	FLAG("test", "welch|mann-whitney", flag_choice, &compare_choice.test,
-	     "the test that gives p (default: welch)", .choices = test_names),
+	FLAG("test", "welch|mann-whitney", flag_test, &compare_choice.test,
+	     "the test that gives p, without pairs (default: the paired t-test for the rounds of an experiment, else welch)",
+	     .choices = test_names),
 	FLAG("confidence", "PCT", flag_confidence, &compare_choice.confidence,
 	     "the level of intervals and of the scores' verdicts (default: 95)"),
 	FLAG("exclude", "SEL", flag_list, &compare_choice.excludes,

@@ -66,11 +66,11 @@ static int run_explain(char **selectors)
 	const struct compare_options *given = &compare_choice;
 	const bool has_sides = given->by || g_strv_length(selectors) > 1;
 
-	if (!has_sides &&
-	    (given->baseline || given->group || given->excludes || given->exclude_flagged))
+	if (!has_sides && (given->baseline || given->group || given->paired || given->excludes ||
+			   given->exclude_flagged))
 		return fail(
 			-EUSAGE,
-			"--baseline, --group and --exclude choose among sides: add --by TAG, or a second selector");
+			"--baseline, --group, --paired and --exclude choose among sides: add --by TAG, or a second selector");
 	TRY(compare_flags_check());
 	compare_flag_is_idle(
 		given->scope && !streq(given->scope, SCOPE_WORKLOAD), "scope",

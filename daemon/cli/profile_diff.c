@@ -171,19 +171,42 @@ static int print_diff(struct destination *to, const struct profile_diff *diff, c
 	return 0;
 }
 
-/* If an argument is no selector, adding it says so. */
-static bool both_have_workloads(struct store **store, char **arguments)
+/* Whether both arguments select runs for which `holds` is above 0. If one can't, adding it says so.
+ */
+static bool holds_for_both(struct store **store, char **arguments,
+			   int (*holds)(struct store *, const GPtrArray *))
 {
 	for (int side = 0; side < SIDES; side++) {
 		g_autoptr(GPtrArray) picks = NULL;
 
 		if (!arguments[side] ||
 		    (is_file(arguments[side]) && strpbrk(arguments[side], "./")) ||
-		    resolve(store, arguments[side], &picks) < 0 ||
-		    workload_is_in_all(*store, picks) <= 0)
+		    resolve(store, arguments[side], &picks) < 0 || holds(*store, picks) <= 0)
 			return false;
 	}
 	return true;
+}
+
+static int are_repeated_by_experiment(struct store *store, const GPtrArray *picks)
+{
+	scoped(placement_clear) struct placement placement = {};
+
+	TRY(placement_read(store, ((const struct pick *)picks->pdata[0])->run, &placement));
+	return placement.experiment && picks->len > 1;
+}
+
+/* Two selectors whose runs `compare` may pair. */
+static int diff_rounds(struct destination *to, struct store *store, char **selectors)
+{
+	scoped(comparison_free) struct comparison *comparison = NULL;
+	scoped(profile_diff_free) struct profile_diff *diff = NULL;
+
+	compare_choice.without_telemetry = true;
+	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
+	options = compare_diff_options(&comparison->options, options);
+	compare_log_caveats(comparison);
+	TRY(compare_profiles(store, comparison->groups->pdata[0], 1, &options, &diff));
+	return print_diff(to, diff, selectors[0], selectors[1]);
 }
 
 /* Two selectors or files. */
@@ -194,8 +217,11 @@ static int diff_pair(struct destination *to, char **arguments)
 	if (common.redact)
 		TRY(cli_read_store(arguments, &store));
 	options = compare_diff_options(&compare_choice, options);
-	options.leads_with_workload =
-		format_is_for_people(common.format) && both_have_workloads(&store, arguments);
+	options.leads_with_workload = format_is_for_people(common.format) &&
+				      holds_for_both(&store, arguments, workload_is_in_all);
+	if (!compare_choice.test_is_given &&
+	    holds_for_both(&store, arguments, are_repeated_by_experiment))
+		return diff_rounds(to, store, arguments);
 
 	scoped(profile_diff_free) struct profile_diff *diff = profile_diff_new(&options);
 	g_autoptr(GPtrArray) of_b = NULL;

@@ -42,7 +42,8 @@ static bool has_comparison_flags(void)
 	const struct compare_options *given = &compare_choice;
 
 	return compare_flags_choose_runs() || given->op.result || given->op.reduce ||
-	       given->scope || given->renames || given->metrics || given->confidence || given->test;
+	       given->scope || given->renames || given->metrics || given->confidence ||
+	       given->test_is_given;
 }
 
 static int take_format_from_name(void)

@@ -3,6 +3,8 @@
 #include "cli/cli.h"
 #include "report/show/show.h"
 
+static bool is_wide;
+
 static int list_runs(char **arguments)
 {
 	scoped(store_free) struct store *store = NULL;
@@ -12,7 +14,7 @@ static int list_runs(char **arguments)
 	TRY(selector_resolve(store, arguments[0], &picks));
 	if (!picks->len)
 		log_info("%s has no runs yet", store_path(store));
-	return run_list_print(stdout, common.format, store, picks);
+	return (is_wide ? run_table_print : run_list_print)(stdout, common.format, store, picks);
 }
 
 const struct command runs_command = {
@@ -21,8 +23,10 @@ const struct command runs_command = {
 	.summary = "list the runs in a database",
 	.description = "Lists every run, or those that SEL selects, with its tags and its main "
 		       "result. Times are in UTC.\n\n" SELECTOR_HELP,
-	.examples = "reclaimscope runs\nreclaimscope runs kernel=6.12 --format csv",
-	.flags = (const struct flag[]){ { .include = redact_flag },
+	.examples = "reclaimscope runs\nreclaimscope runs kernel=6.12 --wide --format csv",
+	.flags = (const struct flag[]){ FLAG("wide", NULL, flag_switch, &is_wide,
+					     "a column for each tag and each score"),
+					{ .include = redact_flag },
 					{ .include = db_flag },
 					{ .include = format_flag },
 					{} },

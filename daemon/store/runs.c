@@ -120,6 +120,20 @@ int store_environment(struct store *store, int64_t run_id, GPtrArray **pairs)
 	return 0;
 }
 
+int store_environment_under(struct store *store, int64_t run_id, const char *prefix,
+			    GPtrArray **pairs)
+{
+	scoped(query_end) struct query query = store_query(
+		store,
+		"SELECT key, value FROM setting WHERE run_id = ?1 AND key > ?2 AND key < ?2 || char(0x10ffff) ORDER BY key",
+		"ls", run_id, prefix);
+
+	*pairs = pairs_new();
+	while (query_next(&query))
+		pairs_add(*pairs, query_text(&query, 0) ?: "", query_text(&query, 1) ?: "");
+	return query.error;
+}
+
 int store_run_add(struct store *store, const struct new_run *run, int64_t *run_id)
 {
 	g_autofree char *uuid = run->uuid ? g_strdup(run->uuid) : g_uuid_string_random();

@@ -8,6 +8,9 @@
 int store_runs(struct store *store, const GPtrArray **runs);
 /* A new list of pairs, by key. */
 int store_environment(struct store *store, int64_t run_id, GPtrArray **pairs);
+/* The same for the keys with a prefix, which is ASCII. */
+int store_environment_under(struct store *store, int64_t run_id, const char *prefix,
+			    GPtrArray **pairs);
 /* Results, probes and events are read from their views with store_query(). */
 
 struct new_run {

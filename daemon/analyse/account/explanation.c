@@ -146,12 +146,33 @@ static void set_shares(const struct explanation *explanation, const struct accou
 	}
 }
 
+/* In percent. */
+static struct difference test_speeds(const struct explainer *explainer, const double *rates)
+{
+	const struct explain_options *options = &explainer->options;
+	const unsigned int runs = explainer->explanation->runs[SIDE_A];
+	double means[SIDES];
+	const struct difference change = explain_test(explainer, rates, false, means);
+	const double percent = 100 / means[SIDE_A];
+
+	if (!stats_test_is_paired(options->test) || isnan(change.diff))
+		return (struct difference){ percent * change.diff, fmax(-100, percent * change.low),
+					    percent * change.high, change.p };
+
+	const struct paired_test pairs =
+		paired_test((struct paired_values){ rates, rates + runs, runs }, options->test,
+			    true, options->confidence);
+
+	return (struct difference){ 100 * pairs.share.diff, 100 * pairs.share.low,
+				    100 * pairs.share.high, pairs.change.p };
+}
+
 static void compare_speeds(const struct explainer *explainer)
 {
 	struct explanation *explanation = explainer->explanation;
 	const struct account_part *part = &explanation->blocks[BLOCK_WORKLOAD];
 	g_autofree double *rates = NEW(double, explainer->runs->len);
-	double means[SIDES], each[SIDES] = {};
+	double each[SIDES] = {};
 
 	for (unsigned int i = 0; i < explainer->runs->len; i++) {
 		const struct explained_run *run =
@@ -161,14 +182,8 @@ static void compare_speeds(const struct explainer *explainer)
 		each[run->side] += NS_PER_S / run->rate / explanation->ns_per_unit /
 				   explanation->runs[run->side];
 	}
-
-	const struct difference change = explain_test(explainer, rates, false, means);
-	const double percent = 100 / means[SIDE_A];
-
-	explanation->speed =
-		(struct difference){ percent * change.diff, fmax(-100, percent * change.low),
-				     percent * change.high, change.p };
-	explanation->speed_changed = change.p < 1 - explainer->options.confidence;
+	explanation->speed = test_speeds(explainer, rates);
+	explanation->speed_changed = explanation->speed.p < 1 - explainer->options.confidence;
 
 	/* By the baseline's threads, or the rows would add up by definition. */
 	const double expected = part->threads[SIDE_A] * (each[SIDE_B] - each[SIDE_A]);
@@ -270,6 +285,12 @@ int explain(struct store *store, const GPtrArray *a, const GPtrArray *b,
 	TRY(find_why_costs(&explainer));
 	if (!b)
 		note_neighbours(&explainer);
+	if (stats_test_is_paired(options->test))
+		strings_add(explanation->notes, "Causes are tested by %s%s.",
+			    stats_test_name(TEST_PAIRED),
+			    options->test == TEST_SEQUENTIAL
+				    ? ", and the speed by its sequential form"
+				    : "");
 	if (b && options->test == TEST_MANN_WHITNEY &&
 	    MIN(explanation->runs[SIDE_A], explanation->runs[SIDE_B]) < RANKED_RUNS_MIN)
 		strings_add(

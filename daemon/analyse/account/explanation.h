@@ -75,6 +75,7 @@ struct explanation {
 /*
  * Each side is an array of `struct pick`, and `b` may be NULL. Runs that lack a workload or the
  * op's result are left out with a note; if all of a side do, it fails with -ENODATA and the reason.
+ * With a paired test, their partners are left out too.
  */
 int explain(struct store *store, const GPtrArray *a, const GPtrArray *b,
 	    const struct explain_options *options, struct explanation **explanation);

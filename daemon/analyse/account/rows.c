@@ -47,6 +47,10 @@ struct difference explain_test(const struct explainer *explainer, const double *
 	means[SIDE_B] = b.mean;
 	if (isnan(a.mean + b.mean))
 		return (struct difference){ NAN, NAN, NAN, NAN };
+	if (stats_test_is_paired(explainer->options.test))
+		return paired_test((struct paired_values){ values, b_values, a.n }, TEST_PAIRED,
+				   false, explainer->options.confidence)
+			.change;
 
 	struct difference change = stats_welch(&a, &b, explainer->options.confidence);
 

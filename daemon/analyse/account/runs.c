@@ -43,8 +43,9 @@ static int load_side(struct explainer *explainer, enum diff_side side, const GPt
 
 	if (!picks->len)
 		return fail(-ENODATA, "one side has no runs");
-	for_each(const struct pick *, pick, picks) {
-		struct explained_run run = { pick, side, .rate = NAN };
+	for (unsigned int place = 0; place < picks->len; place++) {
+		const struct pick *pick = picks->pdata[place];
+		struct explained_run run = { pick, side, place, .rate = NAN };
 
 		TRY(workload_totals_read(explainer->store, pick, &run.totals));
 		own(explanation->owner, run.totals, workload_totals_free);
@@ -72,7 +73,9 @@ static int read_rates(struct explainer *explainer, const struct op_reading *read
 	return 0;
 }
 
-static void drop_unrated(struct explainer *explainer)
+static void drop_runs(struct explainer *explainer,
+		      bool (*is_kept)(const struct explainer *, const struct explained_run *),
+		      const char *lack)
 {
 	g_autoptr(GPtrArray) lacking = strings_new();
 
@@ -80,13 +83,27 @@ static void drop_unrated(struct explainer *explainer)
 		const struct explained_run *run =
 			&g_array_index(explainer->runs, struct explained_run, i);
 
-		if (run->rate > 0)
+		if (is_kept(explainer, run))
 			continue;
 		strings_add(lacking, "%" PRId64, run->pick->run->id);
 		explainer->explanation->runs[run->side]--;
 		g_array_remove_index(explainer->runs, i--);
 	}
-	note_left_out(explainer, lacking, explainer->options.op.result);
+	note_left_out(explainer, lacking, lack);
+}
+
+static bool is_rated(const struct explainer *explainer G_GNUC_UNUSED,
+		     const struct explained_run *run)
+{
+	return run->rate > 0;
+}
+
+static bool has_partner(const struct explainer *explainer, const struct explained_run *run)
+{
+	for_each_value(const struct explained_run, other, explainer->runs)
+		if (other->side != run->side && other->place == run->place)
+			return true;
+	return false;
 }
 
 /* Returns 1 if the op serves. */
@@ -112,7 +129,7 @@ static int try_op(struct explainer *explainer, bool is_asked_for)
 				      "selection; `reclaimscope show` lists a run's results",
 				      op.result)
 			       : 0;
-	drop_unrated(explainer);
+	drop_runs(explainer, is_rated, op.result);
 	explanation->divisor = streq(op_name(op, &reading), OP_JOB) ? PER_JOB : PER_OP;
 	strings_add(explanation->notes, "%s", op_describe(op, &reading));
 	return 1;
@@ -264,6 +281,10 @@ int explain_load_runs(struct explainer *explainer, const GPtrArray *const picks[
 	for (enum diff_side side = 0; side < SIDES && picks[side]; side++)
 		TRY(load_side(explainer, side, picks[side]));
 	TRY(choose_op(explainer));
+	if (stats_test_is_paired(explainer->options.test))
+		drop_runs(explainer, has_partner, "a run to be paired with");
+	if (!explainer->runs->len)
+		return fail(-ENODATA, "no pair of runs has an account and a score on both sides");
 	explanation->unit = units[explanation->divisor];
 	explanation->ns_per_unit = explanation->divisor == PER_OP ? NS_PER_US : NS_PER_MS;
 	warn_of_phases(explainer);

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "analyse/account/explanation.h"
+#include "analyse/paired.h"
 #include "base/lists.h"
 #include "collect/workload/roles.h"
 
 struct explained_run {
 	const struct pick *pick;
 	enum diff_side side;
+	unsigned int place; /* among the picks of its side */
 	struct workload_totals *totals;
 	double rate;   /* of work; NAN if figures are per second */
 	double factor; /* takes its ns to the explanation's unit */

@@ -13,7 +13,7 @@ static int add_account(struct store *store, struct comparison *comparison,
 {
 	const struct explain_options options = compare_explain_options(&comparison->options);
 	struct compare_account *account = OWNED(comparison->owner, struct compare_account, 1);
-	g_autoptr(GPtrArray) baseline = compare_picks(group, 0);
+	g_autoptr(GPtrArray) baseline = compare_baseline_picks(group, side);
 	g_autoptr(GPtrArray) variant = compare_picks(group, side);
 	const int result = explain(store, baseline, variant, &options, &account->explanation);
 

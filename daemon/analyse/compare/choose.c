@@ -16,13 +16,6 @@ struct choice {
 	GPtrArray *trials;
 };
 
-/* Keys are stored in lower case. */
-static const char *tag_key(const char *text)
-{
-	return text_keep(g_utf8_validate(text, -1, NULL) ? g_utf8_strdown(text, -1)
-							 : g_strdup(text));
-}
-
 static bool any_has_tag(const struct choice *choice, const char *key)
 {
 	for_each(const struct trial *, trial, choice->trials)
@@ -72,9 +65,15 @@ static int add_trials(struct choice *choice, GHashTable *chosen, unsigned int si
 	const GPtrArray *runs;
 
 	TRY(store_runs(choice->store, &runs));
-	for_each(const struct run *, run, runs)
-		if (chosen ? g_hash_table_contains(chosen, run) : !streq(run->name, RUN_NAME_IDLE))
-			g_ptr_array_add(choice->trials, trial_new(choice->comparison, run, side));
+	for_each(const struct run *, run, runs) {
+		if (chosen ? !g_hash_table_contains(chosen, run) : streq(run->name, RUN_NAME_IDLE))
+			continue;
+
+		struct trial *trial = trial_new(choice->comparison, run, side);
+
+		g_ptr_array_add(choice->trials, trial);
+		TRY(placement_read(choice->store, run, &trial->placement));
+	}
 	return 0;
 }
 
@@ -170,6 +169,16 @@ static int choose_baseline(const struct choice *choice, const GPtrArray *values,
 	return 0;
 }
 
+/* An experiment shuffles its runs, so there it is the value that its command line gave first. */
+static const char *first_value(const struct trial *first, const GPtrArray *values, const char *key,
+			       bool tags_only)
+{
+	const char *planned = pairs_get(first->placement.baselines, key);
+
+	return planned && strings_contain(values, planned) ? planned
+							   : trial_property(first, key, tags_only);
+}
+
 static int make_sides_by_tag(struct choice *choice)
 {
 	struct comparison *comparison = choice->comparison;
@@ -187,7 +196,8 @@ static int make_sides_by_tag(struct choice *choice)
 			g_ptr_array_add(untagged, trial);
 	leave_out(choice, untagged, text_phrase("no tag '%s'", key));
 	TRY(choose_baseline(choice, values,
-			    trial_property(choice->trials->pdata[0], key, tags_only), &baseline));
+			    first_value(choice->trials->pdata[0], values, key, tags_only),
+			    &baseline));
 	g_ptr_array_insert(values, 0, g_ptr_array_steal_index(values, baseline));
 	for_each(const char *, value, values)
 		add_side(comparison, value, comparison->options.phase);

@@ -50,7 +50,10 @@ int compare_runs(struct store *store, const struct compare_options *options, cha
 
 	TRY(compare_choose_runs(store, selectors, comparison));
 	TRY(compare_load_scores(store, comparison));
+	compare_add_phase_lengths(comparison);
+	TRY(compare_choose_test(comparison));
 	TRY(compare_flag_runs(store, comparison));
+	compare_pair_runs(comparison);
 	compare_find_trends(comparison);
 	TRY(compare_environments(store, comparison));
 	/* By the options as they were given, since the comparison's take --scope system for none.
@@ -64,6 +67,7 @@ int compare_runs(struct store *store, const struct compare_options *options, cha
 		TRY(check_metric_globs(comparison));
 	}
 	compare_test_all(comparison);
+	compare_hide_steady_phases(comparison);
 	g_ptr_array_sort(comparison->caveats, by_kind);
 	comparison->runs = count_runs(comparison);
 	*made = g_steal_pointer(&comparison);
@@ -74,7 +78,7 @@ struct diff_options compare_diff_options(const struct compare_options *options,
 					 struct diff_options others)
 {
 	others.op = options->op;
-	others.test = options->test;
+	others.test = stats_test_of_details(options->test);
 	others.comm = options->comm;
 	others.renames = options->renames;
 	others.scope = options->scope;
@@ -84,7 +88,7 @@ struct diff_options compare_diff_options(const struct compare_options *options,
 int compare_profiles(struct store *store, const struct compare_group *group, unsigned int side,
 		     const struct diff_options *options, struct profile_diff **diff)
 {
-	g_autoptr(GPtrArray) baseline = compare_picks(group, 0);
+	g_autoptr(GPtrArray) baseline = compare_baseline_picks(group, side);
 	g_autoptr(GPtrArray) variant = compare_picks(group, side);
 
 	*diff = profile_diff_new(options);

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "analyse/account/explanation.h"
+#include "analyse/experiment.h"
+#include "analyse/paired.h"
 #include "analyse/profile/diff.h"
 #include "analyse/run/op.h"
 #include "analyse/stats.h"
@@ -13,6 +15,7 @@ struct compare_options {
 	const char *by;	      /* a tag, or host, kernel or name; NULL makes each selector a side */
 	const char *baseline; /* a value of that tag */
 	const char *group;    /* tags, apart by commas */
+	const char *paired;   /* a tag whose values pair the runs; NULL leaves that to their plan */
 	struct op op;	      /* what counters and profiles are divided by; also reduces scores */
 	const char *phase;    /* what follows the @ of a selector */
 	const char *scope;    /* a glob of cgroups to add up; NULL for the system */
@@ -24,13 +27,15 @@ struct compare_options {
 	bool without_telemetry; /* for a command that compares only profiles */
 	bool per_second;	/* asked for by name, so the account chooses no op either */
 	bool is_for_people;	/* then it leads with the workload, where every run has one */
+	bool all_rows;		/* for people too: the lengths of phases that did not change */
 	enum {
 		ACCOUNTS_NONE,
 		ACCOUNTS_IF_ANY,
 		ACCOUNTS_NEEDED
 	} accounts;
-	double confidence; /* such as 0.95, the default */
-	enum stats_test test;
+	double confidence;    /* such as 0.95, the default */
+	enum stats_test test; /* the comparison chooses it, unless the next is set */
+	bool test_is_given;
 };
 
 struct compare_side {
@@ -45,6 +50,7 @@ struct quantity {
 	const char *scope; /* NULL for a score */
 	const char *unit;  /* after dividing, as in "ns/s"; may be NULL */
 	bool is_score;
+	bool is_derived;       /* a score that no result gave */
 	bool higher_is_better; /* scores only */
 	bool mixed;	       /* the runs disagree on its unit or direction, so it isn't tested */
 	/* EXTENT_RUN or EXTENT_PHASE for a score that is not of the chosen part; else NULL. */
@@ -66,6 +72,10 @@ struct trial {
 	GPtrArray *flags;  /* the text of each finding that spoils it, and how it stands out */
 	GArray *values;	   /* read them with trial_value() */
 	bool has_workload; /* this comes with the flags */
+	struct placement placement;
+	const char *round; /* interned, and alike in the runs of a pair; may be NULL */
+	struct trial
+		*partner; /* for a variant's run, the baseline's; NULL unless they are paired */
 	/* These two come with the telemetry. */
 	const struct run_meanings *meanings;
 	const struct audit *audit;
@@ -121,7 +131,8 @@ struct compare_row {
 	unsigned int side; /* the variant; from 1 */
 	struct spread baseline;
 	struct spread variant;
-	struct difference change; /* Welch's interval, and the chosen test's p */
+	struct difference change; /* the test's; the interval is Welch's for a test of ranks */
+	struct paired_test pairs; /* all zero unless the test is paired */
 	double pct;		  /* the same three, in percent of the baseline's mean */
 	double pct_low;
 	double pct_high;
@@ -179,6 +190,7 @@ struct comparison {
 	GPtrArray *caveats;   /* struct caveat, by kind */
 	GPtrArray *telemetry_notes; /* sentences on how to read the telemetry */
 	const char *op_assumption;  /* one of them: see op_assumption() */
+	unsigned int steady_phases; /* whose lengths have no row, as they did not change */
 	unsigned int runs;	    /* that are counted */
 	bool reduced;		    /* some run gave several values for a score that is shown */
 	bool leads_with_workload;   /* unless --scope is given */
@@ -204,7 +216,10 @@ static inline const char *comparison_side_name(const struct comparison *comparis
 	return ((const struct compare_side *)comparison->sides->pdata[side])->name;
 }
 
-/* Whether it counts failures, too few to flag a run, and --metric does not name it. */
+/*
+ * Whether --metric does not name it, and it counts too few failures to flag a run, or is not of
+ * STANDING_OWN.
+ */
 bool compare_row_is_minor(const struct comparison *comparison, const struct compare_row *row);
 
 /*
@@ -219,6 +234,9 @@ GArray *compare_values(const struct compare_group *group, unsigned int side,
 		       const struct quantity *quantity);
 /* A new array of one side's `struct pick`, which stay the comparison's. */
 GPtrArray *compare_picks(const struct compare_group *group, unsigned int side);
+
+/* The same for the baseline that a variant is set against. */
+GPtrArray *compare_baseline_picks(const struct compare_group *group, unsigned int side);
 
 struct explain_options compare_explain_options(const struct compare_options *options);
 /* The options for diffs of its profiles: the same op, scope and test as for all else. */

@@ -2,6 +2,7 @@
 /* A comparison as data: its trials, quantities and caveats. */
 #include "analyse/compare/steps.h"
 #include "scores/scrape_counts.h"
+#include "scores/standing.h"
 
 const char *const compare_verdict_names[VERDICT_LOWER + 1] = {
 	"unknown", "unclear", "better", "worse", "higher", "lower",
@@ -20,6 +21,7 @@ struct trial *trial_new(struct comparison *comparison, const struct run *run, un
 
 	trial->pick = own(comparison->owner, pick_new(run), pick_free);
 	trial->side = side;
+	own(comparison->owner, &trial->placement, placement_clear);
 	trial->flags = own(comparison->owner, strings_new(), g_ptr_array_unref);
 	trial->values = owned_array(comparison->owner, struct entry);
 	return trial;
@@ -125,14 +127,31 @@ GArray *compare_values(const struct compare_group *group, unsigned int side,
 	return values;
 }
 
-GPtrArray *compare_picks(const struct compare_group *group, unsigned int side)
+static GPtrArray *picks_of(const GPtrArray *trials)
 {
-	const GPtrArray *cell = group->cells->pdata[side];
 	GPtrArray *picks = g_ptr_array_new();
 
-	for_each(const struct trial *, trial, cell)
+	for_each(const struct trial *, trial, trials)
 		g_ptr_array_add(picks, trial->pick);
 	return picks;
+}
+
+GPtrArray *compare_picks(const struct compare_group *group, unsigned int side)
+{
+	return picks_of(group->cells->pdata[side]);
+}
+
+GPtrArray *compare_baseline_picks(const struct compare_group *group, unsigned int side)
+{
+	g_autoptr(GPtrArray) baseline = compare_baseline_of(group, side);
+
+	return picks_of(baseline);
+}
+
+const char *tag_key(const char *text)
+{
+	return text_keep(g_utf8_validate(text, -1, NULL) ? g_utf8_strdown(text, -1)
+							 : g_strdup(text));
 }
 
 struct quantity *comparison_add_quantity(struct comparison *comparison,
@@ -196,6 +215,7 @@ GPtrArray *comparison_main_scores(const struct comparison *comparison)
 
 	for_each(struct quantity *, quantity, comparison->quantities)
 		if (quantity->is_score && !quantity->mixed && !counts_failures(quantity) &&
+		    result_standing(quantity->name) != STANDING_ASIDE &&
 		    comparison_wants(comparison, quantity->name) &&
 		    !(streq(quantity->name, RESULT_ELAPSED) && scores->len))
 			g_ptr_array_add(scores, quantity);

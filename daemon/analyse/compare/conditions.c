@@ -49,13 +49,15 @@ static int load_run(struct store *store, const struct comparison *comparison,
 	if (!parts_runs(comparison, CONDITION_HOST))
 		conditions_put(conditions, "", CONDITION_HOST, run_property(run, CONDITION_HOST));
 	for_each(struct pair *, pair, environment) {
-		conditions_put(conditions, "", pair->key, pair->value);
+		if (!g_str_has_prefix(pair->key, EXPERIMENT_PREFIX))
+			conditions_put(conditions, "", pair->key, pair->value);
 		/* An import tells these from its data. */
 		conditions->has_environment |= !g_str_has_prefix(pair->key, ENVIRONMENT_COUNTER);
 	}
 	for_each(const struct pair *, tag, run->tags)
 		if (!streq(tag->key, CONDITION_HOST) && !may_differ(tag->key) &&
-		    !parts_runs(comparison, tag->key))
+		    !parts_runs(comparison, tag->key) &&
+		    !streq(tag->key, tag_key(comparison->options.paired ?: "")))
 			conditions_put(conditions, CONDITION_TAG, tag->key, tag->value);
 	return 0;
 }

@@ -2,6 +2,7 @@
 /* Transactions that a benchmark tried, and that failed or were skipped. */
 #include "analyse/compare/steps.h"
 #include "scores/scrape_counts.h"
+#include "scores/standing.h"
 
 /* A run is flagged from this percentage of all that it tried. */
 #define FLAGGED_PCT 1
@@ -80,8 +81,10 @@ bool compare_row_is_minor(const struct comparison *comparison, const struct comp
 	const GPtrArray *cell = row->group->cells->pdata[row->side];
 	const char *phase = row->quantity->phase;
 
-	if (!counts_failures(row->quantity) || is_named(comparison, row->quantity->name))
+	if (is_named(comparison, row->quantity->name))
 		return false;
+	if (!counts_failures(row->quantity))
+		return result_standing(row->quantity->name) != STANDING_OWN;
 	for_each(const struct trial *, trial, cell)
 		if (are_many(count_failures(comparison, trial, phase),
 			     sum_of(comparison, trial, RESULT_TRANSACTIONS, phase)))

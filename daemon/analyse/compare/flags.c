@@ -123,10 +123,10 @@ static void flag_outliers(const struct compare_group *group, unsigned int side,
 static void report_flags(struct comparison *comparison, const struct compare_group *group,
 			 GPtrArray *cell)
 {
-	const bool dropping = comparison->options.exclude_flagged;
-
 	for (unsigned int i = 0; i < cell->len; i++) {
 		const struct trial *trial = cell->pdata[i];
+		const bool dropping = comparison->options.exclude_flagged ||
+				      trial_is_unfit_for_pairs(comparison, trial);
 		g_autofree char *phrases = text_join(trial->flags, "; ");
 
 		if (!trial->flags->len)

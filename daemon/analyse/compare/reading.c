@@ -18,8 +18,17 @@ struct test_limits compare_test_limits(const struct comparison *comparison)
 		const bool by_ranks = comparison->options.test == TEST_MANN_WHITNEY ||
 				      (isnan(row->change.low) && row->change.diff != 0);
 
+		limits.phase_lengths |= row->quantity->is_derived;
 		limits.fragile += compare_row_changed(row) && row->q >= alpha;
-		limits.constant |= row->verdict != VERDICT_UNKNOWN && isnan(row->change.low);
+		if (row->verdict == VERDICT_UNKNOWN)
+			continue;
+		if (stats_test_is_paired(comparison->options.test)) {
+			limits.same_in_pairs |= row->pairs.differences.sd == 0;
+			limits.few_pairs |= row->pairs.differences.sd > 0 && isnan(row->change.low);
+			limits.by_difference |= !row->pairs.of_ratios;
+			continue;
+		}
+		limits.constant |= isnan(row->change.low);
 		limits.few_ranks |= row->verdict == VERDICT_UNCLEAR && by_ranks &&
 				    least_rank_p(row->baseline.n, row->variant.n) >= alpha;
 	}

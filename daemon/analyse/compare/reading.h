@@ -6,6 +6,10 @@
 
 /* Where the tests of the scores say less than they seem to. */
 struct test_limits {
+	bool phase_lengths; /* some rows are of those, and are judged by q */
+	bool same_in_pairs; /* some score changed alike in every pair */
+	bool few_pairs;	    /* too few for the sequential test to give an interval */
+	bool by_difference; /* some paired score is not always above zero */
 	unsigned int
 		fragile; /* changes that would be unclear if the number of tests were allowed for */
 	bool constant;	 /* in some test, neither side varies */

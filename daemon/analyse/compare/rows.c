@@ -36,6 +36,56 @@ static void blank_if_vague(const struct compare_row *row, unsigned int side, str
 			*spread = (struct spread){ spread->n + 1, NAN, NAN, NAN, NAN };
 }
 
+/* The values of the pairs in which both runs have one. */
+static void gather_pairs(const struct compare_row *row, GArray *a, GArray *b)
+{
+	const GPtrArray *cell = row->group->cells->pdata[row->side];
+
+	for_each(const struct trial *, trial, cell) {
+		const double of_a = trial_value(trial->partner, row->quantity);
+		const double of_b = trial_value(trial, row->quantity);
+
+		if (isnan(of_a) || isnan(of_b))
+			continue;
+		g_array_append_val(a, of_a);
+		g_array_append_val(b, of_b);
+	}
+}
+
+/* Returns whether it rose. Without a whole pair, the sides keep their means. */
+static bool test_pairs(const struct compare_options *options, struct compare_row *row)
+{
+	const bool is_score = row->quantity->is_score;
+	g_autoptr(GArray) a = ARRAY_OF(double), b = ARRAY_OF(double);
+
+	gather_pairs(row, a, b);
+
+	const struct paired_values values = { (void *)a->data, (void *)b->data, a->len };
+
+	row->pairs =
+		paired_test(values, is_score ? options->test : stats_test_of_details(options->test),
+			    is_score, options->confidence);
+	row->change = row->pairs.change;
+	if (!values.n)
+		return false;
+	row->baseline = stats_spread(values.a, values.n);
+	row->variant = stats_spread(values.b, values.n);
+	if (row->pairs.of_ratios)
+		row->change = (struct difference){ row->variant.mean - row->baseline.mean,
+						   row->baseline.mean * row->pairs.share.low,
+						   row->baseline.mean * row->pairs.share.high,
+						   row->change.p };
+	return row->pairs.change.diff > 0;
+}
+
+/* A figure that is never below zero can't lose more than all of it. */
+static void cap_loss(struct compare_row *row)
+{
+	if (row->baseline.min >= 0 && row->variant.min >= 0 &&
+	    row->change.low < -row->baseline.mean)
+		row->change.low = -row->baseline.mean;
+}
+
 /* Tests a row. Its verdict says which way it leans, until p or q has been looked at. */
 static void test_row(const struct compare_options *options, struct compare_row *row)
 {
@@ -50,12 +100,14 @@ static void test_row(const struct compare_options *options, struct compare_row *
 	blank_if_vague(row, 0, &row->baseline);
 	blank_if_vague(row, row->side, &row->variant);
 	row->change = stats_welch(&row->baseline, &row->variant, options->confidence);
-	if (quantity->mixed || doubt_withholds(row->doubt) || !isfinite(row->change.diff))
-		row->change = (struct difference){ NAN, NAN, NAN, NAN };
 
 	bool rose = row->change.diff > 0;
 
-	if (options->test == TEST_MANN_WHITNEY && !isnan(row->change.p)) {
+	if (quantity->mixed || doubt_withholds(row->doubt) || !isfinite(row->change.diff)) {
+		row->change = (struct difference){ NAN, NAN, NAN, NAN };
+	} else if (stats_test_is_paired(options->test)) {
+		rose = test_pairs(options, row);
+	} else if (options->test == TEST_MANN_WHITNEY && !isnan(row->change.p)) {
 		const struct rank_test ranks =
 			stats_mann_whitney(a_values, a->len, b_values, b->len);
 
@@ -71,7 +123,10 @@ static void test_row(const struct compare_options *options, struct compare_row *
 		row->verdict = rose == quantity->higher_is_better ? VERDICT_BETTER : VERDICT_WORSE;
 	else
 		row->verdict = rose ? VERDICT_HIGHER : VERDICT_LOWER;
-	row->pct = percent_of_baseline(row, row->change.diff);
+	if (options->is_for_people)
+		cap_loss(row);
+	row->pct = row->pairs.of_ratios ? 100 * row->pairs.share.diff
+					: percent_of_baseline(row, row->change.diff);
 	row->pct_low = percent_of_baseline(row, row->change.low);
 	row->pct_high = percent_of_baseline(row, row->change.high);
 }
@@ -166,12 +221,19 @@ static void settle_verdict(struct compare_row *row, double p, double alpha)
 		row->verdict = VERDICT_UNCLEAR;
 }
 
-static void plan_more_runs(struct compare_row *row, double confidence)
+static void plan_more_runs(struct compare_row *row, const struct compare_options *options)
 {
-	row->detectable_pct = percent_of_baseline(
-		row, stats_detectable(&row->baseline, &row->variant, confidence));
-	row->runs_for_one_pct = stats_runs_needed(&row->baseline, &row->variant,
-						  row->baseline.mean / 100, confidence);
+	const double confidence = options->confidence, mean = row->baseline.mean;
+
+	if (options->test == TEST_PAIRED) {
+		row->detectable_pct = 100 * paired_detectable_share(&row->pairs, mean, confidence);
+		row->runs_for_one_pct = paired_runs_needed(&row->pairs, mean, 0.01, confidence);
+	} else if (options->test != TEST_SEQUENTIAL) {
+		row->detectable_pct = percent_of_baseline(
+			row, stats_detectable(&row->baseline, &row->variant, confidence));
+		row->runs_for_one_pct =
+			stats_runs_needed(&row->baseline, &row->variant, mean / 100, confidence);
+	}
 }
 
 /* The change as a share of the larger side, so that a halving counts as much as a doubling. */
@@ -198,7 +260,8 @@ static int by_effect(const void *left, const void *right)
 
 static void test_scores(struct comparison *comparison)
 {
-	const double confidence = comparison->options.confidence;
+	const double alpha = 1 - comparison->options.confidence;
+	g_autoptr(GPtrArray) results = g_ptr_array_new(), lengths = g_ptr_array_new();
 
 	for_each(const struct quantity *, quantity, comparison->quantities) {
 		if (!quantity->is_score || !comparison_wants(comparison, quantity->name))
@@ -207,12 +270,18 @@ static void test_scores(struct comparison *comparison)
 			for_each(const struct compare_group *, group, comparison->groups)
 				add_row(comparison, group, quantity, side);
 	}
-	correct_for_many_tests(comparison->scores);
-	for_each(struct compare_row *, row, comparison->scores) {
-		settle_verdict(row, row->change.p, 1 - confidence);
+	for_each(struct compare_row *, row, comparison->scores)
+		g_ptr_array_add(is_phase_length(row->quantity) ? lengths : results, row);
+	correct_for_many_tests(results);
+	for_each(struct compare_row *, row, results) {
+		settle_verdict(row, row->change.p, alpha);
 		if (row->verdict == VERDICT_UNCLEAR)
-			plan_more_runs(row, confidence);
+			plan_more_runs(row, &comparison->options);
 	}
+	/* Nobody chose these, and there may be many. */
+	correct_for_many_tests(lengths);
+	for_each(struct compare_row *, row, lengths)
+		settle_verdict(row, row->q, alpha);
 }
 
 static void test_telemetry(struct comparison *comparison)

@@ -4,6 +4,7 @@
 #include "analyse/compare/steps.h"
 #include "scores/result_unit.h"
 #include "scores/scrape_counts.h"
+#include "scores/standing.h"
 
 struct given {
 	struct trial *trial;
@@ -167,7 +168,12 @@ static GPtrArray *repeated_trials(const GPtrArray *trials)
 
 static int rank(const struct given_score *score)
 {
-	return counts_failures(&score->quantity) ? 2 : streq(score->quantity.name, RESULT_ELAPSED);
+	const char *name = score->quantity.name;
+
+	if (counts_failures(&score->quantity))
+		return 2 * STANDING_ASIDE + 1;
+	return streq(name, RESULT_ELAPSED) ? 2 * STANDING_OTHER + 1
+					   : 2 * (int)result_standing(name);
 }
 
 /* The first score leads a report. The sort is stable, so the others stay in the order given. */

@@ -11,6 +11,10 @@
 int compare_choose_runs(struct store *store, char *const *selectors, struct comparison *comparison);
 /* Adds a quantity for each score, and each trial's value. */
 int compare_load_scores(struct store *store, struct comparison *comparison);
+/* Likewise for the length of each phase. */
+void compare_add_phase_lengths(struct comparison *comparison);
+/* Sets options.test, and if that is paired, each trial's round. */
+int compare_choose_test(struct comparison *comparison);
 /* Flags the runs that went wrong or stand out, and drops them if that was asked for. */
 int compare_flag_runs(struct store *store, struct comparison *comparison);
 /* Part of that: flags runs with other probes than their side, and notes sides that differ. */
@@ -25,6 +29,8 @@ void compare_flag_value_counts(struct comparison *comparison, const struct compa
  */
 int compare_neighbours(struct store *store, struct comparison *comparison,
 		       const struct compare_group *group, unsigned int side);
+/* If the test is paired, gives each run its partner, and drops those that have none. */
+void compare_pair_runs(struct comparison *comparison);
 /* Adds a caveat for each score that drifts from run to run. */
 void compare_find_trends(struct comparison *comparison);
 /* Adds a caveat for each setting, file, executable, tag and host that differs. */
@@ -39,6 +45,14 @@ int compare_explain(struct store *store, struct comparison *comparison);
 void compare_test_all(struct comparison *comparison);
 /* Part of that: gives a row of telemetry its doubt, and the figures to compare instead. */
 void compare_doubt_row(struct comparison *comparison, struct compare_row *row);
+/* For people, drops the rows of the phases whose lengths did not change. */
+void compare_hide_steady_phases(struct comparison *comparison);
+
+bool is_phase_length(const struct quantity *quantity);
+/* Whether the test is paired, and the run did not end well. */
+bool trial_is_unfit_for_pairs(const struct comparison *comparison, const struct trial *trial);
+/* A new array of the trials that a variant is set against: its partners, or the whole baseline. */
+GPtrArray *compare_baseline_of(const struct compare_group *group, unsigned int side);
 
 /* comparison.c has the rest. */
 
@@ -88,6 +102,9 @@ struct given_values trial_given(const struct trial *trial, const struct quantity
 GPtrArray *comparison_trials(const struct comparison *comparison,
 			     const struct compare_group *group);
 
+/* Interned, and in lower case, as keys are stored. */
+const char *tag_key(const char *text);
+
 /* Copies a quantity into the comparison. Its strings must outlive that. */
 struct quantity *comparison_add_quantity(struct comparison *comparison,
 					 const struct quantity *quantity);
@@ -96,7 +113,8 @@ bool sides_share_phase(const struct comparison *comparison);
 const char *comparison_phase(const struct comparison *comparison);
 /* Whether it is a count of transactions that failed or were skipped. */
 bool counts_failures(const struct quantity *quantity);
-/* A new array of the scores to check: no such count, and elapsed only if it is alone. */
+/* A new array of the scores to check: no such count, none aside, and elapsed only if it is alone.
+ */
 GPtrArray *comparison_main_scores(const struct comparison *comparison);
 /* Whether --metric lets a name through. */
 bool comparison_wants(const struct comparison *comparison, const char *name);

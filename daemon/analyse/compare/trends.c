@@ -34,9 +34,12 @@ static bool report(struct comparison *comparison, const struct compare_group *gr
 		return false;
 	comparison_add_caveat(
 		comparison, CAVEAT_DOUBT, group, NULL,
-		"a trend over run order: %s %s by %.1f%% from the first run of %s to the last",
+		"a trend over run order: %s %s by %.1f%% from the first run of %s to the last%s",
 		score_label(score), trend.slope > 0 ? "rises" : "falls", 100 * fabs(trend.slope),
-		whose);
+		whose,
+		stats_test_is_paired(comparison->options.test)
+			? "; pairs cancel what both sides share of it"
+			: "");
 	return true;
 }
 

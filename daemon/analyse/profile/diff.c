@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Costs and tests: from the pooled runs of a profile diff to its rows. */
 
+#include "analyse/paired.h"
 #include "analyse/profile/names.h"
 #include "analyse/profile/probe_frames.h"
 #include "analyse/profile/steps.h"
@@ -20,7 +21,7 @@ struct row_cost {
 	double in_run;
 	double mean;
 	double squares;
-	double *by_run; /* each run's cost, where a rank test needs them; else NULL */
+	double *by_run; /* each run's cost, where the test needs them; else NULL */
 };
 
 struct side_costs {
@@ -348,7 +349,7 @@ static struct side_costs add_up_side(const struct profile_diff *diff, enum diff_
 
 	for (int measure = 0; measure < MEASURES; measure++) {
 		costs.of[measure] = OWNED(owner, struct row_cost, rows);
-		for (size_t i = 0; diff->options.test == TEST_MANN_WHITNEY && i < rows; i++)
+		for (size_t i = 0; diff->options.test != TEST_WELCH && i < rows; i++)
 			costs.of[measure][i].by_run = OWNED(owner, double, diff->sides[side].runs);
 	}
 
@@ -424,13 +425,17 @@ static double p_value(const struct profile_diff *diff, const struct side_costs c
 		const struct spread a_runs = spread_of(a, b, diff->sides[SIDE_A].runs);
 		const struct spread b_runs = spread_of(b, a, diff->sides[SIDE_B].runs);
 
-		if (a->by_run)
-			p = fmax(p, is_within_cut(a, b) ? 1
-							: stats_mann_whitney(a->by_run, a_runs.n,
-									     b->by_run, b_runs.n)
-								  .p);
-		else
+		if (!a->by_run)
 			p = fmax(p, stats_welch(&a_runs, &b_runs, 0.95).p);
+		else if (is_within_cut(a, b))
+			p = 1;
+		else if (diff->options.test == TEST_PAIRED)
+			p = fmax(p, paired_test((struct paired_values){ a->by_run, b->by_run,
+									a_runs.n },
+						TEST_PAIRED, false, 0.95)
+					    .change.p);
+		else
+			p = fmax(p, stats_mann_whitney(a->by_run, a_runs.n, b->by_run, b_runs.n).p);
 	}
 	return diff->test == DIFF_TEST_NONE ? NAN : p;
 }

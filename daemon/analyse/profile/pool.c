@@ -428,6 +428,10 @@ int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struc
 		if (result < 0 || status == RUN_FAILED || status == RUN_INTERRUPTED)
 			strings_add(result < 0 ? lacking : unfinished, "%" PRId64, pick->run->id);
 	}
+	if (lacking->len && stats_test_is_paired(diff->options.test)) {
+		diff->options.test = TEST_WELCH;
+		diff_note(diff, "The runs are not paired, as some lack a profile or the result.");
+	}
 	note_part(diff, side, picks);
 	note_runs(diff, side, lacking,
 		  diff->options.op.result ? "left out for lack of a profile or of the result"

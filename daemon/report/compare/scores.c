@@ -169,6 +169,16 @@ static void print_plain(const struct compare_page *page, const struct comparison
 	if (!count_tests(comparison->scores))
 		document_add(page->document, BLOCK_PARAGRAPH, "%sFigures are means of n runs.",
 			     directions);
+	else if (stats_test_is_paired(comparison->options.test))
+		document_add(
+			page->document, BLOCK_PARAGRAPH,
+			"%sFigures are means of n runs, paired by %s. The change, its interval "
+			"and p are from %s on the logarithms of the pairs' ratios, two-sided.%s",
+			directions, comparison->options.paired ?: TAG_ROUND,
+			stats_test_name(comparison->options.test),
+			comparison->options.test == TEST_SEQUENTIAL
+				? " It is a mixture martingale, and holds although --until looked after every round. All else is by the plain paired t-test."
+				: "");
 	else
 		document_add(page->document, BLOCK_PARAGRAPH,
 			     "%sFigures are means of n runs, and p is from %s, two-sided%s.",
@@ -237,6 +247,25 @@ static void print_limits(const struct compare_page *page, const struct compariso
 		document_add(page->document, BLOCK_PARAGRAPH,
 			     "Where neither side varies there is no interval, and p is from "
 			     "the exact rank test.");
+	if (limits.by_difference)
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "A score that is not always above zero is tested by its differences.");
+	if (limits.same_in_pairs)
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "Where all pairs change alike there is no interval, and p is from "
+			     "the sign test.");
+	if (limits.few_pairs)
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "So few pairs give the sequential test no interval.");
+	if (limits.phase_lengths)
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "The verdict on a phase's length allows for the number of phases.");
+	if (comparison->steady_phases)
+		document_add(
+			page->document, BLOCK_PARAGRAPH,
+			"The length of %u %sphase%s shows no change; `compare --all` lists each.",
+			comparison->steady_phases, limits.phase_lengths ? "other " : "",
+			comparison->steady_phases == 1 ? "" : "s");
 	if (limits.few_ranks)
 		document_add(page->document, BLOCK_PARAGRAPH,
 			     "With so few runs a rank test can't reach this confidence, "

@@ -97,8 +97,11 @@ void score_plots_draw(const struct compare_page *page)
 	document_add(
 		html, BLOCK_LINE,
 		"Each dot is a run, and the bar is their mean. The box is the %g%% interval of the "
-		"change: where it misses the dashed baseline, the sides differ by Welch's test.",
-		100 * comparison->options.confidence);
+		"change: where it misses the dashed baseline, the sides differ by %s.",
+		100 * comparison->options.confidence,
+		stats_test_is_paired(comparison->options.test)
+			? stats_test_name(comparison->options.test)
+			: "Welch's test");
 	document_markup(html, "<div class=\"scores\">");
 	for_each(const struct compare_row *, row, comparison->scores)
 		if (plots < MOST_SCORE_PLOTS && leads_its_plot(comparison, row)) {

@@ -18,3 +18,6 @@ int show_print(FILE *out, struct store *store, const GPtrArray *picks,
 /* One row for the run of each `struct pick`. Programs get every column of the view `runs`. */
 int run_list_print(FILE *out, enum table_format format, struct store *store,
 		   const GPtrArray *picks);
+/* The same with a column for each tag and each score. */
+int run_table_print(FILE *out, enum table_format format, struct store *store,
+		    const GPtrArray *picks);

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "scores/standing.h"
+
+#include "scores/pattern.h"
+
+#define PERCENTILE "p(?:50|95|99|99_9)"
+
+enum result_standing result_standing(const char *name)
+{
+	static struct pattern other = {
+		"^(?:(?:memtier|ycsb|will_it_scale(?:\\.processes|\\.threads)?)"
+		"\\.ops_per_s|usemem\\.kib_per_s|stress_ng\\..+\\.bogo_ops_per_s|"
+		"redis\\..+\\.requests_per_s|hyperfine\\.(?:\\d+\\.)?mean_s)$"
+	};
+	static struct pattern aside = {
+		"^(?:" RESULT_PHASE_SECONDS "|dd\\.mb_per_s|usemem\\.free_s|"
+		"time\\.(?:(?:real|user|sys)_s|max_rss_kib)|hyperfine\\.(?:\\d+\\.)?(?:user|sys)_s|"
+		"(?:redis\\..+|memtier|ycsb\\..+|pgbench_log)\\.(?:mean|" PERCENTILE ")_ms|"
+		"(?:.+\\.)?(?:read|write|trim|mixed)_[ct]?lat_" PERCENTILE "_ms)$"
+	};
+
+	return pattern_matches(&other, name)   ? STANDING_OTHER
+	       : pattern_matches(&aside, name) ? STANDING_ASIDE
+					       : STANDING_OWN;
+}
