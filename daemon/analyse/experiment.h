@@ -6,6 +6,8 @@
 
 /* Of the environment's keys. They are no conditions of a run. */
 #define EXPERIMENT_PREFIX "experiment."
+/* In a selector. */
+#define PROPERTY_EXPERIMENT "experiment"
 #define TAG_ROUND "round"
 
 /* Its strings are interned. */

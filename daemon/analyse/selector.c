@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/selector.h"
 
+#include "analyse/experiment.h"
 #include "base/lists.h"
 #include "base/units.h"
 #include "store/runs.h"
@@ -187,12 +188,19 @@ const char *run_property(const struct run *run, const char *key)
 	return value;
 }
 
-static bool has_tags(const struct run *run, const GPtrArray *tags)
+/* Returns 1 or 0. */
+static int has_tags(struct store *store, const struct run *run, const GPtrArray *tags)
 {
-	for_each(const struct pair *, tag, tags)
-		if (g_strcmp0(run_property(run, tag->key), tag->value) != 0)
-			return false;
-	return true;
+	for_each(const struct pair *, tag, tags) {
+		scoped(placement_clear) struct placement placement = {};
+
+		if (streq(tag->key, PROPERTY_EXPERIMENT))
+			TRY(placement_read(store, run, &placement));
+		if (g_strcmp0(run_property(run, tag->key), tag->value) != 0 &&
+		    g_strcmp0(placement.experiment, tag->value) != 0)
+			return 0;
+	}
+	return 1;
 }
 
 struct id_range {
@@ -247,7 +255,8 @@ static void warn_of_missing_ids(const GArray *ranges, const GPtrArray *matches, 
 			 listed(missing, MOST_LISTED));
 }
 
-static int match_runs(const GPtrArray *runs, const char *wanted, GPtrArray *matches)
+static int match_runs(struct store *store, const GPtrArray *runs, const char *wanted,
+		      GPtrArray *matches)
 {
 	g_autoptr(GPtrArray) tags = pairs_new();
 	const bool is_last = !*wanted || streq(wanted, "last");
@@ -257,14 +266,15 @@ static int match_runs(const GPtrArray *runs, const char *wanted, GPtrArray *matc
 	if (strchr(wanted, '=') && parse_wanted_tags(wanted, tags) < 0)
 		return fail_within(-EUSAGE, "the selector '%s'", wanted);
 	for_each(struct run *, run, runs) {
-		bool matched;
+		int matched;
 
 		if (is_last)
 			matched = !streq(run->name, RUN_NAME_IDLE);
 		else if (ranges->len)
 			matched = has_id_in(run, ranges);
 		else
-			matched = tags->len ? has_tags(run, tags) : streq(run->name, wanted);
+			matched = tags->len ? has_tags(store, run, tags) : streq(run->name, wanted);
+		TRY(matched);
 		if (matched && is_last)
 			g_ptr_array_set_size(matches, 0);
 		if (matched)
@@ -280,7 +290,7 @@ int selector_runs(struct store *store, const struct selector *selector, GPtrArra
 
 	*matches = g_ptr_array_new();
 	TRY(store_runs(store, &runs));
-	TRY(match_runs(runs, selector->runs, *matches));
+	TRY(match_runs(store, runs, selector->runs, *matches));
 	return (*matches)->len
 		       ? 0
 		       : fail_no_run(store, runs, *selector->runs ? selector->runs : "last");

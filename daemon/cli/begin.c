@@ -19,7 +19,7 @@ static int run_begin(char **arguments)
 	if (first_phase)
 		TRY(check_phase_name(first_phase));
 	TRY(cli_connect(&client));
-	TRY(execution_send_environment(client, NULL, watched_paths));
+	TRY(execution_send_environment(client, watched_paths));
 	TRY(client_call(client, "status", &status));
 	TRY(cli_submit_boundary(client, line->str));
 	cli_note_open_run(status);

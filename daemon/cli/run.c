@@ -3,19 +3,21 @@
 #include <unistd.h>
 
 #include "cli/control.h"
+#include "cli/experiment.h"
 #include "collect/probe_list.h"
 #include "control/protocol.h"
 #include "control/socket.h"
-#include "runner/execution.h"
+#include "runner/experiment/placeholders.h"
+#include "runner/machine/changes.h"
 #include "runner/standalone.h"
-#include "runner/stream.h"
 
 #define FALLBACK_NAME "run"
-/* Storing a run's end waits for its profile's symbols, and perhaps for a disk that is swapping. */
-#define ANSWER_TIMEOUT_NS (60 * NS_PER_S)
+/* The recorder of a killed `run` still names its profile's functions, and stores its run. */
+#define OLD_RECORDER_NS (60 * NS_PER_S)
 
-static struct execution_plan benchmark = { .repeat = 1 };
-static bool interrupted;
+enum {
+	OLD_RECORDER_POLL_US = 50000
+};
 
 static char *default_name(const char *program)
 {
@@ -41,66 +43,35 @@ static int check_program(const char *program)
 	return exists ? EXIT_NOT_EXECUTABLE : EXIT_NOT_FOUND;
 }
 
-static void report(const struct outcome *outcome, unsigned int repetition, double all_seconds)
+/* Unless --setup may make them. */
+static int check_programs(const struct experiment *experiment)
 {
-	g_autoptr(GString) line = g_string_new(NULL);
+	const char *program = cli_experiment.benchmark.command[0];
 
-	if (benchmark.repeat > 1)
-		g_string_append_printf(line, "[%u/%u] ", repetition, benchmark.repeat);
-	if (outcome->run_id)
-		g_string_append_printf(line, "run %" PRId64 " ", outcome->run_id);
-	g_string_append_printf(line, "%s after %s", run_status_names[outcome->status],
-			       format_ns(outcome->seconds * NS_PER_S).text);
-	if (*outcome->reason)
-		g_string_append_printf(line, " (%s)", outcome->reason);
-	for_each(const struct pair *, result, outcome->results)
-		g_string_append_printf(line, ", %s %s", result->key, result->value);
-	if (repetition < benchmark.repeat && outcome->status != RUN_INTERRUPTED)
-		g_string_append_printf(line, "; about %s to go",
-				       format_ns(all_seconds / repetition *
-						 (benchmark.repeat - repetition) * NS_PER_S)
-					       .text);
-	if (!stream_await_writable(STDERR_FILENO, outcome->exits_now))
-		return;
-	log_info("%s", line->str);
-	if (outcome->late)
-		log_warn(
-			"%" PRId64
-			" of the run's boundaries fell late, so its phases are not cut where they should be; see `reclaimscope show %" PRId64
-			"`",
-			outcome->late, outcome->run_id);
-}
+	if (cli_experiment.setup ||
+	    (experiment->is_planned && placeholders_have(program, TAG_ROUND)) ||
+	    (cli_experiment.copies && placeholders_have(program, KEY_COPY)))
+		return 0;
+	for_each(const struct cell *, cell, experiment->design.cells) {
+		const int exit_status =
+			check_program(text_keep(placeholders_fill(program, cell->values)));
 
-/* Returns the first exit status that is not 0. A failed run is data too, so the rest follow. */
-static int repeat_benchmark(struct supervisor *supervisor)
-{
-	const uint64_t started_ns = clock_ns();
-	int exit_status = 0;
-
-	client_set_timeout(supervisor->recorder, ANSWER_TIMEOUT_NS);
-	TRY(supervisor_start(supervisor));
-	for (unsigned int repetition = 1; repetition <= benchmark.repeat; repetition++) {
-		const int stop = supervisor_pending_stop(supervisor);
-		struct outcome outcome;
-
-		interrupted = stop;
-		if (interrupted)
-			return EXIT_SIGNAL_BASE + stop;
-		if (execution_run(supervisor, &benchmark, repetition, &outcome) < 0) {
-			log_info("%s", error_text());
-			return exit_status ?: outcome.exit_status ?: EXIT_FAILURE;
-		}
-		report(&outcome, repetition, (double)(clock_ns() - started_ns) / NS_PER_S);
-		g_ptr_array_unref(outcome.results);
-		exit_status = exit_status ?: outcome.exit_status;
-		interrupted = outcome.status == RUN_INTERRUPTED;
-		if (interrupted)
-			break;
+		if (exit_status)
+			return exit_status;
 	}
-	return exit_status;
+	return 0;
 }
 
-static int run_alone(bool socket_is_free)
+static int conclude(const struct experiment *experiment, const char *db, int exit_status)
+{
+	if (!experiment->is_finished || !experiment->design.sides ||
+	    cli_print_outcome(experiment, db) == 0)
+		return exit_status;
+	log_info("%s", error_text());
+	return exit_status ?: EXIT_FAILURE;
+}
+
+static int run_alone(struct experiment *experiment, bool socket_is_free)
 {
 	struct record_options options = cli_recording;
 	struct supervisor supervisor = { .protocol_level = PROTOCOL_LEVEL };
@@ -117,13 +88,14 @@ static int run_alone(bool socket_is_free)
 		return refusal;
 	log_info("recording into %s", options.db);
 
-	const int exit_status = repeat_benchmark(&supervisor);
+	const int exit_status = experiment_run(experiment, &supervisor, options.db);
 	const int recorder_status = standalone_stop(supervisor.recorder, supervisor.recorder_pid);
 
-	return exit_status ?: recorder_status != 0;
+	return conclude(experiment, options.db, exit_status ?: recorder_status != 0);
 }
 
-static int run_through_service(struct client *service, const GPtrArray *status)
+static int run_through_service(struct experiment *experiment, struct client *service,
+			       const GPtrArray *status)
 {
 	g_autoptr(GPtrArray) probes = NULL;
 
@@ -133,9 +105,13 @@ static int run_through_service(struct client *service, const GPtrArray *status)
 	cli_note_open_run(status);
 	if (!pairs_get(status, "holder_pid"))
 		log_info("recording through the service into %s", pairs_get(status, "db"));
-	return repeat_benchmark(&(struct supervisor){
-		service,
-		.protocol_level = (int)strtol(pairs_get(status, "protocol") ?: "1", NULL, 10) });
+
+	const char *db = pairs_get(status, "db") ?: SYSTEM_DB;
+	struct supervisor supervisor = { service,
+					 .protocol_level = (int)strtol(
+						 pairs_get(status, "protocol") ?: "1", NULL, 10) };
+
+	return conclude(experiment, db, experiment_run(experiment, &supervisor, db));
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -147,7 +123,40 @@ static bool is_same_file(const char *a, const char *b)
 	       x.st_ino == y.st_ino;
 }
 
-static int choose_recorder(void)
+static bool records_our_file(const GPtrArray *status)
+{
+	return !cli_named_db() || is_same_file(cli_named_db(), pairs_get(status, "db"));
+}
+
+/* Whether a recorder that is no service has the file, or is just leaving the socket. */
+static bool has_old_recorder(void)
+{
+	scoped(client_free) struct client *client = NULL;
+	g_autoptr(GPtrArray) status = NULL;
+	const int error =
+		client_open(cli_socket_path(), &client) ?: client_call(client, "status", &status);
+
+	if (!error && records_our_file(status))
+		return pairs_get(status, "serves_pid");
+	return (client && error && error != -ETIMEDOUT) || store_has_recorder(cli_own_db_path());
+}
+
+static int await_old_recorder(void)
+{
+	const uint64_t deadline_ns = clock_ns() + OLD_RECORDER_NS;
+
+	for (bool is_first = true; has_old_recorder(); is_first = false) {
+		if (is_first)
+			log_info("waiting for another recorder to let go of the database");
+		if (clock_ns() > deadline_ns)
+			return fail(-EBUSY,
+				    "it is still recording; stop it, or its `run`, and try again");
+		g_usleep(OLD_RECORDER_POLL_US);
+	}
+	return 0;
+}
+
+static int choose_recorder(struct experiment *experiment)
 {
 	scoped(client_free) struct client *service = NULL;
 	g_autoptr(GPtrArray) status = NULL;
@@ -155,13 +164,13 @@ static int choose_recorder(void)
 
 	if (!error)
 		error = client_call(service, "status", &status);
-	if (!error && (!cli_named_db() || is_same_file(cli_named_db(), pairs_get(status, "db"))))
-		return run_through_service(service, status);
+	if (!error && records_our_file(status))
+		return run_through_service(experiment, service, status);
 	if (!cli_named_db() && !socket_is_absent(error))
 		return fail(error, "%s\nor name a file with --db to record without the service",
 			    error_text());
 	g_clear_pointer(&service, client_free);
-	return run_alone(socket_is_absent(error));
+	return run_alone(experiment, socket_is_absent(error));
 }
 
 /* A shell leaves its loop at Ctrl-C only if its child dies of the signal, rather than exits. */
@@ -175,22 +184,36 @@ static void die_of_interrupt(void)
 	sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
 }
 
+static int start(struct experiment *experiment)
+{
+	if (cli_dry_run)
+		return cli_print_plan(experiment);
+	if (experiment_changes_machine(experiment) && geteuid() != 0)
+		return fail(
+			-EPERM,
+			"--set, --copies and --drop-caches change the machine, which takes root; use sudo");
+	if (cli_experiment.resumes)
+		TRY(await_old_recorder());
+	changes_recover();
+	return choose_recorder(experiment);
+}
+
 static int run_run(char **arguments)
 {
-	g_autofree char *name = default_name(arguments[0]);
+	struct execution_plan *benchmark = &cli_experiment.benchmark;
+	scoped(experiment_clear) struct experiment experiment = {};
 
-	benchmark.command = arguments;
-	benchmark.name = benchmark.name ?: name;
-	TRY(check_run_name(benchmark.name));
-	if (benchmark.first_phase)
-		TRY(check_phase_name(benchmark.first_phase));
-	if (!benchmark.repeat)
-		return fail(-EUSAGE, "--repeat: the least is 1");
-	TRY(execution_plan_check(&benchmark));
+	benchmark->command = arguments;
+	benchmark->name = benchmark->name ?: text_keep(default_name(arguments[0]));
+	TRY(check_run_name(benchmark->name));
+	if (benchmark->first_phase)
+		TRY(check_phase_name(benchmark->first_phase));
+	TRY(execution_plan_check(benchmark));
+	TRY(experiment_init(&experiment, &cli_experiment));
 
-	const int exit_status = check_program(arguments[0]) ?: choose_recorder();
+	const int exit_status = check_programs(&experiment) ?: start(&experiment);
 
-	if (exit_status == EXIT_SIGNAL_BASE + SIGINT && interrupted)
+	if (exit_status == EXIT_SIGNAL_BASE + SIGINT && experiment.is_interrupted)
 		die_of_interrupt();
 	return exit_status;
 }
@@ -198,45 +221,51 @@ static int run_run(char **arguments)
 const struct command run_command = {
 	.name = "run",
 	.arguments = "-- COMMAND...",
-	.summary = "record one run around a command",
+	.summary = "record a run around a command, or a whole experiment",
 	.description =
 		"Runs the command, passes its output through, and exits with its status. It records "
 		"through the service if that is up and no other --db is named, else by itself. Inside "
 		"the command, `reclaimscope mark` starts a phase and `reclaimscope result` stores a "
 		"score.\n\n"
-		"Scores and progress lines of pgbench, sysbench, HammerDB and fio are read from the "
+		"Scores of pgbench, sysbench, HammerDB, fio and many others are read from the "
 		"output. The elapsed time is always a result. A command that exits with another "
-		"status than 0 leaves its run failed.",
+		"status than 0 leaves its run failed.\n\n"
+		"With --vary or --set it runs every combination of their values in each round, tries "
+		"one that fails once more, and ends with the comparison. The values of the first of "
+		"these flags are the sides, the baseline first.",
 	.examples =
 		"sudo reclaimscope run --tag kernel=patched --repeat 5 -- pgbench -T 60 -P 1\n"
+		"sudo reclaimscope run --set mglru.enabled=off,on --vary n=8,64 -- pgbench -c {n} -T 60\n"
 		"sudo reclaimscope run -- sh -c './load; reclaimscope mark measure; ./measure'\n"
 		"reclaimscope run --result-regex 'ops=([0-9.]+) ops/s' --watch bench.conf -- ./bench",
 	.flags =
 		(const struct flag[]){
-			FLAG("name", "NAME", flag_text, &benchmark.name,
+			FLAG("name", "NAME", flag_text, &cli_experiment.benchmark.name,
 			     "the run's name (default: the command's)"),
-			FLAG("tag", "KEY=VALUE", flag_tag, &benchmark.tags,
+			FLAG("tag", "KEY=VALUE", flag_tag, &cli_experiment.benchmark.tags,
 			     "tag the run; may be repeated"),
-			FLAG("phase", "PHASE", flag_text, &benchmark.first_phase,
+			FLAG("phase", "PHASE", flag_text, &cli_experiment.benchmark.first_phase,
 			     "the name of the first phase (default: " FIRST_PHASE_NAME ")"),
-			FLAG("repeat", "N", flag_uint, &benchmark.repeat,
-			     "run the command N times, as N runs"),
+			{ .include = experiment_flags },
 			WORKLOAD_FLAG(
-				&benchmark.workload,
+				&cli_experiment.benchmark.workload,
 				"(default: the command, and the local servers that it connects to)"),
-			FLAG("watch", "PATH", flag_list, &benchmark.watched_paths,
+			FLAG("watch", "PATH", flag_list, &cli_experiment.benchmark.watched_paths,
 			     "note this file or folder, so that `compare` names what changed in it; may be repeated"),
-			FLAG("result-regex", "NAME=RE", flag_list, &benchmark.result_patterns,
+			FLAG("result-regex", "NAME=RE", flag_list,
+			     &cli_experiment.benchmark.result_patterns,
 			     "read a result from the output: the first group of RE; NAME:lower if lower is better; may be repeated"),
-			FLAG("result-unit", "NAME=UNIT", flag_list, &benchmark.result_units,
+			FLAG("result-unit", "NAME=UNIT", flag_list,
+			     &cli_experiment.benchmark.result_units,
 			     "the unit of such a result, as in ops=1/s, rows=count or build=s; may be repeated"),
-			FLAG("mark-on", "PHASE=RE", flag_list, &benchmark.mark_patterns,
+			FLAG("mark-on", "PHASE=RE", flag_list,
+			     &cli_experiment.benchmark.mark_patterns,
 			     "start a phase at each line of output that matches; may be repeated"),
-			FLAG("no-scrape", NULL, flag_switch, &benchmark.no_scrape,
+			FLAG("no-scrape", NULL, flag_switch, &cli_experiment.benchmark.no_scrape,
 			     "let the command write straight to our output, and read nothing from it"),
-			FLAG("timeout", "D", flag_duration, &benchmark.timeout_ns,
+			FLAG("timeout", "D", flag_duration, &cli_experiment.benchmark.timeout_ns,
 			     "end the command after this long; the run has failed, and the exit status is 124"),
-			FLAG("duration", "D", flag_duration, &benchmark.duration_ns,
+			FLAG("duration", "D", flag_duration, &cli_experiment.benchmark.duration_ns,
 			     "end the command after this long, and count that as success"),
 			{ .include = recording_flags },
 			{ .include = db_flag },

@@ -79,6 +79,8 @@ static int handle_status(const struct call *call)
 		add_open_run(line, &recording->run);
 	if (holder)
 		line_add_number(line, "holder_pid", (uint64_t)connection_peer(holder)->pid);
+	if (recording->options->serves)
+		line_add_number(line, "serves_pid", (uint64_t)recording->options->serves);
 	line_add_number(line, "queued_bytes", db_writer_queued_bytes(recording->writer));
 	line_add_option(line, "trouble", trouble);
 	for_each(const struct pair *, setting, settings)

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "runner/child.h"
 
-#include <sys/resource.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "record/protect.h"
+#include "runner/machine/setting.h"
 
 struct inherited_state inherited_state_save(void)
 {
@@ -13,13 +14,20 @@ struct inherited_state inherited_state_save(void)
 
 	sigprocmask(SIG_BLOCK, NULL, &saved.signal_mask);
 	sigaction(SIGCHLD, NULL, &saved.on_child);
+	getrlimit(RLIMIT_NOFILE, &saved.files);
 	return saved;
 }
 
-static _Noreturn void become_command(const struct child_setup *setup)
+static _Noreturn void become_command(const struct child_setup *setup, pid_t parent)
 {
 	const struct inherited_state *inherited = setup->inherited;
 
+	if (setup->ends_with_us && prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() != parent)
+		_exit(EXIT_FAILURE);
+	if (setup->cgroup_procs && setting_file_write(setup->cgroup_procs, "0") < 0) {
+		log_info("%s", error_text());
+		_exit(EXIT_NOT_EXECUTABLE);
+	}
 	protect_undo_in_child();
 	setpriority(PRIO_PROCESS, 0, inherited->nice);
 	sigaction(SIGCHLD, &inherited->on_child, NULL);
@@ -28,6 +36,7 @@ static _Noreturn void become_command(const struct child_setup *setup)
 		dup2(setup->stdout_fd, STDOUT_FILENO);
 	if (setup->stderr_fd >= 0)
 		dup2(setup->stderr_fd, STDERR_FILENO);
+	setrlimit(RLIMIT_NOFILE, &inherited->files);
 	environ = (char **)setup->environment;
 	execvp(setup->command[0], setup->command);
 
@@ -39,12 +48,12 @@ static _Noreturn void become_command(const struct child_setup *setup)
 
 int child_start(const struct child_setup *setup, struct process *child)
 {
-	const pid_t pid = fork();
+	const pid_t parent = getpid(), pid = fork();
 
 	if (pid < 0)
 		return fail_errno("cannot start %s", setup->command[0]);
 	if (pid == 0)
-		become_command(setup);
+		become_command(setup, parent);
 	if (!process_read(pid, child))
 		*child = (struct process){ .pid = pid };
 	return 0;

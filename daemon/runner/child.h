@@ -3,6 +3,7 @@
 #pragma once
 
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "base/process_tree.h"
 
@@ -15,6 +16,7 @@ struct inherited_state {
 	sigset_t signal_mask;
 	struct sigaction on_child;
 	int nice;
+	struct rlimit files;
 };
 
 /* Call it before changing any of that. */
@@ -26,6 +28,8 @@ struct child_setup {
 	int stdout_fd; /* -1 leaves it ours */
 	int stderr_fd;
 	const struct inherited_state *inherited;
+	const char *cgroup_procs; /* the file by which it joins a cgroup, or NULL */
+	bool ends_with_us;	  /* it gets SIGTERM if this process is killed */
 };
 
 /* For a process with one thread. A command that can't be executed says so, and exits as in sh. */

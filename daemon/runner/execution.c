@@ -6,8 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "base/units.h"
+#include "base/lists.h"
 #include "collect/environment/environment.h"
 #include "control/protocol.h"
 #include "record/protect.h"
@@ -25,9 +24,9 @@
 #define AT_ONCE_NS (10 * NS_PER_MS)
 
 enum watched {
-	WATCH_SIGNALS = SCRAPE_STREAMS * STREAM_POLLFDS, /* after those of the streams */
+	WATCH_SIGNALS,
 	WATCH_RELAY,
-	WATCHED = WATCH_RELAY + RELAY_POLLFDS
+	WATCH_STREAMS = WATCH_RELAY + RELAY_POLLFDS
 };
 
 struct execution {
@@ -36,27 +35,39 @@ struct execution {
 	struct outcome *outcome;
 	struct socket_folder folder;
 	struct relay *relay;
-	struct stream streams[SCRAPE_STREAMS];
-	struct process child;
+	GArray *streams;  /* SCRAPE_STREAMS for each copy */
+	GArray *children; /* struct process, for each copy that has started */
+	unsigned int reaped;
 	uint64_t started_ns;
 	uint64_t deadline_ns; /* for the next signal that we send */
 	uint64_t ended_ns;    /* 0 while the command runs */
 	uint64_t polled_ns;   /* when poll() last returned */
 	uint64_t since_ns;    /* the earliest time at which what it reported may have happened */
-	int wait_status;
-	int stop_signal; /* that we were sent, or 0 */
+	int wait_status;      /* the first that is not 0 */
+	int stop_signal;      /* that we were sent, or 0 */
 	bool overran;
 };
 
-int execution_send_environment(struct client *recorder, char *const *command,
-			       const GPtrArray *watched_paths)
+/* Copies run in cgroups of their own, whose limits the plan tells. */
+static int send_environment(struct client *recorder, const struct execution_plan *benchmark)
 {
 	g_autoptr(GPtrArray) pairs = pairs_new();
 
-	environment_of_process("", command, pairs);
-	for_each(const char *, path, watched_paths)
+	environment_of_process("", benchmark->described, pairs);
+	for (unsigned int i = pairs->len; benchmark->copies && i-- > 0;)
+		if (g_str_has_prefix(((struct pair *)pairs->pdata[i])->key,
+				     ENVIRONMENT_PROCESS_LIMIT))
+			g_ptr_array_remove_index(pairs, i);
+	pairs_add_all(pairs, benchmark->environment);
+	for_each(const char *, path, benchmark->watched_paths)
 		TRY(environment_watch(path, pairs));
 	return client_send_environment(recorder, pairs);
+}
+
+int execution_send_environment(struct client *recorder, GPtrArray *watched_paths)
+{
+	return send_environment(recorder,
+				&(struct execution_plan){ .watched_paths = watched_paths });
 }
 
 int execution_plan_check(const struct execution_plan *benchmark)
@@ -90,6 +101,9 @@ int supervisor_start(struct supervisor *supervisor)
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	/* So that a timeout finds the command's orphans, and they may still send markers. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	/* Each copy has its pipes. */
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ supervisor->inherited.files.rlim_max,
+						   supervisor->inherited.files.rlim_max });
 	protect_from_oom_killer();
 	protect_memory();
 	return 0;
@@ -107,10 +121,20 @@ int supervisor_pending_stop(const struct supervisor *supervisor)
 
 static void catch_up(void *context)
 {
-	struct execution *execution = context;
+	const struct execution *execution = context;
 
-	for (size_t i = 0; i < SCRAPE_STREAMS; i++)
-		stream_catch_up(&execution->streams[i], execution->since_ns);
+	for_each_value(struct stream, stream, execution->streams)
+		stream_catch_up(stream, execution->since_ns);
+}
+
+static unsigned int count_copies(const struct execution_plan *benchmark)
+{
+	return benchmark->copies ? benchmark->copies->len : 1;
+}
+
+static struct stream *streams_of(const struct execution *execution, unsigned int copy)
+{
+	return &g_array_index(execution->streams, struct stream, (size_t)copy * SCRAPE_STREAMS);
 }
 
 static int prepare(struct execution *execution)
@@ -121,17 +145,24 @@ static int prepare(struct execution *execution)
 					       benchmark->mark_patterns,
 					       catch_up,
 					       execution,
-					       execution->supervisor->protocol_level };
+					       execution->supervisor->protocol_level,
+					       count_copies(benchmark) };
 	const int listener = socket_folder_open(&execution->folder);
 
 	TRY(listener);
-	TRY(relay_new(execution->supervisor->recorder, listener, &options, &execution->relay));
-	if (benchmark->no_scrape)
-		return 0;
-	TRY(stream_open(&execution->streams[SCRAPE_STDOUT], STDOUT_FILENO,
-			benchmark->mark_patterns || isatty(STDOUT_FILENO), execution->relay));
-	return stream_open(&execution->streams[SCRAPE_STDERR], STDERR_FILENO, false,
-			   execution->relay);
+	TRY(relay_new(benchmark->is_unrecorded ? NULL : execution->supervisor->recorder, listener,
+		      &options, &execution->relay));
+	g_array_set_size(execution->streams, options.copies * SCRAPE_STREAMS);
+	for (unsigned int copy = 0; !benchmark->no_scrape && copy < options.copies; copy++) {
+		struct stream *streams = streams_of(execution, copy);
+
+		TRY(stream_open(&streams[SCRAPE_STDOUT], STDOUT_FILENO,
+				benchmark->mark_patterns || isatty(STDOUT_FILENO), execution->relay,
+				copy));
+		TRY(stream_open(&streams[SCRAPE_STDERR], STDERR_FILENO, false, execution->relay,
+				copy));
+	}
+	return 0;
 }
 
 static int hold_recorder(struct client *recorder, const struct execution_plan *benchmark)
@@ -139,7 +170,7 @@ static int hold_recorder(struct client *recorder, const struct execution_plan *b
 	g_autoptr(GString) line = line_for_start(VERB_HOLD, benchmark->name, benchmark->first_phase,
 						 benchmark->tags, benchmark->workload);
 
-	TRY(execution_send_environment(recorder, benchmark->command, benchmark->watched_paths));
+	TRY(send_environment(recorder, benchmark));
 	return client_call(recorder, line->str, NULL);
 }
 
@@ -156,28 +187,66 @@ static int take_command_end(struct stream *stream)
 	return stream->unwritten ? g_steal_fd(&stream->command_end) : -1;
 }
 
-static int start_command(struct execution *execution, unsigned int repetition)
+static char **variables_of(const struct execution *execution, unsigned int copy)
 {
 	const struct execution_plan *benchmark = execution->benchmark;
-	g_auto(GStrv) environment =
-		g_environ_setenv(socket_folder_environment(&execution->folder),
-				 "RECLAIMSCOPE_REPETITION", format_exact(repetition).text, true);
-	scoped(close) int stdout_fd = take_command_end(&execution->streams[SCRAPE_STDOUT]);
-	scoped(close) int stderr_fd = take_command_end(&execution->streams[SCRAPE_STDERR]);
-	const struct child_setup setup = { benchmark->command, environment, stdout_fd, stderr_fd,
-					   &execution->supervisor->inherited };
+	char **all = g_environ_setenv(socket_folder_environment(&execution->folder),
+				      "RECLAIMSCOPE_REPETITION",
+				      format_exact(benchmark->repetition).text, true);
 
-	execution->started_ns = execution->polled_ns = clock_ns();
-	TRY(child_start(&setup, &execution->child));
-	relay_set_command(execution->relay, &execution->child);
+	if (benchmark->copies)
+		all = g_environ_setenv(all, "RECLAIMSCOPE_COPY", format_exact(copy + 1).text, true);
+	for_each(const struct pair *, variable, benchmark->variables)
+		all = g_environ_setenv(all, variable->key, variable->value, true);
+	return all;
+}
+
+static int start_copy(struct execution *execution, unsigned int copy)
+{
+	const struct execution_plan *benchmark = execution->benchmark;
+	const struct copy_plan plan =
+		benchmark->copies ? g_array_index(benchmark->copies, struct copy_plan, copy)
+				  : (struct copy_plan){ benchmark->command };
+	g_auto(GStrv) variables = variables_of(execution, copy);
+	scoped(close) int stdout_fd = take_command_end(streams_of(execution, copy) + SCRAPE_STDOUT);
+	scoped(close) int stderr_fd = take_command_end(streams_of(execution, copy) + SCRAPE_STDERR);
+	const struct child_setup setup = { plan.command,
+					   variables,
+					   stdout_fd,
+					   stderr_fd,
+					   &execution->supervisor->inherited,
+					   plan.cgroup_procs,
+					   benchmark->ends_with_us };
+	struct process child;
+
+	if (!copy)
+		execution->started_ns = execution->polled_ns = clock_ns();
+	TRY(child_start(&setup, &child));
+	g_array_append_val(execution->children, child);
+	relay_set_command(execution->relay, copy, &child);
+	return 0;
+}
+
+static int start_command(struct execution *execution)
+{
+	const struct execution_plan *benchmark = execution->benchmark;
+
+	for (unsigned int copy = 0; copy < count_copies(benchmark); copy++)
+		TRY(start_copy(execution, copy));
 	if (time_limit_ns(benchmark))
 		execution->deadline_ns = execution->started_ns + time_limit_ns(benchmark);
 	return 0;
 }
 
+/* The other copies began later, so this stands for all. */
+static const struct process *first_child(const struct execution *execution)
+{
+	return &g_array_index(execution->children, struct process, 0);
+}
+
 static unsigned int signal_command(const struct execution *execution, int signal)
 {
-	return child_signal(&execution->child, execution->supervisor->recorder_pid, 0, signal);
+	return child_signal(first_child(execution), execution->supervisor->recorder_pid, 0, signal);
 }
 
 static void reap(struct execution *execution)
@@ -185,9 +254,13 @@ static void reap(struct execution *execution)
 	int status;
 
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-		if (pid == execution->child.pid) {
-			execution->ended_ns = clock_ns();
-			execution->wait_status = status;
+		for_each_value(struct process, child, execution->children) {
+			if (child->pid != pid)
+				continue;
+			child->pid = 0;
+			execution->wait_status = execution->wait_status ?: status;
+			if (++execution->reaped == execution->children->len)
+				execution->ended_ns = clock_ns();
 		}
 }
 
@@ -228,11 +301,11 @@ static int wait_ms(const struct execution *execution)
 	return (int)MIN((execution->deadline_ns - now_ns) / NS_PER_MS + 1, WAKE_MS);
 }
 
-static void await_events(struct execution *execution, struct pollfd watched[WATCHED])
+static void await_events(struct execution *execution, struct pollfd *watched, size_t count)
 {
 	const uint64_t entered_ns = clock_ns();
 
-	poll(watched, WATCHED, wait_ms(execution));
+	poll(watched, count, wait_ms(execution));
 
 	const uint64_t now_ns = clock_ns();
 
@@ -249,27 +322,32 @@ static void await_events(struct execution *execution, struct pollfd watched[WATC
  */
 static void break_pipe(const struct execution *execution, struct stream *stream)
 {
-	child_signal(&execution->child, 0, stream->terminal, SIGPIPE);
+	child_signal(first_child(execution), 0, stream->terminal, SIGPIPE);
 	stream_hang_up(stream);
 	stream->owes_sigpipe = false;
 }
 
 static void watch_command(struct execution *execution)
 {
-	struct pollfd watched[WATCHED] = { [WATCH_SIGNALS] = { execution->supervisor->signals,
-							       POLLIN } };
+	const size_t streams = execution->streams->len,
+		     count = WATCH_STREAMS + streams * STREAM_POLLFDS;
+	g_autofree struct pollfd *watched = NEW(struct pollfd, count);
+	struct pollfd *of_streams = watched + WATCH_STREAMS;
 
+	watched[WATCH_SIGNALS] = (struct pollfd){ execution->supervisor->signals, POLLIN };
 	while (!execution->ended_ns) {
-		for (size_t i = 0; i < SCRAPE_STREAMS; i++)
-			stream_pollfds(&execution->streams[i], watched + i * STREAM_POLLFDS);
+		for (size_t i = 0; i < streams; i++)
+			stream_pollfds(streams_of(execution, 0) + i,
+				       of_streams + i * STREAM_POLLFDS);
 		relay_pollfds(execution->relay, watched + WATCH_RELAY);
-		await_events(execution, watched);
+		await_events(execution, watched, count);
 		if (watched[WATCH_SIGNALS].revents)
 			take_signals(execution);
-		for (size_t i = 0; i < SCRAPE_STREAMS; i++) {
-			struct stream *stream = &execution->streams[i];
+		for (size_t i = 0; i < streams; i++) {
+			struct stream *stream = streams_of(execution, 0) + i;
 
-			stream_advance(stream, watched + i * STREAM_POLLFDS, execution->since_ns);
+			stream_advance(stream, of_streams + i * STREAM_POLLFDS,
+				       execution->since_ns);
 			if (stream->owes_sigpipe)
 				break_pipe(execution, stream);
 		}
@@ -332,29 +410,35 @@ static int release_recorder(const struct execution *execution, struct outcome *o
 static void execution_clear(struct execution *execution)
 {
 	socket_folder_close(&execution->folder);
-	for (size_t i = 0; i < SCRAPE_STREAMS; i++)
-		stream_close(&execution->streams[i], execution->outcome->exits_now);
+	for_each_value(struct stream, stream, execution->streams)
+		stream_close(stream, execution->outcome->exits_now);
+	g_array_unref(execution->streams);
+	g_array_unref(execution->children);
 	relay_free(execution->relay);
 }
 #define execution_clear_cleanup execution_clear
 
 int execution_run(const struct supervisor *supervisor, const struct execution_plan *benchmark,
-		  unsigned int repetition, struct outcome *outcome)
+		  struct outcome *outcome)
 {
-	scoped(execution_clear) struct execution execution = { supervisor, benchmark, outcome,
+	scoped(execution_clear) struct execution execution = { supervisor,
+							       benchmark,
+							       outcome,
+							       .streams = ARRAY_OF(struct stream),
+							       .children = ARRAY_OF(struct process),
 							       .deadline_ns = NEVER };
 
 	*outcome = (struct outcome){};
 	TRY(prepare(&execution));
-	TRY(hold_recorder(supervisor->recorder, benchmark));
-	TRY(start_command(&execution, repetition));
+	if (!benchmark->is_unrecorded)
+		TRY(hold_recorder(supervisor->recorder, benchmark));
+	TRY(start_command(&execution));
 	watch_command(&execution);
 	if (execution.overran) {
 		end_stragglers(&execution);
 		catch_up(&execution);
 	}
 	fill_outcome(&execution, outcome);
-	outcome->exits_now =
-		execution.stop_signal || (execution.overran && repetition == benchmark->repeat);
+	outcome->exits_now = execution.stop_signal || (execution.overran && benchmark->is_last);
 	return release_recorder(&execution, outcome);
 }

@@ -8,6 +8,11 @@
 
 #define EXIT_TIMED_OUT 124
 
+struct copy_plan {
+	char *const *command;
+	const char *cgroup_procs; /* see struct child_setup */
+};
+
 /* A list may be NULL. */
 struct execution_plan {
 	char *const *command;
@@ -19,17 +24,25 @@ struct execution_plan {
 	GPtrArray *result_patterns;
 	GPtrArray *result_units;
 	GPtrArray *mark_patterns;
-	unsigned int repeat; /* how many executions there are */
 	bool no_scrape;
 	uint64_t timeout_ns;  /* the command is ended, and has failed; 0 for never */
 	uint64_t duration_ns; /* the command is ended, and that is fine; 0 for never */
+
+	/* The rest is of one execution among several. */
+	unsigned int repetition;
+	char *const *described; /* the command, as the run's environment is to have it */
+	GPtrArray *environment; /* pairs to add to that */
+	GPtrArray *variables;	/* pairs to add to the command's own */
+	GArray *copies;		/* struct copy_plan, to run in the place of `command` */
+	bool is_unrecorded;
+	bool is_last;
+	bool ends_with_us; /* see struct child_setup */
 };
 
 /* Fails if a pattern is wrong or a watched path can't be read, before anything is recorded. */
 int execution_plan_check(const struct execution_plan *benchmark);
-/* Sends the environment of this process, of `command` if it isn't NULL, and of watched paths. */
-int execution_send_environment(struct client *recorder, char *const *command,
-			       const GPtrArray *watched_paths);
+/* Sends the environment of this process, and of watched paths. */
+int execution_send_environment(struct client *recorder, GPtrArray *watched_paths);
 
 /* This process, set up to look after commands. */
 struct supervisor {
@@ -58,4 +71,4 @@ struct outcome {
 
 /* If this fails after the command has run, outcome->exit_status still says how that went. */
 int execution_run(const struct supervisor *supervisor, const struct execution_plan *benchmark,
-		  unsigned int repetition, struct outcome *outcome);
+		  struct outcome *outcome);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "runner/outbox.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 /* How long results are batched. Short, since a marker on another connection can overtake them. */
@@ -83,6 +84,11 @@ static void send_request(struct outbox *outbox, const char *line, enum loss_kind
 	const bool has_reserve = kind == LOSS_MARKERS || kind == LOSS_REQUESTS;
 	const char *refusal = outbox->recorder_gone ? "the recorder has stopped" : NULL;
 
+	if (!outbox->recorder) {
+		if (reply)
+			reply_finish(reply, ANSWER_OK);
+		return;
+	}
 	if (client_unsent_bytes(outbox->recorder) >
 	    (size_t)UNSENT_MAX_BYTES + (has_reserve ? MARKER_RESERVE_BYTES : 0))
 		refusal = "the recorder does not keep up";
@@ -197,6 +203,10 @@ void outbox_advance(struct outbox *outbox, bool ready)
 
 int outbox_finish(struct outbox *outbox, const char *request, GPtrArray **answer)
 {
+	if (!outbox->recorder) {
+		*answer = pairs_new();
+		return 0;
+	}
 	if (outbox->recorder_gone)
 		return fail(-EPIPE, "the recorder stopped before the command did");
 	send_batches(outbox);
@@ -222,6 +232,7 @@ struct outbox *outbox_new(struct client *recorder, int protocol_level)
 	struct outbox *outbox = NEW(struct outbox, 1);
 
 	outbox->recorder = recorder;
+	outbox->recorder_gone = !recorder;
 	outbox->has_full_protocol = protocol_level >= PROTOCOL_LEVEL;
 	outbox->batches = g_ptr_array_new_with_free_func(batch_free);
 	return outbox;

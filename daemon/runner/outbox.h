@@ -11,7 +11,10 @@
 
 struct outbox;
 
-/* The recorder must outlive it. One of an older protocol level is sent only what it knows. */
+/*
+ * The recorder must outlive it. One of an older protocol level is sent only what it knows. With
+ * NULL, all is answered with ok and dropped.
+ */
 struct outbox *outbox_new(struct client *recorder, int protocol_level);
 /* Fails the replies that are still awaited. Accepts NULL. */
 void outbox_free(struct outbox *outbox);

@@ -18,14 +18,16 @@ struct relay_options {
 	/* Called before a client's request is passed on, to have the output so far fed in. */
 	void (*catch_up)(void *context);
 	void *context;
-	int protocol_level; /* the recorder's */
+	int protocol_level;  /* the recorder's */
+	unsigned int copies; /* of the command; those of several are pooled. 0 is 1 */
 };
 
 struct relay;
 
 /*
  * Takes over `listener`, or -1, on which it serves root, this user and the command's descendants.
- * Fails with -EUSAGE if a pattern is wrong. The recorder must outlive the relay.
+ * Fails with -EUSAGE if a pattern is wrong. The recorder must outlive the relay. With none,
+ * requests are answered and dropped.
  */
 int relay_new(struct client *recorder, int listener, const struct relay_options *options,
 	      struct relay **relay);
@@ -33,10 +35,10 @@ int relay_new(struct client *recorder, int listener, const struct relay_options 
 void relay_free(struct relay *relay);
 DEFINE_CLEANUP(struct relay *, relay_free);
 
-void relay_set_command(struct relay *relay, const struct process *command);
+void relay_set_command(struct relay *relay, unsigned int copy, const struct process *command);
 /* `since_ns`, by clock_ns(), is the earliest time at which the bytes may have been written. */
-void relay_feed(struct relay *relay, enum scrape_stream stream, const char *bytes, size_t size,
-		uint64_t since_ns);
+void relay_feed(struct relay *relay, unsigned int copy, enum scrape_stream stream,
+		const char *bytes, size_t size, uint64_t since_ns);
 
 /* The command is about to be ended, so a benchmark that then gives up has not failed. */
 void relay_expect_end(struct relay *relay);

@@ -47,12 +47,15 @@ static bool open_terminal(struct stream *stream)
 	return true;
 }
 
-int stream_open(struct stream *stream, int to, bool terminal, struct relay *relay)
+int stream_open(struct stream *stream, int to, bool terminal, struct relay *relay,
+		unsigned int copy)
 {
 	struct stat status;
 	int ends[2];
 
-	*stream = (struct stream){ -1, -1, to, .unwritten = g_string_new(NULL), .relay = relay };
+	*stream = (struct stream){
+		-1, -1, to, .unwritten = g_string_new(NULL), .relay = relay, .copy = copy
+	};
 	stream->to_file = fstat(to, &status) == 0 && S_ISREG(status.st_mode);
 	if (!terminal || !open_terminal(stream)) {
 		if (pipe2(ends, O_CLOEXEC) < 0)
@@ -90,8 +93,9 @@ static size_t read_once(struct stream *stream, uint64_t since_ns)
 	if (!stream->failed)
 		g_string_append_len(stream->unwritten, buffer, bytes);
 	stream->owes_sigpipe |= stream->reader_gone;
-	relay_feed(stream->relay, stream->to == STDOUT_FILENO ? SCRAPE_STDOUT : SCRAPE_STDERR,
-		   buffer, (size_t)bytes, since_ns);
+	relay_feed(stream->relay, stream->copy,
+		   stream->to == STDOUT_FILENO ? SCRAPE_STDOUT : SCRAPE_STDERR, buffer,
+		   (size_t)bytes, since_ns);
 	return (size_t)bytes;
 }
 

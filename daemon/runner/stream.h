@@ -20,13 +20,15 @@ struct stream {
 	bool reader_gone;  /* nobody reads our output any more */
 	bool owes_sigpipe; /* the command has written to its terminal since; the caller sends it */
 	struct relay *relay;
+	unsigned int copy;
 };
 
 /*
  * Through a pipe, or a pseudo-terminal: programs that see one write each line at once, rather than
  * when a buffer is full.
  */
-int stream_open(struct stream *stream, int to, bool terminal, struct relay *relay);
+int stream_open(struct stream *stream, int to, bool terminal, struct relay *relay,
+		unsigned int copy);
 
 enum {
 	STREAM_POLLFDS = 2

@@ -75,11 +75,23 @@ void file_drop_recorder_lock(const struct store *store)
 	fcntl(store->fd, F_OFD_SETLK, &lock);
 }
 
-bool file_has_other_recorder(const struct store *store)
+static bool is_locked_by_recorder(int fd)
 {
 	struct flock lock = write_lock(RECORDER_LOCK, 1);
 
-	return fcntl(store->fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
+	return fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
+}
+
+bool file_has_other_recorder(const struct store *store)
+{
+	return is_locked_by_recorder(store->fd);
+}
+
+bool store_has_recorder(const char *path)
+{
+	scoped(close) const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	return fd >= 0 && is_locked_by_recorder(fd);
 }
 
 static int become_recorder(struct store *store)

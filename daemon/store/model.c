@@ -67,10 +67,15 @@ int check_result(const struct result *result)
 	return 0;
 }
 
+char *tag_key_new(const char *text)
+{
+	return g_utf8_validate(text, -1, NULL) ? g_utf8_strdown(text, -1)
+					       : g_ascii_strdown(text, -1);
+}
+
 int tags_set(GPtrArray *tags, const char *key, const char *value)
 {
-	g_autofree char *lower =
-		g_utf8_validate(key, -1, NULL) ? g_utf8_strdown(key, -1) : g_ascii_strdown(key, -1);
+	g_autofree char *lower = tag_key_new(key);
 
 	TRY(check_name("tag name", lower, "=,@#"));
 	if (strlen(value) > TAG_VALUE_MAX_BYTES)

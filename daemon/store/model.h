@@ -157,6 +157,8 @@ enum {
 int check_run_name(const char *name);
 int check_phase_name(const char *name);
 int check_result(const struct result *result);
+/* A new copy in lower case, as a tag has its key. */
+char *tag_key_new(const char *text);
 /* Adds a tag to a list of pairs, with its key in lower case. */
 int tags_set(GPtrArray *tags, const char *key, const char *value);
 /* The same from "key=value". */

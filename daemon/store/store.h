@@ -33,6 +33,8 @@ int store_open(const char *path, enum store_mode mode, struct store **store);
  */
 int store_open_again(const char *path, enum store_mode mode, bool *log_given_up,
 		     struct store **store);
+/* Whether another process is recording into the file now. */
+bool store_has_recorder(const char *path);
 /* Rolls back an open transaction. Accepts NULL. */
 void store_free(struct store *store);
 DEFINE_CLEANUP(struct store *, store_free);

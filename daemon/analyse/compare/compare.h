@@ -235,7 +235,7 @@ GArray *compare_values(const struct compare_group *group, unsigned int side,
 /* A new array of one side's `struct pick`, which stay the comparison's. */
 GPtrArray *compare_picks(const struct compare_group *group, unsigned int side);
 
-/* The same for the baseline that a variant is set against. */
+/* The same for the baseline that a variant is set against: its runs' partners, if any. */
 GPtrArray *compare_baseline_picks(const struct compare_group *group, unsigned int side);
 
 struct explain_options compare_explain_options(const struct compare_options *options);

@@ -127,31 +127,25 @@ GArray *compare_values(const struct compare_group *group, unsigned int side,
 	return values;
 }
 
-static GPtrArray *picks_of(const GPtrArray *trials)
+GPtrArray *compare_picks(const struct compare_group *group, unsigned int side)
 {
+	const GPtrArray *cell = group->cells->pdata[side];
 	GPtrArray *picks = g_ptr_array_new();
 
-	for_each(const struct trial *, trial, trials)
+	for_each(const struct trial *, trial, cell)
 		g_ptr_array_add(picks, trial->pick);
 	return picks;
 }
 
-GPtrArray *compare_picks(const struct compare_group *group, unsigned int side)
-{
-	return picks_of(group->cells->pdata[side]);
-}
-
 GPtrArray *compare_baseline_picks(const struct compare_group *group, unsigned int side)
 {
-	g_autoptr(GPtrArray) baseline = compare_baseline_of(group, side);
+	const GPtrArray *cell = group->cells->pdata[side];
+	g_autoptr(GPtrArray) picks = g_ptr_array_new();
 
-	return picks_of(baseline);
-}
-
-const char *tag_key(const char *text)
-{
-	return text_keep(g_utf8_validate(text, -1, NULL) ? g_utf8_strdown(text, -1)
-							 : g_strdup(text));
+	for_each(const struct trial *, trial, cell)
+		if (trial->partner)
+			g_ptr_array_add(picks, trial->partner->pick);
+	return picks->len ? g_steal_pointer(&picks) : compare_picks(group, 0);
 }
 
 struct quantity *comparison_add_quantity(struct comparison *comparison,

@@ -199,16 +199,3 @@ void compare_pair_runs(struct comparison *comparison)
 					      trials_describe(single));
 	}
 }
-
-GPtrArray *compare_baseline_of(const struct compare_group *group, unsigned int side)
-{
-	const GPtrArray *cell = group->cells->pdata[side];
-	GPtrArray *baseline = g_ptr_array_new();
-
-	for_each(const struct trial *, trial, cell)
-		if (trial->partner)
-			g_ptr_array_add(baseline, trial->partner);
-	if (!baseline->len)
-		g_ptr_array_extend(baseline, group->cells->pdata[0], NULL, NULL);
-	return baseline;
-}

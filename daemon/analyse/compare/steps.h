@@ -51,8 +51,6 @@ void compare_hide_steady_phases(struct comparison *comparison);
 bool is_phase_length(const struct quantity *quantity);
 /* Whether the test is paired, and the run did not end well. */
 bool trial_is_unfit_for_pairs(const struct comparison *comparison, const struct trial *trial);
-/* A new array of the trials that a variant is set against: its partners, or the whole baseline. */
-GPtrArray *compare_baseline_of(const struct compare_group *group, unsigned int side);
 
 /* comparison.c has the rest. */
 
@@ -102,8 +100,7 @@ struct given_values trial_given(const struct trial *trial, const struct quantity
 GPtrArray *comparison_trials(const struct comparison *comparison,
 			     const struct compare_group *group);
 
-/* Interned, and in lower case, as keys are stored. */
-const char *tag_key(const char *text);
+#define tag_key(text) text_keep(tag_key_new(text))
 
 /* Copies a quantity into the comparison. Its strings must outlive that. */
 struct quantity *comparison_add_quantity(struct comparison *comparison,

@@ -124,7 +124,7 @@ void environment_cgroups_of_process(const char *root, GPtrArray *pairs)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
 		g_autofree char *path = cgroup_path_in(membership, limits[i].controller);
-		g_autofree char *key = g_strconcat("process.cgroup.", limits[i].file, NULL);
+		g_autofree char *key = g_strconcat(ENVIRONMENT_PROCESS_LIMIT, limits[i].file, NULL);
 
 		if (path)
 			setting_take(pairs, key, binding_limit(root, &limits[i], path));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/environment/environment.h"
 
+#include <fnmatch.h>
 #include <linux/mempolicy.h>
 #include <math.h>
 #include <sys/resource.h>
@@ -74,21 +75,12 @@ static const char *const read_seldom[] = {
 	NULL,
 };
 
-/* "always [madvise] never" says madvise. */
-static char *read_choice(const char *root, const char *path)
-{
-	g_autofree char *text = setting_read(root, "%s", path);
-	const char *open = text && g_str_has_prefix(path, "/sys/") ? strchr(text, '[') : NULL;
-
-	return open ? g_strndup(open + 1, strcspn(open + 1, "]")) : g_steal_pointer(&text);
-}
-
 static void add_setting(const char *root, const struct setting *setting, GPtrArray *pairs)
 {
 	g_autoptr(GPtrArray) paths = setting_paths(root, setting->path);
 
 	for_each(const char *, path, paths) {
-		g_autofree char *value = read_choice(root, path);
+		g_autofree char *value = setting_read_choice(root, path);
 
 		if (value)
 			(paths->len > 1 ? setting_join : pairs_set)(pairs, setting->key, value);
@@ -108,7 +100,7 @@ static void add_folder(const char *root, const struct setting_folder *folder, GP
 
 		if (g_strv_contains(not_settings, name) || g_strv_contains(read_seldom, name))
 			continue;
-		setting_take(pairs, g_strdelimit(key, "/", '.'), read_choice(root, path));
+		setting_take(pairs, g_strdelimit(key, "/", '.'), setting_read_choice(root, path));
 		if (files && pairs_get(pairs, key))
 			strings_add(files, "%s%s", root, path);
 	}
@@ -282,6 +274,30 @@ void environment_of_settings(const char *root, GPtrArray *pairs, GPtrArray *file
 	add_swap(root, pairs);
 }
 
+const char *environment_setting_path(const char *key)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+		if (settings[i].of_memory && streq(settings[i].key, key))
+			return settings[i].path;
+	for (const struct setting_folder *folder = folders;
+	     folder < folders + G_N_ELEMENTS(folders); folder++) {
+		if (!g_str_has_prefix(key, folder->prefix) || strchr(key, '/'))
+			continue;
+
+		g_autofree char *below =
+			g_strdelimit(g_strdup(key + strlen(folder->prefix)), ".", '/');
+		g_autofree char *name = g_path_get_basename(below);
+		char *size = strstr(below, "kb/"); /* as a tag has it */
+
+		if (size)
+			size[1] = 'B';
+		if (*below && !fnmatch(folder->pattern, below, FNM_PATHNAME) &&
+		    !g_strv_contains(not_settings, name))
+			return text_phrase("%s%s", folder->folder, below);
+	}
+	return NULL;
+}
+
 void environment_of_host(const char *root, GPtrArray *pairs)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
@@ -304,8 +320,7 @@ void environment_of_host(const char *root, GPtrArray *pairs)
 	environment_cgroups_of_host(root, pairs);
 }
 
-/* The words, quoted so that a shell would read them back. */
-static char *command_line(char *const *words)
+char *environment_command_line(char *const *words)
 {
 	GString *line = g_string_new(NULL);
 
@@ -353,7 +368,7 @@ void environment_of_process(const char *root, char *const *command, GPtrArray *p
 	const char *status = "/proc/self/status";
 
 	if (command)
-		setting_take(pairs, ENVIRONMENT_COMMAND, command_line(command));
+		setting_take(pairs, ENVIRONMENT_COMMAND, environment_command_line(command));
 	setting_take(pairs, "process.cpus", setting_field(root, status, "Cpus_allowed_list"));
 	setting_take(pairs, "process.nodes", setting_field(root, status, "Mems_allowed_list"));
 	setting_take(pairs, "process.thp_enabled", setting_field(root, status, "THP_enabled"));
@@ -364,8 +379,9 @@ void environment_of_process(const char *root, char *const *command, GPtrArray *p
 
 bool environment_is_private(const char *key)
 {
-	return streq(key, ENVIRONMENT_COMMAND) || streq(key, KERNEL_COMMAND_LINE) ||
-	       streq(key, "host") || g_str_has_prefix(key, ENVIRONMENT_WATCH_TEXT);
+	return streq(key, ENVIRONMENT_COMMAND) || streq(key, ENVIRONMENT_SETUP) ||
+	       streq(key, KERNEL_COMMAND_LINE) || streq(key, "host") ||
+	       g_str_has_prefix(key, ENVIRONMENT_WATCH_TEXT);
 }
 
 static bool depends_on_boot(const char *key)

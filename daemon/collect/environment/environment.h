@@ -20,6 +20,8 @@ void environment_of_host(const char *root, GPtrArray *pairs);
  * settings that have an effect when they are read.
  */
 void environment_of_settings(const char *root, GPtrArray *pairs, GPtrArray *files);
+/* The file of one of those settings, whether or not it exists; interned. NULL for another key. */
+const char *environment_setting_path(const char *key);
 /* The memory limits that one cgroup has, by file name. The sampling thread may call this one. */
 void environment_of_cgroup(const char *directory, int version, GPtrArray *pairs);
 
@@ -28,6 +30,8 @@ void environment_of_cgroup(const char *directory, int version, GPtrArray *pairs)
  * `command` is its words up to NULL, or NULL if there is none.
  */
 void environment_of_process(const char *root, char *const *command, GPtrArray *pairs);
+/* A new string of the words, quoted so that a shell would read them back. */
+char *environment_command_line(char *const *words);
 
 enum {
 	WATCH_FILES_MAX = 1000,		       /* each limit is for one watched path */
@@ -43,6 +47,8 @@ enum {
 int environment_watch(const char *path, GPtrArray *pairs);
 
 #define ENVIRONMENT_COMMAND "command"
+#define ENVIRONMENT_SETUP "setup"
+#define ENVIRONMENT_PROCESS_LIMIT "process.cgroup." /* and the limit's file */
 /* Each is followed by a path. The first holds "file" or "folder", for the path that was given. */
 #define ENVIRONMENT_WATCH "watch:"
 #define ENVIRONMENT_WATCH_HASH "watch.sha256:"

@@ -29,6 +29,14 @@ char *setting_read(const char *root, const char *format, ...)
 	return text ? squeeze(text) : NULL;
 }
 
+char *setting_read_choice(const char *root, const char *path)
+{
+	g_autofree char *text = setting_read(root, "%s", path);
+	const char *open = text && g_str_has_prefix(path, "/sys/") ? strchr(text, '[') : NULL;
+
+	return open ? g_strndup(open + 1, strcspn(open + 1, "]")) : g_steal_pointer(&text);
+}
+
 char *setting_field(const char *root, const char *path, const char *name)
 {
 	g_autofree char *full = g_strconcat(root, path, NULL);

@@ -6,6 +6,8 @@
 
 /* A file's text with each run of white space as one space, or NULL. */
 char *setting_read(const char *root, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The same, but "always [madvise] never" says madvise. */
+char *setting_read_choice(const char *root, const char *path);
 /* What follows the colon in the first line that starts with `name`, or NULL. */
 char *setting_field(const char *root, const char *path, const char *name);
 /* The paths, without the root, that match a pattern, in order. */

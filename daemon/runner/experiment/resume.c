@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* --resume: which steps a database holds. It yields only numbers and an id, and nothing to run. */
+#include <unistd.h>
+
+#include "base/lists.h"
+#include "collect/environment/environment.h"
+#include "runner/experiment/experiment.h"
+#include "store/runs.h"
+
+/* A service may still be storing the end of the run that a killed `run` had. */
+#define SETTLING_NS (60 * NS_PER_S)
+
+enum {
+	SETTLING_POLL_US = 100000
+};
+
+/* The latest run of this plan, or NULL. Its experiment and seed are taken over. */
+static int find_latest(struct experiment *experiment, struct store *store,
+		       const struct run **latest)
+{
+	const GPtrArray *runs = NULL;
+
+	*latest = NULL;
+	TRY(store_runs(store, &runs));
+	for (unsigned int i = runs->len; !*latest && i-- > 0;) {
+		scoped(placement_clear) struct placement placement = {};
+
+		TRY(placement_read(store, runs->pdata[i], &placement));
+		if (!placement.experiment || placement.plan != experiment->placement.plan ||
+		    !g_regex_match_simple("^[0-9a-f]{1,32}\\z", placement.experiment, G_REGEX_RAW,
+					  0))
+			continue;
+		*latest = runs->pdata[i];
+		experiment->placement.experiment = placement.experiment;
+		experiment->placement.seed = placement.seed;
+	}
+	return 0;
+}
+
+/* A command may begin several runs, of which the last tells how it ended. */
+static void take_run(struct step *step, const struct run *run, const char *boot)
+{
+	const char *its_boot = text_intern(run->boot_id);
+
+	step->is_done = run->status == RUN_OK;
+	step->failures += run->status == RUN_FAILED;
+	if (run->status != RUN_INTERRUPTED || its_boot == boot || its_boot == step->crashed_boot)
+		return;
+	step->crashes++;
+	step->crashed_boot = its_boot;
+}
+
+static int take_runs(struct experiment *experiment, struct store *store)
+{
+	const char *boot = text_keep(environment_boot_id());
+	const GPtrArray *runs = NULL;
+
+	TRY(store_runs(store, &runs));
+	for_each(const struct run *, run, runs) {
+		scoped(placement_clear) struct placement placement = {};
+
+		TRY(placement_read(store, run, &placement));
+		if (placement.experiment != experiment->placement.experiment)
+			continue;
+
+		const struct cell *cell = design_find_cell(&experiment->design, placement.values);
+
+		experiment->runs_this_boot += text_intern(run->boot_id) == boot;
+		if (cell)
+			take_run(experiment_step(experiment, placement.round, cell), run, boot);
+	}
+	for_each(const struct cell *, cell, experiment->design.cells)
+		for (unsigned int round = 1; round <= experiment->rounds; round++)
+			experiment->cells[cell->index].closed +=
+				step_is_closed(experiment_step(experiment, round, cell));
+	return 0;
+}
+
+/* Returns 1 if its latest run is still open. */
+static int try_resume(struct experiment *experiment, const char *db)
+{
+	scoped(store_free) struct store *store = NULL;
+	const struct run *latest = NULL;
+
+	if (access(db, F_OK) == 0 || errno != ENOENT) {
+		TRY(store_open(db, STORE_INSPECT, &store));
+		TRY(find_latest(experiment, store, &latest));
+	}
+	if (!latest) {
+		log_info("%s has no run of this command line yet, so it starts from the beginning",
+			 db);
+		/* A --setup may reboot before there is a run to hold the seed. */
+		experiment->placement.seed = g_str_hash(experiment->placement.plan);
+		return 0;
+	}
+	return latest->status == RUN_RECORDING ? 1 : take_runs(experiment, store);
+}
+
+int experiment_resume(struct experiment *experiment, const char *db)
+{
+	const uint64_t deadline_ns = clock_ns() + SETTLING_NS;
+	int result;
+
+	while ((result = try_resume(experiment, db)) > 0) {
+		if (clock_ns() > deadline_ns)
+			return fail(
+				-EBUSY,
+				"this experiment is still being recorded into %s; stop its `run` first",
+				db);
+		g_usleep(SETTLING_POLL_US);
+	}
+	return result;
+}
