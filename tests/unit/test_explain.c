@@ -15,6 +15,7 @@ struct part {
 	double threads;
 	const char *stack;
 	const char *role; /* "command" if NULL */
+	double spread;	  /* threads more in the last run, and fewer in the first */
 };
 
 static void put_ns(int64_t run, const char *name, const char *scope, const char *label,
@@ -63,10 +64,11 @@ static void add_side(const char *side, double tps, const struct part *parts)
 							 ? CAUSE_IDLE
 							 : part->cause;
 
-			all[cause] += part->threads;
-			server[cause] +=
-				g_str_has_prefix(part->role ?: "", "server") ? part->threads : 0;
-			add_stack(part->cause < CAUSE_RUNQUEUE ? cpu : waits, part, part->threads);
+			const double threads = part->threads + i * part->spread;
+
+			all[cause] += threads;
+			server[cause] += g_str_has_prefix(part->role ?: "", "server") ? threads : 0;
+			add_stack(part->cause < CAUSE_RUNQUEUE ? cpu : waits, part, threads);
 		}
 		for_each_cause(cause) {
 			put_ns(run, cause_metric(cause)->name, SCOPE_WORKLOAD, "", all[cause]);
@@ -132,6 +134,15 @@ the_rows_add_up_to_the_time_of_an_op_and_dozers_are_not_blamed(void **state G_GN
 		page,
 		"b is 4 times slower than a. An op takes bench 1.00 ms with a, and 4.00 ms with b. "
 		"100% of the loss is more waiting for writes to reach the disk, in commit.");
+}
+
+static void a_small_clear_cause_does_not_hide_a_large_unclear_one(void **state G_GNUC_UNUSED)
+{
+	side("0", 1000, { CAUSE_USER, 1 }, { CAUSE_READ, 1, "main;fetch" });
+	side("100", 500, { CAUSE_USER, 0.6 }, { CAUSE_READ, 1.4, "main;fetch", .spread = 1 });
+	assert_says(explained(), "side=100 is 50.0% slower than side=0.");
+	assert_says(explained(), "10% of the loss is more time in user code, in main; a larger "
+				 "change, of waiting for reads, is not told from noise.");
 }
 
 static void a_wait_is_named_by_the_caller_that_has_the_change_alone(void **state G_GNUC_UNUSED)
@@ -438,6 +449,7 @@ int main(void)
 		COMPARE_TEST(workers_that_starve_on_one_side_are_counted),
 		COMPARE_TEST(rows_are_costs_where_the_benchmark_sets_the_pace),
 		COMPARE_TEST(equal_sides_blame_nothing),
+		COMPARE_TEST(a_small_clear_cause_does_not_hide_a_large_unclear_one),
 		COMPARE_TEST(rows_that_leave_much_of_the_change_get_no_share_of_it),
 		COMPARE_TEST(runs_without_a_score_are_compared_by_their_totals_or_per_second),
 		COMPARE_TEST(a_rate_that_is_spread_over_several_phases_is_warned_of),

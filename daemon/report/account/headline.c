@@ -107,8 +107,12 @@ static const char *change_sentence(const struct explanation *explanation,
 	    !(row->share > 0 && row->share < SHARE_MAX))
 		return text_phrase("The largest %schange is %s.", row == first ? "" : "clear ",
 				   what);
-	return text_phrase("%.0f%% of the %s is %s.", 100 * row->share,
-			   explanation->speed.diff > 0 ? "gain" : "loss", what);
+	return text_phrase("%.0f%% of the %s is %s%s.", 100 * row->share,
+			   explanation->speed.diff > 0 ? "gain" : "loss", what,
+			   account_row_changed(first)
+				   ? ""
+				   : text_phrase("; a larger change, of %s, is not told from noise",
+						 cause_in_words(first->cause)));
 }
 
 static const char *cause_sentence(const struct explanation *explanation)

@@ -2,12 +2,22 @@
 /* The accounts of a comparison, pair by pair. */
 #include "report/compare/layout.h"
 
+/* A bare number can't be the subject of a sentence about numbers. */
+static const char *side_in_words(const struct comparison *comparison, unsigned int side)
+{
+	const char *name = comparison_side_name(comparison, side);
+
+	if (!comparison->options.by || name[strspn(name, "0123456789.-")])
+		return name;
+	return text_phrase("%s=%s", comparison->options.by, name);
+}
+
 static struct account_page page_of(const struct compare_page *page,
 				   const struct compare_account *account, account_drawer *draw)
 {
 	return (struct account_page){ account->explanation,
-				      { comparison_side_name(page->comparison, 0),
-					comparison_side_name(page->comparison, account->side) },
+				      { side_in_words(page->comparison, 0),
+					side_in_words(page->comparison, account->side) },
 				      page->all_telemetry,
 				      draw };
 }
