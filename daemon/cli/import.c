@@ -44,7 +44,7 @@ static const struct flag flags[] = {
 	FLAG("keep-first-row", NULL, flag_switch, &options.keep_first_row,
 	     "vmstat's first row is an interval like the others, as with 'vmstat -y'"),
 	FLAG("as", "FORMAT", flag_format_name, &options.format,
-	     "don't detect the format: csv, log, procps, dumps, folded, folded-diff, perf-script, "
+	     "don't detect the format: csv, log, pgbench-log, procps, dumps, folded, folded-diff, perf-script, "
 	     "perf-report or readprofile"),
 	FLAG("again", NULL, flag_switch, &options.again, "store also what was imported before"),
 	{ .include = db_flag },
@@ -125,6 +125,7 @@ static int run_import(char **paths)
 		return fail(-EUSAGE, "--result-unit is for a result of --result-regex; add that");
 	if (options.name)
 		TRY(check_run_name(options.name));
+	options.joins = into;
 	TRY(import_read(import, (const char *const *)paths));
 	TRY(cli_open_store(into ? STORE_EDIT : STORE_CREATE, &store));
 	TRY(store_begin(store, true));
@@ -141,8 +142,8 @@ const struct command import_command = {
 	.arguments = "FILE...",
 	.summary = "make runs of tables, benchmark logs, vmstat output and profiles",
 	.description =
-		"Reads CSV or TSV with a run in each row; logs of pgbench, sysbench, HammerDB and "
-		"fio; the output of vmstat; dumps of /proc/vmstat and its kin; folded stacks; and "
+		"Reads CSV or TSV with a run in each row; logs of pgbench, sysbench, HammerDB, "
+		"fio and other benchmarks; the files of pgbench --log; the output of vmstat; dumps of /proc/vmstat and its kin; folded stacks; and "
 		"the output of perf script, perf report --stdio and readprofile. The format is "
 		"detected. Files may be gzipped, and - is standard input.\n\n"
 		"If one file fails, nothing is stored. A file that was imported before adds only "

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "import/csv_cells.h"
 #include "scores/result_name.h"
+#include "scores/scraper.h"
 
 enum {
 	MAX_TITLE_LINES = 100
@@ -133,6 +134,15 @@ static struct candidate find_header(const struct import *import, const GPtrArray
 	return best;
 }
 
+/* YCSB, will-it-scale and redis-benchmark print lines with commas. */
+static bool has_line_of_tool(const struct import *import)
+{
+	for (const char *const *line = input_head(import->input); *line; line++)
+		if (strchr(*line, ',') && tools_know_line(*line))
+			return true;
+	return false;
+}
+
 bool csv_header_detect(const struct import *import)
 {
 	static struct pattern table_name = { "(?i)\\.[ct]sv(\\.gz)?$" };
@@ -143,7 +153,8 @@ bool csv_header_detect(const struct import *import)
 	if (header.results)
 		return true;
 	/* Rows of figures without a header, as in fio's terse output, are for the log reader. */
-	if (import->options->result_patterns || header.numbers > 2 * header.names)
+	if (import->options->result_patterns || header.numbers > 2 * header.names ||
+	    (!wanted->len && has_line_of_tool(import)))
 		return false;
 	return pattern_matches(&table_name, import->file) ||
 	       (header.has_rows && header.names > 1 && header.index < 3 &&

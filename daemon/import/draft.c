@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "import/dumps.h"
 #include "import/format.h"
+#include "import/pgbench_log.h"
 
 enum {
 	DRAFT_BYTES = 512, /* with its empty lists */
@@ -26,6 +27,7 @@ static void draft_free(void *pointer)
 	g_array_unref(draft->points);
 	g_clear_pointer(&draft->endings, g_array_unref);
 	dumps_free(draft->dumps);
+	transactions_free(draft->transactions);
 	profile_free(draft->profile);
 	profile_free(draft->totals);
 	g_free(draft);

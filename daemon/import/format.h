@@ -14,7 +14,8 @@ struct format {
 };
 
 extern const struct format csv_format, log_format, procps_format, dumps_format, folded_format,
-	folded_diff_format, perf_script_format, perf_report_format, readprofile_format;
+	folded_diff_format, perf_script_format, perf_report_format, readprofile_format,
+	pgbench_log_format;
 
 /* Counts memory against IMPORT_MAX_BYTES. */
 int import_hold(struct import *import, size_t bytes);

@@ -6,9 +6,9 @@
 
 /* The first that knows the file reads it. Logs come last: anything may precede their results. */
 static const struct format *const formats[] = {
-	&procps_format,	     &dumps_format,	  &perf_report_format,
-	&perf_script_format, &readprofile_format, &csv_format,
-	&folded_diff_format, &folded_format,	  &log_format,
+	&procps_format,	     &dumps_format,	  &perf_report_format, &perf_script_format,
+	&readprofile_format, &pgbench_log_format, &csv_format,	       &folded_diff_format,
+	&folded_format,	     &log_format,
 };
 
 const char *const *import_format_names(void)
@@ -67,7 +67,7 @@ int import_read(struct import *import, const char *const *paths)
 	for (; *paths; paths++)
 		TRY(read_file(import, *paths, false));
 	for_each(struct draft *, draft, import->drafts)
-		if (draft->more_files)
+		if (draft->more_files && draft->dumps)
 			TRY(dumps_order_files(draft));
 	return 0;
 }

@@ -28,6 +28,7 @@ struct import_options {
 	const char *time_zone;
 	bool keep_first_row; /* of vmstat: it covers an interval, as with -y */
 	bool again;	     /* store also what is there already */
+	bool joins;	     /* the drafts are for import_save_into() */
 };
 
 struct draft_phase {
@@ -50,7 +51,7 @@ struct draft_point {
 /* What will be saved as one run. The import owns its strings. */
 struct draft {
 	const char *file; /* the drafts of one file have the same pointer, and are neighbours */
-	unsigned int more_files; /* whose dumps continue those of `file` */
+	unsigned int more_files; /* that continue `file` */
 	const char *format;
 	const char *name;
 	const char *side;     /* "before" or "after" in a file of two profiles, or NULL */
@@ -69,6 +70,7 @@ struct draft {
 	GArray *results;
 	GArray *points;
 	struct dumps *dumps;
+	struct transactions *transactions;
 	struct profile *profile;
 	struct profile *totals; /* its PROFILE_CHILDREN, or NULL */
 

@@ -2,6 +2,7 @@
 /* A benchmark's log: each execution in it is a run. */
 #include "base/text.h"
 #include "import/format.h"
+#include "import/tool_runs.h"
 #include "scores/scraper.h"
 
 enum {
@@ -12,7 +13,8 @@ enum {
 struct log_reader {
 	struct import *import;
 	struct scraper *scraper;
-	GArray *endings;     /* see struct draft */
+	GArray *endings; /* see struct draft */
+	GArray *tool_figures;
 	struct draft *draft; /* NULL between executions */
 	uint64_t phase_start_ns;
 	uint64_t phase_end_ns;
@@ -63,6 +65,15 @@ static int take_result(const struct result *result, void *context)
 	TRY(need_draft_for_figure(log));
 	TRY(note_ending(log));
 	return draft_add_result(log->import, log->draft, result);
+}
+
+static int take_tool_result(const struct result *result, const GPtrArray *tags, void *context)
+{
+	struct log_reader *log = context;
+
+	log->idle_lines = 0;
+	return tool_runs_hold(log->import, log->tool_figures, result, tags,
+			      scraper_figure_position(log->scraper));
 }
 
 static int add_phase(struct log_reader *log, const char *name)
@@ -177,7 +188,7 @@ static int end_execution(void *context)
 
 	if (log->draft && !log->draft->results->len)
 		end_without_results(log);
-	*log = (struct log_reader){ log->import, log->scraper, log->endings,
+	*log = (struct log_reader){ log->import, log->scraper, log->endings, log->tool_figures,
 				    .idle_lines = log->idle_lines };
 	return 0;
 }
@@ -257,9 +268,11 @@ static int read_log(struct import *import)
 	const struct import_options *options = import->options;
 	const unsigned int drafts_before = import->drafts->len;
 	g_autoptr(GArray) endings = g_array_new(false, false, sizeof(struct file_position));
-	struct log_reader log = { import, .endings = endings };
+	g_autoptr(GArray) tool_figures = g_array_new(false, false, sizeof(struct tool_figure));
+	struct log_reader log = { import, .endings = endings, .tool_figures = tool_figures };
 	scoped(scraper_free) struct scraper *scraper = scraper_new(&(struct scrape_handlers){
 		.result = take_result,
+		.tool_result = take_tool_result,
 		.progress = take_progress,
 		.mark = take_mark,
 		.restart = end_execution,
@@ -277,9 +290,10 @@ static int read_log(struct import *import)
 
 	log.scraper = scraper;
 	scraper_read_afterwards(scraper, options->interval_ns, options->time_zone);
-	if (options->result_patterns)
-		for_each(const char *, pattern, options->result_patterns)
-			TRY(scraper_add_result_pattern(scraper, pattern));
+	if (!options->joins)
+		scraper_part_cases(scraper);
+	for_each(const char *, pattern, options->result_patterns)
+		TRY(scraper_add_result_pattern(scraper, pattern));
 	for_each(const char *, unit, options->result_units)
 		if (scraper_add_result_unit(scraper, unit) < 0)
 			return fail_within(-EUSAGE, "--result-unit");
@@ -291,10 +305,12 @@ static int read_log(struct import *import)
 	if (options->result_patterns)
 		return fail(-ENODATA, "%s has no line that gives a number by --result-regex",
 			    import->file);
+	if (tool_figures->len)
+		return tool_runs_add(import, tool_figures);
 	return fail(
 		-ENODATA,
-		"%s is in no known format, and holds no result of pgbench, sysbench, HammerDB or "
-		"fio; give --result COLUMN for a table, or --result-regex NAME=RE for a log",
+		"%s is in no known format, and holds no result of pgbench, sysbench, HammerDB, "
+		"fio or another known benchmark; give --result COLUMN for a table, or --result-regex NAME=RE for a log",
 		import->file);
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "scores/json_report.h"
 #include "scores/scraper.h"
 
 /* A number as the benchmarks print it. Patterns say what follows, so "12,5" is never 12. */
@@ -61,10 +62,12 @@ struct benchmark {
 	int (*end_phase)(struct scraper *scraper);
 	int (*end_execution)(struct scraper *scraper);
 	int (*end_output)(struct scraper *scraper); /* before the last end_execution() */
+	/* Gets each object in JSON, before line() gets its last line. */
+	int (*json)(struct scraper *scraper, const char *json);
 };
 
 extern const struct benchmark pgbench_benchmark, sysbench_benchmark, hammerdb_benchmark,
-	fio_benchmark;
+	fio_benchmark, tools_benchmark;
 
 /* One execution of a benchmark. The output may have several, one after the other. */
 struct benchmark_execution {
@@ -111,7 +114,8 @@ struct scraper {
 	GHashTable *user_results; /* the names that those give, in place of the built-in results */
 	bool user_marks;	  /* likewise, some of them give marks */
 	bool expects_end;
-	bool afterwards; /* see scraper_read_afterwards(), also for the next two */
+	bool parts_cases; /* see scraper_part_cases() */
+	bool afterwards;  /* see scraper_read_afterwards(), also for the next two */
 	uint64_t interval_ns;
 	struct date_zone zone;
 	const char *line;		 /* that is being read */
@@ -122,6 +126,8 @@ struct scraper {
 	struct hammerdb *hammerdb;
 	struct sysbench *sysbench;
 	struct fio *fio;
+	struct tools *tools;
+	struct json_finder json;
 	struct unfinished_line lines[SCRAPE_STREAMS];
 };
 

@@ -98,14 +98,42 @@ static int skip_flow(struct scraper *scraper, const struct match *match G_GNUC_U
 	return 0;
 }
 
+static double units_per_ms(const char *prefix)
+{
+	return *prefix == 'n' ? 1e6 : (*prefix == 'u' ? 1e3 : 1);
+}
+
 static int take_latency(struct scraper *scraper, const struct match *match)
 {
-	const char prefix = *match->group[0];
-	const double per_ms = prefix == 'n' ? 1e6 : (prefix == 'u' ? 1e3 : 1);
-
 	if (scraper->fio->flow)
-		scraper->fio->flow->latency_ms = match_number(match, 1) / per_ms;
+		scraper->fio->flow->latency_ms =
+			match_number(match, 1) / units_per_ms(match->group[0]);
 	return 0;
+}
+
+/* There are also lists of other latencies, of syncs, and for each priority. */
+static void note_percentiles(struct fio *fio, const char *line)
+{
+	static struct pattern heading = {
+		"(?<!prio |%\\) )\\bclat percentiles \\(([num])sec\\):$"
+	};
+	static struct pattern entry = { NUMBER "th=\\[ *(\\d+)\\]" };
+	scoped(match_clear) struct match match = {};
+
+	if (!strstr(line, "th=[")) {
+		fio->percentiles_per_ms =
+			strstr(line, "clat percentiles") && pattern_match(&heading, line, &match)
+				? units_per_ms(match.group[0])
+				: 0;
+		return;
+	}
+	for (; fio->percentiles_per_ms && pattern_match(&entry, line, &match); line += match.end) {
+		const int index = percentile_index(match_number(&match, 0));
+
+		if (index >= 0)
+			fio->flow->percentile_ms[index] =
+				match_number(&match, 1) / fio->percentiles_per_ms;
+	}
 }
 
 /* "IOPS=26.3k" hides a change of 0.3%. The count of I/Os has more digits, if the two agree. */
@@ -231,12 +259,13 @@ static int take_message(struct scraper *scraper, const char *line)
 	return 0;
 }
 
-/* Messages, JSON and terse output come without the heading that the rules wait for. */
+/* Messages and terse output come without the heading that the rules wait for. */
 static int take_line(struct scraper *scraper, const char *line, size_t length)
 {
-	TRY(fio_json_line(scraper, line, length));
 	if (length > SCRAPE_LINE_MAX_BYTES)
 		return 0;
+	if (scraper->fio->flow)
+		note_percentiles(scraper->fio, line);
 	if (strstr(line, "): rw="))
 		note_reader(scraper->fio, line);
 	if (strstr(line, "%="))
@@ -248,7 +277,6 @@ static void init(struct scraper *scraper)
 {
 	scraper->fio = NEW(struct fio, 1);
 	scraper->fio->benchmark = &fio_benchmark;
-	scraper->fio->json = g_string_new(NULL);
 }
 
 static void clear(struct scraper *scraper)
@@ -256,9 +284,9 @@ static void clear(struct scraper *scraper)
 	fio_report_free(scraper->fio->latest);
 	fio_report_free(scraper->fio->text);
 	fio_report_free(scraper->fio->terse);
-	g_string_free(scraper->fio->json, true);
 	g_free(scraper->fio);
 }
 
-const struct benchmark fio_benchmark = { rules,	    init,	   clear,
-					 take_line, fio_end_phase, fio_end_execution };
+const struct benchmark fio_benchmark = {
+	rules, init, clear, take_line, fio_end_phase, fio_end_execution, .json = fio_json_report
+};

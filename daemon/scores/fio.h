@@ -6,6 +6,7 @@
 #pragma once
 
 #include "scores/benchmark.h"
+#include "scores/standing.h"
 
 enum {
 	FIO_MAX_JOBS = 16384,
@@ -30,6 +31,7 @@ struct fio_flow {
 	double mib_per_s;
 	double latency_ms; /* NAN if unknown */
 	double seconds;
+	double percentile_ms[PERCENTILES]; /* of the completion latency; 0 if unknown */
 };
 
 /* One entry of a report. With group_reporting it stands for a whole group. */
@@ -98,16 +100,15 @@ struct fio {
 	const struct benchmark *benchmark; /* for benchmark_restart() */
 	struct fio_report *latest;	   /* of this execution, or NULL */
 	const char *failure;		   /* what a message said of the report to come, or NULL */
-	bool complained;	 /* any message has come since the latest heading or report */
-	struct fio_report *text; /* that is being read, or NULL */
-	struct fio_flow *flow;	 /* of its last job, or NULL */
+	bool complained;	   /* any message has come since the latest heading or report */
+	struct fio_report *text;   /* that is being read, or NULL */
+	struct fio_flow *flow;	   /* of its last job, or NULL */
+	double percentiles_per_ms; /* the unit of the list that is being read; 0 for none of ours */
 	/* The groups with a job that only reads, by the list of jobs above a heading. */
 	bool readers[FIO_MAX_GROUPS];
 	bool next_readers[FIO_MAX_GROUPS];
 	struct fio_report *terse; /* that is being read, or NULL; nothing marks its end */
 	struct fio_terse_group terse_group;
-	GString *json; /* the lines of an object so far */
-	int json_depth;
 };
 
 struct fio_report *fio_report_new(enum fio_form form);
@@ -129,8 +130,8 @@ int fio_take_report(struct scraper *scraper, struct fio_report *report);
 int fio_end_terse(struct scraper *scraper);
 int fio_give_results(struct scraper *scraper, const struct fio_report *report);
 
-/* Each passes over a line that is not of its form. */
-int fio_json_line(struct scraper *scraper, const char *line, size_t length);
+/* Each passes over what is not of its form. */
+int fio_json_report(struct scraper *scraper, const char *json);
 int fio_terse_line(struct scraper *scraper, const char *line);
 /* Gives the results that were held back, unless fio is known to be still running. */
 int fio_end_phase(struct scraper *scraper);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* From the jobs of a report of fio to results. Only rates of the same time may be added up. */
+#include "base/text.h"
 #include "scores/fio.h"
 
 enum {
@@ -12,6 +13,8 @@ struct job_sum {
 	char name[NAME_BYTES];
 	struct fio_flow flows[FIO_MIXED];
 	struct fio_flow all;
+	unsigned int busy_jobs[FIO_DIRECTIONS];
+	const struct fio_job *busy_job[FIO_DIRECTIONS]; /* one of them */
 	bool no_total; /* the directions of a job can't be added up */
 	bool several_names;
 	bool waits;
@@ -86,6 +89,9 @@ static void add_job(struct scraper *scraper, struct job_sum *sum, const struct f
 		add_flow(&all, &flow);
 	}
 	add_flow(&sum->all, all.iops ? &all : &job->flows[FIO_MIXED]);
+	for (int i = 0; i < FIO_DIRECTIONS; i++)
+		if (job->flows[i].iops > 0 && !sum->busy_jobs[i]++)
+			sum->busy_job[i] = job;
 }
 
 static bool took_turns(const struct job_sum *group)
@@ -184,6 +190,20 @@ static int give_rates(struct scraper *scraper, const char *prefix, const struct 
 		    (struct result){ "mib_per_s", flow->mib_per_s, "MiB/s", true });
 }
 
+/* Those of several jobs can't be combined. */
+static int give_percentiles(struct scraper *scraper, const struct job_sum *sum, const char *prefix)
+{
+	for (int i = 0; i < FIO_DIRECTIONS; i++)
+		for (int j = 0; sum->busy_jobs[i] == 1 && j < PERCENTILES; j++) {
+			const char *name = text_phrase("%s_clat_%s_ms", fio_direction_names[i],
+						       percentiles[j].name);
+			const double ms = sum->busy_job[i]->flows[i].percentile_ms[j];
+
+			TRY(give(scraper, prefix, (struct result){ name, ms ?: NAN, "ms" }));
+		}
+	return 0;
+}
+
 static int give_sum(struct scraper *scraper, const struct job_sum *sum, const char *prefix)
 {
 	if (!sum->all.iops)
@@ -199,7 +219,7 @@ static int give_sum(struct scraper *scraper, const struct job_sum *sum, const ch
 		if (sum->flows[i].iops > 0)
 			TRY(give_rates(scraper, longer, &sum->flows[i]));
 	}
-	return 0;
+	return give_percentiles(scraper, sum, prefix);
 }
 
 /* If there are several sums, the results of each are named for its first job. */

@@ -10,6 +10,7 @@ enum {
 	TERSE_IOPS,
 	TERSE_RUNTIME_MS,
 	TERSE_FIRST_PERCENTILE = 12,
+	TERSE_PERCENTILES = 20,
 	TERSE_LATENCY_US = 34,
 	TERSE_SHARE_PCT = 38, /* of the mean below, in the bandwidth of the group */
 	TERSE_MEAN_KIB_PER_S,
@@ -44,6 +45,14 @@ static bool read_direction(char *const *fields, struct fio_flow *flow,
 				   number(fields, TERSE_KIB_PER_S) / 1024,
 				   number(fields, TERSE_LATENCY_US) / 1000 ?: NAN,
 				   number(fields, TERSE_RUNTIME_MS) / 1000 };
+	for (int i = TERSE_FIRST_PERCENTILE; i < TERSE_FIRST_PERCENTILE + TERSE_PERCENTILES; i++) {
+		const int index = percentile_index(number(fields, i));
+		const char *equals = strchr(fields[i], '=');
+
+		if (index >= 0 && equals)
+			flow->percentile_ms[index] =
+				fmax(g_ascii_strtod(equals + 1, NULL), 0) / 1000;
+	}
 	/* fio prints no share above 100%. */
 	*share = (struct fio_terse_share){
 		number(fields, TERSE_KIB), flow->seconds,

@@ -14,7 +14,8 @@ enum {
 };
 
 static const struct benchmark *const benchmarks[] = {
-	&pgbench_benchmark, &sysbench_benchmark, &hammerdb_benchmark, &fio_benchmark, NULL,
+	&pgbench_benchmark, &sysbench_benchmark, &hammerdb_benchmark,
+	&fio_benchmark,	    &tools_benchmark,	 NULL,
 };
 
 struct scraper *scraper_new(const struct scrape_handlers *handlers)
@@ -24,6 +25,7 @@ struct scraper *scraper_new(const struct scrape_handlers *handlers)
 	scraper->handlers = *handlers;
 	scraper->benchmarks = benchmarks;
 	scraper->patterns = scraper_patterns_new();
+	scraper->json.text = g_string_new(NULL);
 	scraper->user_results = g_hash_table_new(g_str_hash, g_str_equal);
 	scraper->warned = g_hash_table_new(NULL, NULL);
 	scraper->suspended = g_array_new(false, false, sizeof(struct suspended_execution));
@@ -44,6 +46,7 @@ void scraper_free(struct scraper *scraper)
 	g_ptr_array_unref(scraper->patterns);
 	g_hash_table_unref(scraper->warned);
 	g_array_unref(scraper->suspended);
+	g_string_free(scraper->json.text, true);
 	g_free(scraper);
 }
 
@@ -52,6 +55,11 @@ void scraper_read_afterwards(struct scraper *scraper, uint64_t interval_ns, cons
 	scraper->afterwards = true;
 	scraper->interval_ns = interval_ns;
 	scraper->zone.given = time_zone;
+}
+
+void scraper_part_cases(struct scraper *scraper)
+{
+	scraper->parts_cases = true;
 }
 
 struct file_position scraper_figure_position(const struct scraper *scraper)
@@ -181,11 +189,15 @@ static int apply_rules(struct scraper *scraper, const char *line)
 int scraper_line(struct scraper *scraper, const char *line)
 {
 	const size_t length = strlen(line);
+	const char *json = json_finder_line(&scraper->json, line, length);
 
 	scraper->line = line;
-	for (size_t i = 0; benchmarks[i]; i++)
+	for (size_t i = 0; benchmarks[i]; i++) {
+		if (json && benchmarks[i]->json)
+			TRY(benchmarks[i]->json(scraper, json));
 		if (benchmarks[i]->line)
 			TRY(benchmarks[i]->line(scraper, line, length));
+	}
 	if (length > SCRAPE_LINE_MAX_BYTES) {
 		scraper_patterns_note_unread(scraper,
 					     scraper_patterns_find(scraper, line, true, true));

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Reads results, progress and phase marks from the output of pgbench, sysbench, HammerDB and fio,
- * and by the user's patterns. Memory is bounded whatever it is fed. One thread uses a scraper.
+ * results from that of the tools in tools.h, and both by the user's patterns. Memory is bounded
+ * whatever it is fed. One thread uses a scraper.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 
 enum {
 	SCRAPE_LINE_MAX_BYTES = 4096,	  /* a longer line is passed over */
-	SCRAPE_JSON_MAX_BYTES = 16 << 20, /* likewise a report of fio in JSON */
+	SCRAPE_JSON_MAX_BYTES = 16 << 20, /* likewise a report in JSON */
 };
 
 #define SCRAPE_NO_RESULTS "an execution of the benchmark ended without its results"
@@ -38,6 +39,11 @@ struct progress {
 /* Any may be NULL. Arguments are valid during the call. A failure is passed on by the feeder. */
 struct scrape_handlers {
 	int (*result)(const struct result *result, void *context); /* passes check_result() */
+	/*
+	 * If set, it gets the results of tools, which belong to no execution. `tags` are the pairs
+	 * that say which command or row of a report it is of, or NULL.
+	 */
+	int (*tool_result)(const struct result *result, const GPtrArray *tags, void *context);
 	int (*progress)(const struct progress *progress, void *context);
 	int (*mark)(const char *phase, void *context); /* passes check_phase_name() */
 	/* What follows is from another execution of a benchmark than what came before. */
@@ -97,6 +103,8 @@ int scraper_add_mark_pattern(struct scraper *scraper, const char *text);
  * its dates, or NULL to go by what they say.
  */
 void scraper_read_afterwards(struct scraper *scraper, uint64_t interval_ns, const char *time_zone);
+/* The commands or rows of one report are to be told apart by their tags, and not by their names. */
+void scraper_part_cases(struct scraper *scraper);
 /* In a handler: the line that its figure came from; an earlier one if that was held back. */
 struct file_position scraper_figure_position(const struct scraper *scraper);
 /* One line that lex_clean_line() has seen. */
@@ -118,5 +126,7 @@ void scraper_expect_end(struct scraper *scraper);
 /* After the last byte: takes unfinished lines, and gives the results that were held back. */
 int scraper_finish(struct scraper *scraper);
 
+/* Whether it is a line of one of the tools, whatever stands before it. */
+bool tools_know_line(const char *line);
 /* The metric of this name that progress lines can make, or NULL. */
 const struct metric *benchmark_progress_metric(const char *name);

@@ -14,3 +14,16 @@ enum result_standing {
 };
 
 enum result_standing result_standing(const char *name);
+
+enum {
+	PERCENTILES = 4
+};
+
+/* Those of a latency that are kept as results, in rising order. */
+extern const struct percentile {
+	unsigned int per_mille;
+	const char *name;
+} percentiles[PERCENTILES];
+
+/* Of a percentage such as 99.9, or -1. */
+int percentile_index(double pct);

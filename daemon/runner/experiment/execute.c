@@ -8,6 +8,7 @@
 #include "runner/experiment/placeholders.h"
 #include "runner/machine/changes.h"
 #include "runner/machine/own_cgroup.h"
+#include "runner/pgbench_logs.h"
 
 struct visit {
 	struct experiment *experiment;
@@ -180,6 +181,20 @@ static bool is_stopped(const struct supervisor *supervisor, struct outcome *outc
 	return stop;
 }
 
+/* The logs of several copies would each pass for the whole. */
+static int run_command(const struct visit *visit, const struct execution_plan *plan,
+		       struct outcome *outcome)
+{
+	const int64_t since_us = g_get_real_time();
+
+	TRY(execution_run(visit->supervisor, plan, outcome));
+	if (outcome->run_id && !outcome->exits_now && !plan->no_scrape &&
+	    (!plan->copies || plan->copies->len == 1) &&
+	    pgbench_logs_add(visit->experiment->db, outcome->run_id, plan->command, since_us) < 0)
+		log_warn("the percentiles of pgbench's logs are left out: %s", error_text());
+	return 0;
+}
+
 int experiment_execute(struct experiment *experiment, const struct supervisor *supervisor,
 		       const struct cell *cell, struct execution_plan plan, struct outcome *outcome)
 {
@@ -197,6 +212,6 @@ int experiment_execute(struct experiment *experiment, const struct supervisor *s
 		return 0;
 	TRY(prepare_machine(&visit, &plan));
 	if (!is_stopped(supervisor, outcome))
-		TRY(execution_run(supervisor, &plan, outcome));
+		TRY(run_command(&visit, &plan, outcome));
 	return plan.copies ? own_cgroup_remove() : 0;
 }

@@ -56,6 +56,7 @@ struct experiment {
 	struct cell_state *cells;
 	bool *has_stopped; /* for each group, by --until */
 	unsigned int runs_this_boot;
+	const char *db;		 /* once it runs */
 	struct changes *changes; /* NULL unless it changes the machine */
 	bool is_interrupted;
 	bool is_finished; /* no step is left */
@@ -88,7 +89,7 @@ const char *experiment_selector(const struct experiment *experiment);
 /* In resume.c. Takes up the latest experiment of the same plan in a file, which may be missing. */
 int experiment_resume(struct experiment *experiment, const char *db);
 /* In until.c. Stops the groups whose answers are known, of those that have no round under way. */
-int experiment_stop_groups(struct experiment *experiment, const char *db, unsigned int next_round);
+int experiment_stop_groups(struct experiment *experiment, unsigned int next_round);
 /* In execute.c. One execution of a cell, with its settings and its --setup. */
 int experiment_execute(struct experiment *experiment, const struct supervisor *supervisor,
 		       const struct cell *cell, struct execution_plan plan,

@@ -209,7 +209,7 @@ static bool has_open_step(struct experiment *experiment, unsigned int round)
 	return false;
 }
 
-static int run_rounds(struct loop *loop, const char *db)
+static int run_rounds(struct loop *loop)
 {
 	struct experiment *experiment = loop->experiment;
 
@@ -220,7 +220,7 @@ static int run_rounds(struct loop *loop, const char *db)
 		if (!has_open_step(experiment, loop->round))
 			continue;
 		if (experiment->options->until_pct && loop->round > 2) {
-			TRY(experiment_stop_groups(experiment, db, loop->round));
+			TRY(experiment_stop_groups(experiment, loop->round));
 			/* It gives back what the analysis took. */
 			protect_memory();
 		}
@@ -264,12 +264,13 @@ int experiment_run(struct experiment *experiment, struct supervisor *supervisor,
 {
 	struct loop loop = { experiment, supervisor };
 
+	experiment->db = db;
 	if (experiment->options->resumes)
 		TRY(experiment_resume(experiment, db));
 	client_set_timeout(supervisor->recorder, ANSWER_TIMEOUT_NS);
 	TRY(supervisor_start(supervisor));
 
-	const int result = run_rounds(&loop, db);
+	const int result = run_rounds(&loop);
 
 	if (result < 0) {
 		log_info("%s", error_text());

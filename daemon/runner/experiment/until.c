@@ -83,7 +83,7 @@ static bool can_stop(const struct comparison *comparison, const struct quantity 
 	return can;
 }
 
-int experiment_stop_groups(struct experiment *experiment, const char *db, unsigned int next_round)
+int experiment_stop_groups(struct experiment *experiment, unsigned int next_round)
 {
 	const struct design *design = &experiment->design;
 	struct compare_options options = experiment_compare_options(experiment);
@@ -93,7 +93,7 @@ int experiment_stop_groups(struct experiment *experiment, const char *db, unsign
 	scoped(comparison_free) struct comparison *comparison = NULL;
 
 	options.without_telemetry = true;
-	TRY(store_open(db, STORE_INSPECT, &store));
+	TRY(store_open(experiment->db, STORE_INSPECT, &store));
 	TRY(compare_runs(store, &options, selectors, &comparison));
 	if (!name)
 		TRY(find_main_score(store, comparison, &name));

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The files of `pgbench --log`, with a line for each transaction. Each thread writes its own. */
+#include "import/pgbench_log.h"
+
+#include "base/lists.h"
+#include "import/format.h"
+#include "scores/standing.h"
+
+enum {
+	ENTRY_BYTES = 48, /* in a hash table, and in the list that sorts it */
+};
+
+/* Of one execution. */
+struct transactions {
+	GHashTable *counts; /* by microseconds */
+	GHashTable *clients;
+	GPtrArray *digests; /* of its files, sorted */
+	uint64_t count;
+	double sum_us;
+	double start; /* Unix seconds */
+	double end;
+};
+
+struct reader {
+	struct import *import;
+	struct transactions *read;
+};
+
+struct latency {
+	uint64_t us;
+	uint64_t count;
+};
+
+static struct pattern row = { "^\\d+\\s+\\d+\\s+(?:\\d+|skipped|failed|serialization|deadlock)\\s+"
+			      "\\d+\\s+[12]\\d{9}\\s+\\d{1,6}(?:\\s+\\d+){0,2}$" };
+
+void transactions_free(struct transactions *transactions)
+{
+	if (!transactions)
+		return;
+	g_hash_table_unref(transactions->counts);
+	g_hash_table_unref(transactions->clients);
+	g_ptr_array_unref(transactions->digests);
+	g_free(transactions);
+}
+DEFINE_CLEANUP(struct transactions *, transactions_free);
+
+static void add_count(GHashTable *counts, void *us, size_t more)
+{
+	g_hash_table_insert(
+		counts, us,
+		GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, us)) + more));
+}
+
+static size_t entries_of(const struct transactions *transactions)
+{
+	return g_hash_table_size(transactions->counts) + g_hash_table_size(transactions->clients);
+}
+
+/* A transaction that failed or was skipped has a word for its time, and no latency. */
+static int take_line(char *line, void *context)
+{
+	const struct reader *reader = context;
+	struct transactions *read = reader->read;
+	const size_t entries = entries_of(read);
+	uint64_t fields[6];
+	bool is_timed = true;
+	size_t count = 0;
+
+	for (; count < G_N_ELEMENTS(fields); count++) {
+		line += strspn(line, " \t");
+		if (count == 2 && g_ascii_islower(*line))
+			is_timed = false;
+		else if (!g_ascii_isdigit(*line))
+			break;
+		fields[count] = g_ascii_strtoull(line, &line, 10);
+		line += count == 2 && !is_timed ? strspn(line, G_CSET_a_2_z) : 0;
+	}
+	if (count < G_N_ELEMENTS(fields) || line[strspn(line, " \t" G_CSET_DIGITS)])
+		return fail(-EINVAL,
+			    "this is no line of a transaction; if pgbench was killed as it "
+			    "wrote it, remove it");
+	if (!is_timed)
+		return 0;
+
+	const double end = (double)fields[4] + (double)fields[5] / 1e6;
+
+	g_hash_table_add(read->clients, GSIZE_TO_POINTER(fields[0]));
+	add_count(read->counts, GSIZE_TO_POINTER(fields[2]), 1);
+	read->count++;
+	read->sum_us += (double)fields[2];
+	read->start = fmin(read->start, end - (double)fields[2] / 1e6);
+	read->end = fmax(read->end, end);
+	return import_hold(reader->import, (entries_of(read) - entries) * ENTRY_BYTES);
+}
+
+/* Threads run at the same time, and each has clients of its own. */
+static bool are_of_one_execution(const struct transactions *a, const struct transactions *b)
+{
+	GHashTableIter iterator;
+	void *client;
+
+	g_hash_table_iter_init(&iterator, b->clients);
+	while (g_hash_table_iter_next(&iterator, &client, NULL))
+		if (g_hash_table_contains(a->clients, client))
+			return false;
+	return a->start < b->end && b->start < a->end;
+}
+
+static void merge(struct transactions *into, const struct transactions *from)
+{
+	GHashTableIter iterator;
+	void *key, *count;
+
+	g_hash_table_iter_init(&iterator, from->counts);
+	while (g_hash_table_iter_next(&iterator, &key, &count))
+		add_count(into->counts, key, GPOINTER_TO_SIZE(count));
+	g_hash_table_iter_init(&iterator, from->clients);
+	while (g_hash_table_iter_next(&iterator, &key, NULL))
+		g_hash_table_add(into->clients, key);
+	into->count += from->count;
+	into->sum_us += from->sum_us;
+	into->start = fmin(into->start, from->start);
+	into->end = fmax(into->end, from->end);
+}
+
+static int shortest_first(const void *a, const void *b)
+{
+	return order_of(((const struct latency *)a)->us, ((const struct latency *)b)->us);
+}
+
+static GArray *sorted_latencies(const struct transactions *transactions)
+{
+	GArray *latencies = ARRAY_OF(struct latency);
+	GHashTableIter iterator;
+	void *us, *count;
+
+	g_hash_table_iter_init(&iterator, transactions->counts);
+	while (g_hash_table_iter_next(&iterator, &us, &count)) {
+		const struct latency latency = { GPOINTER_TO_SIZE(us), GPOINTER_TO_SIZE(count) };
+
+		g_array_append_val(latencies, latency);
+	}
+	g_array_sort(latencies, shortest_first);
+	return latencies;
+}
+
+static int add_result(struct import *import, struct draft *draft, const char *name, double us)
+{
+	return draft_add_result(
+		import, draft,
+		&(struct result){ text_phrase("pgbench_log.%s_ms", name), us / 1000, "ms" });
+}
+
+/* A percentile is the least latency that so many transactions don't exceed. */
+static int describe(struct import *import, struct draft *draft)
+{
+	const struct transactions *all = draft->transactions;
+	g_autoptr(GArray) latencies = sorted_latencies(all);
+	g_autofree char *digests = text_join(all->digests, " ");
+	uint64_t so_far = 0;
+	size_t next = 0;
+
+	draft->digest = input_digest_of("%s", digests);
+	draft->started = all->start;
+	draft->length_ns = seconds_to_ns(all->end - all->start);
+	g_array_set_size(draft->results, 0);
+	TRY(add_result(import, draft, "mean", all->sum_us / (double)all->count));
+	for_each_value(const struct latency, latency, latencies) {
+		so_far += latency->count;
+		for (; next < PERCENTILES &&
+		       so_far * 1000 >= all->count * percentiles[next].per_mille;
+		     next++)
+			TRY(add_result(import, draft, percentiles[next].name, (double)latency->us));
+	}
+	return 0;
+}
+
+static struct draft *find_execution(const struct import *import, const struct transactions *read)
+{
+	for (unsigned int i = import->drafts->len; i-- > 0;) {
+		struct draft *draft = import->drafts->pdata[i];
+
+		if (draft->transactions && are_of_one_execution(draft->transactions, read))
+			return draft;
+	}
+	return NULL;
+}
+
+static int read_pgbench_log(struct import *import)
+{
+	scoped(transactions_free) struct transactions *read = NEW(struct transactions, 1);
+
+	*read = (struct transactions){ g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
+				       strings_new(), .start = INFINITY };
+	TRY(input_each(import->input, take_line, &(struct reader){ import, read }));
+	if (!read->count)
+		return fail(-EINVAL, "%s has no transaction that succeeded; leave it out",
+			    import->file);
+
+	struct draft *draft = find_execution(import, read);
+
+	if (draft) {
+		merge(draft->transactions, read);
+		draft->more_files++;
+	} else {
+		TRY(draft_add(import, &draft));
+		draft->transactions = g_steal_pointer(&read);
+	}
+	strings_add_sorted(draft->transactions->digests, input_digest(import->input).hex);
+	return describe(import, draft);
+}
+
+static bool is_pgbench_log(const struct import *import)
+{
+	return pattern_matches(&row, *input_head(import->input));
+}
+
+const struct format pgbench_log_format = { "pgbench-log", is_pgbench_log, read_pgbench_log };
