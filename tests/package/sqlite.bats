@@ -26,7 +26,7 @@ old_sqlite3() {
 
 @test "with SQLite 3.34 the program passes the tests of every command that uses a database" {
 	mapfile -t suites < <(printf '%s\n' "$TOP"/tests/cli/*.bats |
-		grep -vE '/(build|install|manual|matrix|notify|postgres|report_page|usage)\.bats$')
+		grep -vE '/(build|install|manual|notify|postgres|report_page|studies|usage)\.bats$')
 	# Without the variables of this bats, which would mislead the inner one.
 	env -i PATH="${PATH//$BATS_LIBEXEC:/}" HOME="$HOME" PLAIN_BUILD="$PLAIN_BUILD" \
 		SHARED_DATA="$SHARED_DATA" "$TOP/tests/run" "$OLD/build" "${suites[@]}" >log 3>&- ||
