@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# `compare --paired`, on tables.
+# `--paired`, on imported runs.
+# shellcheck disable=SC2016 # that is R
 load helper
 
 # usage: table A-SCORES B-SCORES
@@ -44,6 +45,20 @@ row() {
 	contains "$output" "are on one side and have the same round"
 	run -1 reclaimscope compare --by side --paired day
 	contains "$output" "no run has the tag 'day'"
+}
+
+@test "profile-diff tests each function in pairs, as t.test does" {
+	need_program Rscript
+	local a=(2000 4000 6100) b=(2900 5000 7050) i
+	for i in 0 1 2; do
+		printf 'main;hot %s\nmain;rest %s\n' "${a[i]}" $((10000 - a[i])) | reclaimscope import --tag side=a --tag day=$i -
+		printf 'main;hot %s\nmain;rest %s\n' "${b[2 - i]}" $((10000 - b[2 - i])) |
+			reclaimscope import --tag side=b --tag day=$((2 - i)) -
+	done
+	local hot='.[] | select(.function == "hot") | .p'
+	between "$(reclaimscope profile-diff --by side --format json | jq "$hot")" 0.5 1
+	between "$(reclaimscope profile-diff --by side --paired day --format json |
+		jq "$hot / $(Rscript -e 'cat(t.test(c(900, 1000, 950))$p.value)')")" 0.9999 1.0001
 }
 
 @test "no page shows a loss of more than 100%, and the rows keep Welch's interval" {

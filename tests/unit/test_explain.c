@@ -56,6 +56,7 @@ static void add_side(const char *side, double tps, const struct part *parts)
 		scoped(profile_free) struct profile *cpu = profile_new(), *waits = profile_new();
 		double all[CAUSES] = {}, server[CAUSES] = {};
 
+		assert_ok(store_tag_set(store, run, "round", format_text("%d", i).text));
 		waits->kind = PROFILE_WAITS;
 		waits->unit = WEIGHT_NS;
 		cpu->seconds = waits->seconds = SECONDS;
@@ -143,6 +144,16 @@ static void a_small_clear_cause_does_not_hide_a_large_unclear_one(void **state G
 	assert_says(explained(), "side=100 is 50.0% slower than side=0.");
 	assert_says(explained(), "10% of the loss is more time in user code, in main; a larger "
 				 "change, of waiting for reads, is not told from noise.");
+}
+
+static void pairs_find_a_change_that_is_smaller_than_the_drift(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 }, { CAUSE_READ, 2, "main;fetch", .spread = 1 });
+	side("b", 1000, { CAUSE_USER, 1 }, { CAUSE_READ, 3, "main;fetch", .spread = 1 });
+	explained();
+	assert_string_equal(changes(BLOCK_WORKLOAD), "");
+	assert_says(explained(.paired = "round"), "Causes are tested by the paired t-test");
+	assert_string_equal(changes(BLOCK_WORKLOAD), "read more (fetch more)");
 }
 
 static void a_wait_is_named_by_the_caller_that_has_the_change_alone(void **state G_GNUC_UNUSED)
@@ -449,6 +460,7 @@ int main(void)
 		COMPARE_TEST(workers_that_starve_on_one_side_are_counted),
 		COMPARE_TEST(rows_are_costs_where_the_benchmark_sets_the_pace),
 		COMPARE_TEST(equal_sides_blame_nothing),
+		COMPARE_TEST(pairs_find_a_change_that_is_smaller_than_the_drift),
 		COMPARE_TEST(a_small_clear_cause_does_not_hide_a_large_unclear_one),
 		COMPARE_TEST(rows_that_leave_much_of_the_change_get_no_share_of_it),
 		COMPARE_TEST(runs_without_a_score_are_compared_by_their_totals_or_per_second),
