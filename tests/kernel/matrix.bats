@@ -27,7 +27,8 @@ sed -e 's|/srv/matrix|/data|; s/matrix.db/test.db --disable-probe [!v]* --profil
 	-e '/^Type/a StandardOutput=append:/mnt/unit.log' -e '/^\[Unit/a DefaultDependencies=no\nConflicts=shutdown.target\nBefore=shutdown.target' \
 	/src/docs/matrix/matrix.service >/etc/systemd/system/matrix.service
 systemctl daemon-reload
-systemctl start --wait matrix || true
+systemctl start matrix
+while systemctl --quiet is-active matrix; do sleep 1; done
 [ ! -e /mnt/next ] || sleep infinity
 grep -c ^/ /proc/swaps >/mnt/swaps
 JOB
