@@ -71,6 +71,37 @@ static void a_pass_across_a_mark_does_not_outweigh_the_new_phases_own(void **sta
 	assert_int_equal(pass_timer_weight(&timer, timer.phase_began_ns), 50);
 }
 
+/* Each costs what ten seconds allow. A client connects after `connect_ns`. Returns their number. */
+static unsigned int search_during(struct search_timer *timer, uint64_t from_ns, uint64_t to_ns,
+				  uint64_t connect_ns, uint64_t *found_ns)
+{
+	unsigned int count = 0;
+
+	*found_ns = 0;
+	for (search_timer_begin(timer, from_ns); timer->due_ns < to_ns; count++) {
+		if (!*found_ns && timer->due_ns - from_ns > connect_ns)
+			*found_ns = timer->due_ns - from_ns;
+		search_timer_searched(timer, 10 * NS_PER_MS, *found_ns, timer->due_ns);
+	}
+	return count;
+}
+
+static void dear_searches_still_find_the_server_of_each_short_run(void **state G_GNUC_UNUSED)
+{
+	struct search_timer timer = { 0.001 };
+	uint64_t found_ns;
+
+	for (uint64_t at_ns = 100 * NS_PER_S; at_ns < 140 * NS_PER_S; at_ns += 2 * NS_PER_S) {
+		assert_int_equal(search_during(&timer, at_ns, at_ns + 2 * NS_PER_S, 100 * NS_PER_MS,
+					       &found_ns),
+				 2);
+		assert_in_range(found_ns, 100 * NS_PER_MS, 300 * NS_PER_MS);
+	}
+	assert_in_range(
+		search_during(&timer, 200 * NS_PER_S, 1200 * NS_PER_S, UINT64_MAX, &found_ns), 99,
+		102);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -78,6 +109,7 @@ int main(void)
 		cmocka_unit_test(dear_ones_keep_to_their_share_and_weigh_as_much_as_the_time),
 		cmocka_unit_test(a_short_phase_gets_about_ten_whatever_they_cost),
 		cmocka_unit_test(a_pass_across_a_mark_does_not_outweigh_the_new_phases_own),
+		cmocka_unit_test(dear_searches_still_find_the_server_of_each_short_run),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,6 +13,16 @@
  * stack of an earlier phase stands in, so where they are dear a short one would have none.
  */
 #define AGE_PART (1.0 / 3)
+/* Searches begin that often, and slow down by half each time. */
+#define SEARCH_FIRST_NS (20 * NS_PER_MS)
+#define SEARCH_EVERY_NS NS_PER_S
+/* What they may spend ahead, as a share of this time, while a workload is new. */
+#define SEARCH_CREDIT_NS (5.0 * NS_PER_S)
+/*
+ * Whatever they cost, searches that have found nothing are no further apart than this, or than the
+ * workload is old. The first comes before a client has connected.
+ */
+#define SEARCH_ANYWAY_NS (250 * NS_PER_MS)
 
 void pass_timer_begin_phase(struct pass_timer *timer, uint64_t began_ns, uint64_t now_ns)
 {
@@ -39,4 +49,23 @@ void pass_timer_passed(struct pass_timer *timer, double cost_ns, uint64_t now_ns
 
 	timer->gap_ns = fmax(LEAST_GAP_NS, fmin(paid_ns, AGE_PART * age_ns));
 	timer->due_ns = now_ns + (uint64_t)(g_random_double_range(0.5, 1.5) * timer->gap_ns);
+}
+
+void search_timer_begin(struct search_timer *timer, uint64_t now_ns)
+{
+	*timer = (struct search_timer){ timer->share, now_ns + SEARCH_FIRST_NS, now_ns,
+					SEARCH_FIRST_NS };
+}
+
+void search_timer_searched(struct search_timer *timer, double cost_ns, bool has_found,
+			   uint64_t now_ns)
+{
+	const uint64_t latest_ns =
+		has_found ? UINT64_MAX : now_ns + MAX(SEARCH_ANYWAY_NS, now_ns - timer->began_ns);
+
+	timer->paid_ns = fmax(timer->paid_ns, (double)now_ns - SEARCH_CREDIT_NS) +
+			 (timer->share > 0 ? cost_ns / timer->share : 0);
+	timer->due_ns =
+		MAX(now_ns + timer->gap_ns, MIN(latest_ns, (uint64_t)fmax(0, timer->paid_ns)));
+	timer->gap_ns = MIN(2 * timer->gap_ns, SEARCH_EVERY_NS);
 }

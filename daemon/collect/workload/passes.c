@@ -15,12 +15,8 @@
 #define SAMPLE_SHARE 0.4
 /* A pass on a CPU that nobody wants counts for this part of its cost. */
 #define SPARE_CPU_PART 0.1
-/* The search for servers or names begins that often, and slows down by half each time. */
-#define SEARCH_EVERY_NS NS_PER_S
-#define SEARCH_FIRST_NS (20 * NS_PER_MS)
+/* That of the search for servers or names. */
 #define SEARCH_SHARE 0.1
-/* What the searches may spend ahead, as a share of this time, while a workload is new. */
-#define SEARCH_CREDIT_NS (5.0 * NS_PER_S)
 /* What the profiler is taken to spend on a stack. */
 #define UNWIND_NS (15 * NS_PER_US)
 
@@ -32,9 +28,8 @@ struct passes {
 	bool has_globs;
 	int holder;
 	struct pass_timer timer;
-	uint64_t search_due_ns;
-	uint64_t search_gap_ns;
-	double search_paid_ns; /* the time by which the searches so far are paid for */
+	struct search_timer search_timer;
+	bool has_server;
 };
 
 static void sample_waits(struct workload *workload, struct passes *passes, bool wants_stacks)
@@ -64,7 +59,7 @@ static void sample_waits(struct workload *workload, struct passes *passes, bool 
 	pass_timer_passed(&passes->timer, cost_ns, clock_ns());
 }
 
-static void search_servers(struct workload *workload, const struct passes *passes)
+static void search_servers(struct workload *workload, struct passes *passes)
 {
 	thread_probe_list_sockets(workload->probe, passes->reports);
 
@@ -80,6 +75,7 @@ static void search_servers(struct workload *workload, const struct passes *passe
 		if (process_descends(passes->holder, *pid, &branch))
 			continue;
 		root.id = *pid;
+		passes->has_server = true;
 		scoped_lock(&workload->lock);
 		if (workload->generation == passes->generation)
 			thread_probe_add_root(workload->probe, &root, ROLE_SERVER);
@@ -99,16 +95,12 @@ static void search(struct workload *workload, struct passes *passes)
 {
 	const uint64_t before_ns = thread_cpu_ns();
 
-	(passes->has_globs ? search_names : search_servers)(workload, passes);
-
-	const uint64_t now_ns = clock_ns();
-	const double share = SEARCH_SHARE * workload->collector->options.budget;
-
-	passes->search_paid_ns = fmax(passes->search_paid_ns, now_ns - SEARCH_CREDIT_NS) +
-				 (share > 0 ? (double)(thread_cpu_ns() - before_ns) / share : 0);
-	passes->search_due_ns =
-		MAX(now_ns + passes->search_gap_ns, (uint64_t)fmax(0, passes->search_paid_ns));
-	passes->search_gap_ns = MIN(2 * passes->search_gap_ns, SEARCH_EVERY_NS);
+	if (passes->has_globs)
+		search_names(workload, passes);
+	else
+		search_servers(workload, passes);
+	search_timer_searched(&passes->search_timer, (double)(thread_cpu_ns() - before_ns),
+			      passes->has_server, clock_ns());
 }
 
 static void await_due(struct workload *workload, const struct passes *passes)
@@ -120,7 +112,7 @@ static void await_due(struct workload *workload, const struct passes *passes)
 	eventfd_t wakes;
 
 	thread_poll_until(files, G_N_ELEMENTS(files),
-			  MIN(passes->timer.due_ns, passes->search_due_ns));
+			  MIN(passes->timer.due_ns, passes->search_timer.due_ns));
 	if (files[0].revents)
 		eventfd_read(workload->wake, &wakes);
 	if (files[1].revents) {
@@ -152,9 +144,10 @@ static bool catch_up(struct workload *workload, struct passes *passes, bool *wan
 		return !stopping;
 	if (workload->probe)
 		thread_probe_set_sampling(workload->probe, is_on);
-	passes->search_gap_ns = SEARCH_FIRST_NS;
-	passes->search_due_ns =
-		is_on && workload->probe ? clock_ns() + SEARCH_FIRST_NS : UINT64_MAX;
+	passes->has_server = false;
+	search_timer_begin(&passes->search_timer, clock_ns());
+	if (!is_on || !workload->probe)
+		passes->search_timer.due_ns = UINT64_MAX;
 	return true;
 }
 
@@ -162,11 +155,12 @@ void *workload_make_passes(void *state)
 {
 	struct workload *workload = state;
 	g_autoptr(GString) reports = g_string_new(NULL);
-	struct passes passes = { .reports = reports,
-				 .spare_cpu = spare_cpu_new(&workload->collector->options),
-				 .timer = { SAMPLE_SHARE * workload->collector->options.budget,
-					    UINT64_MAX },
-				 .search_due_ns = UINT64_MAX };
+	struct passes passes = {
+		.reports = reports,
+		.spare_cpu = spare_cpu_new(&workload->collector->options),
+		.timer = { SAMPLE_SHARE * workload->collector->options.budget, UINT64_MAX },
+		.search_timer = { SEARCH_SHARE * workload->collector->options.budget, UINT64_MAX }
+	};
 
 	/* If it got a CPU only when a thread went to sleep, it would see too many short waits. */
 	thread_wake_promptly();
@@ -174,7 +168,7 @@ void *workload_make_passes(void *state)
 	     await_due(workload, &passes)) {
 		if (clock_ns() >= passes.timer.due_ns)
 			sample_waits(workload, &passes, wants_stacks);
-		if (clock_ns() >= passes.search_due_ns)
+		if (clock_ns() >= passes.search_timer.due_ns)
 			search(workload, &passes);
 	}
 	spare_cpu_free(passes.spare_cpu);
