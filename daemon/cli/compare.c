@@ -70,6 +70,9 @@ static int run_compare(char **selectors)
 	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
 	if (!format_is_for_people(common.format))
 		compare_log_caveats(comparison);
+	if (!format_is_for_people(common.format) && stats_test_is_paired(comparison->options.test))
+		log_info("The runs are paired, and scores are tested by %s.",
+			 stats_test_name(comparison->options.test));
 	compare_print(
 		&(struct compare_page){ &document, comparison, style, compare_choice.all_rows });
 	fflush(stdout);

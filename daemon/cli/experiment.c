@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/experiment.h"
 
+#include "analyse/selector.h"
 #include "base/lists.h"
 #include "collect/environment/environment.h"
 #include "report/compare/compare.h"
@@ -106,6 +107,9 @@ int cli_print_plan(struct experiment *experiment)
 		     options->until_pct ? "At most " : "", left, left == 1 ? "" : "s",
 		     design->cells->len, design->cells->len == 1 ? "" : "s", experiment->rounds,
 		     experiment->rounds == 1 ? "" : "s");
+	if (options->warmups)
+		document_add(&document, BLOCK_LINE, "Warm-ups before each cell's first run: %u.",
+			     options->warmups);
 	if (design->sides)
 		document_add(&document, BLOCK_LINE,
 			     "Each round has an order of its own. The sides are the values of %s.",
@@ -126,6 +130,20 @@ static void suggest_command(const struct compare_options *options, const char *s
 		 text_keep(environment_command_line((char *const *)words)));
 }
 
+/* A command may begin further runs, which are other benchmarks. */
+static int group_by_name(struct store *store, const char *selector, struct compare_options *options)
+{
+	g_autoptr(GPtrArray) picks = NULL;
+
+	TRY(selector_resolve(store, selector, &picks));
+	for_each(const struct pick *, pick, picks)
+		if (!streq(pick->run->name, ((struct pick *)picks->pdata[0])->run->name)) {
+			options->group = text_both("name", ",", options->group);
+			break;
+		}
+	return 0;
+}
+
 int cli_print_outcome(const struct experiment *experiment, const char *db)
 {
 	struct compare_options options = experiment_compare_options(experiment);
@@ -137,6 +155,7 @@ int cli_print_outcome(const struct experiment *experiment, const char *db)
 	options.is_for_people = true;
 	options.accounts = ACCOUNTS_IF_ANY;
 	if (store_open(db, STORE_READ, &store) < 0 ||
+	    group_by_name(store, selectors[0], &options) < 0 ||
 	    compare_runs(store, &options, selectors, &comparison) < 0)
 		return fail_within(-EIO, "the runs are stored, but can't be compared");
 	document_gap(&document);

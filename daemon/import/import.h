@@ -70,7 +70,8 @@ struct draft {
 	GArray *results;
 	GArray *points;
 	struct dumps *dumps;
-	struct transactions *transactions;
+	struct transactions *transactions; /* of pgbench's logs, */
+	uint64_t logged;		   /* and their number */
 	struct profile *profile;
 	struct profile *totals; /* its PROFILE_CHILDREN, or NULL */
 

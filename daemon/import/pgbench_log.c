@@ -8,6 +8,7 @@
 
 enum {
 	ENTRY_BYTES = 48, /* in a hash table, and in the list that sorts it */
+	EPOCH_LEAST = 1000000000,
 };
 
 /* Of one execution. */
@@ -15,6 +16,7 @@ struct transactions {
 	GHashTable *counts; /* by microseconds */
 	GHashTable *clients;
 	GPtrArray *digests; /* of its files, sorted */
+	const char *stem;   /* PREFIX.PID, by its first file's name; of the import's strings */
 	uint64_t count;
 	double sum_us;
 	double start; /* Unix seconds */
@@ -80,6 +82,10 @@ static int take_line(char *line, void *context)
 		return fail(-EINVAL,
 			    "this is no line of a transaction; if pgbench was killed as it "
 			    "wrote it, remove it");
+	if (fields[0] >= EPOCH_LEAST || fields[4] < EPOCH_LEAST || fields[5] >= 1000000)
+		return fail(
+			-EINVAL,
+			"this is no line of a transaction; a log with --aggregate-interval has no percentiles");
 	if (!is_timed)
 		return 0;
 
@@ -94,7 +100,7 @@ static int take_line(char *line, void *context)
 	return import_hold(reader->import, (entries_of(read) - entries) * ENTRY_BYTES);
 }
 
-/* Threads run at the same time, and each has clients of its own. */
+/* Each thread has clients of its own. With --sampling-rate, their times need not overlap. */
 static bool are_of_one_execution(const struct transactions *a, const struct transactions *b)
 {
 	GHashTableIter iterator;
@@ -104,7 +110,7 @@ static bool are_of_one_execution(const struct transactions *a, const struct tran
 	while (g_hash_table_iter_next(&iterator, &client, NULL))
 		if (g_hash_table_contains(a->clients, client))
 			return false;
-	return a->start < b->end && b->start < a->end;
+	return a->stem == b->stem || (a->start < b->end && b->start < a->end);
 }
 
 static void merge(struct transactions *into, const struct transactions *from)
@@ -152,7 +158,7 @@ static int add_result(struct import *import, struct draft *draft, const char *na
 		&(struct result){ text_phrase("pgbench_log.%s_ms", name), us / 1000, "ms" });
 }
 
-/* A percentile is the least latency that so many transactions don't exceed. */
+/* A percentile is the least latency that so many transactions don't exceed. Some must lie above. */
 static int describe(struct import *import, struct draft *draft)
 {
 	const struct transactions *all = draft->transactions;
@@ -162,6 +168,7 @@ static int describe(struct import *import, struct draft *draft)
 	size_t next = 0;
 
 	draft->digest = input_digest_of("%s", digests);
+	draft->logged = all->count;
 	draft->started = all->start;
 	draft->length_ns = seconds_to_ns(all->end - all->start);
 	g_array_set_size(draft->results, 0);
@@ -171,7 +178,9 @@ static int describe(struct import *import, struct draft *draft)
 		for (; next < PERCENTILES &&
 		       so_far * 1000 >= all->count * percentiles[next].per_mille;
 		     next++)
-			TRY(add_result(import, draft, percentiles[next].name, (double)latency->us));
+			if (all->count * (1000 - percentiles[next].per_mille) >= 1000)
+				TRY(add_result(import, draft, percentiles[next].name,
+					       (double)latency->us));
 	}
 	return 0;
 }
@@ -187,16 +196,28 @@ static struct draft *find_execution(const struct import *import, const struct tr
 	return NULL;
 }
 
+static const char *stem_of_file(struct import *import)
+{
+	static struct pattern thread = { "^(.*\\.\\d+)\\.\\d{1,3}(?:\\.gz)?$|^(.*?)(?:\\.gz)?$" };
+	scoped(match_clear) struct match match = {};
+
+	return import_string(import, pattern_match(&thread, import->file, &match)
+					     ? match.group[!*match.group[0]]
+					     : import->file);
+}
+
 static int read_pgbench_log(struct import *import)
 {
 	scoped(transactions_free) struct transactions *read = NEW(struct transactions, 1);
 
 	*read = (struct transactions){ g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
-				       strings_new(), .start = INFINITY };
+				       strings_new(), stem_of_file(import), .start = INFINITY };
 	TRY(input_each(import->input, take_line, &(struct reader){ import, read }));
 	if (!read->count)
 		return fail(-EINVAL, "%s has no transaction that succeeded; leave it out",
 			    import->file);
+	if (g_hash_table_contains(read->counts, NULL))
+		log_warn("%s has latencies of 0, which pull its percentiles down", import->file);
 
 	struct draft *draft = find_execution(import, read);
 

@@ -2,6 +2,8 @@
 /* hyperfine's --export-json, by the queries in hyperfine.sql. */
 #include "scores/tools.h"
 
+#define DAMAGED "a part of hyperfine's report is damaged, and is left out"
+
 /* A text that is unfit for a tag is left out, as the command's number tells it apart too. */
 static void read_tags(const struct json_queries *queries, struct tool_case *command)
 {
@@ -60,9 +62,12 @@ int hyperfine_report(struct scraper *scraper, const char *json)
 		tool_drop_cases(scraper->tools);
 	TRY(tool_give_cases(scraper));
 	for (; status == SQLITE_ROW; status = sqlite3_step(queries.first))
-		if (json_row_text(queries.first, "command"))
+		if (json_row_text(queries.first, "command") &&
+		    json_row_number(queries.first, "mean") >= 0)
 			read_command(scraper, &queries);
+		else
+			benchmark_warn(scraper, DAMAGED);
 	if (status != SQLITE_DONE)
-		benchmark_warn(scraper, "a report of hyperfine is damaged");
+		benchmark_warn(scraper, DAMAGED);
 	return 0;
 }

@@ -30,7 +30,9 @@ enum result_standing result_standing(const char *name)
 		"redis\\..+\\.requests_per_s|hyperfine\\.(?:\\d+\\.)?mean_s)$"
 	};
 	static struct pattern aside = {
-		"^(?:" RESULT_PHASE_SECONDS "|dd\\.mb_per_s|usemem\\.free_s|"
+		"^(?:" RESULT_PHASE_SECONDS
+		"|dd\\.mb_per_s|usemem\\.(?:free_s|read_again_kib_per_s)|"
+		"ycsb\\.(?:load\\.ops_per_s|.+-failed\\.operations)|"
 		"time\\.(?:(?:real|user|sys)_s|max_rss_kib)|hyperfine\\.(?:\\d+\\.)?(?:user|sys)_s|"
 		"(?:redis\\..+|memtier|ycsb\\..+|pgbench_log)\\.(?:mean|" PERCENTILE ")_ms|"
 		"(?:.+\\.)?(?:read|write|trim|mixed)_clat_" PERCENTILE "_ms)$"

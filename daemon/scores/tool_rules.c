@@ -10,13 +10,17 @@
 #define START "(?:^|\\s)"
 #define CLOCK "((?:\\d+(?::|m ?))*\\d+(?:[.,]\\d+)?)s?"
 #define SHELL_CLOCK "\\s+(\\d+m ?\\d+[.,]\\d+(?=s$)|\\d+[.,]\\d\\d$)"
+#define DD_COPIED "(\\d+) bytes?(?: \\(.*\\))? copied, "
+#define REDIS_TEST                                                                                 \
+	"((?:PING_[A-Z]+|[GS]ET|INCR|[LRS]P(?:USH|OP)|[SZ]ADD|[HM]SET|ZPOPMIN|LRANGE_\\d+)(?: \\(.*\\))?)"
 #define QUOTED "\"" NUMBER "\""
 #define YCSB_OPERATION "\\[((?!CLEANUP|Intended)[A-Z][-A-Z]*)(?<!-FAILED)\\], "
+/* In whole milliseconds, 0 is no figure. */
 #define YCSB_PERCENTILE(printed, name)                                                             \
 	{                                                                                          \
 		"PercentileLatency",                                                               \
-			{ YCSB_OPERATION printed "(?:th)?PercentileLatency\\((?:ms\\), " REAL      \
-						 "|us\\), " REAL ")$" },                           \
+			{ YCSB_OPERATION printed                                                   \
+			  "(?:th)?PercentileLatency\\((?:ms\\), ([1-9]\\d*)|us\\), " REAL ")$" },  \
 		{                                                                                  \
 			SUBJECT, MS("ycsb.*." name "_ms"), US("ycsb.*." name "_ms")                \
 		}                                                                                  \
@@ -39,8 +43,7 @@
 /* The rate that dd prints has two or three digits. */
 static int take_dd(struct scraper *scraper, const struct match *match)
 {
-	const double mb_per_s =
-		match_number(match, 0) / 1e6 / g_ascii_strtod(match->group[1], NULL);
+	const double mb_per_s = match_number(match, 0) / 1e6 / tool_seconds(match->group[1]);
 
 	return tool_result(scraper,
 			   &(struct result){ "dd.mb_per_s", mb_per_s ?: NAN, "MB/s", true });
@@ -55,9 +58,20 @@ static int take_usemem_worker(struct scraper *scraper, const struct match *match
 	if (!scraper->afterwards &&
 	    (double)(now_ns - workers->first_end_ns) >= 1000 * match_number(match, 0))
 		TRY(tool_give_usemem(scraper));
+	workers->is_untimed |= scraper->afterwards || (double)(now_ns - scraper->tools->began_ns) <
+							      1000 * match_number(match, 0);
 	if (!workers->count++)
 		workers->first_end_ns = now_ns;
 	workers->kib_per_s += match_number(match, 1);
+	workers->position = benchmark_position(scraper);
+	return 0;
+}
+
+static int take_usemem_reading(struct scraper *scraper, const struct match *match)
+{
+	struct usemem_workers *workers = &scraper->tools->usemem;
+
+	workers->again_kib_per_s += match_number(match, 0);
 	workers->position = benchmark_position(scraper);
 	return 0;
 }
@@ -71,7 +85,15 @@ static int take_usemem_freeing(struct scraper *scraper, const struct match *matc
 	return 0;
 }
 
-/* A mode that was not run has 0. */
+/* A mode that was not run has 0, and one that died -1. */
+static double rate_of_mode(struct scraper *scraper, const struct match *match, unsigned int index)
+{
+	if (*match->group[index] != '-')
+		return match_number(match, index) ?: NAN;
+	benchmark_warn(scraper, "a test of will-it-scale has died, and has no score");
+	return NAN;
+}
+
 static int take_tasks(struct scraper *scraper, const struct match *match)
 {
 	struct tool_case *row = tool_add_case(scraper, match->group[0]);
@@ -80,9 +102,33 @@ static int take_tasks(struct scraper *scraper, const struct match *match)
 		return 0;
 	pairs_add(row->tags, "tasks", row->label);
 	row->results[0] = (struct result){ "will_it_scale.*.processes.ops_per_s",
-					   match_number(match, 1) ?: NAN, "1/s", true };
+					   rate_of_mode(scraper, match, 1), "1/s", true };
 	row->results[1] = (struct result){ "will_it_scale.*.threads.ops_per_s",
-					   match_number(match, 2) ?: NAN, "1/s", true };
+					   rate_of_mode(scraper, match, 2), "1/s", true };
+	return 0;
+}
+
+static int take_damaged_row(struct scraper *scraper, const struct match *match G_GNUC_UNUSED)
+{
+	benchmark_warn(scraper, "a row of a benchmark's table is damaged, and is left out");
+	return 0;
+}
+
+static int skip_redis_test(struct scraper *scraper, const struct match *match G_GNUC_UNUSED)
+{
+	scraper->tools->open[PART_REDIS] = scraper->tools->open[PART_REDIS_SUMMARY] = 0;
+	return 0;
+}
+
+static int take_ycsb_command(struct scraper *scraper, const struct match *match)
+{
+	scraper->tools->ycsb_loads = *match->group[0];
+	return 0;
+}
+
+static int take_ycsb_failures(struct scraper *scraper, const struct match *match G_GNUC_UNUSED)
+{
+	benchmark_warn(scraper, "operations of YCSB have failed, and its throughput counts them");
 	return 0;
 }
 
@@ -126,16 +172,20 @@ static int take_memtier_totals(struct scraper *scraper, const struct match *matc
 }
 
 struct tool_rule tool_rules[] = {
-	/* The lines of status=progress come before this heading. */
+	/* The lines of status=progress have whole seconds, and come before this heading. */
 	{ " records out", { "\\d\\+\\d+ records out$" }, .opens = PART_DD },
 	{ " copied, ",
-	  { "(\\d+) bytes?(?: \\(.*\\))? copied, " REAL " s(?:econds)?," },
+	  { DD_COPIED "(\\d[\\d.,e+-]*) s(?:econds)?," },
 	  .within = PART_DD,
 	  .closes = true,
 	  .then = take_dd },
+	{ " copied, ", { DD_COPIED "(\\d+[.,e][\\de+-]+) s," }, .then = take_dd },
 
 	/* That of bash and POSIX, GNU's, zsh's, and GNU's with -v. */
-	{ "real", { START "real" SHELL_CLOCK }, { REAL_TIME }, .opens = PART_TIME },
+	{ "real",
+	  { "(?:^|[^a-zA-Z\\s]\\s)\\s*real" SHELL_CLOCK },
+	  { REAL_TIME },
+	  .opens = PART_TIME },
 	{ "user", { START "user" SHELL_CLOCK }, { USER_TIME }, .within = PART_TIME },
 	{ "sys",
 	  { START "sys" SHELL_CLOCK },
@@ -166,6 +216,9 @@ struct tool_rule tool_rules[] = {
 	  .within = PART_TIME_VERBOSE,
 	  .closes = true },
 
+	{ "read again ",
+	  { "read again \\d+ bytes / \\d+ usecs = (\\d+) KB/s$" },
+	  .then = take_usemem_reading },
 	{ " usecs = ", { "\\d bytes / (\\d+) usecs = (\\d+) KB/s$" }, .then = take_usemem_worker },
 	{ " usecs to free memory",
 	  { "(\\d+) usecs to free memory$" },
@@ -179,21 +232,26 @@ struct tool_rule tool_rules[] = {
 	  .within = PART_WILL_IT_SCALE,
 	  .closes = true },
 	{ "tasks,processes,",
-	  { "tasks,processes,processes_idle,threads,threads_idle,linear$" },
+	  { START "tasks,processes,processes_idle,threads,threads_idle,linear$" },
 	  .opens = PART_WILL_IT_SCALE_TABLE },
 	{ "0,0,100,", { START "0,0,100,0,100,0$" }, .within = PART_WILL_IT_SCALE_TABLE },
 	{ ",",
-	  { START "([1-9]\\d*),(\\d+),[-\\d.]+,(\\d+),[-\\d.]+,\\d+$" },
+	  { START "([1-9]\\d*),(\\d+|-1),[-\\d.]+,(\\d+|-1),[-\\d.]+,-?\\d+$" },
 	  .within = PART_WILL_IT_SCALE_TABLE,
 	  .then = take_tasks },
+	{ ",",
+	  { START "\\d+,\\S*,\\S*$" },
+	  .within = PART_WILL_IT_SCALE_TABLE,
+	  .then = take_damaged_row },
 
 	{ "stress-ng: ",
-	  { "stress-ng: (?:info|metrc): +\\[\\d+\\] ([\\w-]+) +\\d+(?: +\\d+\\.\\d+){3} +" NUMBER
-	    " +\\d" },
+	  { "(?:info|metrc): +\\[\\d+\\] ([\\w-]+) +\\d+(?: +\\d+\\.[\\de+-]+){3} +" REAL " +\\d" },
 	  { SUBJECT, RATE("stress_ng.*.bogo_ops_per_s") } },
 
 	/* redis-benchmark by default, with -q and with --csv. It fills a list for LRANGE first. */
-	{ "needed to benchmark", { "LPUSH \\(needed to benchmark LRANGE\\)" } },
+	{ "needed to benchmark",
+	  { "LPUSH \\(needed to benchmark LRANGE\\)" },
+	  .then = skip_redis_test },
 	{ " ======", { "====== (\\w.*) ======$" }, { SUBJECT }, .opens = PART_REDIS },
 	{ " requests per second",
 	  { "(?:^|throughput summary: )" NUMBER " requests per second$" },
@@ -212,16 +270,23 @@ struct tool_rule tool_rules[] = {
 	  .within = PART_REDIS_LATENCY,
 	  .closes = true },
 	{ " requests per second",
-	  { "(?|^([a-zA-Z][^:]*)|\\s([A-Z][A-Z_\\d]+(?: \\(.*\\))?))(?<!summary): " NUMBER
-	    " requests per second(?:, p50=" NUMBER " msec)?$" },
+	  { "(?|^(?:.*\\s)?" REDIS_TEST "|^(\\w.*)): " NUMBER " requests per second, p50=" NUMBER
+	    " msec$" },
 	  { SUBJECT, REDIS_RATE, MS("redis.*.p50_ms") } },
+	{ " requests per second",
+	  { START REDIS_TEST ": " NUMBER " requests per second$" },
+	  { SUBJECT, REDIS_RATE } },
 	{ "\"test\",\"rps\"",
 	  { "\"test\",\"rps\",\"avg_latency_ms\"," },
 	  .opens = PART_REDIS_TABLE },
 	{ "\",\"",
-	  { "\"(\\w[^\"]*)\"," QUOTED "," QUOTED ",\"[\\d.]+\"," QUOTED "," QUOTED "," QUOTED "," },
+	  { "\"(\\w.*?)\"," QUOTED "," QUOTED ",\"[\\d.]+\"," QUOTED "," QUOTED "," QUOTED "," },
 	  { SUBJECT, REDIS_RATE, REDIS_LATENCIES },
 	  .within = PART_REDIS_TABLE },
+	{ "\",\"",
+	  { "^\"[A-Z][^\"]*\",\"" },
+	  .within = PART_REDIS_TABLE,
+	  .then = take_damaged_row },
 
 	/* With --run-count, memtier also has tables of its best and its worst run. */
 	{ "ALL STATS", { "ALL STATS$" }, .opens = PART_MEMTIER },
@@ -236,6 +301,13 @@ struct tool_rule tool_rules[] = {
 	  .closes = true,
 	  .then = take_memtier_totals },
 
+	{ "Command line: ",
+	  { "Command line:(?=.* -(?:t|load)\\b)(?:.* (-load)\\b)?" },
+	  .then = take_ycsb_command },
+	{ "-FAILED], Operations, ",
+	  { "\\[([A-Z-]+)\\], Operations, ([1-9]\\d*)$" },
+	  { SUBJECT, { TOOL_COST, "ycsb.*.operations" } },
+	  .then = take_ycsb_failures },
 	{ "[OVERALL], ",
 	  { "\\], Throughput\\(ops/sec\\), " REAL "$" },
 	  { RATE("ycsb.ops_per_s") } },

@@ -10,6 +10,8 @@ static int give(struct scraper *scraper, struct result result, const char *subje
 	g_autoptr(GString) name = g_string_new(result.name);
 
 	g_string_replace(name, *subject ? "*" : "*.", subject, 1);
+	if (scraper->tools->ycsb_loads && g_str_has_prefix(name->str, "ycsb."))
+		g_string_insert(name, strlen("ycsb."), "load.");
 	result.name = name->str;
 	if (!scraper->handlers.tool_result)
 		return benchmark_result(scraper, &result);
@@ -44,23 +46,33 @@ void tool_drop_cases(struct tools *tools)
 	g_array_set_size(tools->cases, 0);
 }
 
-static int give_case(struct scraper *scraper, const struct tool_case *each)
+static int give_case(struct scraper *scraper, const struct tool_case *each, const char *label,
+		     const GPtrArray *tags)
 {
-	const bool is_apart = scraper->parts_cases || scraper->tools->cases->len == 1;
 	int result = 0;
 
 	scraper->held_since = each->position;
 	for (size_t i = 0; !result && i < G_N_ELEMENTS(each->results) && each->results[i].name; i++)
-		result = give(scraper, each->results[i], is_apart ? "" : each->label,
-			      is_apart ? each->tags : NULL);
+		result = give(scraper, each->results[i], label, tags);
 	scraper->held_since = (struct file_position){};
 	return result;
 }
 
+/* Cases that go into one run share only the tag that any has failed. */
 int tool_give_cases(struct scraper *scraper)
 {
-	for_each_value(const struct tool_case, each, scraper->tools->cases)
-		TRY(give_case(scraper, each));
+	const GArray *cases = scraper->tools->cases;
+	const bool is_apart = scraper->parts_cases || cases->len == 1;
+	g_autoptr(GPtrArray) shared = pairs_new();
+
+	for_each_value(const struct tool_case, each, cases)
+		if (pairs_get(each->tags, TAG_ABORTED))
+			pairs_set(shared, TAG_ABORTED, "yes");
+	if (shared->len && !scraper->handlers.tool_result)
+		TRY(CALL_HANDLER(scraper, tag, TAG_ABORTED, "yes"));
+	for_each_value(const struct tool_case, each, cases)
+		TRY(give_case(scraper, each, is_apart ? "" : each->label,
+			      is_apart ? each->tags : shared));
 	tool_drop_cases(scraper->tools);
 	return 0;
 }
@@ -72,21 +84,20 @@ int tool_give_usemem(struct scraper *scraper)
 	scraper->tools->usemem = (struct usemem_workers){};
 	if (!workers.count)
 		return 0;
-	if (workers.count > 1 && scraper->afterwards)
+	if (workers.count > 1 && workers.is_untimed)
 		benchmark_warn_once(scraper,
 				    "lines of usemem in a row are added up, as the workers of one "
-				    "execution; any other line parts two executions");
-	scraper->held_since = workers.position;
+				    "execution; in an import, any other line parts two executions");
 
-	const int result =
-		tool_result(scraper, &(struct result){ "usemem.kib_per_s", workers.kib_per_s,
-						       "KiB/s", true })
-			?: tool_result(scraper,
-				       &(struct result){ "usemem.free_s",
-							 workers.free_seconds ?: NAN, "s" });
+	const struct tool_case sums = {
+		.results = { { "usemem.kib_per_s", workers.kib_per_s, "KiB/s", true },
+			     { "usemem.read_again_kib_per_s", workers.again_kib_per_s ?: NAN,
+			       "KiB/s", true },
+			     { "usemem.free_s", workers.free_seconds ?: NAN, "s" } },
+		.position = workers.position,
+	};
 
-	scraper->held_since = (struct file_position){};
-	return result;
+	return give_case(scraper, &sums, "", NULL);
 }
 
 /* "LRANGE_100 (first 100 elements)" gives "lrange_100". */
@@ -98,7 +109,7 @@ static void set_subject(struct tools *tools, const char *text)
 	g_strcanon(tools->subject, G_CSET_a_2_z G_CSET_DIGITS "-", '_');
 }
 
-static double clock_seconds(const char *text)
+double tool_seconds(const char *text)
 {
 	g_autofree char *with_point = g_strdelimit(g_strdup(text), ",", '.');
 	g_auto(GStrv) parts = g_strsplit_set(with_point, ":m", -1);
@@ -117,7 +128,7 @@ static int take_field(struct scraper *scraper, const struct tool_field *field, c
 		return 0;
 
 	const double value =
-		field->kind == TOOL_CLOCK ? clock_seconds(text) : g_ascii_strtod(text, NULL);
+		field->kind == TOOL_CLOCK ? tool_seconds(text) : g_ascii_strtod(text, NULL);
 
 	return tool_result(scraper, &(struct result){ field->name, value / (field->divisor ?: 1),
 						      field->unit, field->kind == TOOL_SCORE });
@@ -139,21 +150,6 @@ bool tools_know_line(const char *line)
 	return find_rule(&(struct tools){}, line, &match);
 }
 
-/* In a log, a line of another kind ends a report. Live, that may be one of the other stream. */
-static int end_reports(struct scraper *scraper, const struct tool_rule *rule, const char *line)
-{
-	struct tools *tools = scraper->tools;
-
-	if (scraper->afterwards && tools->usemem.count && !strstr(line, " usecs "))
-		TRY(tool_give_usemem(scraper));
-	if (tools->open[PART_WILL_IT_SCALE_TABLE] &&
-	    (rule ? rule->within != PART_WILL_IT_SCALE_TABLE : scraper->afterwards)) {
-		tools->open[PART_WILL_IT_SCALE_TABLE] = 0;
-		return tool_give_cases(scraper);
-	}
-	return 0;
-}
-
 static int take_line(struct scraper *scraper, const char *line, size_t length)
 {
 	struct tools *tools = scraper->tools;
@@ -161,12 +157,16 @@ static int take_line(struct scraper *scraper, const char *line, size_t length)
 	const struct tool_rule *rule =
 		length <= SCRAPE_LINE_MAX_BYTES ? find_rule(tools, line, &match) : NULL;
 
-	TRY(end_reports(scraper, rule, line));
+	/* Live, a line of another kind may be one of the other stream. */
+	if (scraper->afterwards && tools->usemem.count && !strstr(line, " usecs "))
+		TRY(tool_give_usemem(scraper));
 	if (!rule)
 		return 0;
 	/* What came before keeps its place among the results. */
-	if (rule->within != PART_WILL_IT_SCALE_TABLE)
+	if (rule->within != PART_WILL_IT_SCALE_TABLE) {
 		TRY(tool_give_cases(scraper));
+		tools->open[PART_WILL_IT_SCALE_TABLE] = 0;
+	}
 	tools->open[rule->opens] += rule->opens != PART_NONE;
 	tools->open[rule->within] -= rule->closes;
 	for (unsigned int i = 0; i < G_N_ELEMENTS(rule->fields); i++)
@@ -183,6 +183,7 @@ static int give_held(struct scraper *scraper)
 static void init(struct scraper *scraper)
 {
 	scraper->tools = NEW(struct tools, 1);
+	scraper->tools->began_ns = clock_ns();
 	scraper->tools->cases = ARRAY_OF(struct tool_case);
 }
 

@@ -68,8 +68,10 @@ struct tool_case {
 struct usemem_workers {
 	unsigned int count;
 	double kib_per_s;
+	double again_kib_per_s;
 	double free_seconds; /* the longest */
 	uint64_t first_end_ns;
+	bool is_untimed; /* its lines were not read as they were printed */
 	struct file_position position;
 };
 
@@ -77,12 +79,16 @@ struct tools {
 	unsigned int open[TOOL_PARTS]; /* programs that run at once mix their lines */
 	char subject[TOOL_SUBJECT_BYTES];
 	char **memtier_columns;
+	bool ycsb_loads; /* its results are then named apart */
+	uint64_t began_ns;
 	GArray *cases; /* held back until their report is whole */
 	struct usemem_workers usemem;
 };
 
 /* A "*" in its name stands for the latest subject. It passes over a value that is NAN. */
 int tool_result(struct scraper *scraper, const struct result *result);
+/* Of a time such as 1m2.5s, 1:02,50 or 5e-05. */
+double tool_seconds(const char *text);
 /* Adds an empty case, which is valid until the next. NULL, with a warning, if there are too many.
  */
 struct tool_case *tool_add_case(struct scraper *scraper, const char *label);

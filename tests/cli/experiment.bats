@@ -55,9 +55,15 @@ scored() {
 
 @test "a value is only text to the setup's shell, and one word to the command" {
 	local value='a "b"; $(touch bad) `touch bad` '\''c *'
-	alone --vary "v=$value" --setup "printf '%s\n' {v} \"{v}\" '{v}' >log" -- sh -c 'echo "$1" >>log' sh '{v}'
+	alone --vary "v=$value" --setup "# don't
+		printf '%s\n' {v} \"{v}\" '{v}' >log" -- sh -c 'echo "$1" >>log' sh '{v}'
 	equal "$(uniq -c log | sed 's/^ *//')" "4 $value"
 	[ ! -e bad ]
+	run -2 alone --vary "v=$value" --setup $'cat <<END\n{v}\nEND' -- true
+	contains "$output" "begin with v={v}"
+	alone --vary "v=$value" --setup $'v={v}; cat >log <<END\n$v\nEND' -- true
+	equal "$(<log)" "$value"
+	contains "$(reclaimscope report --format text -o -)" "cat >log <<END"
 }
 
 @test "a failed run stays, is tried once more, and is given up after that" {
@@ -68,6 +74,22 @@ scored() {
 	contains "$output" "1 of 6 runs failed again and were given up"
 	contains "$output" "no run to be paired with"
 	equal "$(reclaimscope compare --by n --metric ops --format json | jq -c '.[] | [.n_baseline, .n_variant, (.diff * 100 | round)]')" "[2,2,100]"
+}
+
+@test "a side that mostly fails gets no verdict by its failed runs, whatever the test" {
+	run -1 alone --vary s=old,new -- sh -c '[ {s} = old ] || [ {round} = 1 ] || exit 1; sleep 0.1'
+	local row='.[0] | [.metric, .n_baseline, .n_variant, .verdict]'
+	equal "$(reclaimscope compare --by s --format json | jq -c "$row")" '["elapsed",1,1,"unknown"]'
+	equal "$(reclaimscope compare --by s --test welch --format json | jq -c "$row")" '["elapsed",6,1,"unknown"]'
+	lacks "$output" outlier
+}
+
+@test "the runs that a command begins are compared name by name, and a run is no pair with itself" {
+	run -0 alone --vary s=1,2 --rounds 2 -- sh -c 'reclaimscope result x {s}; reclaimscope begin second; reclaimscope result x 5'
+	contains "$output" "--by s --group name"
+	contains "$output" "paired by round"
+	run -0 reclaimscope compare s=1,name=sh round=1,name=sh
+	contains "$output" "not paired, as the sides overlap"
 }
 
 @test "a setup that fails stops the experiment, and --resume goes on and adds rounds" {
@@ -145,6 +167,8 @@ kill_and_resume() {
 	contains "$output" "gain=50 stops after 4 rounds, by the sequential"
 	contains "$output" "ops is better with 1"
 	contains "$output" "ops is within 2% with 1"
+	contains "$output" "gain=2: the answer is still open"
+	contains "$(reclaimscope compare --by side --group gain --format csv 2>&1)" "tested by the sequential"
 	equal "$(cells ok gain | sort -n | uniq -c | xargs)" "8 0 16 2 8 50"
 	run -0 reclaimscope compare --by side --group gain
 	contains "$(xargs -0 <<<"${output//$'\n'/ }")" "from the sequential"
@@ -173,6 +197,8 @@ kill_and_resume() {
 		--set sysctl.vm.../kernel/hostname=x|is no setting
 		--set cgroup:/../x/memory.max=1|is not a cgroup's path
 		--set swap=maybe|swap is off, on, or paths
+		--set memory.max=off,1G|is a limit, and no switch
+		--set cgroup:/db/memory.swap.max=on|is a limit, and no switch
 		--copies many|is not a number from 1
 		--cgroups one|goes with --copies
 	CASES

@@ -22,11 +22,12 @@ has() {
 	has dd.mb_per_s "3000 / 1e6 / $(tail -1 log | sed 's/.*copied, //; s/ s,.*//')"
 }
 
-@test "two dd at once each give their rate, also in a whole number of seconds" {
+@test "two dd at once each give their rate, also in whole seconds or as a last line alone" {
 	printf '%s\n' '1+0 records out' '2+0 records out' '5000000 bytes (5.0 MB, 4.8 MiB) copied, 2 s, 2.5 MB/s' \
-		'512 bytes copied, 5.12e-05 s, 10.0 MB/s' '9 bytes copied, 1 s, 0.0 kB/s' >log
+		'512 bytes copied, 5.12e-05 s, 10.0 MB/s' '9 bytes copied, 1 s, 0.0 kB/s' \
+		'3000000 bytes (3,0 MB, 2,9 MiB) copied, 0,5 s, 6,0 MB/s' >log
 	read_both log
-	equal "$(values dd.mb_per_s)" "1|2.5 2|10"
+	equal "$(values dd.mb_per_s)" "1|2.5 2|10 3|6"
 }
 
 @test "each shell's time and GNU's give the same three results" {
@@ -44,7 +45,7 @@ has() {
 }
 
 @test "time's minutes, hours and decimal commas are read, and a lone 'user' is not" {
-	printf '%s\n' 'user 3.00' $'real\t61m2,500s' $'user\t0m 1.25s' $'sys\t1m0.000s' \
+	printf '%s\n' 'user 3.00' 'fake to real 0.25' $'real\t61m2,500s' $'user\t0m 1.25s' $'sys\t1m0.000s' \
 		'70.50user 2.00system 1:02:03elapsed 1%CPU (0avgtext+0avgdata 1664maxresident)k' \
 		'make  1.00s user 0.50s system 2% cpu 1:10.25 total' >log
 	read_both log
@@ -55,13 +56,14 @@ has() {
 
 @test "usemem's workers are added up, and its executions are not" {
 	printf '%s\n' '2048 bytes / 5000000 usecs = 400 KB/s' '30000 usecs to free memory' \
-		'2048 bytes / 5000000 usecs = 300 KB/s' '20000 usecs to free memory' >one
+		'read again 2048 bytes / 5 usecs = 9 KB/s' '2048 bytes / 5000000 usecs = 300 KB/s' '20000 usecs to free memory' >one
 	read_both one
 	contains "$output" "are added up, as the workers of one execution"
-	equal "$(results 1)" "usemem.free_s=0.03(lower) usemem.kib_per_s=700"
+	equal "$(results 1)" "usemem.free_s=0.03(lower) usemem.kib_per_s=700 usemem.read_again_kib_per_s=9"
 	forget_runs
 	cat one <(echo again) one | reclaimscope import -
 	equal "$(values usemem.kib_per_s)" "1|700 2|700"
+	contains "$(alone -- cat one 2>&1)" "are added up"
 	forget_runs
 	alone -- sh -c 'for i in 1 2; do sleep 0.3; echo "1024 bytes / 1000 usecs = ${i}00 KB/s"; done'
 	equal "$(values usemem.kib_per_s)" "1|100 1|200"
@@ -80,6 +82,14 @@ will_it_scale.1.threads.ops_per_s=450 will_it_scale.4.processes.ops_per_s=1900"
 	equal "$(values linear)" "4|0 5|500 6|2000"
 }
 
+@test "will-it-scale's table goes on after a test that died, a message and a damaged row" {
+	printf '%s\n' tasks,processes,processes_idle,threads,threads_idle,linear 1,500,75.0,-1,75.1,500 Killed \
+		2,1,000,0.1,5,0.1,9 4,1900,0.04,0,0.00,2000 >log
+	run -0 reclaimscope import log
+	[[ $output == *"log:2: "*"has died"*"log:4: "*damaged* ]]
+	equal "$(values will_it_scale.processes.ops_per_s) $(values will_it_scale.threads.ops_per_s)" "1|500 2|1900 "
+}
+
 @test "a program of will-it-scale gives its average" {
 	printf '%s\n' average:1 testcase:Separate warmup 'min:5 max:6 total:11' measurement average:12 >log
 	read_both log
@@ -87,9 +97,10 @@ will_it_scale.1.threads.ops_per_s=450 will_it_scale.4.processes.ops_per_s=1900"
 }
 
 @test "stress-ng gives each stressor's rate by the clock, as its YAML has it" {
-	stress-ng --cpu 1 --vm-rw 1 --vm-rw-bytes 1m --timeout 1 --metrics --yaml out.yaml >log 2>&1
+	stress-ng --cpu 1 --vm-rw 1 --vm-rw-bytes 1m --timeout 1 --metrics --timestamp --yaml out.yaml >log 2>&1
 	read_both log
 	local name rate
+	equal "$(grep -c per-second-real-time out.yaml)" 2
 	while read -r name rate; do
 		between "$(sql "SELECT value - $rate FROM results WHERE name = 'stress_ng.$name.bogo_ops_per_s'")" -0.01 0.01
 	done < <(awk '/- stressor:/ { name = $NF } /per-second-real-time/ { print name, $NF }' out.yaml)
@@ -102,7 +113,7 @@ will_it_scale.1.threads.ops_per_s=450 will_it_scale.4.processes.ops_per_s=1900"
 	eventually redis-cli -s redis.sock ping
 	local benchmark=(redis-benchmark -s redis.sock -n 2000 -t 'set,mset,lrange_100')
 
-	"${benchmark[@]}" >log
+	(echo '====== round 1 ======' && "${benchmark[@]}") >log
 	read_both log
 	equal "$(rows "SELECT name FROM results WHERE higher_is_better ORDER BY 1")" \
 		"redis.lrange_100.requests_per_s redis.mset.requests_per_s redis.set.requests_per_s"
@@ -110,10 +121,14 @@ will_it_scale.1.threads.ops_per_s=450 will_it_scale.4.processes.ops_per_s=1900"
 	has redis.set.p99_ms "$(awk '/ avg +min / { getline; print $5; exit }' log)"
 	forget_runs
 
-	"${benchmark[@]}" -q >log
+	(echo 'Error rate: 3 requests per second' && "${benchmark[@]}" -q) >log
 	read_both log
 	has redis.mset.requests_per_s "$(tr '\r' '\n' <log | awk '/^MSET.*per second/ { print $4 }')"
 	equal "$(sql 'SELECT count(*) FROM results')" 6
+	forget_runs
+
+	redis-benchmark -s redis.sock -n 100 -q get a:b | reclaimscope import -
+	contains "$(results 1)" redis.get_a_b.requests_per_s=
 	forget_runs
 
 	"${benchmark[@]}" --csv >log
@@ -142,6 +157,14 @@ will_it_scale.1.threads.ops_per_s=450 will_it_scale.4.processes.ops_per_s=1900"
 	read_both log
 	equal "$(results 1)" "ycsb.ops_per_s=12500000 ycsb.read.mean_ms=0.0405(lower) \
 ycsb.read.p95_ms=2(lower) ycsb.read.p99_9_ms=4(lower) ycsb.read.p99_ms=3.5(lower)"
+}
+
+@test "YCSB's load is named apart from its run, and failed operations are counted" {
+	printf '%s\n' 'Command line: -db a -load -s' '[OVERALL], Throughput(ops/sec), 900' 'Command line: -threads 2 -t' \
+		'[OVERALL], Throughput(ops/sec), 12500' '[READ], 99thPercentileLatency(ms), 0' '[READ-FAILED], Operations, 7' >log
+	read_both log
+	contains "$output" "operations of YCSB have failed"
+	equal "$(results 1)" "ycsb.load.ops_per_s=900 ycsb.ops_per_s=12500 ycsb.read-failed.operations=7(lower)"
 }
 
 @test "public logs of memtier, YCSB, will-it-scale and stress-ng give the figures that they print" {
@@ -183,7 +206,9 @@ memtier.p50_ms=1.695(lower) memtier.p99_9_ms=4.319(lower) memtier.p99_ms=3.007(l
 	hyperfine --runs 2 -N --ignore-failure true false --export-json times.json >/dev/null 2>&1
 	run -0 reclaimscope import times.json
 	contains "$output" "has failed at least once"
-	equal "$(aborted_runs)" 2
+	alone -- cat times.json
+	reclaimscope import --into 1 times.json
+	equal "$(aborted_runs)" "1 2 3"
 }
 
 @test "in a log, a tool's lines count only without a benchmark's, and under run they part no execution" {
@@ -247,8 +272,11 @@ log_results() {
 	(cd old && ls) | xargs rm
 	equal "$(log_results "phase = 'measure'")" "$(by_r pgbench_log.*)"
 	equal "$(log_results "phase != 'measure'")" ""
-	alone -- sh -c "$pgbench --log-prefix=old/named"
-	equal "$(log_results "run_id = 2")" "$(by_r old/named.*)"
+	echo "$pgbench -t 5 --log-prefix=old/x" >other.sh
+	run -0 alone -- sh -c "$pgbench --log-prefix=old/x; sh other.sh >/dev/null; reclaimscope mark b; $pgbench --log-prefix old/y"
+	contains "$output" "no pgbench of this run told of its 20 transactions"
+	equal "$(log_results "run_id = 2 AND phase = 'b'")" "$(by_r old/y.*)"
+	equal "$(sql "SELECT count(*) FROM results WHERE run_id = 2 AND name = 'pgbench_log.p50_ms'")" 2
 
 	reclaimscope import old/pgbench_log.* pgbench_log.*
 	equal "$(log_results "run_id = 3")" "$(by_r old/pgbench_log.*)"
@@ -260,19 +288,26 @@ log_results() {
 @test "pgbench's failed transactions have no latency, and a torn or aggregated log is refused" {
 	printf '0 %s 1700000000 5\n' '1 2000 0' '2 failed 0' '3 4000 0' >log
 	reclaimscope import log
-	has pgbench_log.mean_ms 3
+	equal "$(results 1)" "pgbench_log.mean_ms=3(lower) pgbench_log.p50_ms=2(lower)"
+	echo '0 1 1000 0 1700000001 5' >log.77
+	echo '1 1 3000 0 1700000009 5' >log.77.1
+	reclaimscope import log.77*
+	equal "$(values pgbench_log.mean_ms)" "1|3 2|2"
 	echo '0 4 17' >>log
 	refused "log:4: this is no line of a transaction" log
 	echo '1700000000 5601 1542744 483552416 61 2573' >sums
 	refused "it has no percentiles" sums
+	refused "has no percentiles" --as pgbench-log sums
 }
 
 @test "the new scores fail --fail-on-regression only when --metric names them" {
 	local side
 	for side in 1.0{0,1,2} 2.0{0,1,2}; do
-		echo "real $side" | reclaimscope import --tag "side=${side%.*}" -
+		printf '%s\n' "real $side" "[OVERALL], Throughput(ops/sec), $((9 - ${side%.*}))00.${side#*.}" |
+			reclaimscope import --tag "side=${side%.*}" -
 	done
 	run -0 reclaimscope compare --by side --fail-on-regression 5
 	contains "$output" worse
 	run -3 reclaimscope compare --by side --fail-on-regression 5 --metric time.real_s
+	run -3 reclaimscope compare --by side --fail-on-regression 5 --metric 'ycsb.*'
 }

@@ -35,6 +35,13 @@ row() {
 	equal "$(row .p --paired round --test welch)" "$(row .p)"
 }
 
+@test "the change in the score's unit lies in its interval, and means that disagree are named" {
+	table "100 100 100 100 100 100 100 1000" "120 120 121 119 120 122 120 850"
+	equal "$(row '.ci_low < .diff and .diff < .ci_high' --paired round)" true
+	run -0 reclaimscope compare --by side --paired round
+	contains "$output" "the means of tps differ by -0.47%"
+}
+
 @test "a run without a partner is left out and named, and twins are refused" {
 	table "100 200 400 800" "103 207 411"
 	run -0 reclaimscope compare --by side --paired round

@@ -31,7 +31,8 @@ for (case in 1:60) {
   change <- c(test$estimate, test$conf.int)
   stopifnot(all.equal(
     unlist(rows[case, c("pct", "pct_low", "pct_high", "p", "diff")]),
-    c(100 * if (all(b > 0)) expm1(change) else change / mean(a), test$p.value, mean(b - a)),
+    c(100 * if (all(b > 0)) expm1(change) else change / mean(a), test$p.value,
+      if (all(b > 0)) mean(a) * expm1(test$estimate) else mean(b - a)),
     tolerance = 1e-8, check.attributes = FALSE))
   stopifnot(abs(rows$p[case] / test$p.value - 1) < 1e-6)
 }

@@ -37,7 +37,10 @@ ended() {
 	contains "$(<refused.log)" "cannot write 'sometimes'"
 	ended altered 1
 	contains "$(<altered.log)" "took '255', but then reads"
-	equal "$(sql "SELECT count(*) FROM runs WHERE name IN ('refused', 'altered')")" 0
+	ended no_switch 1
+	ended undone 1
+	contains "$(<undone.log)" "has undone that of sysctl.vm.dirty_bytes"
+	equal "$(sql "SELECT count(*) FROM runs WHERE name IN ('refused', 'altered', 'no_switch', 'undone')")" 0
 }
 
 @test "limits go on a cgroup of the command's own, which goes with what is left in it" {

@@ -59,6 +59,8 @@ part settings "${settings[@]}" --rounds 1 -- sh -c 'echo seen {sysctl.vm.swappin
 part swap --set swap=off,on,/data/swapfile --rounds 1 -- sh -c 'echo seen {swap} $(grep -o "^/\S*" /proc/swaps)'
 part refused --set mglru.enabled=off --set thp.enabled=sometimes -- true
 part altered --set mglru.enabled=255 -- true
+part no_switch --set sysctl.vm.swappiness=on -- true
+part undone --set sysctl.vm.dirty_bytes=9000000 --set sysctl.vm.dirty_ratio=5 -- true
 part caches --drop-caches --setup 'dd if=/dev/zero of=cached bs=1M count=4' -- sh -c 'echo seen $(fincore -nbo RES cached)'
 part kept --setup 'dd if=/dev/zero of=cached bs=1M count=4' -- sh -c 'echo seen $(fincore -nbo RES cached)'
 part oom --set memory.max=16M --set memory.swap.max=0 -- tail /dev/zero

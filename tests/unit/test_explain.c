@@ -142,6 +142,7 @@ static void a_small_clear_cause_does_not_hide_a_large_unclear_one(void **state G
 	side("0", 1000, { CAUSE_USER, 1 }, { CAUSE_READ, 1, "main;fetch" });
 	side("100", 500, { CAUSE_USER, 0.6 }, { CAUSE_READ, 1.4, "main;fetch", .spread = 1 });
 	assert_says(explained(), "side=100 is 50.0% slower than side=0.");
+	assert_says(explained(.paired = "round"), "read 1000 2787 +1787 -1000 to");
 	assert_says(explained(), "10% of the loss is more time in user code, in main; a larger "
 				 "change, of waiting for reads, is not told from noise.");
 }

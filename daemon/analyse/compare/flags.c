@@ -121,15 +121,15 @@ static void flag_outliers(const struct compare_group *group, unsigned int side,
 }
 
 static void report_flags(struct comparison *comparison, const struct compare_group *group,
-			 GPtrArray *cell)
+			 GPtrArray *cell, bool of_all)
 {
 	for (unsigned int i = 0; i < cell->len; i++) {
 		const struct trial *trial = cell->pdata[i];
-		const bool dropping = comparison->options.exclude_flagged ||
-				      trial_is_unfit_for_pairs(comparison, trial);
+		const bool never_counts = trial_never_counts(comparison, trial);
+		const bool dropping = comparison->options.exclude_flagged || never_counts;
 		g_autofree char *phrases = text_join(trial->flags, "; ");
 
-		if (!trial->flags->len)
+		if (!trial->flags->len || !(of_all || never_counts))
 			continue;
 
 		comparison_add_caveat(comparison, dropping ? CAVEAT_LEFT_OUT : CAVEAT_RUN, group,
@@ -164,6 +164,11 @@ static int flag_group(struct store *store, struct comparison *comparison,
 		TRY(flag_findings(store, trial));
 		compare_flag_failures(comparison, trial);
 	}
+	/* Those that never count are no measure for the others. */
+	for_each(GPtrArray *, cell, group->cells)
+		report_flags(comparison, group, cell, false);
+	g_ptr_array_unref(trials);
+	trials = comparison_trials(comparison, group);
 	TRY(compare_probes(store, comparison, group));
 	for (unsigned int side = 0; side < group->cells->len; side++) {
 		const GPtrArray *cell = group->cells->pdata[side];
@@ -178,7 +183,7 @@ static int flag_group(struct store *store, struct comparison *comparison,
 		TRY(compare_neighbours(store, comparison, group, side));
 	}
 	for_each(GPtrArray *, cell, group->cells)
-		report_flags(comparison, group, cell);
+		report_flags(comparison, group, cell, true);
 	return 0;
 }
 

@@ -3,13 +3,13 @@
 #include "analyse/compare/steps.h"
 #include "analyse/experiment.h"
 
-/* A run that ended otherwise has scores of less than the whole work. */
-bool trial_is_unfit_for_pairs(const struct comparison *comparison, const struct trial *trial)
+/* A run that ended otherwise has scores of less than the whole work, and was tried again. */
+bool trial_never_counts(const struct comparison *comparison, const struct trial *trial)
 {
 	const enum run_status status = trial->pick->run->status;
 
-	return stats_test_is_paired(comparison->options.test) && status != RUN_OK &&
-	       status != RUN_IMPORTED;
+	return (stats_test_is_paired(comparison->options.test) || trial->placement.experiment) &&
+	       status != RUN_OK && status != RUN_IMPORTED;
 }
 
 static bool differs_within(const GPtrArray *cell, const char *key)
@@ -53,7 +53,7 @@ static GPtrArray *find_twins(const struct comparison *comparison, const GPtrArra
 	GPtrArray *twins = g_ptr_array_new();
 
 	for_each(struct trial *, trial, cell) {
-		if (!trial->round || trial_is_unfit_for_pairs(comparison, trial))
+		if (!trial->round || trial_never_counts(comparison, trial))
 			continue;
 		if (g_hash_table_contains(seen, trial->round)) {
 			g_ptr_array_add(twins, g_hash_table_lookup(seen, trial->round));
@@ -86,7 +86,7 @@ static void find_partners(const struct comparison *comparison, const struct comp
 
 	for_each(struct trial *, trial, trials) {
 		trial->partner = NULL;
-		if (!trial->round || trial_is_unfit_for_pairs(comparison, trial))
+		if (!trial->round || trial_never_counts(comparison, trial))
 			continue;
 		if (!trial->side)
 			g_hash_table_insert(baselines, (void *)trial->round, trial);
@@ -95,19 +95,26 @@ static void find_partners(const struct comparison *comparison, const struct comp
 	}
 }
 
-/* Whether, failed runs apart, the pairs would leave out no more runs than they keep. */
-static bool are_mostly_paired(const struct comparison *comparison, const GPtrArray *trials)
+static bool has_other_side(const GPtrArray *trials, const struct trial *trial)
 {
-	unsigned int paired = 0, single = 0;
+	for_each(const struct trial *, other, trials)
+		if (other->round == trial->round && !other->side != !trial->side)
+			return true;
+	return false;
+}
 
-	for_each(const struct compare_group *, group, comparison->groups)
-		find_partners(comparison, group);
-	for_each(struct trial *, trial, trials) {
-		paired += trial->partner != NULL;
-		single += !trial->partner && !trial_is_unfit_for_pairs(comparison, trial);
-		trial->partner = NULL;
+/* Whether half of the runs were planned with a partner, however that has ended. */
+static bool are_mostly_paired(const struct comparison *comparison)
+{
+	int lead = 0;
+
+	for_each(const struct compare_group *, group, comparison->groups) {
+		g_autoptr(GPtrArray) trials = comparison_trials(comparison, group);
+
+		for_each(const struct trial *, trial, trials)
+			lead += has_other_side(trials, trial) ? 1 : -1;
 	}
-	return paired && paired >= single;
+	return lead >= 0;
 }
 
 static int pair_by_tag(struct comparison *comparison, const GPtrArray *trials)
@@ -134,6 +141,7 @@ static int pair_by_tag(struct comparison *comparison, const GPtrArray *trials)
 static void pair_by_plan(struct comparison *comparison, const GPtrArray *trials)
 {
 	g_autoptr(GPtrArray) unplanned = g_ptr_array_new();
+	g_autoptr(GPtrArray) repeated = trials_repeated(trials);
 	const char *obstacle = NULL;
 
 	for_each(struct trial *, trial, trials)
@@ -141,13 +149,15 @@ static void pair_by_plan(struct comparison *comparison, const GPtrArray *trials)
 			g_ptr_array_add(unplanned, trial);
 	if (unplanned->len) {
 		obstacle = text_phrase("no experiment made %s", trials_describe(unplanned));
+	} else if (repeated->len && sides_share_phase(comparison)) {
+		obstacle = "the sides overlap";
 	} else {
 		for_each(const struct compare_group *, group, comparison->groups)
 			name_planned_rounds(comparison, group);
 		if (describe_twins(comparison))
 			obstacle = text_phrase("%s are of one side and round",
 					       describe_twins(comparison));
-		else if (!are_mostly_paired(comparison, trials))
+		else if (!are_mostly_paired(comparison))
 			obstacle = "most have no run of the other side in their round";
 	}
 	if (!obstacle)

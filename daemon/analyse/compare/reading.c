@@ -25,6 +25,7 @@ struct test_limits compare_test_limits(const struct comparison *comparison)
 		if (stats_test_is_paired(comparison->options.test)) {
 			limits.same_in_pairs |= row->pairs.differences.sd == 0;
 			limits.few_pairs |= row->pairs.differences.sd > 0 && isnan(row->change.low);
+			limits.by_ratio |= row->pairs.of_ratios;
 			limits.by_difference |= !row->pairs.of_ratios;
 			continue;
 		}

@@ -9,6 +9,7 @@ struct test_limits {
 	bool phase_lengths; /* some rows are of those, and are judged by q */
 	bool same_in_pairs; /* some score changed alike in every pair */
 	bool few_pairs;	    /* too few for the sequential test to give an interval */
+	bool by_ratio;
 	bool by_difference; /* some paired score is not always above zero */
 	unsigned int
 		fragile; /* changes that would be unclear if the number of tests were allowed for */

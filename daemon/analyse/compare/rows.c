@@ -71,7 +71,7 @@ static bool test_pairs(const struct compare_options *options, struct compare_row
 	row->baseline = stats_spread(values.a, values.n);
 	row->variant = stats_spread(values.b, values.n);
 	if (row->pairs.of_ratios)
-		row->change = (struct difference){ row->variant.mean - row->baseline.mean,
+		row->change = (struct difference){ row->baseline.mean * row->pairs.share.diff,
 						   row->baseline.mean * row->pairs.share.low,
 						   row->baseline.mean * row->pairs.share.high,
 						   row->change.p };
@@ -125,8 +125,7 @@ static void test_row(const struct compare_options *options, struct compare_row *
 		row->verdict = rose ? VERDICT_HIGHER : VERDICT_LOWER;
 	if (options->is_for_people)
 		cap_loss(row);
-	row->pct = row->pairs.of_ratios ? 100 * row->pairs.share.diff
-					: percent_of_baseline(row, row->change.diff);
+	row->pct = percent_of_baseline(row, row->change.diff);
 	row->pct_low = percent_of_baseline(row, row->change.low);
 	row->pct_high = percent_of_baseline(row, row->change.high);
 }
@@ -258,6 +257,18 @@ static int by_effect(const void *left, const void *right)
 	return order_of(effect(b), effect(a)); /* the sort is stable */
 }
 
+/* A round with far larger scores than the others weighs more in the means than in the ratios. */
+static void doubt_ratio(struct comparison *comparison, const struct compare_row *row)
+{
+	const double diff = row->variant.mean - row->baseline.mean;
+
+	if (row->pairs.of_ratios && (diff < row->change.low || diff > row->change.high))
+		comparison_add_caveat(comparison, CAVEAT_DOUBT, row->group, NULL,
+				      "the means of %s differ by %+.2f%%, which lies outside the "
+				      "interval of its pairs; some round is unlike the others",
+				      score_label(row->quantity), percent_of_baseline(row, diff));
+}
+
 static void test_scores(struct comparison *comparison)
 {
 	const double alpha = 1 - comparison->options.confidence;
@@ -275,6 +286,7 @@ static void test_scores(struct comparison *comparison)
 	correct_for_many_tests(results);
 	for_each(struct compare_row *, row, results) {
 		settle_verdict(row, row->change.p, alpha);
+		doubt_ratio(comparison, row);
 		if (row->verdict == VERDICT_UNCLEAR)
 			plan_more_runs(row, &comparison->options);
 	}

@@ -155,7 +155,7 @@ static void add_phase_by_phase(struct comparison *comparison, const struct given
 }
 
 /* The trials whose run is on an earlier side too. */
-static GPtrArray *repeated_trials(const GPtrArray *trials)
+GPtrArray *trials_repeated(const GPtrArray *trials)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	GPtrArray *repeated = g_ptr_array_new();
@@ -185,7 +185,7 @@ static int by_rank(const void *a, const void *b)
 int compare_load_scores(struct store *store, struct comparison *comparison)
 {
 	g_autoptr(GPtrArray) trials = comparison_trials(comparison, NULL);
-	g_autoptr(GPtrArray) repeated = repeated_trials(trials);
+	g_autoptr(GPtrArray) repeated = trials_repeated(trials);
 	g_autoptr(GPtrArray) in_order = g_ptr_array_new();
 	g_autoptr(GHashTable) by_name = by_text_new(g_free);
 	scoped(owner_free) struct owner *owner = owner_new();

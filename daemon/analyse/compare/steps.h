@@ -50,7 +50,9 @@ void compare_hide_steady_phases(struct comparison *comparison);
 
 bool is_phase_length(const struct quantity *quantity);
 /* Whether the test is paired, and the run did not end well. */
-bool trial_is_unfit_for_pairs(const struct comparison *comparison, const struct trial *trial);
+bool trial_never_counts(const struct comparison *comparison, const struct trial *trial);
+/* A new array of those whose run an earlier one has too. */
+GPtrArray *trials_repeated(const GPtrArray *trials);
 
 /* comparison.c has the rest. */
 

@@ -25,6 +25,11 @@ static const struct {
 	{ SETTINGS_SOFTWARE, "zswap.enabled", "zswap" },
 	{ SETTINGS_SOFTWARE, "sysctl.vm.swappiness", "Swappiness" },
 	{ SETTINGS_SOFTWARE, ENVIRONMENT_COMMAND, "Command" },
+	{ SETTINGS_SOFTWARE, "copies", "Copies, summed" },
+	{ SETTINGS_SOFTWARE, ENVIRONMENT_PROCESS_LIMIT "memory.max", "memory.max" },
+	{ SETTINGS_SOFTWARE, ENVIRONMENT_PROCESS_LIMIT "memory.high", "memory.high" },
+	{ SETTINGS_SOFTWARE, ENVIRONMENT_SETUP, "Setup" },
+	{ SETTINGS_SOFTWARE, "drop_caches", "Caches dropped" },
 };
 
 void settings_add(GPtrArray *pairs, enum settings_kind kind, const GPtrArray *environment)

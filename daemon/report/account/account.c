@@ -135,9 +135,10 @@ static void put_row(const struct block_table *block, const char *name,
 					    scaled(block, row->change.diff, true) };
 
 	if (is_tested && !isnan(row->change.low))
-		cells[FIGURE_INTERVAL] =
-			format_text("%s to %s", scaled(block, row->change.low, true).text,
-				    scaled(block, row->change.high, true).text);
+		cells[FIGURE_INTERVAL] = format_text(
+			"%s to %s",
+			scaled(block, fmax(row->change.low, -row->mean[SIDE_A]), true).text,
+			scaled(block, row->change.high, true).text);
 	if (!isnan(row->share))
 		cells[FIGURE_SHARE] = format_text("%.0f%%", round(100 * row->share) + 0.0);
 	if (is_tested)

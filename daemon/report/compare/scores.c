@@ -173,9 +173,11 @@ static void print_plain(const struct compare_page *page, const struct comparison
 		document_add(
 			page->document, BLOCK_PARAGRAPH,
 			"%sFigures are means of n runs, paired by %s. The change, its interval "
-			"and p are from %s on the logarithms of the pairs' ratios, two-sided.%s",
+			"and p are from %s on the %s, two-sided.%s",
 			directions, comparison->options.paired ?: TAG_ROUND,
 			stats_test_name(comparison->options.test),
+			compare_test_limits(comparison).by_ratio ? "logarithms of the pairs' ratios"
+								 : "pairs' differences",
 			comparison->options.test == TEST_SEQUENTIAL
 				? " It is a mixture martingale, and holds although --until looked after every round. All else is by the plain paired t-test."
 				: "");
@@ -247,7 +249,7 @@ static void print_limits(const struct compare_page *page, const struct compariso
 		document_add(page->document, BLOCK_PARAGRAPH,
 			     "Where neither side varies there is no interval, and p is from "
 			     "the exact rank test.");
-	if (limits.by_difference)
+	if (limits.by_difference && limits.by_ratio)
 		document_add(page->document, BLOCK_PARAGRAPH,
 			     "A score that is not always above zero is tested by its differences.");
 	if (limits.same_in_pairs)

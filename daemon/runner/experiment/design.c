@@ -3,7 +3,6 @@
 
 #include "analyse/experiment.h"
 #include "base/lists.h"
-#include "runner/machine/swap.h"
 
 static void factor_free(struct factor *factor)
 {
@@ -44,10 +43,8 @@ static int check_values(struct factor *factor, const char *key)
 			return fail(-EUSAGE,
 				    "'%s' has the value '%s' twice; --rounds repeats a cell", key,
 				    value);
-		if (factor->is_set && !*value)
-			return fail(-EUSAGE, "'%s' has an empty value", key);
-		if (factor->is_set && factor->setting.kind == SET_SWAP)
-			TRY(swap_check_value(value));
+		if (factor->is_set)
+			TRY(machine_setting_check_value(&factor->setting, value));
 		g_ptr_array_add(seen, value);
 	}
 	factor->key = text_intern(((struct pair *)tags->pdata[0])->key);

@@ -42,13 +42,28 @@ static int apply_settings(const struct visit *visit, bool must_hold)
 	return 0;
 }
 
+/* The kernel works some out anew when others are written. */
+static int check_settings(const struct visit *visit)
+{
+	for_each(const struct factor *, factor, visit->experiment->design.factors)
+		if (factor->is_set && factor->setting.kind == SET_FILE &&
+		    setting_file_check(factor->setting.path,
+				       pairs_get(visit->cell->values, factor->key)) < 0)
+			return fail_within(-EINVAL, "a later --set has undone that of %s",
+					   factor->setting.key);
+	return 0;
+}
+
 /* It was interrupted if outcome->status then says so. */
 static int run_setup(const struct visit *visit, unsigned int round, struct outcome *outcome)
 {
 	const struct experiment *experiment = visit->experiment;
 	GPtrArray *variables = owned_pairs(visit, NULL);
-	g_autofree char *script =
-		placeholders_fill_script(experiment->options->setup, visit->values, variables);
+	g_autofree char *script = NULL;
+
+	TRY(placeholders_fill_script(experiment->options->setup, visit->values, variables,
+				     &script));
+
 	const struct execution_plan plan = { (char *[]){ "/bin/sh", "-c", script, NULL },
 					     .no_scrape = true,
 					     .repetition = round,
@@ -162,6 +177,7 @@ static int prepare_machine(const struct visit *visit, struct execution_plan *pla
 
 	TRY(check_kernel(visit, plan->tags));
 	TRY(apply_settings(visit, true));
+	TRY(check_settings(visit));
 	if (visit->experiment->options->drops_caches)
 		TRY(machine_drop_caches());
 	TRY(experiment_copying(visit->experiment, visit->cell, &copying));

@@ -2,6 +2,8 @@
 /* From the flags of `run` to a checked experiment. */
 #include "runner/experiment/experiment.h"
 
+#include <unistd.h>
+
 #include "base/lists.h"
 #include "runner/experiment/placeholders.h"
 
@@ -71,8 +73,12 @@ static int check_cell(const struct experiment *experiment, const struct cell *ce
 {
 	const GPtrArray *given = experiment->options->benchmark.tags;
 	g_autoptr(GPtrArray) tags = pairs_new();
+	g_autoptr(GPtrArray) variables = pairs_new();
+	g_autofree char *script = NULL;
 	struct copying copying;
 
+	TRY(placeholders_fill_script(experiment->options->setup ?: "", cell->values, variables,
+				     &script));
 	pairs_add_all(tags, cell->values);
 	if (experiment->is_planned)
 		TRY(tags_set(tags, TAG_ROUND, "1"));
@@ -102,6 +108,10 @@ static void warn_of_pitfalls(const struct experiment_options *options)
 			log_warn(
 				"neither the command nor --setup has {%s}, so its values all run the same",
 				factor->key);
+	for_each(const struct factor *, factor, options->factors)
+		if (factor->is_set && factor->setting.kind == SET_FILE && !options->setup &&
+		    access(factor->setting.path, F_OK) < 0)
+			log_warn("this machine has no %s", factor->setting.path);
 	if (has_own_limit(options, "memory.") && !options->drops_caches)
 		log_warn(
 			"files that are cached already, as by the run before, don't count against a new cgroup's limit; --drop-caches prevents that");
@@ -133,6 +143,7 @@ static const char *hash_plan(const struct experiment_options *options)
 	hash_text(sum, options->setup);
 	hash_text(sum, options->copies);
 	hash_text(sum, options->cgroups);
+	hash_list(sum, benchmark->workload);
 	hash_list(sum, benchmark->result_patterns);
 	hash_list(sum, benchmark->result_units);
 	hash_list(sum, benchmark->mark_patterns);

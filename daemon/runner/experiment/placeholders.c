@@ -42,40 +42,70 @@ char **placeholders_fill_words(char *const *words, const GPtrArray *values)
 	return filled;
 }
 
-/* `quote` is the one that is open there, or 0. */
-static void append_as_text(GString *script, const char *value, char quote, GPtrArray *variables)
+static bool is_plain(const char *value)
+{
+	return *value && !value[strspn(value, PLAIN_CHARACTERS)];
+}
+
+/* Where a script of sh has got to. */
+struct quoting {
+	char quote;   /* that is open, or 0; '#' in a comment */
+	bool is_lost; /* after a here-document or a command within quotes, which have rules of their
+			 own */
+};
+
+/* Returns how many characters it has passed. */
+static size_t pass(struct quoting *state, const char *script, const char *at)
+{
+	const char quote = state->quote;
+
+	if (*at == '\\' && at[1] && quote != '\'' && quote != '#')
+		return 2;
+	if (*at == (quote == '#' ? '\n' : quote))
+		state->quote = '\0';
+	else if (!quote && (strchr("'\"", *at) ||
+			    (*at == '#' && (at == script || strchr(" \t\n;&|(", at[-1])))))
+		state->quote = *at;
+	state->is_lost |= (!quote && g_str_has_prefix(at, "<<")) ||
+			  (quote == '"' && (*at == '`' || g_str_has_prefix(at, "$(")));
+	return 1;
+}
+
+static void append_variable(GString *script, const char *value, char quote, GPtrArray *variables)
 {
 	const struct formatted name = format_text("RECLAIMSCOPE_VALUE_%u", variables->len);
 	const char *around = quote == '\'' ? "'" : "", *inside = quote == '"' ? "" : "\"";
 
-	if (*value && !value[strspn(value, PLAIN_CHARACTERS)]) {
-		g_string_append(script, value);
-		return;
-	}
 	pairs_add(variables, name.text, value);
 	g_string_append_printf(script, "%s%s${%s}%s%s", around, inside, name.text, inside, around);
 }
 
-char *placeholders_fill_script(const char *script, const GPtrArray *values, GPtrArray *variables)
+int placeholders_fill_script(const char *script, const GPtrArray *values, GPtrArray *variables,
+			     char **filled)
 {
-	GString *out = g_string_new(NULL);
-	char quote = 0;
+	g_autoptr(GString) out = g_string_new(NULL);
+	struct quoting state = {};
 
-	for (const char *at = script, *end = NULL; *at; at++) {
+	for (const char *at = script, *end = NULL; *at; at = end + 1) {
 		const char *value = value_at(script, at, values, &end);
 
-		if (value) {
-			append_as_text(out, value, quote, variables);
-			at = end;
-			continue;
+		if (!value) {
+			end = at + pass(&state, script, at) - 1;
+			g_string_append_len(out, at, end + 1 - at);
+		} else if (is_plain(value)) {
+			g_string_append(out, value);
+		} else if (state.is_lost) {
+			return fail(
+				-EUSAGE,
+				"--setup: the value '%s' can't be quoted after << or \"$(; begin "
+				"with v=%.*s; and use $v there",
+				value, (int)(end + 1 - at), at);
+		} else {
+			append_variable(out, value, state.quote, variables);
 		}
-		if (*at == '\\' && at[1] && quote != '\'')
-			g_string_append_c(out, *at++);
-		else if (*at == quote || (!quote && strchr("'\"", *at)))
-			quote = quote ? '\0' : *at;
-		g_string_append_c(out, *at);
 	}
-	return g_string_free(out, false);
+	*filled = g_string_free(g_steal_pointer(&out), false);
+	return 0;
 }
 
 bool placeholders_have(const char *text, const char *key)

@@ -226,7 +226,9 @@ static int run_rounds(struct loop *loop)
 		}
 		TRY(run_round(loop));
 	}
-	return 0;
+	if (!experiment->options->until_pct || experiment->is_interrupted)
+		return 0;
+	return experiment_stop_groups(experiment, experiment->rounds + 1);
 }
 
 /* With those of earlier starts. */

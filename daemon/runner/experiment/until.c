@@ -103,7 +103,8 @@ int experiment_stop_groups(struct experiment *experiment, unsigned int next_roun
 	if (!can_stop(comparison, score, name))
 		return 0;
 	for_each(const struct cell *, cell, design->cells) {
-		if (experiment->has_stopped[cell->group] ||
+		if (cell->index % design->sides->values->len ||
+		    experiment->has_stopped[cell->group] ||
 		    is_under_way(experiment, cell->group, next_round))
 			continue;
 
@@ -116,6 +117,9 @@ int experiment_stop_groups(struct experiment *experiment, unsigned int next_roun
 				 text_both(group, " ", "stops"),
 				 experiment->cells[cell->index].closed,
 				 stats_test_name(TEST_SEQUENTIAL), quantity_title(score), answers);
+		else if (next_round > experiment->rounds)
+			log_info("%s after the last round; --resume with more --rounds goes on",
+				 text_both(group, ": ", "the answer is still open"));
 	}
 	return 0;
 }

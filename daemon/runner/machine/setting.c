@@ -8,6 +8,7 @@
 #include "collect/cgroup/mount.h"
 #include "collect/environment/environment.h"
 #include "collect/environment/setting.h"
+#include "runner/machine/swap.h"
 
 #define NAMED_CGROUP "cgroup:/"
 #define VM "sysctl.vm."
@@ -149,6 +150,31 @@ bool setting_agrees(const char *path, const char *value, const char *text)
 	return wanted == -1 ? found > 0x1p62 : found <= wanted && wanted < found + getpagesize();
 }
 
+int setting_file_check(const char *path, const char *value)
+{
+	g_autofree char *text = setting_file_read(path);
+
+	if (!text)
+		return -ENOENT;
+	if (!setting_agrees(path, value, text))
+		return fail(-EINVAL, "%s took '%s', but then reads '%s'", path, value, text);
+	return 0;
+}
+
+int machine_setting_check_value(const struct machine_setting *setting, const char *value)
+{
+	if (!*value)
+		return fail(-EUSAGE, "'%s' has an empty value", setting->key);
+	if (setting->kind == SET_SWAP)
+		return swap_check_value(value);
+	if (truth_of(value) >= 0 &&
+	    (setting->kind == SET_OWN_LIMIT || g_str_has_prefix(setting->key, NAMED_CGROUP)))
+		return fail(-EUSAGE,
+			    "'%s' is a limit, and no switch; give an amount, or max for none",
+			    setting->key);
+	return 0;
+}
+
 int setting_file_apply(const char *path, const char *value)
 {
 	g_autofree char *before = setting_file_read(path);
@@ -158,7 +184,7 @@ int setting_file_apply(const char *path, const char *value)
 		return -ENOENT;
 	if (truth_of(value) >= 0 && (g_str_has_prefix(before, "0x") || truth_of(before) >= 0))
 		text = truth_of(value) ? "y" : "n";
-	else if (truth_of(value) >= 0 && g_ascii_isdigit(*before))
+	else if (truth_of(value) >= 0 && (streq(before, "0") || streq(before, "1")))
 		text = truth_of(value) ? "1" : "0";
 
 	const int written = setting_file_write(path, text);
@@ -167,14 +193,7 @@ int setting_file_apply(const char *path, const char *value)
 	if (written < 0)
 		return fail(written, "%s; it holds: %s", text_intern(error_text()),
 			    whole ?: before);
-
-	g_autofree char *after = setting_file_read(path);
-
-	if (!after)
-		return -ENOENT;
-	if (!setting_agrees(path, value, after))
-		return fail(-EINVAL, "%s took '%s', but then reads '%s'", path, text, after);
-	return 0;
+	return setting_file_check(path, value);
 }
 
 int machine_drop_caches(void)

@@ -19,6 +19,8 @@ struct machine_setting {
 
 /* By a key of the environment. Fails with -EUSAGE. */
 int machine_setting_find(const char *key, struct machine_setting *setting);
+/* Fails with -EUSAGE for a value that it can never take. */
+int machine_setting_check_value(const struct machine_setting *setting, const char *value);
 /* The keys of the settings that the kernel changes along with it, up to NULL. */
 const char *const *machine_setting_companions(const char *key);
 
@@ -27,6 +29,8 @@ char *setting_file_read(const char *path);
 int setting_file_write(const char *path, const char *text);
 /* Writes a value as people give it, and fails unless the file then reads as that. */
 int setting_file_apply(const char *path, const char *value);
+/* The second half of that. */
+int setting_file_check(const char *path, const char *value);
 /* Whether a file's text is how the kernel shows that value. */
 bool setting_agrees(const char *path, const char *value, const char *text);
 

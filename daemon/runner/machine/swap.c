@@ -72,6 +72,7 @@ static GArray *present_areas(void)
 static int use_areas(const GArray *wanted)
 {
 	g_autoptr(GArray) present = present_areas();
+	int result = 0;
 
 	if (are_alike(present, wanted))
 		return 0;
@@ -81,8 +82,9 @@ static int use_areas(const GArray *wanted)
 	for_each_value(const struct area, area, wanted)
 		if (swapon(area->path, area->priority < 0 ? 0 : SWAP_FLAG_PREFER | area->priority) <
 		    0)
-			return fail_errno("cannot swap to %s, which mkswap must have prepared",
-					  area->path);
+			result = fail_errno("cannot swap to %s, which mkswap must have prepared",
+					    area->path);
+	TRY(result);
 
 	g_autoptr(GArray) after = present_areas();
 
