@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "import/dumps.h"
 #include "import/format.h"
-#include "import/pgbench_log.h"
+#include "import/transactions.h"
 
 enum {
 	DRAFT_BYTES = 512, /* with its empty lists */

@@ -70,8 +70,7 @@ struct draft {
 	GArray *results;
 	GArray *points;
 	struct dumps *dumps;
-	struct transactions *transactions; /* of pgbench's logs, */
-	uint64_t logged;		   /* and their number */
+	struct transactions *transactions;
 	struct profile *profile;
 	struct profile *totals; /* its PROFILE_CHILDREN, or NULL */
 

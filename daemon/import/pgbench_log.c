@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The files of `pgbench --log`, with a line for each transaction. Each thread writes its own. */
-#include "import/pgbench_log.h"
-
 #include "base/lists.h"
 #include "import/format.h"
+#include "import/transactions.h"
 #include "scores/standing.h"
 
 enum {
@@ -11,48 +10,13 @@ enum {
 	EPOCH_LEAST = 1000000000,
 };
 
-/* Of one execution. */
-struct transactions {
-	GHashTable *counts; /* by microseconds */
-	GHashTable *clients;
-	GPtrArray *digests; /* of its files, sorted */
-	const char *stem;   /* PREFIX.PID, by its first file's name; of the import's strings */
-	uint64_t count;
-	double sum_us;
-	double start; /* Unix seconds */
-	double end;
-};
-
 struct reader {
 	struct import *import;
 	struct transactions *read;
 };
 
-struct latency {
-	uint64_t us;
-	uint64_t count;
-};
-
 static struct pattern row = { "^\\d+\\s+\\d+\\s+(?:\\d+|skipped|failed|serialization|deadlock)\\s+"
 			      "\\d+\\s+[12]\\d{9}\\s+\\d{1,6}(?:\\s+\\d+){0,2}$" };
-
-void transactions_free(struct transactions *transactions)
-{
-	if (!transactions)
-		return;
-	g_hash_table_unref(transactions->counts);
-	g_hash_table_unref(transactions->clients);
-	g_ptr_array_unref(transactions->digests);
-	g_free(transactions);
-}
-DEFINE_CLEANUP(struct transactions *, transactions_free);
-
-static void add_count(GHashTable *counts, void *us, size_t more)
-{
-	g_hash_table_insert(
-		counts, us,
-		GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, us)) + more));
-}
 
 static size_t entries_of(const struct transactions *transactions)
 {
@@ -91,64 +55,8 @@ static int take_line(char *line, void *context)
 
 	const double end = (double)fields[4] + (double)fields[5] / 1e6;
 
-	g_hash_table_add(read->clients, GSIZE_TO_POINTER(fields[0]));
-	add_count(read->counts, GSIZE_TO_POINTER(fields[2]), 1);
-	read->count++;
-	read->sum_us += (double)fields[2];
-	read->start = fmin(read->start, end - (double)fields[2] / 1e6);
-	read->end = fmax(read->end, end);
+	transactions_add(read, fields[0], fields[2], end);
 	return import_hold(reader->import, (entries_of(read) - entries) * ENTRY_BYTES);
-}
-
-/* Each thread has clients of its own. With --sampling-rate, their times need not overlap. */
-static bool are_of_one_execution(const struct transactions *a, const struct transactions *b)
-{
-	GHashTableIter iterator;
-	void *client;
-
-	g_hash_table_iter_init(&iterator, b->clients);
-	while (g_hash_table_iter_next(&iterator, &client, NULL))
-		if (g_hash_table_contains(a->clients, client))
-			return false;
-	return a->stem == b->stem || (a->start < b->end && b->start < a->end);
-}
-
-static void merge(struct transactions *into, const struct transactions *from)
-{
-	GHashTableIter iterator;
-	void *key, *count;
-
-	g_hash_table_iter_init(&iterator, from->counts);
-	while (g_hash_table_iter_next(&iterator, &key, &count))
-		add_count(into->counts, key, GPOINTER_TO_SIZE(count));
-	g_hash_table_iter_init(&iterator, from->clients);
-	while (g_hash_table_iter_next(&iterator, &key, NULL))
-		g_hash_table_add(into->clients, key);
-	into->count += from->count;
-	into->sum_us += from->sum_us;
-	into->start = fmin(into->start, from->start);
-	into->end = fmax(into->end, from->end);
-}
-
-static int shortest_first(const void *a, const void *b)
-{
-	return order_of(((const struct latency *)a)->us, ((const struct latency *)b)->us);
-}
-
-static GArray *sorted_latencies(const struct transactions *transactions)
-{
-	GArray *latencies = ARRAY_OF(struct latency);
-	GHashTableIter iterator;
-	void *us, *count;
-
-	g_hash_table_iter_init(&iterator, transactions->counts);
-	while (g_hash_table_iter_next(&iterator, &us, &count)) {
-		const struct latency latency = { GPOINTER_TO_SIZE(us), GPOINTER_TO_SIZE(count) };
-
-		g_array_append_val(latencies, latency);
-	}
-	g_array_sort(latencies, shortest_first);
-	return latencies;
 }
 
 static int add_result(struct import *import, struct draft *draft, const char *name, double us)
@@ -162,13 +70,12 @@ static int add_result(struct import *import, struct draft *draft, const char *na
 static int describe(struct import *import, struct draft *draft)
 {
 	const struct transactions *all = draft->transactions;
-	g_autoptr(GArray) latencies = sorted_latencies(all);
+	g_autoptr(GArray) latencies = transactions_latencies(all);
 	g_autofree char *digests = text_join(all->digests, " ");
 	uint64_t so_far = 0;
 	size_t next = 0;
 
 	draft->digest = input_digest_of("%s", digests);
-	draft->logged = all->count;
 	draft->started = all->start;
 	draft->length_ns = seconds_to_ns(all->end - all->start);
 	g_array_set_size(draft->results, 0);
@@ -190,7 +97,8 @@ static struct draft *find_execution(const struct import *import, const struct tr
 	for (unsigned int i = import->drafts->len; i-- > 0;) {
 		struct draft *draft = import->drafts->pdata[i];
 
-		if (draft->transactions && are_of_one_execution(draft->transactions, read))
+		if (draft->transactions &&
+		    transactions_are_of_one_execution(draft->transactions, read))
 			return draft;
 	}
 	return NULL;
@@ -208,10 +116,9 @@ static const char *stem_of_file(struct import *import)
 
 static int read_pgbench_log(struct import *import)
 {
-	scoped(transactions_free) struct transactions *read = NEW(struct transactions, 1);
+	scoped(transactions_free) struct transactions *read =
+		transactions_new(stem_of_file(import));
 
-	*read = (struct transactions){ g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
-				       strings_new(), stem_of_file(import), .start = INFINITY };
 	TRY(input_each(import->input, take_line, &(struct reader){ import, read }));
 	if (!read->count)
 		return fail(-EINVAL, "%s has no transaction that succeeded; leave it out",
@@ -222,7 +129,7 @@ static int read_pgbench_log(struct import *import)
 	struct draft *draft = find_execution(import, read);
 
 	if (draft) {
-		merge(draft->transactions, read);
+		transactions_merge(draft->transactions, read);
 		draft->more_files++;
 	} else {
 		TRY(draft_add(import, &draft));

@@ -5,6 +5,7 @@
 
 #include "base/lists.h"
 #include "import/import.h"
+#include "import/transactions.h"
 #include "scores/scrape_counts.h"
 #include "store/facts.h"
 #include "store/runs.h"
@@ -73,7 +74,8 @@ static int find_phase(struct store *store, const struct run *run, const struct d
 
 		if (streq(stored->result.name, RESULT_TRANSACTIONS) &&
 		    end_ns < (double)(stored->phase->end_ns + CLOCKS_APART_NS) &&
-		    fabs((double)log->logged - expected) <= 5 * sqrt(expected * (1 - rate)))
+		    fabs((double)log->transactions->count - expected) <=
+			    5 * sqrt(expected * (1 - rate)))
 			return stored->phase->seq;
 	}
 	return 0;
@@ -91,7 +93,7 @@ static int add_log(struct store *store, int64_t run_id, const struct draft *log,
 	if (!phase_seq)
 		log_warn("%s is left out, as no pgbench of this run told of its %" PRIu64
 			 " transactions; if it is the run's, add it with `import --into`",
-			 log->file, log->logged);
+			 log->file, log->transactions->count);
 	if (phase_seq <= 0)
 		return phase_seq;
 	/* So `import --into` knows it. */

@@ -221,6 +221,19 @@ memtier.p50_ms=1.695(lower) memtier.p99_9_ms=4.319(lower) memtier.p99_ms=3.007(l
 	equal "$(aborted_runs)" ""
 }
 
+@test "tools read each other's lines alike, whether in one log or apart" {
+	alone -- cat "$LOGS/tools"
+	local together
+	together=$(all_findings)
+	forget_runs
+	csplit --quiet --prefix part "$LOGS/tools" 3 6 7 9 12 13 17 20 23
+	for part in part*; do
+		alone -- cat "$part"
+	done
+	equal "$(all_findings)" "$together"
+	equal "$(sql "SELECT count(DISTINCT run_id), count(*) FROM results WHERE name != 'elapsed'")" "10|25"
+}
+
 @test "a tool's log that has grown adds only its new executions" {
 	printf 'real 1.00\nuser 0.50\nsys 0.10\n' >log
 	reclaimscope import log
@@ -286,7 +299,7 @@ log_results() {
 }
 
 @test "pgbench's failed transactions have no latency, and a torn or aggregated log is refused" {
-	printf '0 %s 1700000000 5\n' '1 2000 0' '2 failed 0' '3 4000 0' >log
+	cp "$LOGS/pgbench-transactions" log
 	reclaimscope import log
 	equal "$(results 1)" "pgbench_log.mean_ms=3(lower) pgbench_log.p50_ms=2(lower)"
 	echo '0 1 1000 0 1700000001 5' >log.77
