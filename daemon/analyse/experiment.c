@@ -8,6 +8,7 @@
 #define KEY_PLAN EXPERIMENT_PREFIX "plan"
 #define KEY_SEED EXPERIMENT_PREFIX "seed"
 #define KEY_ROUND EXPERIMENT_PREFIX "round"
+#define KEY_EXECUTION EXPERIMENT_PREFIX "execution"
 #define KEY_STOPS EXPERIMENT_PREFIX "stops_early"
 /* Each is followed by a factor's key. */
 #define KEY_VALUE EXPERIMENT_PREFIX "value."
@@ -19,6 +20,7 @@ void placement_write(const struct placement *placement, GPtrArray *environment)
 	pairs_set(environment, KEY_PLAN, placement->plan);
 	pairs_set(environment, KEY_SEED, format_text("%" PRIu32, placement->seed).text);
 	pairs_set(environment, KEY_ROUND, format_text("%u", placement->round).text);
+	pairs_set(environment, KEY_EXECUTION, format_text("%" PRIu32, placement->execution).text);
 	if (placement->stops_early)
 		pairs_set(environment, KEY_STOPS, "yes");
 	for_each(const struct pair *, pair, placement->values)
@@ -44,6 +46,7 @@ int placement_read(struct store *store, const struct run *run, struct placement 
 		number_of(pairs, KEY_SEED),
 		number_of(pairs, KEY_ROUND),
 		pairs_get(pairs, KEY_STOPS) != NULL,
+		number_of(pairs, KEY_EXECUTION),
 		pairs_new(),
 		pairs_new(),
 	};

@@ -17,6 +17,7 @@ struct placement {
 	uint32_t seed;		/* of the order of its cells */
 	unsigned int round;	/* from 1 */
 	bool stops_early;	/* so its number of rounds depends on its scores */
+	uint32_t execution;	/* random; shared by the runs that one try of the command began */
 	GPtrArray *values;	/* pairs: each factor's key, and its value in this run */
 	GPtrArray *baselines;	/* likewise, with its first value */
 };

@@ -39,6 +39,11 @@ static int judge(const struct comparison *comparison)
 			 format_p(row->change.p).text);
 		status = EXIT_REGRESSION;
 	}
+	if (comparison->failing_side) {
+		log_info("regression: so many runs of %s failed that it can't be tested",
+			 comparison->failing_side);
+		return EXIT_REGRESSION;
+	}
 	if (!judged)
 		log_warn("--fail-on-regression has no score to judge");
 	if (untested)

@@ -46,6 +46,7 @@ struct execution {
 	int wait_status;      /* the first that is not 0 */
 	int stop_signal;      /* that we were sent, or 0 */
 	bool overran;
+	bool has_failed; /* some copy, before it was told to end */
 };
 
 /* Copies run in cgroups of their own, whose limits the plan tells. */
@@ -259,6 +260,7 @@ static void reap(struct execution *execution)
 				continue;
 			child->pid = 0;
 			execution->wait_status = execution->wait_status ?: status;
+			execution->has_failed |= status && !execution->overran;
 			if (++execution->reaped == execution->children->len)
 				execution->ended_ns = clock_ns();
 		}
@@ -370,15 +372,16 @@ static void end_stragglers(struct execution *execution)
 static void fill_outcome(const struct execution *execution, struct outcome *outcome)
 {
 	const uint64_t limit_ns = time_limit_ns(execution->benchmark);
+	const bool overran = execution->overran && !execution->has_failed;
 	struct formatted reason = {};
 
 	outcome->seconds = (double)(execution->ended_ns - execution->started_ns) / NS_PER_S;
 	outcome->exit_status = child_exit_status(execution->wait_status);
 	if (execution->stop_signal) {
 		reason = format_text("stopped by signal %d", execution->stop_signal);
-	} else if (execution->overran && limit_ns == execution->benchmark->duration_ns) {
+	} else if (overran && limit_ns == execution->benchmark->duration_ns) {
 		outcome->exit_status = 0;
-	} else if (execution->overran) {
+	} else if (overran) {
 		outcome->exit_status = EXIT_TIMED_OUT;
 		reason = format_text("timed out after %s", format_ns((double)limit_ns).text);
 	} else if (WIFSIGNALED(execution->wait_status)) {

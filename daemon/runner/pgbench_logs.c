@@ -18,7 +18,8 @@ static void find_new_logs(const char *prefix, int64_t since_us, GPtrArray *paths
 {
 	static struct pattern numbers = { "^\\.\\d+(?:\\.\\d+)?$" };
 	const char *slash = strrchr(prefix, '/'), *stem = slash ? slash + 1 : prefix;
-	g_autofree char *folder = g_path_get_dirname(prefix);
+	g_autofree char *typed = g_path_get_dirname(prefix),
+			*folder = g_canonicalize_filename(typed, NULL);
 	g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
 
 	for (const char *name; entries && (name = g_dir_read_name(entries));) {
@@ -26,7 +27,7 @@ static void find_new_logs(const char *prefix, int64_t since_us, GPtrArray *paths
 		    !pattern_matches(&numbers, name + strlen(stem)))
 			continue;
 
-		g_autofree char *path = g_build_filename(folder, name, NULL);
+		g_autofree char *path = g_canonicalize_filename(name, folder);
 		struct stat status;
 
 		if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
@@ -51,55 +52,75 @@ static GPtrArray *find_logs(const char *command_line, int64_t since_us)
 
 static double find_sampling_rate(const char *command_line)
 {
-	static struct pattern flag = { "--sampling-rate[= ]([\\d.]+)" };
+	static struct pattern flag = { "--sampling-rate[= ]([\\d.e-]+)" };
 	scoped(match_clear) struct match match = {};
 
 	return pattern_match(&flag, command_line, &match) ? g_ascii_strtod(match.group[0], NULL)
 							  : 1;
 }
 
+/* From the start of the run. */
+static double end_ns_of(const struct run *run, const struct draft *log)
+{
+	return (log->started - run->started) * 1e9 + (double)log->length_ns;
+}
+
 /*
- * The first phase that ended after the log did, and in which a pgbench told of as many
- * transactions; or 0. Another's log may lie in the same folder.
+ * The latest log that is still free, has as many transactions as the score, and ended in its phase;
+ * or NULL. Those of a warm-up, and other people's, may lie in the same folder.
  */
-static int find_phase(struct store *store, const struct run *run, const struct draft *log,
+static struct draft *find_log(const GPtrArray *logs, const struct run *run,
+			      const struct stored_result *score, double rate)
+{
+	const double expected = rate * score->result.value;
+	struct draft *found = NULL;
+
+	for_each(struct draft *, log, logs) {
+		const double end_ns = end_ns_of(run, log), count = (double)log->transactions->count;
+
+		if (!log->run_id && end_ns > (double)score->phase->start_ns - CLOCKS_APART_NS &&
+		    end_ns < (double)score->phase->end_ns + CLOCKS_APART_NS &&
+		    (count == score->result.value ||
+		     fabs(count - expected) <= 5 * sqrt(expected * (1 - rate))) &&
+		    (!found || end_ns > end_ns_of(run, found)))
+			found = log;
+	}
+	return found;
+}
+
+/* Gives the logs that are the run's its id, and their results its phases. */
+static int claim_logs(struct store *store, const struct run *run, const GPtrArray *logs,
 		      double rate)
 {
-	const double end_ns = (log->started - run->started) * 1e9 + (double)log->length_ns;
 	g_autoptr(GArray) results = NULL;
 
 	TRY(store_results(store, run, &results));
-	for_each_value(const struct stored_result, stored, results) {
-		const double expected = rate * stored->result.value;
+	for_each_value(const struct stored_result, score, results) {
+		struct draft *log = streq(score->result.name, RESULT_TRANSACTIONS)
+					    ? find_log(logs, run, score, rate)
+					    : NULL;
 
-		if (streq(stored->result.name, RESULT_TRANSACTIONS) &&
-		    end_ns < (double)(stored->phase->end_ns + CLOCKS_APART_NS) &&
-		    fabs((double)log->transactions->count - expected) <=
-			    5 * sqrt(expected * (1 - rate)))
-			return stored->phase->seq;
+		if (!log)
+			continue;
+		log->run_id = run->id;
+		for_each_value(struct draft_result, entry, log->results)
+			entry->phase_seq = score->phase->seq;
 	}
 	return 0;
 }
 
-static int add_log(struct store *store, int64_t run_id, const struct draft *log, double rate)
+static int save_log(struct store *store, const struct draft *log)
 {
-	const GPtrArray *runs = NULL;
-	int phase_seq = 0;
-
-	TRY(store_runs(store, &runs));
-	for_each(const struct run *, run, runs)
-		if (run->id == run_id)
-			phase_seq = find_phase(store, run, log, rate);
-	if (!phase_seq)
-		log_warn("%s is left out, as no pgbench of this run told of its %" PRIu64
+	if (!log->run_id) {
+		log_warn("%s is left out, as no score of this run goes with its %" PRIu64
 			 " transactions; if it is the run's, add it with `import --into`",
 			 log->file, log->transactions->count);
-	if (phase_seq <= 0)
-		return phase_seq;
+		return 0;
+	}
 	/* So `import --into` knows it. */
-	TRY(store_import_note(store, run_id, log->digest.hex));
+	TRY(store_import_note(store, log->run_id, log->digest.hex));
 	for_each_value(const struct draft_result, entry, log->results)
-		TRY(store_result_add(store, run_id, phase_seq, &entry->result));
+		TRY(store_result_add(store, log->run_id, entry->phase_seq, &entry->result));
 	return 0;
 }
 
@@ -114,12 +135,18 @@ int pgbench_logs_add(const char *db, int64_t run_id, char *const *command, int64
 
 	scoped(import_free) struct import *import = import_new(&options);
 	scoped(store_free) struct store *store = NULL;
+	const GPtrArray *runs = NULL;
 
 	g_ptr_array_add(paths, NULL);
 	TRY(import_read(import, (const char *const *)paths->pdata));
 	TRY(store_open(db, STORE_EDIT, &store));
 	TRY(store_begin(store, true));
+	TRY(store_runs(store, &runs));
+	for_each(const struct run *, run, runs)
+		if (run->id == run_id)
+			TRY(claim_logs(store, run, import->drafts,
+				       find_sampling_rate(command_line)));
 	for_each(const struct draft *, log, import->drafts)
-		TRY(add_log(store, run_id, log, find_sampling_rate(command_line)));
+		TRY(save_log(store, log));
 	return store_commit(store);
 }

@@ -317,6 +317,13 @@ static int pass_on(struct relay *relay, const struct ucred *peer, const GString 
 
 	const struct source *source = find_source(relay, peer->pid);
 
+	if (!source && (request.verb == VERB_MARK || request.verb == VERB_RESULT)) {
+		outbox_note_loss(relay->outbox,
+				 request.verb == VERB_MARK ? LOSS_MARKERS : LOSS_RESULTS);
+		return fail(
+			-EINVAL,
+			"this process is below none of the copies; have its parent wait for it");
+	}
 	if (is_boundary(request.verb))
 		time_boundary(relay, line, request.clock_ns);
 	if (request.verb == VERB_MARK && !relay->pooling && is_first_action(relay, peer->pid))
@@ -325,9 +332,9 @@ static int pass_on(struct relay *relay, const struct ucred *peer, const GString 
 	relay->options.catch_up(relay->options.context);
 	if (source && is_boundary(request.verb) && scraper_end_phase(source->scraper) < 0)
 		outbox_warn(relay->outbox, error_text());
-	if (source && request.verb == VERB_RESULT)
+	if (request.verb == VERB_RESULT)
 		scraper_note_script_result(source->scraper);
-	if (source && relay->pooling && (request.verb == VERB_MARK || request.verb == VERB_RESULT))
+	if (relay->pooling && (request.verb == VERB_MARK || request.verb == VERB_RESULT))
 		return pool_request(source, &request, reply);
 	/* Only now, since ending a phase may give its last results. */
 	relay->phase += is_boundary(request.verb);

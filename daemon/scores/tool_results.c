@@ -22,6 +22,21 @@ int tool_result(struct scraper *scraper, const struct result *result)
 	return give(scraper, *result, scraper->tools->subject, NULL);
 }
 
+/* A log's run gets the tag with a result, by `tags`. */
+static int note_abort(struct scraper *scraper, GPtrArray *tags)
+{
+	pairs_set(tags, TAG_ABORTED, "yes");
+	return scraper->handlers.tool_result ? 0 : CALL_HANDLER(scraper, tag, TAG_ABORTED, "yes");
+}
+
+int tool_failures(struct scraper *scraper, const struct result *result)
+{
+	g_autoptr(GPtrArray) tags = pairs_new();
+
+	TRY(note_abort(scraper, tags));
+	return give(scraper, *result, scraper->tools->subject, tags);
+}
+
 struct tool_case *tool_add_case(struct scraper *scraper, const char *label)
 {
 	GArray *cases = scraper->tools->cases;
@@ -65,10 +80,8 @@ int tool_give_cases(struct scraper *scraper)
 	g_autoptr(GPtrArray) shared = pairs_new();
 
 	for_each_value(const struct tool_case, each, cases)
-		if (pairs_get(each->tags, TAG_ABORTED))
-			pairs_set(shared, TAG_ABORTED, "yes");
-	if (shared->len && !scraper->handlers.tool_result)
-		TRY(CALL_HANDLER(scraper, tag, TAG_ABORTED, "yes"));
+		if (pairs_get(each->tags, TAG_ABORTED) && !shared->len)
+			TRY(note_abort(scraper, shared));
 	for_each_value(const struct tool_case, each, cases)
 		TRY(give_case(scraper, each, is_apart ? "" : each->label,
 			      is_apart ? each->tags : shared));

@@ -126,10 +126,11 @@ static int take_ycsb_command(struct scraper *scraper, const struct match *match)
 	return 0;
 }
 
-static int take_ycsb_failures(struct scraper *scraper, const struct match *match G_GNUC_UNUSED)
+static int take_ycsb_failures(struct scraper *scraper, const struct match *match)
 {
-	benchmark_warn(scraper, "operations of YCSB have failed, and its throughput counts them");
-	return 0;
+	benchmark_warn(scraper, "operations of YCSB have failed, so the run is tagged aborted=yes");
+	return tool_failures(
+		scraper, &(struct result){ "ycsb.*.operations", match_number(match, 1), "count" });
 }
 
 static int take_memtier_columns(struct scraper *scraper, const struct match *match)
@@ -240,7 +241,7 @@ struct tool_rule tool_rules[] = {
 	  .within = PART_WILL_IT_SCALE_TABLE,
 	  .then = take_tasks },
 	{ ",",
-	  { START "\\d+,\\S*,\\S*$" },
+	  { START "\\d+(?:,[^,\\s]*){4,}$" },
 	  .within = PART_WILL_IT_SCALE_TABLE,
 	  .then = take_damaged_row },
 
@@ -306,7 +307,7 @@ struct tool_rule tool_rules[] = {
 	  .then = take_ycsb_command },
 	{ "-FAILED], Operations, ",
 	  { "\\[([A-Z-]+)\\], Operations, ([1-9]\\d*)$" },
-	  { SUBJECT, { TOOL_COST, "ycsb.*.operations" } },
+	  { SUBJECT },
 	  .then = take_ycsb_failures },
 	{ "[OVERALL], ",
 	  { "\\], Throughput\\(ops/sec\\), " REAL "$" },

@@ -87,6 +87,8 @@ struct tools {
 
 /* A "*" in its name stands for the latest subject. It passes over a value that is NAN. */
 int tool_result(struct scraper *scraper, const struct result *result);
+/* The same for a count of failures, which also tags the run as aborted. */
+int tool_failures(struct scraper *scraper, const struct result *result);
 /* Of a time such as 1m2.5s, 1:02,50 or 5e-05. */
 double tool_seconds(const char *text);
 /* Adds an empty case, which is valid until the next. NULL, with a warning, if there are too many.

@@ -81,7 +81,10 @@ scored() {
 	local row='.[0] | [.metric, .n_baseline, .n_variant, .verdict]'
 	equal "$(reclaimscope compare --by s --format json | jq -c "$row")" '["elapsed",1,1,"unknown"]'
 	equal "$(reclaimscope compare --by s --test welch --format json | jq -c "$row")" '["elapsed",6,1,"unknown"]'
-	lacks "$output" outlier
+	lacks "$output" "(new): outlier"
+	run -3 reclaimscope compare --by s --fail-on-regression 5
+	contains "$output" "so many runs of new failed"
+	run -0 reclaimscope compare --by s --baseline new --fail-on-regression 5
 }
 
 @test "the runs that a command begins are compared name by name, and a run is no pair with itself" {
@@ -90,6 +93,15 @@ scored() {
 	contains "$output" "paired by round"
 	run -0 reclaimscope compare s=1,name=sh round=1,name=sh
 	contains "$output" "not paired, as the sides overlap"
+}
+
+@test "of a command that begins two runs, only the last try counts, and --until goes by the second" {
+	run -0 alone --vary s=1,2 --rounds 6 --until 2 -- sh -ec 'reclaimscope result x 1.{s}{round}; reclaimscope begin second
+		[ {s}{round} != 21 ] || [ -e tried ] || ! touch tried || exit 1; reclaimscope result x {s}00.{round}'
+	contains "$output" "stops after 4 rounds"
+	contains "$output" "was tried again"
+	equal "$(reclaimscope compare --by s --group name --metric x --format json | jq -c 'map(.n_variant)')" "[4,4]"
+	lacks "$output" "not paired"
 }
 
 @test "a setup that fails stops the experiment, and --resume goes on and adds rounds" {
@@ -107,16 +119,22 @@ scored() {
 	contains "$output" "starts from the beginning"
 }
 
+begun_or_ended() {
+	[ -e begun ] || ! kill -0 "$1"
+}
+
 # usage: kill_and_resume SIGNAL
 kill_and_resume() {
 	local command=(reclaimscope run "${LIGHT[@]}" --resume --vary 'side=a,b' --vary 'n=1,2' --rounds 8
-		-- sh -c 'echo >>begun; sleep 0.1' '{side}{n}') pid
+		-- sh -c 'echo >>begun; sleep 0.1' '{side}{n}') pid try
 	RANDOM=7
-	touch begun
-	for _ in {1..10}; do
+	for try in {1..10}; do
+		rm -f begun
 		"${command[@]}" >/dev/null 2>>log 3>&- &
 		pid=$!
-		sleep "0.$((RANDOM % 6))$((RANDOM % 10))"
+		# Every other kill may come during the start.
+		[ $((try % 2)) = 0 ] || eventually begun_or_ended $pid
+		sleep "0.$((RANDOM % 3))$((RANDOM % 10))"
 		kill "-$1" $pid || true
 		wait $pid || true
 	done
@@ -124,6 +142,7 @@ kill_and_resume() {
 	equal "$(cells ok round side n | sort | xargs)" "$(echo {1..8}{a,b}{1,2})"
 	equal "$(sql "SELECT count(DISTINCT value) FROM environment WHERE key = 'experiment.id'")" 1
 	equal "$(cells failed round)" ""
+	between "$(cells interrupted round | wc -l)" 1 10
 	reclaimscope check
 }
 

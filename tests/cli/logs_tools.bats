@@ -164,6 +164,7 @@ ycsb.read.p95_ms=2(lower) ycsb.read.p99_9_ms=4(lower) ycsb.read.p99_ms=3.5(lower
 		'[OVERALL], Throughput(ops/sec), 12500' '[READ], 99thPercentileLatency(ms), 0' '[READ-FAILED], Operations, 7' >log
 	read_both log
 	contains "$output" "operations of YCSB have failed"
+	equal "$(aborted_runs)" 1
 	equal "$(results 1)" "ycsb.load.ops_per_s=900 ycsb.ops_per_s=12500 ycsb.read-failed.operations=7(lower)"
 }
 
@@ -281,13 +282,14 @@ log_results() {
 	mkdir old
 	cp pgbench_log.* old
 
-	alone --phase warmup -- sh -c "pgbench -n -f one.sql -t 9; reclaimscope mark measure; $pgbench; reclaimscope mark end"
-	(cd old && ls) | xargs rm
+	alone --phase warmup -- sh -c "$pgbench --log-prefix=old/warm >/dev/null; reclaimscope mark measure
+		$pgbench --log-prefix=old/warm >/dev/null; $pgbench --log-prefix=$PWD/pgbench_log; reclaimscope mark end"
+	(cd old && ls pgbench_log.*) | xargs rm
 	equal "$(log_results "phase = 'measure'")" "$(by_r pgbench_log.*)"
 	equal "$(log_results "phase != 'measure'")" ""
 	echo "$pgbench -t 5 --log-prefix=old/x" >other.sh
 	run -0 alone -- sh -c "$pgbench --log-prefix=old/x; sh other.sh >/dev/null; reclaimscope mark b; $pgbench --log-prefix old/y"
-	contains "$output" "no pgbench of this run told of its 20 transactions"
+	contains "$output" "no score of this run goes with its 20 transactions"
 	equal "$(log_results "run_id = 2 AND phase = 'b'")" "$(by_r old/y.*)"
 	equal "$(sql "SELECT count(*) FROM results WHERE run_id = 2 AND name = 'pgbench_log.p50_ms'")" 2
 

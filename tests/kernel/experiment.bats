@@ -15,7 +15,7 @@ seen() {
 ended() {
 	cat "$1.log"
 	equal "$(tail -n 1 "$1.log")" "status $2"
-	equal "$(<"$1.changed")" ""
+	diff /dev/null "$1.changed"
 }
 
 @test "each setting holds during its run, and is put back" {
@@ -38,6 +38,7 @@ ended() {
 	ended altered 1
 	contains "$(<altered.log)" "took '255', but then reads"
 	ended no_switch 1
+	contains "$(<no_switch.log)" "cannot write 'on'"
 	ended undone 1
 	contains "$(<undone.log)" "has undone that of sysctl.vm.dirty_bytes"
 	equal "$(sql "SELECT count(*) FROM runs WHERE name IN ('refused', 'altered', 'no_switch', 'undone')")" 0
@@ -63,7 +64,14 @@ ended() {
 	equal "$(sql "SELECT phase, results.name, value FROM results JOIN runs USING (run_id)
 		WHERE runs.name IN ('each', 'one') AND results.name != 'elapsed' ORDER BY 2" | xargs)" \
 		"work|dd.mb_per_s|12.0 work|dd.mb_per_s|12.0 work|wait|2.0 work|wait|2.0"
+}
+
+@test "a copy that fails fails the run, and a result of no copy is refused" {
 	ended one_fails 1
+	ended fails_early 3
+	ended orphan 0
+	contains "$(<orphan.log)" "is below none of the copies"
+	equal "$(sql "SELECT count(*) FROM results WHERE name = 'stray'")" 0
 }
 
 @test "caches are dropped after the setup, and only if asked" {
@@ -77,7 +85,7 @@ ended() {
 }
 
 @test "all is put back after a signal, and after a kill by the next run" {
-	equal "$(<TERM.changed)" ""
+	diff /dev/null TERM.changed
 	contains "$(<KILL.changed)" swappiness
 	ended next 1
 	contains "$(<next.log)" "putting back the settings"
@@ -85,7 +93,7 @@ ended() {
 }
 
 @test "killed at ten random moments and resumed, each cell runs once in each round, and all is as it began" {
-	equal "$(<resumed.changed)" ""
+	diff /dev/null resumed.changed
 	equal "$(reclaimscope runs --wide resumed --format json |
 		jq -r '.[] | select(.status != "interrupted") | "\(.status)-\(.["tag.round"])-\(.["tag.sysctl.vm.swappiness"])"' |
 		sort | xargs)" "$(echo ok-{1..8}-{10,100})"

@@ -45,6 +45,9 @@ for layout in each one; do
 		reclaimscope result wait {copy} --unit ms --lower-is-better' $layout
 done
 part one_fails --copies 2 -- sh -c '[ {copy} = 1 ]'
+part fails_early --copies 2 --duration 3s -- sh -c '[ {copy} = 1 ] || exit 3; exec sleep 99'
+part orphan --copies 2 -- sh -c '( (sleep 1; reclaimscope result stray 1; touch sent-{copy}) &)
+	until [ -e sent-{copy} ]; do sleep 0.1; done'
 
 echo +memory >$CGROUPS/cgroup.subtree_control
 mkdir $CGROUPS/server
@@ -78,10 +81,13 @@ part next -- pgrep -c -f '^sleep 99'
 
 RANDOM=7
 resumed=(reclaimscope run --name resumed --resume "${settings[@]}" --set memory.max=64M --rounds 8 --
-	sh -c 'sleep 0.3; [ $(cat /proc/sys/vm/swappiness) = {sysctl.vm.swappiness} ]')
-for _ in {1..10}; do
+	sh -c 'touch began; sleep 0.5; [ $(cat /proc/sys/vm/swappiness) = {sysctl.vm.swappiness} ]')
+for try in {1..10}; do
+	rm -f began
 	"${resumed[@]}" >>/mnt/resumed.log 2>&1 &
-	sleep "$((RANDOM % 2)).$((RANDOM % 100))"
+	# Every other kill may come during the start.
+	[ $((try % 2)) = 0 ] || await test -e began
+	sleep "0.$((RANDOM % 100))"
 	kill -KILL $! || true
 	wait $! || true
 done

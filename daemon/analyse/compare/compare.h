@@ -73,7 +73,8 @@ struct trial {
 	GArray *values;	   /* read them with trial_value() */
 	bool has_workload; /* this comes with the flags */
 	struct placement placement;
-	const char *round; /* interned, and alike in the runs of a pair; may be NULL */
+	bool is_superseded; /* its command was tried again in the same round */
+	const char *round;  /* interned, and alike in the runs of a pair; may be NULL */
 	struct trial
 		*partner; /* for a variant's run, the baseline's; NULL unless they are paired */
 	/* These two come with the telemetry. */
@@ -190,6 +191,8 @@ struct comparison {
 	GPtrArray *caveats;   /* struct caveat, by kind */
 	GPtrArray *telemetry_notes; /* sentences on how to read the telemetry */
 	const char *op_assumption;  /* one of them: see op_assumption() */
+	const char *
+		failing_side; /* a variant that its failed runs have left without a test; or NULL */
 	unsigned int steady_phases; /* whose lengths have no row, as they did not change */
 	unsigned int runs;	    /* that are counted */
 	bool reduced;		    /* some run gave several values for a score that is shown */

@@ -167,6 +167,13 @@ static int flag_group(struct store *store, struct comparison *comparison,
 	/* Those that never count are no measure for the others. */
 	for_each(GPtrArray *, cell, group->cells)
 		report_flags(comparison, group, cell, false);
+	for_each(const struct trial *, trial, trials)
+		if (trial->side && trial->pick->run->status == RUN_FAILED &&
+		    trial_never_counts(comparison, trial) &&
+		    ((GPtrArray *)group->cells->pdata[trial->side])->len < 2)
+			comparison->failing_side =
+				text_both(comparison_side_name(comparison, trial->side), " at ",
+					  group->label);
 	g_ptr_array_unref(trials);
 	trials = comparison_trials(comparison, group);
 	TRY(compare_probes(store, comparison, group));

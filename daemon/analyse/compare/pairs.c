@@ -8,8 +8,40 @@ bool trial_never_counts(const struct comparison *comparison, const struct trial 
 {
 	const enum run_status status = trial->pick->run->status;
 
+	if (trial->is_superseded)
+		return true;
 	return (stats_test_is_paired(comparison->options.test) || trial->placement.experiment) &&
 	       status != RUN_OK && status != RUN_IMPORTED;
+}
+
+static const char *step_of(const struct placement *placement)
+{
+	return text_phrase("%s %u %s", placement->experiment, placement->round,
+			   text_keep(pairs_join(placement->values)));
+}
+
+/* A command that began several runs may have ended the first ones well, and failed later. */
+static void find_superseded(const GPtrArray *trials)
+{
+	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+
+	for_each(struct trial *, trial, trials) {
+		const char *step = trial->placement.experiment ? step_of(&trial->placement) : NULL;
+		const struct trial *known = g_hash_table_lookup(latest, step);
+
+		if (step && (!known || known->pick->run->id < trial->pick->run->id))
+			g_hash_table_insert(latest, (void *)step, trial);
+	}
+	for_each(struct trial *, trial, trials) {
+		if (!trial->placement.experiment || trial->pick->run->status != RUN_OK)
+			continue;
+
+		const struct trial *last = g_hash_table_lookup(latest, step_of(&trial->placement));
+
+		trial->is_superseded = last->placement.execution != trial->placement.execution;
+		if (trial->is_superseded)
+			trial_flag(trial, "its command did not end well, and was tried again");
+	}
 }
 
 static bool differs_within(const GPtrArray *cell, const char *key)
@@ -177,6 +209,7 @@ int compare_choose_test(struct comparison *comparison)
 
 	for_each(const struct trial *, trial, trials)
 		stops_early |= trial->placement.stops_early;
+	find_superseded(trials);
 	if (!options->test_is_given) {
 		options->test = stops_early ? TEST_SEQUENTIAL : TEST_PAIRED;
 		if (options->paired)

@@ -290,7 +290,9 @@ void compare_print_scores(const struct compare_page *page,
 	document_add(page->document, BLOCK_HEADING, "Scores");
 	if (!comparison->scores->len) {
 		document_add(page->document, BLOCK_ABSENCE,
-			     "None here. `reclaimscope result` gives a run its score.");
+			     comparison->runs
+				     ? "None here. `reclaimscope result` gives a run its score."
+				     : "None, as every run is left out.");
 		return;
 	}
 	if (draw)

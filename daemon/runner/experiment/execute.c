@@ -165,6 +165,7 @@ static void describe_run(const struct visit *visit, struct execution_plan *plan)
 	if (options->drops_caches)
 		pairs_set(plan->environment, "drop_caches", "yes");
 	placement.round = plan->repetition;
+	placement.execution = g_random_int();
 	placement.values = visit->cell->values;
 	if (experiment->is_planned)
 		placement_write(&placement, plan->environment);

@@ -87,14 +87,17 @@ int experiment_stop_groups(struct experiment *experiment, unsigned int next_roun
 {
 	const struct design *design = &experiment->design;
 	struct compare_options options = experiment_compare_options(experiment);
-	char *const selectors[] = { (char *)experiment_selector(experiment), NULL };
+	const char *selector = experiment_selector(experiment), *later_name = NULL;
 	const char *name = experiment->options->until_metric;
 	scoped(store_free) struct store *store = NULL;
 	scoped(comparison_free) struct comparison *comparison = NULL;
 
 	options.without_telemetry = true;
 	TRY(store_open(experiment->db, STORE_INSPECT, &store));
-	TRY(compare_runs(store, &options, selectors, &comparison));
+	TRY(experiment_find_later_name(experiment, store, &later_name));
+	if (later_name)
+		selector = text_phrase("%s,name=%s", selector, later_name);
+	TRY(compare_runs(store, &options, (char *[]){ (char *)selector, NULL }, &comparison));
 	if (!name)
 		TRY(find_main_score(store, comparison, &name));
 
