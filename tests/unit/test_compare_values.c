@@ -34,7 +34,8 @@ static void a_warm_up_score_is_not_averaged_in(void **state G_GNUC_UNUSED)
 	assert_near(score("tps@warmup")->baseline.mean, 10, 0);
 	assert_near(score("tps@measure")->baseline.mean, 100, 0);
 	compare(.phase = "measure");
-	assert_int_equal(comparison->scores->len, 1);
+	assert_int_equal(comparison->scores->len, 2);
+	assert_near(score("phase_seconds@measure")->baseline.mean, 100, 0);
 	assert_near(score("tps@measure")->pct, 100, 1e-9);
 }
 
