@@ -6,7 +6,8 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(FUZZ_BUILD)/%,$(wildcard tests/fuzz/fuzz_
 FUZZ_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # The parsers and what lies below them, without the code that loads BPF.
-FUZZ_SOURCES := daemon/analyse/selector.c daemon/profiler/unwind.c daemon/collect/workload/plan.c \
+FUZZ_SOURCES := daemon/analyse/selector.c daemon/analyse/experiment.c daemon/profiler/unwind.c \
+	daemon/collect/workload/plan.c \
 	$(filter-out daemon/collect/sources.c, \
 		$(wildcard $(patsubst %,daemon/%/*.c,base store symbols symbols/reader scores import control \
 			collect collect/proc collect/cgroup collect/environment)))

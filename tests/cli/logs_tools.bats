@@ -170,22 +170,22 @@ ycsb.read.p95_ms=2(lower) ycsb.read.p99_9_ms=4(lower) ycsb.read.p99_ms=3.5(lower
 
 @test "public logs of memtier, YCSB, will-it-scale and stress-ng give the figures that they print" {
 	need_shared_data
-	local logs=$SHARED_DATA/other-tools
-	read_both "$logs/memtier.txt"
-	equal "$(values memtier.ops_per_s)" "$(awk '/^Totals/ { printf "%s%d|%.7g", n ? " " : "", ++n, $2 }' "$logs/memtier.txt")"
+	local public=$SHARED_DATA/other-tools
+	read_both "$public/memtier.txt"
+	equal "$(values memtier.ops_per_s)" "$(awk '/^Totals/ { printf "%s%d|%.7g", n ? " " : "", ++n, $2 }' "$public/memtier.txt")"
 	equal "$(results 1)" "memtier.mean_ms=1.72693(lower) memtier.ops_per_s=108297.8 \
 memtier.p50_ms=1.695(lower) memtier.p99_9_ms=4.319(lower) memtier.p99_ms=3.007(lower)"
 	forget_runs
-	read_both "$logs/ycsb.txt"
+	read_both "$public/ycsb.txt"
 	has ycsb.ops_per_s 12500
 	has ycsb.update.mean_ms 0.0659774011299435
 	forget_runs
-	read_both "$logs/will-it-scale.txt"
+	read_both "$public/will-it-scale.txt"
 	equal "$(results 1) $(tags 1)" "will_it_scale.processes.ops_per_s=1200363 tasks=104"
 	forget_runs
-	read_both "$logs/stress-ng-lkp.txt"
+	read_both "$public/stress-ng-lkp.txt"
 	has stress_ng.memrate.bogo_ops_per_s 43.58
-	equal "$(sql 'SELECT count(*) FROM results')" "$(awk 'NF == 10 && $5 ~ /^[0-9]+$/' "$logs/stress-ng-lkp.txt" | wc -l)"
+	equal "$(sql 'SELECT count(*) FROM results')" "$(awk 'NF == 10 && $5 ~ /^[0-9]+$/' "$public/stress-ng-lkp.txt" | wc -l)"
 }
 
 @test "hyperfine's commands are runs of their own, or results of their own within one run" {
