@@ -99,3 +99,13 @@ ended() {
 		sort | xargs)" "$(echo ok-{1..8}-{10,100})"
 	between "$(grep -c 'putting back' resumed.log)" 3 10
 }
+
+@test "with cgroup v1, copies get cgroups and limits too" {
+	cd "$BATS_TEST_TMPDIR"
+	guest 6.1-v1 <<'JOB'
+reclaimscope run --disable-probe '*' --profile-hz 0 --copies 2 --set memory.limit_in_bytes=32M -- sh -c \
+	'cd /sys/fs/cgroup/memory$(grep :memory: /proc/self/cgroup | cut -d: -f3); echo seen ${PWD##*/} $(cat memory.limit_in_bytes)'
+[ ! -e /sys/fs/cgroup/memory/reclaimscope-run ]
+JOB
+	equal "$(seen job)" "1 33554432;2 33554432"
+}
