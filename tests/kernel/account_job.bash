@@ -21,7 +21,10 @@ side() {
 cd /data || exit
 echo +io +cpu >$CGROUPS/cgroup.subtree_control
 use_lru classic
-reclaimscope record --socket /run/test &
+# Emulating arm64 makes passes so dear that too few would tell refaults from other reads.
+budget=()
+[ "$(uname -m)" != aarch64 ] || budget=(--budget 20%)
+reclaimscope record --socket /run/test "${budget[@]}" &
 await reclaimscope status --socket /run/test >/dev/null 2>&1
 # On one CPU, since PSI is a mean over the CPUs that a cgroup has used.
 loop=(taskset 2 planted seconds=2 mib=12)
