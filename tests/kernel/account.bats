@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Planted memory causes: explain must name each, and their time must be what the kernel counts.
+# shellcheck disable=SC2154 # the helper sets $series
 
 load helper
 load account
