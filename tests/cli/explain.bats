@@ -68,7 +68,8 @@ rows() {
 
 @test "no sample gives a phase the wait of the one before or after it" {
 	local work='planted seconds=0.5 dozers=0'
-	record three --phase before -- sh -c "$work; reclaimscope mark napping; $work spin=1 sleep=20000
+	# With next to no CPU time, the worker would be a bystander beside the start of `mark`.
+	record three --phase before -- sh -c "$work; reclaimscope mark napping; $work spin=1500 sleep=20000
 		reclaimscope mark after; $work"
 	equal "$(rows '.[0].cause' three@napping)" sleep
 	equal "$(sql "SELECT DISTINCT phase FROM waits WHERE stack GLOB '*take_a_nap*'")" napping
