@@ -91,7 +91,7 @@ static const struct flag flags[] = {
 	FLAG("all", NULL, flag_switch, &compare_choice.all_rows,
 	     "show the telemetry and the lengths of phases that did not move, too"),
 	FLAG("fail-on-regression", "PCT", flag_percent, &regression_pct,
-	     "exit with 3 if a score is significantly worse, by at least this much"),
+	     "exit with 3 if a score is significantly worse by this much, or a variant's failed runs leave too few to test"),
 	{ .include = format_flag },
 	{},
 };

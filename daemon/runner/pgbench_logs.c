@@ -18,16 +18,15 @@ static void find_new_logs(const char *prefix, int64_t since_us, GPtrArray *paths
 {
 	static struct pattern numbers = { "^\\.\\d+(?:\\.\\d+)?$" };
 	const char *slash = strrchr(prefix, '/'), *stem = slash ? slash + 1 : prefix;
-	g_autofree char *typed = g_path_get_dirname(prefix),
-			*folder = g_canonicalize_filename(typed, NULL);
-	g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+	g_autofree char *typed = g_path_get_dirname(prefix), *folder = realpath(typed, NULL);
+	g_autoptr(GDir) entries = folder ? g_dir_open(folder, 0, NULL) : NULL;
 
 	for (const char *name; entries && (name = g_dir_read_name(entries));) {
 		if (!g_str_has_prefix(name, stem) ||
 		    !pattern_matches(&numbers, name + strlen(stem)))
 			continue;
 
-		g_autofree char *path = g_canonicalize_filename(name, folder);
+		g_autofree char *path = g_build_filename(folder, name, NULL);
 		struct stat status;
 
 		if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
@@ -59,33 +58,40 @@ static double find_sampling_rate(const char *command_line)
 							  : 1;
 }
 
-/* From the start of the run. */
-static double end_ns_of(const struct run *run, const struct draft *log)
+/* Whether the log has as many transactions as a result says, and ended in its phase. */
+static bool fits(const struct draft *log, const struct run *run, const struct stored_result *score,
+		 double rate)
 {
-	return (log->started - run->started) * 1e9 + (double)log->length_ns;
+	const double expected = rate * score->result.value,
+		     count = (double)log->transactions->count;
+	const double end_ns = (log->started - run->started) * 1e9 + (double)log->length_ns;
+
+	return streq(score->result.name, RESULT_TRANSACTIONS) &&
+	       end_ns > (double)score->phase->start_ns &&
+	       end_ns < (double)score->phase->end_ns + CLOCKS_APART_NS &&
+	       (count == score->result.value ||
+		fabs(count - expected) <= 5 * sqrt(expected * (1 - rate)));
 }
 
 /*
- * The latest log that is still free, has as many transactions as the score, and ended in its phase;
- * or NULL. Those of a warm-up, and other people's, may lie in the same folder.
+ * The first free log that fits, or NULL. Those of a warm-up, and other people's, may lie in the
+ * same folder; if more logs than scores are alike, there is no telling which is whose.
  */
-static struct draft *find_log(const GPtrArray *logs, const struct run *run,
+static struct draft *find_log(const GPtrArray *logs, const struct run *run, const GArray *results,
 			      const struct stored_result *score, double rate)
 {
-	const double expected = rate * score->result.value;
 	struct draft *found = NULL;
+	int spare = 0;
 
 	for_each(struct draft *, log, logs) {
-		const double end_ns = end_ns_of(run, log), count = (double)log->transactions->count;
-
-		if (!log->run_id && end_ns > (double)score->phase->start_ns - CLOCKS_APART_NS &&
-		    end_ns < (double)score->phase->end_ns + CLOCKS_APART_NS &&
-		    (count == score->result.value ||
-		     fabs(count - expected) <= 5 * sqrt(expected * (1 - rate))) &&
-		    (!found || end_ns > end_ns_of(run, found)))
-			found = log;
+		if (!fits(log, run, score, rate))
+			continue;
+		spare++;
+		found = found || log->run_id ? found : log;
 	}
-	return found;
+	for_each_value(const struct stored_result, other, results)
+		spare -= found && fits(found, run, other, rate);
+	return spare > 0 ? NULL : found;
 }
 
 /* Gives the logs that are the run's its id, and their results its phases. */
@@ -96,9 +102,7 @@ static int claim_logs(struct store *store, const struct run *run, const GPtrArra
 
 	TRY(store_results(store, run, &results));
 	for_each_value(const struct stored_result, score, results) {
-		struct draft *log = streq(score->result.name, RESULT_TRANSACTIONS)
-					    ? find_log(logs, run, score, rate)
-					    : NULL;
+		struct draft *log = find_log(logs, run, results, score, rate);
 
 		if (!log)
 			continue;
@@ -113,7 +117,7 @@ static int save_log(struct store *store, const struct draft *log)
 {
 	if (!log->run_id) {
 		log_warn("%s is left out, as no score of this run goes with its %" PRIu64
-			 " transactions; if it is the run's, add it with `import --into`",
+			 " transactions alone; if it is the run's, add it with `import --into`",
 			 log->file, log->transactions->count);
 		return 0;
 	}

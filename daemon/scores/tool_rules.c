@@ -241,7 +241,7 @@ struct tool_rule tool_rules[] = {
 	  .within = PART_WILL_IT_SCALE_TABLE,
 	  .then = take_tasks },
 	{ ",",
-	  { START "\\d+(?:,[^,\\s]*){4,}$" },
+	  { START "\\d+(?:(?:,[^,\\s]*){4,}|,-?\\d+,\\d+\\.\\S*)$" },
 	  .within = PART_WILL_IT_SCALE_TABLE,
 	  .then = take_damaged_row },
 

@@ -81,10 +81,21 @@ scored() {
 	local row='.[0] | [.metric, .n_baseline, .n_variant, .verdict]'
 	equal "$(reclaimscope compare --by s --format json | jq -c "$row")" '["elapsed",1,1,"unknown"]'
 	equal "$(reclaimscope compare --by s --test welch --format json | jq -c "$row")" '["elapsed",6,1,"unknown"]'
-	lacks "$output" "(new): outlier"
+	lacks "$(grep -F '(new):' <<<"$output")" outlier
 	run -3 reclaimscope compare --by s --fail-on-regression 5
 	contains "$output" "so many runs of new failed"
 	run -0 reclaimscope compare --by s --baseline new --fail-on-regression 5
+}
+
+@test "the gate fails for failed runs that were left out, and not for one that was made up for" {
+	for _ in 1 2 3; do
+		alone --tag s=old -- true
+		run -1 alone --tag s=new -- false
+	done
+	run -3 reclaimscope compare --by s --baseline old --exclude-flagged --fail-on-regression 5
+	alone --vary n=1,2 --rounds 1 -- sh -c '[ {n} = 1 ] || ! mkdir tried'
+	equal "$(cells failed n | xargs)" 2
+	run -0 reclaimscope compare --by n --fail-on-regression 5
 }
 
 @test "the runs that a command begins are compared name by name, and a run is no pair with itself" {
@@ -96,12 +107,30 @@ scored() {
 }
 
 @test "of a command that begins two runs, only the last try counts, and --until goes by the second" {
-	run -0 alone --vary s=1,2 --rounds 6 --until 2 -- sh -ec 'reclaimscope result x 1.{s}{round}; reclaimscope begin second
+	run -0 alone --vary s=1,2 --rounds 6 --until 2 -- sh -ec 'reclaimscope result x 9{round}.$((3 - {s}))$((1 - {round} % 2)); reclaimscope begin second
 		[ {s}{round} != 21 ] || [ -e tried ] || ! touch tried || exit 1; reclaimscope result x {s}00.{round}'
-	contains "$output" "stops after 4 rounds"
+	[[ $output == *"stops after 4 rounds"*"x is better with 2"* ]]
 	contains "$output" "was tried again"
 	equal "$(reclaimscope compare --by s --group name --metric x --format json | jq -c 'map(.n_variant)')" "[4,4]"
 	lacks "$output" "not paired"
+}
+
+@test "--until is not misled by a try that fails early, by names that differ, or by a last run without scores" {
+	run alone --vary s=1,2 --rounds 5 --until 2 -- sh -ec 'reclaimscope begin load; reclaimscope result x {s}0{round}
+		[ {round} != 5 ] || exit 1; reclaimscope begin main; reclaimscope result x 1$((({s} + {round}) % 2))0'
+	contains "$output" "the answer is still open"
+	local flag
+	for flag in --until-metric=x --rounds=6; do
+		run -0 alone --vary s=1,2 --until 2 "$flag" -- sh -ec 'reclaimscope begin bench-{s}-{round}
+			reclaimscope result x {s}00.{round}; reclaimscope begin cleanup'
+		contains "$output" "stops after 4 rounds"
+	done
+}
+
+@test "a run of a try that was repeated does not count, even if the selector leaves out the later try" {
+	run -0 alone --vary s=1,2 --rounds 3 -- sh -ec '[ {s}{round} != 21 ] || [ ! -e tried ] || exit 0
+		reclaimscope begin second; reclaimscope result x {s}.{round}; reclaimscope begin third; [ {s}{round} != 21 ] || ! touch tried'
+	equal "$(reclaimscope compare name=second --by s --metric x --format json | jq -c 'map(.n_variant)')" "[2]"
 }
 
 @test "a setup that fails stops the experiment, and --resume goes on and adds rounds" {

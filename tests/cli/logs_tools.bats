@@ -88,6 +88,9 @@ will_it_scale.1.threads.ops_per_s=450 will_it_scale.4.processes.ops_per_s=1900"
 	run -0 reclaimscope import log
 	[[ $output == *"log:2: "*"has died"*"log:4: "*damaged* ]]
 	equal "$(values will_it_scale.processes.ops_per_s) $(values will_it_scale.threads.ops_per_s)" "1|500 2|1900 "
+	sed -i '4s/.*/2,200,8.0,19/' log
+	run -0 reclaimscope import log
+	[[ $output == *"log:4: "*damaged* ]]
 }
 
 @test "a program of will-it-scale gives its average" {
@@ -283,7 +286,7 @@ log_results() {
 	cp pgbench_log.* old
 
 	alone --phase warmup -- sh -c "$pgbench --log-prefix=old/warm >/dev/null; reclaimscope mark measure
-		$pgbench --log-prefix=old/warm >/dev/null; $pgbench --log-prefix=$PWD/pgbench_log; reclaimscope mark end"
+		$pgbench -t 776 --log-prefix=old/warm >/dev/null; $pgbench --log-prefix=$PWD/pgbench_log; reclaimscope mark end"
 	(cd old && ls pgbench_log.*) | xargs rm
 	equal "$(log_results "phase = 'measure'")" "$(by_r pgbench_log.*)"
 	equal "$(log_results "phase != 'measure'")" ""
@@ -298,6 +301,12 @@ log_results() {
 	equal "$(log_results "run_id = 4")" "$(by_r pgbench_log.*)"
 	run -0 reclaimscope import --into 1 pgbench_log.*
 	contains "$output" "nothing added"
+
+	mkdir old/inner
+	ln -s old/inner link
+	run -0 alone -- sh -c "$pgbench --log-prefix=link/../z; $pgbench --log-prefix=link/../z >/dev/null"
+	equal "$(grep -c "old/z.* is left out" <<<"$output")" 2
+	equal "$(log_results "run_id = 5")" ""
 }
 
 @test "pgbench's failed transactions have no latency, and a torn or aggregated log is refused" {

@@ -51,7 +51,7 @@ int compare_runs(struct store *store, const struct compare_options *options, cha
 	TRY(compare_choose_runs(store, selectors, comparison));
 	TRY(compare_load_scores(store, comparison));
 	compare_add_phase_lengths(comparison);
-	TRY(compare_choose_test(comparison));
+	TRY(compare_choose_test(store, comparison));
 	TRY(compare_flag_runs(store, comparison));
 	compare_pair_runs(comparison);
 	compare_find_trends(comparison);

@@ -153,29 +153,38 @@ static int flag_findings(struct store *store, struct trial *trial)
 	return 0;
 }
 
+/* A variant that has too few runs left for a test, having lost one to a failure. */
+static void find_failing_side(struct comparison *comparison, const struct compare_group *group,
+			      const GPtrArray *chosen)
+{
+	for_each(const struct trial *, trial, chosen) {
+		GPtrArray *left = group->cells->pdata[trial->side];
+
+		if (trial->side && trial->pick->run->status == RUN_FAILED &&
+		    !trial->is_superseded && left->len < 2 && !g_ptr_array_find(left, trial, NULL))
+			comparison->failing_side =
+				text_both(comparison_side_name(comparison, trial->side), " at ",
+					  group->label);
+	}
+}
+
 static int flag_group(struct store *store, struct comparison *comparison,
 		      const struct compare_group *group, const GPtrArray *scores)
 {
-	g_autoptr(GPtrArray) trials = comparison_trials(comparison, group);
+	g_autoptr(GPtrArray) chosen = comparison_trials(comparison, group);
 	const double alpha =
 		FALSE_ALARM_CHANCE / comparison->groups->len / group->cells->len / scores->len;
 
-	for_each(struct trial *, trial, trials) {
+	for_each(struct trial *, trial, chosen) {
 		TRY(flag_findings(store, trial));
 		compare_flag_failures(comparison, trial);
 	}
 	/* Those that never count are no measure for the others. */
 	for_each(GPtrArray *, cell, group->cells)
 		report_flags(comparison, group, cell, false);
-	for_each(const struct trial *, trial, trials)
-		if (trial->side && trial->pick->run->status == RUN_FAILED &&
-		    trial_never_counts(comparison, trial) &&
-		    ((GPtrArray *)group->cells->pdata[trial->side])->len < 2)
-			comparison->failing_side =
-				text_both(comparison_side_name(comparison, trial->side), " at ",
-					  group->label);
-	g_ptr_array_unref(trials);
-	trials = comparison_trials(comparison, group);
+
+	g_autoptr(GPtrArray) trials = comparison_trials(comparison, group);
+
 	TRY(compare_probes(store, comparison, group));
 	for (unsigned int side = 0; side < group->cells->len; side++) {
 		const GPtrArray *cell = group->cells->pdata[side];
@@ -191,6 +200,7 @@ static int flag_group(struct store *store, struct comparison *comparison,
 	}
 	for_each(GPtrArray *, cell, group->cells)
 		report_flags(comparison, group, cell, true);
+	find_failing_side(comparison, group, chosen);
 	return 0;
 }
 

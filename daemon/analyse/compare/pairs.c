@@ -2,6 +2,7 @@
 /* Whether the runs are compared in pairs, and which run of the baseline each is set against. */
 #include "analyse/compare/steps.h"
 #include "analyse/experiment.h"
+#include "store/runs.h"
 
 /* A run that ended otherwise has scores of less than the whole work, and was tried again. */
 bool trial_never_counts(const struct comparison *comparison, const struct trial *trial)
@@ -20,28 +21,40 @@ static const char *step_of(const struct placement *placement)
 			   text_keep(pairs_join(placement->values)));
 }
 
-/* A command that began several runs may have ended the first ones well, and failed later. */
-static void find_superseded(const GPtrArray *trials)
+/* From each step to its last execution, among all runs: a selector may have left that out. */
+static int find_last_tries(struct store *store, GHashTable *executions)
 {
-	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+	const GPtrArray *runs = NULL;
 
-	for_each(struct trial *, trial, trials) {
-		const char *step = trial->placement.experiment ? step_of(&trial->placement) : NULL;
-		const struct trial *known = g_hash_table_lookup(latest, step);
+	TRY(store_runs(store, &runs));
+	for_each(const struct run *, run, runs) {
+		scoped(placement_clear) struct placement placement = {};
 
-		if (step && (!known || known->pick->run->id < trial->pick->run->id))
-			g_hash_table_insert(latest, (void *)step, trial);
+		TRY(placement_read(store, run, &placement));
+		if (placement.experiment)
+			g_hash_table_insert(executions, (void *)step_of(&placement),
+					    GUINT_TO_POINTER(placement.execution));
 	}
+	return 0;
+}
+
+/* A command that began several runs may have ended the first ones well, and failed later. */
+static int find_superseded(struct store *store, const GPtrArray *trials)
+{
+	g_autoptr(GHashTable) executions = g_hash_table_new(NULL, NULL);
+
 	for_each(struct trial *, trial, trials) {
-		if (!trial->placement.experiment || trial->pick->run->status != RUN_OK)
+		if (!trial->placement.experiment)
 			continue;
-
-		const struct trial *last = g_hash_table_lookup(latest, step_of(&trial->placement));
-
-		trial->is_superseded = last->placement.execution != trial->placement.execution;
-		if (trial->is_superseded)
+		if (!g_hash_table_size(executions))
+			TRY(find_last_tries(store, executions));
+		trial->is_superseded =
+			g_hash_table_lookup(executions, step_of(&trial->placement)) !=
+			GUINT_TO_POINTER(trial->placement.execution);
+		if (trial->is_superseded && trial->pick->run->status == RUN_OK)
 			trial_flag(trial, "its command did not end well, and was tried again");
 	}
+	return 0;
 }
 
 static bool differs_within(const GPtrArray *cell, const char *key)
@@ -201,7 +214,7 @@ static void pair_by_plan(struct comparison *comparison, const GPtrArray *trials)
 			"the runs are not paired, as %s, so any drift is in the verdict", obstacle);
 }
 
-int compare_choose_test(struct comparison *comparison)
+int compare_choose_test(struct store *store, struct comparison *comparison)
 {
 	struct compare_options *options = &comparison->options;
 	g_autoptr(GPtrArray) trials = comparison_trials(comparison, NULL);
@@ -209,7 +222,7 @@ int compare_choose_test(struct comparison *comparison)
 
 	for_each(const struct trial *, trial, trials)
 		stops_early |= trial->placement.stops_early;
-	find_superseded(trials);
+	TRY(find_superseded(store, trials));
 	if (!options->test_is_given) {
 		options->test = stops_early ? TEST_SEQUENTIAL : TEST_PAIRED;
 		if (options->paired)

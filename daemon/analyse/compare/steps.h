@@ -14,7 +14,7 @@ int compare_load_scores(struct store *store, struct comparison *comparison);
 /* Likewise for the length of each phase. */
 void compare_add_phase_lengths(struct comparison *comparison);
 /* Sets options.test, and if that is paired, each trial's round. */
-int compare_choose_test(struct comparison *comparison);
+int compare_choose_test(struct store *store, struct comparison *comparison);
 /* Flags the runs that went wrong or stand out, and drops them if that was asked for. */
 int compare_flag_runs(struct store *store, struct comparison *comparison);
 /* Part of that: flags runs with other probes than their side, and notes sides that differ. */
@@ -49,7 +49,7 @@ void compare_doubt_row(struct comparison *comparison, struct compare_row *row);
 void compare_hide_steady_phases(struct comparison *comparison);
 
 bool is_phase_length(const struct quantity *quantity);
-/* Whether the test is paired, and the run did not end well. */
+/* Whether its command was tried again, or it did not end well and is paired or an experiment's. */
 bool trial_never_counts(const struct comparison *comparison, const struct trial *trial);
 /* A new array of those whose run an earlier one has too. */
 GPtrArray *trials_repeated(const GPtrArray *trials);

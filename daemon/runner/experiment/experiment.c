@@ -4,7 +4,6 @@
 
 #include <unistd.h>
 
-#include "analyse/selector.h"
 #include "base/lists.h"
 #include "runner/experiment/placeholders.h"
 
@@ -231,17 +230,4 @@ struct compare_options experiment_compare_options(const struct experiment *exper
 const char *experiment_selector(const struct experiment *experiment)
 {
 	return text_phrase(PROPERTY_EXPERIMENT "=%s", experiment->placement.experiment);
-}
-
-int experiment_find_later_name(const struct experiment *experiment, struct store *store,
-			       const char **name)
-{
-	g_autoptr(GPtrArray) picks = NULL;
-
-	*name = NULL;
-	TRY(selector_resolve(store, experiment_selector(experiment), &picks));
-	for_each(const struct pick *, pick, picks)
-		if (!streq(pick->run->name, ((struct pick *)picks->pdata[0])->run->name))
-			*name = text_intern(pick->run->name);
-	return 0;
 }

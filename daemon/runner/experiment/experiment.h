@@ -85,9 +85,6 @@ int experiment_copying(const struct experiment *experiment, const struct cell *c
 /* The flags of `compare` for its runs, and their selector. It must have sides. */
 struct compare_options experiment_compare_options(const struct experiment *experiment);
 const char *experiment_selector(const struct experiment *experiment);
-/* The command may begin runs of other benchmarks. This gives the name of the last, or NULL. */
-int experiment_find_later_name(const struct experiment *experiment, struct store *store,
-			       const char **name);
 
 /* In resume.c. Takes up the latest experiment of the same plan in a file, which may be missing. */
 int experiment_resume(struct experiment *experiment, const char *db);

@@ -1,8 +1,91 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* --until: stops a group by the rows that `compare` gives for the runs so far. */
 #include "analyse/run/main_score.h"
+#include "analyse/selector.h"
 #include "base/lists.h"
 #include "runner/experiment/experiment.h"
+#include "store/facts.h"
+
+/* Each try of the command, as an array of the runs that it began. */
+static int read_tries(const struct experiment *experiment, struct store *store, GPtrArray *tries)
+{
+	g_autoptr(GPtrArray) picks = NULL;
+	uint32_t execution = 0;
+
+	TRY(selector_resolve(store, experiment_selector(experiment), &picks));
+	for_each(const struct pick *, pick, picks) {
+		scoped(placement_clear) struct placement placement = {};
+
+		TRY(placement_read(store, pick->run, &placement));
+		if (!tries->len || placement.execution != execution)
+			g_ptr_array_add(tries, g_ptr_array_new());
+		execution = placement.execution;
+		g_ptr_array_add(tries->pdata[tries->len - 1], (void *)pick->run);
+	}
+	return 0;
+}
+
+/* 1 if it has that result, which may be followed by a phase; for NULL, any main score. */
+static int has_score(struct store *store, const struct run *run, const char *name)
+{
+	g_autoptr(GArray) results = NULL;
+	struct score score;
+
+	if (!name) {
+		TRY(main_score_read(store, run, &score));
+		return score.count > 0;
+	}
+	TRY(store_results(store, run, &results));
+	for_each_value(const struct stored_result, stored, results)
+		if (streq(stored->result.name, name) ||
+		    streq(text_both(stored->result.name, "@", stored->phase->name), name))
+			return 1;
+	return 0;
+}
+
+/* Of a try's runs, the last that has the score in any try, or else the last of all. */
+static int find_deciding_place(struct store *store, const GPtrArray *tries, const char *name,
+			       unsigned int *place)
+{
+	unsigned int places = 0;
+
+	for_each(const GPtrArray *, runs, tries)
+		places = MAX(places, runs->len);
+	for (*place = places - 1; places > 1 && *place < places; --*place)
+		for_each(const GPtrArray *, runs, tries) {
+			const int found = *place < runs->len
+						  ? has_score(store, runs->pdata[*place], name)
+						  : 0;
+
+			if (found)
+				return MIN(found, 0);
+		}
+	*place = places - 1;
+	return 0;
+}
+
+/*
+ * Adds the ids of the runs that are of a command's other benchmarks. They go by their order, since
+ * a name may hold a cell's values. A failed run stays: it never counts, and keeps its side in
+ * being.
+ */
+static int find_other_runs(const struct experiment *experiment, struct store *store, GPtrArray *ids)
+{
+	g_autoptr(GPtrArray) tries =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	unsigned int place;
+
+	TRY(read_tries(experiment, store, tries));
+	TRY(find_deciding_place(store, tries, experiment->options->until_metric, &place));
+	for_each(const GPtrArray *, runs, tries)
+		for (unsigned int i = 0; i < runs->len; i++) {
+			const struct run *run = runs->pdata[i];
+
+			if (i != place && run->status == RUN_OK)
+				strings_add(ids, "%" PRId64, run->id);
+		}
+	return 0;
+}
 
 /* The name of the score that `explain` goes by. */
 static int find_main_score(struct store *store, const struct comparison *comparison,
@@ -68,43 +151,43 @@ static bool is_under_way(struct experiment *experiment, unsigned int group, unsi
 	return false;
 }
 
-/* Says once why nothing can stop. */
-static bool can_stop(const struct comparison *comparison, const struct quantity *score,
-		     const char *name)
+static void warn_of_obstacle(const char *obstacle)
 {
 	static bool has_warned;
-	const bool can = score && comparison->options.test == TEST_SEQUENTIAL;
 
-	if (!can && !has_warned)
-		log_warn("--until can't stop anything yet: %s",
-			 score ? "the runs don't pair up"
-			       : text_phrase("no run has the score '%s'", name));
-	has_warned |= !can;
-	return can;
+	if (!has_warned)
+		log_warn("--until can't stop anything yet: %s", obstacle);
+	has_warned = true;
 }
 
 int experiment_stop_groups(struct experiment *experiment, unsigned int next_round)
 {
 	const struct design *design = &experiment->design;
 	struct compare_options options = experiment_compare_options(experiment);
-	const char *selector = experiment_selector(experiment), *later_name = NULL;
+	char *const selectors[] = { (char *)experiment_selector(experiment), NULL };
 	const char *name = experiment->options->until_metric;
+	g_autoptr(GPtrArray) others = strings_new();
 	scoped(store_free) struct store *store = NULL;
 	scoped(comparison_free) struct comparison *comparison = NULL;
 
 	options.without_telemetry = true;
 	TRY(store_open(experiment->db, STORE_INSPECT, &store));
-	TRY(experiment_find_later_name(experiment, store, &later_name));
-	if (later_name)
-		selector = text_phrase("%s,name=%s", selector, later_name);
-	TRY(compare_runs(store, &options, (char *[]){ (char *)selector, NULL }, &comparison));
+	TRY(find_other_runs(experiment, store, others));
+	options.excludes = others;
+	if (compare_runs(store, &options, selectors, &comparison) < 0) {
+		warn_of_obstacle(error_text());
+		return 0;
+	}
 	if (!name)
 		TRY(find_main_score(store, comparison, &name));
 
 	const struct quantity *score = find_score(comparison, name);
 
-	if (!can_stop(comparison, score, name))
+	if (!score || comparison->options.test != TEST_SEQUENTIAL) {
+		warn_of_obstacle(score ? "the runs don't pair up"
+				       : text_phrase("no run has the score '%s'", name));
 		return 0;
+	}
 	for_each(const struct cell *, cell, design->cells) {
 		if (cell->index % design->sides->values->len ||
 		    experiment->has_stopped[cell->group] ||
