@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/experiment.h"
 
-#include "analyse/selector.h"
 #include "base/lists.h"
 #include "collect/environment/environment.h"
 #include "report/compare/compare.h"
@@ -130,37 +129,30 @@ static void suggest_command(const struct compare_options *options, const char *s
 		 text_keep(environment_command_line((char *const *)words)));
 }
 
-/* A command may begin further runs, which are other benchmarks. */
-static int group_by_name(struct store *store, const char *selector, struct compare_options *options)
+static int compare_outcome(const struct experiment *experiment, struct store *store,
+			   struct compare_options *options, struct comparison **comparison)
 {
-	g_autoptr(GPtrArray) picks = NULL;
-
-	TRY(selector_resolve(store, selector, &picks));
-	for_each(const struct pick *, pick, picks)
-		if (!streq(pick->run->name, ((struct pick *)picks->pdata[0])->run->name)) {
-			options->group = text_both("name", ",", options->group);
-			break;
-		}
-	return 0;
+	TRY(experiment_compare_options(experiment, store, options));
+	options->is_for_people = true;
+	options->accounts = ACCOUNTS_IF_ANY;
+	return compare_runs(store, options,
+			    (char *[]){ (char *)experiment_selector(experiment), NULL },
+			    comparison);
 }
 
 int cli_print_outcome(const struct experiment *experiment, const char *db)
 {
-	struct compare_options options = experiment_compare_options(experiment);
-	char *const selectors[] = { (char *)experiment_selector(experiment), NULL };
+	struct compare_options options;
 	struct document document = { stdout, FORMAT_TABLE, PAGE_WIDTH };
 	scoped(store_free) struct store *store = NULL;
 	scoped(comparison_free) struct comparison *comparison = NULL;
 
-	options.is_for_people = true;
-	options.accounts = ACCOUNTS_IF_ANY;
 	if (store_open(db, STORE_READ, &store) < 0 ||
-	    group_by_name(store, selectors[0], &options) < 0 ||
-	    compare_runs(store, &options, selectors, &comparison) < 0)
+	    compare_outcome(experiment, store, &options, &comparison) < 0)
 		return fail_within(-EIO, "the runs are stored, but can't be compared");
 	document_gap(&document);
 	compare_print(&(struct compare_page){ &document, comparison });
 	fflush(stdout);
-	suggest_command(&options, selectors[0], db);
+	suggest_command(&options, experiment_selector(experiment), db);
 	return 0;
 }

@@ -106,25 +106,31 @@ scored() {
 	contains "$output" "not paired, as the sides overlap"
 }
 
-@test "of a command that begins two runs, only the last try counts, and --until goes by the second" {
-	run -0 alone --vary s=1,2 --rounds 6 --until 2 -- sh -ec 'reclaimscope result x 9{round}.$((3 - {s}))$((1 - {round} % 2)); reclaimscope begin second
+@test "of a command that begins two runs, only the last try counts, and --until waits for both" {
+	run -0 alone --vary s=1,2 --rounds 6 --until 2 -- sh -ec 'reclaimscope result x $((3 - {s}))00.{round}; reclaimscope begin second
 		[ {s}{round} != 21 ] || [ -e tried ] || ! touch tried || exit 1; reclaimscope result x {s}00.{round}'
-	[[ $output == *"stops after 4 rounds"*"x is better with 2"* ]]
+	[[ $output == *"stops after 4 rounds"*"x of the run second is better with 2; x of the run sh is worse with 2"* ]]
 	contains "$output" "was tried again"
 	equal "$(reclaimscope compare --by s --group name --metric x --format json | jq -c 'map(.n_variant)')" "[4,4]"
 	lacks "$output" "not paired"
 }
 
-@test "--until is not misled by a try that fails early, by names that differ, or by a last run without scores" {
+@test "--until doesn't stop on one of a command's runs while another is open" {
 	run alone --vary s=1,2 --rounds 5 --until 2 -- sh -ec 'reclaimscope begin load; reclaimscope result x {s}0{round}
 		[ {round} != 5 ] || exit 1; reclaimscope begin main; reclaimscope result x 1$((({s} + {round}) % 2))0'
 	contains "$output" "the answer is still open"
-	local flag
-	for flag in --until-metric=x --rounds=6; do
-		run -0 alone --vary s=1,2 --until 2 "$flag" -- sh -ec 'reclaimscope begin bench-{s}-{round}
-			reclaimscope result x {s}00.{round}; reclaimscope begin cleanup'
-		contains "$output" "stops after 4 rounds"
-	done
+}
+
+@test "--until passes over a run that is begun once, one without the score, and what a failed try told" {
+	run -0 alone --vary s=1,2 --vary n=1,2 --until 2 -- sh -ec 'if mkdir loaded; then reclaimscope begin load; reclaimscope result x 1; fi
+		reclaimscope begin main; reclaimscope result x {s}00.{round}; reclaimscope begin verify
+		[ {round} != 2 ] || ! mkdir tried || { reclaimscope result bad_rows 3; exit 1; }'
+	equal "$(grep -c "n=. stops after 4 rounds.*: x of the run main is better with 2$" <<<"$output")" 2
+}
+
+@test "the gate fails if the second try fails too, even before the run that is compared" {
+	run -1 alone --vary s=1,2 --rounds 2 -- sh -ec 'mkdir tried-{s}-{round}; reclaimscope begin bench; [ {s} = 1 ]'
+	run -3 reclaimscope compare name=bench --by s --fail-on-regression 5
 }
 
 @test "a run of a try that was repeated does not count, even if the selector leaves out the later try" {

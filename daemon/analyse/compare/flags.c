@@ -161,7 +161,7 @@ static void find_failing_side(struct comparison *comparison, const struct compar
 		GPtrArray *left = group->cells->pdata[trial->side];
 
 		if (trial->side && trial->pick->run->status == RUN_FAILED &&
-		    !trial->is_superseded && left->len < 2 && !g_ptr_array_find(left, trial, NULL))
+		    !trial->is_made_up_for && left->len < 2 && !g_ptr_array_find(left, trial, NULL))
 			comparison->failing_side =
 				text_both(comparison_side_name(comparison, trial->side), " at ",
 					  group->label);

@@ -21,8 +21,13 @@ static const char *step_of(const struct placement *placement)
 			   text_keep(pairs_join(placement->values)));
 }
 
-/* From each step to its last execution, among all runs: a selector may have left that out. */
-static int find_last_tries(struct store *store, GHashTable *executions)
+struct last_try {
+	uint32_t execution;
+	bool is_ok;
+};
+
+/* Of each step, among all runs: a selector may have left that try out. */
+static int find_last_tries(struct store *store, GHashTable *tries)
 {
 	const GPtrArray *runs = NULL;
 
@@ -32,8 +37,8 @@ static int find_last_tries(struct store *store, GHashTable *executions)
 
 		TRY(placement_read(store, run, &placement));
 		if (placement.experiment)
-			g_hash_table_insert(executions, (void *)step_of(&placement),
-					    GUINT_TO_POINTER(placement.execution));
+			*VALUE_OF(struct last_try, tries, step_of(&placement)) =
+				(struct last_try){ placement.execution, run->status == RUN_OK };
 	}
 	return 0;
 }
@@ -41,16 +46,19 @@ static int find_last_tries(struct store *store, GHashTable *executions)
 /* A command that began several runs may have ended the first ones well, and failed later. */
 static int find_superseded(struct store *store, const GPtrArray *trials)
 {
-	g_autoptr(GHashTable) executions = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) tries = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
 	for_each(struct trial *, trial, trials) {
 		if (!trial->placement.experiment)
 			continue;
-		if (!g_hash_table_size(executions))
-			TRY(find_last_tries(store, executions));
-		trial->is_superseded =
-			g_hash_table_lookup(executions, step_of(&trial->placement)) !=
-			GUINT_TO_POINTER(trial->placement.execution);
+		if (!g_hash_table_size(tries))
+			TRY(find_last_tries(store, tries));
+
+		const struct last_try *last =
+			VALUE_OF(struct last_try, tries, step_of(&trial->placement));
+
+		trial->is_superseded = last->execution != trial->placement.execution;
+		trial->is_made_up_for = trial->is_superseded && last->is_ok;
 		if (trial->is_superseded && trial->pick->run->status == RUN_OK)
 			trial_flag(trial, "its command did not end well, and was tried again");
 	}

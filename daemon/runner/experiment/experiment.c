@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include "analyse/selector.h"
 #include "base/lists.h"
 #include "runner/experiment/placeholders.h"
 
@@ -216,15 +217,23 @@ bool step_is_closed(const struct step *step)
 	return step->is_done || step->failures >= FAILURES_MAX || step->crashes >= CRASHES_MAX;
 }
 
-struct compare_options experiment_compare_options(const struct experiment *experiment)
+int experiment_compare_options(const struct experiment *experiment, struct store *store,
+			       struct compare_options *options)
 {
 	const struct design *design = &experiment->design;
+	g_autoptr(GPtrArray) picks = NULL;
 	const char *group = NULL;
 
+	/* A command may begin further runs, which are other benchmarks. */
+	TRY(selector_resolve(store, experiment_selector(experiment), &picks));
+	for_each(const struct pick *, pick, picks)
+		if (!streq(pick->run->name, ((struct pick *)picks->pdata[0])->run->name))
+			group = "name";
 	for_each(const struct factor *, factor, design->factors)
 		if (factor != design->sides && factor->values->len > 1)
 			group = text_both(group, ",", factor->key);
-	return (struct compare_options){ .by = design->sides->key, .group = group };
+	*options = (struct compare_options){ .by = design->sides->key, .group = group };
+	return 0;
 }
 
 const char *experiment_selector(const struct experiment *experiment)

@@ -83,7 +83,8 @@ int experiment_copying(const struct experiment *experiment, const struct cell *c
 		       struct copying *copying);
 
 /* The flags of `compare` for its runs, and their selector. It must have sides. */
-struct compare_options experiment_compare_options(const struct experiment *experiment);
+int experiment_compare_options(const struct experiment *experiment, struct store *store,
+			       struct compare_options *options);
 const char *experiment_selector(const struct experiment *experiment);
 
 /* In resume.c. Takes up the latest experiment of the same plan in a file, which may be missing. */

@@ -1,127 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* --until: stops a group by the rows that `compare` gives for the runs so far. */
 #include "analyse/run/main_score.h"
-#include "analyse/selector.h"
 #include "base/lists.h"
 #include "runner/experiment/experiment.h"
-#include "store/facts.h"
 
-/* Each try of the command, as an array of the runs that it began. */
-static int read_tries(const struct experiment *experiment, struct store *store, GPtrArray *tries)
-{
-	g_autoptr(GPtrArray) picks = NULL;
-	uint32_t execution = 0;
-
-	TRY(selector_resolve(store, experiment_selector(experiment), &picks));
-	for_each(const struct pick *, pick, picks) {
-		scoped(placement_clear) struct placement placement = {};
-
-		TRY(placement_read(store, pick->run, &placement));
-		if (!tries->len || placement.execution != execution)
-			g_ptr_array_add(tries, g_ptr_array_new());
-		execution = placement.execution;
-		g_ptr_array_add(tries->pdata[tries->len - 1], (void *)pick->run);
-	}
-	return 0;
-}
-
-/* 1 if it has that result, which may be followed by a phase; for NULL, any main score. */
-static int has_score(struct store *store, const struct run *run, const char *name)
-{
-	g_autoptr(GArray) results = NULL;
-	struct score score;
-
-	if (!name) {
-		TRY(main_score_read(store, run, &score));
-		return score.count > 0;
-	}
-	TRY(store_results(store, run, &results));
-	for_each_value(const struct stored_result, stored, results)
-		if (streq(stored->result.name, name) ||
-		    streq(text_both(stored->result.name, "@", stored->phase->name), name))
-			return 1;
-	return 0;
-}
-
-/* Of a try's runs, the last that has the score in any try, or else the last of all. */
-static int find_deciding_place(struct store *store, const GPtrArray *tries, const char *name,
-			       unsigned int *place)
-{
-	unsigned int places = 0;
-
-	for_each(const GPtrArray *, runs, tries)
-		places = MAX(places, runs->len);
-	for (*place = places - 1; places > 1 && *place < places; --*place)
-		for_each(const GPtrArray *, runs, tries) {
-			const int found = *place < runs->len
-						  ? has_score(store, runs->pdata[*place], name)
-						  : 0;
-
-			if (found)
-				return MIN(found, 0);
-		}
-	*place = places - 1;
-	return 0;
-}
-
-/*
- * Adds the ids of the runs that are of a command's other benchmarks. They go by their order, since
- * a name may hold a cell's values. A failed run stays: it never counts, and keeps its side in
- * being.
- */
-static int find_other_runs(const struct experiment *experiment, struct store *store, GPtrArray *ids)
-{
-	g_autoptr(GPtrArray) tries =
-		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	unsigned int place;
-
-	TRY(read_tries(experiment, store, tries));
-	TRY(find_deciding_place(store, tries, experiment->options->until_metric, &place));
-	for_each(const GPtrArray *, runs, tries)
-		for (unsigned int i = 0; i < runs->len; i++) {
-			const struct run *run = runs->pdata[i];
-
-			if (i != place && run->status == RUN_OK)
-				strings_add(ids, "%" PRId64, run->id);
-		}
-	return 0;
-}
-
-/* The name of the score that `explain` goes by. */
+/* The name of the score that `explain` goes by, in the last of a command's runs that has any. */
 static int find_main_score(struct store *store, const struct comparison *comparison,
 			   const char **name)
 {
-	struct score score = {};
+	int64_t latest_id = 0;
 
+	*name = RESULT_ELAPSED;
 	for_each(const struct compare_group *, group, comparison->groups)
-		for_each(const struct trial *, trial, (GPtrArray *)group->cells->pdata[0])
+		for_each(const struct trial *, trial, (GPtrArray *)group->cells->pdata[0]) {
+			struct score score;
+
+			TRY(main_score_read(store, trial->pick->run, &score));
 			if (!score.count)
-				TRY(main_score_read(store, trial->pick->run, &score));
-	*name = score.count ? score.result.name : RESULT_ELAPSED;
+				continue;
+			if (trial->pick->run->id > latest_id) {
+				latest_id = trial->pick->run->id;
+				*name = score.result.name;
+			}
+			break;
+		}
 	return 0;
 }
 
-/* Of one that is given in several phases, the last: the others warm up. May be NULL. */
-static const struct quantity *find_score(const struct comparison *comparison, const char *name)
+/* Of one that a group has in several phases, the last: the others warm up. May be NULL. */
+static const struct quantity *find_score(const struct comparison *comparison,
+					 const struct compare_group *group, const char *name)
 {
 	const struct quantity *found = NULL;
 
-	for_each(const struct quantity *, quantity, comparison->quantities)
-		if (streq(quantity->name, name) || streq(text_keep(quantity_label(quantity)), name))
-			found = quantity;
+	for_each(const struct compare_row *, row, comparison->scores)
+		if (row->group == group && row->baseline.n &&
+		    (!found || row->quantity->index > found->index) &&
+		    (streq(row->quantity->name, name) ||
+		     streq(text_keep(quantity_label(row->quantity)), name)))
+			found = row->quantity;
 	return found;
 }
 
 /* What is known of each variant, in words; NULL while any is open. */
 static const char *describe_answers(const struct experiment *experiment,
 				    const struct comparison *comparison,
-				    const struct quantity *score, const char *group)
+				    const struct quantity *score, const struct compare_group *group)
 {
 	const double pct = experiment->options->until_pct;
 	g_autoptr(GPtrArray) answers = strings_new();
 
 	for_each(const struct compare_row *, row, comparison->scores) {
-		if (row->quantity != score || !streq(row->group->label, group) ||
+		if (row->quantity != score || row->group != group ||
 		    row->verdict == VERDICT_UNKNOWN)
 			continue;
 
@@ -139,6 +69,53 @@ static const char *describe_answers(const struct experiment *experiment,
 									 : NULL;
 }
 
+/*
+ * The same for a group of the design, which the comparison has once for each name of the runs that
+ * the command begins. All of those that have the score must be known.
+ */
+static const char *describe_group(const struct experiment *experiment,
+				  const struct comparison *comparison, const char *label,
+				  const char *name)
+{
+	g_autoptr(GPtrArray) parts = strings_new();
+
+	for_each(const struct compare_group *, group, comparison->groups) {
+		const char *run = streq(group->label, label) ? NULL : group->values->pdata[0];
+		const bool is_its =
+			!run ||
+			streq(group->label, text_both(text_phrase("name=%s", run), " ", label));
+		const struct quantity *score = is_its ? find_score(comparison, group, name) : NULL;
+
+		if (!score)
+			continue;
+
+		const char *answers = describe_answers(experiment, comparison, score, group);
+
+		if (!answers)
+			return NULL;
+		strings_add(parts, "%s is %s",
+			    text_both(quantity_title(score), " of the run ", run), answers);
+	}
+	return parts->len ? joined(parts, "; ") : NULL;
+}
+
+/* Says once why nothing can stop. */
+static bool can_stop(const struct comparison *comparison, const char *name)
+{
+	static bool has_warned;
+	const bool is_paired = comparison->options.test == TEST_SEQUENTIAL;
+
+	for_each(const struct compare_group *, group, comparison->groups)
+		if (is_paired && find_score(comparison, group, name))
+			return true;
+	if (!has_warned)
+		log_warn("--until can't stop anything yet: %s",
+			 is_paired ? text_phrase("no pair of runs has the score '%s'", name)
+				   : "the runs don't pair up");
+	has_warned = true;
+	return false;
+}
+
 static bool is_under_way(struct experiment *experiment, unsigned int group, unsigned int round)
 {
 	for_each(const struct cell *, cell, experiment->design.cells) {
@@ -151,43 +128,23 @@ static bool is_under_way(struct experiment *experiment, unsigned int group, unsi
 	return false;
 }
 
-static void warn_of_obstacle(const char *obstacle)
-{
-	static bool has_warned;
-
-	if (!has_warned)
-		log_warn("--until can't stop anything yet: %s", obstacle);
-	has_warned = true;
-}
-
 int experiment_stop_groups(struct experiment *experiment, unsigned int next_round)
 {
 	const struct design *design = &experiment->design;
-	struct compare_options options = experiment_compare_options(experiment);
 	char *const selectors[] = { (char *)experiment_selector(experiment), NULL };
 	const char *name = experiment->options->until_metric;
-	g_autoptr(GPtrArray) others = strings_new();
+	struct compare_options options;
 	scoped(store_free) struct store *store = NULL;
 	scoped(comparison_free) struct comparison *comparison = NULL;
 
-	options.without_telemetry = true;
 	TRY(store_open(experiment->db, STORE_INSPECT, &store));
-	TRY(find_other_runs(experiment, store, others));
-	options.excludes = others;
-	if (compare_runs(store, &options, selectors, &comparison) < 0) {
-		warn_of_obstacle(error_text());
-		return 0;
-	}
+	TRY(experiment_compare_options(experiment, store, &options));
+	options.without_telemetry = true;
+	TRY(compare_runs(store, &options, selectors, &comparison));
 	if (!name)
 		TRY(find_main_score(store, comparison, &name));
-
-	const struct quantity *score = find_score(comparison, name);
-
-	if (!score || comparison->options.test != TEST_SEQUENTIAL) {
-		warn_of_obstacle(score ? "the runs don't pair up"
-				       : text_phrase("no run has the score '%s'", name));
+	if (!can_stop(comparison, name))
 		return 0;
-	}
 	for_each(const struct cell *, cell, design->cells) {
 		if (cell->index % design->sides->values->len ||
 		    experiment->has_stopped[cell->group] ||
@@ -195,14 +152,13 @@ int experiment_stop_groups(struct experiment *experiment, unsigned int next_roun
 			continue;
 
 		const char *group = design_label(design, cell, true);
-		const char *answers = describe_answers(experiment, comparison, score, group);
+		const char *answers = describe_group(experiment, comparison, group, name);
 
 		experiment->has_stopped[cell->group] = answers;
 		if (answers)
-			log_info("%s after %u rounds, by %s: %s is %s",
-				 text_both(group, " ", "stops"),
+			log_info("%s after %u rounds, by %s: %s", text_both(group, " ", "stops"),
 				 experiment->cells[cell->index].closed,
-				 stats_test_name(TEST_SEQUENTIAL), quantity_title(score), answers);
+				 stats_test_name(TEST_SEQUENTIAL), answers);
 		else if (next_round > experiment->rounds)
 			log_info("%s after the last round; --resume with more --rounds goes on",
 				 text_both(group, ": ", "the answer is still open"));
