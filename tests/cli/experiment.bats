@@ -106,26 +106,14 @@ scored() {
 	contains "$output" "not paired, as the sides overlap"
 }
 
-@test "of a command that begins two runs, only the last try counts, and --until waits for both" {
-	run -0 alone --vary s=1,2 --rounds 6 --until 2 -- sh -ec 'reclaimscope result x $((3 - {s}))00.{round}; reclaimscope begin second
+@test "of a command that begins two runs, only the last try counts, and --until goes by neither" {
+	run -0 alone --vary s=1,2 --rounds 5 --until 2 -- sh -ec 'reclaimscope result x $((3 - {s}))00.{round}; reclaimscope begin second
 		[ {s}{round} != 21 ] || [ -e tried ] || ! touch tried || exit 1; reclaimscope result x {s}00.{round}'
-	[[ $output == *"stops after 4 rounds"*"x of the run second is better with 2; x of the run sh is worse with 2"* ]]
+	contains "$output" "the command begins runs of its own"
+	lacks "$output" "stops after"
 	contains "$output" "was tried again"
-	equal "$(reclaimscope compare --by s --group name --metric x --format json | jq -c 'map(.n_variant)')" "[4,4]"
+	equal "$(reclaimscope compare --by s --group name --metric x --format json | jq -c 'map(.n_variant)')" "[5,5]"
 	lacks "$output" "not paired"
-}
-
-@test "--until doesn't stop on one of a command's runs while another is open" {
-	run alone --vary s=1,2 --rounds 5 --until 2 -- sh -ec 'reclaimscope begin load; reclaimscope result x {s}0{round}
-		[ {round} != 5 ] || exit 1; reclaimscope begin main; reclaimscope result x 1$((({s} + {round}) % 2))0'
-	contains "$output" "the answer is still open"
-}
-
-@test "--until passes over a run that is begun once, one without the score, and what a failed try told" {
-	run -0 alone --vary s=1,2 --vary n=1,2 --until 2 -- sh -ec 'if mkdir loaded; then reclaimscope begin load; reclaimscope result x 1; fi
-		reclaimscope begin main; reclaimscope result x {s}00.{round}; reclaimscope begin verify
-		[ {round} != 2 ] || ! mkdir tried || { reclaimscope result bad_rows 3; exit 1; }'
-	equal "$(grep -c "n=. stops after 4 rounds.*: x of the run main is better with 2$" <<<"$output")" 2
 }
 
 @test "the gate fails if the second try fails too, even before the run that is compared" {

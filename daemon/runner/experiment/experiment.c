@@ -217,26 +217,29 @@ bool step_is_closed(const struct step *step)
 	return step->is_done || step->failures >= FAILURES_MAX || step->crashes >= CRASHES_MAX;
 }
 
-int experiment_compare_options(const struct experiment *experiment, struct store *store,
-			       struct compare_options *options)
+struct compare_options experiment_compare_options(const struct experiment *experiment)
 {
 	const struct design *design = &experiment->design;
-	g_autoptr(GPtrArray) picks = NULL;
 	const char *group = NULL;
 
-	/* A command may begin further runs, which are other benchmarks. */
-	TRY(selector_resolve(store, experiment_selector(experiment), &picks));
-	for_each(const struct pick *, pick, picks)
-		if (!streq(pick->run->name, ((struct pick *)picks->pdata[0])->run->name))
-			group = "name";
 	for_each(const struct factor *, factor, design->factors)
 		if (factor != design->sides && factor->values->len > 1)
 			group = text_both(group, ",", factor->key);
-	*options = (struct compare_options){ .by = design->sides->key, .group = group };
-	return 0;
+	return (struct compare_options){ .by = design->sides->key, .group = group };
 }
 
 const char *experiment_selector(const struct experiment *experiment)
 {
 	return text_phrase(PROPERTY_EXPERIMENT "=%s", experiment->placement.experiment);
+}
+
+int experiment_begins_runs(const struct experiment *experiment, struct store *store, bool *begins)
+{
+	g_autoptr(GPtrArray) picks = NULL;
+
+	*begins = false;
+	TRY(selector_resolve(store, experiment_selector(experiment), &picks));
+	for_each(const struct pick *, pick, picks)
+		*begins |= !streq(pick->run->name, ((struct pick *)picks->pdata[0])->run->name);
+	return 0;
 }

@@ -83,9 +83,10 @@ int experiment_copying(const struct experiment *experiment, const struct cell *c
 		       struct copying *copying);
 
 /* The flags of `compare` for its runs, and their selector. It must have sides. */
-int experiment_compare_options(const struct experiment *experiment, struct store *store,
-			       struct compare_options *options);
+struct compare_options experiment_compare_options(const struct experiment *experiment);
 const char *experiment_selector(const struct experiment *experiment);
+/* Whether the command has begun runs of other names, which are other benchmarks. */
+int experiment_begins_runs(const struct experiment *experiment, struct store *store, bool *begins);
 
 /* In resume.c. Takes up the latest experiment of the same plan in a file, which may be missing. */
 int experiment_resume(struct experiment *experiment, const char *db);

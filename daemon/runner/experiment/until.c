@@ -4,54 +4,41 @@
 #include "base/lists.h"
 #include "runner/experiment/experiment.h"
 
-/* The name of the score that `explain` goes by, in the last of a command's runs that has any. */
+/* The name of the score that `explain` goes by. */
 static int find_main_score(struct store *store, const struct comparison *comparison,
 			   const char **name)
 {
-	int64_t latest_id = 0;
+	struct score score = {};
 
-	*name = RESULT_ELAPSED;
 	for_each(const struct compare_group *, group, comparison->groups)
-		for_each(const struct trial *, trial, (GPtrArray *)group->cells->pdata[0]) {
-			struct score score;
-
-			TRY(main_score_read(store, trial->pick->run, &score));
+		for_each(const struct trial *, trial, (GPtrArray *)group->cells->pdata[0])
 			if (!score.count)
-				continue;
-			if (trial->pick->run->id > latest_id) {
-				latest_id = trial->pick->run->id;
-				*name = score.result.name;
-			}
-			break;
-		}
+				TRY(main_score_read(store, trial->pick->run, &score));
+	*name = score.count ? score.result.name : RESULT_ELAPSED;
 	return 0;
 }
 
-/* Of one that a group has in several phases, the last: the others warm up. May be NULL. */
-static const struct quantity *find_score(const struct comparison *comparison,
-					 const struct compare_group *group, const char *name)
+/* Of one that is given in several phases, the last: the others warm up. May be NULL. */
+static const struct quantity *find_score(const struct comparison *comparison, const char *name)
 {
 	const struct quantity *found = NULL;
 
-	for_each(const struct compare_row *, row, comparison->scores)
-		if (row->group == group && row->baseline.n &&
-		    (!found || row->quantity->index > found->index) &&
-		    (streq(row->quantity->name, name) ||
-		     streq(text_keep(quantity_label(row->quantity)), name)))
-			found = row->quantity;
+	for_each(const struct quantity *, quantity, comparison->quantities)
+		if (streq(quantity->name, name) || streq(text_keep(quantity_label(quantity)), name))
+			found = quantity;
 	return found;
 }
 
 /* What is known of each variant, in words; NULL while any is open. */
 static const char *describe_answers(const struct experiment *experiment,
 				    const struct comparison *comparison,
-				    const struct quantity *score, const struct compare_group *group)
+				    const struct quantity *score, const char *group)
 {
 	const double pct = experiment->options->until_pct;
 	g_autoptr(GPtrArray) answers = strings_new();
 
 	for_each(const struct compare_row *, row, comparison->scores) {
-		if (row->quantity != score || row->group != group ||
+		if (row->quantity != score || !streq(row->group->label, group) ||
 		    row->verdict == VERDICT_UNKNOWN)
 			continue;
 
@@ -69,53 +56,6 @@ static const char *describe_answers(const struct experiment *experiment,
 									 : NULL;
 }
 
-/*
- * The same for a group of the design, which the comparison has once for each name of the runs that
- * the command begins. All of those that have the score must be known.
- */
-static const char *describe_group(const struct experiment *experiment,
-				  const struct comparison *comparison, const char *label,
-				  const char *name)
-{
-	g_autoptr(GPtrArray) parts = strings_new();
-
-	for_each(const struct compare_group *, group, comparison->groups) {
-		const char *run = streq(group->label, label) ? NULL : group->values->pdata[0];
-		const bool is_its =
-			!run ||
-			streq(group->label, text_both(text_phrase("name=%s", run), " ", label));
-		const struct quantity *score = is_its ? find_score(comparison, group, name) : NULL;
-
-		if (!score)
-			continue;
-
-		const char *answers = describe_answers(experiment, comparison, score, group);
-
-		if (!answers)
-			return NULL;
-		strings_add(parts, "%s is %s",
-			    text_both(quantity_title(score), " of the run ", run), answers);
-	}
-	return parts->len ? joined(parts, "; ") : NULL;
-}
-
-/* Says once why nothing can stop. */
-static bool can_stop(const struct comparison *comparison, const char *name)
-{
-	static bool has_warned;
-	const bool is_paired = comparison->options.test == TEST_SEQUENTIAL;
-
-	for_each(const struct compare_group *, group, comparison->groups)
-		if (is_paired && find_score(comparison, group, name))
-			return true;
-	if (!has_warned)
-		log_warn("--until can't stop anything yet: %s",
-			 is_paired ? text_phrase("no pair of runs has the score '%s'", name)
-				   : "the runs don't pair up");
-	has_warned = true;
-	return false;
-}
-
 static bool is_under_way(struct experiment *experiment, unsigned int group, unsigned int round)
 {
 	for_each(const struct cell *, cell, experiment->design.cells) {
@@ -128,23 +68,43 @@ static bool is_under_way(struct experiment *experiment, unsigned int group, unsi
 	return false;
 }
 
+/* Says once why nothing can stop, and returns 0. */
+static int go_on(const char *reason)
+{
+	static bool has_warned;
+
+	if (!has_warned)
+		log_warn("--until can't stop anything yet: %s", reason);
+	has_warned = true;
+	return 0;
+}
+
 int experiment_stop_groups(struct experiment *experiment, unsigned int next_round)
 {
 	const struct design *design = &experiment->design;
+	struct compare_options options = experiment_compare_options(experiment);
 	char *const selectors[] = { (char *)experiment_selector(experiment), NULL };
+	bool begins_runs;
 	const char *name = experiment->options->until_metric;
-	struct compare_options options;
 	scoped(store_free) struct store *store = NULL;
 	scoped(comparison_free) struct comparison *comparison = NULL;
 
-	TRY(store_open(experiment->db, STORE_INSPECT, &store));
-	TRY(experiment_compare_options(experiment, store, &options));
 	options.without_telemetry = true;
+	TRY(store_open(experiment->db, STORE_INSPECT, &store));
+	TRY(experiment_begins_runs(experiment, store, &begins_runs));
+	if (begins_runs)
+		return go_on(
+			"the command begins runs of its own, and any of them may be the benchmark; use `mark` in place of `begin`");
 	TRY(compare_runs(store, &options, selectors, &comparison));
 	if (!name)
 		TRY(find_main_score(store, comparison, &name));
-	if (!can_stop(comparison, name))
-		return 0;
+
+	const struct quantity *score = find_score(comparison, name);
+
+	if (!score)
+		return go_on(text_phrase("no run has the score '%s'", name));
+	if (comparison->options.test != TEST_SEQUENTIAL)
+		return go_on("the runs don't pair up");
 	for_each(const struct cell *, cell, design->cells) {
 		if (cell->index % design->sides->values->len ||
 		    experiment->has_stopped[cell->group] ||
@@ -152,13 +112,14 @@ int experiment_stop_groups(struct experiment *experiment, unsigned int next_roun
 			continue;
 
 		const char *group = design_label(design, cell, true);
-		const char *answers = describe_group(experiment, comparison, group, name);
+		const char *answers = describe_answers(experiment, comparison, score, group);
 
 		experiment->has_stopped[cell->group] = answers;
 		if (answers)
-			log_info("%s after %u rounds, by %s: %s", text_both(group, " ", "stops"),
+			log_info("%s after %u rounds, by %s: %s is %s",
+				 text_both(group, " ", "stops"),
 				 experiment->cells[cell->index].closed,
-				 stats_test_name(TEST_SEQUENTIAL), answers);
+				 stats_test_name(TEST_SEQUENTIAL), quantity_title(score), answers);
 		else if (next_round > experiment->rounds)
 			log_info("%s after the last round; --resume with more --rounds goes on",
 				 text_both(group, ": ", "the answer is still open"));
