@@ -25,7 +25,7 @@ JOB
 @test "faults count for the system, and no cgroup has a series" {
 	check() {
 		near "$(total work fault.anon.count)" 60000 1
-		equal "$(sql "SELECT DISTINCT scope FROM totals")" system
+		equal "$(sql "SELECT DISTINCT scope FROM totals WHERE scope != ':workload'")" system
 	}
 	on_each test check
 }
