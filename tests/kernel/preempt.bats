@@ -11,6 +11,8 @@ cp /sys/kernel/debug/sched/preempt .
 mkdir $CGROUPS/limit
 echo 16M >$CGROUPS/limit/memory.max
 start_recorder test --disable-probe={fault\*,lru_lock\*}
+# The audit allows more at the edge of a run.
+sleep 0.2
 mark work
 (
 	taskset -pc 1 $BASHPID >/dev/null
@@ -55,7 +57,9 @@ missed() {
 	positive "$stolen"
 	between "$counted" $((stolen * 80 / 100)) "$stolen"
 	[ "$counted" = "$stolen" ] || positive "$(missed)"
-	[ "$counted" -gt $((stolen * 98 / 100)) ] || contains "$(mismatches)" "work pages_reclaimed"
+	echo "# $counted of $stolen pages were counted" >&3
+	# The audit allows 2%, and 1,024 pages that are under way.
+	[ "$counted" -gt $(((stolen - 1024) * 98 / 100)) ] || contains "$(mismatches)" "work pages_reclaimed"
 }
 
 @test "a start and an end that don't belong together add no pages or objects" {
