@@ -81,6 +81,7 @@ scored() {
 	local row='.[0] | [.metric, .n_baseline, .n_variant, .verdict]'
 	equal "$(reclaimscope compare --by s --format json | jq -c "$row")" '["elapsed",1,1,"unknown"]'
 	equal "$(reclaimscope compare --by s --test welch --format json | jq -c "$row")" '["elapsed",6,1,"unknown"]'
+	contains "$output" "(new):"
 	lacks "$(grep -F '(new):' <<<"$output")" outlier
 	run -3 reclaimscope compare --by s --fail-on-regression 5
 	contains "$output" "so many runs of new failed"
@@ -109,7 +110,7 @@ scored() {
 @test "of a command that begins two runs, only the last try counts, and --until goes by neither" {
 	run -0 alone --vary s=1,2 --rounds 5 --until 2 -- sh -ec 'reclaimscope result x $((3 - {s}))00.{round}; reclaimscope begin second
 		[ {s}{round} != 21 ] || [ -e tried ] || ! touch tried || exit 1; reclaimscope result x {s}00.{round}'
-	contains "$output" "the command begins runs of its own"
+	equal "$(grep -c "the command begins runs of its own" <<<"$output")" 1
 	lacks "$output" "stops after"
 	contains "$output" "was tried again"
 	equal "$(reclaimscope compare --by s --group name --metric x --format json | jq -c 'map(.n_variant)')" "[5,5]"
@@ -119,6 +120,8 @@ scored() {
 @test "the gate fails if the second try fails too, even before the run that is compared" {
 	run -1 alone --vary s=1,2 --rounds 2 -- sh -ec 'mkdir tried-{s}-{round}; reclaimscope begin bench; [ {s} = 1 ]'
 	run -3 reclaimscope compare name=bench --by s --fail-on-regression 5
+	run -1 alone --vary n=1,2 --rounds 2 -- sh -ec 'mkdir n-{n}-{round}; reclaimscope begin first; reclaimscope begin second; [ {n} = 1 ]'
+	run -3 reclaimscope compare name=first --by n --fail-on-regression 5
 }
 
 @test "a run of a try that was repeated does not count, even if the selector leaves out the later try" {

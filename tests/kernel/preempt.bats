@@ -59,7 +59,7 @@ missed() {
 	[ "$counted" = "$stolen" ] || positive "$(missed)"
 	echo "# $counted of $stolen pages were counted" >&3
 	# The audit allows 2%, 1,024 pages that are under way, and 250 that each of two CPUs holds back.
-	[ "$counted" -gt $(((stolen - 1524) * 98 / 100)) ] || contains "$(mismatches)" "work pages_reclaimed"
+	[ "$counted" -ge $(((stolen - 1524) * 98 / 100)) ] || contains "$(mismatches)" "work pages_reclaimed"
 }
 
 @test "a start and an end that don't belong together add no pages or objects" {

@@ -159,9 +159,11 @@ static void find_failing_side(struct comparison *comparison, const struct compar
 {
 	for_each(const struct trial *, trial, chosen) {
 		GPtrArray *left = group->cells->pdata[trial->side];
+		const bool has_failed =
+			trial->pick->run->status == RUN_FAILED || trial->is_superseded;
 
-		if (trial->side && trial->pick->run->status == RUN_FAILED &&
-		    !trial->is_made_up_for && left->len < 2 && !g_ptr_array_find(left, trial, NULL))
+		if (trial->side && has_failed && !trial->is_made_up_for && left->len < 2 &&
+		    !g_ptr_array_find(left, trial, NULL))
 			comparison->failing_side =
 				text_both(comparison_side_name(comparison, trial->side), " at ",
 					  group->label);

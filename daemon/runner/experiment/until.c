@@ -68,14 +68,14 @@ static bool is_under_way(struct experiment *experiment, unsigned int group, unsi
 	return false;
 }
 
-/* Says once why nothing can stop, and returns 0. */
+/* Says why nothing can stop, unless it said so last time. Returns 0. */
 static int go_on(const char *reason)
 {
-	static bool has_warned;
+	static const char *said;
 
-	if (!has_warned)
-		log_warn("--until can't stop anything yet: %s", reason);
-	has_warned = true;
+	if (said != text_intern(reason))
+		log_warn("--until can't stop anything while %s", reason);
+	said = text_intern(reason);
 	return 0;
 }
 
@@ -94,7 +94,7 @@ int experiment_stop_groups(struct experiment *experiment, unsigned int next_roun
 	TRY(experiment_begins_runs(experiment, store, &begins_runs));
 	if (begins_runs)
 		return go_on(
-			"the command begins runs of its own, and any of them may be the benchmark; use `mark` in place of `begin`");
+			"the command begins runs of its own, as any of them may be the benchmark; use `mark` in place of `begin`");
 	TRY(compare_runs(store, &options, selectors, &comparison));
 	if (!name)
 		TRY(find_main_score(store, comparison, &name));
