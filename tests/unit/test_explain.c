@@ -232,6 +232,32 @@ static void a_thread_that_is_a_bystander_on_one_side_is_one_on_both(void **state
 	assert_string_equal(changes(BLOCK_WORKLOAD), "user more (main more)");
 }
 
+static void a_background_thread_that_only_some_runs_have_is_idle(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 });
+	side("b", 500, { CAUSE_USER, 1 },
+	     { CAUSE_SLEEP, 0.3, "vacuum;syscall", "command.light", .spread = 0.3 });
+	assert_says(explained(), "1.00 ms with a, and 2.00 ms with b");
+	assert_near(explanation()->remainder, 0, 1);
+}
+
+static void light_threads_that_sleep_in_all_runs_are_counted(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 1 });
+	side("b", 1000, { CAUSE_USER, 1, .spread = 0.3 },
+	     { CAUSE_SLEEP, 0.5, "main;nap;syscall", "command.light" });
+	explained();
+	assert_string_equal(changes(BLOCK_WORKLOAD), "sleep more (nap more)");
+}
+
+static void and_those_that_sleep_in_place_of_working_in_some(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 2 });
+	side("b", 500, { CAUSE_USER, 1.7, .spread = -0.3 },
+	     { CAUSE_SLEEP, 0.3, "main;nap;syscall", "command.light", .spread = 0.3 });
+	assert_says(explained(), "2.00 ms with a, and 4.00 ms with b");
+}
+
 static void
 dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they(void **state G_GNUC_UNUSED)
 {
@@ -453,6 +479,9 @@ int main(void)
 		COMPARE_TEST(a_near_caller_stands_for_a_function_without_a_name),
 		COMPARE_TEST(a_function_behind_two_causes_gets_a_line),
 		COMPARE_TEST(a_thread_that_is_a_bystander_on_one_side_is_one_on_both),
+		COMPARE_TEST(a_background_thread_that_only_some_runs_have_is_idle),
+		COMPARE_TEST(light_threads_that_sleep_in_all_runs_are_counted),
+		COMPARE_TEST(and_those_that_sleep_in_place_of_working_in_some),
 		COMPARE_TEST(dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they),
 		COMPARE_TEST(and_so_they_do_if_all_of_them_pass_for_workers),
 		COMPARE_TEST(workers_that_sleep_where_spare_threads_do_are_counted),

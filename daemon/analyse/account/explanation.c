@@ -51,13 +51,10 @@ static void sum_block(const struct explainer *explainer, enum account_block bloc
 	struct account_part *part = &explanation->blocks[block];
 
 	for_each_value(const struct explained_run, run, explainer->runs) {
-		for (enum cause cause = CAUSE_USER; cause < CAUSE_IDLE; cause++) {
-			const double ns =
-				fmax(0, run->ns[block][cause]) / explanation->runs[run->side];
+		const double threads = explained_threads(run, block) / explanation->runs[run->side];
 
-			part->sum[run->side] += ns * run->factor;
-			part->threads[run->side] += ns / (run->totals->seconds * NS_PER_S);
-		}
+		part->sum[run->side] += threads * run->totals->seconds * NS_PER_S * run->factor;
+		part->threads[run->side] += threads;
 	}
 }
 

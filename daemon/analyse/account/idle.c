@@ -121,6 +121,44 @@ static void set_means(const struct explainer *explainer, struct site *site)
 	}
 }
 
+/* The time that a run's threads were at work beyond those of its side's run with the fewest. */
+static double surplus_ns(const struct explainer *explainer, const struct explained_run *run,
+			 enum account_block block)
+{
+	double fewest = INFINITY;
+
+	for_each_value(const struct explained_run, other, explainer->runs)
+		if (other->side == run->side)
+			fewest = fmin(fewest, explained_threads(other, block));
+	return (explained_threads(run, block) - fewest) * run->totals->seconds * NS_PER_S;
+}
+
+/*
+ * A thread such as autovacuum sleeps on top of the others' time, in some of a side's runs. A worker
+ * that sleeps in some runs leaves the number of threads at work as it is.
+ */
+static bool comes_and_goes(const struct site *site, const double *surpluses)
+{
+	if (site->cause != CAUSE_SLEEP)
+		return false;
+	for_each_value(const struct site_time, time, site->times)
+		if (time->grade != GRADE_LIGHT || surpluses[time->run] <= time->ns / 2)
+			return false;
+	return true;
+}
+
+static void settle_visitors(const struct explainer *explainer, enum account_block block)
+{
+	g_autofree double *surpluses = NEW(double, explainer->runs->len);
+	double *next = surpluses;
+
+	for_each_value(const struct explained_run, run, explainer->runs)
+		*next++ = surplus_ns(explainer, run, block);
+	for_each(const struct site *, site, explainer->sites)
+		if (site->block == block && comes_and_goes(site, surpluses))
+			regrade(explainer, site, GRADE_BYSTANDER);
+}
+
 void explain_settle_idle(struct explainer *explainer)
 {
 	for_each(struct site *, site, explainer->sites) {
@@ -130,6 +168,9 @@ void explain_settle_idle(struct explainer *explainer)
 
 		if (grade != GRADES)
 			regrade(explainer, site, grade);
-		set_means(explainer, site);
 	}
+	for (enum account_block block = 0; block < ACCOUNT_BLOCKS; block++)
+		settle_visitors(explainer, block);
+	for_each(struct site *, site, explainer->sites)
+		set_means(explainer, site);
 }

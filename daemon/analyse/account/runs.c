@@ -273,6 +273,15 @@ static void find_server(struct explainer *explainer)
 			served, explainer->runs->len);
 }
 
+double explained_threads(const struct explained_run *run, enum account_block block)
+{
+	double ns = 0;
+
+	for (enum cause cause = CAUSE_USER; cause < CAUSE_IDLE; cause++)
+		ns += fmax(0, run->ns[block][cause]);
+	return ns / (run->totals->seconds * NS_PER_S);
+}
+
 int explain_load_runs(struct explainer *explainer, const GPtrArray *const picks[SIDES])
 {
 	static const char *const units[] = { "us/op", ("ms/" OP_JOB), "ms/s" };

@@ -46,7 +46,9 @@ struct explainer {
 
 /* Fills `runs`, with their work and the explanation's unit. */
 int explain_load_runs(struct explainer *explainer, const GPtrArray *const picks[SIDES]);
-/* Part of that, by a label of their series. */
+/* How many of a run's threads were at work, on average: all of its time but the idle. */
+double explained_threads(const struct explained_run *run, enum account_block block);
+/* The cause of a kernel thread's CPU time, by the label of its series. */
 enum cause cause_of_kernel_thread(const char *name);
 /* Fills `sites`, but for their means. */
 int explain_load_sites(struct explainer *explainer);
