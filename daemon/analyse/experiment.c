@@ -64,3 +64,27 @@ void placement_clear(struct placement *placement)
 	g_clear_pointer(&placement->values, g_ptr_array_unref);
 	g_clear_pointer(&placement->baselines, g_ptr_array_unref);
 }
+
+static void placed_run_free(struct placed_run *placed)
+{
+	placement_clear(&placed->placement);
+	g_free(placed);
+}
+
+int placed_runs_read(struct store *store, GPtrArray **placed)
+{
+	const GPtrArray *runs = NULL;
+
+	*placed = list_owning(placed_run_free);
+	TRY(store_runs(store, &runs));
+	for_each(const struct run *, run, runs) {
+		struct placed_run *next = NEW(struct placed_run, 1);
+
+		g_ptr_array_add(*placed, next);
+		next->run = run;
+		TRY(placement_read(store, run, &next->placement));
+		if (!next->placement.experiment)
+			g_ptr_array_remove_index(*placed, (*placed)->len - 1);
+	}
+	return 0;
+}

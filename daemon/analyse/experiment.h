@@ -28,3 +28,11 @@ void placement_write(const struct placement *placement, GPtrArray *environment);
 int placement_read(struct store *store, const struct run *run, struct placement *placement);
 void placement_clear(struct placement *placement);
 #define placement_clear_cleanup placement_clear
+
+struct placed_run {
+	const struct run *run;
+	struct placement placement;
+};
+
+/* A list of those, for the runs of all experiments, oldest first. Free it even if this fails. */
+int placed_runs_read(struct store *store, GPtrArray **placed);

@@ -129,28 +129,35 @@ static void suggest_command(const struct compare_options *options, const char *s
 		 text_keep(environment_command_line((char *const *)words)));
 }
 
+/* Opens the store, and compares the runs of each name apart if the command began its own. */
+static int compare_outcome(const struct experiment *experiment, const char *db,
+			   struct store **store, struct compare_options *options,
+			   struct comparison **comparison)
+{
+	char *const selectors[] = { (char *)experiment_selector(experiment), NULL };
+	bool begins_runs = false;
+
+	TRY(store_open(db, STORE_READ, store));
+	TRY(experiment_begins_runs(experiment, *store, &begins_runs));
+	if (begins_runs)
+		options->group = text_both("name", ",", options->group);
+	return compare_runs(*store, options, selectors, comparison);
+}
+
 int cli_print_outcome(const struct experiment *experiment, const char *db)
 {
 	struct compare_options options = experiment_compare_options(experiment);
-	char *const selectors[] = { (char *)experiment_selector(experiment), NULL };
 	struct document document = { stdout, FORMAT_TABLE, PAGE_WIDTH };
 	scoped(store_free) struct store *store = NULL;
 	scoped(comparison_free) struct comparison *comparison = NULL;
-	bool begins_runs = false;
 
 	options.is_for_people = true;
 	options.accounts = ACCOUNTS_IF_ANY;
-
-	const bool is_open = store_open(db, STORE_READ, &store) >= 0 &&
-			     experiment_begins_runs(experiment, store, &begins_runs) >= 0;
-
-	if (begins_runs)
-		options.group = text_both("name", ",", options.group);
-	if (!is_open || compare_runs(store, &options, selectors, &comparison) < 0)
+	if (compare_outcome(experiment, db, &store, &options, &comparison) < 0)
 		return fail_within(-EIO, "the runs are stored, but can't be compared");
 	document_gap(&document);
 	compare_print(&(struct compare_page){ &document, comparison });
 	fflush(stdout);
-	suggest_command(&options, selectors[0], db);
+	suggest_command(&options, experiment_selector(experiment), db);
 	return 0;
 }

@@ -29,17 +29,13 @@ struct last_try {
 /* Of each step, among all runs: a selector may have left that try out. */
 static int find_last_tries(struct store *store, GHashTable *tries)
 {
-	const GPtrArray *runs = NULL;
+	g_autoptr(GPtrArray) runs = NULL;
 
-	TRY(store_runs(store, &runs));
-	for_each(const struct run *, run, runs) {
-		scoped(placement_clear) struct placement placement = {};
-
-		TRY(placement_read(store, run, &placement));
-		if (placement.experiment)
-			*VALUE_OF(struct last_try, tries, step_of(&placement)) =
-				(struct last_try){ placement.execution, run->status == RUN_OK };
-	}
+	TRY(placed_runs_read(store, &runs));
+	for_each(const struct placed_run *, placed, runs)
+		*VALUE_OF(struct last_try, tries, step_of(&placed->placement)) =
+			(struct last_try){ placed->placement.execution,
+					   placed->run->status == RUN_OK };
 	return 0;
 }
 

@@ -15,26 +15,21 @@ enum {
 };
 
 /* The latest run of this plan, or NULL. Its experiment and seed are taken over. */
-static int find_latest(struct experiment *experiment, struct store *store,
-		       const struct run **latest)
+static const struct run *find_latest(struct experiment *experiment, const GPtrArray *runs)
 {
-	const GPtrArray *runs = NULL;
+	for (unsigned int i = runs->len; i-- > 0;) {
+		const struct placed_run *placed = runs->pdata[i];
+		const struct placement *placement = &placed->placement;
 
-	*latest = NULL;
-	TRY(store_runs(store, &runs));
-	for (unsigned int i = runs->len; !*latest && i-- > 0;) {
-		scoped(placement_clear) struct placement placement = {};
-
-		TRY(placement_read(store, runs->pdata[i], &placement));
-		if (!placement.experiment || placement.plan != experiment->placement.plan ||
-		    !g_regex_match_simple("^[0-9a-f]{1,32}\\z", placement.experiment, G_REGEX_RAW,
+		if (placement->plan != experiment->placement.plan ||
+		    !g_regex_match_simple("^[0-9a-f]{1,32}\\z", placement->experiment, G_REGEX_RAW,
 					  0))
 			continue;
-		*latest = runs->pdata[i];
-		experiment->placement.experiment = placement.experiment;
-		experiment->placement.seed = placement.seed;
+		experiment->placement.experiment = placement->experiment;
+		experiment->placement.seed = placement->seed;
+		return placed->run;
 	}
-	return 0;
+	return NULL;
 }
 
 /* A command may begin several runs, of which the last tells how it ended. */
@@ -50,41 +45,40 @@ static void take_run(struct step *step, const struct run *run, const char *boot)
 	step->crashed_boot = its_boot;
 }
 
-static int take_runs(struct experiment *experiment, struct store *store)
+static void take_runs(struct experiment *experiment, const GPtrArray *runs)
 {
 	const char *boot = text_keep(environment_boot_id());
-	const GPtrArray *runs = NULL;
 
-	TRY(store_runs(store, &runs));
-	for_each(const struct run *, run, runs) {
-		scoped(placement_clear) struct placement placement = {};
+	for_each(const struct placed_run *, placed, runs) {
+		const struct placement *placement = &placed->placement;
 
-		TRY(placement_read(store, run, &placement));
-		if (placement.experiment != experiment->placement.experiment)
+		if (placement->experiment != experiment->placement.experiment)
 			continue;
 
-		const struct cell *cell = design_find_cell(&experiment->design, placement.values);
+		const struct cell *cell = design_find_cell(&experiment->design, placement->values);
 
-		experiment->runs_this_boot += text_intern(run->boot_id) == boot;
+		experiment->runs_this_boot += text_intern(placed->run->boot_id) == boot;
 		if (cell)
-			take_run(experiment_step(experiment, placement.round, cell), run, boot);
+			take_run(experiment_step(experiment, placement->round, cell), placed->run,
+				 boot);
 	}
 	for_each(const struct cell *, cell, experiment->design.cells)
 		for (unsigned int round = 1; round <= experiment->rounds; round++)
 			experiment->cells[cell->index].closed +=
 				step_is_closed(experiment_step(experiment, round, cell));
-	return 0;
 }
 
 /* Returns 1 if its latest run is still open. */
 static int try_resume(struct experiment *experiment, const char *db)
 {
 	scoped(store_free) struct store *store = NULL;
+	g_autoptr(GPtrArray) runs = NULL;
 	const struct run *latest = NULL;
 
 	if (access(db, F_OK) == 0 || errno != ENOENT) {
 		TRY(store_open(db, STORE_INSPECT, &store));
-		TRY(find_latest(experiment, store, &latest));
+		TRY(placed_runs_read(store, &runs));
+		latest = find_latest(experiment, runs);
 	}
 	if (!latest) {
 		log_info("%s has no run of this command line yet, so it starts from the beginning",
@@ -93,7 +87,10 @@ static int try_resume(struct experiment *experiment, const char *db)
 		experiment->placement.seed = g_str_hash(experiment->placement.plan);
 		return 0;
 	}
-	return latest->status == RUN_RECORDING ? 1 : take_runs(experiment, store);
+	if (latest->status == RUN_RECORDING)
+		return 1;
+	take_runs(experiment, runs);
+	return 0;
 }
 
 int experiment_resume(struct experiment *experiment, const char *db)
