@@ -56,7 +56,8 @@ stalled_ns() {
 }
 
 @test "the time on lru_lock under readtwice is what its probe timed" {
-	[[ $series != *arm64 ]] || skip "only x86 guests lack queued spinlocks"
+	# With two CPUs, the lock's tracepoints see no wait.
+	need_function_probes
 	between "$(of_side lru_lock lru_lock.wait_ns "'system'")" 20000000 1e18
 	near "$(of_side lru_lock time.lru_lock.ns)" "$(of_side lru_lock lru_lock.wait_ns "'system'")" 15 5000000
 }

@@ -30,6 +30,10 @@ record_reclaim() {
 	start_recorder tracepoints "${no_hot_probes[@]}" --no-function-probes
 	start_recorder functions "${no_hot_probes[@]}" --interval 250ms
 
+	# A kernel that preempts one reclaimer inside a program skips it for another on that CPU, and
+	# then no count is exact. preempt.bats checks what is said of that.
+	taskset --pid 1 "$(pgrep -x kswapd0)" >/dev/null
+	taskset --pid 2 $$ >/dev/null
 	for lru in "${lrus[@]}"; do
 		use_lru "$lru"
 		mkdir $CGROUPS/$lru-{limit,idle,oom,anon}
@@ -68,6 +72,7 @@ record_reclaim() {
 	await pgrep -x sleep --cgroup /sysrq
 	echo f >/proc/sysrq-trigger
 	wait $! || true
+	taskset --pid 3 $$ >/dev/null
 	stop_recorders
 }
 
