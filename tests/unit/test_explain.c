@@ -236,7 +236,8 @@ static void a_background_thread_that_only_some_runs_have_is_idle(void **state G_
 {
 	side("a", 1000, { CAUSE_USER, 1 });
 	side("b", 500, { CAUSE_USER, 1 },
-	     { CAUSE_SLEEP, 0.3, "vacuum;syscall", "command.light", .spread = 0.3 });
+	     { CAUSE_SLEEP, 0.3, "vacuum;syscall", "command.light", .spread = 0.3 },
+	     { CAUSE_SLEEP, 0.01, "vacuum;syscall", "command.idle" });
 	assert_says(explained(), "1.00 ms with a, and 2.00 ms with b");
 	assert_near(explanation()->remainder, 0, 1);
 }
@@ -256,6 +257,16 @@ static void and_those_that_sleep_in_place_of_working_in_some(void **state G_GNUC
 	side("b", 500, { CAUSE_USER, 1.7, .spread = -0.3 },
 	     { CAUSE_SLEEP, 0.3, "main;nap;syscall", "command.light", .spread = 0.3 });
 	assert_says(explained(), "2.00 ms with a, and 4.00 ms with b");
+}
+
+static void a_small_surplus_does_not_pass_for_the_sleep_of_many_places(void **state G_GNUC_UNUSED)
+{
+	side("a", 1000, { CAUSE_USER, 2 });
+	side("b", 500, { CAUSE_USER, 1.8, .spread = -0.2 },
+	     { CAUSE_SLEEP, 0.1, "main;nap;syscall", "command.light", .spread = 0.1 },
+	     { CAUSE_SLEEP, 0.1, "main;rest;syscall", "command.light", .spread = 0.1 },
+	     { CAUSE_SLEEP, 0.1, "main;pause;syscall", "command.light", .spread = 0.1 });
+	assert_says(explained(), "2.00 ms with a, and 4.20 ms with b");
 }
 
 static void
@@ -482,6 +493,7 @@ int main(void)
 		COMPARE_TEST(a_background_thread_that_only_some_runs_have_is_idle),
 		COMPARE_TEST(light_threads_that_sleep_in_all_runs_are_counted),
 		COMPARE_TEST(and_those_that_sleep_in_place_of_working_in_some),
+		COMPARE_TEST(a_small_surplus_does_not_pass_for_the_sleep_of_many_places),
 		COMPARE_TEST(dozers_stay_idle_beside_a_worker_that_gets_no_more_cpu_than_they),
 		COMPARE_TEST(and_so_they_do_if_all_of_them_pass_for_workers),
 		COMPARE_TEST(workers_that_sleep_where_spare_threads_do_are_counted),

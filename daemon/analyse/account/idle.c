@@ -10,6 +10,8 @@
 /* The same threads wait at a site on both sides if its times are within this factor. */
 #define SAME_THREADS 1.1
 #define SAME_SLEEPERS 1.3
+/* Sleep is a visitor's if this share of it comes on top of the time that other runs have. */
+#define ON_TOP_SHARE 0.8
 
 struct site_shares {
 	double of[SIDES][GRADES]; /* ns for each second of a run */
@@ -93,18 +95,17 @@ static enum grade decide(const struct explainer *explainer, const struct site *s
 	return starves ? GRADE_WORKER : GRADES;
 }
 
-static void regrade(const struct explainer *explainer, const struct site *site, enum grade grade)
+static void regrade(struct explained_run *run, const struct site *site, struct site_time *time,
+		    enum grade grade)
 {
-	for_each_value(struct site_time, time, site->times) {
-		double *ns = run_of(explainer, time)->ns[site->block];
-		double *from = &ns[time->grade == GRADE_BYSTANDER ? CAUSE_IDLE : site->cause];
-		double *to = &ns[grade == GRADE_BYSTANDER ? CAUSE_IDLE : site->cause];
-		const double moved_ns = fmin(time->ns, *from);
+	double *ns = run->ns[site->block];
+	double *from = &ns[time->grade == GRADE_BYSTANDER ? CAUSE_IDLE : site->cause];
+	double *to = &ns[grade == GRADE_BYSTANDER ? CAUSE_IDLE : site->cause];
+	const double moved_ns = fmin(time->ns, *from);
 
-		*from -= moved_ns;
-		*to += moved_ns;
-		time->grade = grade;
-	}
+	*from -= moved_ns;
+	*to += moved_ns;
+	time->grade = grade;
 }
 
 static void set_means(const struct explainer *explainer, struct site *site)
@@ -121,8 +122,13 @@ static void set_means(const struct explainer *explainer, struct site *site)
 	}
 }
 
-/* The time that a run's threads were at work beyond those of its side's run with the fewest. */
-static double surplus_ns(const struct explainer *explainer, const struct explained_run *run,
+/* Of one run, in threads. */
+struct visitors {
+	double surplus; /* at work, beyond those of its side's run with the fewest */
+	double asleep;	/* at the sites that may be a visitor's */
+};
+
+static double surplus_of(const struct explainer *explainer, const struct explained_run *run,
 			 enum account_block block)
 {
 	double fewest = INFINITY;
@@ -130,33 +136,57 @@ static double surplus_ns(const struct explainer *explainer, const struct explain
 	for_each_value(const struct explained_run, other, explainer->runs)
 		if (other->side == run->side)
 			fewest = fmin(fewest, explained_threads(other, block));
-	return (explained_threads(run, block) - fewest) * run->totals->seconds * NS_PER_S;
+	return explained_threads(run, block) - fewest;
+}
+
+static double threads_at(const struct explainer *explainer, const struct site_time *time)
+{
+	return time->ns / (run_of(explainer, time)->totals->seconds * NS_PER_S);
+}
+
+/* Whether only light threads sleep there, and not in the runs with the fewest threads at work. */
+static bool may_be_a_visitors(const struct explainer *explainer, const struct site *site,
+			      const struct visitors *visitors)
+{
+	double most = 0, regulars = 0;
+
+	if (site->cause != CAUSE_SLEEP)
+		return false;
+	for_each_value(const struct site_time, time, site->times) {
+		if (time->grade == GRADE_BYSTANDER)
+			continue;
+		if (time->grade == GRADE_LIGHT && visitors[time->run].surplus > 0)
+			most = fmax(most, threads_at(explainer, time));
+		else
+			regulars += threads_at(explainer, time);
+	}
+	return regulars < TRACE_SHARE * most;
 }
 
 /*
- * A thread such as autovacuum sleeps on top of the others' time, in some of a side's runs. A worker
- * that sleeps in some runs leaves the number of threads at work as it is.
+ * A visitor, such as autovacuum, sleeps on top of the others' time, in some of a side's runs. A
+ * worker that sleeps in some runs leaves the number of threads at work as it is.
  */
-static bool comes_and_goes(const struct site *site, const double *surpluses)
-{
-	if (site->cause != CAUSE_SLEEP)
-		return false;
-	for_each_value(const struct site_time, time, site->times)
-		if (time->grade != GRADE_LIGHT || surpluses[time->run] <= time->ns / 2)
-			return false;
-	return true;
-}
-
 static void settle_visitors(const struct explainer *explainer, enum account_block block)
 {
-	g_autofree double *surpluses = NEW(double, explainer->runs->len);
-	double *next = surpluses;
+	g_autofree struct visitors *visitors = NEW(struct visitors, explainer->runs->len);
+	g_autoptr(GPtrArray) sites = g_ptr_array_new();
+	struct visitors *next = visitors;
 
 	for_each_value(const struct explained_run, run, explainer->runs)
-		*next++ = surplus_ns(explainer, run, block);
-	for_each(const struct site *, site, explainer->sites)
-		if (site->block == block && comes_and_goes(site, surpluses))
-			regrade(explainer, site, GRADE_BYSTANDER);
+		next++->surplus = surplus_of(explainer, run, block);
+	for_each(struct site *, site, explainer->sites)
+		if (site->block == block && may_be_a_visitors(explainer, site, visitors))
+			g_ptr_array_add(sites, site);
+	for_each(const struct site *, site, sites)
+		for_each_value(const struct site_time, time, site->times)
+			if (time->grade == GRADE_LIGHT)
+				visitors[time->run].asleep += threads_at(explainer, time);
+	for_each(const struct site *, site, sites)
+		for_each_value(struct site_time, time, site->times)
+			if (time->grade == GRADE_LIGHT &&
+			    visitors[time->run].surplus > ON_TOP_SHARE * visitors[time->run].asleep)
+				regrade(run_of(explainer, time), site, time, GRADE_BYSTANDER);
 }
 
 void explain_settle_idle(struct explainer *explainer)
@@ -167,7 +197,8 @@ void explain_settle_idle(struct explainer *explainer)
 		const enum grade grade = is_place ? decide(explainer, site) : GRADES;
 
 		if (grade != GRADES)
-			regrade(explainer, site, grade);
+			for_each_value(struct site_time, time, site->times)
+				regrade(run_of(explainer, time), site, time, grade);
 	}
 	for (enum account_block block = 0; block < ACCOUNT_BLOCKS; block++)
 		settle_visitors(explainer, block);
