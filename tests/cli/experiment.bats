@@ -124,6 +124,14 @@ scored() {
 	run -3 reclaimscope compare name=first --by n --fail-on-regression 5
 }
 
+@test "a step that was only interrupted, twice, does not fail the gate" {
+	local plan=(--vary 's=1,2' --rounds 2 -- sh -c '[ {s}{round} != 22 ] || { kill $PPID; exec sleep 10; }')
+	run alone "${plan[@]}"
+	run alone --resume "${plan[@]}"
+	equal "$(cells interrupted s round | xargs)" "22 22"
+	run -0 reclaimscope compare --by s --fail-on-regression 5
+}
+
 @test "a run of a try that was repeated does not count, even if the selector leaves out the later try" {
 	run -0 alone --vary s=1,2 --rounds 3 -- sh -ec '[ {s}{round} != 21 ] || [ ! -e tried ] || exit 0
 		reclaimscope begin second; reclaimscope result x {s}.{round}; reclaimscope begin third; [ {s}{round} != 21 ] || ! touch tried'

@@ -73,9 +73,9 @@ struct trial {
 	GArray *values;	   /* read them with trial_value() */
 	bool has_workload; /* this comes with the flags */
 	struct placement placement;
-	bool is_superseded;  /* its command was tried again in the same round */
-	bool is_made_up_for; /* and that try ended well */
-	const char *round;   /* interned, and alike in the runs of a pair; may be NULL */
+	bool is_superseded;	  /* its command was tried again in the same round */
+	enum run_status last_try; /* how that one ended, if so */
+	const char *round;	  /* interned, and alike in the runs of a pair; may be NULL */
 	struct trial
 		*partner; /* for a variant's run, the baseline's; NULL unless they are paired */
 	/* These two come with the telemetry. */

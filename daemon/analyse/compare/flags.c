@@ -153,16 +153,22 @@ static int flag_findings(struct store *store, struct trial *trial)
 	return 0;
 }
 
+/* Whether it or the last try of its command failed, and no try made up for that. */
+static bool has_failed(const struct trial *trial)
+{
+	if (trial->is_superseded && (trial->last_try == RUN_OK || trial->last_try == RUN_FAILED))
+		return trial->last_try == RUN_FAILED;
+	return trial->pick->run->status == RUN_FAILED;
+}
+
 /* A variant that has too few runs left for a test, having lost one to a failure. */
 static void find_failing_side(struct comparison *comparison, const struct compare_group *group,
 			      const GPtrArray *chosen)
 {
 	for_each(const struct trial *, trial, chosen) {
 		GPtrArray *left = group->cells->pdata[trial->side];
-		const bool has_failed =
-			trial->pick->run->status == RUN_FAILED || trial->is_superseded;
 
-		if (trial->side && has_failed && !trial->is_made_up_for && left->len < 2 &&
+		if (trial->side && has_failed(trial) && left->len < 2 &&
 		    !g_ptr_array_find(left, trial, NULL))
 			comparison->failing_side =
 				text_both(comparison_side_name(comparison, trial->side), " at ",

@@ -23,7 +23,7 @@ static const char *step_of(const struct placement *placement)
 
 struct last_try {
 	uint32_t execution;
-	bool is_ok;
+	enum run_status status;
 };
 
 /* Of each step, among all runs: a selector may have left that try out. */
@@ -34,8 +34,7 @@ static int find_last_tries(struct store *store, GHashTable *tries)
 	TRY(placed_runs_read(store, &runs));
 	for_each(const struct placed_run *, placed, runs)
 		*VALUE_OF(struct last_try, tries, step_of(&placed->placement)) =
-			(struct last_try){ placed->placement.execution,
-					   placed->run->status == RUN_OK };
+			(struct last_try){ placed->placement.execution, placed->run->status };
 	return 0;
 }
 
@@ -54,7 +53,7 @@ static int find_superseded(struct store *store, const GPtrArray *trials)
 			VALUE_OF(struct last_try, tries, step_of(&trial->placement));
 
 		trial->is_superseded = last->execution != trial->placement.execution;
-		trial->is_made_up_for = trial->is_superseded && last->is_ok;
+		trial->last_try = last->status;
 		if (trial->is_superseded && trial->pick->run->status == RUN_OK)
 			trial_flag(trial, "its command did not end well, and was tried again");
 	}
