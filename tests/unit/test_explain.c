@@ -239,6 +239,7 @@ static void a_background_thread_that_only_some_runs_have_is_idle(void **state G_
 	     { CAUSE_SLEEP, 0.3, "vacuum;syscall", "command.light", .spread = 0.3 },
 	     { CAUSE_SLEEP, 0.01, "vacuum;syscall", "command.idle" });
 	assert_says(explained(), "1.00 ms with a, and 2.00 ms with b");
+	assert_says(explained(), "sleep for up to 0.60 s a second");
 	assert_near(explanation()->remainder, 0, 1);
 }
 

@@ -11,7 +11,9 @@
 #define SAME_THREADS 1.1
 #define SAME_SLEEPERS 1.3
 /* Sleep is a visitor's if this share of it comes on top of the time that other runs have. */
-#define ON_TOP_SHARE 0.8
+#define ON_TOP_SHARE 0.5
+/* Visitors are mentioned from this share of a run's threads at work. */
+#define NOTED_SHARE 0.02
 
 struct site_shares {
 	double of[SIDES][GRADES]; /* ns for each second of a run */
@@ -163,6 +165,31 @@ static bool may_be_a_visitors(const struct explainer *explainer, const struct si
 	return regulars < TRACE_SHARE * most;
 }
 
+static bool has_visitors(const struct visitors *run)
+{
+	return run->surplus > ON_TOP_SHARE * run->asleep;
+}
+
+/* Totals can't tell them from workers that sleep just while another thread works. */
+static void note_visitors(const struct explainer *explainer, enum account_block block,
+			  const struct visitors *visitors)
+{
+	double most = 0;
+
+	for_each_value(const struct explained_run, run, explainer->runs) {
+		if (has_visitors(visitors) &&
+		    visitors->asleep > NOTED_SHARE * explained_threads(run, block))
+			most = fmax(most, visitors->asleep);
+		visitors++;
+	}
+	if (most > 0)
+		strings_add(
+			explainer->explanation->notes,
+			"Threads that only some runs have, such as autovacuum, sleep for up to %.2f s a second. "
+			"That counts as idle; `profile-diff --waits --all` shows where.",
+			most);
+}
+
 /*
  * A visitor, such as autovacuum, sleeps on top of the others' time, in some of a side's runs. A
  * worker that sleeps in some runs leaves the number of threads at work as it is.
@@ -184,9 +211,9 @@ static void settle_visitors(const struct explainer *explainer, enum account_bloc
 				visitors[time->run].asleep += threads_at(explainer, time);
 	for_each(const struct site *, site, sites)
 		for_each_value(struct site_time, time, site->times)
-			if (time->grade == GRADE_LIGHT &&
-			    visitors[time->run].surplus > ON_TOP_SHARE * visitors[time->run].asleep)
+			if (time->grade == GRADE_LIGHT && has_visitors(&visitors[time->run]))
 				regrade(run_of(explainer, time), site, time, GRADE_BYSTANDER);
+	note_visitors(explainer, block, visitors);
 }
 
 void explain_settle_idle(struct explainer *explainer)
