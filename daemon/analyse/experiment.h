@@ -10,6 +10,11 @@
 #define PROPERTY_EXPERIMENT "experiment"
 #define TAG_ROUND "round"
 
+/* A step is given up once so many boots have ended during it. */
+enum {
+	CRASHES_MAX = 3
+};
+
 /* Its strings are interned. */
 struct placement {
 	const char *experiment; /* a random id; NULL for a run of none */

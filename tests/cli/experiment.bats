@@ -124,12 +124,15 @@ scored() {
 	run -3 reclaimscope compare name=first --by n --fail-on-regression 5
 }
 
-@test "a step that was only interrupted, twice, does not fail the gate" {
+@test "a step that was only interrupted does not fail the gate, unless in three boots" {
 	local plan=(--vary 's=1,2' --rounds 2 -- sh -c '[ {s}{round} != 22 ] || { kill $PPID; exec sleep 10; }')
 	run alone "${plan[@]}"
 	run alone --resume "${plan[@]}"
-	equal "$(cells interrupted s round | xargs)" "22 22"
+	run alone --resume "${plan[@]}"
+	equal "$(cells interrupted s round | xargs)" "22 22 22"
 	run -0 reclaimscope compare --by s --fail-on-regression 5
+	sql "UPDATE run SET boot_id = 'boot ' || id WHERE status = 'interrupted'"
+	run -3 reclaimscope compare --by s --fail-on-regression 5
 }
 
 @test "a run of a try that was repeated does not count, even if the selector leaves out the later try" {

@@ -23,8 +23,24 @@ static const char *step_of(const struct placement *placement)
 
 struct last_try {
 	uint32_t execution;
-	enum run_status status;
+	enum run_status status; /* RUN_FAILED too if the machine kept going down */
+	unsigned int boots;	/* in which a try was interrupted */
+	const char *boot;	/* the latest of those */
 };
+
+static void take_try(struct last_try *last, const struct placed_run *placed)
+{
+	const char *boot = text_intern(placed->run->boot_id);
+
+	last->execution = placed->placement.execution;
+	last->status = placed->run->status;
+	if (last->status != RUN_INTERRUPTED)
+		return;
+	last->boots += boot != last->boot;
+	last->boot = boot;
+	if (last->boots >= CRASHES_MAX)
+		last->status = RUN_FAILED;
+}
 
 /* Of each step, among all runs: a selector may have left that try out. */
 static int find_last_tries(struct store *store, GHashTable *tries)
@@ -33,8 +49,7 @@ static int find_last_tries(struct store *store, GHashTable *tries)
 
 	TRY(placed_runs_read(store, &runs));
 	for_each(const struct placed_run *, placed, runs)
-		*VALUE_OF(struct last_try, tries, step_of(&placed->placement)) =
-			(struct last_try){ placed->placement.execution, placed->run->status };
+		take_try(VALUE_OF(struct last_try, tries, step_of(&placed->placement)), placed);
 	return 0;
 }
 

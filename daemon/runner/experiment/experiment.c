@@ -10,7 +10,6 @@
 
 enum {
 	FAILURES_MAX = 2,
-	CRASHES_MAX = 3,
 	ID_DIGITS = 12,
 };
 
