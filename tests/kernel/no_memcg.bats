@@ -5,10 +5,11 @@
 load helper
 
 setup_file() {
+	# A CPU each: on one, a kernel with lazy preemption skips hooks.
 	guest_on_each cgroup_disable=memory <<'JOB'
 [ ! -e has-mglru ] || echo y >/sys/kernel/mm/lru_gen/enabled
 reclaimscope run --budget off --profile-hz 0 -- sh -ec 'reclaimscope mark work
-	faults anon 30000 & faults anon 30000; wait
+	taskset 1 faults anon 30000 & taskset 2 faults anon 30000; wait
 	[ ! -e has-mglru ] || cat /sys/kernel/debug/lru_gen >lru_gen; reclaimscope mark end'
 JOB
 }
