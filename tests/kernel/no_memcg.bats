@@ -25,7 +25,8 @@ JOB
 
 @test "faults count for the system, and no cgroup has a series" {
 	check() {
-		near "$(total work fault.anon.count)" 60000 1
+		# The system's count has the other processes' faults too.
+		between "$(total work fault.anon.count)" 59400 "$(total work vmstat.pgfault)"
 		equal "$(sql "SELECT DISTINCT scope FROM totals WHERE scope != ':workload'")" system
 	}
 	on_each test check
