@@ -373,14 +373,17 @@ SEC("fexit/handle_mm_fault")
 int handler_exit(const uint64_t *args)
 {
 	const struct task_struct *task = current_task();
-
-	if (args[4] & VM_FAULT_MAJOR)
-		mark(MARK_MAJOR);
-	if (!(args[4] & VM_FAULT_RETRY))
-		return end(task, 0);
-
 	struct fault_slot *slot = fault_of(task);
 
+	/* The kernel skipped the end of an earlier fault, and the start of this one. */
+	if (slot && slot->address != args[1]) {
+		slot->start_ns = 0;
+		slot = NULL;
+	}
+	if (slot && args[4] & VM_FAULT_MAJOR)
+		slot->marks |= MARK_MAJOR;
+	if (!(args[4] & VM_FAULT_RETRY))
+		return end_after(task, slot, time_so_far(slot), 0);
 	if (!slot)
 		return 0;
 	slot->earlier_ns = time_so_far(slot);

@@ -14,6 +14,25 @@
 #define KEY_VALUE EXPERIMENT_PREFIX "value."
 #define KEY_BASELINE EXPERIMENT_PREFIX "baseline."
 
+enum {
+	CRASHES_MAX = 3
+};
+
+void crashes_take(struct crashes *crashes, const struct run *run)
+{
+	const char *boot = text_intern(run->boot_id);
+
+	if (run->status != RUN_INTERRUPTED || boot == crashes->latest)
+		return;
+	crashes->boots++;
+	crashes->latest = boot;
+}
+
+bool crashes_are_too_many(const struct crashes *crashes)
+{
+	return crashes->boots >= CRASHES_MAX;
+}
+
 void placement_write(const struct placement *placement, GPtrArray *environment)
 {
 	pairs_set(environment, KEY_ID, placement->experiment);

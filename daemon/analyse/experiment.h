@@ -10,10 +10,16 @@
 #define PROPERTY_EXPERIMENT "experiment"
 #define TAG_ROUND "round"
 
-/* A step is given up once so many boots have ended during it. */
-enum {
-	CRASHES_MAX = 3
+/* The boots in which a try of one step was interrupted. Starts zeroed. */
+struct crashes {
+	unsigned int boots;
+	const char *latest;
 };
+
+/* Takes each of the step's runs, oldest first. */
+void crashes_take(struct crashes *crashes, const struct run *run);
+/* Whether the step is given up for them. */
+bool crashes_are_too_many(const struct crashes *crashes);
 
 /* Its strings are interned. */
 struct placement {

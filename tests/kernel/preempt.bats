@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Under full preemption, the kernel skips a program while another task is preempted inside it.
 # Four readers share a CPU and a cgroup's limit, and a real-time task keeps preempting them.
+# Then two processes that take a known number of page faults share a CPU.
 
 load helper
 
@@ -32,6 +33,15 @@ sleep 1
 mark rest
 sleep 2
 stop_recorders
+
+race() {
+	reclaimscope run --db "$1.db" --budget off --profile-hz 0 "${@:2}" -- sh -ec 'for kind in anon cow; do
+		reclaimscope mark $kind
+		taskset 1 faults $kind 30000 & taskset 1 faults $kind 30000; wait
+	done; reclaimscope mark end'
+}
+race functions
+race tracepoints --no-function-probes
 JOB
 }
 
@@ -65,4 +75,33 @@ missed() {
 @test "a start and an end that don't belong together add no pages or objects" {
 	between "$(total work reclaim.slab.scanned)" 0 "$(total work vmstat.slabs_scanned)"
 	between "$(total work mglru.evict.pages)" 1 "$(total work 'vmstat.pgsteal_[af]*')"
+}
+
+# Prints a figure's low and high.
+# usage: interval PHASE FIGURE
+interval() {
+	reclaimscope show "1@$1" --all --format csv | tr -d '\r' | grep ",system,$2," | cut -d, -f11,12
+}
+
+@test "the intervals of faults hold those whose hooks were skipped" {
+	local method kind low high
+	for method in functions tracepoints; do
+		RECLAIMSCOPE_DB=$method.db
+		positive "$(missed)"
+		for kind in anon cow; do
+			IFS=, read -r low high < <(interval $kind fault.$kind.count)
+			echo "# $method, $kind: $(total $kind fault.$kind.count) of 60000, from $low to $high" >&3
+			between "$low" 40000 "$(total $kind vmstat.pgfault)"
+			between "$high" 60000 80000
+		done
+	done
+}
+
+@test "acquisitions of lru_lock have room for those that were skipped" {
+	local low high
+	RECLAIMSCOPE_DB=functions.db
+	IFS=, read -r low high < <(interval anon lru_lock.acquired)
+	echo "# from $low to $high" >&3
+	# Pages go on the LRU in batches of at most 31.
+	between "$high" $((60000 / 31)) $((low + $(missed)))
 }

@@ -40,6 +40,7 @@ static struct {
 	bool cgroup_is_gone; /* so it has no counters */
 
 	struct window_log log;
+	struct skipped_hooks skipped;
 	GArray *aggregates;
 	double counts[2]
 		     [4]; /* of this sample, for the system and the cgroup, as in storm_sample() */
@@ -66,7 +67,8 @@ static inline void storm_sample(void *unused G_GNUC_UNUSED)
 			storm.counts[in_cgroup][i] = 0;
 		}
 	}
-	fault_scopes_sample(storm.scopes, &storm.log, storm.aggregates);
+	fault_scopes_sample(storm.scopes, &storm.log, storm.aggregates, storm.skipped);
+	storm.skipped = (struct skipped_hooks){};
 	g_array_set_size(storm.aggregates, 0);
 	storm.log = window_log_next(&storm.log);
 }

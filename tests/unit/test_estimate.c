@@ -125,6 +125,88 @@ static void a_burst_between_windows_is_unknown_and_not_of_their_kind(void **stat
 	assert_near(figure("fault.all.count").value, 509000, 1);
 }
 
+static void faults_whose_end_was_skipped_are_in_the_interval(void **state G_GNUC_UNUSED)
+{
+	const struct flow own = { FAULT_ANON, 10, 1500, .in_cgroup = true };
+
+	storm_open(false);
+	pass(SEEN, 900, own);
+	storm.skipped.timing = storm_faults(own, 100, SEEN, true);
+	rig_sample();
+	for (const char *const *scope = (const char *[]){ SCOPE_SYSTEM, BENCH, NULL }; *scope;
+	     scope++) {
+		const struct measure anon = storm_measure(*scope, "fault.anon.count", 0);
+
+		assert_true(anon.low == 9000 && anon.high == 10000);
+		assert_string_equal(format_measure(&anon).text, "~9.00k");
+		assert_true(holds(storm_measure(*scope, "fault.all.count", 0), 10000));
+		assert_true(holds(storm_measure(*scope, "fault.anon.ns", 0), 10000 * 1500));
+		assert_true(holds(storm_measure(*scope, "fault.all.ns", 0), 10000 * 1500));
+	}
+	pass(SEEN, 1000, own);
+	rig_sample();
+
+	const struct measure later = storm_measure(BENCH, "fault.anon.count", 2);
+
+	assert_true(later.low == 10000 && later.high == 10000);
+}
+
+static void a_cgroup_whose_faults_were_all_skipped_has_unknown_ones(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	pass(SEEN, 1000, READS);
+	storm.skipped.timing = storm_faults((struct flow){ FAULT_COW, 1, 2500, .in_cgroup = true },
+					    500, SEEN, true);
+	rig_sample();
+
+	const struct measure copies = storm_measure(BENCH, "fault.cow.count", 0);
+
+	assert_true(measure_is_vague(&copies) && holds(copies, 500));
+}
+
+static void faults_that_lost_their_start_or_kind_are_in_the_interval(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	pass(SEEN, 900, ANON);
+	storm.skipped.timing = pass(SEEN, 50, ((struct flow){ FAULT_UNTIMED, 500 }));
+	storm.skipped.naming = pass(SEEN, 50, ((struct flow){ FAULT_OTHER, 500, 1500 }));
+	rig_sample();
+	assert_true(figure("fault.anon.count").low == 450000);
+	assert_true(figure("fault.anon.count").high == 500000);
+	assert_true(holds(figure("fault.all.ns"), 500000 * 1500));
+}
+
+static void copies_that_passed_for_new_pages_are_in_both_intervals(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	pass(SEEN, 900, COW);
+	storm.skipped.refining = pass(SEEN, 100, ((struct flow){ FAULT_ANON, 300, 2500 }));
+	rig_sample();
+
+	const struct measure anon = figure("fault.anon.count"), all = figure("fault.all.count");
+
+	assert_true(holds(figure("fault.cow.count"), 300000));
+	assert_true(measure_is_vague(&anon) && holds(anon, 0));
+	assert_true(holds(figure("fault.anon.ns"), 0));
+	assert_true(all.low == 300000 && all.high == 300000);
+}
+
+static void a_hook_that_windows_skipped_counts_for_all_they_stand_for(void **state G_GNUC_UNUSED)
+{
+	const struct flow named = { FAULT_ANON, 400, 1500 }, unnamed = { FAULT_OTHER, 100, 1500 };
+
+	storm_open(false);
+	for (int i = 0; i < 100; i++) {
+		pass(BLIND, 99.8, ANON);
+		storm_pass(WINDOW, WINDOW_MS, named, unnamed);
+		storm.skipped.naming += unnamed.per_ms * WINDOW_MS;
+		if (i % 10 == 9)
+			rig_sample();
+	}
+	assert_estimate(figure("fault.anon.count"), 5000000, 0.21);
+	assert_true(figure("fault.all.count").low == figure("fault.all.count").high);
+}
+
 /* The second sample has no window. */
 static const char *after_a_window(struct flow next, bool new_phase)
 {
@@ -774,6 +856,11 @@ int main(void)
 		RIG_TEST(major_and_huge_faults_that_no_window_saw_are_counted),
 		RIG_TEST(retries_are_not_counted_as_faults),
 		RIG_TEST(a_burst_between_windows_is_unknown_and_not_of_their_kind),
+		RIG_TEST(faults_whose_end_was_skipped_are_in_the_interval),
+		RIG_TEST(a_cgroup_whose_faults_were_all_skipped_has_unknown_ones),
+		RIG_TEST(faults_that_lost_their_start_or_kind_are_in_the_interval),
+		RIG_TEST(copies_that_passed_for_new_pages_are_in_both_intervals),
+		RIG_TEST(a_hook_that_windows_skipped_counts_for_all_they_stand_for),
 		RIG_TEST(a_window_serves_until_the_next_is_due),
 		RIG_TEST(a_window_is_stale_in_the_next_phase),
 		RIG_TEST(a_window_is_stale_once_the_rate_changes),

@@ -130,15 +130,15 @@ struct visitors {
 	double asleep;	/* at the sites that may be a visitor's */
 };
 
-static double surplus_of(const struct explainer *explainer, const struct explained_run *run,
-			 enum account_block block)
+static void set_surpluses(const struct explainer *explainer, enum account_block block,
+			  struct visitors *visitors)
 {
-	double fewest = INFINITY;
+	double fewest[SIDES] = { INFINITY, INFINITY };
 
-	for_each_value(const struct explained_run, other, explainer->runs)
-		if (other->side == run->side)
-			fewest = fmin(fewest, explained_threads(other, block));
-	return explained_threads(run, block) - fewest;
+	for_each_value(const struct explained_run, run, explainer->runs)
+		fewest[run->side] = fmin(fewest[run->side], explained_threads(run, block));
+	for_each_value(const struct explained_run, run, explainer->runs)
+		visitors++->surplus = explained_threads(run, block) - fewest[run->side];
 }
 
 static double threads_at(const struct explainer *explainer, const struct site_time *time)
@@ -198,10 +198,8 @@ static void settle_visitors(const struct explainer *explainer, enum account_bloc
 {
 	g_autofree struct visitors *visitors = NEW(struct visitors, explainer->runs->len);
 	g_autoptr(GPtrArray) sites = g_ptr_array_new();
-	struct visitors *next = visitors;
 
-	for_each_value(const struct explained_run, run, explainer->runs)
-		next++->surplus = surplus_of(explainer, run, block);
+	set_surpluses(explainer, block, visitors);
 	for_each(struct site *, site, explainer->sites)
 		if (site->block == block && may_be_a_visitors(explainer, site, visitors))
 			g_ptr_array_add(sites, site);

@@ -24,21 +24,15 @@ static const char *step_of(const struct placement *placement)
 struct last_try {
 	uint32_t execution;
 	enum run_status status; /* RUN_FAILED too if the machine kept going down */
-	unsigned int boots;	/* in which a try was interrupted */
-	const char *boot;	/* the latest of those */
+	struct crashes crashes;
 };
 
 static void take_try(struct last_try *last, const struct placed_run *placed)
 {
-	const char *boot = text_intern(placed->run->boot_id);
-
 	last->execution = placed->placement.execution;
 	last->status = placed->run->status;
-	if (last->status != RUN_INTERRUPTED)
-		return;
-	last->boots += boot != last->boot;
-	last->boot = boot;
-	if (last->boots >= CRASHES_MAX)
+	crashes_take(&last->crashes, placed->run);
+	if (last->status == RUN_INTERRUPTED && crashes_are_too_many(&last->crashes))
 		last->status = RUN_FAILED;
 }
 

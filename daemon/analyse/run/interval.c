@@ -180,7 +180,8 @@ static bool is_ruled_out(const struct scope_totals *scope, const char *metric)
 /* The kernel's exact counts leave a kind of fault only so much room. */
 static struct interval counted_bounds(const struct scope_totals *scope, const char *metric)
 {
-	const double all = total_of(scope, FAULT_COUNT);
+	const double all = total_of(scope, FAULT_COUNT) +
+			   or_zero(scope, margin_name(MARGIN_ABOVE, FAULT_COUNT));
 	const double major = fmax(0, kernel_count(scope, "pgmajfault"));
 	const double not_of_files =
 		or_zero(scope->system, "vmstat.pswpin") + or_zero(scope->system, "vmstat.zswpin") +

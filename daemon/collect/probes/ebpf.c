@@ -280,7 +280,7 @@ static void read_missed_hooks(struct ebpf_context *ebpf)
 		return;
 	ebpf->misses_read_ns = now_ns;
 	for_each(const struct probe *, probe, ebpf->probes)
-		total += probe_missed_hooks(probe);
+		total += probe_missed_hooks(probe, NULL);
 	if (total <= ebpf->missed_hooks)
 		return;
 	STORE(ebpf->shared->lost[LOST_HOOK], total - ebpf->missed_hooks);

@@ -438,10 +438,8 @@ static double estimate_slow(struct estimate *estimate, struct estimator *estimat
 /* A fault that was given up would have stood for many, and may have been any scope's. */
 static void add_given_up(struct unseen *unseen, const struct window_log *log)
 {
-	double weight = 1;
+	const double weight = window_log_top_weight(log);
 
-	for (unsigned int slot = 0; slot < log->count; slot++)
-		weight = fmax(weight, window_log_weight(log, slot));
 	for (size_t kind = 0; kind <= ALL_KINDS; kind++)
 		unseen->margins[AMOUNT_NS][kind][MARGIN_ABOVE] += 2 * weight * log->given_up_ns;
 }

@@ -82,3 +82,26 @@ struct fault_probes fault_probes_open(struct ebpf_context *ebpf)
 	return (struct fault_probes){ all, open_kinds(ebpf, all),
 				      pgfault_counts_attempts(ebpf->collector->options.root) };
 }
+
+static double missed_by_kinds(const struct fault_probes *probes, const char *const *globs)
+{
+	uint64_t missed = 0;
+
+	for (; probes->kinds && *globs; globs++)
+		missed += probe_missed_hooks(probes->kinds, *globs);
+	return (double)missed;
+}
+
+struct skipped_hooks fault_probes_skipped(const struct fault_probes *probes)
+{
+	/* Each program that open_kinds() names is in one of these. */
+	static const char *const naming[] = { "rss_changed", "new_anon_*", NULL };
+	static const char *const refining[] = { "protected_*",	  "*_protection",
+						"swap_*",	  "huge_page",
+						"numa_hint",	  "file_read",
+						"page_allocated", NULL };
+
+	return (struct skipped_hooks){ (double)probe_missed_hooks(probes->all, NULL),
+				       missed_by_kinds(probes, naming),
+				       missed_by_kinds(probes, refining) };
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collect/probes/probe.h"
+#include "collect/probes/skipped_hooks.h"
 
 struct fault_probes {
 	struct probe *all;   /* NULL if faults can't be timed */
@@ -11,3 +12,5 @@ struct fault_probes {
 };
 
 struct fault_probes fault_probes_open(struct ebpf_context *ebpf);
+/* Since they were loaded. */
+struct skipped_hooks fault_probes_skipped(const struct fault_probes *probes);

@@ -39,6 +39,7 @@ struct fault_scopes {
 	/* Of the sample at hand. */
 	const GArray *aggregates;
 	struct sampling_round round;
+	struct skipped_hooks skipped; /* each as often as a window's fault may count */
 	double swapped_in;
 	double swaps_seen;
 };
@@ -174,15 +175,15 @@ static gboolean finish_scope(void *name, void *data, void *context)
 	struct estimate estimate;
 
 	if (estimator_finish(&scope->estimator, &faults->round, &kernel, &estimate))
-		fault_series_put_estimate(&scope->series, &estimate, &kernel);
+		fault_series_put_estimate(&scope->series, &estimate, &kernel, &faults->skipped);
 	else
-		fault_series_put_exact(&scope->series, estimate.faults);
+		fault_series_put_exact(&scope->series, &kernel, &faults->skipped);
 	if (faults->ebpf->collector->ends_phase)
 		estimator_forget(&scope->estimator);
 	return !exists;
 }
 
-/* A cgroup whose faults all fell between the windows has an estimate too. */
+/* A cgroup whose faults all fell between the windows, or were skipped, has an estimate too. */
 static void add_unseen_scopes(struct fault_scopes *faults)
 {
 	for_each(const struct cgroup *, cgroup, cgroups_all(faults->ebpf->collector->cgroups))
@@ -205,8 +206,12 @@ static void share_out(struct fault_scopes *faults)
 }
 
 void fault_scopes_sample(struct fault_scopes *faults, const struct window_log *log,
-			 const GArray *aggregates)
+			 const GArray *aggregates, struct skipped_hooks skipped)
 {
+	const double weight = window_log_top_weight(log);
+
+	faults->skipped = (struct skipped_hooks){ weight * skipped.timing, weight * skipped.naming,
+						  weight * skipped.refining };
 	faults->round.log = *log;
 	faults->round.gaps = window_log_gaps(log);
 	faults->aggregates = aggregates;
@@ -220,7 +225,7 @@ void fault_scopes_sample(struct fault_scopes *faults, const struct window_log *l
 		faults->swapped_in += fmax(0, kernel_count(faults, SCOPE_SYSTEM, counter));
 	scope_of(faults, SCOPE_SYSTEM);
 	share_out(faults);
-	if (!faults->round.is_complete || sampling_may_be_late(&faults->round))
+	if (!faults->round.is_complete || sampling_may_be_late(&faults->round) || skipped.timing)
 		add_unseen_scopes(faults);
 	g_hash_table_foreach_remove(faults->scopes, finish_scope, faults);
 	if (faults->ebpf->collector->ends_phase)

@@ -12,4 +12,4 @@ struct fault_scopes *fault_scopes_new(struct ebpf_context *ebpf, struct rollup *
 
 /* Takes an array of `struct aggregate`. vmstat and memcg must have put their counts already. */
 void fault_scopes_sample(struct fault_scopes *faults, const struct window_log *log,
-			 const GArray *aggregates);
+			 const GArray *aggregates, struct skipped_hooks skipped);

@@ -67,12 +67,11 @@ void fault_series_add_seen(struct fault_series *series, const struct aggregate *
 		const double value =
 			aggregate->sums.values[amount == AMOUNT_NS ? VALUE_NS : VALUE_COUNT];
 
-		series->seen[amount][aggregate->place.family - FAULT_ANON] += value;
-		series->seen[amount][ALL_KINDS] += value;
+		series->seen.of[amount][aggregate->place.family - FAULT_ANON] += value;
+		series->seen.of[amount][ALL_KINDS] += value;
 	}
 }
 
-/* `values` may be NULL. */
 static void put_margins(struct fault_series *series, enum amount amount, size_t kind,
 			const double values[MARGINS])
 {
@@ -91,14 +90,28 @@ static void end_sample(struct fault_series *series, double faults, const double 
 	if (series->margins)
 		margins_put(&series->margins->group, series->sampler, COVERAGE_FAULTS,
 			    series->scope, group);
-	memset(series->seen, 0, sizeof(series->seen));
+	series->seen = (struct fault_amounts){};
 }
 
-void fault_series_put_exact(struct fault_series *series, double faults)
+void fault_series_put_exact(struct fault_series *series, const struct kernel_faults *kernel,
+			    const struct skipped_hooks *skipped)
 {
-	for (enum amount amount = 0; series->margins && amount < AMOUNTS; amount++)
-		for (size_t kind = 0; kind <= ALL_KINDS; kind++)
-			put_margins(series, amount, kind, NULL);
+	const double faults = series->seen.of[AMOUNT_COUNT][ALL_KINDS];
+	double margins[AMOUNTS][FAULT_KINDS + 1][MARGINS] = {};
+
+	if (skipped->timing || skipped->naming || skipped->refining) {
+		series->margins = series->margins ?: NEW(struct fault_margins, 1);
+		/* The two counts are read apart, so their difference would be too tight a bound. */
+		skipped_hooks_widen(skipped, &series->seen,
+				    isnan(kernel->all) ? INFINITY : fmax(kernel->all, faults),
+				    margins);
+	}
+	for (enum amount amount = 0; series->margins && amount < AMOUNTS; amount++) {
+		for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
+			margins[amount][kind][MARGIN_UNSEEN] = NAN;
+			put_margins(series, amount, kind, margins[amount][kind]);
+		}
+	}
 	end_sample(series, faults, NULL);
 }
 
@@ -137,7 +150,8 @@ static void put_unseen(const struct fault_series *series, const struct unseen *u
 static bool is_unknown(const struct fault_series *series, const struct estimate *estimate,
 		       const struct kernel_faults *kernel, enum amount amount, size_t kind)
 {
-	const double ns = series->seen[AMOUNT_NS][kind] + estimate->unseen.amounts[AMOUNT_NS][kind];
+	const double ns =
+		series->seen.of[AMOUNT_NS][kind] + estimate->unseen.amounts[AMOUNT_NS][kind];
 	const bool is_huge = FAULT_ANON + kind == FAULT_THP && !isnan(kernel->huge);
 
 	if (estimate->uncounted > estimate->faults)
@@ -150,12 +164,20 @@ static bool is_unknown(const struct fault_series *series, const struct estimate 
 }
 
 void fault_series_put_estimate(struct fault_series *series, const struct estimate *estimate,
-			       const struct kernel_faults *kernel)
+			       const struct kernel_faults *kernel,
+			       const struct skipped_hooks *skipped)
 {
 	const struct unseen *unseen = &estimate->unseen;
+	struct fault_amounts all = series->seen;
+	double widened[AMOUNTS][FAULT_KINDS + 1][MARGINS];
 
 	series->margins = series->margins ?: NEW(struct fault_margins, 1);
 	put_unseen(series, unseen);
+	for (enum amount amount = 0; amount < AMOUNTS; amount++)
+		for (size_t kind = 0; kind <= ALL_KINDS; kind++)
+			all.of[amount][kind] += unseen->amounts[amount][kind];
+	memcpy(widened, unseen->margins, sizeof(widened));
+	skipped_hooks_widen(skipped, &all, isnan(kernel->all) ? INFINITY : 0, widened);
 	for (enum amount amount = 0; amount < AMOUNTS; amount++) {
 		for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
 			const bool is_counted =
@@ -165,7 +187,8 @@ void fault_series_put_estimate(struct fault_series *series, const struct estimat
 						  amount == AMOUNT_COUNT && !isnan(kernel->huge);
 			double margins[MARGINS];
 
-			memcpy(margins, unseen->margins[amount][kind], sizeof(margins));
+			memcpy(margins, (is_counted ? unseen->margins : widened)[amount][kind],
+			       sizeof(margins));
 			if (is_counted)
 				margins[MARGIN_UNSEEN] = NAN;
 			if (amount == AMOUNT_NS)
@@ -174,8 +197,7 @@ void fault_series_put_estimate(struct fault_series *series, const struct estimat
 				rollup_put_unknown(series->rollup, family_of(amount, kind),
 						   series->scope,
 						   amount == AMOUNT_NS ? VALUE_NS : VALUE_COUNT);
-				margins[MARGIN_ABOVE] +=
-					series->seen[amount][kind] + unseen->amounts[amount][kind];
+				margins[MARGIN_ABOVE] += all.of[amount][kind];
 				margins[MARGIN_UNSEEN] = margins[MARGIN_BELOW] = 0;
 			}
 			put_margins(series, amount, kind, margins);

@@ -4,6 +4,7 @@
 
 #include "collect/probes/estimate.h"
 #include "collect/probes/rollup.h"
+#include "collect/probes/skipped_hooks.h"
 
 /* The rollup of the fault metrics, with those measured that the probes can tell. */
 struct rollup *fault_rollup_new(struct ebpf_context *ebpf, bool tells_kinds);
@@ -16,14 +17,16 @@ struct fault_series {
 	struct rollup *rollup;
 	const char *scope;
 	bool tells_kinds;
-	double seen[AMOUNTS][FAULT_KINDS + 1]; /* in this sample */
-	struct fault_margins *margins;	       /* NULL until there has been an estimate */
+	struct fault_amounts seen;     /* in this sample */
+	struct fault_margins *margins; /* NULL until a value has had any */
 };
 
 void fault_series_add_seen(struct fault_series *series, const struct aggregate *aggregate);
-/* Ends a sample in which all faults were seen. */
-void fault_series_put_exact(struct fault_series *series, double faults);
+/* Ends a sample throughout which the probe was attached. */
+void fault_series_put_exact(struct fault_series *series, const struct kernel_faults *kernel,
+			    const struct skipped_hooks *skipped);
 /* Ends any other. */
 void fault_series_put_estimate(struct fault_series *series, const struct estimate *estimate,
-			       const struct kernel_faults *kernel);
+			       const struct kernel_faults *kernel,
+			       const struct skipped_hooks *skipped);
 void fault_series_clear(struct fault_series *series);

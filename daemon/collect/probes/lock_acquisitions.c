@@ -14,15 +14,21 @@
 
 struct acquisitions {
 	struct ebpf_context *ebpf;
+	struct probe *probe;
 	struct governor *governor;
 	struct rollup *rollup;
 	GHashTable *scopes; /* struct scope_windows */
 	struct margin_tracks group;
-	struct window_log log; /* of the sample at hand */
+	uint64_t missed_hooks; /* up to the last sample */
+
+	/* Of the sample at hand. */
+	struct window_log log;
+	double skipped; /* acquisitions that may be lacking, as the kernel skipped the program */
 };
 
 struct scope_windows {
 	double unseen[SLOTS];  /* what each slot of this sample stands for */
+	bool is_active;	       /* it was seen to take the lock in this sample */
 	double earlier_per_ns; /* the rate in the latest sample that had a window */
 	struct margin_tracks margins;
 };
@@ -48,12 +54,16 @@ static void take_aggregate(const struct aggregate *aggregate, void *context)
 	const double weight = slot < 0 ? 1 : fmax(1, window_log_weight(&lock->log, slot));
 
 	rollup_add(lock->rollup, aggregate, weight);
-	if (slot < 0)
+	if (slot < 0 && !lock->skipped)
 		return;
 	for_each(const char *, name,
-		 cgroup_lookup_scopes(lock->ebpf->cgroup_lookup, aggregate->place.cgroup))
-		scope_of(lock, name)->unseen[slot] +=
-			(weight - 1) * aggregate->sums.values[VALUE_COUNT];
+		 cgroup_lookup_scopes(lock->ebpf->cgroup_lookup, aggregate->place.cgroup)) {
+		struct scope_windows *scope = scope_of(lock, name);
+
+		scope->is_active = true;
+		if (slot >= 0)
+			scope->unseen[slot] += (weight - 1) * aggregate->sums.values[VALUE_COUNT];
+	}
 }
 
 /* Returns whether the scope has gone. */
@@ -72,6 +82,7 @@ static gboolean put_margins(void *name, void *data, void *context)
 			pow(scope->unseen[slot], 2) / lock->log.slots[slot].windows;
 	}
 	group[MARGIN_UNSEEN] = own[MARGIN_UNSEEN];
+	own[MARGIN_ABOVE] = scope->is_active ? lock->skipped : 0;
 	own[MARGIN_VARIANCE] =
 		slots == 1 ? margin_variance((double[]){ scope->earlier_per_ns * blind_ns,
 							 scope->unseen[0] },
@@ -84,6 +95,7 @@ static gboolean put_margins(void *name, void *data, void *context)
 	if (streq(name, SCOPE_SYSTEM))
 		margins_put(&lock->group, sampler, COVERAGE_LOCK, name, group);
 	memset(scope->unseen, 0, sizeof(scope->unseen));
+	scope->is_active = false;
 	return !cgroup_lookup_exists(lock->ebpf->cgroup_lookup, name);
 }
 
@@ -96,7 +108,12 @@ static void acquisitions_sample(void *state)
 
 	const double blind_ns = (double)window_log_blind_ns(log);
 	const double all_ns = (double)window_log_ns(log);
+	const uint64_t missed = MAX(probe_missed_hooks(lock->probe, NULL), lock->missed_hooks);
 
+	lock->skipped = (double)(missed - lock->missed_hooks) * window_log_top_weight(log);
+	lock->missed_hooks = missed;
+	if (lock->skipped)
+		scope_of(lock, SCOPE_SYSTEM)->is_active = true;
 	if (blind_ns > 0) {
 		sampler_set_coverage(lock->ebpf->collector->sampler, COVERAGE_LOCK,
 				     1 - blind_ns / all_ns);
@@ -122,6 +139,7 @@ void lock_acquisitions_follow(struct ebpf_context *ebpf, struct probe *probe)
 	struct acquisitions *lock = COLLECTOR_NEW(collector, struct acquisitions);
 
 	lock->ebpf = ebpf;
+	lock->probe = probe;
 	lock->governor = governor_start(ebpf, GROUP_LOCK, probe, NULL, NULL);
 	lock->rollup = rollup_new(ebpf, lru_lock_metrics, families);
 	lock->scopes = collector_own_table(

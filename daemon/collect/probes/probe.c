@@ -514,7 +514,7 @@ int probe_iterate(const struct probe *probe, const char *program, GString *out)
 	}
 }
 
-static uint64_t missed_by(const struct hooks *hooks)
+static uint64_t missed_by(const struct hooks *hooks, const char *glob)
 {
 	uint64_t missed = 0;
 
@@ -522,16 +522,17 @@ static uint64_t missed_by(const struct hooks *hooks)
 		struct bpf_prog_info info = {};
 		uint32_t bytes = sizeof(info);
 
-		if (hook_of(program) &&
+		if (hook_of(program) && text_matches(glob, bpf_program__name(program)) &&
 		    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &bytes) == 0)
 			missed += info.recursion_misses;
 	}
 	return missed;
 }
 
-uint64_t probe_missed_hooks(const struct probe *probe)
+uint64_t probe_missed_hooks(const struct probe *probe, const char *glob)
 {
-	return missed_by(&probe->fixed) + missed_by(&probe->rare) + missed_by(&probe->paced);
+	return missed_by(&probe->fixed, glob) + missed_by(&probe->rare, glob) +
+	       missed_by(&probe->paced, glob);
 }
 
 int probe_map(const struct probe *probe, const char *name)

@@ -57,9 +57,9 @@ int probe_run(const struct probe *probe, const char *program, uint64_t argument)
 int probe_iterate(const struct probe *probe, const char *program, GString *out);
 /*
  * How often the kernel has skipped one of its programs, because that was running on the CPU already
- * or had been preempted there. Linux tells this from 5.12 on.
+ * or had been preempted there. Linux tells this from 5.12 on. A NULL `glob` matches all programs.
  */
-uint64_t probe_missed_hooks(const struct probe *probe);
+uint64_t probe_missed_hooks(const struct probe *probe, const char *glob);
 /* The descriptor of one of its own maps. */
 int probe_map(const struct probe *probe, const char *name);
 

@@ -85,3 +85,12 @@ double window_log_weight(const struct window_log *log, unsigned int index)
 
 	return stands_for_ns / MAX(slot->open_ns, OPEN_MIN_NS);
 }
+
+double window_log_top_weight(const struct window_log *log)
+{
+	double top = 1;
+
+	for (unsigned int slot = 0; slot < log->count; slot++)
+		top = MAX(top, window_log_weight(log, slot));
+	return top;
+}

@@ -67,3 +67,5 @@ uint64_t window_log_ns(const struct window_log *log);
 uint64_t window_log_blind_ns(const struct window_log *log);
 /* How many times its own length a slot stands for: up to half way to each neighbour. */
 double window_log_weight(const struct window_log *log, unsigned int slot);
+/* The most events that one which was seen may stand for: 1 without windows. */
+double window_log_top_weight(const struct window_log *log);

@@ -213,7 +213,8 @@ struct step *experiment_step(struct experiment *experiment, unsigned int round,
 
 bool step_is_closed(const struct step *step)
 {
-	return step->is_done || step->failures >= FAILURES_MAX || step->crashes >= CRASHES_MAX;
+	return step->is_done || step->failures >= FAILURES_MAX ||
+	       crashes_are_too_many(&step->crashes);
 }
 
 struct compare_options experiment_compare_options(const struct experiment *experiment)

@@ -34,8 +34,7 @@ struct experiment_options {
 struct step {
 	bool is_done;
 	unsigned int failures;
-	unsigned int crashes;	  /* boots that ended during it */
-	const char *crashed_boot; /* the latest of those */
+	struct crashes crashes; /* before this boot */
 };
 
 struct cell_state {

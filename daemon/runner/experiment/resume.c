@@ -35,14 +35,10 @@ static const struct run *find_latest(struct experiment *experiment, const GPtrAr
 /* A command may begin several runs, of which the last tells how it ended. */
 static void take_run(struct step *step, const struct run *run, const char *boot)
 {
-	const char *its_boot = text_intern(run->boot_id);
-
 	step->is_done = run->status == RUN_OK;
 	step->failures += run->status == RUN_FAILED;
-	if (run->status != RUN_INTERRUPTED || its_boot == boot || its_boot == step->crashed_boot)
-		return;
-	step->crashes++;
-	step->crashed_boot = its_boot;
+	if (text_intern(run->boot_id) != boot)
+		crashes_take(&step->crashes, run);
 }
 
 static void take_runs(struct experiment *experiment, const GPtrArray *runs)

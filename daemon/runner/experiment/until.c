@@ -62,7 +62,7 @@ static bool is_under_way(struct experiment *experiment, unsigned int group, unsi
 		const struct step *step =
 			cell->group == group ? experiment_step(experiment, round, cell) : NULL;
 
-		if (step && (step->is_done || step->failures || step->crashes))
+		if (step && (step->is_done || step->failures || step->crashes.boots))
 			return true;
 	}
 	return false;

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How wrong one scope's page faults may be in a sample in which the kernel skipped programs. */
+#pragma once
+
+#include "collect/probes/mix.h"
+
+/* Calls that the kernel skipped on the whole machine, by what each does to one fault at most. */
+struct skipped_hooks {
+	double timing;	 /* it is not counted, or has neither time nor kind */
+	double naming;	 /* it has no kind */
+	double refining; /* it passes for another kind, as a copy does for a new page */
+};
+
+/* What the sample has for the scope, seen or estimated. */
+struct fault_amounts {
+	double of[AMOUNTS][FAULT_KINDS + 1];
+};
+
+/*
+ * Adds to the margins above and below. `uncounted_max` is how many faults the scope can have had
+ * beyond those in `amounts`; it may be infinite.
+ */
+void skipped_hooks_widen(const struct skipped_hooks *skipped, const struct fault_amounts *amounts,
+			 double uncounted_max, double margins[AMOUNTS][FAULT_KINDS + 1][MARGINS]);
