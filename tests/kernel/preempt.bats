@@ -35,7 +35,7 @@ sleep 2
 stop_recorders
 
 race() {
-	reclaimscope run --db "$1.db" --budget off --profile-hz 0 "${@:2}" -- sh -ec 'for kind in anon cow; do
+	reclaimscope run --db "/data/$1.db" --budget off --profile-hz 0 "${@:2}" -- sh -ec 'for kind in anon cow; do
 		reclaimscope mark $kind
 		taskset 1 faults $kind 30000 & taskset 1 faults $kind 30000; wait
 	done; reclaimscope mark end'

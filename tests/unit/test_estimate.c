@@ -146,7 +146,7 @@ static void faults_whose_end_was_skipped_are_in_the_interval(void **state G_GNUC
 	pass(SEEN, 1000, own);
 	rig_sample();
 
-	const struct measure later = storm_measure(BENCH, "fault.anon.count", 2);
+	const struct measure later = storm_measure(BENCH, "fault.anon.count", 1);
 
 	assert_true(later.low == 10000 && later.high == 10000);
 }
