@@ -80,7 +80,7 @@ missed() {
 # Prints a figure's low and high.
 # usage: interval PHASE FIGURE
 interval() {
-	reclaimscope show "1@$1" --all --format csv | tr -d '\r' | grep ",system,$2," | cut -d, -f11,12
+	reclaimscope show "1@$1" --format csv | tr -d '\r' | grep ",system,$2," | cut -d, -f11,12
 }
 
 @test "the intervals of faults hold those whose hooks were skipped" {
