@@ -34,19 +34,22 @@ mark rest
 sleep 2
 stop_recorders
 
+# usage: race DATABASE "KIND..." FAULTS [FLAG]...
 race() {
-	reclaimscope run --db "/data/$1.db" --budget off --profile-hz 0 "${@:2}" -- sh -ec 'for kind in anon cow; do
-		reclaimscope mark $kind
-		taskset 1 faults $kind 30000 & taskset 1 faults $kind 30000; wait
-	done; reclaimscope mark end'
+	reclaimscope run --db "/data/$1.db" --budget off --profile-hz 0 "${@:4}" -- sh -ec "for kind in $2; do
+		reclaimscope mark \$kind
+		taskset 1 faults \$kind $3 & taskset 1 faults \$kind $3; wait
+	done; reclaimscope mark end"
 }
-race functions
-race tracepoints --no-function-probes
+race faults "anon cow" 30000
+race lock anon 400000 --disable-probe={fault\*,reclaim\*,kswapd_time,slab,throttle,compact,lru_lock,mglru\*,oom}
 JOB
 }
 
+# usage: missed [PHASE]
 missed() {
-	sql "SELECT CAST(total(value) AS INTEGER) FROM totals WHERE metric = 'self.lost' AND label = 'missed_hooks'"
+	sql "SELECT CAST(total(value) AS INTEGER) FROM totals WHERE phase GLOB '${1:-*}'
+		AND metric = 'self.lost' AND label = 'missed_hooks'"
 }
 
 @test "no time is counted once the work has ended" {
@@ -84,24 +87,23 @@ interval() {
 }
 
 @test "the intervals of faults hold those whose hooks were skipped" {
-	local method kind low high
-	for method in functions tracepoints; do
-		RECLAIMSCOPE_DB=$method.db
-		positive "$(missed)"
-		for kind in anon cow; do
-			IFS=, read -r low high < <(interval $kind fault.$kind.count)
-			echo "# $method, $kind: $(total $kind fault.$kind.count) of 60000, from $low to $high" >&3
-			between "$low" 40000 "$(total $kind vmstat.pgfault)"
-			between "$high" 60000 80000
-		done
+	local kind low high
+	RECLAIMSCOPE_DB=faults.db
+	positive "$(missed)"
+	for kind in anon cow; do
+		IFS=, read -r low high < <(interval $kind fault.$kind.count)
+		echo "# $kind: $(total $kind fault.$kind.count) of 60000, from $low to $high" >&3
+		between "$low" 40000 "$(total $kind vmstat.pgfault)"
+		between "$high" 60000 80000
 	done
 }
 
-@test "acquisitions of lru_lock have room for those that were skipped" {
-	local low high
-	RECLAIMSCOPE_DB=functions.db
+@test "acquisitions of lru_lock have room for as many as the kernel says that it skipped" {
+	local low high skipped
+	RECLAIMSCOPE_DB=lock.db
 	IFS=, read -r low high < <(interval anon lru_lock.acquired)
-	echo "# from $low to $high" >&3
-	# Pages go on the LRU in batches of at most 31.
-	between "$high" $((60000 / 31)) $((low + $(missed)))
+	skipped=$(missed anon)
+	echo "# from $low to $high, with $skipped skipped" >&3
+	positive "$skipped"
+	near $((high - low)) "$skipped" 5
 }

@@ -15,9 +15,9 @@ static const struct metric declared[MARGINS + 1] = {
 			      "The sampling variance of that part; for a time, in square "
 			      "microseconds." },
 	[MARGIN_ABOVE] = { MARGIN_PREFIX "above.*", METRIC_COUNTER, NULL,
-			   "What the metric may lack besides, where no window was there to tell." },
+			   "What the metric may lack besides, where no window was there to tell or the kernel skipped hooks." },
 	[MARGIN_BELOW] = { MARGIN_PREFIX "below.*", METRIC_COUNTER, NULL,
-			   "What the metric may have too much, for the same reason." },
+			   "What the metric may have too much, for the same reasons." },
 	[MARGIN_SQUARES] = { MARGIN_PREFIX "squares.*", METRIC_COUNTER, NULL,
 			     "The sum, over a probe's windows, of the square of the events that "
 			     "each stands for." },
