@@ -37,6 +37,12 @@ mark() {
 	done
 }
 
+# The kernel's own count of the hooks that it skipped.
+# usage: recursion_misses RECORDER-PID
+recursion_misses() {
+	{ cat "/proc/$1"/fdinfo/* || true; } | awk '/^recursion_misses/ { sum += $2 } END { print sum }'
+}
+
 # Repeats a command until it succeeds. The limit only ends a hang.
 await() {
 	local deadline=$((SECONDS + 60))

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Under full preemption, the kernel skips a program while another task is preempted inside it.
 # Four readers share a CPU and a cgroup's limit, and a real-time task keeps preempting them.
-# Then two processes that take a known number of page faults share a CPU.
+# Then processes that take a known number of page faults share one.
 
 load helper
 
@@ -34,15 +34,27 @@ mark rest
 sleep 2
 stop_recorders
 
-# usage: race DATABASE "KIND..." FAULTS [FLAG]...
-race() {
-	reclaimscope run --db "/data/$1.db" --budget off --profile-hz 0 "${@:4}" -- sh -ec "for kind in $2; do
-		reclaimscope mark \$kind
-		taskset 1 faults \$kind $3 & taskset 1 faults \$kind $3; wait
-	done; reclaimscope mark end"
+start_recorder faults --budget off
+for kind in anon cow; do
+	mark $kind
+	taskset 1 faults $kind 30000 &
+	taskset 1 faults $kind 30000
+	wait $!
+done
+stop_recorders
+
+# The lock is mostly taken with preemption off, so its program is seldom skipped.
+interrupt_the_lock() {
+	taskset 1 faults anon 100000 &
+	chrt --fifo 1 taskset 1 faults repeat 1000 anon 32 sleep 500
+	wait $!
+	[ "$(recursion_misses "$1")" -gt 0 ]
 }
-race faults "anon cow" 30000
-race lock anon 400000 --disable-probe={fault\*,reclaim\*,kswapd_time,slab,throttle,compact,lru_lock,mglru\*,oom}
+start_recorder lock --budget off --disable-probe={fault\*,reclaim\*,kswapd_time,slab,throttle,compact,lru_lock,mglru\*,oom}
+recorder=$!
+mark work
+await interrupt_the_lock $recorder
+stop_recorders
 JOB
 }
 
@@ -98,12 +110,11 @@ interval() {
 	done
 }
 
-@test "acquisitions of lru_lock have room for as many as the kernel says that it skipped" {
+@test "acquisitions of lru_lock have room for those that the kernel skipped" {
 	local low high skipped
 	RECLAIMSCOPE_DB=lock.db
-	IFS=, read -r low high < <(interval anon lru_lock.acquired)
-	skipped=$(missed anon)
+	IFS=, read -r low high < <(interval work lru_lock.acquired)
+	skipped=$(missed work)
 	echo "# from $low to $high, with $skipped skipped" >&3
-	positive "$skipped"
-	near $((high - low)) "$skipped" 5
+	between $((high - low)) 1 "$skipped"
 }

@@ -146,12 +146,6 @@ exhaust_the_reserves() {
 	mark end
 }
 
-# The kernel's own count of the hooks that it skipped.
-# usage: recursion_misses RECORDER-PID
-recursion_misses() {
-	{ cat "/proc/$1"/fdinfo/* || true; } | awk '/^recursion_misses/ { sum += $2 } END { print sum }'
-}
-
 # Two processes on one CPU preempt each other. Succeeds if that happened within a probe's program.
 # usage: race RECORDER-PID
 race() {

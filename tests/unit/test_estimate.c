@@ -189,6 +189,7 @@ static void copies_that_passed_for_new_pages_are_in_both_intervals(void **state 
 	assert_true(measure_is_vague(&anon) && holds(anon, 0));
 	assert_true(holds(figure("fault.anon.ns"), 0));
 	assert_true(all.low == 300000 && all.high == 300000);
+	assert_true(figure("fault.all.p99").low == figure("fault.all.p99").high);
 }
 
 static void a_hook_that_windows_skipped_counts_for_all_they_stand_for(void **state G_GNUC_UNUSED)
@@ -205,6 +206,24 @@ static void a_hook_that_windows_skipped_counts_for_all_they_stand_for(void **sta
 	}
 	assert_estimate(figure("fault.anon.count"), 5000000, 0.21);
 	assert_true(figure("fault.all.count").low == figure("fault.all.count").high);
+}
+
+static void a_hook_that_stays_between_windows_counts_once(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	storm.skipped.steady = 5000;
+	sampled_second(ANON, (struct flow){});
+	assert_values("estimate.below.fault.anon.count", SCOPE_SYSTEM, "5000");
+}
+
+static void faults_lost_before_a_storm_may_not_be_of_its_kind(void **state G_GNUC_UNUSED)
+{
+	storm_open(false);
+	pass(SEEN, 500, ((struct flow){ FAULT_COW, 8, 2500 }));
+	storm.skipped.timing = 1000;
+	storm.counts[0][0] += 1000;
+	sampled_second(ANON, (struct flow){});
+	assert_values("estimate.above.fault.cow.count", SCOPE_SYSTEM, "1000");
 }
 
 /* The second sample has no window. */
@@ -861,6 +880,8 @@ int main(void)
 		RIG_TEST(faults_that_lost_their_start_or_kind_are_in_the_interval),
 		RIG_TEST(copies_that_passed_for_new_pages_are_in_both_intervals),
 		RIG_TEST(a_hook_that_windows_skipped_counts_for_all_they_stand_for),
+		RIG_TEST(a_hook_that_stays_between_windows_counts_once),
+		RIG_TEST(faults_lost_before_a_storm_may_not_be_of_its_kind),
 		RIG_TEST(a_window_serves_until_the_next_is_due),
 		RIG_TEST(a_window_is_stale_in_the_next_phase),
 		RIG_TEST(a_window_is_stale_once_the_rate_changes),

@@ -29,7 +29,8 @@ static struct skipped_hooks take_skipped(struct faults *faults)
 
 	return (struct skipped_hooks){ fdim(now.timing, before.timing),
 				       fdim(now.naming, before.naming),
-				       fdim(now.refining, before.refining) };
+				       fdim(now.refining, before.refining),
+				       fdim(now.steady, before.steady) };
 }
 
 static void fault_sample(void *state)

@@ -96,12 +96,13 @@ struct skipped_hooks fault_probes_skipped(const struct fault_probes *probes)
 {
 	/* Each program that open_kinds() names is in one of these. */
 	static const char *const naming[] = { "rss_changed", "new_anon_*", NULL };
-	static const char *const refining[] = { "protected_*",	  "*_protection",
-						"swap_*",	  "huge_page",
-						"numa_hint",	  "file_read",
-						"page_allocated", NULL };
+	static const char *const refining[] = { "protected_page", "*_protection", "page_allocated",
+						NULL };
+	static const char *const steady[] = { "protected_huge", "swap_*",    "huge_page",
+					      "numa_hint",	"file_read", NULL };
 
 	return (struct skipped_hooks){ (double)probe_missed_hooks(probes->all, NULL),
 				       missed_by_kinds(probes, naming),
-				       missed_by_kinds(probes, refining) };
+				       missed_by_kinds(probes, refining),
+				       missed_by_kinds(probes, steady) };
 }

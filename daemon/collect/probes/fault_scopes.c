@@ -39,7 +39,7 @@ struct fault_scopes {
 	/* Of the sample at hand. */
 	const GArray *aggregates;
 	struct sampling_round round;
-	struct skipped_hooks skipped; /* each as often as a window's fault may count */
+	struct skipped_hooks skipped; /* weighed */
 	double swapped_in;
 	double swaps_seen;
 };
@@ -208,10 +208,7 @@ static void share_out(struct fault_scopes *faults)
 void fault_scopes_sample(struct fault_scopes *faults, const struct window_log *log,
 			 const GArray *aggregates, struct skipped_hooks skipped)
 {
-	const double weight = window_log_top_weight(log);
-
-	faults->skipped = (struct skipped_hooks){ weight * skipped.timing, weight * skipped.naming,
-						  weight * skipped.refining };
+	faults->skipped = skipped_hooks_weigh(skipped, log);
 	faults->round.log = *log;
 	faults->round.gaps = window_log_gaps(log);
 	faults->aggregates = aggregates;

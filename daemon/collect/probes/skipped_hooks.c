@@ -8,6 +8,16 @@
 /* or this long on average if none was. */
 #define NEVER_TIMED_NS (50.0 * NS_PER_US)
 
+struct skipped_hooks skipped_hooks_weigh(struct skipped_hooks calls, const struct window_log *log)
+{
+	const double weight = window_log_top_weight(log);
+	/* A fault that is lost while all are timed is estimated with those of the blind time. */
+	const double misplaced = log->exact_ns && window_log_blind_ns(log) ? calls.timing : 0;
+
+	return (struct skipped_hooks){ weight * calls.timing, weight * calls.naming,
+				       weight * calls.refining + calls.steady + misplaced };
+}
+
 /* NAN if it has no such fault with a time. */
 static double mean_ns(const struct fault_amounts *amounts, size_t kind)
 {
@@ -35,7 +45,7 @@ void skipped_hooks_widen(const struct skipped_hooks *skipped, const struct fault
 	const double unnamed =
 		fmin(skipped->naming + skipped->refining, counts[KIND_OF(FAULT_OTHER)]);
 
-	for (size_t kind = 0; kind < FAULT_KINDS; kind++) {
+	for (size_t kind = 0; kind < KIND_OF(FAULT_UNTIMED); kind++) {
 		const double mistaken = fmin(skipped->refining, counts[kind]);
 		const double elsewhere = fmin(skipped->refining, counts[ALL_KINDS] - counts[kind]);
 		const double lacking = untimed + unnamed + elsewhere;
@@ -47,6 +57,7 @@ void skipped_hooks_widen(const struct skipped_hooks *skipped, const struct fault
 		margins[AMOUNT_NS][kind][MARGIN_BELOW] +=
 			fmin(mistaken * each_ns, amounts->of[AMOUNT_NS][kind]);
 	}
+	margins[AMOUNT_COUNT][KIND_OF(FAULT_UNTIMED)][MARGIN_ABOVE] += untimed;
 	margins[AMOUNT_COUNT][ALL_KINDS][MARGIN_ABOVE] += uncounted;
 	margins[AMOUNT_NS][ALL_KINDS][MARGIN_ABOVE] +=
 		untimed * longest_mean_ns(amounts, ALL_KINDS);

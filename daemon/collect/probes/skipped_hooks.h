@@ -9,7 +9,11 @@ struct skipped_hooks {
 	double timing;	 /* it is not counted, or has neither time nor kind */
 	double naming;	 /* it has no kind */
 	double refining; /* it passes for another kind, as a copy does for a new page */
+	double steady;	 /* likewise, but by a program that stays attached between windows */
 };
+
+/* The faults that a sample's skipped calls may stand for, with `steady` moved to `refining`. */
+struct skipped_hooks skipped_hooks_weigh(struct skipped_hooks calls, const struct window_log *log);
 
 /* What the sample has for the scope, seen or estimated. */
 struct fault_amounts {
@@ -17,8 +21,8 @@ struct fault_amounts {
 };
 
 /*
- * Adds to the margins above and below. `uncounted_max` is how many faults the scope can have had
- * beyond those in `amounts`; it may be infinite.
+ * Adds weighed calls to the margins above and below. `uncounted_max` is how many faults the scope
+ * can have had beyond those in `amounts`; it may be infinite.
  */
 void skipped_hooks_widen(const struct skipped_hooks *skipped, const struct fault_amounts *amounts,
 			 double uncounted_max, double margins[AMOUNTS][FAULT_KINDS + 1][MARGINS]);
