@@ -45,12 +45,14 @@ stop_recorders
 
 # The lock is mostly taken with preemption off, so its program is seldom skipped.
 interrupt_the_lock() {
+	local before
+	before=$(recursion_misses "$1")
 	taskset 1 faults anon 100000 &
 	chrt --fifo 1 taskset 1 faults repeat 1000 anon 32 sleep 500
 	wait $!
-	[ "$(recursion_misses "$1")" -gt 0 ]
+	[ "$(recursion_misses "$1")" -gt "$before" ]
 }
-start_recorder lock --budget off --disable-probe={fault\*,reclaim\*,kswapd_time,slab,throttle,compact,lru_lock,mglru\*,oom}
+start_recorder lock --budget off --disable-probe={fault\*,reclaim\*,kswapd_time,memory_high,lru_lock,mglru\*}
 recorder=$!
 mark work
 await interrupt_the_lock $recorder
@@ -100,7 +102,7 @@ interval() {
 
 @test "the intervals of faults hold those whose hooks were skipped" {
 	local kind low high
-	RECLAIMSCOPE_DB=faults.db
+	export RECLAIMSCOPE_DB=faults.db
 	positive "$(missed)"
 	for kind in anon cow; do
 		IFS=, read -r low high < <(interval $kind fault.$kind.count)
@@ -112,7 +114,7 @@ interval() {
 
 @test "acquisitions of lru_lock have room for those that the kernel skipped" {
 	local low high skipped
-	RECLAIMSCOPE_DB=lock.db
+	export RECLAIMSCOPE_DB=lock.db
 	IFS=, read -r low high < <(interval work lru_lock.acquired)
 	skipped=$(missed work)
 	echo "# from $low to $high, with $skipped skipped" >&3

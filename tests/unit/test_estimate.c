@@ -189,7 +189,7 @@ static void copies_that_passed_for_new_pages_are_in_both_intervals(void **state 
 	assert_true(measure_is_vague(&anon) && holds(anon, 0));
 	assert_true(holds(figure("fault.anon.ns"), 0));
 	assert_true(all.low == 300000 && all.high == 300000);
-	assert_true(figure("fault.all.p99").low == figure("fault.all.p99").high);
+	assert_true(figure("fault.all.p99_ns").low == figure("fault.all.p99_ns").high);
 }
 
 static void a_hook_that_windows_skipped_counts_for_all_they_stand_for(void **state G_GNUC_UNUSED)
