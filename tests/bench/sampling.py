@@ -145,9 +145,10 @@ def intervals(bench: Bench) -> None:
 
 def quarters(bench: Bench) -> None:
     """How close the estimate is of a kind that makes up a quarter of a storm of 3 s."""
-    for pattern in steady_quarter, one_stretch:
+    # A stretch is nearer to the limit, so it takes more storms to tell.
+    for pattern, storms in (steady_quarter, 30), (one_stretch, 100):
         errors = []
-        for _ in range(bench.rounds(30)):
+        for _ in range(bench.rounds(storms)):
             kind, other = random.sample(KINDS, 2)
             errors.append(record(bench, pattern(bench, kind, other)).error(kind))
         errors.sort()
