@@ -14,8 +14,7 @@ enum margin {
 	/* The part of the value that comes from windows at random times; absent if none can. */
 	MARGIN_UNSEEN,
 	MARGIN_VARIANCE, /* of that part; for a time, in square microseconds */
-	MARGIN_ABOVE, /* what the value may lack besides, for want of a window, or for skipped hooks
-		       */
+	MARGIN_ABOVE, /* what the value may lack besides: no window told, or hooks were skipped */
 	MARGIN_BELOW, /* what it may have too much */
 	/* Of a group: the sum, over windows, of the square of the events that each stands for. */
 	MARGIN_SQUARES,
