@@ -2,6 +2,7 @@
 # Under full preemption, the kernel skips a program while another task is preempted inside it.
 # Four readers share a CPU and a cgroup's limit, and a real-time task keeps preempting them.
 # Then processes that take a known number of page faults share one.
+# shellcheck disable=SC2030,SC2031 # each test sets its own database
 
 load helper
 
