@@ -141,7 +141,10 @@ exhaust_the_reserves() {
 	read_holes global "$(awk '/^MemFree/ { print int($2 / 1024) }' /proc/meminfo)"
 	mark reserves
 	taskset --pid 1 "$(pgrep -x kswapd0)" >/dev/null
-	chrt --fifo 1 taskset 1 bash -c 'echo 80000 >/proc/sys/vm/min_free_kbytes; printf -v spaces %4000000s'
+	# Should kswapd balance the DMA zone first, it rests, and the task waits for ever.
+	timeout 5 chrt --fifo 1 taskset 1 \
+		bash -c 'echo 80000 >/proc/sys/vm/min_free_kbytes; printf -v spaces %4000000s' ||
+		[ $? = 124 ]
 	echo "$reserves" >/proc/sys/vm/min_free_kbytes
 	mark end
 }
