@@ -106,7 +106,7 @@ const struct flag probe_flags[] = {
 	SETTING("profile-stack", "KIB", flag_stack, profile_stack_kib,
 		"how much of a thread's stack each sample unwinds, from 1 to 60 (default: 32, or less with many CPUs or samples)"),
 	SETTING("budget", "PCT", flag_budget, collect.budget,
-		"the share of the busiest CPU that the fault and lock probes may take; off times every event (default: 1%)"),
+		"the share of the busiest CPU that the fault and lock probes may take; off ends sampling (default: 1%)"),
 	SETTING("disable-probe", "GLOB", flag_list, collect.probes_off,
 		"leave these probes off; may be repeated"),
 	SETTING("no-function-probes", NULL, flag_switch, collect.no_function_probes,

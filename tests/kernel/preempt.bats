@@ -53,7 +53,8 @@ interrupt_the_lock() {
 	wait $!
 	[ "$(recursion_misses "$1")" -gt "$before" ]
 }
-start_recorder lock --budget off --disable-probe={fault\*,reclaim\*,kswapd_time,memory_high,lru_lock,mglru\*}
+start_recorder lock --budget off --disable-probe={fault\*,reclaim\*,kswapd_time,memory_high,lru_lock,mglru\*} \
+	--disable-probe={slab,throttle,compact,oom,account}
 recorder=$!
 mark work
 await interrupt_the_lock $recorder
@@ -119,5 +120,6 @@ interval() {
 	IFS=, read -r low high < <(interval work lru_lock.acquired)
 	skipped=$(missed work)
 	echo "# from $low to $high, with $skipped skipped" >&3
-	between $((high - low)) 1 "$skipped"
+	positive "$skipped"
+	equal $((high - low)) "$skipped"
 }

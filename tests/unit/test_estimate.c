@@ -224,6 +224,8 @@ static void faults_lost_before_a_storm_may_not_be_of_its_kind(void **state G_GNU
 	storm.counts[0][0] += 1000;
 	sampled_second(ANON, (struct flow){});
 	assert_values("estimate.above.fault.cow.count", SCOPE_SYSTEM, "1000");
+	assert_true(in_last_sample("estimate.above.fault.all.ns", SCOPE_SYSTEM) >=
+		    1000 * (2500 - 1500));
 }
 
 /* The second sample has no window. */

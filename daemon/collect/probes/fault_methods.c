@@ -97,9 +97,11 @@ struct skipped_hooks fault_probes_skipped(const struct fault_probes *probes)
 	/* Each program that open_kinds() names is in one of these. */
 	static const char *const naming[] = { "rss_changed", "new_anon_*", NULL };
 	static const char *const refining[] = { "protected_page", "*_protection", "page_allocated",
-						NULL };
-	static const char *const steady[] = { "protected_huge", "swap_*",    "huge_page",
-					      "numa_hint",	"file_read", NULL };
+						"file_read",	  "swap_freed",	  NULL };
+	static const char *const steady[] = {
+		"protected_huge", "swap_in",   "swap_lookup", "swap_cache_left",
+		"huge_page",	  "numa_hint", NULL
+	};
 
 	return (struct skipped_hooks){ (double)probe_missed_hooks(probes->all, NULL),
 				       missed_by_kinds(probes, naming),

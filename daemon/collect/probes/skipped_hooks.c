@@ -11,11 +11,11 @@
 struct skipped_hooks skipped_hooks_weigh(struct skipped_hooks calls, const struct window_log *log)
 {
 	const double weight = window_log_top_weight(log);
-	/* A fault that is lost while all are timed is estimated with those of the blind time. */
 	const double misplaced = log->exact_ns && window_log_blind_ns(log) ? calls.timing : 0;
 
 	return (struct skipped_hooks){ weight * calls.timing, weight * calls.naming,
-				       weight * calls.refining + calls.steady + misplaced };
+				       weight * calls.refining + calls.steady + misplaced,
+				       .misplaced = misplaced };
 }
 
 /* NAN if it has no such fault with a time. */
@@ -44,6 +44,8 @@ void skipped_hooks_widen(const struct skipped_hooks *skipped, const struct fault
 	const double untimed = fmin(skipped->timing, uncounted + counts[KIND_OF(FAULT_UNTIMED)]);
 	const double unnamed =
 		fmin(skipped->naming + skipped->refining, counts[KIND_OF(FAULT_OTHER)]);
+	const double misplaced = fmin(skipped->misplaced, counts[ALL_KINDS]);
+	const double any_ns = longest_mean_ns(amounts, ALL_KINDS);
 
 	for (size_t kind = 0; kind < KIND_OF(FAULT_UNTIMED); kind++) {
 		const double mistaken = fmin(skipped->refining, counts[kind]);
@@ -59,6 +61,7 @@ void skipped_hooks_widen(const struct skipped_hooks *skipped, const struct fault
 	}
 	margins[AMOUNT_COUNT][KIND_OF(FAULT_UNTIMED)][MARGIN_ABOVE] += untimed;
 	margins[AMOUNT_COUNT][ALL_KINDS][MARGIN_ABOVE] += uncounted;
-	margins[AMOUNT_NS][ALL_KINDS][MARGIN_ABOVE] +=
-		untimed * longest_mean_ns(amounts, ALL_KINDS);
+	margins[AMOUNT_NS][ALL_KINDS][MARGIN_ABOVE] += (untimed + misplaced) * any_ns;
+	margins[AMOUNT_NS][ALL_KINDS][MARGIN_BELOW] +=
+		fmin(misplaced * any_ns, amounts->of[AMOUNT_NS][ALL_KINDS]);
 }

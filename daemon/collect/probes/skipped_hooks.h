@@ -6,10 +6,11 @@
 
 /* Calls that the kernel skipped on the whole machine, by what each does to one fault at most. */
 struct skipped_hooks {
-	double timing;	 /* it is not counted, or has neither time nor kind */
-	double naming;	 /* it has no kind */
-	double refining; /* it passes for another kind, as a copy does for a new page */
-	double steady;	 /* likewise, but by a program that stays attached between windows */
+	double timing;	  /* it is not counted, or has neither time nor kind */
+	double naming;	  /* it has no kind */
+	double refining;  /* it passes for another kind, as a copy does for a new page */
+	double steady;	  /* likewise, but by a program that is never detached */
+	double misplaced; /* once weighed: it was lost while all were timed, and is estimated */
 };
 
 /* The faults that a sample's skipped calls may stand for, with `steady` moved to `refining`. */
