@@ -223,9 +223,109 @@ static void faults_lost_before_a_storm_may_not_be_of_its_kind(void **state G_GNU
 	storm.skipped.timing = 1000;
 	storm.counts[0][0] += 1000;
 	sampled_second(ANON, (struct flow){});
-	assert_values("estimate.above.fault.cow.count", SCOPE_SYSTEM, "1000");
+	/* Nothing tells that the windows didn't lose them, where each would stand for 500. */
+	assert_values("estimate.above.fault.cow.count", SCOPE_SYSTEM, "501000");
 	assert_true(in_last_sample("estimate.above.fault.all.ns", SCOPE_SYSTEM) >=
 		    1000 * (2500 - 1500));
+}
+
+static void a_window_that_serves_later_samples_brings_its_skipped_hooks(void **state G_GNUC_UNUSED)
+{
+	const struct flow timed = { FAULT_ANON, 400, 1500 }, untimed = { FAULT_UNTIMED, 100 };
+
+	storm_open(false);
+	storm.log.spacing_ns = 4 * NS_PER_S;
+	for (int second = 0; second < 240; second++) {
+		pass(BLIND, 1000 - WINDOW_MS, ANON);
+		if (second % 4 == 0) {
+			storm_pass(WINDOW, WINDOW_MS, timed, untimed);
+			storm.skipped.timing = untimed.per_ms * WINDOW_MS;
+		} else {
+			pass(BLIND, WINDOW_MS, ANON);
+		}
+		rig_sample();
+	}
+	assert_estimate(figure("fault.anon.count"), 120e6, 0.21);
+	assert_true(holds(figure("fault.all.ns"), 120e6 * 1500));
+	pass(SEEN, 1000, ANON);
+	rig_sample();
+	assert_near(in_last_sample("estimate.above.fault.anon.count", SCOPE_SYSTEM), 0, 0);
+}
+
+static void an_onset_that_serves_a_burst_brings_its_skipped_hooks(void **state G_GNUC_UNUSED)
+{
+	const struct flow timed = { FAULT_ANON, 350, 1500 }, untimed = { FAULT_UNTIMED, 150 };
+
+	storm_open(false);
+	storm_pass(ONSET, WINDOW_MS, timed, untimed);
+	storm.skipped.timing = untimed.per_ms * WINDOW_MS;
+	pass(BLIND, 50 - WINDOW_MS, ANON);
+	rig_sample();
+	assert_true(holds(figure("fault.anon.count"), 25000));
+	assert_true(holds(figure("fault.all.ns"), 25000 * 1500));
+}
+
+static void a_skipped_hook_weighs_more_where_the_probe_slows_faults(void **state G_GNUC_UNUSED)
+{
+	const struct flow named = { FAULT_ANON, 280, 1500 }, unnamed = { FAULT_OTHER, 70, 1500 };
+
+	storm_open(false);
+	for (int second = 0; second < 100; second++) {
+		pass(BLIND, 1000 - WINDOW_MS, ANON);
+		storm_pass(WINDOW, WINDOW_MS, named, unnamed);
+		storm.skipped.naming = unnamed.per_ms * WINDOW_MS;
+		rig_sample();
+	}
+	assert_estimate(figure("fault.anon.count"), 100 * (499900 + 70), 0.21);
+}
+
+/* Half of the copies in each window lose their end, and no new page does. */
+static void ends_that_windows_lost_may_be_of_one_kind(void **state G_GNUC_UNUSED)
+{
+	const struct flow half = { FAULT_COW, COW.per_ms / 2, COW.each_ns };
+
+	storm_open(false);
+	for (int i = 0; i < 100; i++) {
+		storm_pass(BLIND, 100 - WINDOW_MS, ANON, COW);
+		storm_pass(WINDOW, WINDOW_MS, ANON, half);
+		storm.skipped.timing += storm_faults(half, WINDOW_MS, SEEN, true);
+		if (i % 10 == 9)
+			rig_sample();
+	}
+	assert_true(holds(figure("fault.anon.count"), 5e6));
+	assert_true(holds(figure("fault.cow.count"), 3e6));
+	assert_true(holds(figure("fault.all.ns"), 5e6 * 1500 + 3e6 * 2500));
+}
+
+static void a_cgroups_faults_lost_after_a_storm_may_not_be_of_its_kind(void **state G_GNUC_UNUSED)
+{
+	const struct flow copies = { FAULT_COW, 5, 2500, .in_cgroup = true };
+
+	storm_open(false);
+	sampled_second((struct flow){ FAULT_ANON, 500, 1500, .in_cgroup = true }, (struct flow){});
+	pass(SEEN, 900, copies);
+	storm.skipped.timing = storm_faults(copies, 100, SEEN, true);
+	rig_sample();
+	assert_true(holds(storm_measure(BENCH, "fault.cow.count", 1), 5000));
+	assert_true(holds(storm_measure(BENCH, "fault.anon.count", 1), 0));
+}
+
+static void a_swap_in_that_windows_could_not_name_is_in_the_interval(void **state G_GNUC_UNUSED)
+{
+	const struct flow named = { FAULT_SWAP, 1.6, 400000, .major = true };
+	const struct flow unnamed = { FAULT_OTHER, 0.4, 400000, .major = true };
+
+	storm_open(false);
+	for (int i = 0; i < 100; i++) {
+		pass(BLIND, 90, SWAPS);
+		storm_pass(WINDOW, 10, named, unnamed);
+		storm.skipped.naming += 4;
+		storm.counts[0][3] += 4;
+		if (i % 10 == 9)
+			rig_sample();
+	}
+	assert_true(holds(figure("fault.swap.count"), 20000));
+	assert_true(holds(figure("fault.file.count"), 0));
 }
 
 /* The second sample has no window. */
@@ -884,6 +984,12 @@ int main(void)
 		RIG_TEST(a_hook_that_windows_skipped_counts_for_all_they_stand_for),
 		RIG_TEST(a_hook_that_stays_between_windows_counts_once),
 		RIG_TEST(faults_lost_before_a_storm_may_not_be_of_its_kind),
+		RIG_TEST(a_window_that_serves_later_samples_brings_its_skipped_hooks),
+		RIG_TEST(an_onset_that_serves_a_burst_brings_its_skipped_hooks),
+		RIG_TEST(a_skipped_hook_weighs_more_where_the_probe_slows_faults),
+		RIG_TEST(ends_that_windows_lost_may_be_of_one_kind),
+		RIG_TEST(a_cgroups_faults_lost_after_a_storm_may_not_be_of_its_kind),
+		RIG_TEST(a_swap_in_that_windows_could_not_name_is_in_the_interval),
 		RIG_TEST(a_window_serves_until_the_next_is_due),
 		RIG_TEST(a_window_is_stale_in_the_next_phase),
 		RIG_TEST(a_window_is_stale_once_the_rate_changes),

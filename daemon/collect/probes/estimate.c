@@ -87,13 +87,27 @@ static double take_missed(double *ahead, double seen, double counted, double lag
 	return isnan(counted) ? (*ahead = 0) : fmax(0, missed);
 }
 
-static void keep(struct kept_mix *kept, struct mix **mix, bool is_random)
+/* The sample's skipped calls, each weighted as the fault of a mix that stands for most. */
+static struct skipped_hooks skipped_in_mix(const struct sampling_round *round, bool is_random)
+{
+	struct skipped_hooks skipped = {};
+	double top = is_random ? window_log_top_weight(&round->log) : 1;
+
+	for (unsigned int slot = 0; is_random && slot < round->log.count; slot++)
+		top = fmax(top, round->weights.by_count[slot]);
+	skipped_hooks_add(&skipped, &round->skipped, top);
+	return skipped;
+}
+
+static void keep(struct kept_mix *kept, struct mix **mix, bool is_random,
+		 const struct sampling_round *round)
 {
 	g_free(kept->earlier);
 	kept->earlier = kept->is_random ? kept->mix : NULL;
 	if (!kept->earlier)
 		g_free(kept->mix);
 	kept->mix = g_steal_pointer(mix);
+	kept->skipped = skipped_in_mix(round, is_random);
 	kept->is_random = is_random;
 	kept->samples = 0;
 	kept->age_ns = kept->vouched = kept->vouched_ns = 0;
@@ -170,10 +184,11 @@ static bool is_current(const struct kept_mix *kept, const struct sampling_round 
 }
 
 /* For minor faults that no window of this sample explains. False if nothing else does. */
-static bool stand_in(struct unseen *unseen, struct class_state *state,
+static bool stand_in(struct estimate *estimate, struct class_state *state,
 		     const struct sampling_round *round, double missed)
 {
 	const struct gap gap = round->gaps;
+	struct unseen *unseen = &estimate->unseen;
 	struct kept_mix *kept = &state->kept;
 	const bool is_lag = round->is_complete;
 
@@ -189,6 +204,7 @@ static bool stand_in(struct unseen *unseen, struct class_state *state,
 	if (!kept->is_random && kept->vouched > BURST_FAULTS && kept->vouched_ns > BURST_NS)
 		return false;
 	add_all_kinds(unseen, kept->mix, missed / kept->mix->counted);
+	skipped_hooks_add(&estimate->skipped, &kept->skipped, missed / kept->mix->counted);
 	if (kept->is_random && !is_lag)
 		unseen_add_change(unseen, kept->mix, kept->earlier, faults, samples_served(round));
 	else
@@ -209,6 +225,16 @@ static void add_room(struct unseen *unseen, const struct mix *like, double fault
 		unseen->margins[AMOUNT_NS][kind][MARGIN_ABOVE] +=
 			faults * fmax(2 * mean_ns, UNTIMED_MINOR_NS);
 	}
+}
+
+/* Scales up the sample's windows. */
+static void add_windows(struct estimate *estimate, const struct mix *windows,
+			const struct sampling_round *round, double scale)
+{
+	const struct skipped_hooks skipped = skipped_in_mix(round, true);
+
+	add_all_kinds(&estimate->unseen, windows, scale);
+	skipped_hooks_add(&estimate->skipped, &skipped, scale);
 }
 
 /* The windows' own faults were seen, and are not added again. */
@@ -282,7 +308,7 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 				     : explains	     ? missed / windows->counted
 						     : windows->predicted / windows->counted;
 
-		add_all_kinds(&estimate->unseen, windows, scale);
+		add_windows(estimate, windows, round, scale);
 		add_window_error(&estimate->unseen, state, round, &round->weights, scale,
 				 count_is_known);
 		doubted += add_doubted_slots(&estimate->unseen, windows, &round->weights, scale);
@@ -306,16 +332,16 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 	if (!explains && round->log.onset_ns) {
 		drop(&state->kept);
 		if (mix_faults(state->nearby) > 0)
-			keep(&state->kept, &state->nearby, false);
+			keep(&state->kept, &state->nearby, false, round);
 		state->kept.allocations = round->onset_allocating;
 	}
-	if (left > 0 && !stand_in(&estimate->unseen, state, round, left)) {
+	if (left > 0 && !stand_in(estimate, state, round, left)) {
 		add_room(&estimate->unseen, windows ?: state->kept.mix, left, true);
 		estimate->unexplained = left;
 		drop(&state->kept);
 	}
 	if (explains) {
-		keep(&state->kept, &state->windows, true);
+		keep(&state->kept, &state->windows, true, round);
 		state->kept.allocations = allocations_per_fault(&gap);
 	}
 	if (count_is_known && gap.ns && (explains || !round->log.onset_ns))
@@ -367,9 +393,12 @@ static void add_time_doubt(struct unseen *unseen, const struct mix *mix, double 
 	}
 }
 
-/* A major fault is on swap or on a file, and the pages that came from swap bound the first. */
-static void estimate_major(struct estimate *estimate, const struct class_state *state,
-			   const struct mix *mix, const struct kernel_faults *kernel, double missed)
+/*
+ * A major fault is on swap or on a file, and the pages that came from swap bound the first. The
+ * interval reaches to those bounds unless the mix is a fair sample.
+ */
+static void estimate_major(struct estimate *estimate, const struct mix *mix, bool is_fair,
+			   const struct kernel_faults *kernel, double missed)
 {
 	const double most = CLAMP(kernel->swapped_in - kernel->swaps_seen, 0, missed);
 	const double least =
@@ -383,7 +412,7 @@ static void estimate_major(struct estimate *estimate, const struct class_state *
 
 	add_slow_kind(estimate, mix, KIND_SWAP, swap);
 	add_slow_kind(estimate, mix, KIND_FILE, missed - swap);
-	if (mix && mix == state->windows && swap == share * missed)
+	if (is_fair && swap == share * missed)
 		return;
 	margins[KIND_SWAP][MARGIN_BELOW] += fmax(0, swap - least);
 	margins[KIND_FILE][MARGIN_ABOVE] += fmax(0, swap - least);
@@ -397,7 +426,7 @@ static void scale_by_time(struct estimate *estimate, const struct class_state *s
 {
 	if (!(mix_faults(state->windows) > 0))
 		return;
-	add_all_kinds(&estimate->unseen, state->windows, scale_without_count(state->windows));
+	add_windows(estimate, state->windows, round, scale_without_count(state->windows));
 	add_window_error(&estimate->unseen, state, round, NULL, scale_without_count(state->windows),
 			 false);
 }
@@ -420,7 +449,10 @@ static double estimate_slow(struct estimate *estimate, struct estimator *estimat
 	}
 	if (missed > 0) {
 		if (class == CLASS_MAJOR)
-			estimate_major(estimate, state, mix, kernel, missed);
+			estimate_major(estimate, mix,
+				       mix && mix == state->windows &&
+					       !skipped_hooks_any(&round->skipped),
+				       kernel, missed);
 		else
 			add_slow_kind(estimate, mix, KIND_THP, missed);
 		if (mix && mix == state->windows)
@@ -431,7 +463,7 @@ static double estimate_slow(struct estimate *estimate, struct estimator *estimat
 	}
 	if (mix && mix != state->kept.mix)
 		keep(&state->kept, mix == state->windows ? &state->windows : &state->nearby,
-		     mix == state->windows);
+		     mix == state->windows, round);
 	return missed * tries;
 }
 
@@ -478,7 +510,7 @@ bool estimator_finish(struct estimator *estimator, const struct sampling_round *
 	if (has_unseen) {
 		const double seen = estimate->faults, all_missed = missed;
 
-		*estimate = (struct estimate){};
+		*estimate = (struct estimate){ .skipped = round->skipped };
 		missed -= estimate_slow(estimate, estimator, CLASS_MAJOR, round, kernel,
 					fmin(major, missed));
 		if (round->tells_kinds)

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "collect/probes/mix.h"
+#include "collect/probes/skipped_hooks.h"
 
 enum fault_class {
 	CLASS_MINOR,
@@ -32,6 +32,7 @@ struct sampling_round {
 	struct window_log log;
 	struct gap gaps; /* all of the log's together */
 	struct weights weights;
+	struct skipped_hooks skipped;
 	bool is_complete;	 /* no fault was missed */
 	bool retries_count;	 /* the kernel's count of all faults includes retries */
 	bool tells_kinds;	 /* else all faults are of the kind FAULT_OTHER */
@@ -51,6 +52,8 @@ bool sampling_may_be_late(const struct sampling_round *round);
 struct kept_mix {
 	struct mix *mix;
 	struct mix *earlier; /* the one that it replaced */
+	/* The calls of its sample, weighted as its faults are. */
+	struct skipped_hooks skipped;
 	bool is_random;
 	unsigned int samples; /* that have ended, its own included */
 	double age_ns;	      /* since the start of its sample */
@@ -78,6 +81,8 @@ struct estimator {
 
 struct estimate {
 	struct unseen unseen;
+	/* The sample's own calls, and the unseen faults that such calls stand for. */
+	struct skipped_hooks skipped;
 	double faults;	    /* all of the sample's */
 	double unexplained; /* of those: faults of which neither kind nor time is known */
 	double uncounted;   /* what a scope without counters may have had besides */

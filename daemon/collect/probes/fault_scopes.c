@@ -39,7 +39,6 @@ struct fault_scopes {
 	/* Of the sample at hand. */
 	const GArray *aggregates;
 	struct sampling_round round;
-	struct skipped_hooks skipped; /* weighed */
 	double swapped_in;
 	double swaps_seen;
 };
@@ -175,9 +174,9 @@ static gboolean finish_scope(void *name, void *data, void *context)
 	struct estimate estimate;
 
 	if (estimator_finish(&scope->estimator, &faults->round, &kernel, &estimate))
-		fault_series_put_estimate(&scope->series, &estimate, &kernel, &faults->skipped);
+		fault_series_put_estimate(&scope->series, &estimate, &kernel);
 	else
-		fault_series_put_exact(&scope->series, &kernel, &faults->skipped);
+		fault_series_put_exact(&scope->series, &kernel, &faults->round.skipped);
 	if (faults->ebpf->collector->ends_phase)
 		estimator_forget(&scope->estimator);
 	return !exists;
@@ -208,7 +207,7 @@ static void share_out(struct fault_scopes *faults)
 void fault_scopes_sample(struct fault_scopes *faults, const struct window_log *log,
 			 const GArray *aggregates, struct skipped_hooks skipped)
 {
-	faults->skipped = skipped_hooks_weigh(skipped, log);
+	faults->round.skipped = skipped;
 	faults->round.log = *log;
 	faults->round.gaps = window_log_gaps(log);
 	faults->aggregates = aggregates;

@@ -99,7 +99,7 @@ void fault_series_put_exact(struct fault_series *series, const struct kernel_fau
 	const double faults = series->seen.of[AMOUNT_COUNT][ALL_KINDS];
 	double margins[AMOUNTS][FAULT_KINDS + 1][MARGINS] = {};
 
-	if (skipped->timing || skipped->naming || skipped->refining) {
+	if (skipped_hooks_any(skipped)) {
 		series->margins = series->margins ?: NEW(struct fault_margins, 1);
 		/* The two counts are read apart, so their difference would be too tight a bound. */
 		skipped_hooks_widen(skipped, &series->seen,
@@ -164,8 +164,7 @@ static bool is_unknown(const struct fault_series *series, const struct estimate 
 }
 
 void fault_series_put_estimate(struct fault_series *series, const struct estimate *estimate,
-			       const struct kernel_faults *kernel,
-			       const struct skipped_hooks *skipped)
+			       const struct kernel_faults *kernel)
 {
 	const struct unseen *unseen = &estimate->unseen;
 	struct fault_amounts all = series->seen;
@@ -177,7 +176,7 @@ void fault_series_put_estimate(struct fault_series *series, const struct estimat
 		for (size_t kind = 0; kind <= ALL_KINDS; kind++)
 			all.of[amount][kind] += unseen->amounts[amount][kind];
 	memcpy(widened, unseen->margins, sizeof(widened));
-	skipped_hooks_widen(skipped, &all, isnan(kernel->all) ? INFINITY : 0, widened);
+	skipped_hooks_widen(&estimate->skipped, &all, isnan(kernel->all) ? INFINITY : 0, widened);
 	for (enum amount amount = 0; amount < AMOUNTS; amount++) {
 		for (size_t kind = 0; kind <= ALL_KINDS; kind++) {
 			const bool is_counted =

@@ -4,7 +4,6 @@
 
 #include "collect/probes/estimate.h"
 #include "collect/probes/rollup.h"
-#include "collect/probes/skipped_hooks.h"
 
 /* The rollup of the fault metrics, with those measured that the probes can tell. */
 struct rollup *fault_rollup_new(struct ebpf_context *ebpf, bool tells_kinds);
@@ -27,6 +26,5 @@ void fault_series_put_exact(struct fault_series *series, const struct kernel_fau
 			    const struct skipped_hooks *skipped);
 /* Ends any other. */
 void fault_series_put_estimate(struct fault_series *series, const struct estimate *estimate,
-			       const struct kernel_faults *kernel,
-			       const struct skipped_hooks *skipped);
+			       const struct kernel_faults *kernel);
 void fault_series_clear(struct fault_series *series);

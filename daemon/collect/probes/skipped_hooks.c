@@ -8,14 +8,16 @@
 /* or this long on average if none was. */
 #define NEVER_TIMED_NS (50.0 * NS_PER_US)
 
-struct skipped_hooks skipped_hooks_weigh(struct skipped_hooks calls, const struct window_log *log)
+bool skipped_hooks_any(const struct skipped_hooks *calls)
 {
-	const double weight = window_log_top_weight(log);
-	const double misplaced = log->exact_ns && window_log_blind_ns(log) ? calls.timing : 0;
+	return calls->timing || calls->naming || calls->refining || calls->steady;
+}
 
-	return (struct skipped_hooks){ weight * calls.timing, weight * calls.naming,
-				       weight * calls.refining + calls.steady + misplaced,
-				       .misplaced = misplaced };
+void skipped_hooks_add(struct skipped_hooks *sum, const struct skipped_hooks *calls, double weight)
+{
+	sum->timing += weight * calls->timing;
+	sum->naming += weight * calls->naming;
+	sum->refining += weight * calls->refining;
 }
 
 /* NAN if it has no such fault with a time. */
@@ -42,14 +44,15 @@ void skipped_hooks_widen(const struct skipped_hooks *skipped, const struct fault
 	const double *counts = amounts->of[AMOUNT_COUNT];
 	const double uncounted = fmin(skipped->timing, uncounted_max);
 	const double untimed = fmin(skipped->timing, uncounted + counts[KIND_OF(FAULT_UNTIMED)]);
-	const double unnamed =
-		fmin(skipped->naming + skipped->refining, counts[KIND_OF(FAULT_OTHER)]);
-	const double misplaced = fmin(skipped->misplaced, counts[ALL_KINDS]);
+	const double misplaced = uncounted_max > 0 ? 0 : fmin(skipped->timing, counts[ALL_KINDS]);
+	const double refining = skipped->refining + skipped->steady;
+	const double unnamed = fmin(skipped->naming + refining, counts[KIND_OF(FAULT_OTHER)]);
 	const double any_ns = longest_mean_ns(amounts, ALL_KINDS);
 
 	for (size_t kind = 0; kind < KIND_OF(FAULT_UNTIMED); kind++) {
-		const double mistaken = fmin(skipped->refining, counts[kind]);
-		const double elsewhere = fmin(skipped->refining, counts[ALL_KINDS] - counts[kind]);
+		const double mistaken = fmin(refining + misplaced, counts[kind]);
+		const double elsewhere =
+			fmin(refining + misplaced, counts[ALL_KINDS] - counts[kind]);
 		const double lacking = untimed + unnamed + elsewhere;
 		const double each_ns = longest_mean_ns(amounts, kind);
 

@@ -6,15 +6,15 @@
 
 /* Calls that the kernel skipped on the whole machine, by what each does to one fault at most. */
 struct skipped_hooks {
-	double timing;	  /* it is not counted, or has neither time nor kind */
-	double naming;	  /* it has no kind */
-	double refining;  /* it passes for another kind, as a copy does for a new page */
-	double steady;	  /* likewise, but by a program that is never detached */
-	double misplaced; /* once weighed: it was lost while all were timed, and is estimated */
+	double timing;	 /* it is not counted, or has neither time nor kind */
+	double naming;	 /* it has no kind */
+	double refining; /* it passes for another kind, as a copy does for a new page */
+	double steady;	 /* likewise, but by a program that is never detached */
 };
 
-/* The faults that a sample's skipped calls may stand for, with `steady` moved to `refining`. */
-struct skipped_hooks skipped_hooks_weigh(struct skipped_hooks calls, const struct window_log *log);
+bool skipped_hooks_any(const struct skipped_hooks *calls);
+/* Adds calls of which each stands for `weight` faults. Steady ones stand for no unseen fault. */
+void skipped_hooks_add(struct skipped_hooks *sum, const struct skipped_hooks *calls, double weight);
 
 /* What the sample has for the scope, seen or estimated. */
 struct fault_amounts {
@@ -22,8 +22,9 @@ struct fault_amounts {
 };
 
 /*
- * Adds weighed calls to the margins above and below. `uncounted_max` is how many faults the scope
- * can have had beyond those in `amounts`; it may be infinite.
+ * Adds calls to the margins above and below. `uncounted_max` is how many faults the scope can have
+ * had beyond those in `amounts`. It may be infinite, and is 0 if they were made up to the kernel's
+ * count: a fault that was lost has then been given the kind and time of others.
  */
 void skipped_hooks_widen(const struct skipped_hooks *skipped, const struct fault_amounts *amounts,
 			 double uncounted_max, double margins[AMOUNTS][FAULT_KINDS + 1][MARGINS]);
