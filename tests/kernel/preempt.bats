@@ -35,7 +35,8 @@ mark rest
 sleep 2
 stop_recorders
 
-start_recorder faults --budget off
+others=(--disable-probe={reclaim\*,kswapd_time,memory_high,lru_lock,mglru\*,slab,throttle,compact,oom,account})
+start_recorder faults --budget off "${others[@]}" --disable-probe=lru_lock_acquire
 for kind in anon cow; do
 	mark $kind
 	taskset 1 faults $kind 30000 &
@@ -53,8 +54,7 @@ interrupt_the_lock() {
 	wait $!
 	[ "$(recursion_misses "$1")" -gt "$before" ]
 }
-start_recorder lock --budget off --disable-probe={fault\*,reclaim\*,kswapd_time,memory_high,lru_lock,mglru\*} \
-	--disable-probe={slab,throttle,compact,oom,account}
+start_recorder lock --budget off "${others[@]}" --disable-probe=fault\*
 recorder=$!
 mark work
 await interrupt_the_lock $recorder
