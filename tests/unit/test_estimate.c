@@ -326,6 +326,26 @@ static void a_swap_in_that_windows_could_not_name_is_in_the_interval(void **stat
 	}
 	assert_true(holds(figure("fault.swap.count"), 20000));
 	assert_true(holds(figure("fault.file.count"), 0));
+	assert_true(holds(figure("fault.swap.ns"), 20000 * 400000.0));
+	assert_true(holds(figure("fault.file.ns"), 0));
+}
+
+static void a_cgroup_without_counters_may_get_the_ends_that_others_lost(void **state G_GNUC_UNUSED)
+{
+	const struct flow own = { FAULT_ANON, 500, 1500, .in_cgroup = true };
+	const struct flow half = { FAULT_COW, COW.per_ms / 2, COW.each_ns };
+
+	storm_open(false);
+	storm.cgroup_is_gone = true;
+	for (int i = 0; i < 1000; i++) {
+		storm_pass(BLIND, 100 - WINDOW_MS, own, COW);
+		storm_pass(WINDOW, WINDOW_MS, own, half);
+		storm.skipped.timing += storm_faults(half, WINDOW_MS, SEEN, true);
+		if (i % 10 == 9)
+			rig_sample();
+	}
+	assert_true(holds(storm_measure(BENCH, "fault.anon.count", 0), 50e6));
+	assert_true(holds(storm_measure(BENCH, "fault.all.count", 0), 50e6));
 }
 
 /* The second sample has no window. */
@@ -990,6 +1010,7 @@ int main(void)
 		RIG_TEST(ends_that_windows_lost_may_be_of_one_kind),
 		RIG_TEST(a_cgroups_faults_lost_after_a_storm_may_not_be_of_its_kind),
 		RIG_TEST(a_swap_in_that_windows_could_not_name_is_in_the_interval),
+		RIG_TEST(a_cgroup_without_counters_may_get_the_ends_that_others_lost),
 		RIG_TEST(a_window_serves_until_the_next_is_due),
 		RIG_TEST(a_window_is_stale_in_the_next_phase),
 		RIG_TEST(a_window_is_stale_once_the_rate_changes),

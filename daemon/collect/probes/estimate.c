@@ -393,12 +393,9 @@ static void add_time_doubt(struct unseen *unseen, const struct mix *mix, double 
 	}
 }
 
-/*
- * A major fault is on swap or on a file, and the pages that came from swap bound the first. The
- * interval reaches to those bounds unless the mix is a fair sample.
- */
-static void estimate_major(struct estimate *estimate, const struct mix *mix, bool is_fair,
-			   const struct kernel_faults *kernel, double missed)
+/* A major fault is on swap or on a file, and the pages that came from swap bound the first. */
+static void estimate_major(struct estimate *estimate, const struct class_state *state,
+			   const struct mix *mix, const struct kernel_faults *kernel, double missed)
 {
 	const double most = CLAMP(kernel->swapped_in - kernel->swaps_seen, 0, missed);
 	const double least =
@@ -412,12 +409,25 @@ static void estimate_major(struct estimate *estimate, const struct mix *mix, boo
 
 	add_slow_kind(estimate, mix, KIND_SWAP, swap);
 	add_slow_kind(estimate, mix, KIND_FILE, missed - swap);
-	if (is_fair && swap == share * missed)
+	if (mix && mix == state->windows && swap == share * missed)
 		return;
 	margins[KIND_SWAP][MARGIN_BELOW] += fmax(0, swap - least);
 	margins[KIND_FILE][MARGIN_ABOVE] += fmax(0, swap - least);
 	margins[KIND_SWAP][MARGIN_ABOVE] += most - swap;
 	margins[KIND_FILE][MARGIN_BELOW] += most - swap;
+}
+
+/* Each major fault is taken to be on swap or on a file, also one whose kind was lost. */
+static void add_skipped_majors(struct estimate *estimate, const struct class_state *state,
+			       const struct mix *mix, const struct sampling_round *round,
+			       double missed)
+{
+	const struct skipped_hooks skipped = mix == state->kept.mix
+						     ? state->kept.skipped
+						     : skipped_in_mix(round, mix == state->windows);
+	const double calls = skipped.timing + skipped.naming + skipped.refining;
+
+	estimate->skipped.refining += fmin(missed, calls * missed / mix_faults(mix));
 }
 
 /* For a class that the kernel has no count of in this scope. */
@@ -449,12 +459,11 @@ static double estimate_slow(struct estimate *estimate, struct estimator *estimat
 	}
 	if (missed > 0) {
 		if (class == CLASS_MAJOR)
-			estimate_major(estimate, mix,
-				       mix && mix == state->windows &&
-					       !skipped_hooks_any(&round->skipped),
-				       kernel, missed);
+			estimate_major(estimate, state, mix, kernel, missed);
 		else
 			add_slow_kind(estimate, mix, KIND_THP, missed);
+		if (mix && class == CLASS_MAJOR)
+			add_skipped_majors(estimate, state, mix, round, missed);
 		if (mix && mix == state->windows)
 			add_window_error(&estimate->unseen, state, round, NULL,
 					 missed / mix_faults(mix), true);

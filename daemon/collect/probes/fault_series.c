@@ -99,7 +99,7 @@ void fault_series_put_exact(struct fault_series *series, const struct kernel_fau
 	const double faults = series->seen.of[AMOUNT_COUNT][ALL_KINDS];
 	double margins[AMOUNTS][FAULT_KINDS + 1][MARGINS] = {};
 
-	if (skipped_hooks_any(skipped)) {
+	if (skipped->timing || skipped->naming || skipped->refining || skipped->steady) {
 		series->margins = series->margins ?: NEW(struct fault_margins, 1);
 		/* The two counts are read apart, so their difference would be too tight a bound. */
 		skipped_hooks_widen(skipped, &series->seen,
@@ -172,6 +172,7 @@ void fault_series_put_estimate(struct fault_series *series, const struct estimat
 
 	series->margins = series->margins ?: NEW(struct fault_margins, 1);
 	put_unseen(series, unseen);
+	all.are_estimated = true;
 	for (enum amount amount = 0; amount < AMOUNTS; amount++)
 		for (size_t kind = 0; kind <= ALL_KINDS; kind++)
 			all.of[amount][kind] += unseen->amounts[amount][kind];

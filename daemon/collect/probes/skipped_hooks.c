@@ -8,11 +8,6 @@
 /* or this long on average if none was. */
 #define NEVER_TIMED_NS (50.0 * NS_PER_US)
 
-bool skipped_hooks_any(const struct skipped_hooks *calls)
-{
-	return calls->timing || calls->naming || calls->refining || calls->steady;
-}
-
 void skipped_hooks_add(struct skipped_hooks *sum, const struct skipped_hooks *calls, double weight)
 {
 	sum->timing += weight * calls->timing;
@@ -44,7 +39,8 @@ void skipped_hooks_widen(const struct skipped_hooks *skipped, const struct fault
 	const double *counts = amounts->of[AMOUNT_COUNT];
 	const double uncounted = fmin(skipped->timing, uncounted_max);
 	const double untimed = fmin(skipped->timing, uncounted + counts[KIND_OF(FAULT_UNTIMED)]);
-	const double misplaced = uncounted_max > 0 ? 0 : fmin(skipped->timing, counts[ALL_KINDS]);
+	const double misplaced =
+		amounts->are_estimated ? fmin(skipped->timing, counts[ALL_KINDS]) : 0;
 	const double refining = skipped->refining + skipped->steady;
 	const double unnamed = fmin(skipped->naming + refining, counts[KIND_OF(FAULT_OTHER)]);
 	const double any_ns = longest_mean_ns(amounts, ALL_KINDS);
@@ -64,6 +60,7 @@ void skipped_hooks_widen(const struct skipped_hooks *skipped, const struct fault
 	}
 	margins[AMOUNT_COUNT][KIND_OF(FAULT_UNTIMED)][MARGIN_ABOVE] += untimed;
 	margins[AMOUNT_COUNT][ALL_KINDS][MARGIN_ABOVE] += uncounted;
+	margins[AMOUNT_COUNT][ALL_KINDS][MARGIN_BELOW] += misplaced;
 	margins[AMOUNT_NS][ALL_KINDS][MARGIN_ABOVE] += (untimed + misplaced) * any_ns;
 	margins[AMOUNT_NS][ALL_KINDS][MARGIN_BELOW] +=
 		fmin(misplaced * any_ns, amounts->of[AMOUNT_NS][ALL_KINDS]);

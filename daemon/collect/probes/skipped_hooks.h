@@ -12,19 +12,19 @@ struct skipped_hooks {
 	double steady;	 /* likewise, but by a program that is never detached */
 };
 
-bool skipped_hooks_any(const struct skipped_hooks *calls);
 /* Adds calls of which each stands for `weight` faults. Steady ones stand for no unseen fault. */
 void skipped_hooks_add(struct skipped_hooks *sum, const struct skipped_hooks *calls, double weight);
 
 /* What the sample has for the scope, seen or estimated. */
 struct fault_amounts {
 	double of[AMOUNTS][FAULT_KINDS + 1];
+	/* Then a fault that was lost has been given the kind and time of others. */
+	bool are_estimated;
 };
 
 /*
  * Adds calls to the margins above and below. `uncounted_max` is how many faults the scope can have
- * had beyond those in `amounts`. It may be infinite, and is 0 if they were made up to the kernel's
- * count: a fault that was lost has then been given the kind and time of others.
+ * had beyond those in `amounts`. It may be infinite.
  */
 void skipped_hooks_widen(const struct skipped_hooks *skipped, const struct fault_amounts *amounts,
 			 double uncounted_max, double margins[AMOUNTS][FAULT_KINDS + 1][MARGINS]);
