@@ -24,7 +24,8 @@ use_lru classic
 # Emulating arm64 makes passes so dear that too few would tell refaults from other reads.
 budget=()
 [ "$(uname -m)" != aarch64 ] || budget=(--budget 20%)
-reclaimscope record --socket /run/test "${budget[@]}" &
+# Off the loop's CPU, since PSI counts a stalled thread's wait for one.
+taskset 1 reclaimscope record --socket /run/test "${budget[@]}" &
 await reclaimscope status --socket /run/test >/dev/null 2>&1
 # On one CPU, since PSI is a mean over the CPUs that a cgroup has used.
 loop=(taskset 2 planted seconds=2 mib=12)
@@ -46,7 +47,8 @@ swapoff /dev/vda
 dd if=planted.data iflag=nocache count=0 status=none
 within read "${loop[@]}" mapped=64 >/dev/null
 within read cat planted.data{,,} >/dev/null
-side read memory.max=12M io.max="$disk riops=200" -- "${loop[@]}" mapped=4
+# It also counts the CPU time of asking for that page, which the wait must dwarf.
+side read memory.max=12M io.max="$disk riops=50" -- "${loop[@]}" mapped=4
 
 # The holes of a file are read without a disk, so there is only the reclaim, and the faults. Reclaim
 # takes longer than those if it must walk many empty cgroups, which lie too deep to have series.
