@@ -12,10 +12,10 @@ setup_file() {
 	strip packaged
 	cat >workload.sh <<-'END'
 		# The first touch of a page of the guest also faults on the host.
-		for name in warmup:30000 few:10000 many:100000; do
+		for name in warmup:100000 few:10000 many:100000; do
 			reclaimscope mark "${name%:*}"
 			reclaimscope result rounds 1
-			faults anon "${name#*:}"
+			for _ in 1 2 3; do faults anon "${name#*:}"; done
 		done
 		reclaimscope mark cgroups
 		mkdir -p /sys/fs/cgroup/brief/leaf
