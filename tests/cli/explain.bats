@@ -34,6 +34,13 @@ rows() {
 	reclaimscope explain --format json "${@:2}" 2>/dev/null | jq -r "$1"
 }
 
+# The larger side's wait in `doze`, in ms/s.
+# usage: dozing PROFILE-DIFF-ARGUMENT...
+dozing() {
+	reclaimscope profile-diff --waits --all --format json "$@" 2>/dev/null |
+		jq '[0, (.[] | select(.function == "doze") | .a_cost, .b_cost)] | max'
+}
+
 @test "processes too short for any sample have the CPU time and faults that their shell was told" {
 	# shellcheck disable=SC2016 # the inner shell expands them
 	record short -- bash -c 'for i in {1..100}; do faults anon 1000 >/dev/null; done; cat /proc/$$/stat'
@@ -83,8 +90,8 @@ rows() {
 }
 
 @test "a planted sleep is named by explain, compare, both reports, profile-diff, export, show and top" {
-	record a --repeat 3 -- planted seconds=1 spin=500
-	record b --repeat 3 -- planted seconds=1 spin=500 sleep=10000
+	record a --repeat 3 -- planted seconds=2 spin=1000
+	record b --repeat 3 -- planted seconds=2 spin=1000 sleep=10000
 	equal "$(reclaimscope explain a b --format csv 2>/dev/null | head -1 | tr -d '\r')" \
 		block,cause,detail,unit,baseline,variant,a,b,diff,diff_low,diff_high,share,q,verdict
 	equal "$(rows '.[0:2][] | "\(.cause) \(.detail) \(.unit) \(.verdict)"' --by name)" \
@@ -101,9 +108,12 @@ rows() {
 	contains "$(reclaimscope show)" "Where the time went"
 	run -0 reclaimscope profile-diff a b --waits --svg waits.svg --all
 	contains "$output" take_a_nap
-	lacks "$output" doze
+	# Three threads doze throughout. One that is slow to end the process is no bystander just then.
+	between "$(dozing a b)" 0 500
+	between "$(dozing a b --idle)" 2500 3100
 	contains "$(<waits.svg)" take_a_nap
-	between "$(reclaimscope export b --waits --format folded | awk '/take_a_nap/ { ns += $NF } END { print ns }')" 2e9 3.2e9
+	napped=$(reclaimscope export b --waits --format folded | awk '/take_a_nap/ { ns += $NF } END { print ns }')
+	between "$(ratio "$napped" "$(awk '/^rate/ { ns += $6 } END { print ns }' b.out)")" 0.7 1.12
 	contains "$(reclaimscope export b --waits --format pprof | tr -d '\0')" nanoseconds
 	contains "$(reclaimscope report a b)" "The time of planted, in"
 	contains "$( (sleep 3 && echo q) | TERM=xterm script -qec 'stty cols 80 rows 24; reclaimscope top' /dev/null)" "workload, last"
