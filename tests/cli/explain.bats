@@ -34,11 +34,11 @@ rows() {
 	reclaimscope explain --format json "${@:2}" 2>/dev/null | jq -r "$1"
 }
 
-# The larger side's wait in `doze`, in ms/s.
-# usage: dozing PROFILE-DIFF-ARGUMENT...
+# One side's wait in `doze`, in ms/s, in a comparison of the runs a and b.
+# usage: dozing a|b [FLAG]...
 dozing() {
-	reclaimscope profile-diff --waits --all --format json "$@" 2>/dev/null |
-		jq '[0, (.[] | select(.function == "doze") | .a_cost, .b_cost)] | max'
+	reclaimscope profile-diff a b --waits --all --format json "${@:2}" 2>/dev/null |
+		jq --arg cost "$1_cost" 'map(select(.function == "doze") | .[$cost]) | add // 0'
 }
 
 @test "processes too short for any sample have the CPU time and faults that their shell was told" {
@@ -108,9 +108,12 @@ dozing() {
 	contains "$(reclaimscope show)" "Where the time went"
 	run -0 reclaimscope profile-diff a b --waits --svg waits.svg --all
 	contains "$output" take_a_nap
-	# Three threads doze throughout. One that is slow to end the process is no bystander just then.
-	between "$(dozing a b)" 0 500
-	between "$(dozing a b --idle)" 2500 3100
+	# Three threads doze throughout. Beside b's light worker, one that is slow to start or to end
+	# the process is no bystander from then on.
+	equal "$(dozing a)" 0
+	between "$(dozing b)" 0 500
+	between "$(dozing a --idle)" 2500 3100
+	between "$(dozing b --idle)" 2500 3100
 	contains "$(<waits.svg)" take_a_nap
 	napped=$(reclaimscope export b --waits --format folded | awk '/take_a_nap/ { ns += $NF } END { print ns }')
 	between "$(ratio "$napped" "$(awk '/^rate/ { ns += $6 } END { print ns }' b.out)")" 0.7 1.12
