@@ -5,11 +5,11 @@
 load helper
 
 setup_file() {
-	# A CPU each: on one, a kernel with lazy preemption skips hooks.
+	# One CPU stays free: lazy preemption skips hooks while any task waits for a CPU inside one.
 	guest_on_each cgroup_disable=memory <<'JOB'
 [ ! -e has-mglru ] || echo y >/sys/kernel/mm/lru_gen/enabled
 reclaimscope run --budget off --profile-hz 0 -- sh -ec 'reclaimscope mark work
-	taskset 1 faults anon 30000 & taskset 2 faults anon 30000; wait
+	faults anon 60000
 	[ ! -e has-mglru ] || cat /sys/kernel/debug/lru_gen >lru_gen; reclaimscope mark end'
 JOB
 }
@@ -25,6 +25,7 @@ JOB
 
 @test "faults count for the system, and no cgroup has a series" {
 	check() {
+		echo "missed hooks: $(sql "SELECT total(value) FROM totals WHERE label = 'missed_hooks'")"
 		# The system's count has the other processes' faults too.
 		between "$(total work fault.anon.count)" 59400 "$(total work vmstat.pgfault)"
 		equal "$(sql "SELECT DISTINCT scope FROM totals WHERE scope != ':workload'")" system
