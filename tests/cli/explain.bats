@@ -109,7 +109,7 @@ dozing() {
 	run -0 reclaimscope profile-diff a b --waits --svg waits.svg --all
 	contains "$output" take_a_nap
 	# Three threads doze throughout. Beside b's light worker, one that is slow to start or to end
-	# the process is no bystander from then on.
+	# the process is no bystander for a while.
 	equal "$(dozing a)" 0
 	between "$(dozing b)" 0 500
 	between "$(dozing a --idle)" 2500 3100

@@ -15,7 +15,7 @@ cd /data
 use_lru classic
 mkdir $CGROUPS/{shared,apart{1..8}}
 # The readers wait for the mark, since starting takes long, and a busy emulator marks late.
-# The phase still outlasts their work by over a second, which must stay a small part of it.
+# The phase can still outlast their work by over a second, which must stay a small part of it.
 cat >readers <<'END'
 for cgroup; do
 	(echo 0 >"$cgroup/cgroup.procs" && exec taskset --cpu-list 0-7 planted seconds=12 dozers=0 spin=0 twice=1024 stop=1) &
