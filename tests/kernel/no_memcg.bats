@@ -6,10 +6,10 @@ load helper
 
 setup_file() {
 	# One CPU stays free: lazy preemption skips hooks while any task waits for a CPU inside one.
-	guest_on_each cgroup_disable=memory <<'JOB'
+	GUEST_CPUS=3 guest_on_each cgroup_disable=memory <<'JOB'
 [ ! -e has-mglru ] || echo y >/sys/kernel/mm/lru_gen/enabled
 reclaimscope run --budget off --profile-hz 0 -- sh -ec 'reclaimscope mark work
-	faults anon 60000
+	taskset 1 faults anon 30000 & taskset 2 faults anon 30000; wait
 	[ ! -e has-mglru ] || cat /sys/kernel/debug/lru_gen >lru_gen; reclaimscope mark end'
 JOB
 }
@@ -25,7 +25,7 @@ JOB
 
 @test "faults count for the system, and no cgroup has a series" {
 	check() {
-		echo "missed hooks: $(sql "SELECT total(value) FROM totals WHERE label = 'missed_hooks'")"
+		sql "SELECT phase, label, value FROM totals WHERE metric = 'self.lost'"
 		# The system's count has the other processes' faults too.
 		between "$(total work fault.anon.count)" 59400 "$(total work vmstat.pgfault)"
 		equal "$(sql "SELECT DISTINCT scope FROM totals WHERE scope != ':workload'")" system
