@@ -77,8 +77,9 @@ static int write_profile(FILE *out)
 
 	for_each(const struct pick *, pick, job.picks) {
 		scoped(profile_free) struct profile *one = NULL;
-		const int found = options.waits ? profile_load_waits(job.store, pick, false, &one)
-						: store_profile_load(job.store, pick, &one);
+		const int found = options.waits
+					  ? profile_load_waits(job.store, pick, false, NULL, &one)
+					  : store_profile_load(job.store, pick, &one);
 
 		TRY(found);
 		if (found)

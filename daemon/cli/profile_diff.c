@@ -227,8 +227,9 @@ static int diff_pair(struct destination *to, char **arguments)
 	g_autoptr(GPtrArray) of_b = NULL;
 
 	/* If B is no selector, adding it says so. */
-	if (options.op.result && arguments[1] && resolve(&store, arguments[1], &of_b) >= 0)
-		TRY(profile_diff_survey(diff, store, of_b));
+	if ((options.op.result || options.waits) && arguments[1] &&
+	    resolve(&store, arguments[1], &of_b) >= 0)
+		TRY(profile_diff_survey(diff, SIDE_B, store, of_b));
 	for (int side = 0; arguments[1] && side < SIDES; side++)
 		TRY(add_side(diff, side, arguments[side], &store));
 	if (!arguments[1])

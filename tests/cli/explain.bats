@@ -108,10 +108,11 @@ dozing() {
 	contains "$(reclaimscope show)" "Where the time went"
 	run -0 reclaimscope profile-diff a b --waits --svg waits.svg --all
 	contains "$output" take_a_nap
-	# Three threads doze throughout. Beside b's light worker, one that is slow to start or to end
-	# the process is no bystander for a while.
-	equal "$(dozing a)" 0
-	between "$(dozing b)" 0 500
+	# Three threads doze throughout. Beside b's light worker, they and main are not always
+	# recorded as bystanders.
+	equal "$(dozing a) $(dozing b)" "0 0"
+	equal "$(reclaimscope profile-diff a b --waits --all --format json 2>/dev/null |
+		jq 'map(select(.function == "main") | .b_cost) | max // 0 | . < 100')" true
 	between "$(dozing a --idle)" 2500 3100
 	between "$(dozing b --idle)" 2500 3100
 	contains "$(<waits.svg)" take_a_nap

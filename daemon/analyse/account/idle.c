@@ -1,33 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * The recorder tells bystanders from workers run by run. A thread that is one in A and the other in
- * B would have all its waiting blamed, so each place of waiting is decided here, once for all runs.
- */
+/* Which waits are idle, decided once for all runs: by their place, and for visiting threads. */
 #include "analyse/account/steps.h"
+#include "analyse/profile/places.h"
 
-/* A grade with less of a site's time is taken not to wait there. */
-#define TRACE_SHARE 0.1
-/* The same threads wait at a site on both sides if its times are within this factor. */
-#define SAME_THREADS 1.1
-#define SAME_SLEEPERS 1.3
 /* Sleep is a visitor's if this share of it comes on top of the time that other runs have. */
 #define ON_TOP_SHARE 0.5
 /* Visitors are mentioned from this share of a run's threads at work. */
 #define NOTED_SHARE 0.02
-
-struct site_shares {
-	double of[SIDES][GRADES]; /* ns for each second of a run */
-	double all[SIDES];
-};
 
 static struct explained_run *run_of(const struct explainer *explainer, const struct site_time *time)
 {
 	return &g_array_index(explainer->runs, struct explained_run, time->run);
 }
 
-static struct site_shares shares_of(const struct explainer *explainer, const struct site *site)
+static struct place_shares shares_of(const struct explainer *explainer, const struct site *site)
 {
-	struct site_shares shares = {};
+	struct place_shares shares = {};
 
 	for_each_value(const struct site_time, time, site->times) {
 		const struct explained_run *run = run_of(explainer, time);
@@ -38,63 +26,6 @@ static struct site_shares shares_of(const struct explainer *explainer, const str
 		shares.all[run->side] += ns;
 	}
 	return shares;
-}
-
-static bool waits_there(const struct site_shares *shares, enum diff_side side, enum grade grade)
-{
-	return shares->of[side][grade] > TRACE_SHARE * shares->all[side];
-}
-
-/*
- * Beside workers that get next to no CPU time, threads that doze pass for workers. Their time is
- * then taken from the bystanders', where that of true workers comes on top of it.
- */
-static bool only_dozers_changed_grade(const struct site *site, const struct site_shares *shares)
-{
-	const double *all = shares->all;
-	/* With fewer frames, a worker's sleep and a dozer's may be one site. */
-	const bool is_own_sleep = site->cause == CAUSE_SLEEP && site->stack->depth > 2;
-	const double factor = is_own_sleep ? SAME_SLEEPERS : SAME_THREADS;
-
-	for (enum diff_side side = 0; side < SIDES; side++) {
-		const double workers_gain =
-			shares->of[!side][GRADE_WORKER] - shares->of[side][GRADE_WORKER];
-
-		if (waits_there(shares, side, GRADE_BYSTANDER) &&
-		    !waits_there(shares, side, GRADE_WORKER))
-			return fmax(all[SIDE_A], all[SIDE_B]) <
-				       factor * fmin(all[SIDE_A], all[SIDE_B]) &&
-			       all[!side] - all[side] < workers_gain / 2;
-	}
-	return false;
-}
-
-/* Whether workers starve there on this side. Spare connections sleep where busy ones do. */
-static bool has_starving_workers(const struct site *site, const struct site_shares *shares,
-				 enum diff_side side)
-{
-	const enum diff_side other = !side;
-
-	return site->cause != CAUSE_SLEEP && waits_there(shares, side, GRADE_BYSTANDER) &&
-	       !waits_there(shares, other, GRADE_BYSTANDER) &&
-	       (waits_there(shares, other, GRADE_WORKER) || site->cause != CAUSE_USER_LOCK);
-}
-
-/* The grade that all its time is to have, or GRADES if each keeps its own. */
-static enum grade decide(const struct explainer *explainer, const struct site *site)
-{
-	const struct site_shares shares = shares_of(explainer, site);
-	bool has_workers = false, has_bystanders = false, starves = false;
-
-	for (enum diff_side side = 0; side < SIDES; side++) {
-		has_workers |= waits_there(&shares, side, GRADE_WORKER);
-		has_bystanders |= waits_there(&shares, side, GRADE_BYSTANDER);
-		starves |= explainer->explanation->has_two_sides &&
-			   has_starving_workers(site, &shares, side);
-	}
-	if ((has_bystanders && !has_workers) || only_dozers_changed_grade(site, &shares))
-		return GRADE_BYSTANDER;
-	return starves ? GRADE_WORKER : GRADES;
 }
 
 static void regrade(struct explained_run *run, const struct site *site, struct site_time *time,
@@ -162,7 +93,7 @@ static bool may_be_a_visitors(const struct explainer *explainer, const struct si
 		else
 			regulars += threads_at(explainer, time);
 	}
-	return regulars < TRACE_SHARE * most;
+	return regulars < PLACE_TRACE_SHARE * most;
 }
 
 static bool has_visitors(const struct visitors *run)
@@ -217,9 +148,12 @@ static void settle_visitors(const struct explainer *explainer, enum account_bloc
 void explain_settle_idle(struct explainer *explainer)
 {
 	for_each(struct site *, site, explainer->sites) {
-		/* All who wait for a CPU do so in one place. */
-		const bool is_place = !site->is_on_cpu && site->cause != CAUSE_RUNQUEUE;
-		const enum grade grade = is_place ? decide(explainer, site) : GRADES;
+		if (site->is_on_cpu)
+			continue;
+
+		const struct place_shares shares = shares_of(explainer, site);
+		const enum grade grade =
+			place_grade(site->stack, &shares, explainer->explanation->has_two_sides);
 
 		if (grade != GRADES)
 			for_each_value(struct site_time, time, site->times)

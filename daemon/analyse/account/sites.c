@@ -2,31 +2,18 @@
 /* Pools the stacks of all runs, on a CPU and off it, into sites that match from run to run. */
 #include "analyse/account/steps.h"
 #include "analyse/profile/excerpt.h"
-#include "analyse/profile/names.h"
+#include "analyse/profile/places.h"
 
 #include "analyse/profile/recorded.h"
 
 struct site_loader {
 	struct explainer *explainer;
-	struct profile *pool; /* has a stack for each site, in their order */
-	GHashTable *hints;    /* by the pool's function names */
-	double seconds;	      /* of all runs */
+	struct place_finder finder; /* its pool has a stack for each site, in their order */
+	GHashTable *hints;	    /* by the pool's function names */
+	double seconds;		    /* of all runs */
 	unsigned int run;
 	unsigned int with_cpu, with_waits; /* how many runs have had such a profile */
-	const struct frame **stable;	   /* the pool's frame for each of the profile at hand */
 };
-
-static const struct frame *pooled(const struct site_loader *loader, const struct frame *frame)
-{
-	if (!loader->stable[frame->index]) {
-		g_autofree char *function = stable_function_name(frame->function);
-		g_autofree char *object = stable_object_name(frame->object);
-
-		loader->stable[frame->index] =
-			profile_frame(loader->pool, object, function, frame->kernel);
-	}
-	return loader->stable[frame->index];
-}
 
 static enum cause cause_on_cpu(const struct site_loader *loader, const struct stack *stack)
 {
@@ -34,8 +21,8 @@ static enum cause cause_on_cpu(const struct site_loader *loader, const struct st
 	size_t count = 0;
 
 	for (unsigned int i = stack->depth; i-- > 0 && stack->frames[i]->kernel;)
-		hints[count++] =
-			cause_hint_kept(loader->hints, pooled(loader, stack->frames[i])->function);
+		hints[count++] = cause_hint_kept(
+			loader->hints, place_frame(&loader->finder, stack->frames[i])->function);
 	return count ? cause_of_running(hints, count) : CAUSE_USER;
 }
 
@@ -43,21 +30,9 @@ static struct site *site_of(const struct site_loader *loader, const struct stack
 			    struct site kind)
 {
 	struct explainer *explainer = loader->explainer;
-	const struct frame *frames[STACK_MAX_DEPTH];
-	/* The threads of a pool are often told apart by a number. */
-	g_autofree char *name = g_strdelimit(g_strdup(stack->comm), "123456789", '0');
-	struct stack key = { kind.is_on_cpu ? "on" : "off", name, .frames = frames,
-			     .cause = cause_names[kind.cause],
-			     .role = account_block_names[kind.block] };
 
-	/* The kernel's frame in a wait says no more than its cause, unless it is a mark, or alone.
-	 */
-	for (unsigned int i = 0; i < stack->depth; i++)
-		if (!stack->frames[i]->kernel ||
-		    (i + 1 == stack->depth &&
-		     (kind.is_on_cpu || !key.depth || *stack->frames[i]->function == '[')))
-			frames[key.depth++] = pooled(loader, stack->frames[i]);
-	kind.stack = profile_add(loader->pool, &key);
+	kind.stack = place_of(&loader->finder, stack, kind.is_on_cpu, kind.cause,
+			      account_block_names[kind.block]);
 	if (kind.stack->index == explainer->sites->len) {
 		kind.times = owned_array(explainer->explanation->owner, struct site_time);
 		g_ptr_array_add(explainer->sites, g_memdup2(&kind, sizeof(kind)));
@@ -79,7 +54,7 @@ static void add_profile(struct site_loader *loader, const struct profile *profil
 		NEW(const struct frame *, profile->frames->len + 1);
 	const bool is_on_cpu = profile->kind == PROFILE_CPU;
 
-	loader->stable = stable;
+	loader->finder.stable = stable;
 	for_each(const struct stack *, stack, profile->stacks) {
 		struct site_time time = { loader->run, .ns = scale * (is_on_cpu ? stack->cpu_ns
 										: stack->weight) };
@@ -99,7 +74,7 @@ static void add_profile(struct site_loader *loader, const struct profile *profil
 		if (time.grade != GRADE_BYSTANDER)
 			sampled_ns[kind.block][kind.cause] += time.ns;
 	}
-	loader->stable = NULL;
+	loader->finder.stable = NULL;
 }
 
 /* The series are the better measure of a cause, so its stacks only divide it. */
@@ -148,7 +123,8 @@ int explain_load_sites(struct explainer *explainer)
 	struct explanation *explanation = explainer->explanation;
 	g_autoptr(GHashTable) hints = g_hash_table_new(NULL, NULL);
 	struct site_loader loader = { explainer,
-				      own(explanation->owner, profile_new(), profile_free), hints };
+				      { own(explanation->owner, profile_new(), profile_free) },
+				      hints };
 
 	for_each_value(const struct explained_run, run, explainer->runs)
 		loader.seconds += run->totals->seconds;

@@ -94,7 +94,7 @@ int compare_profiles(struct store *store, const struct compare_group *group, uns
 	*diff = profile_diff_new(options);
 	if (!baseline->len || !variant->len)
 		return fail(-ENODATA, "one side has no runs");
-	TRY(profile_diff_survey(*diff, store, variant));
+	TRY(profile_diff_survey(*diff, SIDE_B, store, variant));
 	TRY(profile_diff_add_picks(*diff, SIDE_A, store, baseline));
 	TRY(profile_diff_add_picks(*diff, SIDE_B, store, variant));
 	return profile_diff_finish(*diff);

@@ -111,8 +111,9 @@ struct profile_diff *profile_diff_new(const struct diff_options *options);
 void profile_diff_free(struct profile_diff *diff);
 DEFINE_CLEANUP(struct profile_diff *, profile_diff_free);
 
-/* With an op, call this for B's picks before A's are added: any run may tell what the op is. */
-int profile_diff_survey(struct profile_diff *diff, struct store *store, const GPtrArray *picks);
+/* Call this for B's picks before A's are added: they too tell the op, and the bystanders. */
+int profile_diff_survey(struct profile_diff *diff, enum diff_side side, struct store *store,
+			const GPtrArray *picks);
 /*
  * Adds each `struct pick` as one run of a side. Those without a profile or the op's result are
  * left out with a note; if all are, it fails with -ENODATA and the reason.

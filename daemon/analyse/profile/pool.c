@@ -26,6 +26,8 @@ struct profile_diff *profile_diff_new(const struct diff_options *options)
 	}
 	for (int measure = 0; measure < MEASURES; measure++)
 		diff->rows[measure] = owned_array(owner, struct diff_row);
+	if (options->waits && !options->idle)
+		diff->state->waits = own(owner, wait_survey_new(), wait_survey_free);
 	diff_read_renames(diff);
 	if (options->leads_with_workload && !options->scope && !options->comm && !options->waits &&
 	    !options->idle) {
@@ -345,9 +347,9 @@ static int add_pick(struct profile_diff *diff, enum diff_side side, struct store
 		    const struct pick *pick)
 {
 	scoped(profile_free) struct profile *profile = NULL, *totals = NULL;
-	const int found = diff->options.waits
-				  ? profile_load_waits(store, pick, diff->options.idle, &profile)
-				  : store_profile_load(store, pick, &profile);
+	const int found = diff->options.waits ? profile_load_waits(store, pick, diff->options.idle,
+								   diff->state->waits, &profile)
+					      : store_profile_load(store, pick, &profile);
 	double work = NAN;
 
 	TRY(found);
@@ -391,8 +393,11 @@ static void note_part(struct profile_diff *diff, enum diff_side side, const GPtr
 	}
 }
 
-int profile_diff_survey(struct profile_diff *diff, struct store *store, const GPtrArray *picks)
+int profile_diff_survey(struct profile_diff *diff, enum diff_side side, struct store *store,
+			const GPtrArray *picks)
 {
+	if (diff->state->waits)
+		TRY(wait_survey_add(diff->state->waits, side, store, picks));
 	for_each(const struct pick *, pick, picks)
 		if (diff->options.op.result)
 			TRY(op_survey(store, pick, diff->options.op, &diff->state->op));
@@ -417,7 +422,7 @@ int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struc
 	g_autoptr(GPtrArray) lacking = strings_new();
 	g_autoptr(GPtrArray) unfinished = strings_new();
 
-	TRY(profile_diff_survey(diff, store, picks));
+	TRY(profile_diff_survey(diff, side, store, picks));
 	drop_unfit_op(diff);
 	for_each(const struct pick *, pick, picks) {
 		const int result = add_pick(diff, side, store, pick);

@@ -66,6 +66,7 @@ struct diff_state {
 	GHashTable *unmatched; /* the names by address that may be other rows on the other side */
 	const char *callers;   /* the option, as the rows have that name */
 	struct op_reading op;
+	struct wait_survey *waits; /* NULL unless bystanders' waits are left out */
 	bool timed;
 	bool shares;
 	struct profile *names; /* has one frame for each row, in the order of the unsorted rows */

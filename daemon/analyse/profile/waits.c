@@ -2,31 +2,113 @@
 #include "analyse/profile/waits.h"
 
 #include "analyse/profile/copy.h"
-#include "collect/workload/causes.h"
-#include "collect/workload/roles.h"
+#include "analyse/profile/places.h"
+#include "base/lists.h"
 
-static bool is_idle(const struct stack *stack)
+struct wait_survey {
+	struct profile *places;
+	GArray *shares; /* struct place_shares, by the index of the place */
+	bool has_side[SIDES];
+};
+
+struct wait_survey *wait_survey_new(void)
 {
-	enum grade grade;
+	struct wait_survey *survey = NEW(struct wait_survey, 1);
 
-	role_named(stack->role, &grade);
-	return grade == GRADE_BYSTANDER || cause_named(stack->cause) == CAUSE_IDLE;
+	*survey = (struct wait_survey){ profile_new(), ARRAY_OF(struct place_shares) };
+	return survey;
+}
+
+void wait_survey_free(struct wait_survey *survey)
+{
+	profile_free(survey->places);
+	g_array_unref(survey->shares);
+	g_free(survey);
+}
+
+/* Also gives the grade that the recorder gave the stack. */
+static const struct stack *find_place(const struct wait_survey *survey, const struct frame **stable,
+				      const struct stack *stack, enum grade *grade)
+{
+	const enum role role = role_named(stack->role, grade);
+	const struct stack *place =
+		place_of(&(struct place_finder){ survey->places, stable }, stack, false,
+			 cause_named(stack->cause), role_name(role, GRADE_WORKER));
+
+	g_array_set_size(survey->shares, survey->places->stacks->len);
+	return place;
+}
+
+static struct place_shares *shares_at(const struct wait_survey *survey, const struct stack *place)
+{
+	return &g_array_index(survey->shares, struct place_shares, place->index);
+}
+
+static int survey_pick(const struct wait_survey *survey, enum diff_side side, struct store *store,
+		       const struct pick *pick, unsigned int runs)
+{
+	scoped(profile_free) struct profile *waits = NULL;
+
+	TRY(store_profile_load_kind(store, pick, PROFILE_WAITS, &waits));
+
+	g_autofree const struct frame **stable = NEW(const struct frame *, waits->frames->len + 1);
+	const double seconds = waits->seconds > 0 ? waits->seconds : 1;
+
+	for_each(const struct stack *, stack, waits->stacks) {
+		enum grade grade;
+		struct place_shares *shares =
+			shares_at(survey, find_place(survey, stable, stack, &grade));
+
+		shares->of[side][grade] += stack->weight / seconds / runs;
+		shares->all[side] += stack->weight / seconds / runs;
+	}
+	return 0;
+}
+
+int wait_survey_add(struct wait_survey *survey, enum diff_side side, struct store *store,
+		    const GPtrArray *picks)
+{
+	if (survey->has_side[side])
+		return 0;
+	survey->has_side[side] = true;
+	for_each(const struct pick *, pick, picks)
+		TRY(survey_pick(survey, side, store, pick, picks->len));
+	return 0;
+}
+
+static bool is_idle(const struct wait_survey *survey, const struct frame **stable,
+		    const struct stack *stack)
+{
+	enum grade own, settled = GRADES;
+
+	role_named(stack->role, &own);
+	if (survey) {
+		const struct stack *place = find_place(survey, stable, stack, &own);
+
+		settled = place_grade(place, shares_at(survey, place),
+				      survey->has_side[SIDE_A] && survey->has_side[SIDE_B]);
+	}
+	return (settled == GRADES ? own : settled) == GRADE_BYSTANDER ||
+	       cause_named(stack->cause) == CAUSE_IDLE;
 }
 
 int profile_load_waits(struct store *store, const struct pick *pick, bool with_idle,
-		       struct profile **waits)
+		       const struct wait_survey *survey, struct profile **waits)
 {
 	scoped(profile_free) struct profile *all = NULL;
 	const int found = store_profile_load_kind(store, pick, PROFILE_WAITS, &all);
 
 	TRY(found);
+
+	g_autofree const struct frame **stable = NEW(const struct frame *, all->frames->len + 1);
+
 	*waits = profile_new_like(all);
 	for_each(const struct stack *, stack, all->stacks) {
 		struct stack timed = *stack;
 
 		/* What compares and draws profiles finds a stack's time there. */
 		timed.cpu_ns = stack->weight;
-		if (with_idle || !is_idle(stack))
+		if (with_idle || !is_idle(survey, stable, stack))
 			profile_add_copy(*waits, &timed);
 	}
 	return found;
