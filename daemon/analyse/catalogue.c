@@ -3,20 +3,55 @@
 #include "analyse/figures.h"
 
 enum {
+	USER,
+	FUNCTIONS,
 	RECLAIM,
+	KEPT,
 	STALLS,
 	LOCK,
+	ZONE_LOCK,
+	MMAP_LOCK,
 	MGLRU,
 	FAULTS,
+	FOLIOS,
+	ZSWAP,
+	ZRAM,
+	SWAP_IN,
 	MEMORY,
+	FREE,
 	CPU,
 	WORKLOAD,
-	ACCOUNT
+	ACCOUNT,
+	SECTIONS
 };
 
-const char *const figure_sections[] = {
-	"Reclaim",	 "Stalls", "lru_lock",		"MGLRU", "Page faults", "Memory, mean",
-	"CPU and disks", "Use",	   "Its threads' time", NULL,
+const char *const figure_sections[SECTIONS + 1] = {
+	[USER] = "Your measurements",
+	[FUNCTIONS] = "Timed functions",
+	[RECLAIM] = "Reclaim",
+	[KEPT] = "Why pages stayed",
+	[STALLS] = "Stalls",
+	[LOCK] = "lru_lock",
+	[ZONE_LOCK] = "zone->lock",
+	[MMAP_LOCK] = "mmap_lock",
+	[MGLRU] = "MGLRU",
+	[FAULTS] = "Page faults",
+	[FOLIOS] = "Large folios",
+	[ZSWAP] = "zswap",
+	[ZRAM] = "zram",
+	[SWAP_IN] = "Swap-in latency",
+	[MEMORY] = "Memory, mean",
+	[FREE] = "Free pages, mean",
+	[CPU] = "CPU and disks",
+	[WORKLOAD] = "Use",
+	[ACCOUNT] = "Its threads' time",
+};
+
+const char *const figure_topics[TOPICS] = {
+	[TOPIC_USER] = "Your measurements",
+	[TOPIC_FUNCTIONS] = "Timed functions",
+	[TOPIC_FOLIOS] = "Large folios",
+	[TOPIC_SWAP] = "Swap, zswap and zram",
 };
 
 /* clang-format off */
@@ -39,6 +74,9 @@ const char *const figure_sections[] = {
 #define TOP(...) .in[LIST_TOP] = { __VA_ARGS__ }
 #define TOP_CGROUPS(...) .in[LIST_TOP_CGROUPS] = { __VA_ARGS__ }
 
+#define RAISES(its_topic) .topic = (its_topic), .raises_topic = true
+#define OF_SWAP .topic = TOPIC_SWAP
+
 #define CAUSE(name) { "time." name ".ns", SHOW(ACCOUNT, 1, "  " name) }
 #define TIME(section) SHOW(section, 1, "    time")
 /* Two rows; the further arguments go to the second. */
@@ -47,6 +85,26 @@ const char *const figure_sections[] = {
 	  SHOW(section, 1, "    median") },                                                        \
 	{ family ".p99_ns", FIGURE_LATENCY, "ns", "99th percentile of " what ".",                  \
 	  "p99 " family time, SHOW(section, 1, "    99th percentile"), __VA_ARGS__ }
+
+#define MEAN(family, what) family ".mean_ns", FIGURE_LATENCY, "ns", "Mean of " what ".", family ".ns : " family ".count"
+
+#define FOLIO(label) .each = "mthp.*:*", SHOW(FOLIOS, 1, label)
+#define FOLIO_COMPARED(label) FOLIO(label), COMPARED_IF_ANY, .topic = TOPIC_FOLIOS
+#define WITH_ALLOCATIONS .beside = "mthp.anon_fault_alloc:*"
+#define FUNCTION(label) .each = "function.*.count", SHOW(FUNCTIONS, 1, label), .topic = TOPIC_FUNCTIONS
+#define SWAPPED_IN(source, what)                                                                   \
+	{ MEAN("swapin." source, "a fault that " what), SHOW(SWAP_IN, 1, "  " source ", mean"),    \
+	  COMPARED_IF_ANY, OF_SWAP },                                                              \
+	PERCENTILES(SWAP_IN, "swapin." source, ".ns", "a fault that " what, COMPARED_IF_ANY, OF_SWAP), \
+	{ "swapin." source ".ns", HEAT(PLACE_IF_ANY, "Swap-in: " source) }
+/* A machine with memory to spare has nothing to say of its zones. */
+#define IF_SHORT .only_if = "memory.shortages"
+#define ZONE .each = "zone.*:*", IF_SHORT
+#define ORDER(n) " zone.free.order" #n
+#define HUGE_ORDERS(zone) "zone.free.order9" zone " ?zone.free.order10" zone " ?zone.free.order11" zone \
+	" ?zone.free.order12" zone " ?zone.free.order13" zone
+#define ABOVE(mark) LEVEL("zone.above_" mark ":*", "pages", "Free pages of a zone, less its " mark " watermark."), \
+	"zone.free_pages:* -zone." mark "_pages:*", ZONE, .is_signed = true
 
 /* A counter that is kept for each zone; which zones there are depends on the machine. */
 #define ZONES(key)                                                                                 \
@@ -77,6 +135,17 @@ const char *const figure_sections[] = {
 #define EITHER(key) "vmstat." key " | memcg." key
 
 const struct figure figure_rows[] = {
+	{ "user.*", .each = "user.*", SHOW(USER, 1, "  *"), ALWAYS, COMPARED, RAISES(TOPIC_USER),
+	  CHART("user.*", 1, "*"), OVERLAY(15, "user.*", "user.*") },
+	{ "function.*.count", FUNCTION("  *"), ALWAYS, COMPARED, .raises_topic = true,
+	  CHART("function.*.count", 1, "calls") },
+	{ "function.*.ns", FUNCTION("    time"), ALWAYS, COMPARED, CHART("function.*.ns", 1, "time"),
+	  OVERLAY(16, "Time in *", "function.*"), HEAT(PLACE_IF_ANY, "Calls of *") },
+	{ MEAN("function.*", "a call of a timed function"), FUNCTION("    mean"), COMPARED_IF_ANY },
+	{ "function.*.p50_ns", FIGURE_LATENCY, "ns", "Median of such a call.", "p50 function.*.ns", FUNCTION("    median") },
+	{ "function.*.p99_ns", FIGURE_LATENCY, "ns", "99th percentile of such a call.", "p99 function.*.ns",
+	  FUNCTION("    99th percentile"), COMPARED_IF_ANY },
+
 	{ AMOUNT("pages.scanned", "pages", "Pages scanned in all; with reclaim at cgroup limits from Linux 5.8."),
 	  BY_ALL("pgscan"), SHOW(RECLAIM, 1, "  pages scanned"), ALWAYS, COMPARED,
 	  COLUMN(6, "Scanned"), CHART("reclaim", 1, "scanned"), OVERLAY(4, "Pages scanned", "scanned"),
@@ -117,10 +186,10 @@ const struct figure figure_rows[] = {
 	  SHOW(RECLAIM, 2, "  pages swapped out"), CHART("swap", 2, "out"),
 	  MAIL(7, "swpout"), TOP(8, "swap out", "swpout/s") },
 	{ AMOUNT("pages.zswapped_in", "pages", "Pages loaded from zswap."), EITHER("zswpin"),
-	  SHOW(RECLAIM, 3, "  loaded from zswap"), COMPARED_IF_ANY, CHART("swap", 3, "in from zswap"),
+	  SHOW(RECLAIM, 3, "  loaded from zswap"), COMPARED_IF_ANY, OF_SWAP, CHART("swap", 3, "in from zswap"),
 	  MAIL(11, "zswpin"), TOP(11, "zswap in") },
 	{ AMOUNT("pages.zswapped_out", "pages", "Pages stored in zswap."), EITHER("zswpout"),
-	  SHOW(RECLAIM, 2, "  stored in zswap"), COMPARED_IF_ANY, CHART("swap", 4, "out to zswap"),
+	  SHOW(RECLAIM, 2, "  stored in zswap"), COMPARED_IF_ANY, RAISES(TOPIC_SWAP), CHART("swap", 4, "out to zswap"),
 	  MAIL(12, "zswpout"), TOP(12, "zswap out") },
 	{ AMOUNT("pages.zero_swapped_in", "pages", "Pages of zeros that came back from swap without I/O."),
 	  EITHER("swpin_zero"), SHOW(RECLAIM, 3, "  zero pages in") },
@@ -140,6 +209,80 @@ const struct figure figure_rows[] = {
 	{ "reclaim.kswapd.ns", SHOW(RECLAIM, 4, "  time in kswapd"), COMPARED,
 	  CHART("kswapd", 1, "kswapd"), HEAT(3, "kswapd passes") },
 	{ "reclaim.slab.ns", SHOW(RECLAIM, 4, "  time in shrinkers"), BY_LABEL(4, "Slab reclaim by shrinker") },
+
+	{ AMOUNT("pages.kept.referenced", "pages", "Pages that reclaim left on the inactive list, as they had been used."),
+	  "reclaim.stat.ref_keep", SHOW(KEPT, 1, "  referenced"), COMPARED_IF_ANY, CHART("kept", 1, "referenced") },
+	{ AMOUNT("pages.kept.dirty", "pages", "Dirty file pages that reclaim met before their writeback had begun."),
+	  "reclaim.stat.unqueued_dirty", SHOW(KEPT, 1, "  dirty"), COMPARED_IF_ANY, CHART("kept", 2, "dirty") },
+	{ AMOUNT("pages.kept.writeback", "pages", "Pages that reclaim passed over, as they were being written."),
+	  "reclaim.stat.writeback reclaim.stat.immediate", SHOW(KEPT, 1, "  under writeback"), COMPARED_IF_ANY,
+	  CHART("kept", 3, "under writeback") },
+	{ AMOUNT("pages.kept.mapped", "pages", "Pages that reclaim failed to unmap."),
+	  "reclaim.stat.unmap_fail", SHOW(KEPT, 1, "  not unmapped"), COMPARED_IF_ANY, CHART("kept", 4, "not unmapped") },
+	{ AMOUNT("pages.kept.activated", "pages", "Pages that reclaim made active: those in use, and most that are dirty, under writeback or not unmapped."),
+	  "reclaim.stat.activate", SHOW(KEPT, 1, "  made active"), COMPARED_IF_ANY, CHART("kept", 5, "made active") },
+	{ "vmstat.nr_vmscan_write", SHOW(KEPT, 1, "  written by reclaim"), .only_if = "reclaim.priority.batches" },
+	{ LEVEL("reclaim.priority.lowest", "", "The lowest scan priority reached. Reclaim starts at 12, and goes down while it frees too little."),
+	  "least reclaim.priority.batches", SHOW(KEPT, 1, "  lowest priority"), .beside = "reclaim.priority.batches" },
+	{ LEVEL("reclaim.priority.mean", "", "The mean scan priority of a batch of pages."),
+	  "reclaim.priority.sum : reclaim.priority.batches", SHOW(KEPT, 1, "    mean"), .beside = "reclaim.priority.batches",
+	  COMPARED_IF_ANY },
+
+	{ "mthp.anon_fault_alloc:*", FOLIO_COMPARED("  * allocated"), .raises_topic = true, .beside = "mthp.anon_fault_fallback:*" },
+	{ "mthp.anon_fault_fallback:*", FOLIO_COMPARED("  * fell back"), .raises_topic = true, WITH_ALLOCATIONS },
+	{ AMOUNT("mthp.anon_faults:*", "folios", NULL), "mthp.anon_fault_alloc:* mthp.anon_fault_fallback:*", .each = "mthp.*:*" },
+	{ SHARE("mthp.fallback_rate:*", "Share of the faults that tried for an anonymous folio of a size, and got none."),
+	  "mthp.anon_fault_fallback:* / mthp.anon_faults:*", FOLIO_COMPARED("    of attempts"), WITH_ALLOCATIONS },
+	{ "mthp.anon_fault_fallback_charge:*", FOLIO_COMPARED("    at cgroup limits") },
+	{ "mthp.shmem_alloc:*", FOLIO_COMPARED("  * for shmem"), .raises_topic = true },
+	{ "mthp.shmem_fallback:*", FOLIO_COMPARED("    fell back"), .beside = "mthp.shmem_alloc:*" },
+	{ "mthp.split:*", FOLIO_COMPARED("  * split"), WITH_ALLOCATIONS },
+	{ AMOUNT("mthp.made:*", "folios", NULL), "mthp.anon_fault_alloc:* ?mthp.shmem_alloc:* ?mthp.swpin:* ?mthp.collapse_alloc:*",
+	  .each = "mthp.*:*" },
+	{ SHARE("mthp.split_rate:*", "Splits of any folio of a size, for each 100 anonymous or shmem ones made meanwhile."),
+	  "mthp.split:* / mthp.made:*", FOLIO_COMPARED("    of those made"), WITH_ALLOCATIONS },
+	{ "mthp.split_failed:*", FOLIO("  * split failed") },
+	{ "mthp.swpout:*", FOLIO_COMPARED("  * to swap") },
+	{ "mthp.zswpout:*", FOLIO_COMPARED("  * to zswap") },
+	{ "mthp.swpout_fallback:*", FOLIO_COMPARED("  * split to swap"), .beside = "mthp.swpout:*" },
+	{ "mthp.swpin:*", FOLIO_COMPARED("  * from swap") },
+	{ "mthp.anon_fault_alloc", CHART("folios", 1, "allocated") },
+	{ "mthp.anon_fault_fallback", CHART("folios", 2, "fell back") },
+	{ "mthp.split", CHART("folios", 3, "split") },
+
+	{ AMOUNT("zswap.written_back", "pages", "Pages that zswap wrote on to the swap device."),
+	  EITHER("zswpwb") " | zswap.written_back_pages", SHOW(ZSWAP, 1, "  written back"), .beside = "pages.zswapped_out",
+	  COMPARED_IF_ANY, OF_SWAP },
+	{ AMOUNT("zswap.rejected", "pages", "Pages that zswap could not compress, or found no memory for."),
+	  "zswap.reject_alloc_fail zswap.reject_kmemcache_fail zswap.reject_compress_poor ?zswap.reject_compress_fail",
+	  SHOW(ZSWAP, 1, "  rejected"), .beside = "pages.zswapped_out", COMPARED_IF_ANY, OF_SWAP },
+	{ "zswap.pool_limit_hit", SHOW(ZSWAP, 1, "  pool was full"), COMPARED_IF_ANY, OF_SWAP },
+	{ LEVEL("zswap.held", "bytes", "What zswap holds, before compression."), "meminfo.Zswapped | memcg.zswapped",
+	  SHOW(ZSWAP, 1, "  holds, mean"), CHART("compressed", 1, "held by zswap") },
+	{ LEVEL("zswap.pool", "bytes", "The memory that zswap takes."), "meminfo.Zswap | memcg.zswap",
+	  SHOW(ZSWAP, 1, "    in a pool of"), COMPARED_IF_ANY, OF_SWAP, CHART("compressed", 2, "zswap's pool") },
+	{ LEVEL("zswap.ratio", "x", "What zswap holds, over the memory that it takes."), "zswap.held : zswap.pool",
+	  SHOW(ZSWAP, 1, "    ratio"), COMPARED_IF_ANY, OF_SWAP },
+	{ AMOUNT("zram.written_bytes", "bytes", "Data written to zram."), "zram.write_sectors",
+	  SHOW(ZRAM, 1, "  written"), COMPARED_IF_ANY, RAISES(TOPIC_SWAP) },
+	{ AMOUNT("zram.read_bytes", "bytes", "Data read from zram."), "zram.read_sectors",
+	  SHOW(ZRAM, 1, "  read"), COMPARED_IF_ANY, OF_SWAP },
+	{ "zram.bd_writes", SHOW(ZRAM, 1, "  written back, 4 KiB"), COMPARED_IF_ANY, OF_SWAP },
+	{ "zram.huge_pages_since", SHOW(ZRAM, 1, "  incompressible"), .beside = "zram.written_bytes", COMPARED_IF_ANY, OF_SWAP },
+	{ "zram.failed_writes", SHOW(ZRAM, 1, "  failed writes"), COMPARED_IF_ANY, OF_SWAP },
+	/* A device that is set up but unused holds the page with its swap header. */
+	{ AMOUNT("zram.traffic", "bytes", NULL), "zram.read_sectors zram.write_sectors" },
+	{ "zram.orig_data_size", SHOW(ZRAM, 1, "  holds, mean"), .only_if = "zram.traffic", CHART("compressed", 3, "held by zram") },
+	{ "zram.mem_used_total", SHOW(ZRAM, 1, "    in a pool of"), .only_if = "zram.traffic", COMPARED_IF_ANY, OF_SWAP,
+	  CHART("compressed", 4, "zram's pool") },
+	{ LEVEL("zram.ratio", "x", "What zram holds, over the memory that it takes."), "zram.orig_data_size : zram.mem_used_total",
+	  SHOW(ZRAM, 1, "    ratio"), .only_if = "zram.traffic", COMPARED_IF_ANY, OF_SWAP },
+	{ "vmstat.pswpin", COMPARED, OF_SWAP }, { "vmstat.pswpout", COMPARED, OF_SWAP },
+	{ "memcg.pswpin", COMPARED, OF_SWAP }, { "memcg.pswpout", COMPARED, OF_SWAP },
+	SWAPPED_IN("disk", "read from a swap disk or file"),
+	SWAPPED_IN("zram", "read from zram"),
+	SWAPPED_IN("zswap", "loaded from zswap"),
+	SWAPPED_IN("zero", "found zeros in swap"),
 
 	{ AMOUNT("faults", "events", "Page faults, as the kernel counts them."), EITHER("pgfault"),
 	  SHOW(FAULTS, 1, "  all"), ALWAYS, COLUMN(11, "Faults"), CHART("faults", 1, "all"),
@@ -193,6 +336,20 @@ const struct figure figure_rows[] = {
 	/* No file has this metric: analyse/run/overview.c works it out from the CPU profile. */
 	{ "lru_lock.estimate_ns", SHOW(LOCK, 1, "  spin, at most (est.)") },
 	{ "lru_lock.acquired", SHOW(LOCK, 1, "  acquisitions") },
+
+	{ "zone_lock.contended", SHOW(ZONE_LOCK, 1, "  waits") },
+	{ "zone_lock.wait_ns", TIME(ZONE_LOCK), COMPARED_IF_ANY, BY_LABEL(1, "zone->lock waits by caller"),
+	  CHART("mm_locks", 1, "zone->lock"), HEAT(PLACE_IF_ANY, "Waits for zone->lock") },
+	PERCENTILES(ZONE_LOCK, "zone_lock", ".wait_ns", "a wait for zone->lock"),
+	{ "mmap_lock.contended", SHOW(MMAP_LOCK, 1, "  waits") },
+	{ "mmap_lock.wait_ns", TIME(MMAP_LOCK), COMPARED_IF_ANY, BY_LABEL(1, "mmap_lock waits by caller"),
+	  CHART("mm_locks", 2, "mmap_lock"), HEAT(PLACE_IF_ANY, "Waits for mmap_lock") },
+	PERCENTILES(MMAP_LOCK, "mmap_lock", ".wait_ns", "a wait for mmap_lock"),
+	{ AMOUNT("vma_lock.fallbacks", "events", "Faults that could not be served under their mapping's own lock; needs CONFIG_PER_VMA_LOCK_STATS."),
+	  "vmstat.vma_lock_abort vmstat.vma_lock_retry", SHOW(MMAP_LOCK, 1, "  VMA lock fallbacks"), COMPARED_IF_ANY },
+	{ AMOUNT("vma_lock.attempts", "events", NULL), "vmstat.vma_lock_success vmstat.vma_lock_abort vmstat.vma_lock_retry" },
+	{ SHARE("vma_lock.fallback_rate", "Their share of the faults that tried."), "vma_lock.fallbacks / vma_lock.attempts",
+	  SHOW(MMAP_LOCK, 1, "    of attempts") },
 
 	{ "mglru.aging.count", SHOW(MGLRU, 1, "  aging passes"), ALWAYS },
 	{ "mglru.aging.ns", TIME(MGLRU) },
@@ -253,6 +410,24 @@ const struct figure figure_rows[] = {
 	{ LEVEL("memory.swap", "bytes", "Swap in use."), "meminfo.SwapTotal -meminfo.SwapFree | memcg.swap",
 	  SHOW(MEMORY, 1, "  in swap") },
 
+	{ AMOUNT("memory.shortages", "events", NULL),
+	  "vmstat.pageoutrun ?allocation_stalls ?vmstat.compact_stall ?vmstat.thp_fault_fallback ?-vmstat.thp_fault_fallback_charge "
+	  "?mthp.anon_fault_fallback ?-mthp.anon_fault_fallback_charge" },
+	{ "zone.free.order0", SHOW(FREE, 1, "  of order 0"), IF_SHORT, .beside = "zone.free_pages", CHART("orders", 1, "order 0") },
+	{ LEVEL("pages.free.order1_3", "pages", "Free pages in blocks of order 1 to 3."), "zone.free.order1" ORDER(2) ORDER(3),
+	  SHOW(FREE, 1, "  of order 1 to 3"), IF_SHORT, .beside = "zone.free_pages", CHART("orders", 2, "1 to 3") },
+	{ LEVEL("pages.free.order4_8", "pages", "Free pages in blocks of order 4 to 8."),
+	  "zone.free.order4" ORDER(5) ORDER(6) ORDER(7) ORDER(8),
+	  SHOW(FREE, 1, "  of order 4 to 8"), IF_SHORT, .beside = "zone.free_pages", CHART("orders", 3, "4 to 8") },
+	{ LEVEL("pages.free.order9_up", "pages", "Free pages in blocks of order 9 or more."), HUGE_ORDERS(""),
+	  SHOW(FREE, 1, "  of order 9 or more"), IF_SHORT, .beside = "zone.free_pages", CHART("orders", 4, "9 or more") },
+	{ "zone.free_pages:*", ZONE, SHOW(FREE, 1, "  in *"), ALWAYS },
+	{ ABOVE("min"), CHART("watermarks", 1, "*") },
+	{ ABOVE("low"), SHOW(FREE, 1, "    above low mark"), ALWAYS },
+	{ ABOVE("high") },
+	{ SHARE("zone.order9_share:*", "Share of a zone's free pages that are in blocks of order 9 or more."),
+	  HUGE_ORDERS(":*") " / zone.free_pages:*", ZONE, SHOW(FREE, 1, "    order 9 or more"), ALWAYS },
+
 	/* Guests' time is inside user and nice already. */
 	{ AMOUNT("cpu.all", "ticks", NULL),
 	  "cpu.user cpu.system cpu.idle ?cpu.nice ?cpu.iowait ?cpu.irq ?cpu.softirq ?cpu.steal" },
@@ -290,9 +465,7 @@ const struct figure figure_rows[] = {
 
 	/* Counters that `compare` gives under the kernel's own names. */
 	{ "vmstat.compact_stall", COMPARED },
-	{ "vmstat.pswpin", COMPARED }, { "vmstat.pswpout", COMPARED },
 	{ "vmstat.pgfault", COMPARED }, { "vmstat.pgmajfault", COMPARED },
-	{ "memcg.pswpin", COMPARED }, { "memcg.pswpout", COMPARED },
 	{ "memcg.pgfault", COMPARED }, { "memcg.pgmajfault", COMPARED },
 
 	/* What is drawn for an import of /proc/vmstat alone. */
@@ -323,10 +496,16 @@ const struct figure_chart figure_charts[] = {
 	{ "procps_memory", "Memory by kind", "only what vmstat(8) prints", "bytes", .stacked = true,
 	  .stands_in = true },
 	{ "reclaim", "Scan and steal", "" },
+	{ "kept", "Why pages stayed", "a page may count twice", .if_any = true },
 	{ "stalls", "Stall time", "summed over tasks" },
 	{ "kswapd", "kswapd at work", "in the background" },
 	{ "proactive", "Reclaim on request", "memory.reclaim; no stall" },
 	{ "lock", "lru_lock wait", "summed over CPUs" },
+	{ "mm_locks", "Waits for other locks", "summed over tasks", .if_any = true },
+	{ "folios", "Large folios", "of all sizes", .if_any = true },
+	{ "orders", "Free pages by order", "", .stacked = true, .if_any = true },
+	{ "watermarks", "Free pages above the min watermark", "by node and zone", .if_any = true },
+	{ "compressed", "zswap and zram", "", .if_any = true },
 	{ "fault_kinds", "Faults by kind", "", "faults/s", .stacked = true },
 	{ "faults", "Page faults", "as vmstat counts them", "faults/s" },
 	{ "swap", "Swap", "" },

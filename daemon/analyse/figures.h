@@ -2,7 +2,7 @@
 /* The figures that commands show, and where each appears. catalogue.c has a row for every one. */
 #pragma once
 
-#include "base/base.h"
+#include "store/model.h"
 
 enum figure_kind {
 	FIGURE_AMOUNT, /* adds up over time, so it may be divided by seconds or by ops */
@@ -26,14 +26,33 @@ enum figure_list {
 	FIGURE_LISTS
 };
 
+enum {
+	PLACE_IF_ANY = 100 /* from here on, a heat map without events is not even named */
+};
+
 struct figure_entry {
 	unsigned int place; /* the order in the list; among equals, the catalogue's holds */
 	const char *label;  /* NULL if the figure is not in the list */
 	const char *key;
 };
 
+/* Figures that are shown together, ahead of all others, where they have something to say. */
+enum figure_topic {
+	TOPIC_NONE,
+	TOPIC_USER,
+	TOPIC_FUNCTIONS,
+	TOPIC_FOLIOS,
+	TOPIC_SWAP,
+	TOPICS
+};
+
 struct recipe;
 
+/*
+ * A row with `each` is a pattern. It gives one figure for each member: the text that the last * of
+ * that glob stands for in the name of a recorded metric or item (see analyse/metrics.h). The member
+ * takes the place of * in the row's other texts.
+ */
 struct figure {
 	const char *name;
 	/* Without a recipe it is the metric of its name, whose declaration gives the next two. */
@@ -45,10 +64,18 @@ struct figure {
 	bool always;		 /* `show` has it even if it is zero or not measured */
 	bool compared;		 /* by default; each further test costs the others power */
 	bool if_any;		 /* that, and its column in a mail, only if some run has any */
+	bool is_signed;		 /* its sum may be below zero */
+	const char *beside;	 /* while this figure is above zero, a zero is worth showing too */
+	const char *only_if;	 /* a page has it only while this figure is above zero */
+	enum figure_topic topic;
+	bool raises_topic; /* by being above zero; in a comparison, by differing */
+	const char *each;
 	struct figure_entry in[FIGURE_LISTS];
 
-	/* Set by figures_all(). */
+	/* Set by figures_all() and figures_learn(). */
 	unsigned int index;
+	const struct figure *row;
+	const char *member; /* NULL unless the row is a pattern */
 	const struct recipe *parsed;
 };
 
@@ -61,14 +88,23 @@ struct figure_chart {
 	bool stacked;
 	bool stands_in; /* it is drawn only where the chart before it was not measured */
 	double factor;	/* from a figure's sum, which is per second if it counts, to `unit` */
+	bool if_any;	/* it is left out unless one of its figures is above zero */
 };
 
 /* The catalogue. Each array ends with a zeroed element. */
 extern const struct figure figure_rows[];
 extern const struct figure_chart figure_charts[];
 extern const char *const figure_sections[];
+extern const char *const figure_topics[TOPICS];
 
-/* `struct figure`, completed: all of them, or those of a list in order. Not to be freed. */
+/* Adds the figures that patterns give for a metric or item, unless they are there. */
+void figures_learn(const char *name, const struct metric *metric);
+/* For sorting: the catalogue's order, with the figures of a member together. */
+int figures_order(const struct figure *a, const struct figure *b);
+/*
+ * `struct figure`, completed: all of them, or those of a list in order. Not to be freed. They grow
+ * as totals are read.
+ */
 const GPtrArray *figures_all(void);
 const GPtrArray *figures_in(enum figure_list list);
 /* NULL if the catalogue has no such row. */

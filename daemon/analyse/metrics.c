@@ -18,17 +18,37 @@ static const struct knowledge *look_up(const char *name)
 		return g_hash_table_lookup(known, name);
 
 	struct knowledge *found = VALUE_OF(struct knowledge, known, text_intern(name));
+	g_autofree char *of_metric = g_strndup(name, strchrnul(name, ITEM_MARK) - name);
 
 	for (const struct source *const *source = sources; *source; source++) {
 		for (const struct metric *metric = (*source)->metrics; metric && metric->name;
 		     metric++) {
 			if (!found->declaration && metric->kind != METRIC_HISTOGRAM &&
-			    text_matches(metric->name, name))
+			    text_matches(metric->name, of_metric))
 				found->declaration = metric;
 			found->has_family |= !strncmp(metric->name, name, strcspn(name, ".") + 1);
 		}
 	}
 	return found;
+}
+
+bool series_is_item(const struct series *series)
+{
+	static const char *const families[] = { "mthp.", "zone.", "reclaim.priority.", NULL };
+
+	return *series->label && series->scope_type == SCOPE_TYPE_SYSTEM &&
+	       text_has_any_prefix(series->metric->name, families);
+}
+
+const char *series_name(const struct series *series)
+{
+	const char *metric = series->metric->name;
+
+	if (!series_is_item(series))
+		return metric;
+	if (series->node == NO_NODE)
+		return text_phrase("%s%c%s", metric, ITEM_MARK, series->label);
+	return text_phrase("%s%c%d/%s", metric, ITEM_MARK, series->node, series->label);
 }
 
 const struct metric *metric_declaration(const char *name)

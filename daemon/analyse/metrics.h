@@ -7,6 +7,15 @@
 /* The benchmark's own progress lines, such as progress.tps. */
 #define PROGRESS_PREFIX "progress."
 
+/*
+ * Where labels are few and fixed, as folio sizes and zones are, each labelled series is an item
+ * with a name of its own: mthp.split:64kB, or with its node zone.free_pages:0/Normal.
+ */
+#define ITEM_MARK ':'
+bool series_is_item(const struct series *series);
+/* An item's name, which is interned; for any other series, its metric's. */
+const char *series_name(const struct series *series);
+
 /* The first declaration of a counter or gauge whose name, which may be a glob, fits; or NULL. */
 const struct metric *metric_declaration(const char *name);
 /* Whether it is a counter or gauge that a cgroup lacks only until its first event. */

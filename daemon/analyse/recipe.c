@@ -36,21 +36,25 @@ const struct recipe *recipe_parse(const char *text)
 	struct recipe_sum *sum = start_sum(recipe);
 
 	for (char **word = words; *word; word++) {
-		if (streq(*word, "|"))
+		if (streq(*word, "|")) {
 			sum = start_sum(recipe);
-		else if (streq(*word, "cgroups:"))
+		} else if (streq(*word, "cgroups:")) {
 			sum->where = RECIPE_CGROUPS;
-		else if (streq(*word, "with_limits:"))
+		} else if (streq(*word, "with_limits:")) {
 			sum->where = RECIPE_WITH_LIMITS;
-		else if (streq(*word, "without_limits:"))
+		} else if (streq(*word, "without_limits:")) {
 			sum->where = RECIPE_WITHOUT_LIMITS;
-		else if (streq(*word, "/") && word[1])
+		} else if (streq(*word, "least")) {
+			recipe->is_least = true;
+		} else if ((streq(*word, "/") || streq(*word, ":")) && word[1]) {
+			recipe->scale = **word == '/' ? 100 : 1;
 			recipe->over = text_intern(*++word);
-		else if (**word == 'p' && g_ascii_isdigit((*word)[1]) &&
-			 parse_u64(*word + 1, &percent) == 0)
+		} else if (**word == 'p' && g_ascii_isdigit((*word)[1]) &&
+			   parse_u64(*word + 1, &percent) == 0) {
 			recipe->percentile = (double)percent / 100;
-		else
+		} else {
 			add_term(recipe, sum, *word);
+		}
 	}
 	return recipe;
 }

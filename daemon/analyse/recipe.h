@@ -9,6 +9,8 @@
  *	with_limits: a	it holds for a system whose pgscan_direct includes reclaim at cgroup limits
  *	without_limits: a	it holds for any other system
  *	a b / c		in percent of c, or with `time` of the time for which the sum is known
+ *	a b : c		divided by c
+ *	least a		the lowest label of a that has any; the labels are small numbers
  *	p99 a.ns	a percentile of the histogram a, whose events the metric a.ns times
  */
 #pragma once
@@ -37,8 +39,10 @@ struct recipe_sum {
 };
 
 struct recipe {
-	GArray *sums;	       /* struct recipe_sum */
-	const char *over;      /* NULL unless it is a share */
+	GArray *sums;	  /* struct recipe_sum */
+	const char *over; /* NULL unless it is a share or a ratio */
+	double scale;	  /* of that: 100 or 1 */
+	bool is_least;
 	double percentile;     /* from 0 to 1; 0 unless it is one */
 	const char *histogram; /* the name of its last term without the last part */
 };

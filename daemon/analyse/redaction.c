@@ -104,6 +104,8 @@ static char *mask(enum text_role role, const char *text, const char *key)
 		return withhold(text);
 	if (role == TEXT_SETTING_KEY)
 		kept = strcspn(text, ":");
+	else if (role == TEXT_METRIC && g_str_has_prefix(text, USER_PREFIX))
+		kept = strlen(USER_PREFIX);
 	else if (role == TEXT_METRIC ? !metric_is_foreign(text)
 				     : role == TEXT_SCOPE && is_own_scope)
 		kept = strlen(text);

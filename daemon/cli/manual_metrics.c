@@ -36,6 +36,6 @@ void manual_print_metrics(FILE *out, command_list list G_GNUC_UNUSED)
 	      out);
 	for (const struct figure *figure = figure_rows; figure->name; figure++)
 		if (figure->description)
-			fprintf(out, "| `%s` | %s | %s |\n", figure->name, figure->unit,
-				figure->description);
+			fprintf(out, "| `%s` | %s | %s |\n", figure->name,
+				*figure->unit ? figure->unit : "none", figure->description);
 }

@@ -19,6 +19,16 @@ enum {
 	OLD_RECORDER_POLL_US = 50000
 };
 
+static GArray *reading_specs;	/* or NULL */
+static struct readers *readers; /* of those */
+
+static int flag_reading(const struct flag *flag, const char *text)
+{
+	return reading_specs_add(&reading_specs, text,
+				 (struct reading_spec){ .is_command = streq(flag->name, "sample"),
+							.is_gauge = streq(flag->name, "gauge") });
+}
+
 static char *default_name(const char *program)
 {
 	char *name = g_path_get_basename(program);
@@ -74,7 +84,7 @@ static int conclude(const struct experiment *experiment, const char *db, int exi
 static int run_alone(struct experiment *experiment, bool socket_is_free)
 {
 	struct record_options options = cli_recording;
-	struct supervisor supervisor = { .protocol_level = PROTOCOL_LEVEL };
+	struct supervisor supervisor = { .protocol_level = PROTOCOL_LEVEL, .readers = readers };
 
 	options.db = cli_own_db_path();
 	options.socket = socket_is_free ? common.socket : NULL;
@@ -109,7 +119,13 @@ static int run_through_service(struct experiment *experiment, struct client *ser
 	const char *db = pairs_get(status, "db") ?: SYSTEM_DB;
 	struct supervisor supervisor = { service,
 					 .protocol_level = (int)strtol(
-						 pairs_get(status, "protocol") ?: "1", NULL, 10) };
+						 pairs_get(status, "protocol") ?: "1", NULL, 10),
+					 .readers = readers };
+
+	if (readers && supervisor.protocol_level < PROTOCOL_LEVEL_READINGS)
+		return fail(
+			-EPROTONOSUPPORT,
+			"the running service is too old for --counter, --gauge and --sample; restart it, or name another file with --db");
 
 	return conclude(experiment, db, experiment_run(experiment, &supervisor, db));
 }
@@ -195,7 +211,13 @@ static int start(struct experiment *experiment)
 	if (cli_experiment.resumes)
 		TRY(await_old_recorder());
 	changes_recover();
-	return choose_recorder(experiment);
+	if (reading_specs)
+		TRY(readers_start(reading_specs, &readers));
+
+	const int result = choose_recorder(experiment);
+
+	g_clear_pointer(&readers, readers_free);
+	return result;
 }
 
 static int run_run(char **arguments)
@@ -252,6 +274,12 @@ const struct command run_command = {
 				"(default: the command, and the local servers that it connects to)"),
 			FLAG("watch", "PATH", flag_list, &cli_experiment.benchmark.watched_paths,
 			     "note this file or folder, so that `compare` names what changed in it; may be repeated"),
+			FLAG("counter", "NAME=FILE", flag_reading, NULL,
+			     "record the totals in a file or a glob of files, as user.NAME.KEY; may be repeated"),
+			FLAG("gauge", "NAME=FILE", flag_reading, NULL,
+			     "the same for levels; may be repeated"),
+			FLAG("sample", "NAME=COMMAND", flag_reading, NULL,
+			     "the same for the totals that a command prints; NAME:gauge for levels; may be repeated"),
 			FLAG("result-regex", "NAME=RE", flag_list,
 			     &cli_experiment.benchmark.result_patterns,
 			     "read a result from the output: the first group of RE; NAME:lower if lower is better; may be repeated"),

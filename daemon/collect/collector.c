@@ -24,7 +24,8 @@ struct collector *collector_open(const struct source *const *list,
 	collector->last_steps = g_array_new(false, false, sizeof(struct callback));
 	collector->releases = g_array_new(false, false, sizeof(struct callback));
 	for (; *list; list++)
-		(*list)->open(collector);
+		if ((*list)->open)
+			(*list)->open(collector);
 	return collector;
 }
 

@@ -43,7 +43,10 @@ struct source {
 	const char *name;
 	/* Its declarations, up to one without a name. "vmstat.*" stands for keys not listed. */
 	const struct metric *metrics;
-	/* Reports each probe that it offers, working or not, and adds its steps. It may block. */
+	/*
+	 * Reports each probe that it offers, working or not, and adds its steps. It may block. NULL
+	 * if others put its series.
+	 */
 	void (*open)(struct collector *collector);
 };
 

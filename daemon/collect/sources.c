@@ -13,6 +13,11 @@ extern const struct source psi_source;
 extern const struct source cpu_source;
 extern const struct source disk_source;
 extern const struct source node_source;
+extern const struct source mthp_source;
+extern const struct source zswap_source;
+extern const struct source zram_source;
+extern const struct source zones_source;
+extern const struct source user_source;
 extern const struct source memcg_source;
 extern const struct source limits_source;
 extern const struct source workload_source;
@@ -25,5 +30,6 @@ const struct source *const sources[] = {
 	&vmstat_source,	 &ebpf_source,	  &mglru_source,  &reclaim_source, &lru_lock_source,
 	&oom_source,	 &meminfo_source, &psi_source,	  &cpu_source,	   &disk_source,
 	&node_source,	 &memcg_source,	  &limits_source, &fault_source,   &workload_source,
+	&mthp_source,	 &zswap_source,	  &zram_source,	  &zones_source,   &user_source,
 	&margins_source, &self_source,	  NULL,
 };

@@ -41,8 +41,11 @@ static bool read_whole(int fd, GString *buffer)
 	for (size_t length = 0; length < FILE_MAX_BYTES;) {
 		g_string_set_size(buffer, length + READ_BYTES);
 
-		const ssize_t bytes = pread(fd, buffer->str + length, READ_BYTES, length);
+		ssize_t bytes = pread(fd, buffer->str + length, READ_BYTES, length);
 
+		/* Many files of debugfs can't seek, and so must be opened for each read. */
+		if (bytes < 0 && errno == ESPIPE)
+			bytes = read(fd, buffer->str + length, READ_BYTES);
 		if (bytes < 0 && errno == EINTR)
 			continue;
 		if (bytes < 0)

@@ -64,6 +64,12 @@ static int parse_loss(struct request *request, char *const *words)
 		    words[0]);
 }
 
+static int parse_sample(struct request *request, char *const *words)
+{
+	request->readings = g_array_new(false, false, sizeof(struct user_reading));
+	return parse_u64(words[0], &request->count);
+}
+
 static const struct verb_rule {
 	const char *name;
 	const char *usage;
@@ -76,8 +82,9 @@ static const struct verb_rule {
 	[VERB_BEGIN] = { "begin",
 			 " NAME [phase=PHASE] [tag=KEY=VALUE]... [workload=GLOB]... [clock_ns=N]",
 			 1, parse_run_name },
-	[VERB_HOLD] = { "hold", " NAME [phase=PHASE] [tag=KEY=VALUE]... [workload=GLOB]...", 1,
-			parse_run_name },
+	[VERB_HOLD] = { "hold",
+			" NAME [phase=PHASE] [tag=KEY=VALUE]... [workload=GLOB]... [readings=yes]",
+			1, parse_run_name },
 	[VERB_MARK] = { "mark", " PHASE [first=yes] [clock_ns=N]", 1, parse_phase_name },
 	[VERB_RESULT] = { "result",
 			  " NAME VALUE [unit=UNIT] [better=higher|lower] [more=VALUE,...]", 2,
@@ -88,6 +95,8 @@ static const struct verb_rule {
 			   " [status=STATUS] [reason=TEXT] [elapsed=SECONDS] [clock_ns=N]" },
 	[VERB_ABORTED] = { "aborted", "" },
 	[VERB_LOST] = { "lost", " WHAT COUNT", 2, parse_loss },
+	[VERB_READINGS] = { "readings", " SAMPLE [counters=KEY:N,...] [gauges=KEY:N,...]", 1,
+			    parse_sample },
 };
 
 static int parse_either(const char *text, const char *yes, const char *no, bool *value)
@@ -183,6 +192,45 @@ static int option_elapsed(struct request *request, char *const *value)
 	return request->elapsed < 0 ? fail(-EUSAGE, "the elapsed time is negative") : 0;
 }
 
+static int option_readings(struct request *request, char *const *value)
+{
+	return parse_either(*value, "yes", "no", &request->sends_readings);
+}
+
+static int add_readings(struct request *request, char *list, enum metric_kind kind)
+{
+	for (char *number; (number = strsep(&list, ","));) {
+		const char *key = strsep(&number, ":");
+		uint64_t natural;
+		double real;
+
+		if (!number || !*key || key[strspn(key, READING_KEY_BYTES)] ||
+		    strlen(key) + strlen(USER_PREFIX) > NAME_MAX_BYTES)
+			return fail(
+				-EUSAGE,
+				"'%.64s' is no KEY:NUMBER with a key of letters, digits, _, . and -",
+				key);
+		TRY(parse_double(number, &real));
+
+		const struct user_reading reading = {
+			key, kind, parse_u64(number, &natural) == 0 ? (long double)natural : real
+		};
+
+		g_array_append_val(request->readings, reading);
+	}
+	return 0;
+}
+
+static int option_counters(struct request *request, char *const *value)
+{
+	return add_readings(request, *value, METRIC_COUNTER);
+}
+
+static int option_gauges(struct request *request, char *const *value)
+{
+	return add_readings(request, *value, METRIC_GAUGE);
+}
+
 static const struct option_rule {
 	const char *prefix;
 	unsigned int verbs;
@@ -201,6 +249,9 @@ static const struct option_rule {
 	{ "status=", VERB_BIT(VERB_END) | VERB_BIT(VERB_RELEASE), option_status },
 	{ "reason=", VERB_BIT(VERB_END) | VERB_BIT(VERB_RELEASE), option_reason },
 	{ "elapsed=", VERB_BIT(VERB_RELEASE), option_elapsed },
+	{ "readings=", VERB_BIT(VERB_HOLD), option_readings },
+	{ "counters=", VERB_BIT(VERB_READINGS), option_counters },
+	{ "gauges=", VERB_BIT(VERB_READINGS), option_gauges },
 };
 
 static int fail_usage(enum verb verb)
@@ -295,6 +346,7 @@ void request_clear(struct request *request)
 	g_clear_pointer(&request->tags, g_ptr_array_unref);
 	g_clear_pointer(&request->workload, g_ptr_array_unref);
 	g_clear_pointer(&request->values, g_array_unref);
+	g_clear_pointer(&request->readings, g_array_unref);
 }
 
 static void append_escaped(GString *line, const char *text, bool keep_spaces)
@@ -367,6 +419,14 @@ GString *line_for_result(const struct result *result)
 	line_add(line, format_exact(result->value).text);
 	line_add_option(line, "unit", result->unit);
 	line_add_option(line, "better", result->higher_is_better ? "higher" : "lower");
+	return line;
+}
+
+GString *line_for_readings(uint64_t sample)
+{
+	GString *line = g_string_new(verbs[VERB_READINGS].name);
+
+	g_string_append_printf(line, " %" PRIu64, sample);
 	return line;
 }
 

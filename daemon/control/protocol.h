@@ -8,14 +8,18 @@ enum {
 	PROTOCOL_LINE_MAX_BYTES = 256 * 1024, /* with its newline */
 	PROTOCOL_WORDS_MAX = 128,
 	PROTOCOL_KEY_MAX_BYTES = 8192, /* an environment key, which may hold a path */
-	/* In `status`. Level 2 has `more=`, `lost`, `aborted`, and `clock_ns=` on boundaries. */
-	PROTOCOL_LEVEL = 2,
+	PROTOCOL_LEVEL_TIMED = 2,    /* `more=`, `lost`, `aborted`, and `clock_ns=` on boundaries */
+	PROTOCOL_LEVEL_READINGS = 3, /* `readings` */
+	PROTOCOL_LEVEL = 3,	     /* in `status` */
+	READINGS_MAX = 1000,	     /* series in one hold */
 };
 
 #define ANSWER_OK "ok"
 #define ANSWER_ERROR "error"
 #define ANSWER_WAITING "waiting"
 #define ANSWER_PROBE "probe"
+#define NOTICE_SAMPLED "sampled"
+#define READING_KEY_BYTES G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
 
 enum verb {
 	VERB_STATUS,
@@ -30,6 +34,7 @@ enum verb {
 	VERB_RELEASE,
 	VERB_ABORTED,
 	VERB_LOST,
+	VERB_READINGS,
 	VERBS
 };
 
@@ -43,6 +48,12 @@ enum loss_kind {
 };
 
 extern const char *const loss_names[LOSS_KINDS];
+
+struct user_reading {
+	const char *key; /* the metric's name, without USER_PREFIX */
+	enum metric_kind kind;
+	long double value; /* exact for any 64-bit number */
+};
 
 /* A valid request. A field is zero unless its verb has it; strings point into `words`. */
 struct request {
@@ -62,7 +73,9 @@ struct request {
 	const char *reason;	/* end, release: why the status is not ok, or NULL */
 	double elapsed;		/* release: seconds, or 0 */
 	enum loss_kind loss;	/* lost */
-	uint64_t count;		/* lost */
+	uint64_t count;		/* lost; readings: the sample */
+	bool sends_readings;	/* hold */
+	GArray *readings;	/* readings: struct user_reading */
 };
 
 /* Parses a line without its newline. Clear the request either way. */
@@ -83,6 +96,8 @@ GString *line_for_start(enum verb verb, const char *name, const char *phase, con
 			const GPtrArray *workload);
 GString *line_for_mark(const char *phase);
 GString *line_for_result(const struct result *result);
+/* Without the options that hold the readings. */
+GString *line_for_readings(uint64_t sample);
 /* One line of the answer to `probes`. */
 GString *line_for_probe(const struct probe_status *probe);
 /* Adds a further value to the line of a result. `is_second` starts their list. */

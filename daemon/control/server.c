@@ -135,6 +135,16 @@ void reply_fail(struct reply *reply, const char *message)
 	reply_finish(reply, line->str);
 }
 
+void connection_tell(struct connection *connection, const char *line)
+{
+	struct reply *first = g_queue_peek_head(&connection->replies);
+
+	if (first)
+		reply_line(first, line);
+	else
+		reply_finish(reply_new(connection), line);
+}
+
 static void hang_up(struct connection *connection)
 {
 	const struct server_handlers *handlers = &connection->server->handlers;

@@ -38,6 +38,9 @@ const struct ucred *connection_peer(const struct connection *connection);
 /* When there are too many clients, the one silent longest is dropped. This exempts a client. */
 void connection_keep(struct connection *connection);
 
+/* Sends a line that answers nothing, without waiting for the replies that are owed. */
+void connection_tell(struct connection *connection, const char *line);
+
 /* Sends a line that is not the reply's last. */
 void reply_line(struct reply *reply, const char *line);
 /* Each sends the last line, after which the reply is gone. */

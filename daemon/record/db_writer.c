@@ -98,8 +98,7 @@ struct job *db_writer_tick_job(struct db_writer *writer, struct run_handle *run)
 static void release_job(struct db_writer *writer, struct job *job)
 {
 	g_queue_unlink(&writer->batch, &job->link);
-	g_clear_pointer(&job->run, g_atomic_rc_box_release);
-	g_clear_pointer(&job->look_events, g_ptr_array_unref);
+	job_reset_tick(job);
 	g_mutex_lock(&writer->lock);
 	writer->queued_bytes -= job->queued_bytes;
 

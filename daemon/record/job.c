@@ -10,16 +10,24 @@
 
 enum {
 	JOB_OVERHEAD_BYTES = 512,
+	ADDENDUM_BYTES = 8192,	   /* a guess, as it is still empty */
 	PROFILE_ENTRY_BYTES = 256, /* a frame with its names, or a stack of the usual depth */
 };
 
-void job_free(struct job *job)
+void job_reset_tick(struct job *job)
 {
 	g_clear_pointer(&job->run, g_atomic_rc_box_release);
+	g_clear_pointer(&job->look_events, g_ptr_array_unref);
+	g_clear_pointer(&job->addendum, addendum_release);
+	job->has_addendum_in_tick = false;
+}
+
+void job_free(struct job *job)
+{
+	job_reset_tick(job);
 	g_clear_pointer(&job->tick, tick_free);
 	g_clear_pointer(&job->tags, g_ptr_array_unref);
 	g_clear_pointer(&job->environment, g_ptr_array_unref);
-	g_clear_pointer(&job->look_events, g_ptr_array_unref);
 	g_clear_pointer(&job->probes, g_ptr_array_unref);
 	g_clear_pointer(&job->profile, profile_free);
 	g_clear_pointer(&job->values, g_array_unref);
@@ -32,6 +40,8 @@ size_t job_bytes(const struct job *job)
 {
 	size_t bytes = JOB_OVERHEAD_BYTES + (job->tick ? tick_bytes(job->tick) : 0);
 
+	if (job->addendum)
+		bytes += ADDENDUM_BYTES;
 	if (job->profile)
 		bytes += (size_t)(job->profile->frames->len + job->profile->stacks->len) *
 				 PROFILE_ENTRY_BYTES +
@@ -50,6 +60,20 @@ void job_prepare(struct job *job)
 	job->look = 0;
 	if (job->root)
 		environment_of_host(g_steal_pointer(&job->root), job->environment);
+	if (!job->addendum || job->has_addendum_in_tick)
+		return;
+	addendum_await(job->addendum);
+	tick_add(job->tick, job->addendum->tick);
+	job->has_addendum_in_tick = true;
+}
+
+static int apply_late_points(const struct job *job, struct store *store)
+{
+	for_each_value(const struct late_point, point, job->addendum->points)
+		TRY(store_point_add(store, job->run->id,
+				    &(struct series){ &point->metric, SCOPE_SYSTEM, NO_NODE, "" },
+				    job->at_ns, job->length_ns, point->value));
+	return 0;
 }
 
 static int apply_tick(const struct job *job, struct store *store)
@@ -58,7 +82,7 @@ static int apply_tick(const struct job *job, struct store *store)
 	for_each(const struct pair *, event, job->look_events)
 		TRY(store_event_add(store, job->run->id, LATEST_PHASE, job->at_ns, event->key,
 				    event->value));
-	return 0;
+	return job->addendum ? apply_late_points(job, store) : 0;
 }
 
 static int apply_probes(const struct job *job, struct store *store)

@@ -2,6 +2,7 @@
 /* One write to the store, made on any thread and carried out by the writer. */
 #pragma once
 
+#include "record/addendum.h"
 #include "record/setting_watch.h"
 #include "store/profile.h"
 #include "store/runs.h"
@@ -15,7 +16,7 @@ struct run_handle {
 };
 
 enum job_kind {
-	JOB_TICK,    /* tick, at_ns */
+	JOB_TICK,    /* tick, at_ns, length_ns */
 	JOB_BEGIN,   /* name, text (the first phase, or NULL), tick, probes, and its own group */
 	JOB_PHASE,   /* name */
 	JOB_RENAME,  /* name */
@@ -58,6 +59,9 @@ struct job {
 	uint64_t look;		/* 0 for none, and once it is taken */
 	GPtrArray *look_events; /* or NULL */
 
+	struct addendum *addendum; /* to the tick of either, or NULL */
+	bool has_addendum_in_tick;
+
 	/* For JOB_BEGIN. */
 	GPtrArray *tags;
 	GPtrArray *environment;
@@ -75,6 +79,8 @@ struct job {
 /* Copies the name and the text, takes a reference to the run, if any, and takes over the rest. */
 struct job *job_new(struct job fields);
 void job_free(struct job *job);
+/* Lets go of what a JOB_TICK has of one sample, so that it can serve for another. */
+void job_reset_tick(struct job *job);
 /* Roughly the memory that it holds. */
 size_t job_bytes(const struct job *job);
 

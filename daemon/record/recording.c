@@ -130,6 +130,10 @@ static void finish_sample(struct recording *recording, const struct clocks *now)
 		return;
 	}
 	job->at_ns = now->boot_ns - job->run->started_clock_ns;
+	job->length_ns = job->at_ns - MIN(job->at_ns, recording->run.sampled_ns);
+	recording->run.sampled_ns = job->at_ns;
+	if (recording->run.origin == ORIGIN_HOLD)
+		job->addendum = user_series_expect(recording->user, false);
 	job->settings = recording->settings;
 	job->look = recording->look;
 	db_writer_push(recording->writer, job);
@@ -142,6 +146,7 @@ static void finish_sample(struct recording *recording, const struct clocks *now)
 static struct clocks take_sample(struct recording *recording, bool ends_phase)
 {
 	recording->collector->ends_phase = ends_phase;
+	user_series_begin_sample(recording->user);
 
 	const struct clocks now = collect(recording);
 
@@ -204,6 +209,8 @@ static void open_run(struct recording *recording, const struct run_plan *plan,
 		.tick = tick_new(),
 		.settings = recording->settings,
 		.look = recording->look,
+		.addendum = plan->origin == ORIGIN_HOLD ? user_series_expect(recording->user, true)
+							: NULL,
 		.tags = pairs_new(),
 		.environment = pairs_new(),
 		.root = options->collect.root,
@@ -283,6 +290,14 @@ static void close_run(struct recording *recording, const struct run_ending *endi
 	cut_profile(recording, waiter);
 	g_atomic_rc_box_release(run->handle);
 	*run = (struct open_run){};
+}
+
+void recording_expect_readings(struct recording *recording, sample_announcer *announce,
+			       void *context)
+{
+	user_series_free(recording->user);
+	recording->user =
+		announce ? user_series_new(announce, context, recording->prometheus) : NULL;
 }
 
 void recording_begin(struct recording *recording, const struct run_plan *plan, void *waiter)
@@ -379,11 +394,16 @@ int recording_admit(struct recording *recording, enum loss_kind kind, uint64_t c
 		    trouble ?: "the disk does not keep up");
 }
 
-uint64_t recording_due_ns(const struct recording *recording)
+static uint64_t own_due_ns(const struct recording *recording)
 {
 	if (!recording->run.handle)
 		return UINT64_MAX;
 	return MIN(recording->schedule.due_ns, recording->cut_due_ns);
+}
+
+uint64_t recording_due_ns(const struct recording *recording)
+{
+	return MIN(own_due_ns(recording), user_series_due_ns(recording->user));
 }
 
 /* Only a run that has ended can be deleted, so an idle one ends after a day, or --keep-idle. */
@@ -399,7 +419,8 @@ void recording_advance(struct recording *recording)
 {
 	const uint64_t now_ns = clock_ns();
 
-	if (now_ns < recording_due_ns(recording))
+	user_series_expire(recording->user);
+	if (now_ns < own_due_ns(recording))
 		return;
 
 	const bool has_room = db_writer_has_room(recording->writer, LIMIT_SAMPLES);
@@ -548,6 +569,7 @@ int recording_stop(struct recording *recording)
 	if (recording->run.handle)
 		recording_end(recording,
 			      &(struct run_ending){ complete ? RUN_OK : RUN_INTERRUPTED }, NULL);
+	recording_expect_readings(recording, NULL, NULL);
 	workload_set_sink(recording->collector->workload, (struct wait_sink){});
 	g_clear_pointer(&recording->profiler, profiler_free);
 

@@ -11,6 +11,7 @@
 #include "record/db_writer.h"
 #include "record/options.h"
 #include "record/schedule.h"
+#include "record/user_series.h"
 
 #define RESULT_ELAPSED "elapsed"
 /* A boundary that falls this long after it was due leaves a `late` event. */
@@ -48,8 +49,9 @@ struct open_run {
 	char phase[NAME_MAX_BYTES + 1];
 	int phase_seq;
 	uint64_t phase_started_ns;
-	bool is_untouched; /* it has one phase, not yet named, and no result */
-	bool has_elapsed;  /* a result of that name */
+	uint64_t sampled_ns; /* the time in the run of its latest sample */
+	bool is_untouched;   /* it has one phase, not yet named, and no result */
+	bool has_elapsed;    /* a result of that name */
 };
 
 /* Read any field, and change none. */
@@ -63,6 +65,7 @@ struct recording {
 	uint64_t look; /* at the settings, with the latest sample; 0 for none */
 	struct profiler *profiler;
 	struct prometheus *prometheus;
+	struct user_series *user; /* of the latest hold, if that asked for them; else NULL */
 	struct open_run run;
 	struct schedule schedule;
 	uint64_t cut_due_ns;
@@ -99,6 +102,13 @@ static inline bool recording_has_benchmark(const struct recording *recording)
 {
 	return recording->run.handle && recording->run.origin != ORIGIN_IDLE;
 }
+
+/*
+ * For a hold that is about to begin, or whose holder has gone: settles the series of the last one.
+ * `announce` is NULL unless the new holder will send readings.
+ */
+void recording_expect_readings(struct recording *recording, sample_announcer *announce,
+			       void *context);
 
 /* Starts a run. One that is open ends with the same sample, as ok. */
 void recording_begin(struct recording *recording, const struct run_plan *plan, void *waiter);

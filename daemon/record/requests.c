@@ -33,6 +33,7 @@ struct requests {
 	GHashTable *staged; /* by connection, the environment that it has sent for its next run */
 	size_t staged_bytes;
 	struct hold hold;
+	struct connection *reader; /* of the latest hold, if it sends readings and is still there */
 };
 
 /* One request. A handler that succeeds has finished the reply, or passed it on as a waiter. */
@@ -186,6 +187,19 @@ static int handle_begin(const struct call *call)
 				  (struct workload_plan){ .globs = call->request->workload });
 }
 
+static void announce_sample(uint64_t sample, void *context)
+{
+	const struct requests *requests = context;
+
+	connection_tell(requests->reader, format_text(NOTICE_SAMPLED " %" PRIu64, sample).text);
+}
+
+static void expect_readings(struct requests *requests, struct connection *reader)
+{
+	requests->reader = reader;
+	recording_expect_readings(requests->recording, reader ? announce_sample : NULL, requests);
+}
+
 static int handle_hold(const struct call *call)
 {
 	struct hold *hold = &call->requests->hold;
@@ -199,7 +213,14 @@ static int handle_hold(const struct call *call)
 			-EBUSY,
 			"process %d is recording '%s' through this recorder; wait for it, or record into another file with --db",
 			connection_peer(hold->connection)->pid, hold->name);
-	TRY(begin_as_requested(call, ORIGIN_HOLD, environment, workload));
+	expect_readings(call->requests, call->request->sends_readings ? call->connection : NULL);
+
+	const int begun = begin_as_requested(call, ORIGIN_HOLD, environment, workload);
+
+	if (begun < 0) {
+		expect_readings(call->requests, NULL);
+		return begun;
+	}
 	*hold = (struct hold){ call->connection,
 			       g_strdup(call->request->name),
 			       tags ? g_ptr_array_ref(tags) : NULL,
@@ -277,6 +298,15 @@ static int handle_progress(const struct call *call)
 	return 0;
 }
 
+static int handle_readings(const struct call *call)
+{
+	TRY(user_series_take(call->requests->reader == call->connection ? call->recording->user
+									: NULL,
+			     call->request));
+	reply_finish(call->reply, ANSWER_OK);
+	return 0;
+}
+
 /* An end is never refused for lack of room: there is at most one for each start. */
 static int handle_end(const struct call *call)
 {
@@ -315,16 +345,18 @@ static int handle_release(const struct call *call)
 		recording_end(call->recording, &ending, call->reply);
 	else
 		reply_finish(call->reply, ANSWER_OK);
+	user_series_stop(call->recording->user);
 	return 0;
 }
 
 static int (*const handlers[VERBS])(const struct call *call) = {
-	[VERB_STATUS] = handle_status,	 [VERB_PROBES] = handle_probes,
-	[VERB_ENV] = handle_env,	 [VERB_BEGIN] = handle_begin,
-	[VERB_HOLD] = handle_hold,	 [VERB_MARK] = handle_mark,
-	[VERB_RESULT] = handle_result,	 [VERB_PROGRESS] = handle_progress,
-	[VERB_END] = handle_end,	 [VERB_RELEASE] = handle_release,
-	[VERB_ABORTED] = handle_aborted, [VERB_LOST] = handle_lost,
+	[VERB_STATUS] = handle_status,	   [VERB_PROBES] = handle_probes,
+	[VERB_ENV] = handle_env,	   [VERB_BEGIN] = handle_begin,
+	[VERB_HOLD] = handle_hold,	   [VERB_MARK] = handle_mark,
+	[VERB_RESULT] = handle_result,	   [VERB_PROGRESS] = handle_progress,
+	[VERB_END] = handle_end,	   [VERB_RELEASE] = handle_release,
+	[VERB_ABORTED] = handle_aborted,   [VERB_LOST] = handle_lost,
+	[VERB_READINGS] = handle_readings,
 };
 
 void requests_handle(struct requests *requests, struct connection *connection, const GString *line,
@@ -343,11 +375,13 @@ void requests_hang_up(struct requests *requests, const struct connection *connec
 					   "the process that held the run is gone" };
 
 	g_ptr_array_unref(take_staged(requests, connection));
-	if (requests->hold.connection != connection)
-		return;
-	hold_clear(&requests->hold);
-	if (recording_has_benchmark(requests->recording))
-		recording_end(requests->recording, &ending, NULL);
+	if (requests->hold.connection == connection) {
+		hold_clear(&requests->hold);
+		if (recording_has_benchmark(requests->recording))
+			recording_end(requests->recording, &ending, NULL);
+	}
+	if (requests->reader == connection)
+		expect_readings(requests, NULL);
 }
 
 static void acknowledge(const struct commit_notice *notice, bool will_retry)

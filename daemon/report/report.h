@@ -35,6 +35,8 @@ const char *report_no_samples(const char *comm);
 /* The section of an overview whose phases are pooled. */
 int report_findings(struct document *document, struct store *store,
 		    const struct overview *overview);
+/* A table for each topic of the catalogue that has something to say of the whole pick. */
+void report_topics(struct document *document, const struct overview *overview);
 /*
  * The profiles of one variant against the baseline's, or why they are not compared. Returns the new
  * diff, or NULL.

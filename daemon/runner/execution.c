@@ -147,7 +147,8 @@ static int prepare(struct execution *execution)
 					       catch_up,
 					       execution,
 					       execution->supervisor->protocol_level,
-					       count_copies(benchmark) };
+					       count_copies(benchmark),
+					       execution->supervisor->readers };
 	const int listener = socket_folder_open(&execution->folder);
 
 	TRY(listener);
@@ -166,13 +167,22 @@ static int prepare(struct execution *execution)
 	return 0;
 }
 
-static int hold_recorder(struct client *recorder, const struct execution_plan *benchmark)
+static int hold_recorder(const struct supervisor *supervisor,
+			 const struct execution_plan *benchmark)
 {
 	g_autoptr(GString) line = line_for_start(VERB_HOLD, benchmark->name, benchmark->first_phase,
 						 benchmark->tags, benchmark->workload);
 
-	TRY(send_environment(recorder, benchmark));
-	return client_call(recorder, line->str, NULL);
+	TRY(send_environment(supervisor->recorder, benchmark));
+	if (!supervisor->readers)
+		return client_call(supervisor->recorder, line->str, NULL);
+
+	/* The hold is answered once its first sample is stored, and so needs the readings for that.
+	 */
+	g_autofree char *readings = readers_open_hold(supervisor->readers);
+
+	line_add_option(line, "readings", "yes");
+	return client_call_both(supervisor->recorder, line->str, readings);
 }
 
 /* 0 for none. */
@@ -434,7 +444,7 @@ int execution_run(const struct supervisor *supervisor, const struct execution_pl
 	*outcome = (struct outcome){};
 	TRY(prepare(&execution));
 	if (!benchmark->is_unrecorded)
-		TRY(hold_recorder(supervisor->recorder, benchmark));
+		TRY(hold_recorder(supervisor, benchmark));
 	TRY(start_command(&execution));
 	watch_command(&execution);
 	if (execution.overran) {

@@ -4,6 +4,7 @@
 
 #include "control/client.h"
 #include "runner/child.h"
+#include "runner/readings/readers.h"
 #include "store/model.h"
 
 #define EXIT_TIMED_OUT 124
@@ -47,8 +48,9 @@ int execution_send_environment(struct client *recorder, GPtrArray *watched_paths
 /* This process, set up to look after commands. */
 struct supervisor {
 	struct client *recorder;
-	pid_t recorder_pid; /* if that is our child, else 0 */
-	int protocol_level; /* the recorder's */
+	pid_t recorder_pid;	 /* if that is our child, else 0 */
+	int protocol_level;	 /* the recorder's */
+	struct readers *readers; /* of the user's own measurements, or NULL */
 	struct inherited_state inherited;
 	int signals; /* a signalfd */
 };

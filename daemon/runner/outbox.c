@@ -26,7 +26,8 @@ struct result_batch {
 
 struct outbox {
 	struct client *recorder;
-	bool has_full_protocol; /* the recorder has all of this program's protocol */
+	struct readers *readers;
+	bool has_full_protocol; /* the recorder has at least PROTOCOL_LEVEL_TIMED */
 	GQueue awaited;		/* for each request sent, its reply, or NULL if it is our own */
 	GPtrArray *batches;
 	uint64_t gathering_since_ns;
@@ -151,8 +152,21 @@ void outbox_send(struct outbox *outbox, const char *line, enum loss_kind kind, s
 	send_request(outbox, line, kind, 1, reply);
 }
 
+/* False for any other line. */
+static bool take_notice(const struct outbox *outbox, const char *line)
+{
+	const char *sample = outbox->readers ? line_after(line, NOTICE_SAMPLED) : NULL;
+
+	if (sample)
+		readers_ask(outbox->readers, g_ascii_strtoull(sample, NULL, 10));
+	return sample;
+}
+
 static void pass_back(struct outbox *outbox, const char *line)
 {
+	if (take_notice(outbox, line))
+		return;
+
 	const int outcome = client_answer_outcome(line);
 	struct reply *reply =
 		outcome ? g_queue_pop_head(&outbox->awaited) : g_queue_peek_head(&outbox->awaited);
@@ -175,9 +189,11 @@ static void fail_awaited(struct outbox *outbox)
 	}
 }
 
-struct pollfd outbox_pollfd(const struct outbox *outbox)
+void outbox_pollfds(const struct outbox *outbox, struct pollfd watched[OUTBOX_POLLFDS])
 {
-	return outbox->recorder_gone ? (struct pollfd){ -1 } : client_pollfd(outbox->recorder);
+	watched[0] =
+		outbox->recorder_gone ? (struct pollfd){ -1 } : client_pollfd(outbox->recorder);
+	watched[1] = (struct pollfd){ outbox->readers ? readers_fd(outbox->readers) : -1, POLLIN };
 }
 
 static void exchange(struct outbox *outbox)
@@ -192,13 +208,34 @@ static void exchange(struct outbox *outbox)
 		pass_back(outbox, line);
 }
 
-void outbox_advance(struct outbox *outbox, bool ready)
+static void send_readings(struct outbox *outbox)
 {
-	if (!outbox->recorder_gone && (ready || client_unsent_bytes(outbox->recorder)))
+	for (char *request; (request = readers_advance(outbox->readers)); g_free(request))
+		send_request(outbox, request, LOSS_REQUESTS, 1, NULL);
+}
+
+void outbox_advance(struct outbox *outbox, const struct pollfd watched[OUTBOX_POLLFDS])
+{
+	if (!outbox->recorder_gone && (watched[0].revents || client_unsent_bytes(outbox->recorder)))
 		exchange(outbox);
+	if (outbox->readers && (watched[1].revents || readers_are_busy(outbox->readers)))
+		send_readings(outbox);
 	if (outbox->awaited.length < GATHER_FROM_AWAITED ||
 	    clock_ns() - outbox->gathering_since_ns >= GATHER_NS)
 		send_batches(outbox);
+}
+
+/* The last sample is taken for the last request, so readings follow that. */
+static int send_last_readings(struct outbox *outbox)
+{
+	while (outbox->readers && readers_are_busy(outbox->readers)) {
+		TRY(client_exchange(outbox->recorder));
+
+		g_autofree char *request = readers_await(outbox->readers);
+
+		enqueue(outbox, request, NULL);
+	}
+	return 0;
 }
 
 int outbox_finish(struct outbox *outbox, const char *request, GPtrArray **answer)
@@ -211,29 +248,32 @@ int outbox_finish(struct outbox *outbox, const char *request, GPtrArray **answer
 		return fail(-EPIPE, "the recorder stopped before the command did");
 	send_batches(outbox);
 	tell_losses(outbox);
-	client_queue(outbox->recorder, request);
 
-	for (;;) {
+	int ahead = (int)outbox->awaited.length; /* the answers that come before the request's */
+
+	enqueue(outbox, request, NULL);
+	while (outbox->awaited.length) {
 		g_autofree char *line = NULL;
 
+		TRY(send_last_readings(outbox));
 		TRY(client_await_line(outbox->recorder, clock_ns(), &line));
-		if (outbox->awaited.length) {
-			pass_back(outbox, line);
-		} else if (client_answer_outcome(line)) {
+		if (client_answer_outcome(line) && ahead-- == 0) {
 			TRY(client_answer_outcome(line));
 			*answer = line_options(line);
-			return 0;
 		}
+		pass_back(outbox, line);
 	}
+	return 0;
 }
 
-struct outbox *outbox_new(struct client *recorder, int protocol_level)
+struct outbox *outbox_new(struct client *recorder, int protocol_level, struct readers *readers)
 {
 	struct outbox *outbox = NEW(struct outbox, 1);
 
 	outbox->recorder = recorder;
 	outbox->recorder_gone = !recorder;
-	outbox->has_full_protocol = protocol_level >= PROTOCOL_LEVEL;
+	outbox->has_full_protocol = protocol_level >= PROTOCOL_LEVEL_TIMED;
+	outbox->readers = recorder ? readers : NULL;
 	outbox->batches = g_ptr_array_new_with_free_func(batch_free);
 	return outbox;
 }

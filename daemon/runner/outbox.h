@@ -8,14 +8,15 @@
 #include "control/client.h"
 #include "control/protocol.h"
 #include "control/server.h"
+#include "runner/readings/readers.h"
 
 struct outbox;
 
 /*
  * The recorder must outlive it. One of an older protocol level is sent only what it knows. With
- * NULL, all is answered with ok and dropped.
+ * NULL, all is answered with ok and dropped. `readers`, which may be NULL, answer its samples.
  */
-struct outbox *outbox_new(struct client *recorder, int protocol_level);
+struct outbox *outbox_new(struct client *recorder, int protocol_level, struct readers *readers);
 /* Fails the replies that are still awaited. Accepts NULL. */
 void outbox_free(struct outbox *outbox);
 
@@ -28,8 +29,11 @@ void outbox_note_loss(struct outbox *outbox, enum loss_kind kind);
 /* Says once that something is not recorded. */
 void outbox_warn(struct outbox *outbox, const char *cause);
 
-struct pollfd outbox_pollfd(const struct outbox *outbox);
-/* Sends and receives what it can. `ready` says whether that descriptor polled ready. */
-void outbox_advance(struct outbox *outbox, bool ready);
+enum {
+	OUTBOX_POLLFDS = 2
+};
+void outbox_pollfds(const struct outbox *outbox, struct pollfd watched[OUTBOX_POLLFDS]);
+/* Sends and receives what it can. */
+void outbox_advance(struct outbox *outbox, const struct pollfd watched[OUTBOX_POLLFDS]);
 /* Sends what is left and then `request`, and waits for all answers. Gives that request's. */
 int outbox_finish(struct outbox *outbox, const char *request, GPtrArray **answer);

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/lists.h"
-#include "runner/outbox.h"
 #include "runner/pooling.h"
 
 #define START_UP_MOST_NS NS_PER_S
@@ -132,7 +131,7 @@ static int on_result(const struct result *result, void *context)
 /* Adds the time at which a boundary was due to its request, if the recorder takes that. */
 static void add_due(const struct relay *relay, GString *line, uint64_t due_ns)
 {
-	if (relay->options.protocol_level >= PROTOCOL_LEVEL)
+	if (relay->options.protocol_level >= PROTOCOL_LEVEL_TIMED)
 		line_add_number(line, "clock_ns", due_ns);
 }
 
@@ -173,7 +172,7 @@ static int on_tag(const char *key, const char *value G_GNUC_UNUSED, void *contex
 {
 	const struct relay *relay = ((const struct source *)context)->relay;
 
-	if (streq(key, TAG_ABORTED) && relay->options.protocol_level >= PROTOCOL_LEVEL)
+	if (streq(key, TAG_ABORTED) && relay->options.protocol_level >= PROTOCOL_LEVEL_TIMED)
 		outbox_send(relay->outbox, "aborted", LOSS_REQUESTS, NULL);
 	return 0;
 }
@@ -355,14 +354,14 @@ static void on_request(struct connection *connection, const GString *line, struc
 void relay_pollfds(const struct relay *relay, struct pollfd watched[RELAY_POLLFDS])
 {
 	watched[0] = (struct pollfd){ server_fd(relay->server), POLLIN };
-	watched[1] = outbox_pollfd(relay->outbox);
+	outbox_pollfds(relay->outbox, watched + 1);
 }
 
 void relay_advance(struct relay *relay, const struct pollfd watched[RELAY_POLLFDS])
 {
 	if (watched[0].revents)
 		server_serve(relay->server);
-	outbox_advance(relay->outbox, watched[1].revents);
+	outbox_advance(relay->outbox, watched + 1);
 }
 
 int relay_finish(struct relay *relay, GString *release, uint64_t due_ns, GPtrArray **answer)
@@ -419,7 +418,7 @@ int relay_new(struct client *recorder, int listener, const struct relay_options 
 
 	*relay = (struct relay){
 		.options = *options,
-		.outbox = outbox_new(recorder, options->protocol_level),
+		.outbox = outbox_new(recorder, options->protocol_level, options->readers),
 		.sources = g_array_set_size(ARRAY_OF(struct source), copies),
 		.progress = ARRAY_OF(struct progress),
 		.origin_ns = UINT64_MAX,

@@ -9,6 +9,7 @@
 #include "base/process_tree.h"
 #include "control/client.h"
 #include "control/server.h"
+#include "runner/outbox.h"
 #include "scores/scraper.h"
 
 struct relay_options {
@@ -18,8 +19,9 @@ struct relay_options {
 	/* Called before a client's request is passed on, to have the output so far fed in. */
 	void (*catch_up)(void *context);
 	void *context;
-	int protocol_level;  /* the recorder's */
-	unsigned int copies; /* of the command; those of several are pooled. 0 is 1 */
+	int protocol_level;	 /* the recorder's */
+	unsigned int copies;	 /* of the command; those of several are pooled. 0 is 1 */
+	struct readers *readers; /* or NULL */
 };
 
 struct relay;
@@ -44,7 +46,7 @@ void relay_feed(struct relay *relay, unsigned int copy, enum scrape_stream strea
 void relay_expect_end(struct relay *relay);
 
 enum {
-	RELAY_POLLFDS = 2
+	RELAY_POLLFDS = 1 + OUTBOX_POLLFDS
 };
 void relay_pollfds(const struct relay *relay, struct pollfd watched[RELAY_POLLFDS]);
 /* Does what is ready, without blocking. */

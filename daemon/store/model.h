@@ -50,6 +50,7 @@ const char *scope_cgroup_path(const char *scope);
 bool cgroup_path_matches(const char *glob, const char *path);
 
 #define VMSTAT_PREFIX "vmstat."
+#define USER_PREFIX "user." /* of what `run` reads for --counter, --gauge and --sample */
 #define NO_NODE (-1)
 
 struct series {

@@ -8,7 +8,8 @@
 
 /* A device or cgroup that starts over resets dozens of counters at once. */
 enum {
-	RESET_EVENTS_PER_TICK = 20
+	RESET_EVENTS_PER_TICK = 20,
+	FIRST_SLOT_BESIDE = 1 << 30,
 };
 
 enum presence {
@@ -51,6 +52,7 @@ struct sampler {
 	uint64_t run_clock_ns;
 	uint64_t latest_ns; /* since then */
 	uint32_t next_tick;
+	uint32_t first_slot;
 	uint32_t next_slot;
 	bool resuming;
 };
@@ -89,9 +91,17 @@ struct sampler *sampler_new(void)
 
 	sampler->tracks = g_ptr_array_new();
 	sampler->by_series = g_hash_table_new_full(series_hash, series_equal, NULL, track_free);
-	sampler->next_slot = 1;
+	sampler->first_slot = sampler->next_slot = 1;
 	sampler->groups = g_array_new(false, false, sizeof(struct coverage_group));
 	sampler->next = tick_new();
+	return sampler;
+}
+
+struct sampler *sampler_new_beside(void)
+{
+	struct sampler *sampler = sampler_new();
+
+	sampler->first_slot = sampler->next_slot = FIRST_SLOT_BESIDE;
 	return sampler;
 }
 
@@ -391,7 +401,7 @@ void sampler_new_run(struct sampler *sampler, struct tick *opening)
 	sampler->run_clock_ns += sampler->latest_ns;
 	sampler->latest_ns = 0;
 	sampler->next_tick = 0;
-	sampler->next_slot = 1;
+	sampler->next_slot = sampler->first_slot;
 	start_tick(sampler, 0, opening);
 	for_each(struct track *, track, sampler->tracks) {
 		track->slot = 0;

@@ -16,6 +16,8 @@ struct track; /* one series in a sampler */
 struct tick;  /* one sample of all series */
 
 struct sampler *sampler_new(void);
+/* One whose ticks are added to those of another, with tick_add(). It has no coverage groups. */
+struct sampler *sampler_new_beside(void);
 void sampler_free(struct sampler *sampler);
 DEFINE_CLEANUP(struct sampler *, sampler_free);
 
@@ -68,6 +70,8 @@ struct tick *tick_new(void);
 void tick_free(struct tick *tick);
 DEFINE_CLEANUP(struct tick *, tick_free);
 size_t tick_bytes(const struct tick *tick);
+/* Adds the values and events that a sampler_new_beside() has for the same moment. */
+void tick_add(struct tick *tick, const struct tick *beside);
 
 /*
  * Makes a tick of what was put since the last one. A sampler's first tick is its run's opening

@@ -68,6 +68,26 @@ size_t tick_bytes(const struct tick *tick)
 	       tick->event_stacks->len * sizeof(uint64_t);
 }
 
+void tick_add(struct tick *tick, const struct tick *beside)
+{
+	for_each_value(const struct opened_span, span, beside->opened) {
+		g_ref_string_acquire((char *)span->series.scope);
+		g_ref_string_acquire((char *)span->series.label);
+		g_array_append_vals(tick->opened, span, 1);
+	}
+	g_array_append_vals(tick->closed, beside->closed->data, beside->closed->len);
+	g_string_append(tick->changes, beside->changes->str);
+	for_each_value(const struct tick_event, event, beside->events) {
+		const struct tick_event moved = { event->clock_ns,
+						  event->kind + tick->event_text->len,
+						  event->detail + tick->event_text->len };
+
+		g_array_append_val(tick->events, moved);
+	}
+	g_string_append_len(tick->event_text, beside->event_text->str,
+			    (gssize)beside->event_text->len);
+}
+
 static int write_spans(struct store *store, int64_t run_id, const struct tick *tick)
 {
 	uint32_t lowest_slot = UINT32_MAX;

@@ -4,6 +4,7 @@
 
 #include "analyse/account/explanation.h"
 #include "analyse/experiment.h"
+#include "analyse/figures.h"
 #include "analyse/paired.h"
 #include "analyse/profile/diff.h"
 #include "analyse/run/op.h"
@@ -50,6 +51,7 @@ struct quantity {
 	const char *scope; /* NULL for a score */
 	const char *unit;  /* after dividing, as in "ns/s"; may be NULL */
 	bool is_score;
+	bool is_amount;	       /* telemetry that adds up over time */
 	bool is_derived;       /* a score that no result gave */
 	bool higher_is_better; /* scores only */
 	bool mixed;	       /* the runs disagree on its unit or direction, so it isn't tested */
@@ -142,6 +144,7 @@ struct compare_row {
 	enum compare_verdict verdict;
 	struct doubt doubt;
 	GPtrArray *instead; /* the quantities that do compare, each with a row here; may be NULL */
+	enum figure_topic topic; /* if that leads the telemetry of its group and variant */
 	/* For a score that is unclear: */
 	double detectable_pct;	 /* the change that these runs would have shown */
 	double runs_for_one_pct; /* how many runs a side would show 1% */
@@ -187,7 +190,8 @@ struct comparison {
 	GPtrArray *groups;		/* struct compare_group, in natural order */
 	GPtrArray *quantities;		/* struct quantity, the scores first */
 	GPtrArray *scores;		/* struct compare_row by quantity, variant and group */
-	GPtrArray *telemetry; /* the same by group and variant; what moved first, largest first */
+	GPtrArray *telemetry; /* the same by group and variant; topics, then what moved, largest
+				 first */
 	GPtrArray *accounts;  /* struct compare_account; none unless some pair has one */
 	GPtrArray *caveats;   /* struct caveat, by kind */
 	GPtrArray *telemetry_notes; /* sentences on how to read the telemetry */

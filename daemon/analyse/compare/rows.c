@@ -155,11 +155,30 @@ static struct compare_row *make_row(struct comparison *comparison,
 	return row;
 }
 
-/* A row with no value on either side would say nothing, nor would one of none of those. */
-static bool says_anything(const struct compare_options *options, const struct compare_row *row)
+/* Whether a run of the row has any of the figure that this one goes beside. */
+static bool has_company(const struct comparison *comparison, const struct compare_row *row)
 {
-	if (needs_any(options, row->quantity) && !(row->baseline.mean > 0) &&
-	    !(row->variant.mean > 0))
+	const struct figure *figure =
+		row->quantity->is_score ? NULL : figure_find(row->quantity->name);
+	const struct quantity *other =
+		figure && figure->beside ? g_hash_table_lookup(comparison->figures, figure->beside)
+					 : NULL;
+
+	for (unsigned int side = 0; other && side <= row->side; side += row->side) {
+		const GPtrArray *cell = row->group->cells->pdata[side];
+
+		for_each(const struct trial *, trial, cell)
+			if (trial_value(trial, other) > 0)
+				return true;
+	}
+	return false;
+}
+
+/* A row with no value on either side would say nothing, nor would one of none of those. */
+static bool says_anything(const struct comparison *comparison, const struct compare_row *row)
+{
+	if (needs_any(&comparison->options, row->quantity) && !(row->baseline.mean > 0) &&
+	    !(row->variant.mean > 0) && !has_company(comparison, row))
 		return doubt_withholds(row->doubt);
 	return row->baseline.n || row->variant.n;
 }
@@ -169,7 +188,7 @@ static void add_row(struct comparison *comparison, const struct compare_group *g
 {
 	struct compare_row *row = make_row(comparison, group, quantity, side);
 
-	if (says_anything(&comparison->options, row))
+	if (says_anything(comparison, row))
 		g_ptr_array_add(quantity->is_score ? comparison->scores : comparison->telemetry,
 				row);
 }
@@ -250,6 +269,8 @@ static int by_effect(const void *left, const void *right)
 
 	if (a->group != b->group || a->side != b->side)
 		return order_of(a->group->index, b->group->index) ?: order_of(a->side, b->side);
+	if (compare_topic_order(a, b))
+		return compare_topic_order(a, b);
 	if (compare_row_changed(a) != compare_row_changed(b))
 		return compare_row_changed(a) ? -1 : 1;
 	if (!streq(a->quantity->scope, b->quantity->scope))
@@ -304,6 +325,7 @@ static void test_telemetry(struct comparison *comparison)
 	correct_for_many_tests(comparison->telemetry);
 	for_each(struct compare_row *, row, comparison->telemetry)
 		settle_verdict(row, row->q, STATS_FALSE_DISCOVERY_RATE);
+	compare_raise_topics(comparison);
 	g_ptr_array_sort(comparison->telemetry, by_effect);
 }
 

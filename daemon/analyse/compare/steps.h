@@ -45,6 +45,10 @@ int compare_explain(struct store *store, struct comparison *comparison);
 void compare_test_all(struct comparison *comparison);
 /* Part of that: gives a row of telemetry its doubt, and the figures to compare instead. */
 void compare_doubt_row(struct comparison *comparison, struct compare_row *row);
+/* Part of that: gives their topic to the tested rows of each topic that is to lead. */
+void compare_raise_topics(struct comparison *comparison);
+/* For sorting: rows with a topic come first, and those of the kernel's in the catalogue's order. */
+int compare_topic_order(const struct compare_row *a, const struct compare_row *b);
 /* For people, drops the rows of the phases whose lengths did not change. */
 void compare_hide_steady_phases(struct comparison *comparison);
 

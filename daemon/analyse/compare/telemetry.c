@@ -50,8 +50,12 @@ static const struct quantity *add_quantity(struct loader *loader, const char *na
 	const struct op op = loader->comparison->options.op;
 	const char *per = op.result && is_per_op(loader, name) ? op_name(op, &loader->op) : "s";
 	const char *scope = figure_is_of_workload(name) ? SCOPE_WORKLOAD : SCOPE_SYSTEM;
-	struct quantity named = { name, loader->phase, loader->glob ?: scope, measure->unit,
-				  .in_reserve = in_reserve };
+	struct quantity named = { name,
+				  loader->phase,
+				  loader->glob ?: scope,
+				  measure->unit,
+				  .in_reserve = in_reserve,
+				  .is_amount = measure->kind == FIGURE_AMOUNT };
 
 	if (measure->kind == FIGURE_AMOUNT)
 		named.unit = text_phrase("%s/%s", measure->unit ?: "events",
@@ -122,7 +126,8 @@ static void take(struct loader *loader, const struct reading *reading, const cha
 		measure.measured ? quantity_for(loader, name, &measure) : NULL;
 	struct trial *trial = reading->trial;
 
-	if (!quantity)
+	/* A name of the user's may be a counter in one run, and a gauge in the next. */
+	if (!quantity || quantity->is_amount != (measure.kind == FIGURE_AMOUNT))
 		return;
 
 	const struct mismatch *mismatch = audit_doubt(trial->audit, name, loader->glob);
@@ -168,14 +173,15 @@ static void take_all(struct loader *loader, const struct reading *reading,
 		if (!is_figure(metric))
 			continue;
 
-		struct measure measure = measure_named(reading->scope, metric->name);
+		const char *name = series_name(total->series);
+		struct measure measure = measure_named(reading->scope, name);
 
 		/* A metric keeps the unit that it has in the views; estimates are in base units. */
 		if (!interval_applies(metric->name)) {
 			measure.value = measure.low = measure.high = total->value;
 			measure.unit = metric->unit;
 		}
-		take(loader, reading, metric->name, measure);
+		take(loader, reading, name, measure);
 	}
 }
 

@@ -22,7 +22,7 @@ struct sums {
 static bool accept_series(const struct series *series, void *glob)
 {
 	if (!series_is_whole(series))
-		return false;
+		return !glob && series_is_item(series);
 	if (streq(series->scope, SCOPE_SYSTEM))
 		return !glob || metric_missing_is_zero(series->metric) ||
 		       metric_is_margin(series->metric->name) ||

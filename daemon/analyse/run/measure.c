@@ -15,7 +15,8 @@
 #define USEFUL_FACTOR 2
 
 enum {
-	LEVEL_WITH_UNIT_BYTES = 12
+	LEVEL_WITH_UNIT_BYTES = 12,
+	LEAST_LABEL_MAX = 12, /* reclaim starts at this priority */
 };
 
 static const struct measure not_measured = { .value = NAN, .low = NAN, .high = NAN };
@@ -140,7 +141,7 @@ static struct measure add_term(struct measure sum, struct measure part, double s
 	return both;
 }
 
-static struct measure add_up(const struct scope_totals *scope, const GArray *terms)
+static struct measure add_up(const struct scope_totals *scope, const GArray *terms, bool is_signed)
 {
 	struct measure sum = {
 		.measured = true, .seconds = INFINITY, .coverage = 1, .rate_seconds = INFINITY
@@ -156,6 +157,8 @@ static struct measure add_up(const struct scope_totals *scope, const GArray *ter
 		else if (!term->optional)
 			return not_measured;
 	}
+	if (is_signed)
+		return sum;
 	/* The kernel doesn't read its counters at one instant, so a difference may dip below 0. */
 	if (sum.value < 0)
 		sum.value = 0;
@@ -164,15 +167,27 @@ static struct measure add_up(const struct scope_totals *scope, const GArray *ter
 	return sum;
 }
 
-static struct measure share_of(struct measure part, struct measure whole)
+static struct measure ratio_of(struct measure part, struct measure whole, double scale)
 {
-	struct measure share =
-		combine(part, whole, whole.value > 0 ? 100 * part.value / whole.value : NAN);
+	struct measure ratio =
+		combine(part, whole, whole.value > 0 ? scale * part.value / whole.value : NAN);
 
-	if (share.measured && (part.low < part.high || whole.low < whole.high))
-		set_interval(&share, (struct interval){ 100 * part.low / whole.high,
-							100 * part.high / whole.low });
-	return share;
+	if (ratio.measured && (part.low < part.high || whole.low < whole.high))
+		set_interval(&ratio, (struct interval){ scale * part.low / whole.high,
+							scale * part.high / whole.low });
+	return ratio;
+}
+
+static struct measure least_label(const struct scope_totals *scope, const char *metric,
+				  struct measure whole)
+{
+	if (scope != scope->system)
+		return not_measured;
+	for (unsigned int label = 0; whole.value > 0 && label <= LEAST_LABEL_MAX; label++)
+		if (measure_metric(scope, text_phrase("%s%c%u", metric, ITEM_MARK, label)).value >
+		    0)
+			return combine(whole, whole, label);
+	return combine(whole, whole, NAN);
 }
 
 /* A file of stall times and the clock are read a moment apart, which a short sample shows. */
@@ -181,7 +196,7 @@ static struct measure share_of_time(struct measure time)
 	const double all_ns = time.seconds * NS_PER_S;
 	const double ns = time.value > all_ns ? all_ns : time.value;
 
-	return share_of(combine(time, time, ns), combine(time, time, all_ns));
+	return ratio_of(combine(time, time, ns), combine(time, time, all_ns), 100);
 }
 
 /* `time` is that of the histogram's events together, which no percentile can pass. */
@@ -219,19 +234,22 @@ static struct measure percentile_of(const struct scope_totals *scope, const stru
 	return latency;
 }
 
-static struct measure follow_recipe(const struct scope_totals *scope, const struct recipe *recipe)
+static struct measure follow_recipe(const struct scope_totals *scope, const struct figure *figure)
 {
+	const struct recipe *recipe = figure->parsed;
 	struct measure sum = not_measured;
 
 	for_each_value(const struct recipe_sum, way, recipe->sums)
 		if (!sum.measured &&
 		    recipe_sum_holds(way, scope != scope->system, scope->limits_in_direct))
-			sum = add_up(scope, way->terms);
+			sum = add_up(scope, way->terms, figure->is_signed);
 
+	if (recipe->is_least)
+		return least_label(scope, strchr(figure->recipe, ' ') + 1, sum);
 	if (recipe->over)
 		return streq(recipe->over, RECIPE_OVER_TIME)
 			       ? share_of_time(sum)
-			       : share_of(sum, measure_named(scope, recipe->over));
+			       : ratio_of(sum, measure_named(scope, recipe->over), recipe->scale);
 	return recipe->percentile ? percentile_of(scope, recipe, sum) : sum;
 }
 
@@ -240,7 +258,7 @@ struct measure measure_figure(const struct scope_totals *scope, const struct fig
 	if (!figure->recipe)
 		return measure_metric(scope, figure->name);
 
-	struct measure measure = follow_recipe(scope, figure->parsed);
+	struct measure measure = follow_recipe(scope, figure);
 
 	measure.kind = figure->kind;
 	measure.unit = figure->unit;
@@ -278,6 +296,11 @@ struct measure measure_as_rate(struct measure measure)
 bool measure_is_vague(const struct measure *measure)
 {
 	return measure->measured && isnan(measure->value) && measure->low < measure->high;
+}
+
+bool measure_has_any(const struct measure *measure)
+{
+	return fabs(measure->value) > 0 || measure_is_vague(measure);
 }
 
 bool measure_is_sampled(const struct measure *measure)

@@ -95,7 +95,7 @@ const char *mismatch_advice(const struct mismatch *mismatch)
 	for (char **glob = globs; *glob; glob++)
 		g_ptr_array_add(names, *glob);
 	for_each(const struct figure *, figure, figures_all())
-		if (figure->description && !matches_any(figure->name, globs) &&
+		if (figure->description && !figure->member && !matches_any(figure->name, globs) &&
 		    is_doubted(figure->name, &doubt))
 			g_ptr_array_add(names, (void *)figure->name);
 	return text_phrase("It hooks %s%s. Don't trust %s", mismatch->hooks,

@@ -11,6 +11,8 @@ enum {
 	MOST_UNPOOLED_PHASES = 12
 };
 
+static const struct measure not_measured = { NAN, .low = NAN, .high = NAN };
+
 const struct summary *span_summary(const struct span *span, const char *scope)
 {
 	return g_hash_table_lookup(span->by_scope, scope);
@@ -18,6 +20,8 @@ const struct summary *span_summary(const struct span *span, const char *scope)
 
 const struct measure *summary_figure(const struct summary *summary, const struct figure *figure)
 {
+	if (figure->index >= summary->figures)
+		return &not_measured;
 	return &g_array_index(summary->distinct, struct measure, summary->places[figure->index]);
 }
 
@@ -52,16 +56,33 @@ static void summary_set(struct summary *summary, const struct figure *figure,
 struct measure summary_measure(const struct summary *summary, const char *name)
 {
 	const struct figure *figure = figure_find(name);
-	const struct measure none = { NAN, .low = NAN, .high = NAN };
 
 	if (!summary)
-		return none;
+		return not_measured;
 	if (figure)
 		return *summary_figure(summary, figure);
 	for_each_value(const struct other_measure, other, summary->others)
 		if (streq(other->name, name))
 			return other->measure;
-	return none;
+	return not_measured;
+}
+
+bool summary_has_any(const struct summary *summary, const char *name)
+{
+	const struct measure measure = summary_measure(summary, name);
+
+	return measure_has_any(&measure);
+}
+
+bool summary_shows(const struct summary *summary, const struct figure *figure)
+{
+	if (figure->only_if && !summary_has_any(summary, figure->only_if))
+		return false;
+	if (figure->always && !figure->member)
+		return true;
+	return summary_measure(summary, figure->name).measured &&
+	       (figure->always || summary_has_any(summary, figure->name) ||
+		(figure->beside && summary_has_any(summary, figure->beside)));
 }
 
 /* A run may have thousands of phases, each with thousands of totals, so only summaries are kept. */
@@ -74,6 +95,7 @@ static struct summary *add_summary(struct owner *owner, struct span *span,
 		    g_free);
 
 	summary->scope = scope->scope;
+	summary->figures = figures->len;
 	summary->distinct = owned_array(owner, struct measure);
 	summary->others = owned_array(owner, struct other_measure);
 	for_each(const struct figure *, figure, figures)
@@ -188,7 +210,7 @@ static int estimate_lock(struct store *store, struct span *span)
 static bool is_needed(const struct series *series, void *glob)
 {
 	if (series->node != NO_NODE)
-		return false;
+		return series_is_item(series);
 	if (series->metric->kind == METRIC_HISTOGRAM)
 		return !*series->label && scope_matches(glob, series->scope);
 	return !*series->label || streq(series->scope, SCOPE_SYSTEM);
@@ -202,7 +224,6 @@ static int load_span(struct store *store, const struct overview_options *options
 	const struct series_filter filter = { .histograms = true,
 					      .accept = is_needed,
 					      .context = (void *)glob };
-	const GPtrArray *labelled = figures_in(LIST_BY_LABEL);
 	scoped(totals_free) struct totals *totals = NULL;
 
 	span->seconds = pick_seconds(span->pick);
@@ -212,7 +233,7 @@ static int load_span(struct store *store, const struct overview_options *options
 	span->has_telemetry = totals->all->len;
 	add_summaries(overview->owner, span, totals, options->scope,
 		      is_whole ? options->most_cgroups : OVERVIEW_MOST_LISTED, !is_whole);
-	for_each(const struct figure *, figure, labelled)
+	for_each(const struct figure *, figure, figures_in(LIST_BY_LABEL))
 		add_labels(span, totals, figure);
 	if (is_whole)
 		overview->totals = own(overview->owner, g_steal_pointer(&totals), totals_free);

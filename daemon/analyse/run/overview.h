@@ -33,9 +33,10 @@ struct other_measure {
 /* One scope during one span. */
 struct summary {
 	const char *scope;
-	GArray *others;	   /* struct other_measure */
-	GArray *distinct;  /* struct measure; many figures are alike, most of all the zeros */
-	uint16_t places[]; /* in that, by the index of each figure */
+	GArray *others;	      /* struct other_measure */
+	GArray *distinct;     /* struct measure; many figures are alike, most of all the zeros */
+	unsigned int figures; /* that were known when it was made */
+	uint16_t places[];    /* in that, by the index of each figure */
 };
 
 /* The whole pick, one phase, the chosen stretch of it, or all the phases of one name. */
@@ -73,6 +74,10 @@ const struct summary *span_summary(const struct span *span, const char *scope);
 const struct measure *summary_figure(const struct summary *summary, const struct figure *figure);
 /* A figure or another metric by its name. The summary may be NULL. */
 struct measure summary_measure(const struct summary *summary, const char *name);
+/* measure_has_any() of that. */
+bool summary_has_any(const struct summary *summary, const char *name);
+/* Whether a figure has something to say there. The summary may be NULL. */
+bool summary_shows(const struct summary *summary, const struct figure *figure);
 
 /* What recording the pick cost; NAN where that is not known. Percentages are of one CPU. */
 struct own_cost {

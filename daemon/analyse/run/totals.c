@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/totals.h"
 
+#include "analyse/figures.h"
 #include "analyse/metrics.h"
 #include "analyse/run/histogram.h"
 #include "base/lists.h"
@@ -22,10 +23,11 @@ static struct scope_totals *need_scope(struct totals *totals, const char *name)
 
 static void add_total(struct scope_totals *scope, const struct total *total)
 {
-	char *name = (char *)total->series->metric->name;
+	char *name = (char *)series_name(total->series);
 
 	if (total->series->metric->kind != METRIC_HISTOGRAM) {
 		g_hash_table_insert(scope->by_metric, name, (void *)total);
+		figures_learn(name, total->series->metric);
 		return;
 	}
 	if (!g_hash_table_contains(scope->histograms, name))
@@ -43,7 +45,7 @@ struct totals *totals_new(GArray *all)
 				   .owner = owner };
 	totals->system = need_scope(totals, SCOPE_SYSTEM);
 	for_each_value(const struct total, total, all)
-		if (series_is_whole(total->series))
+		if (series_is_whole(total->series) || series_is_item(total->series))
 			add_total(need_scope(totals, total->series->scope), total);
 	return totals;
 }

@@ -14,7 +14,7 @@ struct sampling {
 	double grain;	     /* the share of those that one window stands for */
 };
 
-/* The totals of one scope, without those by node or by label. */
+/* The totals of one scope, without those by node or by label unless they are items. */
 struct scope_totals {
 	const char *scope;
 	GHashTable *by_metric;	/* struct total */

@@ -65,8 +65,4 @@ double margin_variance(const double *terms, unsigned int count)
 }
 
 /* The sampled probes put these series themselves. */
-static void margins_open(struct collector *collector G_GNUC_UNUSED)
-{
-}
-
-const struct source margins_source = { "estimate", declared, margins_open };
+const struct source margins_source = { "estimate", declared };

@@ -107,6 +107,8 @@ static const struct metric metrics[] = {
 	{ "vmstat.pgfault", METRIC_COUNTER, "events", "Page faults, minor and major." },
 	{ "vmstat.pgmajfault", METRIC_COUNTER, "events", "Page faults that waited for I/O." },
 	{ "vmstat.pgreuse", METRIC_COUNTER, "events", "Write faults that needed no copy." },
+	{ "vmstat.vma_lock_*", METRIC_COUNTER, "events",
+	  "Faults that tried their mapping's own lock, by the outcome." },
 	{ "vmstat.pgalloc_*", METRIC_COUNTER, "pages", "Allocated from one zone." },
 	{ "vmstat.pgfree", METRIC_COUNTER, "pages", "Freed." },
 	{ "vmstat.pgpgin", METRIC_COUNTER, "KiB", "Read from block devices." },

@@ -141,12 +141,16 @@ function highestOf(line, frame, values) {
  * @param {number} highest
  * @param {string} unit
  * @param {Frame} frame
+ * @param {number} [lowest] below zero only for a gauge of the user's
  * @returns {{y: (value: number) => number, ticks: Drawing["ticks"]}}
  */
-function valueAxis(highest, unit, frame) {
-	const values = valueTicks(highest, unit);
-	const y = (/** @type {number} */ value) =>
-		frame.bottom - (frame.bottom - frame.top) * value / (values.at(-1) || 1);
+function valueAxis(highest, unit, frame, lowest = 0) {
+	const step = valueTicks(highest - lowest, unit)[1];
+	const values = lowest < 0 ?
+		multiples(Math.floor(lowest / step) * step, Math.ceil(highest / step) * step, step) :
+		valueTicks(highest, unit);
+	const y = (/** @type {number} */ value) => frame.bottom -
+		(frame.bottom - frame.top) * (value - values[0]) / (values.at(-1) - values[0] || 1);
 	return { y, ticks: values.map((value) => ({ y: y(value), label: formatTick(value, unit) })) };
 }
 
@@ -159,7 +163,9 @@ function valueAxis(highest, unit, frame) {
  */
 function drawLines(chart, lines, frame) {
 	const highest = Math.max(0, ...lines.map((line) => highestOf(line, frame, line.max ?? line.mean)));
-	const { y, ticks } = valueAxis(highest, chart.unit, frame);
+	const depth = Math.max(0, ...lines.map((line) =>
+		highestOf(line, frame, (line.min ?? line.mean).map((value) => -value))));
+	const { y, ticks } = valueAxis(highest, chart.unit, frame, -depth);
 	const bands = lines.filter((line) => line.max).map((line) =>
 		stepPath(line, frame, "range", (i) => y(line.max[i]), (i) => y(line.min[i])));
 	const means = lines.map((line) => stepPath(line, frame, "line", (i) => y(line.mean[i])));

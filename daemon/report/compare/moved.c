@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The telemetry that differs between the sides. */
+#include "base/lists.h"
 #include "report/compare/layout.h"
 
 enum {
 	ROWS_SHOWN = 15,
+	TOPIC_ROWS_SHOWN = 20,
 	NEAREST_SHOWN = 6,
 	NAMES_LISTED = 12,
 	NAMES_LISTED_AMONG_GROUPS = 3,
@@ -78,7 +80,7 @@ static double nearest_p(struct compare_row **rows, unsigned int count)
 }
 
 static void print_compared(const struct compare_page *page, const struct comparison *comparison,
-			   struct compare_row **rows, unsigned int count)
+			   struct compare_row **rows, unsigned int count, bool follows_topic)
 {
 	const bool all =
 		page->all_telemetry || (comparison->options.metrics && count <= ROWS_SHOWN);
@@ -105,8 +107,11 @@ static void print_compared(const struct compare_page *page, const struct compari
 		g_ptr_array_add(folded[fold], (void *)rows[i]->quantity->name);
 	}
 	if (!isnan(nearest))
-		document_add(page->document, BLOCK_STATEMENT, "Nothing moved beyond noise.%s",
+		document_add(page->document, BLOCK_STATEMENT, "Nothing %smoved beyond noise.%s",
+			     follows_topic ? "else " : "",
 			     with_nearest ? " These came nearest, maybe by chance:" : "");
+	else if (follows_topic && shown->len)
+		document_add(page->document, BLOCK_STATEMENT, "Other figures:");
 	if (shown->len)
 		layout_figures(page, shown);
 	for (enum fold fold = 0; fold < FOLDS; fold++) {
@@ -120,22 +125,47 @@ static void print_compared(const struct compare_page *page, const struct compari
 	}
 }
 
+/* All of a topic's rows are shown, moved or not, unless they are too many. */
+static void print_topic(const struct compare_page *page, const GPtrArray *rows,
+			enum figure_topic topic)
+{
+	g_autoptr(GPtrArray) shown = g_ptr_array_new(), others = g_ptr_array_new();
+
+	for_each(struct compare_row *, row, rows) {
+		if (row->topic != topic)
+			continue;
+		if (page->all_telemetry || shown->len < TOPIC_ROWS_SHOWN)
+			g_ptr_array_add(shown, row);
+		else
+			g_ptr_array_add(others, (void *)row->quantity->name);
+	}
+	if (!shown->len)
+		return;
+	document_add(page->document, BLOCK_STATEMENT, "%s:", figure_topics[topic]);
+	layout_figures(page, shown);
+	if (others->len)
+		document_add(page->document, BLOCK_STATEMENT, "`compare --all` adds: %s",
+			     listed(others, NAMES_LISTED));
+}
+
 static void print_group(const struct compare_page *page, struct compare_row **rows,
 			unsigned int count)
 {
 	g_autoptr(GPtrArray) all = g_ptr_array_new();
-	g_autoptr(GPtrArray) compared = g_ptr_array_new();
+	g_autoptr(GPtrArray) compared = g_ptr_array_new(), leading = g_ptr_array_new();
 
 	for (unsigned int i = 0; i < count; i++) {
 		g_ptr_array_add(all, rows[i]);
 		/* One that only stands in is shown with the figure that it stands in for. */
 		if (!doubt_withholds(rows[i]->doubt) &&
 		    (!rows[i]->quantity->in_reserve || compare_row_changed(rows[i])))
-			g_ptr_array_add(compared, rows[i]);
+			g_ptr_array_add(rows[i]->topic ? leading : compared, rows[i]);
 	}
+	for (enum figure_topic topic = TOPIC_USER; topic < TOPICS; topic++)
+		print_topic(page, leading, topic);
 	if (compared->len)
 		print_compared(page, page->comparison, (struct compare_row **)compared->pdata,
-			       compared->len);
+			       compared->len, leading->len);
 	compare_print_doubts(page, all);
 }
 

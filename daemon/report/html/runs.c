@@ -191,6 +191,7 @@ static int add_run(struct page *page, const struct pick *pick, unsigned int runs
 	add_facts(page, overview);
 	TRY(report_findings(&page->document, page->store, overview));
 	TRY(account_print_pick(&page->document, page->store, pick));
+	report_topics(&page->document, overview);
 	TRY(timeline_write_run(&page->document, page->store, pick, PAGE_BINS / runs));
 	add_tables(&page->document, overview, PAGE_ROWS / runs);
 	TRY(add_flame_graphs(page, overview, runs, comm));

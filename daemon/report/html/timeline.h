@@ -21,6 +21,7 @@ enum chart_section {
 };
 
 enum {
+	TIMELINE_MOST_OWN_CHARTS = 24, /* of the series that users add */
 	TIMELINE_LEAST_BINS = 80
 };
 

@@ -32,7 +32,8 @@ static bool add_chart(struct timeline *timeline, const char *id, const struct to
 		const struct figure_chart plan = figure_chart(figure);
 		const char *name = figure->in[LIST_CHART].label;
 
-		if (!streq(plan.id, id))
+		if (!streq(plan.id, id) ||
+		    (figure->member && !measure_figure(totals->system, figure).measured))
 			continue;
 
 		struct binned *binned =
@@ -52,24 +53,61 @@ static bool add_chart(struct timeline *timeline, const char *id, const struct to
 	return measured;
 }
 
+static bool has_any(const struct totals *totals, const char *name)
+{
+	const struct measure measure = measure_named(totals->system, name);
+
+	return measure_has_any(&measure);
+}
+
+/* For a figure whose chart or heat map is left out unless it has something to show. */
+static bool has_something(const struct totals *totals, const struct figure *figure)
+{
+	return has_any(totals, figure->name) &&
+	       (!figure->only_if || has_any(totals, figure->only_if));
+}
+
+static bool is_wanted(const struct totals *totals, const struct figure_chart *plan)
+{
+	for_each(const struct figure *, figure, figures_in(LIST_CHART))
+		if (streq(figure->in[LIST_CHART].key, plan->id) && has_something(totals, figure))
+			return true;
+	return !plan->if_any;
+}
+
+/* The charts that figures name, and the catalogue has no plan of. */
+static void add_own_charts(struct timeline *timeline, const struct totals *totals,
+			   GHashTable *known)
+{
+	unsigned int count = 0;
+
+	for_each(const struct figure *, figure, figures_in(LIST_CHART)) {
+		const struct figure_chart plan = figure_chart(figure);
+
+		if ((!plan.if_any || has_something(totals, figure)) &&
+		    g_hash_table_add(known, (void *)plan.id) && count++ < TIMELINE_MOST_OWN_CHARTS)
+			add_chart(timeline, plan.id, totals);
+	}
+	if (count > TIMELINE_MOST_OWN_CHARTS)
+		g_string_append_printf(timeline->remarks, " Of your %u own series, %d are drawn.",
+				       count, TIMELINE_MOST_OWN_CHARTS);
+}
+
 static void add_charts(struct timeline *timeline, const struct totals *totals)
 {
-	const GPtrArray *figures = figures_in(LIST_CHART);
 	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
 	bool measured = false;
 
 	timeline_add_progress(timeline, totals->all, &(struct line){});
 	for (const struct figure_chart *plan = figure_charts; plan->id; plan++) {
 		g_hash_table_add(known, (void *)plan->id);
-		if (plan->stands_in && measured)
+		if ((plan->stands_in && measured) || !is_wanted(totals, plan))
 			continue;
 		if (plan->stands_in)
 			g_ptr_array_remove_index(timeline->charts, timeline->charts->len - 1);
 		measured = add_chart(timeline, plan->id, totals);
 	}
-	for_each(const struct figure *, figure, figures)
-		if (g_hash_table_add(known, (void *)figure->in[LIST_CHART].key))
-			add_chart(timeline, figure->in[LIST_CHART].key, totals);
+	add_own_charts(timeline, totals, known);
 }
 
 static void add_heat_maps(struct timeline *timeline, const struct totals *totals)
@@ -78,6 +116,9 @@ static void add_heat_maps(struct timeline *timeline, const struct totals *totals
 
 	timeline->empty[SECTION_LATENCY] = "Not measured: latencies come from the eBPF probes.";
 	for_each(const struct figure *, figure, figures) {
+		if (figure->in[LIST_HEAT].place >= PLACE_IF_ANY && !has_something(totals, figure))
+			continue;
+
 		const struct chart like = { figure->parsed->histogram, figure->in[LIST_HEAT].label,
 					    "ns", .style = CHART_HEAT, .section = SECTION_LATENCY };
 		struct binned *binned =

@@ -24,6 +24,8 @@ struct overlay {
 	GPtrArray *slots;
 	GHashTable *slot_of; /* by slice */
 	bool single;	     /* every run has one slice, whatever its name */
+	const struct comparison *comparison;
+	const struct compare_group *group;
 };
 
 /* A phase that earlier runs lacked goes in at *place, just after the one before it. */
@@ -89,12 +91,22 @@ static int add_marks(const struct overlay *overlay, const struct pick *pick, con
 	return 0;
 }
 
+/* Whether a figure has a row in this group, with a value other than zero. */
+static bool is_on_a_side(const struct overlay *overlay, const struct figure *figure)
+{
+	for_each(const struct compare_row *, row, overlay->comparison->telemetry)
+		if (row->group == overlay->group && streq(row->quantity->name, figure->name) &&
+		    (fabs(row->baseline.mean) > 0 || fabs(row->variant.mean) > 0))
+			return true;
+	return false;
+}
+
 static int add_run(const struct overlay *overlay, const struct pick *pick, const struct line *like)
 {
 	struct timeline *timeline = overlay->timeline;
 	g_autofree double *shift_s = NEW(double, pick->run->phases->len);
 	scoped(totals_free) struct totals *totals = NULL;
-	const GPtrArray *figures = figures_in(LIST_OVERLAY);
+	unsigned int own = 0;
 
 	for_each_value(const struct slice, slice, pick->slices) {
 		const struct slot *slot = g_hash_table_lookup(overlay->slot_of, slice);
@@ -103,7 +115,11 @@ static int add_run(const struct overlay *overlay, const struct pick *pick, const
 	}
 	TRY(binned_totals(overlay->store, pick, &totals));
 	timeline_add_progress(timeline, totals->all, like);
-	for_each(const struct figure *, figure, figures) {
+	for_each(const struct figure *, figure, figures_in(LIST_OVERLAY)) {
+		if (figure->member &&
+		    (!is_on_a_side(overlay, figure) || own++ >= TIMELINE_MOST_OWN_CHARTS))
+			continue;
+
 		const struct figure_entry *entry = &figure->in[LIST_OVERLAY];
 		const struct chart plan = { entry->key ?: figure->name, entry->label,
 					    figure_chart(figure).unit, .style = CHART_RUNS };
@@ -123,7 +139,9 @@ int timeline_write_group(struct document *html, struct store *store,
 	g_autoptr(GPtrArray) slots = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) slot_of = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) drawn = g_ptr_array_new();
-	struct overlay overlay = { store, timeline, slots, slot_of, .single = true };
+	struct overlay overlay = { store,	  timeline,	  slots,
+				   slot_of,	  .single = true, .comparison = comparison,
+				   .group = group };
 	const char *doubts = compare_drawn_doubts(comparison, group, LIST_OVERLAY);
 	bool left_out = false;
 

@@ -108,6 +108,7 @@ static int print_run(struct document *mail, struct store *store, const struct pi
 		print_pairs(mail, "Tags", pick->run->tags);
 	TRY(report_findings(mail, store, overview));
 	TRY(account_print_pick(mail, store, pick));
+	report_topics(mail, overview);
 	print_busiest(mail, profile, comm);
 	if (note)
 		document_add(mail, BLOCK_LINE, "%s", note);

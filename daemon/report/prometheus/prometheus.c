@@ -21,6 +21,7 @@ struct line {
 	char *labels;
 	double value;
 	uint64_t seen_ns;
+	bool is_late; /* its values come after their sample */
 	struct exposed_histogram *histogram;
 };
 
@@ -38,6 +39,7 @@ struct prometheus {
 	char *phase;
 	GString *phase_labels;
 	uint64_t now_ns;
+	uint64_t before_ns; /* of the sample before */
 	uint64_t written_ns;
 	unsigned int left_out; /* series of the latest sample */
 	bool recording;
@@ -176,7 +178,8 @@ static void append_family(const struct prometheus *prometheus, const struct fami
 	for_each(struct line *, line, family->members) {
 		/* A total stays true, but a level is only true while it is being read. */
 		if (line->kind == METRIC_GAUGE &&
-		    (line->seen_ns != prometheus->now_ns || !prometheus->recording))
+		    (line->seen_ns < (line->is_late ? prometheus->before_ns : prometheus->now_ns) ||
+		     !prometheus->recording))
 			continue;
 		if (text->len == start)
 			family_append_header(text, family, false);
@@ -240,6 +243,7 @@ void prometheus_sample(struct prometheus *prometheus, const struct sampler *samp
 {
 	if (!prometheus)
 		return;
+	prometheus->before_ns = prometheus->now_ns;
 	prometheus->now_ns = clock_ns();
 	prometheus->left_out = 0;
 	sampler_visit(sampler, add_value, prometheus);
@@ -250,6 +254,19 @@ void prometheus_sample(struct prometheus *prometheus, const struct sampler *samp
 	g_hash_table_foreach_remove(prometheus->scopes, has_gone, prometheus);
 	render(prometheus);
 	textfile_post(prometheus->file, &prometheus->text);
+}
+
+void prometheus_add_late(struct prometheus *prometheus, const struct metric *metric, double value)
+{
+	if (!prometheus)
+		return;
+
+	struct line *line = find_line(prometheus, find_scope(prometheus, SCOPE_SYSTEM),
+				      &(struct series){ metric, SCOPE_SYSTEM, NO_NODE, "" });
+
+	line->is_late = true;
+	line->seen_ns = prometheus->now_ns;
+	line->value = value + (line->kind == METRIC_COUNTER ? line->value : 0);
 }
 
 int prometheus_open(const char *path, struct prometheus **opened)

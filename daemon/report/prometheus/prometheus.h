@@ -22,3 +22,5 @@ void prometheus_sample(struct prometheus *prometheus, const struct sampler *samp
 /* Writes the last totals, and leaves the file saying that nothing records. Accepts NULL. */
 void prometheus_free(struct prometheus *prometheus);
 DEFINE_CLEANUP(struct prometheus *, prometheus_free);
+/* Adds a value of the system that has come after its sample. Accepts NULL. */
+void prometheus_add_late(struct prometheus *prometheus, const struct metric *metric, double value);

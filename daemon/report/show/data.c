@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* One figure a row, in full precision. What is not measured has a row with no value. */
 
+#include "analyse/metrics.h"
 #include "analyse/run/audit.h"
 #include "analyse/run/scores.h"
 #include "report/show/page.h"
@@ -55,7 +56,12 @@ static void put_figure(const struct page *page, const struct span *phase,
 	/* Nothing bounds what a count gained while it was unknown. */
 	if (measure_is_partial(&measure) && !is_rate && !measure.of_all_time)
 		measure.high = INFINITY;
-	put(page, (struct datum){ phase->phase, summary->scope, figure, NULL, measure.value, unit,
+
+	const char *item = figure_find(figure) ? strchr(figure, ITEM_MARK) : NULL;
+
+	if (item)
+		figure = text_phrase("%.*s", (int)(item++ - figure), figure);
+	put(page, (struct datum){ phase->phase, summary->scope, figure, item, measure.value, unit,
 				  coverage_of(&measure), &measure });
 }
 

@@ -33,7 +33,7 @@ static void add_other_rows(GArray *rows, const struct overview *overview, const 
 
 			const char *name = other->name + (progress ? strlen(PROGRESS_PREFIX) : 0);
 			const struct row row = { progress ? "Progress" : "Other metrics",
-						 text_phrase("  %s", name), other->name, true };
+						 text_phrase("  %s", name), other->name };
 
 			g_array_append_val(rows, row);
 		}
@@ -48,9 +48,12 @@ GArray *show_rows(const struct overview *overview, const char *scope)
 	add_other_rows(rows, overview, scope, true);
 	for_each(const struct figure *, figure, figures) {
 		const struct row row = { figure_sections[figure->section],
-					 figure->in[LIST_SHOW].label, figure->name,
-					 figure->always };
+					 figure->in[LIST_SHOW].label, figure->name, figure };
 
+		/* Another run, or another scope, may have brought it into the catalogue. */
+		if (figure->member &&
+		    !summary_measure(span_summary(overview->whole, scope), figure->name).measured)
+			continue;
 		if (figure_is_of_workload(figure->name) ==
 		    (scope_type_of(scope) == SCOPE_TYPE_WORKLOAD))
 			g_array_append_val(rows, row);
@@ -102,50 +105,42 @@ struct columns {
 	const struct span *phases[PHASES_ACROSS];
 	const struct summary *summaries[PHASES_ACROSS];
 	unsigned int count;
+	size_t label_width; /* what they leave for the names that users chose */
 };
 
-struct presence {
-	bool measured;
-	bool above_zero;
-};
-
-static struct presence presence_of(const struct columns *columns, const char *name)
+static bool is_measured(const struct columns *columns, const char *name)
 {
-	struct presence presence = {};
-
-	for (unsigned int i = 0; i < columns->count; i++) {
-		const struct measure measure = summary_measure(columns->summaries[i], name);
-
-		presence.measured |= measure.measured;
-		presence.above_zero |= measure.value > 0 || measure_is_vague(&measure);
-	}
-	return presence;
+	for (unsigned int i = 0; i < columns->count; i++)
+		if (summary_measure(columns->summaries[i], name).measured)
+			return true;
+	return false;
 }
 
 static bool row_is_shown(const struct columns *columns, const struct row *row)
 {
-	const struct presence presence = presence_of(columns, row->name);
-
-	if (streq(row->name, FIGURE_LOCK_ESTIMATE) &&
-	    !presence_of(columns, "lru_lock.contended").measured)
-		return presence.measured;
-	return row->always || presence.above_zero;
+	if (streq(row->name, FIGURE_LOCK_ESTIMATE) && !is_measured(columns, "lru_lock.contended"))
+		return is_measured(columns, row->name);
+	for (unsigned int i = 0; i < columns->count; i++)
+		if (!row->figure || summary_shows(columns->summaries[i], row->figure))
+			return true;
+	return false;
 }
 
-static void put_label(const struct page *page, struct table *table, const char *label)
+static void put_label(const struct page *page, struct table *table, const char *label, size_t width)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	/* Markdown would drop the indent. */
 	for (; *label == ' ' && page->document.format == FORMAT_MARKDOWN; label++)
 		g_string_append(text, NO_BREAK_SPACE);
-	table_text(table, show_fit(page, g_string_append(text, label)->str, LABEL_WIDTH));
+	table_text(table, show_fit(page, g_string_append(text, label)->str, width));
 }
 
 static void put_row(struct page *page, struct table *table, const struct columns *columns,
 		    const struct row *row)
 {
-	put_label(page, table, row->label);
+	put_label(page, table, row->label,
+		  row->figure && row->figure->member ? columns->label_width : LABEL_WIDTH);
 	page->has_estimate |= streq(row->name, FIGURE_LOCK_ESTIMATE);
 	for (unsigned int i = 0; i < columns->count; i++)
 		put_measure(page, table, show_measure(page, columns->summaries[i], row->name),
@@ -163,13 +158,13 @@ static const struct row *put_section(struct page *page, struct table *table,
 	for (; next < end && streq(next->section, first->section); next++) {
 		if (row_is_shown(columns, next)) {
 			shown = true;
-			measured |= presence_of(columns, next->name).measured;
+			measured |= is_measured(columns, next->name);
 		}
 	}
 	if (!shown)
 		return next;
 
-	put_label(page, table, first->section);
+	put_label(page, table, first->section, LABEL_WIDTH);
 	for (unsigned int i = 0; i < columns->count; i++)
 		table_figure(table, "%s", measured ? "" : NOT_MEASURED);
 	for (const struct row *row = first; measured && row < next; row++)
@@ -183,14 +178,19 @@ static const char *span_title(const struct page *page, const struct span *span, 
 	return show_phase(page, span->phase, span->pick->slices->len, width);
 }
 
-static void print_columns(struct page *page, const struct columns *columns, const GArray *rows)
+static void print_columns(struct page *page, struct columns *columns, const GArray *rows)
 {
 	const struct row *row = (const void *)rows->data, *end = row + rows->len;
 	const size_t width = (CELL_WIDTH + 2) * PHASES_ACROSS / columns->count - 2;
 	scoped(table_close) struct table *table = document_table(&page->document, "phase");
 
-	for (unsigned int i = 0; i < columns->count; i++)
-		table_column(table, span_title(page, columns->phases[i], width));
+	columns->label_width = LABEL_WIDTH + (CELL_WIDTH + 2) * PHASES_ACROSS;
+	for (unsigned int i = 0; i < columns->count; i++) {
+		const char *title = span_title(page, columns->phases[i], width);
+
+		table_column(table, title);
+		columns->label_width -= CLAMP(text_width(title), CELL_WIDTH, width) + 2;
+	}
 	table_text(table, "length");
 	for (unsigned int i = 0; i < columns->count; i++)
 		table_formatted(table, format_ns(columns->phases[i]->seconds * NS_PER_S));

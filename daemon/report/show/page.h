@@ -28,7 +28,7 @@ struct row {
 	const char *section;
 	const char *label; /* indented */
 	const char *name;
-	bool always; /* also when it is zero or not measured throughout */
+	const struct figure *figure; /* NULL for such a metric */
 };
 
 /* A new array of `struct row` for a scope: its progress, the catalogue's, and imported metrics. */
