@@ -3,7 +3,7 @@
  * Page faults. One hook starts a fault, others mark what the kernel did for it, and one ends it.
  * Which hooks those are depends on the kernel: daemon/collect/probes/fault_methods.c chooses.
  */
-#include "aggregate.h"
+#include "budget.h"
 
 SHARED_ARRAY(fault_slots, struct fault_slot);
 SHARED_RING(wakeups);
@@ -20,6 +20,10 @@ enum mark {
 	MARK_NUMA_HINT = 1 << 8,
 	MARK_WRITE = 1 << 9,
 	MARK_BRIEF = 1 << 10, /* it began in a brief window */
+	MARK_ZSWAP_HIT = 1 << 11,
+	MARK_ZSWAP_MISS = 1 << 12,
+	MARK_ON_ZRAM = 1 << 13, /* the swap area of the page that it wants */
+	MARK_ON_DISK = 1 << 14,
 };
 
 enum {
@@ -114,18 +118,6 @@ static __always_inline int mark_unless_reclaiming(uint32_t marks)
 	return FIELD(current_task(), flags) & PF_MEMALLOC ? 0 : mark(marks);
 }
 
-/* Wakes the governor when this CPU has spent what it was allowed. */
-static __always_inline void charge_and_wake(uint64_t cost_ns)
-{
-	struct cpu_state *cpu = charge(GROUP_FAULTS, cost_ns);
-	uint64_t nothing = 0;
-
-	if (!cpu || cpu->cost_ns[GROUP_FAULTS] < cpu->wake_at_cost_ns)
-		return;
-	cpu->wake_at_cost_ns = UINT64_MAX;
-	bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
-}
-
 /*
  * For a program that may stay attached between windows, and is paced only there. Elsewhere it must
  * not use up the budget: faults may be rare, and would then go unseen for its sake.
@@ -133,7 +125,7 @@ static __always_inline void charge_and_wake(uint64_t cost_ns)
 static __always_inline void charge_rare_hook(void)
 {
 	if (gate_of(GROUP_FAULTS) == GATE_CLOSED)
-		charge_and_wake(COST_HOOK_NS);
+		charge_and_wake(GROUP_FAULTS, &wakeups, COST_HOOK_NS);
 	else
 		charge(GROUP_OTHER, COST_HOOK_NS);
 }
@@ -161,13 +153,40 @@ static __always_inline uint64_t time_so_far(const struct fault_slot *slot)
 	return slot ? slot->earlier_ns + bpf_ktime_get_boot_ns() - slot->start_ns : 0;
 }
 
+/* A fault may read ahead, and then counts for the slowest source that it has read from. */
+static __always_inline enum family swap_source_of(uint32_t marks, enum swap_sources_told told)
+{
+	if (marks & MARK_ZSWAP_HIT && !(marks & MARK_ZSWAP_MISS))
+		return SWAPIN_ZSWAP;
+	if (told == SWAP_SOURCES_ALL && !(marks & MARK_ZSWAP_MISS))
+		return SWAPIN_ZERO;
+	return marks & MARK_ON_ZRAM ? SWAPIN_ZRAM : SWAPIN_DISK;
+}
+
+/* Not inlined, so that the verifier walks its search once. */
+__noinline int count_swap_in(uint64_t cgroup, uint32_t sampled, uint32_t marks, uint64_t ns)
+{
+	const struct shared *state = element(&shared, 0);
+
+	if (!state || !state->swap_sources || !(marks & (MARK_ON_ZRAM | MARK_ON_DISK)))
+		return 0;
+
+	const struct place place = { cgroup, ALL_NODES, swap_source_of(marks, state->swap_sources),
+				     sampled };
+
+	charge(GROUP_FAULTS, 2 * COST_HOOK_NS + COST_AGGREGATE_NS);
+	add_event(sums_for(place, NULL, 0, true), ns);
+	return 0;
+}
+
 /* Also charges the cost of all four hooks that a fault commonly passes. `slot` may be NULL. */
 static __always_inline int end_after(const struct task_struct *task, struct fault_slot *slot,
 				     uint64_t ns, uint64_t extra_cost_ns)
 {
 	const enum gate gate = slot ? slot->gate : gate_of_untimed(task);
 
-	charge_and_wake(4 * COST_HOOK_NS + (slot ? COST_AGGREGATE_NS : 0) + extra_cost_ns);
+	charge_and_wake(GROUP_FAULTS, &wakeups,
+			4 * COST_HOOK_NS + (slot ? COST_AGGREGATE_NS : 0) + extra_cost_ns);
 	if (slot)
 		slot->start_ns = 0;
 	if (gate == GATE_CLOSED)
@@ -189,6 +208,8 @@ static __always_inline int end_after(const struct task_struct *task, struct faul
 	}
 	add_event(sums, ns);
 	add(sums, VALUE_TRIED, slot->retries);
+	if (is_major && place.family == FAULT_SWAP)
+		count_swap_in(place.cgroup, place.sampled, slot->marks, ns);
 	return 0;
 }
 
@@ -448,6 +469,55 @@ SEC("fentry/delete_from_swap_cache")
 int swap_cache_left(const uint64_t *args)
 {
 	return mark_unless_reclaiming(MARK_SWAP_FREED);
+}
+
+/* Where a page comes back from. These go with any of the methods. */
+
+static __always_inline int mark_source(uint32_t marks)
+{
+	struct shared *state = element(&shared, 0);
+
+	if (state && state->gates[GROUP_FAULTS] == GATE_CLOSED) {
+		charge_rare_hook();
+		if (!state->is_swapping_in)
+			state->is_swapping_in = true;
+	}
+	return mark_unless_reclaiming(marks);
+}
+
+/* The first device that a fault asks for is its own page's. */
+SEC("fexit/get_swap_device")
+int swap_device(const uint64_t *args)
+{
+	const struct swap_info_struct *area = (const void *)address_in(&args[1]);
+	const struct fault_slot *slot = fault_of(current_task());
+	char name[4] = {};
+
+	if (!slot || !area || slot->marks & (MARK_ON_ZRAM | MARK_ON_DISK))
+		return mark_source(0);
+	BPF_CORE_READ_INTO(&name, area, bdev, bd_disk, disk_name);
+	return mark_source(name[0] == 'z' && name[1] == 'r' && name[2] == 'a' && name[3] == 'm'
+				   ? MARK_ON_ZRAM
+				   : MARK_ON_DISK);
+}
+
+/* Kernels differ in what it returns. */
+SEC("fexit/zswap_load")
+int zswap_found(const uint64_t *args)
+{
+	return mark_source((uint8_t)args[1] ? MARK_ZSWAP_HIT : MARK_ZSWAP_MISS);
+}
+
+SEC("fexit/zswap_load")
+int zswap_status(const uint64_t *args)
+{
+	return mark_source((int32_t)args[1] == -NO_SUCH_ENTRY ? MARK_ZSWAP_MISS : MARK_ZSWAP_HIT);
+}
+
+SEC("fexit/zswap_frontswap_load")
+int frontswap_status(const uint64_t *args)
+{
+	return mark_source((int32_t)args[3] ? MARK_ZSWAP_MISS : MARK_ZSWAP_HIT);
 }
 
 /* Software perf events, which every kernel and architecture has. */

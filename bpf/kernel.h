@@ -34,6 +34,7 @@ enum {
 	BPF_RB_NO_WAKEUP = 1,
 	BPF_RB_FORCE_WAKEUP = 2,
 	SIGKILL = 9,
+	NO_SUCH_ENTRY = 2, /* ENOENT */
 	TMPFS_MAGIC = 0x01021994,
 };
 
@@ -45,6 +46,8 @@ enum {
 	GFP_MOVABLE = 0x8,
 	SEND_SIG_PRIV = 1,
 	LCB_F_SPIN = 1,
+	LCB_F_READ = 2,
+	LCB_F_WRITE = 4,
 	X86_PF_WRITE = 2,
 	X86_PF_PRESENT_AND_WRITE = 3,
 	VM_FAULT_MAJOR = 0x4,
@@ -133,6 +136,7 @@ struct mem_cgroup {
 
 struct zone {
 	struct pglist_data *zone_pgdat;
+	struct spinlock lock;
 };
 
 struct zoneref {
@@ -140,6 +144,7 @@ struct zoneref {
 };
 
 struct pglist_data {
+	struct zone node_zones[1];
 	struct zonelist {
 		struct zoneref _zonerefs[1];
 	} node_zonelists[1];
@@ -154,6 +159,28 @@ struct scan_control {
 	struct reclaim_state {
 		char unused;
 	} reclaim_state;
+};
+
+struct reclaim_stat {
+	unsigned int nr_dirty;
+	unsigned int nr_unqueued_dirty;
+	unsigned int nr_writeback;
+	unsigned int nr_immediate;
+	unsigned int nr_activate[2];
+	unsigned int nr_ref_keep;
+	unsigned int nr_unmap_fail;
+};
+
+struct gendisk {
+	char disk_name[4];
+};
+
+struct block_device {
+	struct gendisk *bd_disk;
+};
+
+struct swap_info_struct {
+	struct block_device *bdev;
 };
 
 struct shrinker {
@@ -195,6 +222,10 @@ struct percpu_counter {
 
 struct mm_struct {
 	struct percpu_counter rss_stat[1];
+	struct rw_semaphore {
+		char unused;
+	} mmap_lock;
+	struct task_struct *owner;
 };
 
 struct mm_struct___atomic {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Waits for lru_lock, and its acquisitions. These programs run inside the spinlock code, so they
- * use nothing that takes a lock: no hash map and no ring buffer.
+ * Waits for lru_lock and zone->lock, and the acquisitions of the first. These programs run inside
+ * the spinlock code, so they use nothing that takes a lock: no hash map and no ring buffer.
  */
 #include "lruvec.h"
 #include "threads.h"
@@ -25,7 +25,7 @@ struct wait {
 
 SHARED_ARRAY(lock_waits, struct lock_waits);
 
-/* The lock is only taken with interrupts off, so a CPU waits for one at a time. */
+/* These locks are only taken with interrupts off, so a CPU waits for one at a time. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
@@ -42,20 +42,50 @@ static __always_inline bool lock_place(uint64_t lock, struct place *place)
 	return place->node != ALL_NODES;
 }
 
+/* A zone belongs to no cgroup, so a wait for it counts in the waiter's. */
+static __always_inline bool zone_place(uint64_t lock, struct place *place)
+{
+	const uint64_t zone = lock - OFFSET(zone, lock);
+	const uint64_t pgdat = peek(zone + OFFSET(zone, zone_pgdat));
+	const uint64_t offset = zone - pgdat - OFFSET(pglist_data, node_zones);
+	const uint64_t zone_bytes = bpf_core_type_size(struct zone);
+
+	if (offset >= zone_bytes * bpf_core_enum_value(enum zone_type, __MAX_NR_ZONES) ||
+	    offset % zone_bytes)
+		return false;
+	place->node = node_at(pgdat);
+	place->cgroup = task_memcg_id(current_task());
+	return place->node != ALL_NODES;
+}
+
+/* FAMILY_NONE for a lock that is not watched. */
+static __always_inline enum family family_of(uint64_t lock, struct place *place)
+{
+	const struct shared *state = element(&shared, 0);
+
+	if (!state)
+		return FAMILY_NONE;
+	if (zone_place(lock, place))
+		return state->ignores_zone_lock ? FAMILY_NONE : ZONE_LOCK_WAIT;
+	place->cgroup = 0;
+	return !state->ignores_lru_lock && lock_place(lock, place) ? LOCK_WAIT : FAMILY_NONE;
+}
+
 /* The slow work is done here, where the CPU would spin anyway, and not once it holds the lock. */
 static __always_inline int wait_begin(uint64_t *args)
 {
 	const uint64_t lock = address_in(&args[0]);
 	struct place place = {};
 	struct wait *wait = element(&waits, 0);
+	const enum family family = family_of(lock, &place);
 
 	charge(GROUP_OTHER, 2 * COST_HOOK_NS);
-	if (!wait || !lock_place(lock, &place))
+	if (!wait || !family)
 		return 0;
 	charge(GROUP_OTHER, COST_STACK_NS + COST_AGGREGATE_NS);
 	bpf_get_stack(args, wait->frames, sizeof(wait->frames), OWN_FRAMES);
 	/* Not in the initialiser: clang 14 drops stores before a copy from a constant struct. */
-	place.family = LOCK_WAIT;
+	place.family = family;
 	wait->lock = lock;
 	wait->place = place;
 	wait->index = aggregate_index(place, wait->frames, CALLER_FRAMES, true);
@@ -73,7 +103,9 @@ static __always_inline int wait_end(const uint64_t *args)
 		return 0;
 
 	const uint64_t ns = bpf_ktime_get_boot_ns() - wait->start_ns;
-	struct lock_waits *own = element(&lock_waits, wait->tid % LOCK_WAIT_SLOTS);
+	struct lock_waits *own = wait->place.family == LOCK_WAIT
+					 ? element(&lock_waits, wait->tid % LOCK_WAIT_SLOTS)
+					 : NULL;
 
 	if (own && own->tid != wait->tid)
 		*own = (struct lock_waits){ wait->tid };

@@ -248,10 +248,45 @@ int isolated(uint64_t *args)
 	return 0;
 }
 
+/* Most batches leave nothing behind, and then cost no search. */
+static __always_inline void count_kept(struct place place, const uint64_t pages[VALUES])
+{
+	if (!(pages[0] | pages[1] | pages[2] | pages[3]))
+		return;
+
+	struct sums *sums = sums_for(place, NULL, 0, true);
+
+	charge(GROUP_OTHER, COST_AGGREGATE_NS);
+	for (enum value value = 0; value < VALUES; value++)
+		add(sums, value, pages[value]);
+}
+
 SEC("tp_btf/mm_vmscan_lru_shrink_inactive")
 int shrunk(uint64_t *args)
 {
 	count_freed((uint32_t)args[5], args[0], args[2]);
+	return 0;
+}
+
+/* Why a batch's other pages were not freed, and how hard reclaim was trying. */
+SEC("tp_btf/mm_vmscan_lru_shrink_inactive")
+int kept(uint64_t *args)
+{
+	const struct reclaim_stat *stat = (const void *)args[3];
+	const uint64_t target = reclaim_target_id(current_task()), priority = (uint8_t)args[4];
+	struct sums *batches =
+		sums_for((struct place){ target, ALL_NODES, SCAN_PRIORITY }, &priority, 1, true);
+
+	charge(GROUP_OTHER, COST_AGGREGATE_NS);
+	add(batches, VALUE_COUNT, 1);
+	add(batches, VALUE_DONE, priority);
+	count_kept((struct place){ target, ALL_NODES, KEPT_IN_USE },
+		   (uint64_t[VALUES]){ stat->nr_ref_keep,
+				       stat->nr_activate[0] + stat->nr_activate[1],
+				       stat->nr_unmap_fail });
+	count_kept((struct place){ target, ALL_NODES, KEPT_DIRTY },
+		   (uint64_t[VALUES]){ stat->nr_dirty, stat->nr_unqueued_dirty, stat->nr_writeback,
+				       stat->nr_immediate });
 	return 0;
 }
 

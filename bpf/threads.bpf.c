@@ -130,7 +130,7 @@ struct task_struct___cpu_in_int {
 };
 
 struct mm_struct___locked {
-	struct rw_semaphore {
+	struct rw_semaphore___counted {
 		struct {
 			int64_t counter;
 		} count;

@@ -27,6 +27,9 @@ enum {
 	GENERATIONS = 4,
 	CGROUP_NAME_BYTES = 256,
 	SYMBOL_BYTES = 128,
+	FUNCTIONS_MAX = 8, /* of --time-function */
+	CALL_SETS = 1024,
+	CALL_WAYS = 8,
 	ALL_NODES = -1,
 	REPLICATES = 32, /* a sample's windows are kept apart, since their spread gives the error */
 };
@@ -44,6 +47,10 @@ enum family {
 	FAULT_UNTIMED,
 	FAULT_ALL_COUNT,
 	FAULT_ALL_TIME,
+	SWAPIN_DISK,
+	SWAPIN_ZRAM,
+	SWAPIN_ZSWAP,
+	SWAPIN_ZERO,
 	STALL_DIRECT,
 	STALL_MEMCG,
 	STALL_NODE,
@@ -60,15 +67,21 @@ enum family {
 	PAGES_AT_LIMIT,
 	SLAB,
 	THROTTLE,
+	KEPT_IN_USE, /* these two have a field of the kernel's reclaim_stat in each value */
+	KEPT_DIRTY,
+	SCAN_PRIORITY,
 	LOCK_WAIT,
+	ZONE_LOCK_WAIT,
 	LOCK_ACQUIRE,
+	MMAP_LOCK_WAIT,
 	MGLRU_AGING,
 	MGLRU_EVICT,
 	MGLRU_PAGES,
 	MGLRU_AGE,
 	MGLRU_SEQUENCE,
 	OOM_KILL,
-	FAMILIES
+	FIRST_FUNCTION,
+	FAMILIES = FIRST_FUNCTION + FUNCTIONS_MAX
 };
 
 enum {
@@ -169,11 +182,22 @@ struct fault_slot {
 	uint8_t unused[14];
 };
 
+/* A call of a timed function that has not returned. */
+struct call {
+	uint64_t start_ns; /* 0 for a free place */
+	uint64_t frame_and_gate;
+};
+
+struct call_set {
+	struct call calls[CALL_WAYS];
+};
+
 /* The probes whose cost the governor limits, and then all others. */
 enum probe_group {
 	GROUP_FAULTS,
 	GROUP_LOCK,
-	GROUP_OTHER,
+	GROUP_FIRST_FUNCTION,
+	GROUP_OTHER = GROUP_FIRST_FUNCTION + FUNCTIONS_MAX,
 	PROBE_GROUPS
 };
 
@@ -186,10 +210,18 @@ enum gate {
 
 struct cpu_state {
 	uint64_t cost_ns[PROBE_GROUPS];
-	uint64_t wake_at_cost_ns; /* the fault programs wake their governor at this cost */
+	uint64_t wake_at_cost_ns[PROBE_GROUPS]; /* programs that can, wake their governor at this
+						   cost */
 	uint64_t mappings_told;	  /* faults in windows whose mapping told their kind, */
 	uint64_t mappings_failed; /* and those whose mapping told none, or a wrong one */
-	uint64_t unused[2];
+};
+
+_Static_assert(sizeof(struct cpu_state) % 64 == 0, "no two CPUs share a cache line");
+
+enum swap_sources_told {
+	SWAP_SOURCES_NONE,
+	SWAP_SOURCES_BUT_ZEROS,
+	SWAP_SOURCES_ALL,
 };
 
 enum loss {
@@ -218,6 +250,10 @@ struct shared {
 	uint8_t window_is_brief; /* the hook that tells a fault's kind is not attached */
 	uint8_t mglru_on;
 	uint8_t has_seen_penalty;
+	uint8_t swap_sources;	/* enum swap_sources_told */
+	uint8_t is_swapping_in; /* the hooks for those were passed between windows */
+	uint8_t ignores_lru_lock;
+	uint8_t ignores_zone_lock;
 
 	char symbol[SYMBOL_BYTES]; /* also keeps what follows out of the cache line above */
 	uint64_t lost[LOSSES];
@@ -230,7 +266,12 @@ struct settings {
 	uint64_t stall_threshold_ns;
 	uint32_t set_mask; /* both tables have this many sets, plus one */
 	uint32_t has_atomic_swaps;
+	uint32_t has_budget;
+	uint32_t function; /* which of the timed ones a copy of function.bpf.c is for */
 };
+
+/* In the section of a program whose function is given when it is loaded. */
+#define CHOSEN_FUNCTION "chosen"
 
 /* What a write to a node's `reclaim` file calls. */
 #define REQUEST_FUNCTION "user_proactive_reclaim"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The flags that `record`, `run` and `probes` share. */
 #include "cli/control.h"
+#include "collect/probes/function_names.h"
 #include "collect/workload/plan.h"
 
 enum {
@@ -95,6 +96,11 @@ static int flag_folder(const struct flag *flag, const char *text)
 	return flag_text(flag, text);
 }
 
+static int flag_function(const struct flag *flag, const char *text)
+{
+	return function_names_add(flag->target, text);
+}
+
 int flag_workload(const struct flag *flag, const char *text)
 {
 	return workload_globs_add(flag->target, text);
@@ -106,7 +112,9 @@ const struct flag probe_flags[] = {
 	SETTING("profile-stack", "KIB", flag_stack, profile_stack_kib,
 		"how much of a thread's stack each sample unwinds, from 1 to 60 (default: 32, or less with many CPUs or samples)"),
 	SETTING("budget", "PCT", flag_budget, collect.budget,
-		"the share of the busiest CPU that the fault and lock probes may take; off ends sampling (default: 1%)"),
+		"the share of the busiest CPU that the fault, lock and function probes may take; off ends sampling (default: 1%)"),
+	SETTING("time-function", "NAME", flag_function, collect.functions,
+		"count and time the calls of this kernel function; may be given 8 times"),
 	SETTING("disable-probe", "GLOB", flag_list, collect.probes_off,
 		"leave these probes off; may be repeated"),
 	SETTING("no-function-probes", NULL, flag_switch, collect.no_function_probes,

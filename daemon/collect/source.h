@@ -11,6 +11,7 @@ struct collect_options {
 	const GPtrArray *cgroup_globs; /* --cgroup; NULL or empty keeps all */
 	unsigned int cgroup_depth;     /* --cgroup-depth; deeper cgroups count in their ancestors */
 	const GPtrArray *probes_off;   /* --disable-probe: globs of probe names; may be NULL */
+	GPtrArray *functions;	       /* --time-function; may be NULL */
 	bool no_function_probes;       /* --no-function-probes */
 	double budget;		       /* --budget as a share of one CPU; 0 times everything */
 	uint64_t stall_threshold_ns;   /* --stall-threshold */
@@ -35,6 +36,7 @@ struct collector {
 	GArray *steps;	     /* what is called for each sample */
 	GArray *last_steps;  /* and what after those */
 	GArray *releases;    /* what is called at the end */
+	const char *refusal; /* why a source found the options wrong, or NULL */
 	bool probes_changed; /* set by a report; the recorder clears it once it has stored them */
 	bool ends_phase;     /* set by the recorder for a sample that is the last of its phase */
 };

@@ -35,6 +35,8 @@ static GPtrArray *data_settings(const struct record_options *options)
 	add_number(pairs, "cgroup-depth", collect->cgroup_depth, "");
 	add_list(pairs, "disable-probe", collect->probes_off);
 	pairs_add(pairs, "no-function-probes", collect->no_function_probes ? "yes" : "no");
+	if (collect->functions)
+		add_list(pairs, "time-function", collect->functions);
 	add_number(pairs, "stall-threshold", (double)collect->stall_threshold_ns / NS_PER_MS, "ms");
 	return pairs;
 }
@@ -43,6 +45,8 @@ GPtrArray *record_settings(const struct record_options *options)
 {
 	GPtrArray *pairs = data_settings(options);
 
+	if (!options->collect.functions)
+		add_list(pairs, "time-function", NULL);
 	add_number(pairs, "buffer-mib", options->buffer_mib, "");
 	add_number(pairs, "keep-idle", (double)options->keep_idle_ns / NS_PER_S, "s");
 	pairs_add(pairs, "prometheus-file", options->prometheus_file ?: "none");

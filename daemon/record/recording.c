@@ -534,6 +534,8 @@ int recording_open(const struct record_options *options, struct recording **open
 
 	const GPtrArray *probes = recording->collector->probes;
 
+	if (recording->collector->refusal)
+		return fail(-EUSAGE, "%s", recording->collector->refusal);
 	TRY(probe_list_check_names(probes, options->collect.probes_off));
 	TRY(probe_list_require(probes, options->required_probes));
 	if (options->prometheus_file)

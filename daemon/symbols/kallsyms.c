@@ -193,6 +193,19 @@ static void read_symbols(GHashTable *modules)
 	table.loaded = true;
 }
 
+void kallsyms_visit_functions(void (*visit)(const char *name, bool is_in_module, void *context),
+			      void *context)
+{
+	scoped(fclose) FILE *file = fopen("/proc/kallsyms", "re");
+	g_autofree char *text = NULL;
+	size_t capacity = 0;
+	struct line line;
+
+	while (file && getline(&text, &capacity, file) > 0)
+		if (parse_line(text, &line) && is_function(&line))
+			visit(line.name, line.module, context);
+}
+
 static void bring_up_to_date(void)
 {
 	g_autoptr(GHashTable) modules =

@@ -20,6 +20,10 @@ struct kernel_symbol kallsyms_find(uint64_t address);
 /* The name alone, or NULL. */
 const char *kallsyms_name(uint64_t address);
 
+/* Reads the name of each function anew, past the table. That needs no addresses, and so no root. */
+void kallsyms_visit_functions(void (*visit)(const char *name, bool is_in_module, void *context),
+			      void *context);
+
 /* Tells the table of code that the kernel has just made, such as a BPF program, or has freed. */
 void kallsyms_add_code(uint64_t address, uint32_t bytes, const char *name, const char *module);
 void kallsyms_remove_code(uint64_t address);

@@ -27,6 +27,9 @@ static const struct dependency {
 	{ ASPECT_LRU, REFAULTS " " REFAULTS_AGAIN, READS },
 	{ ASPECT_LRU, "*.pgactivate *.pgdeactivate *.pgrefill* vmstat.nr_*active_* memcg.*active_* "
 		      "meminfo.Active* meminfo.Inactive*" },
+	/* MGLRU sorts out most of what it keeps before it isolates any, and starts at any priority.
+	 */
+	{ ASPECT_LRU, "reclaim.stat.* reclaim.priority.*" },
 	{ ASPECT_MGLRU_REFAULTS, REFAULTS " " REFAULTS_AGAIN, READS },
 	{ ASPECT_ANON_REFAULTS, "pages.refaulted", READS },
 
@@ -52,12 +55,14 @@ static const struct dependency {
 	{ ASPECT_PENALTIES, "stall.*", "reclaim.memcg.ns pressure.memory.some" },
 	{ ASPECT_WAITS, "stall.*", "reclaim.direct.ns pressure.memory.some" },
 
-	{ ASPECT_FAULT_METHOD, "fault.*.ns", "fault.all.count" },
+	{ ASPECT_FAULT_METHOD, "fault.*.ns swapin.*.ns", "fault.all.count" },
 	{ ASPECT_FAULTS_MISSED, "fault.all.count", "faults" },
 	{ ASPECT_KINDS_MISSED, NAMED_KINDS("count"), "fault.all.count faults" },
 	{ ASPECT_SWAP_METHOD, "fault.swap.* fault.shmem.*", "pages.swapped_in.all" },
 	{ ASPECT_LOCK_METHOD, "lru_lock.wait_ns" },
 	{ ASPECT_WAITS_MISSED, "lru_lock.contended lru_lock.wait_ns" },
+	{ ASPECT_ZONE_LOCK_METHOD, "zone_lock.*" },
+	{ ASPECT_MMAP_LOCK_METHOD, "mmap_lock.*" },
 };
 
 enum {

@@ -38,6 +38,8 @@ const struct aspect_words aspect_words[ASPECTS] = {
 	[ASPECT_SWAP_METHOD] = { "swap is told from shared memory by" },
 	[ASPECT_LOCK_METHOD] = { "waits are timed by" },
 	[ASPECT_WAITS_MISSED] = { "a lone waiter is" },
+	[ASPECT_ZONE_LOCK_METHOD] = { "waits for zone->lock are seen by" },
+	[ASPECT_MMAP_LOCK_METHOD] = { "waits for mmap_lock are seen by" },
 };
 
 struct evidence {
@@ -230,10 +232,22 @@ static void tell_fault_methods(const struct evidence *evidence)
 					       has_any(scope, "fault.swap.count"));
 }
 
+/* A method that has a limit to note misses some of the waits. */
+static struct meaning way_of_seeing(const struct evidence *evidence, const char *name)
+{
+	const struct probe_status *probe = probe_of(evidence, name);
+
+	if (!probe)
+		return (struct meaning){};
+	return meaning_of(text_both(probe->method, ", which ", probe->reason), true);
+}
+
 static void tell_lock_method(const struct evidence *evidence)
 {
 	const struct probe_status *lock = probe_of(evidence, "lru_lock");
 
+	evidence->of[ASPECT_ZONE_LOCK_METHOD] = way_of_seeing(evidence, "zone_lock");
+	evidence->of[ASPECT_MMAP_LOCK_METHOD] = way_of_seeing(evidence, "mmap_lock");
 	if (!lock)
 		return;
 	evidence->of[ASPECT_LOCK_METHOD] = meaning_of(lock->method, true);

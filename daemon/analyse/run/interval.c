@@ -26,7 +26,7 @@ static const struct probe_group {
 	const char *metrics; /* a glob */
 	const char *count;   /* the metrics of all its events */
 	const char *time;
-	const char *covered; /* one that has the group's coverage */
+	const char *covered; /* one that has the group's coverage; NULL if it always had margins */
 	bool by_count;	     /* the kernel counts its events, in each cgroup */
 } groups[SAMPLED_GROUPS] = {
 	{ COVERAGE_FAULTS, "fault.*", FAULT_COUNT, "fault.all.ns", "fault.all.ns", true },
@@ -43,8 +43,27 @@ struct error {
 	double below;
 };
 
+/* The group of a timed function, or of a source of swap-ins. */
+static const struct probe_group *own_group_of(const char *metric)
+{
+	static GHashTable *by_name;
+	const char *name = text_phrase(
+		"%.*s", (int)(strchrnul(strchr(metric, '.') + 1, '.') - metric), metric);
+
+	by_name = by_name ?: by_text_new(g_free);
+
+	struct probe_group *group = VALUE_OF(struct probe_group, by_name, name);
+
+	if (!group->name)
+		*group = (struct probe_group){ name, .count = text_phrase("%s.count", name),
+					       .time = text_phrase("%s.ns", name) };
+	return group;
+}
+
 static const struct probe_group *group_of(const char *metric)
 {
+	if (g_str_has_prefix(metric, FUNCTION_PREFIX) || g_str_has_prefix(metric, SWAPIN_PREFIX))
+		return own_group_of(metric);
 	for (const struct probe_group *group = groups; group < groups + SAMPLED_GROUPS; group++)
 		if (*metric == *group->metrics && text_matches(group->metrics, metric))
 			return group;
@@ -159,7 +178,7 @@ static struct error error_of(const struct scope_totals *scope, const char *metri
 {
 	const struct probe_group *group = group_of(metric);
 
-	if (scope->system->sampling[group - groups].unseen_share > 0)
+	if (group->covered && scope->system->sampling[group - groups].unseen_share > 0)
 		return assumed_error(scope, group, metric, value);
 	return recorded_error(scope, group, metric);
 }
@@ -343,7 +362,7 @@ struct interval interval_of_rank(const struct scope_totals *scope, const char *h
 	if (!scope->parts)
 		return rank_in_one_scope(scope, histogram, rank);
 	for_each(const struct scope_totals *, part, scope->parts->scopes) {
-		if (!is_outermost(scope, part, FAULT_COUNT) || !(events > 0))
+		if (!is_outermost(scope, part, group_of(histogram)->count) || !(events > 0))
 			continue;
 
 		const struct interval own = rank_in_one_scope(part, histogram, rank);

@@ -307,7 +307,7 @@ bool measure_is_sampled(const struct measure *measure)
 {
 	return !isnan(measure->value) &&
 	       (measure->coverage < 1 - NEGLIGIBLE ||
-		measure->high - measure->low > 2 * NEGLIGIBLE * measure->value);
+		measure->high - measure->low > 2 * NEGLIGIBLE * fabs(measure->value));
 }
 
 bool measure_is_partial(const struct measure *measure)

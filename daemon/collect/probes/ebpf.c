@@ -349,6 +349,7 @@ static void ebpf_open(struct collector *collector)
 	libbpf_set_print(log_libbpf);
 	ebpf->collector = collector;
 	ebpf->settings.stall_threshold_ns = collector->options.stall_threshold_ns;
+	ebpf->settings.has_budget = collector->options.budget > 0;
 	ebpf->symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	ebpf->probes = g_ptr_array_new();
 	if (collector->options.no_function_probes)

@@ -44,7 +44,8 @@ struct ebpf_context {
 	struct cpu_state *cpus;
 	unsigned int cpu_count; /* possible CPUs */
 	struct cgroup_lookup *cgroup_lookup;
-	uint64_t switch_ns; /* CPU time of attaching and detaching; governors add atomically */
+	double budget_taken; /* the parts that governors have so far */
+	uint64_t switch_ns;  /* CPU time of attaching and detaching; governors add atomically */
 
 	struct probe *lookups; /* the programs of lookups.bpf.c */
 	struct probe *timers;  /* and of timers.bpf.c */

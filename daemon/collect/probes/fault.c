@@ -7,6 +7,7 @@
 #include "collect/probes/fault_scopes.h"
 #include "collect/probes/governor.h"
 #include "collect/probes/metrics.h"
+#include "collect/probes/swap_sources.h"
 
 struct faults {
 	struct fault_probes probes;
@@ -14,6 +15,7 @@ struct faults {
 	struct governor *governor;
 	struct rollup *rollup;
 	struct fault_scopes *scopes;
+	struct swap_sources *swap_sources; /* or NULL */
 	GArray *aggregates;
 };
 
@@ -41,22 +43,33 @@ static void fault_sample(void *state)
 	governor_sample(faults->governor, &log);
 	rollup_read(faults->rollup, keep_aggregate, g_array_set_size(faults->aggregates, 0));
 	fault_scopes_sample(faults->scopes, &log, faults->aggregates, take_skipped(faults));
+	if (faults->swap_sources)
+		swap_sources_sample(faults->swap_sources, &log);
 }
 
 static void fault_open(struct collector *collector)
 {
 	struct ebpf_context *ebpf = collector->ebpf;
 	const struct fault_probes probes = fault_probes_open(ebpf);
+	struct probe *swap_sources = swap_sources_open(ebpf, probes.kinds);
 
 	if (!probes.all)
 		return;
 
 	struct faults *faults = COLLECTOR_NEW(collector, struct faults);
+	const struct governed governed = {
+		GROUP_FAULTS,
+		BUDGET_HOT - ebpf->budget_taken,
+		{ probes.all, probes.kinds, swap_sources },
+		fault_counter_new(&collector->options, probes.retries_count),
+		ebpf->maps[MAP_WAKEUPS].fd,
+		{ collector->options.budget > 0 ? ebpf_memory(ebpf, MAP_FAULT_SLOTS) : NULL,
+		  sizeof(struct fault_slot), FAULT_SLOTS },
+	};
 
 	faults->probes = probes;
-	faults->governor =
-		governor_start(ebpf, GROUP_FAULTS, probes.all, probes.kinds,
-			       fault_counter_new(&collector->options, probes.retries_count));
+	faults->swap_sources = swap_sources ? swap_sources_new(ebpf, swap_sources) : NULL;
+	faults->governor = governor_start(ebpf, &governed);
 	faults->rollup = fault_rollup_new(ebpf, probes.kinds);
 	faults->scopes = fault_scopes_new(ebpf, faults->rollup, probes.kinds, probes.retries_count);
 	faults->aggregates =

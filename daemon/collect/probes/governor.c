@@ -20,11 +20,6 @@
 /* What timing a fault is taken to cost, as in bpf/fault.bpf.c. */
 #define FAULT_COST_NS 600.0
 
-/* Of the budget. The rest is a margin: costs are estimates, and a burst is at first seen in full.
- */
-#define HOT_SHARE 0.85
-#define LOCK_SHARE 0.15
-
 enum {
 	STACK_BYTES = 256 * 1024
 };
@@ -32,16 +27,16 @@ enum {
 struct governor {
 	struct ebpf_context *ebpf;
 	enum probe_group group;
-	struct probe *probes[2];
+	struct probe *probes[GOVERNED_PROBES];
 	pthread_t thread; /* 0 without one */
 	int wake;
 
 	/* The thread's own. */
 	struct pacer pacer;
-	struct ring_buffer *wakeups; /* for faults only */
-	struct fault_slot *faults;   /* likewise */
-	uint64_t *cost_ns;	     /* of each CPU at the last step */
-	uint64_t cpu_ns;	     /* its own CPU time at the last step */
+	struct ring_buffer *wakeups; /* or NULL */
+	struct flights flights;
+	uint64_t *cost_ns; /* of each CPU at the last step */
+	uint64_t cpu_ns;   /* its own CPU time at the last step */
 	long online_cpus;
 	struct spare_cpu *spare_cpu;
 	uint64_t failures;	    /* to attach */
@@ -185,16 +180,21 @@ static void take_spending(struct governor *governor, struct pacer_news *news)
 static void set_wake_costs(const struct governor *governor, double allowance_ns)
 {
 	for (unsigned int cpu = 0; governor->wakeups && cpu < governor->ebpf->cpu_count; cpu++)
-		STORE(governor->ebpf->cpus[cpu].wake_at_cost_ns,
+		STORE(governor->ebpf->cpus[cpu].wake_at_cost_ns[governor->group],
 		      isinf(allowance_ns) ? UINT64_MAX
 					  : governor->cost_ns[cpu] + (uint64_t)allowance_ns + 1);
 }
 
-/* A fault that began long before the window ended is ignored: the kernel never finished it. */
-static bool has_fault_in_flight(const struct governor *governor)
+static uint64_t *start_of(const struct flights *flights, size_t place)
 {
-	for (size_t i = 0; governor->faults && i < FAULT_SLOTS; i++) {
-		const uint64_t start_ns = LOAD(governor->faults[i].start_ns);
+	return (void *)((char *)flights->places + place * flights->place_bytes);
+}
+
+/* An event that began long before the window ended is ignored: the kernel never finished it. */
+static bool has_event_in_flight(const struct governor *governor)
+{
+	for (size_t i = 0; i < governor->flights.count; i++) {
+		const uint64_t start_ns = LOAD(*start_of(&governor->flights, i));
 
 		if (start_ns && start_ns + PACER_DRAIN_MAX_NS > governor->pacer.opened_ns)
 			return true;
@@ -202,19 +202,19 @@ static bool has_fault_in_flight(const struct governor *governor)
 	return false;
 }
 
-/* After detaching: drops the faults in flight, whose ends a later window would misattribute. */
-static void abandon_faults(struct governor *governor)
+/* After detaching: drops the events in flight, whose ends a later window would misattribute. */
+static void abandon_events(struct governor *governor)
 {
 	const uint64_t now_ns = clock_ns();
 	uint64_t given_up_ns = 0;
 
-	for (size_t i = 0; governor->faults && i < FAULT_SLOTS; i++) {
-		const uint64_t start_ns = TAKE(governor->faults[i].start_ns);
+	for (size_t i = 0; i < governor->flights.count; i++) {
+		const uint64_t start_ns = TAKE(*start_of(&governor->flights, i));
 
 		if (start_ns <= governor->pacer.opened_ns)
 			continue;
 		given_up_ns += now_ns - start_ns;
-		if (now_ns - start_ns >= PACER_DRAIN_MAX_NS)
+		if (governor->group == GROUP_FAULTS && now_ns - start_ns >= PACER_DRAIN_MAX_NS)
 			__atomic_add_fetch(&governor->ebpf->shared->lost[LOST_SLOW_FAULT], 1,
 					   __ATOMIC_RELAXED);
 	}
@@ -231,7 +231,12 @@ static uint64_t switch_probes(struct governor *governor, enum attachment attachm
 	const uint64_t before_ns = thread_cpu_ns();
 	const bool attach = attachment == ATTACH_ALL;
 	const bool is_brief = attach && governor->brief.is_brief;
-	const enum attachment each[] = { attachment, is_brief ? ATTACH_RARE : attachment };
+	/* While nothing swaps, those hooks cost nothing, and switching them would. */
+	const bool spares_swap = governor->group == GROUP_FAULTS && attachment == ATTACH_NONE &&
+				 !TAKE(governor->ebpf->shared->is_swapping_in);
+	const enum attachment each[GOVERNED_PROBES] = { attachment,
+							is_brief ? ATTACH_RARE : attachment,
+							spares_swap ? ATTACH_RARE : attachment };
 
 	governor->attachment = attachment;
 	governor->attached = attach;
@@ -241,7 +246,7 @@ static uint64_t switch_probes(struct governor *governor, enum attachment attachm
 	if (governor->group == GROUP_FAULTS)
 		STORE(governor->ebpf->shared->window_is_brief, is_brief);
 	if (!attach)
-		abandon_faults(governor);
+		abandon_events(governor);
 	else if (!governor->attached && !governor->failures++)
 		log_warn("a sampled probe is blind until it can be attached again: %s",
 			 error_text());
@@ -338,7 +343,7 @@ static bool gather_news(struct governor *governor, struct pacer_news *news)
 		news->has_spare_cpu = spare_cpu_exists(governor->spare_cpu);
 	news->now_ns = clock_ns();
 	take_spending(governor, news);
-	news->in_flight = pace == PACE_DRAIN && has_fault_in_flight(governor);
+	news->in_flight = pace == PACE_DRAIN && has_event_in_flight(governor);
 	news->random = g_random_double();
 	news->attach_failed = pace != PACE_REST && !governor->attached;
 	news->new_phase = TAKE(governor->new_phase);
@@ -381,21 +386,18 @@ static int ignore_ring(void *context G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
 	return 0;
 }
 
-static int start_thread(struct governor *governor, double share)
+static int start_thread(struct governor *governor, const struct governed *governed, double share)
 {
-	struct ebpf_context *ebpf = governor->ebpf;
-
 	governor->pacer = pacer_new(share, clock_ns());
 	governor->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (governor->wake < 0)
 		return fail_errno("cannot make an eventfd");
-	if (governor->group == GROUP_FAULTS) {
-		governor->faults = ebpf_memory(ebpf, MAP_FAULT_SLOTS);
-		governor->wakeups =
-			ring_buffer__new(ebpf->maps[MAP_WAKEUPS].fd, ignore_ring, NULL, NULL);
-		if (!governor->faults || !governor->wakeups)
-			return fail_errno("cannot map a BPF map");
-	}
+	if (governed->wakeups)
+		governor->wakeups = ring_buffer__new(governed->wakeups, ignore_ring, NULL, NULL);
+	if ((governed->wakeups && !governor->wakeups) ||
+	    (governed->flights.count && !governed->flights.places))
+		return fail_errno("cannot map a BPF map");
+	governor->flights = governed->flights;
 	return thread_start(&governor->thread, NULL, STACK_BYTES, govern, governor);
 }
 
@@ -417,25 +419,14 @@ static void governor_stop(void *data)
 	g_free(governor);
 }
 
-/* The lock's source opens first, so its gate tells whether that probe needs its part. */
-static double share_of(const struct ebpf_context *ebpf, enum probe_group group)
+struct governor *governor_start(struct ebpf_context *ebpf, const struct governed *governed)
 {
-	if (group == GROUP_LOCK)
-		return LOCK_SHARE;
-	return HOT_SHARE - (LOAD(ebpf->shared->gates[GROUP_LOCK]) == GATE_CLOSED ? 0 : LOCK_SHARE);
-}
-
-struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group group,
-				struct probe *first, struct probe *second,
-				struct fault_counter *counter)
-{
-	const double share = ebpf->collector->options.budget * share_of(ebpf, group);
+	const double share = ebpf->collector->options.budget * governed->part;
 	struct governor *governor = NEW(struct governor, 1);
 
 	*governor = (struct governor){
 		.ebpf = ebpf,
-		.group = group,
-		.probes = { first, second },
+		.group = governed->group,
 		.wake = -1,
 		.cost_ns = NEW(uint64_t, ebpf->cpu_count),
 		.online_cpus = sysconf(_SC_NPROCESSORS_ONLN),
@@ -444,15 +435,17 @@ struct governor *governor_start(struct ebpf_context *ebpf, enum probe_group grou
 		.attached = true,
 		/* A kernel with this function ends a fault with interrupts off, and would interrupt
 		 * itself after each search for a mapping. */
-		.may_ask_mappings =
-			second && !kernel_has(ebpf->btf, BTF_KIND_FUNC, "__count_memcg_events"),
+		.may_ask_mappings = governed->probes[GOVERNED_KINDS] &&
+				    !kernel_has(ebpf->btf, BTF_KIND_FUNC, "__count_memcg_events"),
 		.gate = GATE_EXACT,
 		.logged_ns = clock_ns(),
-		.counter = counter,
+		.counter = governed->counter,
 	};
+	memcpy(governor->probes, governed->probes, sizeof(governor->probes));
+	ebpf->budget_taken += governed->part;
 	g_mutex_init(&governor->lock);
 	set_gate(governor);
-	if (share > 0 && start_thread(governor, share) < 0)
+	if (share > 0 && start_thread(governor, governed, share) < 0)
 		log_warn("the overhead budget is not being kept: %s", error_text());
 	return collector_own(ebpf->collector, governor, governor_stop);
 }

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Waits for lru_lock, with their callers, and its acquisitions. */
+/* Waits for lru_lock and zone->lock, with their callers, and the acquisitions of the first. */
 #include <unistd.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
 #include "base/file.h"
-#include "collect/probes/lock_acquisitions.h"
+#include "collect/probes/governor.h"
+#include "collect/probes/lock_callers.h"
 #include "collect/probes/metrics.h"
-#include "collect/probes/rollup.h"
+#include "collect/probes/windowed.h"
 #include "lru_lock.skel.h"
 
 #define NO_CGROUPS "this kernel has one lru_lock for each node, so no cgroup has these series"
@@ -64,7 +65,7 @@ static const char *tracepoint_blindness(enum spinlocks spinlocks)
 static const char *why_unrecognisable(const struct ebpf_context *ebpf)
 {
 	if (kernel_has(ebpf->btf, BTF_KIND_FUNC, "rt_spin_lock"))
-		return "on a real-time kernel, lru_lock is not a spinning lock";
+		return "on a real-time kernel, the lock does not spin";
 	return ebpf_why_no_lruvecs(ebpf);
 }
 
@@ -79,8 +80,10 @@ static const char *fentry_method(const struct ebpf_context *ebpf)
 	return has_node_locks(ebpf) ? "fentry on node locks" : "fentry";
 }
 
-static struct probe *open_waits(struct ebpf_context *ebpf)
+/* One set of programs watches both locks. With `shared`, this only reports on those. */
+static struct probe *open_waits(struct ebpf_context *ebpf, const char *name, struct probe *shared)
 {
+	const bool is_of_nodes = streq(name, "lru_lock") && has_node_locks(ebpf);
 	const enum spinlocks spinlocks = spinlocks_in_use(ebpf);
 	const char *unfit = why_unrecognisable(ebpf);
 	const bool plain = kernel_has(ebpf->btf, BTF_KIND_FUNC, "queued_spin_lock_slowpath");
@@ -90,14 +93,23 @@ static struct probe *open_waits(struct ebpf_context *ebpf)
 				    ? "misses a wait when no other CPU is waiting too"
 				    : NULL,
 		  .unfit = unfit ?: tracepoint_blindness(spinlocks) },
-		{ fentry_method(ebpf),
+		{ is_of_nodes ? fentry_method(ebpf) : "fentry",
 		  plain ? "plain_exit plain_enter"
 			: "native_exit native_enter ?paravirt_exit ?paravirt_enter",
-		  .limits = has_node_locks(ebpf) ? NO_CGROUPS : NULL, .unfit = unfit },
+		  .limits = is_of_nodes ? NO_CGROUPS : NULL, .unfit = unfit },
 		{},
 	};
 
-	return probe_open(ebpf, "lru_lock", lru_lock_bpf__elf_bytes, methods);
+	if (!shared)
+		return probe_open(ebpf, name, lru_lock_bpf__elf_bytes, methods);
+	if (collector_switched_off(ebpf->collector, name))
+		return NULL;
+
+	const struct method *method = &methods[probe_method(shared)];
+
+	collector_report(ebpf->collector,
+			 &(struct probe_status){ name, PROBE_ON, method->name, method->limits });
+	return shared;
 }
 
 static const char *acquisition_programs(const struct ebpf_context *ebpf)
@@ -121,27 +133,13 @@ static struct probe *open_acquisitions(struct ebpf_context *ebpf)
 	return probe_open(ebpf, "lru_lock_acquire", lru_lock_bpf__elf_bytes, methods);
 }
 
-static bool is_locking_or_tracing(const char *function)
+static void follow_acquisitions(struct ebpf_context *ebpf, struct probe *probe)
 {
-	static const char *const parts[] = {
-		"bpf_", "trace", "spin_lock", "lruvec_lock", "lock_page_lruvec", "0x"
-	};
+	static const struct family_metrics family = { LOCK_ACQUIRE, { "lru_lock.acquired" } };
+	struct governor *governor =
+		governor_start(ebpf, &(struct governed){ GROUP_LOCK, BUDGET_LOCK, { probe } });
 
-	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-		if (strstr(function, parts[i]))
-			return true;
-	return false;
-}
-
-static const char *name_caller(struct ebpf_context *ebpf, const union label *label)
-{
-	for (size_t i = 0; i < CALLER_FRAMES && label->frames[i]; i++) {
-		const char *function = ebpf_symbol(ebpf, label->frames[i] - 1);
-
-		if (!is_locking_or_tracing(function))
-			return function;
-	}
-	return "";
+	windowed_follow(windowed_new(ebpf, lru_lock_metrics, &family), probe, governor);
 }
 
 static void lru_lock_open(struct collector *collector)
@@ -150,20 +148,29 @@ static void lru_lock_open(struct collector *collector)
 		{ LOCK_WAIT,
 		  { "lru_lock.contended", "lru_lock.wait_ns" },
 		  "lru_lock",
-		  name_caller },
+		  lock_caller_name },
+		{ ZONE_LOCK_WAIT,
+		  { "zone_lock.contended", "zone_lock.wait_ns" },
+		  "zone_lock",
+		  lock_caller_name },
 		{},
 	};
-	const struct probe *waits = open_waits(collector->ebpf);
-	struct probe *acquisitions = open_acquisitions(collector->ebpf);
+	struct ebpf_context *ebpf = collector->ebpf;
+	struct probe *of_lrus = open_waits(ebpf, "lru_lock", NULL);
+	struct probe *acquisitions = open_acquisitions(ebpf);
+	const struct probe *of_zones = open_waits(ebpf, "zone_lock", of_lrus);
 
 	if (acquisitions)
-		lock_acquisitions_follow(collector->ebpf, acquisitions);
-	if (!waits)
+		follow_acquisitions(ebpf, acquisitions);
+	if (!of_lrus && !of_zones)
 		return;
 
-	struct rollup *rollup = rollup_new(collector->ebpf, lru_lock_metrics, families);
+	struct rollup *rollup = rollup_new(ebpf, lru_lock_metrics, families);
 
-	rollup_measure(rollup, LOCK_WAIT, true);
+	ebpf->shared->ignores_lru_lock = !of_lrus;
+	ebpf->shared->ignores_zone_lock = !of_zones;
+	rollup_measure(rollup, LOCK_WAIT, of_lrus);
+	rollup_measure(rollup, ZONE_LOCK_WAIT, of_zones);
 	collector_add_step(collector, rollup_sample, rollup);
 }
 

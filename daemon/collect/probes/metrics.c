@@ -15,8 +15,13 @@
 #define TIMED(family, what, label, coverage)                                                       \
 	COUNT_AND_TIME(family, what, label, coverage),                                             \
 	{ family, METRIC_HISTOGRAM, "events", "Length of " what ".", NULL, coverage }
-/* clang-format on */
 #define FAULTS(kind, what) TIMED("fault." kind, what, NULL, COVERAGE_FAULTS)
+#define SWAP_INS(source, what) TIMED(SWAPIN_PREFIX source, "major faults that " what, NULL, SWAPIN_PREFIX source)
+#define WAITS(name, lock) \
+	COUNTED(name ".contended", "events", "Number of waits for " lock ".", "caller"), \
+	COUNTED(name ".wait_ns", "ns", "Time spent waiting for " lock ".", "caller"), \
+	{ name, METRIC_HISTOGRAM, "events", "Length of waits for " lock "." }
+/* clang-format on */
 
 const struct metric ebpf_metrics[] = {
 	{ "self.probe_ns", METRIC_COUNTER, "ns",
@@ -41,6 +46,10 @@ const struct metric fault_metrics[] = {
 	COUNTED("fault.untimed.count", "events",
 		"Page faults whose start was not seen, and so have no time and no kind.", NULL,
 		COVERAGE_FAULTS),
+	SWAP_INS("disk", "read from a swap disk or file"),
+	SWAP_INS("zram", "read from swap on zram"),
+	SWAP_INS("zswap", "loaded from zswap alone"),
+	SWAP_INS("zero", "found only zeros in swap"),
 	{ "self.coverage_ppm", METRIC_GAUGE, "ppm",
 	  "Share of the sample's page faults that the probe saw, in millionths." },
 	{},
@@ -78,6 +87,21 @@ const struct metric reclaim_metrics[] = {
 	  "Pages scanned for cgroups' limits, but not for memory.reclaim." },
 	{ "reclaim.limit.reclaimed", METRIC_COUNTER, "pages",
 	  "Pages freed for cgroups' limits, but not for memory.reclaim." },
+	COUNTED("reclaim.stat.ref_keep", "pages",
+		"Left on the inactive list, as they had been used."),
+	COUNTED("reclaim.stat.activate", "pages", "Made active by reclaim, for any reason."),
+	COUNTED("reclaim.stat.unmap_fail", "pages",
+		"Still mapped after reclaim had tried to unmap them."),
+	COUNTED("reclaim.stat.dirty", "pages",
+		"File pages that reclaim found dirty or under writeback."),
+	COUNTED("reclaim.stat.unqueued_dirty", "pages",
+		"Those of them whose writeback had not begun."),
+	COUNTED("reclaim.stat.writeback", "pages", "Passed over for being under writeback."),
+	COUNTED("reclaim.stat.immediate", "pages",
+		"Passed over so by kswapd, which had met them before."),
+	COUNTED("reclaim.priority.batches", "events",
+		"Batches of pages that reclaim tried to free.", "scan priority"),
+	COUNTED("reclaim.priority.sum", NULL, "Their priorities, added up.", "scan priority"),
 	COUNT_AND_TIME("reclaim.slab", "runs of slab shrinkers", "shrinker", COVERAGE_FULL),
 	COUNTED("reclaim.slab.objects", "objects", "Objects that slab shrinkers freed.",
 		"shrinker"),
@@ -91,11 +115,21 @@ const struct metric reclaim_metrics[] = {
 };
 
 const struct metric lru_lock_metrics[] = {
-	COUNTED("lru_lock.contended", "events", "Number of waits for an lru_lock.", "caller"),
-	COUNTED("lru_lock.wait_ns", "ns", "Time spent waiting for an lru_lock.", "caller"),
-	{ "lru_lock", METRIC_HISTOGRAM, "events", "Length of waits for an lru_lock." },
+	WAITS("lru_lock", "an lru_lock"),
 	COUNTED("lru_lock.acquired", "events", "Times that an lru_lock was taken.", NULL,
 		COVERAGE_LOCK),
+	WAITS("zone_lock", "a zone->lock"),
+	{},
+};
+
+const struct metric mmap_lock_metrics[] = {
+	WAITS("mmap_lock", "an mmap_lock"),
+	{},
+};
+
+const struct metric function_metrics[] = {
+	TIMED(FUNCTION_PREFIX "*", "calls of a function that was given to --time-function", NULL,
+	      FUNCTION_PREFIX),
 	{},
 };
 

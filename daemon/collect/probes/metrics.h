@@ -8,11 +8,16 @@
 #define COVERAGE_FAULTS "faults"
 #define COVERAGE_LOCK "lru_lock"
 #define COVERAGE_FULL NULL
+/* Each name after one of these has a group of its own, named by both: function.shrink_node. */
+#define FUNCTION_PREFIX "function."
+#define SWAPIN_PREFIX "swapin."
 
 extern const struct metric ebpf_metrics[];
 extern const struct metric fault_metrics[];
 extern const struct metric reclaim_metrics[];
 extern const struct metric lru_lock_metrics[];
+extern const struct metric mmap_lock_metrics[];
+extern const struct metric function_metrics[];
 extern const struct metric mglru_metrics[];
 extern const struct metric oom_metrics[];
 

@@ -34,6 +34,7 @@ struct probe {
 	struct hooks paced;	  /* but for the rare ones */
 	GHashTable *function_ids; /* in the kernel's BTF, by the program that probes the function */
 	GHashTable *iterators;	  /* their links, by the program's name */
+	const char *function;	  /* see struct method */
 	size_t method;
 	struct probe_status status;
 };
@@ -134,8 +135,9 @@ static bool is_skipped(const struct bpf_program *program)
 	return false;
 }
 
-static int check_hook(const struct ebpf_context *ebpf, const struct bpf_program *program)
+static int check_hook(const struct probe *probe, struct bpf_program *program)
 {
+	const struct ebpf_context *ebpf = probe->ebpf;
 	const struct hook_kind *kind = hook_kind_of(program);
 
 	if (!kind)
@@ -146,6 +148,11 @@ static int check_hook(const struct ebpf_context *ebpf, const struct bpf_program 
 
 	if (is_function_probe(program) && ebpf->no_functions)
 		return fail(-EOPNOTSUPP, "%s", ebpf->no_functions);
+	/* libbpf looks in the modules too. */
+	if (probe->function)
+		return bpf_program__set_attach_target(program, 0, probe->function) < 0
+			       ? fail_errno("cannot find it in the BTF")
+			       : 0;
 	if (!kernel_has(ebpf->btf, kind->btf_kind, btf_name))
 		return fail(-ENOENT, "this kernel has no %s %s", kind->noun, hook);
 	return 0;
@@ -162,16 +169,17 @@ static int choose_programs(struct probe *probe, const char *names, struct hooks 
 
 		g_assert(program);
 
-		const int result = check_hook(probe->ebpf, program);
+		const int result = check_hook(probe, program);
 
 		if (result < 0 && optional)
 			continue;
 		TRY(result);
 		if (is_function_probe(program))
-			g_hash_table_insert(probe->function_ids, program,
-					    GINT_TO_POINTER(btf__find_by_name_kind(probe->ebpf->btf,
-										   hook_of(program),
-										   BTF_KIND_FUNC)));
+			g_hash_table_insert(
+				probe->function_ids, program,
+				GINT_TO_POINTER(btf__find_by_name_kind(
+					probe->ebpf->btf, probe->function ?: hook_of(program),
+					BTF_KIND_FUNC)));
 		bpf_program__set_autoload(program, true);
 		if (!is_skipped(program))
 			g_ptr_array_add((rare ? &probe->rare : hooks)->programs, program);
@@ -414,6 +422,7 @@ int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct met
 	const void *bytes = object(&size);
 
 	probe->ebpf = ebpf;
+	probe->function = method->function;
 	probe->function_ids = g_hash_table_new(NULL, NULL);
 	probe->iterators = g_hash_table_new(g_str_hash, g_str_equal);
 	probe->fixed = hooks_new();

@@ -22,6 +22,7 @@ struct method {
 	const char *paced;    /* attached and detached by a governor */
 	const char *limits;   /* what it can't see, or NULL */
 	const char *unfit;    /* why it is not to be tried here, or NULL */
+	const char *function; /* for programs on CHOSEN_FUNCTION */
 };
 
 struct probe;

@@ -13,6 +13,7 @@ enum {
 	STALLS,
 	KSWAPD_TIME,
 	PAGES,
+	KEPT,
 	SHRINKERS,
 	THROTTLING,
 	COMPACTION,
@@ -41,6 +42,14 @@ static const char *name_reason(struct ebpf_context *ebpf G_GNUC_UNUSED, const un
 	static const char *const reasons[] = { "writeback", "isolated", "noprogress", "congested" };
 
 	return label->number < G_N_ELEMENTS(reasons) ? reasons[label->number] : "";
+}
+
+static const char *name_priority(struct ebpf_context *ebpf G_GNUC_UNUSED, const union label *label)
+{
+	static _Thread_local char text[24];
+
+	snprintf(text, sizeof(text), "%" PRIu64, label->number);
+	return text;
 }
 
 #define STALL(family, name)                                                                        \
@@ -75,6 +84,14 @@ static const struct family_metrics families[] = {
 	{ THROTTLE,
 	  { "reclaim.throttle.count", "reclaim.throttle.ns" },
 	  .name_label = name_reason },
+	{ KEPT_IN_USE,
+	  { "reclaim.stat.ref_keep", "reclaim.stat.activate", "reclaim.stat.unmap_fail" } },
+	{ KEPT_DIRTY,
+	  { "reclaim.stat.dirty", "reclaim.stat.unqueued_dirty", "reclaim.stat.writeback",
+	    "reclaim.stat.immediate" } },
+	{ SCAN_PRIORITY,
+	  { "reclaim.priority.batches", [VALUE_DONE] = "reclaim.priority.sum" },
+	  .name_label = name_priority },
 	{},
 };
 
@@ -96,6 +113,9 @@ static const struct {
 	[PAGES] = { "reclaim_pages",
 		    { { "tracepoint", "isolated shrunk" } },
 		    { PAGES_ANON, PAGES_FILE, PAGES_AT_LIMIT, KSWAPD_PAGES } },
+	[KEPT] = { "reclaim_kept",
+		   { { "tracepoint", "kept" } },
+		   { KEPT_IN_USE, KEPT_DIRTY, SCAN_PRIORITY } },
 	[SHRINKERS] = { "slab", { { "tracepoint", "slab_end slab_begin" } }, { SLAB } },
 	[THROTTLING] = { "throttle", { { "tracepoint", "throttled" } }, { THROTTLE } },
 	[COMPACTION] = { "compact",
@@ -150,16 +170,24 @@ static bool has_early_mglru(const struct ebpf_context *ebpf)
 				 "trace_event_raw_mm_vmscan_lru_isolate", "isolate_mode");
 }
 
-/* The step for an early MGLRU without function probes: pages are measured only while it is off. */
+static void measure_unless(const struct reclaim *reclaim, size_t probe, const char *blindness)
+{
+	measure(reclaim, probe, reclaim->probes[probe] && !blindness);
+	probe_report_idle(reclaim->probes[probe], blindness);
+}
+
+/* The step for an early MGLRU: what only the tracepoints tell is measured only while it is off. */
 static void follow_mglru_switch(void *state)
 {
 	const struct reclaim *reclaim = state;
-	const bool blind = reclaim->ebpf->shared->mglru_on;
+	const bool is_on = reclaim->ebpf->shared->mglru_on;
 
-	measure(reclaim, PAGES, !blind);
-	probe_report_idle(reclaim->probes[PAGES],
-			  blind ? "this kernel's MGLRU shows its pages only to function probes"
-				: NULL);
+	measure_unless(reclaim, KEPT,
+		       is_on ? "MGLRU has no tracepoint for this before Linux 6.7" : NULL);
+	if (reclaim->probes[PAGES] && probe_method(reclaim->probes[PAGES]))
+		measure_unless(reclaim, PAGES,
+			       is_on ? "this kernel's MGLRU shows its pages only to function probes"
+				     : NULL);
 }
 
 static const struct method *methods_of(const struct ebpf_context *ebpf, size_t probe)
@@ -188,7 +216,7 @@ static void reclaim_open(struct collector *collector)
 	reclaim->rollup = rollup_new(ebpf, reclaim_metrics, families);
 	for (size_t i = 0; i < PROBES; i++)
 		measure(reclaim, i, reclaim->probes[i]);
-	if (early_mglru && reclaim->probes[PAGES] && probe_method(reclaim->probes[PAGES]))
+	if (early_mglru)
 		collector_add_step(collector, follow_mglru_switch, reclaim);
 	collector_add_step(collector, rollup_sample, reclaim->rollup);
 	stall_events_follow(ebpf);

@@ -166,7 +166,7 @@ void rollup_put(struct rollup *rollup, const struct row_key *key, const struct s
 			put_bucket(rollup, row, i, scaled(sums->buckets[i], scale));
 }
 
-static void add_to_label(struct rollup *rollup, const struct aggregate *aggregate, double scale)
+void rollup_add_to_label(struct rollup *rollup, const struct aggregate *aggregate, double scale)
 {
 	const struct family_state *state = &rollup->families[aggregate->place.family];
 	struct row_key key = { aggregate->place.family, SCOPE_SYSTEM, NO_NODE, "" };
@@ -181,7 +181,7 @@ static void add_to_label(struct rollup *rollup, const struct aggregate *aggregat
 	rollup_put(rollup, &key, &aggregate->sums, scale);
 }
 
-void rollup_add(struct rollup *rollup, const struct aggregate *aggregate, double scale)
+void rollup_add_to_scopes(struct rollup *rollup, const struct aggregate *aggregate, double scale)
 {
 	const struct place *place = &aggregate->place;
 
@@ -194,8 +194,13 @@ void rollup_add(struct rollup *rollup, const struct aggregate *aggregate, double
 				   &(struct row_key){ place->family, scope, place->node, "" },
 				   &aggregate->sums, scale);
 	}
-	if (rollup->families[place->family].name_label)
-		add_to_label(rollup, aggregate, scale);
+}
+
+void rollup_add(struct rollup *rollup, const struct aggregate *aggregate, double scale)
+{
+	rollup_add_to_scopes(rollup, aggregate, scale);
+	if (rollup->families[aggregate->place.family].name_label)
+		rollup_add_to_label(rollup, aggregate, scale);
 }
 
 static void put_unknown(const struct row *row, enum value value)

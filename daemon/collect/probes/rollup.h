@@ -44,6 +44,9 @@ void rollup_put(struct rollup *rollup, const struct row_key *key, const struct s
 		double scale);
 /* The same for each row that an aggregate counts in: by node, by label and for each ancestor. */
 void rollup_add(struct rollup *rollup, const struct aggregate *aggregate, double scale);
+/* Its two halves. */
+void rollup_add_to_scopes(struct rollup *rollup, const struct aggregate *aggregate, double scale);
+void rollup_add_to_label(struct rollup *rollup, const struct aggregate *aggregate, double scale);
 /* Makes one value of a family unknown in one scope, for this sample; with VALUE_NS, its histogram.
  */
 void rollup_put_unknown(struct rollup *rollup, enum family family, const char *scope,

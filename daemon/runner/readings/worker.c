@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -15,12 +16,14 @@
 #define GONE "the process that reads it has gone"
 
 enum {
-	TROUBLE_MAX_BYTES = 1024
+	TROUBLE_MAX_BYTES = 1024,
+	END_WAIT_MS = 100,
 };
 
 static void end(int signal G_GNUC_UNUSED)
 {
 	reading_source_kill();
+	wait(NULL);
 	_exit(EXIT_SUCCESS);
 }
 
@@ -81,8 +84,9 @@ void reading_worker_stop(struct reading_worker *worker)
 	struct pollfd end = { worker->socket };
 
 	/* One that has gone may have been reaped, and its id given to another process. */
-	if (worker->pid > 0 && poll(&end, 1, 0) == 0)
-		kill(worker->pid, SIGTERM);
+	if (worker->pid > 0 && poll(&end, 1, 0) == 0 && kill(worker->pid, SIGTERM) == 0 &&
+	    poll(&end, 1, END_WAIT_MS) > 0)
+		waitpid(worker->pid, NULL, 0);
 	if (worker->pid)
 		close(worker->socket);
 	*worker = (struct reading_worker){};

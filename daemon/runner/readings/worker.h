@@ -16,7 +16,7 @@ struct reading_worker {
 
 /* For a process with one thread. It ends with this process. */
 int reading_worker_start(const struct reading_spec *spec, struct reading_worker *worker);
-/* Does not wait for it. */
+/* One that is stuck in the kernel is not waited for. */
 void reading_worker_stop(struct reading_worker *worker);
 
 int reading_worker_ask(const struct reading_worker *worker);

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Waits for the mmap_lock of any process. All are counted and timed. A stack costs as much as a
+ * short wait, so where those are many only some get one, at random, and stand for the others.
+ */
+#include "aggregate.h"
+
+enum {
+	OWN_FRAMES = 2, /* the program and the kernel's call of it */
+	WAIT_SLOTS = 8192,
+	/* On a CPU, a period's first so many waits get a stack; then one in 2, in 4 and so on. */
+	STACKS_PER_STEP = 32,
+	PERIOD_BITS = 28,
+	/* Always worth a stack. The aggregate that its start found may also be gone by now. */
+	LONG_WAIT_NS = 1000000,
+};
+
+struct wait {
+	uint64_t lock; /* 0 between waits */
+	uint64_t start_ns;
+	uint32_t tid;
+	uint32_t index; /* of its aggregate */
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, WAIT_SLOTS);
+	__type(key, uint32_t);
+	__type(value, struct wait);
+} mmap_waits SEC(".maps");
+
+struct period {
+	uint64_t number;
+	uint64_t waits;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, uint32_t);
+	__type(value, struct period);
+} periods SEC(".maps");
+
+/* Another process's is known by its owner, which a kernel without memory cgroups lacks. */
+static __always_inline bool is_mmap_lock(uint64_t lock)
+{
+	const uint64_t mm = lock - OFFSET(mm_struct, mmap_lock);
+
+	if (mm == peek(bpf_get_current_task() + OFFSET(task_struct, mm)))
+		return true;
+	return bpf_core_field_exists(struct mm_struct, owner) &&
+	       mm == peek(peek(mm + OFFSET(mm_struct, owner)) + OFFSET(task_struct, mm));
+}
+
+/* One wait in 2 to this power gets a stack now. */
+static __always_inline uint32_t rarity_now(void)
+{
+	const uint64_t number = bpf_ktime_get_boot_ns() >> PERIOD_BITS;
+	struct period *period = element(&periods, 0);
+
+	if (!period || !settings.has_budget)
+		return 0;
+	if (period->number != number)
+		*period = (struct period){ number };
+	return bucket_of(period->waits++ / STACKS_PER_STEP << FIRST_BUCKET_BITS);
+}
+
+/* The place's `sampled` holds the rarity. */
+static __always_inline uint32_t find_aggregate(uint64_t *args, uint32_t rarity)
+{
+	const struct place place = { task_memcg_id(current_task()), ALL_NODES, MMAP_LOCK_WAIT,
+				     rarity };
+	uint64_t frames[CALLER_FRAMES] = {};
+
+	charge(GROUP_OTHER, COST_AGGREGATE_NS);
+	if (!(bpf_get_prandom_u32() & ((1ULL << rarity) - 1))) {
+		charge(GROUP_OTHER, COST_STACK_NS);
+		bpf_get_stack(args, frames, sizeof(frames), OWN_FRAMES);
+	}
+	return aggregate_index(place, frames, CALLER_FRAMES, true);
+}
+
+static __always_inline int wait_begin(uint64_t *args)
+{
+	const uint64_t lock = address_in(&args[0]);
+	const uint32_t tid = (uint32_t)bpf_get_current_pid_tgid();
+	struct wait *wait = element(&mmap_waits, tid % WAIT_SLOTS);
+
+	charge(GROUP_OTHER, 2 * COST_HOOK_NS);
+	if (!wait || !is_mmap_lock(lock))
+		return 0;
+	if (wait->lock)
+		lose(wait->tid == tid ? LOST_END : LOST_TIMER);
+
+	const uint32_t index = find_aggregate(args, rarity_now());
+
+	*wait = (struct wait){ lock, bpf_ktime_get_boot_ns(), tid, index };
+	return 0;
+}
+
+static __always_inline int wait_end(uint64_t *args)
+{
+	const uint32_t tid = (uint32_t)bpf_get_current_pid_tgid();
+	struct wait *wait = element(&mmap_waits, tid % WAIT_SLOTS);
+
+	if (!wait || !wait->lock || wait->tid != tid || wait->lock != address_in(&args[0]))
+		return 0;
+
+	const uint64_t ns = bpf_ktime_get_boot_ns() - wait->start_ns;
+	const uint32_t index = ns < LONG_WAIT_NS ? wait->index : find_aggregate(args, 0);
+
+	wait->lock = 0;
+	add_event(sums_at(index), ns);
+	return 0;
+}
+
+#define SLOW_PATH(name, function)                                                                  \
+	SEC("fentry/" function) int name##_enter(uint64_t *args)                                   \
+	{                                                                                          \
+		return wait_begin(args);                                                           \
+	}                                                                                          \
+	SEC("fexit/" function) int name##_exit(uint64_t *args)                                     \
+	{                                                                                          \
+		return wait_end(args);                                                             \
+	}
+
+SLOW_PATH(reader, "rwsem_down_read_slowpath")
+SLOW_PATH(writer, "rwsem_down_write_slowpath")
+
+SEC("tp_btf/contention_begin")
+int rwsem_begin(uint64_t *args)
+{
+	const uint32_t flags = args[1];
+
+	return flags == LCB_F_READ || flags == LCB_F_WRITE ? wait_begin(args) : 0;
+}
+
+SEC("tp_btf/contention_end")
+int rwsem_end(uint64_t *args)
+{
+	return wait_end(args);
+}
