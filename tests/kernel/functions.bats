@@ -1,0 +1,83 @@
+#!/usr/bin/env bats
+# --time-function against ftrace, and against a workload of known size where it is sampled.
+load helper
+
+setup_file() {
+	GUEST_TIMEOUT=400 guest_once <<'JOB'
+. /src/tests/kernel/job.bash
+cd /sys/kernel/tracing
+functions=(do_wp_page shrink_node ext4_file_read_iter hrtimer_nanosleep __handle_mm_fault)
+others=(--disable-probe={[g-z]\*,fault\*,compact,account})
+echo never >/sys/kernel/mm/transparent_hugepage/enabled
+mkdir "$CGROUPS/small"
+echo 12M >"$CGROUPS/small/memory.max"
+
+echo 0 >tracing_on
+echo 8192 >buffer_size_kb
+echo "${functions[@]}" >set_ftrace_filter
+echo function >current_tracer
+start_recorder exact --budget off "${others[@]}" "${functions[@]/#/--time-function=}"
+mark work
+echo 1 >tracing_on
+within small faults cow 2000
+read_holes small 40
+within small faults repeat 5 sleep 200000
+echo 0 >tracing_on
+mark between
+cp trace /mnt/trace
+echo nop >current_tracer
+stop_recorders
+
+start_recorder sampled --budget 10% "${others[@]}" --time-function={__handle_mm_fault,hrtimer_nanosleep}
+mark storm
+within small faults repeat 30 anon 20000 sleep 1000
+stop_recorders
+cd /mnt
+reclaimscope record --db /data/refused.db --time-function __memcpy --duration 1s "${others[@]}" 2>refused || echo "status $?" >>refused
+JOB
+}
+
+# What ftrace saw of the processes that were in the cgroup.
+traced() {
+	grep -cE "^ *(faults|cat)-[0-9]+ .*: $1 <-" trace
+}
+
+@test "each function's count equals ftrace's, also in a module" {
+	local function
+	RECLAIMSCOPE_DB=exact.db
+	for function in shrink_node ext4_file_read_iter hrtimer_nanosleep; do
+		equal "$function $(total work "function.$function.count" /small)" "$function $(traced $function)"
+		positive "$(traced $function)"
+		equal "$(sql "SELECT sum(count) FROM histograms WHERE metric = 'function.$function'
+			AND phase = 'work' AND scope = 'cgroup:/small'")" "$(traced $function)"
+	done
+	# The shell that starts each of them faults in the cgroup too, as do the markers outside it.
+	for function in do_wp_page __handle_mm_fault; do
+		between "$(total work "function.$function.count" /small)" "$(traced $function)" \
+			"$(grep -c ": $function <-" trace)"
+	done
+}
+
+@test "a sleeping function's time is what its caller asked for" {
+	RECLAIMSCOPE_DB=exact.db
+	equal "$(total work function.hrtimer_nanosleep.count /small)" 5
+	between "$(total work function.hrtimer_nanosleep.ns /small)" 1e9 1.2e9
+	contains "$(reclaimscope show 1@work)" hrtimer_nanosleep
+}
+
+@test "a hot function is sampled, with the truth in its interval, and a rare one stays exact" {
+	RECLAIMSCOPE_DB=sampled.db
+	local low high coverage
+	reclaimscope show 1@storm --scope /small --per-second --format json >show.json
+	read -r low high coverage < <(jq -r '(.[] | select(.figure == "length") | .value) as $seconds | .[] |
+		select(.figure == "function.__handle_mm_fault.count") |
+		"\(.low * $seconds) \(.high * $seconds) \(.coverage)"' show.json)
+	between 600000 "$low" "$high"
+	between "$coverage" 0.0001 0.9
+	equal "$(total storm function.hrtimer_nanosleep.count /small)" 30
+}
+
+@test "a function that the kernel will not have probed is refused, with near names" {
+	contains "$(<refused)" "Near names"
+	contains "$(<refused)" "status 2"
+}

@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# The job of mm_locks.bats. ftrace, set up by the caller, records the same waits as the recorder.
+# usage: . mm_locks_job.bash NAME [RECORDER-FLAG]...
+
+# shellcheck source=job.bash
+. /src/tests/kernel/job.bash
+
+echo 16384 >buffer_size_kb
+echo never >/sys/kernel/mm/transparent_hugepage/enabled
+# With short lists for each CPU, pages go to and from the zone all the time.
+echo 2000 >/proc/sys/vm/percpu_pagelist_high_fraction
+start_recorder "$1" --budget off "${@:2}" \
+	--disable-probe={fault\*,reclaim\*,kswapd_time,slab,throttle,memory_high,compact,mglru\*,oom,lru_lock_acquire}
+mark fight
+echo 1 >tracing_on
+within busy mappers 4 500 64
+others=()
+for _ in 1 2 3 4; do
+	within busy mappers 1 30 8192 &
+	others+=($!)
+done
+wait "${others[@]}"
+echo 0 >tracing_on
+stop_recorders
+
+# The kind of each contended lock, and the function that wanted it.
+awk '/<stack trace>/ { done = 0; kind = "" } done || $1 != "=>" { next }
+	$2 ~ /spin_lock/ { kind = "spin"; next } $2 ~ /^(rwsem_|down_|mmap_.*_lock)/ { kind = "rwsem"; next }
+	kind { print kind, $2; done = 1 }' trace >"/mnt/$1.callers"
