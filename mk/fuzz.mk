@@ -7,7 +7,7 @@ FUZZ_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-s
 
 # The parsers and what lies below them, without the code that loads BPF.
 FUZZ_SOURCES := daemon/analyse/selector.c daemon/analyse/experiment.c daemon/profiler/unwind.c \
-	daemon/collect/workload/plan.c \
+	daemon/collect/workload/plan.c daemon/runner/readings/numbers.c \
 	$(filter-out daemon/collect/sources.c, \
 		$(wildcard $(patsubst %,daemon/%/*.c,base store symbols symbols/reader scores import control \
 			collect collect/proc collect/cgroup collect/environment)))

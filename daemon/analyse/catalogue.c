@@ -79,13 +79,21 @@ const char *const figure_topics[TOPICS] = {
 
 #define CAUSE(name) { "time." name ".ns", SHOW(ACCOUNT, 1, "  " name) }
 #define TIME(section) SHOW(section, 1, "    time")
+#define MEDIAN(section, family, time, what)                                                        \
+	family ".p50_ns", FIGURE_LATENCY, "ns", "Median of " what ".", "p50 " family time, SHOW(section, 1, "    median")
+#define P99(section, family, time, what)                                                           \
+	family ".p99_ns", FIGURE_LATENCY, "ns", "99th percentile of " what ".", "p99 " family time,  \
+	SHOW(section, 1, "    99th percentile")
 /* Two rows; the further arguments go to the second. */
 #define PERCENTILES(section, family, time, what, ...)                                              \
-	{ family ".p50_ns", FIGURE_LATENCY, "ns", "Median of " what ".", "p50 " family time,       \
-	  SHOW(section, 1, "    median") },                                                        \
-	{ family ".p99_ns", FIGURE_LATENCY, "ns", "99th percentile of " what ".",                  \
-	  "p99 " family time, SHOW(section, 1, "    99th percentile"), __VA_ARGS__ }
-
+	{ MEDIAN(section, family, time, what) }, { P99(section, family, time, what), __VA_ARGS__ }
+/* Any machine has a few short waits. */
+#define LOCK_WAITS(section, family, lock)                                                          \
+	{ family ".contended", SHOW(section, 1, "  waits"), .only_if = family ".wait_ns" },        \
+	{ family ".wait_ns", TIME(section), .least = NS_PER_MS, COMPARED_IF_ANY,                   \
+	  BY_LABEL(1, lock " waits by caller"), CHART("mm_locks", 1, lock), HEAT(PLACE_IF_ANY, "Waits for " lock) }, \
+	{ MEDIAN(section, family, ".wait_ns", "a wait for " lock), .only_if = family ".wait_ns" }, \
+	{ P99(section, family, ".wait_ns", "a wait for " lock), .only_if = family ".wait_ns" }
 #define MEAN(family, what) family ".mean_ns", FIGURE_LATENCY, "ns", "Mean of " what ".", family ".ns : " family ".count"
 
 #define FOLIO(label) .each = "mthp.*:*", SHOW(FOLIOS, 1, label)
@@ -221,6 +229,7 @@ const struct figure figure_rows[] = {
 	  "reclaim.stat.unmap_fail", SHOW(KEPT, 1, "  not unmapped"), COMPARED_IF_ANY, CHART("kept", 4, "not unmapped") },
 	{ AMOUNT("pages.kept.activated", "pages", "Pages that reclaim made active: those in use, and most that are dirty, under writeback or not unmapped."),
 	  "reclaim.stat.activate", SHOW(KEPT, 1, "  made active"), COMPARED_IF_ANY, CHART("kept", 5, "made active") },
+	{ "reclaim.priority.batches" },
 	{ "vmstat.nr_vmscan_write", SHOW(KEPT, 1, "  written by reclaim"), .only_if = "reclaim.priority.batches" },
 	{ LEVEL("reclaim.priority.lowest", "", "The lowest scan priority reached. Reclaim starts at 12, and goes down while it frees too little."),
 	  "least reclaim.priority.batches", SHOW(KEPT, 1, "  lowest priority"), .beside = "reclaim.priority.batches" },
@@ -230,14 +239,14 @@ const struct figure figure_rows[] = {
 
 	{ "mthp.anon_fault_alloc:*", FOLIO_COMPARED("  * allocated"), .raises_topic = true, .beside = "mthp.anon_fault_fallback:*" },
 	{ "mthp.anon_fault_fallback:*", FOLIO_COMPARED("  * fell back"), .raises_topic = true, WITH_ALLOCATIONS },
-	{ AMOUNT("mthp.anon_faults:*", "folios", NULL), "mthp.anon_fault_alloc:* mthp.anon_fault_fallback:*", .each = "mthp.*:*" },
+	{ AMOUNT("mthp.anon_faults:*", "events", NULL), "mthp.anon_fault_alloc:* mthp.anon_fault_fallback:*", .each = "mthp.*:*" },
 	{ SHARE("mthp.fallback_rate:*", "Share of the faults that tried for an anonymous folio of a size, and got none."),
 	  "mthp.anon_fault_fallback:* / mthp.anon_faults:*", FOLIO_COMPARED("    of attempts"), WITH_ALLOCATIONS },
 	{ "mthp.anon_fault_fallback_charge:*", FOLIO_COMPARED("    at cgroup limits") },
 	{ "mthp.shmem_alloc:*", FOLIO_COMPARED("  * for shmem"), .raises_topic = true },
 	{ "mthp.shmem_fallback:*", FOLIO_COMPARED("    fell back"), .beside = "mthp.shmem_alloc:*" },
 	{ "mthp.split:*", FOLIO_COMPARED("  * split"), WITH_ALLOCATIONS },
-	{ AMOUNT("mthp.made:*", "folios", NULL), "mthp.anon_fault_alloc:* ?mthp.shmem_alloc:* ?mthp.swpin:* ?mthp.collapse_alloc:*",
+	{ AMOUNT("mthp.made:*", "events", NULL), "mthp.anon_fault_alloc:* ?mthp.shmem_alloc:* ?mthp.swpin:* ?mthp.collapse_alloc:*",
 	  .each = "mthp.*:*" },
 	{ SHARE("mthp.split_rate:*", "Splits of any folio of a size, for each 100 anonymous or shmem ones made meanwhile."),
 	  "mthp.split:* / mthp.made:*", FOLIO_COMPARED("    of those made"), WITH_ALLOCATIONS },
@@ -337,14 +346,8 @@ const struct figure figure_rows[] = {
 	{ "lru_lock.estimate_ns", SHOW(LOCK, 1, "  spin, at most (est.)") },
 	{ "lru_lock.acquired", SHOW(LOCK, 1, "  acquisitions") },
 
-	{ "zone_lock.contended", SHOW(ZONE_LOCK, 1, "  waits") },
-	{ "zone_lock.wait_ns", TIME(ZONE_LOCK), COMPARED_IF_ANY, BY_LABEL(1, "zone->lock waits by caller"),
-	  CHART("mm_locks", 1, "zone->lock"), HEAT(PLACE_IF_ANY, "Waits for zone->lock") },
-	PERCENTILES(ZONE_LOCK, "zone_lock", ".wait_ns", "a wait for zone->lock"),
-	{ "mmap_lock.contended", SHOW(MMAP_LOCK, 1, "  waits") },
-	{ "mmap_lock.wait_ns", TIME(MMAP_LOCK), COMPARED_IF_ANY, BY_LABEL(1, "mmap_lock waits by caller"),
-	  CHART("mm_locks", 2, "mmap_lock"), HEAT(PLACE_IF_ANY, "Waits for mmap_lock") },
-	PERCENTILES(MMAP_LOCK, "mmap_lock", ".wait_ns", "a wait for mmap_lock"),
+	LOCK_WAITS(ZONE_LOCK, "zone_lock", "zone->lock"),
+	LOCK_WAITS(MMAP_LOCK, "mmap_lock", "mmap_lock"),
 	{ AMOUNT("vma_lock.fallbacks", "events", "Faults that could not be served under their mapping's own lock; needs CONFIG_PER_VMA_LOCK_STATS."),
 	  "vmstat.vma_lock_abort vmstat.vma_lock_retry", SHOW(MMAP_LOCK, 1, "  VMA lock fallbacks"), COMPARED_IF_ANY },
 	{ AMOUNT("vma_lock.attempts", "events", NULL), "vmstat.vma_lock_success vmstat.vma_lock_abort vmstat.vma_lock_retry" },
@@ -413,6 +416,7 @@ const struct figure figure_rows[] = {
 	{ AMOUNT("memory.shortages", "events", NULL),
 	  "vmstat.pageoutrun ?allocation_stalls ?vmstat.compact_stall ?vmstat.thp_fault_fallback ?-vmstat.thp_fault_fallback_charge "
 	  "?mthp.anon_fault_fallback ?-mthp.anon_fault_fallback_charge" },
+	{ "zone.free_pages" },
 	{ "zone.free.order0", SHOW(FREE, 1, "  of order 0"), IF_SHORT, .beside = "zone.free_pages", CHART("orders", 1, "order 0") },
 	{ LEVEL("pages.free.order1_3", "pages", "Free pages in blocks of order 1 to 3."), "zone.free.order1" ORDER(2) ORDER(3),
 	  SHOW(FREE, 1, "  of order 1 to 3"), IF_SHORT, .beside = "zone.free_pages", CHART("orders", 2, "1 to 3") },

@@ -65,8 +65,9 @@ struct figure {
 	bool compared;		 /* by default; each further test costs the others power */
 	bool if_any;		 /* that, and its column in a mail, only if some run has any */
 	bool is_signed;		 /* its sum may be below zero */
-	const char *beside;	 /* while this figure is above zero, a zero is worth showing too */
-	const char *only_if;	 /* a page has it only while this figure is above zero */
+	double least;	     /* a smaller value is not worth showing, nor comparing by default */
+	const char *beside;  /* while this figure is above zero, a zero is worth showing too */
+	const char *only_if; /* a page has it only while this figure is above zero */
 	enum figure_topic topic;
 	bool raises_topic; /* by being above zero; in a comparison, by differing */
 	const char *each;

@@ -49,6 +49,7 @@ void cgroup_io_metric(const struct key_line *line, struct key_metric *out);
 /* For v1's memory.stat: total_KEY, which includes descendants, is recorded as KEY. */
 void memcg_v1_metric(const struct key_line *line, struct key_metric *out);
 extern const struct metric memcg_metrics[];
+extern const struct metric *const zram_read_metric;
 
 /*
  * The first of `declared` whose name, which may be a glob, matches PREFIX and the key. The list

@@ -1,25 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Gives one input to every parser of /proc, sysfs and cgroupfs text, as each of their files. */
+/* Gives one input to every parser of /proc, sysfs and cgroupfs text, and to that of the user's
+ * files. */
 #include <fcntl.h>
 #include <ftw.h>
 #include <unistd.h>
 
 #include "collect/cgroup/cgroups.h"
 #include "collect/cgroup/mount.h"
+#include "runner/readings/numbers.h"
 #include "support.h"
 
 extern const struct source vmstat_source, meminfo_source, psi_source, cpu_source, disk_source,
-	node_source, memcg_source;
+	node_source, memcg_source, zram_source, zones_source;
 
-static const struct source *const fuzzed[] = { &vmstat_source, &meminfo_source,
-					       &psi_source,    &cpu_source,
-					       &disk_source,   &node_source,
-					       &memcg_source,  NULL };
+static const struct source *const fuzzed[] = {
+	&vmstat_source, &meminfo_source, &psi_source,  &cpu_source,   &disk_source,
+	&node_source,	&memcg_source,	 &zram_source, &zones_source, NULL
+};
 
 static const char *const inputs[] = {
 	"proc/vmstat",
 	"proc/meminfo",
 	"proc/stat",
+	"proc/buddyinfo",
+	"proc/zoneinfo",
+	"sys/devices/virtual/block/zram0/stat",
 	"proc/diskstats",
 	"proc/pressure/memory",
 	"sys/devices/system/node/node0/vmstat",
@@ -95,11 +100,21 @@ static void sample(struct collector *collector, uint64_t now_ns)
 	sampler_finish(collector->sampler, now_ns, tick);
 }
 
+static void read_as_the_users(const uint8_t *data, size_t size)
+{
+	scoped(numbers_clear) struct numbers numbers = numbers_new();
+	g_autofree char *text = g_strndup((const char *)data, size);
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		numbers_add_line(&numbers, "", line);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	scoped(sampler_free) struct sampler *sampler = sampler_new();
 	struct collect_options options = COLLECT_DEFAULTS;
 
+	read_as_the_users(data, size);
 	if (!root)
 		make_root();
 	write_file("proc/self/mountinfo", mounts[size % 2], strlen(mounts[size % 2]));

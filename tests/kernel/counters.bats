@@ -48,7 +48,8 @@ figure() {
 @test "show gives the fallback and split rates of a size in use, and no other size" {
 	local made fell_back
 	made=$(gain split -64kB/stats/anon_fault_alloc) fell_back=$(gain split -64kB/stats/anon_fault_fallback)
-	near "$(figure split mthp.split_rate 64kB | cut -d. -f1)" $((100 * $(gain split -64kB/stats/split) / made)) 0
+	near "$(figure split mthp.split_rate 64kB | cut -d. -f1)" \
+		$((100 * $(gain split -64kB/stats/split) / (made + $(gain split -64kB/stats/collapse_alloc)))) 0
 	near "$(figure split mthp.fallback_rate 64kB | cut -d. -f1)" $((100 * fell_back / (made + fell_back))) 0
 	run -0 reclaimscope show 1@split
 	contains "$output" "64kB fell back"
@@ -121,6 +122,7 @@ traced() {
 		equal "$(figure $phase reclaim.priority.lowest)" \
 			"$(grep -oP 'priority=\K\d+' $phase.trace | sort -n | head -1)"
 	done
+	contains "$(reclaimscope show 1@kept-mglru)" "lowest priority"
 	positive "$(figure kept-classic pages.kept.dirty)"
 	positive "$(figure kept-classic pages.kept.referenced)"
 }

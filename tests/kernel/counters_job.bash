@@ -29,6 +29,13 @@ traced() {
 	cp $TRACING/trace "$1.trace"
 }
 
+# Or else the programs that read by hand, and that mark, would get large folios too.
+with_folios() {
+	echo always >$THP/hugepages-64kB/enabled
+	"$@"
+	echo never >$THP/hugepages-64kB/enabled
+}
+
 swap_under_limit() {
 	within small folios 24 2
 }
@@ -65,10 +72,8 @@ echo 0 >/sys/module/zswap/parameters/enabled
 start_recorder test --budget off --disable-probe={lru_lock\*,zone_lock,mmap_lock,mglru_\*,slab,oom,account,memory_high}
 
 swapon /dev/vda
-echo always >$THP/hugepages-64kB/enabled
-phase split folios 16 1 4
-phase limited swap_under_limit
-echo never >$THP/hugepages-64kB/enabled
+phase split with_folios folios 16 1 4
+phase limited with_folios swap_under_limit
 phase disk swap_under_limit
 phase zero swap_zeros
 for lru in "${lrus[@]}"; do
@@ -80,9 +85,8 @@ phase zswap swap_under_limit
 by_hand users.before
 reclaimscope run --db /data/users.db --profile-hz 0 --disable-probe '*' --counter 'z=/sys/kernel/debug/zswap/*' \
 	--counter "f=$THP/hugepages-*/stats/anon_fault_alloc" --sample 'v=grep zswp /proc/vmstat' -- bash -c \
-	"echo always >$THP/hugepages-64kB/enabled; echo 0 >$CGROUPS/small/cgroup.procs; exec folios 24 1" 2>users.err
+	"$(declare -f with_folios); THP=$THP; echo 0 >$CGROUPS/small/cgroup.procs; with_folios folios 24 1" 2>users.err
 by_hand users.after
-echo never >$THP/hugepages-64kB/enabled
 echo 0 >/sys/module/zswap/parameters/enabled
 swapoff /dev/vda
 
@@ -98,6 +102,6 @@ phase writeback write_back
 
 cp /proc/zoneinfo zoneinfo
 mark rest
-sleep 2
+sleep 4
 cp /proc/buddyinfo buddyinfo
 stop_recorders

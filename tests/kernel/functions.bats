@@ -10,7 +10,7 @@ functions=(do_wp_page shrink_node ext4_file_read_iter hrtimer_nanosleep __handle
 others=(--disable-probe={[g-z]\*,fault\*,compact,account})
 echo never >/sys/kernel/mm/transparent_hugepage/enabled
 mkdir "$CGROUPS/small"
-echo 12M >"$CGROUPS/small/memory.max"
+echo 28M >"$CGROUPS/small/memory.max"
 
 echo 0 >tracing_on
 echo 8192 >buffer_size_kb
@@ -20,7 +20,7 @@ start_recorder exact --budget off "${others[@]}" "${functions[@]/#/--time-functi
 mark work
 echo 1 >tracing_on
 within small faults cow 2000
-read_holes small 40
+read_holes small 60
 within small faults repeat 5 sleep 200000
 echo 0 >tracing_on
 mark between

@@ -25,5 +25,6 @@ stop_recorders
 
 # The kind of each contended lock, and the function that wanted it.
 awk '/<stack trace>/ { done = 0; kind = "" } done || $1 != "=>" { next }
-	$2 ~ /spin_lock/ { kind = "spin"; next } $2 ~ /^(rwsem_|down_|mmap_.*_lock)/ { kind = "rwsem"; next }
+	$2 ~ /spin_lock/ { kind = "spin"; next }
+	kind != "spin" && $2 ~ /^(rwsem_|down_|mmap_.*_lock)/ { kind = "rwsem"; next }
 	kind { print kind, $2; done = 1 }' trace >"/mnt/$1.callers"

@@ -27,7 +27,7 @@ leading() {
 	for figure in anon_fault_fallback fallback_rate split split_rate; do
 		contains "$(leading folios.out) " "mthp.$figure:64kB "
 	done
-	lacks "$(<folios.out)" zswap
+	lacks "$(<folios.out)" swapin.
 }
 
 @test "zswap leads with its traffic, writeback, rejects and ratio, the disk's traffic, and both latencies" {

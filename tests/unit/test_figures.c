@@ -184,12 +184,39 @@ static void an_open_ended_bucket_gives_its_start(void **state G_GNUC_UNUSED)
 	assert_near(histogram_percentile_ns(histogram, 0.99), 1000, 0);
 }
 
+/* A declaration for any further file of a folder is no metric's. */
 static void no_figure_has_the_name_of_a_metric(void **state G_GNUC_UNUSED)
 {
 	for (const struct figure *figure = figure_rows; figure->name; figure++) {
-		assert_int_equal(figure_find(figure->name)->index, figure - figure_rows);
-		if (figure->recipe)
-			assert_null(metric_declaration(figure->name));
+		const struct metric *declared = metric_declaration(figure->name);
+
+		if (!figure->each)
+			assert_ptr_equal(figure_find(figure->name)->row, figure);
+		if (figure->recipe && declared)
+			assert_true(streq(declared->name, "zswap.*") ||
+				    streq(declared->name, "mthp.*"));
+	}
+}
+
+static void learn_a_member_of_each_pattern(void)
+{
+	static const char *const names[] = { "user.a.b", "function.f.count", "mthp.split:64kB",
+					     "zone.free_pages:0/DMA" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		figures_learn(names[i], metric_declaration(names[i]));
+}
+
+/* A page looks them up among the figures, and would take any other name for zero. */
+static void what_a_row_depends_on_is_a_figure(void **state G_GNUC_UNUSED)
+{
+	learn_a_member_of_each_pattern();
+	assert_string_equal(figure_find("mthp.split_rate:64kB")->beside,
+			    "mthp.anon_fault_alloc:64kB");
+	assert_string_equal(figure_find("function.f.p99_ns")->parsed->histogram, "function.f");
+	for_each(const struct figure *, figure, figures_all()) {
+		assert_non_null(figure_find(figure->beside ?: figure->name));
+		assert_non_null(figure_find(figure->only_if ?: figure->name));
 	}
 }
 
@@ -202,9 +229,8 @@ static bool is_known(const char *name)
 
 static void every_recipe_names_what_exists(void **state G_GNUC_UNUSED)
 {
-	const GPtrArray *figures = figures_all();
-
-	for_each(const struct figure *, figure, figures) {
+	learn_a_member_of_each_pattern();
+	for_each(const struct figure *, figure, figures_all()) {
 		const char *over = figure->parsed->over;
 
 		assert_true(!over || streq(over, RECIPE_OVER_TIME) || is_known(over));

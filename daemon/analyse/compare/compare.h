@@ -52,6 +52,7 @@ struct quantity {
 	const char *unit;  /* after dividing, as in "ns/s"; may be NULL */
 	bool is_score;
 	bool is_amount;	       /* telemetry that adds up over time */
+	bool has_any;	       /* telemetry: see measure_has_any(); in any run */
 	bool is_derived;       /* a score that no result gave */
 	bool higher_is_better; /* scores only */
 	bool mixed;	       /* the runs disagree on its unit or direction, so it isn't tested */

@@ -177,6 +177,9 @@ static bool has_company(const struct comparison *comparison, const struct compar
 /* A row with no value on either side would say nothing, nor would one of none of those. */
 static bool says_anything(const struct comparison *comparison, const struct compare_row *row)
 {
+	if (!row->quantity->is_score && needs_any(&comparison->options, row->quantity) &&
+	    !row->quantity->has_any)
+		return has_company(comparison, row);
 	if (needs_any(&comparison->options, row->quantity) && !(row->baseline.mean > 0) &&
 	    !(row->variant.mean > 0) && !has_company(comparison, row))
 		return doubt_withholds(row->doubt);

@@ -130,6 +130,9 @@ static void take(struct loader *loader, const struct reading *reading, const cha
 	if (!quantity || quantity->is_amount != (measure.kind == FIGURE_AMOUNT))
 		return;
 
+	((struct quantity *)loader->comparison->quantities->pdata[quantity->index])->has_any |=
+		measure_has_any(&measure, name);
+
 	const struct mismatch *mismatch = audit_doubt(trial->audit, name, loader->glob);
 	struct basis basis = { dependencies_of(reading->scope, name, measure.unit),
 			       .vague = measure_is_vague(&measure),

@@ -298,9 +298,11 @@ bool measure_is_vague(const struct measure *measure)
 	return measure->measured && isnan(measure->value) && measure->low < measure->high;
 }
 
-bool measure_has_any(const struct measure *measure)
+bool measure_has_any(const struct measure *measure, const char *name)
 {
-	return fabs(measure->value) > 0 || measure_is_vague(measure);
+	const struct figure *figure = figure_find(name);
+
+	return fabs(measure->value) > (figure ? figure->least : 0) || measure_is_vague(measure);
 }
 
 bool measure_is_sampled(const struct measure *measure)

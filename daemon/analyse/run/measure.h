@@ -35,8 +35,8 @@ double measure_per_second(const struct measure *measure);
 struct measure measure_as_rate(struct measure measure);
 /* Whether it is an estimate that may be out by more than a factor of two. It has no value then. */
 bool measure_is_vague(const struct measure *measure);
-/* Whether it is vague, or has a value other than zero. */
-bool measure_has_any(const struct measure *measure);
+/* Whether a figure's or metric's measure is vague, or is other than zero and worth showing. */
+bool measure_has_any(const struct measure *measure, const char *name);
 /* Whether it is scaled up from part of the events. */
 bool measure_is_sampled(const struct measure *measure);
 /* Whether it is an amount that lacks part of the time. */

@@ -71,7 +71,7 @@ bool summary_has_any(const struct summary *summary, const char *name)
 {
 	const struct measure measure = summary_measure(summary, name);
 
-	return measure_has_any(&measure);
+	return measure_has_any(&measure, name);
 }
 
 bool summary_shows(const struct summary *summary, const struct figure *figure)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "collect/keys.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/windowed.h"
 #include "fault.skel.h"
@@ -32,16 +33,17 @@ static const struct family_metrics families[SOURCES] = {
 	SOURCE(SWAPIN_ZERO, "zero"),
 };
 
-/* What the kernel counts for each. Pages from zram are in the first too. */
-static const struct metric counters[SOURCES] = {
-	{ "vmstat.pswpin" }, { "zram.read_sectors" }, { "vmstat.zswpin" }, { "vmstat.swpin_zero" }
+/* Pages from zram are in the first too. */
+static const char *const vmstat_keys[SOURCES] = {
+	[DISK] = "pswpin", [ZSWAP] = "zswpin", [ZERO] = "swpin_zero"
 };
 
 struct swap_sources {
 	struct ebpf_context *ebpf;
 	const struct probe *probe;
 	uint64_t missed_hooks;
-	struct windowed *each[SOURCES]; /* NULL for one that can't be told */
+	struct key_metric counters[SOURCES]; /* what the kernel counts for each */
+	struct windowed *each[SOURCES];	     /* NULL for one that can't be told */
 };
 
 static bool returns_bool(const struct btf *btf, const char *function)
@@ -94,6 +96,11 @@ struct swap_sources *swap_sources_new(struct ebpf_context *ebpf, const struct pr
 		kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "vm_event_item", "SWPIN_ZERO");
 
 	*swap = (struct swap_sources){ ebpf, probe };
+	swap->counters[ZRAM].metric = *zram_read_metric;
+	for (size_t i = 0; i < SOURCES; i++)
+		if (vmstat_keys[i])
+			vmstat_metric(&(struct key_line){ vmstat_keys[i], strlen(vmstat_keys[i]) },
+				      &swap->counters[i]);
 	for (size_t i = 0; i < (tells_zeros ? SOURCES : ZERO); i++)
 		swap->each[i] = windowed_new(ebpf, fault_metrics, &families[i]);
 	STORE(ebpf->shared->swap_sources, tells_zeros ? SWAP_SOURCES_ALL : SWAP_SOURCES_BUT_ZEROS);
@@ -105,7 +112,8 @@ static double pages_from(const struct swap_sources *swap, size_t source)
 {
 	uint64_t value;
 
-	if (!sampler_peek(swap->ebpf->collector->sampler, &counters[source], SCOPE_SYSTEM, &value))
+	if (!sampler_peek(swap->ebpf->collector->sampler, &swap->counters[source].metric,
+			  SCOPE_SYSTEM, &value))
 		return NAN;
 	return source == ZRAM ? (double)value * SECTOR_BYTES / getpagesize() : (double)value;
 }

@@ -6,7 +6,7 @@
 #define PARENT "/sys/kernel/mm/transparent_hugepage"
 #define COUNTER(key, description)                                                                  \
 	{                                                                                          \
-		"mthp." key, METRIC_COUNTER, "folios", description, "size"                         \
+		"mthp." key, METRIC_COUNTER, "events", description, "size"                         \
 	}
 
 static const struct metric metrics[] = {

@@ -10,9 +10,9 @@
 
 #define FREE_PATH "/proc/buddyinfo"
 /* The shares of one CPU that reading each file may take, and what it may take at once. */
-#define FREE_SHARE 2e-4
+#define FREE_SHARE 5e-4
 #define MARKS_SHARE 1e-5
-#define BURST_NS (2.0 * NS_PER_MS)
+#define BURST_NS (5.0 * NS_PER_MS)
 
 enum {
 	ORDERS_MAX = 16,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The statistics of each zram device. */
+#include "collect/keys.h"
 #include "collect/proc/stat_files.h"
 
 #define ZRAM(key, kind, unit, description)                                                         \
@@ -21,6 +22,8 @@ static const struct metric metrics[] = {
 	ZRAM("bd_*", COUNTER, "blocks", "Read from it or written back to it, in units of 4 KiB."),
 	{},
 };
+
+const struct metric *const zram_read_metric = &metrics[0];
 
 /* On Linux 7.3, all but `stat` wait for a writeback or a recompression to end. */
 static const struct stat_file files[] = {

@@ -57,7 +57,7 @@ static bool has_any(const struct totals *totals, const char *name)
 {
 	const struct measure measure = measure_named(totals->system, name);
 
-	return measure_has_any(&measure);
+	return measure_has_any(&measure, name);
 }
 
 /* For a figure whose chart or heat map is left out unless it has something to show. */

@@ -265,7 +265,8 @@ static void print_labels(struct page *page, const struct figure *figure)
 		unsigned int listed = 0;
 
 		for_each_value(const struct total, total, phase->labels) {
-			if (!streq(total->series->metric->name, figure->name))
+			if (!streq(total->series->metric->name, figure->name) ||
+			    whole < figure->least)
 				continue;
 			if (!table) {
 				document_add(&page->document, BLOCK_HEADING, "%s",

@@ -77,24 +77,28 @@ static int add(struct numbers *numbers, const char *prefix, const char *name, co
 	return 0;
 }
 
-/* 1,234 and 12:30 stay one word, which is then no number: either way of reading it may be wrong. */
-static bool ends_word(const char *word, const char *at)
+/*
+ * 1,234 and 12:30 stay one word, and so does 1 234 in a line of fields. It is then no number:
+ * either way of reading it may be wrong.
+ */
+static bool ends_word(const char *word, const char *at, bool has_fields)
 {
-	if (*at == ',' || *at == ':')
+	if (*at == ',' || *at == ':' || (*at == ' ' && has_fields))
 		return at == word || !g_ascii_isdigit(at[1]) ||
-		       word + strspn(word, G_CSET_DIGITS ".,:+-") <= at;
+		       word + strspn(word, G_CSET_DIGITS ".,:+- ") <= at;
 	return strchr(" \t|;\"", *at);
 }
 
 /* A new array of pointers into the line. Each = is a word. */
 static GPtrArray *split(char *line)
 {
+	const bool has_fields = strpbrk(line, "|;,");
 	GPtrArray *words = g_ptr_array_new();
 
 	for (char *word = line, *at = line; words->len <= WORDS_MAX; at++) {
 		const char byte = *at;
 
-		if (byte != '=' && !ends_word(word, at))
+		if (byte != '=' && !ends_word(word, at, has_fields))
 			continue;
 		*at = '\0';
 		if (*word)
