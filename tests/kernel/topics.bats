@@ -18,7 +18,7 @@ JOB
 
 # The figures of the first table of telemetry, after its title.
 leading() {
-	sed -n '/^What moved/,$p' "$1" | awk 'NR == 2 { print; next } NR > 3 && !/^  / { exit } NR > 3 { print $1 }' | xargs
+	sed -n '/^What moved/,$p' "$1" | awk 'NR == 3 { print } NR > 4 && !/^  / { exit } NR > 4 { print $1 }' | xargs
 }
 
 @test "folios of 64 kB lead with their allocations, fallbacks and splits, and the rates of both" {

@@ -338,6 +338,7 @@ int main(void)
 		TEST(percentiles_come_from_merged_buckets_and_carry_the_coverage),
 		TEST(an_open_ended_bucket_gives_its_start),
 		TEST(no_figure_has_the_name_of_a_metric),
+		TEST(what_a_row_depends_on_is_a_figure),
 		TEST(every_recipe_names_what_exists),
 		TEST(the_stall_chart_has_a_line_for_each_part_of_stall_time),
 		TEST(a_trifling_wait_does_not_outrank_many_refaults),
