@@ -22,7 +22,7 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 
 @test "a counter's gain falls in the phase in which it was made, from a file and from a command" {
 	echo 10 >n
-	run -0 alone --counter file=n --sample 'command=sleep 0.1; cat n' -- sh -c "$STEPS"
+	run -0 alone --phase one --counter file=n --sample 'command=sleep 0.1; cat n' -- sh -c "$STEPS"
 	lacks "$output" "has gaps"
 	equal "$(by_phase user.file.value)" "5 100 1000"
 	equal "$(by_phase user.command.value)" "5 100 1000"
@@ -32,7 +32,7 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 @test "through the service, no request names the file or the command, and other runs get nothing" {
 	echo 10 >n
 	start_recorder "${LIGHT[@]}" --prometheus-file out.prom
-	strace -o requests -e trace=sendto -s 9999 "$PLAIN_BUILD/reclaimscope" run --counter "file=$PWD/./n" \
+	strace -o requests -e trace=sendto -s 9999 "$PLAIN_BUILD/reclaimscope" run --phase one --counter "file=$PWD/./n" \
 		--sample 'command=cat ././n' -- sh -c "$STEPS; reclaimscope begin again; echo 1116 >n"
 	reclaimscope run -- true
 	stop_recorder
@@ -59,7 +59,7 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 @test "a counter may have a fraction, and one that falls is unknown there" {
 	echo 0.5 >time
 	echo 100 >n
-	alone --counter t=time --counter n=n -- sh -c 'echo 2.75 >time; echo 3 >n; reclaimscope mark two; echo 7 >n'
+	alone --phase one --counter t=time --counter n=n -- sh -c 'echo 2.75 >time; echo 3 >n; reclaimscope mark two; echo 7 >n'
 	equal "$(by_phase user.t.value)" "2.25 0"
 	equal "$(sql "SELECT count(*) FROM samples WHERE metric = 'user.n.value' AND value IS NULL")" 1
 	equal "$(sql "SELECT value FROM totals WHERE metric = 'user.n.value' AND phase = 'two'")" 4
@@ -78,7 +78,7 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 
 @test "a file that vanishes or is malformed gives a gap and one warning, and is read again later" {
 	echo 1 | tee gone bad >/dev/null
-	run -0 alone --interval 1h --counter gone=gone --counter bad=bad -- sh -c 'echo 2 | tee gone bad
+	run -0 alone --phase one --interval 1h --counter gone=gone --counter bad=bad -- sh -c 'echo 2 | tee gone bad
 		reclaimscope mark broken; rm gone; echo oops >bad; reclaimscope mark still; reclaimscope mark back
 		echo 10 | tee gone bad; reclaimscope mark whole; echo 13 | tee gone bad'
 	equal "$(grep -c 'counter gone has gaps: cannot open gone' <<<"$output")" 1
@@ -88,7 +88,7 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 
 @test "a command or a file that hangs gives a gap and one warning, takes no sample away, and is ended" {
 	echo 1 | tee n pipe >/dev/null
-	run -0 alone --interval 100ms --counter n=n --counter pipe=pipe \
+	run -0 alone --phase one --interval 100ms --counter n=n --counter pipe=pipe \
 		--sample 'hangs=[ ! -e hang ] || { echo $$ >pid; exec sleep 1000; }; cat n' -- \
 		sh -c 'reclaimscope mark hung; touch hang; mkfifo fifo; mv fifo pipe; echo 8 >n; sleep 2.5'
 	equal "$(grep -c 'has gaps: it did not answer within 1.00 s' <<<"$output")" 2
@@ -125,7 +125,7 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 	echo 0 >n
 	run -0 reclaimscope run --disable-probe '[!av]*' --profile-hz 0 --vary step=10,1000 --rounds 3 \
 		--sample 'mine=head -1 n' -- sh -c 'echo $(($(cat n) + {step})) >n; sleep 0.1'
-	contains "$(sed -n '/^What moved/,$p' <<<"$output" | head -4)" "user.mine.value"
+	contains "$(sed -n '/^What moved/,$p' <<<"$output" | head -5)" "user.mine.value"
 	contains "$(reclaimscope show step=10 | grep mine.value | xargs)" "mine.value 10 mine.value 10"
 	contains "$(reclaimscope compare --by step --format csv)" user.mine.value
 	contains "$(reclaimscope report last --format text)" user.mine.value

@@ -116,7 +116,9 @@ static void nothing_measured_gives_no_zero(void **state G_GNUC_UNUSED)
 {
 	add("vmstat.pgscan_anon", 5);
 	add("vmstat.pgfault", NAN);
-	for (const struct figure *figure = figure_rows; figure->name; figure++) {
+	for (unsigned int i = 0; i < figures_all()->len; i++) {
+		const struct figure *figure = figures_all()->pdata[i];
+
 		assert_false(figure_in(SCOPE_SYSTEM, figure->name).measured);
 		assert_true(isnan(figure_in(SCOPE_SYSTEM, figure->name).value));
 	}
