@@ -4,6 +4,7 @@
  * Which hooks those are depends on the kernel: daemon/collect/probes/fault_methods.c chooses.
  */
 #include "budget.h"
+#include "task_state.h"
 
 SHARED_ARRAY(fault_slots, struct fault_slot);
 SHARED_RING(wakeups);
@@ -19,8 +20,8 @@ enum mark {
 	MARK_SWAP_FREED = 1 << 7,
 	MARK_NUMA_HINT = 1 << 8,
 	MARK_WRITE = 1 << 9,
-	MARK_BRIEF = 1 << 10, /* it began in a brief window */
-	MARK_ZSWAP_HIT = 1 << 11,
+	MARK_BRIEF = 1 << 10,	  /* it began in a brief window */
+	MARK_ZSWAP_HIT = 1 << 11, /* for its own page, and not for one that it reads ahead */
 	MARK_ZSWAP_MISS = 1 << 12,
 	MARK_ON_ZRAM = 1 << 13, /* the swap area of the page that it wants */
 	MARK_ON_DISK = 1 << 14,
@@ -153,30 +154,29 @@ static __always_inline uint64_t time_so_far(const struct fault_slot *slot)
 	return slot ? slot->earlier_ns + bpf_ktime_get_boot_ns() - slot->start_ns : 0;
 }
 
-/* A fault may read ahead, and then counts for the slowest source that it has read from. */
-static __always_inline enum family swap_source_of(uint32_t marks, enum swap_sources_told told)
+/* Zswap is not asked for a page of zeros, nor by a fault that sleeps while another reads its page.
+ */
+static __always_inline enum family swap_source_of(const struct fault_slot *slot,
+						  enum swap_sources_told told)
 {
-	if (marks & MARK_ZSWAP_HIT && !(marks & MARK_ZSWAP_MISS))
+	if (slot->marks & MARK_ZSWAP_HIT)
 		return SWAPIN_ZSWAP;
-	if (told == SWAP_SOURCES_ALL && !(marks & MARK_ZSWAP_MISS))
+	if (told == SWAP_SOURCES_ALL && !(slot->marks & MARK_ZSWAP_MISS) &&
+	    slot->sleeps == (uint32_t)task_sleeps(bpf_get_current_task()))
 		return SWAPIN_ZERO;
-	return marks & MARK_ON_ZRAM ? SWAPIN_ZRAM : SWAPIN_DISK;
+	return slot->marks & MARK_ON_ZRAM ? SWAPIN_ZRAM : SWAPIN_DISK;
 }
 
-/* Not inlined, so that the verifier walks its search once. */
-__noinline int count_swap_in(uint64_t cgroup, uint32_t sampled, uint32_t marks, uint64_t ns)
+static __always_inline void count_swap_in(const struct fault_slot *slot, struct place place,
+					  uint64_t ns)
 {
 	const struct shared *state = element(&shared, 0);
 
-	if (!state || !state->swap_sources || !(marks & (MARK_ON_ZRAM | MARK_ON_DISK)))
-		return 0;
-
-	const struct place place = { cgroup, ALL_NODES, swap_source_of(marks, state->swap_sources),
-				     sampled };
-
+	if (!state || !state->swap_sources || !(slot->marks & (MARK_ON_ZRAM | MARK_ON_DISK)))
+		return;
+	place.family = swap_source_of(slot, state->swap_sources);
 	charge(GROUP_FAULTS, 2 * COST_HOOK_NS + COST_AGGREGATE_NS);
 	add_event(sums_for(place, NULL, 0, true), ns);
-	return 0;
 }
 
 /* Also charges the cost of all four hooks that a fault commonly passes. `slot` may be NULL. */
@@ -209,7 +209,7 @@ static __always_inline int end_after(const struct task_struct *task, struct faul
 	add_event(sums, ns);
 	add(sums, VALUE_TRIED, slot->retries);
 	if (is_major && place.family == FAULT_SWAP)
-		count_swap_in(place.cgroup, place.sampled, slot->marks, ns);
+		count_swap_in(slot, place, ns);
 	return 0;
 }
 
@@ -490,34 +490,50 @@ SEC("fexit/get_swap_device")
 int swap_device(const uint64_t *args)
 {
 	const struct swap_info_struct *area = (const void *)address_in(&args[1]);
-	const struct fault_slot *slot = fault_of(current_task());
+	struct fault_slot *slot = fault_of(current_task());
 	char name[4] = {};
 
 	if (!slot || !area || slot->marks & (MARK_ON_ZRAM | MARK_ON_DISK))
 		return mark_source(0);
+	slot->swap_entry = address_in(&args[0]);
+	slot->sleeps = task_sleeps(bpf_get_current_task());
 	BPF_CORE_READ_INTO(&name, area, bdev, bd_disk, disk_name);
 	return mark_source(name[0] == 'z' && name[1] == 'r' && name[2] == 'a' && name[3] == 'm'
 				   ? MARK_ON_ZRAM
 				   : MARK_ON_DISK);
 }
 
+static __always_inline int mark_zswap(uint64_t folio, bool has_it)
+{
+	const struct fault_slot *slot = fault_of(current_task());
+	const bool is_large = peek(folio) >> bpf_core_enum_value(enum pageflags, PG_head) & 1;
+
+	if (!slot || slot->swap_entry - peek(folio + OFFSET(folio, private)) >=
+			     (is_large ? 1 << HUGE_ORDER : 1))
+		return mark_source(0);
+	return mark_source(has_it ? MARK_ZSWAP_HIT : MARK_ZSWAP_MISS);
+}
+
 /* Kernels differ in what it returns. */
 SEC("fexit/zswap_load")
 int zswap_found(const uint64_t *args)
 {
-	return mark_source((uint8_t)args[1] ? MARK_ZSWAP_HIT : MARK_ZSWAP_MISS);
+	return mark_zswap(address_in(&args[0]), (uint8_t)args[1]);
 }
 
 SEC("fexit/zswap_load")
 int zswap_status(const uint64_t *args)
 {
-	return mark_source((int32_t)args[1] == -NO_SUCH_ENTRY ? MARK_ZSWAP_MISS : MARK_ZSWAP_HIT);
+	return mark_zswap(address_in(&args[0]), (int32_t)args[1] != -NO_SUCH_ENTRY);
 }
 
 SEC("fexit/zswap_frontswap_load")
 int frontswap_status(const uint64_t *args)
 {
-	return mark_source((int32_t)args[3] ? MARK_ZSWAP_MISS : MARK_ZSWAP_HIT);
+	const struct fault_slot *slot = fault_of(current_task());
+	const bool is_own = slot && (uint32_t)slot->swap_entry == (uint32_t)args[1];
+
+	return mark_source(is_own && !(int32_t)args[3] ? MARK_ZSWAP_HIT : 0);
 }
 
 /* Software perf events, which every kernel and architecture has. */

@@ -62,6 +62,15 @@ static __always_inline void free_call(struct call *call)
 	PUBLISH(call->start_ns, 0);
 }
 
+static __always_inline void lose_time(enum loss loss)
+{
+	struct shared *state = element(&shared, 0);
+
+	lose(loss);
+	if (state)
+		ATOMIC_ADD(state->untimed_calls[settings.function % FUNCTIONS_MAX], 1);
+}
+
 /* The oldest call of a full set gives way: most likely its return was missed. */
 static __always_inline void start_call(struct call_set *set, uint32_t *guards,
 				       uint64_t frame_and_gate)
@@ -79,7 +88,7 @@ static __always_inline void start_call(struct call_set *set, uint32_t *guards,
 		if (call->start_ns < oldest->start_ns)
 			oldest = call;
 	}
-	lose(LOST_TIMER);
+	lose_time(LOST_TIMER);
 	*oldest = (struct call){ now_ns, frame_and_gate };
 }
 
@@ -104,7 +113,7 @@ int call_enter(const uint64_t *args)
 			2 * COST_HOOK_NS + (gate == GATE_CLOSED ? 0 : 2 * COST_AGGREGATE_NS));
 	if (unended) {
 		free_call(unended);
-		lose(LOST_END);
+		lose_time(LOST_END);
 	}
 	if (gate == GATE_CLOSED || !set || !guards)
 		return 0;

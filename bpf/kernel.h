@@ -81,6 +81,10 @@ enum vm_event_item {
 	THP_FAULT_ALLOC
 };
 
+enum pageflags {
+	PG_head
+};
+
 enum zone_type {
 	__MAX_NR_ZONES
 };
@@ -169,6 +173,11 @@ struct reclaim_stat {
 	unsigned int nr_activate[2];
 	unsigned int nr_ref_keep;
 	unsigned int nr_unmap_fail;
+};
+
+/* Its first word holds its flags. */
+struct folio {
+	void *private; /* in the swap cache, its entry */
 };
 
 struct gendisk {

@@ -11,8 +11,9 @@ enum {
 	/* On a CPU, a period's first so many waits get a stack; then one in 2, in 4 and so on. */
 	STACKS_PER_STEP = 32,
 	PERIOD_BITS = 28,
-	/* Always worth a stack. The aggregate that its start found may also be gone by now. */
+	/* Too much to leave to chance, and worth a stack even while the lock is held. */
 	LONG_WAIT_NS = 1000000,
+	INDEX_LIFE_NS = 10000000, /* the aggregate that its start found may be gone after this */
 };
 
 struct wait {
@@ -20,6 +21,7 @@ struct wait {
 	uint64_t start_ns;
 	uint32_t tid;
 	uint32_t index; /* of its aggregate */
+	uint32_t rarity;
 };
 
 struct {
@@ -92,9 +94,9 @@ static __always_inline int wait_begin(uint64_t *args)
 	if (wait->lock)
 		lose(wait->tid == tid ? LOST_END : LOST_TIMER);
 
-	const uint32_t index = find_aggregate(args, rarity_now());
+	const uint32_t rarity = rarity_now(), index = find_aggregate(args, rarity);
 
-	*wait = (struct wait){ lock, bpf_ktime_get_boot_ns(), tid, index };
+	*wait = (struct wait){ lock, bpf_ktime_get_boot_ns(), tid, index, rarity };
 	return 0;
 }
 
@@ -107,7 +109,9 @@ static __always_inline int wait_end(uint64_t *args)
 		return 0;
 
 	const uint64_t ns = bpf_ktime_get_boot_ns() - wait->start_ns;
-	const uint32_t index = ns < LONG_WAIT_NS ? wait->index : find_aggregate(args, 0);
+	const uint32_t index = ns < (wait->rarity ? LONG_WAIT_NS : INDEX_LIFE_NS)
+				       ? wait->index
+				       : find_aggregate(args, 0);
 
 	wait->lock = 0;
 	add_event(sums_at(index), ns);

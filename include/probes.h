@@ -179,7 +179,8 @@ struct fault_slot {
 	uint32_t opening; /* of the gate, in which a fault last began or ended here */
 	uint8_t gate;
 	uint8_t write_protected;
-	uint8_t unused[14];
+	uint32_t sleeps;     /* the task's so far, and */
+	uint64_t swap_entry; /* its page's, as a fault on swap began */
 };
 
 /* A call of a timed function that has not returned. */
@@ -257,6 +258,7 @@ struct shared {
 
 	char symbol[SYMBOL_BYTES]; /* also keeps what follows out of the cache line above */
 	uint64_t lost[LOSSES];
+	uint64_t untimed_calls[FUNCTIONS_MAX];
 	uint64_t longest_ns[STALL_FAMILIES][LONGEST_STALLS]; /* of the stalls that are kept */
 	uint32_t claim_guards[GUARD_SETS][WAYS];	     /* see claim() */
 };

@@ -138,12 +138,13 @@ int client_answer_outcome(const char *line)
 	return fail(-EREMOTEIO, "%s", message ?: escaped);
 }
 
-/* Adds every line of the next answer to `lines`. */
-static int await_answer(struct client *client, GPtrArray *lines)
+/* Adds every line of the answer to `lines`. */
+static int call(struct client *client, const char *request, GPtrArray *lines)
 {
 	const uint64_t sent_ns = clock_ns();
 	int outcome = 0;
 
+	client_queue(client, request);
 	while (!outcome) {
 		char *line;
 
@@ -152,20 +153,6 @@ static int await_answer(struct client *client, GPtrArray *lines)
 		outcome = client_answer_outcome(line);
 	}
 	return MIN(outcome, 0);
-}
-
-static int call(struct client *client, const char *request, GPtrArray *lines)
-{
-	client_queue(client, request);
-	return await_answer(client, lines);
-}
-
-int client_call_both(struct client *client, const char *first, const char *second)
-{
-	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-
-	client_queue(client, first);
-	return call(client, second, lines) ?: await_answer(client, lines);
 }
 
 int client_call(struct client *client, const char *request, GPtrArray **answer)

@@ -25,8 +25,6 @@ void client_set_timeout(struct client *client, uint64_t timeout_ns);
  * -ETIMEDOUT leaves the request with the recorder; -EPIPE means that the recorder has gone.
  */
 int client_call(struct client *client, const char *request, GPtrArray **answer);
-/* Sends two requests at once, and waits for both answers. Fails as soon as either does. */
-int client_call_both(struct client *client, const char *first, const char *second);
 /* The recorder's probes, as a new array for probe_list.h. */
 int client_probes(struct client *client, GPtrArray **probes);
 /* Adds one line of that answer to such an array, unless the line is not a probe's. */

@@ -146,7 +146,7 @@ static void finish_sample(struct recording *recording, const struct clocks *now)
 static struct clocks take_sample(struct recording *recording, bool ends_phase)
 {
 	recording->collector->ends_phase = ends_phase;
-	user_series_begin_sample(recording->user);
+	user_series_begin_sample(recording->user, ends_phase);
 
 	const struct clocks now = collect(recording);
 

@@ -187,11 +187,15 @@ static int handle_begin(const struct call *call)
 				  (struct workload_plan){ .globs = call->request->workload });
 }
 
-static void announce_sample(uint64_t sample, void *context)
+static void announce_sample(uint64_t sample, bool ends_phase, void *context)
 {
 	const struct requests *requests = context;
+	g_autoptr(GString) line = g_string_new(NULL);
 
-	connection_tell(requests->reader, format_text(NOTICE_SAMPLED " %" PRIu64, sample).text);
+	g_string_printf(line, NOTICE_SAMPLED " %" PRIu64, sample);
+	line_add_number(line, "clock_ns", clock_ns());
+	line_add_option(line, "boundary", ends_phase ? "yes" : NULL);
+	connection_tell(requests->reader, line->str);
 }
 
 static void expect_readings(struct requests *requests, struct connection *reader)

@@ -121,14 +121,14 @@ void user_series_free(struct user_series *user)
 	g_free(user);
 }
 
-void user_series_begin_sample(struct user_series *user)
+void user_series_begin_sample(struct user_series *user, bool ends_phase)
 {
 	if (!user || !user->announce)
 		return;
 	user->latest = NEW(struct awaited_sample, 1);
 	*user->latest = (struct awaited_sample){ ++user->samples, clock_ns() };
 	g_queue_push_tail(&user->awaited, user->latest);
-	user->announce(user->samples, user->context);
+	user->announce(user->samples, ends_phase, user->context);
 }
 
 void user_series_stop(struct user_series *user)
@@ -183,13 +183,14 @@ int user_series_take(struct user_series *user, const struct request *request)
 	if (!user || request->count > user->samples)
 		return fail(-ENOENT, "no sample %" PRIu64 " was announced to this connection",
 			    request->count);
+	forget_readings(user);
+	while (request->count && awaits(user, request->count - 1))
+		settle_oldest(user);
 	if (!awaits(user, request->count))
 		return 0;
-	forget_readings(user);
 	for_each_value(const struct user_reading, reading, request->readings)
 		result = take_reading(user, reading) ?: result;
-	while (awaits(user, request->count))
-		settle_oldest(user);
+	settle_oldest(user);
 	return result;
 }
 

@@ -167,22 +167,14 @@ static int prepare(struct execution *execution)
 	return 0;
 }
 
-static int hold_recorder(const struct supervisor *supervisor,
-			 const struct execution_plan *benchmark)
+static int hold_recorder(const struct execution *execution)
 {
+	const struct execution_plan *benchmark = execution->benchmark;
 	g_autoptr(GString) line = line_for_start(VERB_HOLD, benchmark->name, benchmark->first_phase,
 						 benchmark->tags, benchmark->workload);
 
-	TRY(send_environment(supervisor->recorder, benchmark));
-	if (!supervisor->readers)
-		return client_call(supervisor->recorder, line->str, NULL);
-
-	/* The hold is answered once its first sample is stored, and so needs the readings for that.
-	 */
-	g_autofree char *readings = readers_open_hold(supervisor->readers);
-
-	line_add_option(line, "readings", "yes");
-	return client_call_both(supervisor->recorder, line->str, readings);
+	TRY(send_environment(execution->supervisor->recorder, benchmark));
+	return relay_hold(execution->relay, line);
 }
 
 /* 0 for none. */
@@ -444,7 +436,7 @@ int execution_run(const struct supervisor *supervisor, const struct execution_pl
 	*outcome = (struct outcome){};
 	TRY(prepare(&execution));
 	if (!benchmark->is_unrecorded)
-		TRY(hold_recorder(supervisor, benchmark));
+		TRY(hold_recorder(&execution));
 	TRY(start_command(&execution));
 	watch_command(&execution);
 	if (execution.overran) {

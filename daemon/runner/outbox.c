@@ -32,6 +32,7 @@ struct outbox {
 	GPtrArray *batches;
 	uint64_t gathering_since_ns;
 	uint64_t lost[LOSS_KINDS]; /* counts of what was dropped, not yet reported */
+	int ahead; /* of the request that call() waits for, the answers before its own; else -1 */
 	bool has_warned;
 	bool recorder_gone;
 };
@@ -153,13 +154,23 @@ void outbox_send(struct outbox *outbox, const char *line, enum loss_kind kind, s
 }
 
 /* False for any other line. */
-static bool take_notice(const struct outbox *outbox, const char *line)
+static bool take_notice(struct outbox *outbox, const char *line)
 {
-	const char *sample = outbox->readers ? line_after(line, NOTICE_SAMPLED) : NULL;
+	const char *number = outbox->readers ? line_after(line, NOTICE_SAMPLED) : NULL;
 
-	if (sample)
-		readers_ask(outbox->readers, g_ascii_strtoull(sample, NULL, 10));
-	return sample;
+	if (!number)
+		return false;
+
+	g_autoptr(GPtrArray) options = line_options(line);
+	/* The oldest request that lacks its answer is a client's, or the last of all. */
+	const bool is_awaited = g_queue_peek_head(&outbox->awaited) || outbox->ahead == 0;
+
+	readers_ask(outbox->readers,
+		    (struct announced_sample){
+			    g_ascii_strtoull(number, NULL, 10),
+			    g_ascii_strtoull(pairs_get(options, "clock_ns") ?: "0", NULL, 10),
+			    pairs_get(options, "boundary"), is_awaited });
+	return true;
 }
 
 static void pass_back(struct outbox *outbox, const char *line)
@@ -225,16 +236,51 @@ void outbox_advance(struct outbox *outbox, const struct pollfd watched[OUTBOX_PO
 		send_batches(outbox);
 }
 
-/* The last sample is taken for the last request, so readings follow that. */
-static int send_last_readings(struct outbox *outbox)
+/* Waits for the next line, after giving the samples so far their readings. */
+static int await_line(struct outbox *outbox, char **line)
 {
 	while (outbox->readers && readers_are_busy(outbox->readers)) {
 		TRY(client_exchange(outbox->recorder));
+		if ((*line = client_next_line(outbox->recorder)))
+			return 0;
 
 		g_autofree char *request = readers_await(outbox->readers);
 
 		enqueue(outbox, request, NULL);
 	}
+	return client_await_line(outbox->recorder, clock_ns(), line);
+}
+
+/* Its answer comes once its sample is stored, and so may need readings. `next` may be NULL. */
+static int call(struct outbox *outbox, const char *request, const char *next, GPtrArray **answer)
+{
+	outbox->ahead = (int)outbox->awaited.length;
+	enqueue(outbox, request, NULL);
+	if (next)
+		enqueue(outbox, next, NULL);
+	while (outbox->ahead >= 0) {
+		g_autofree char *line = NULL;
+
+		TRY(await_line(outbox, &line));
+		if (client_answer_outcome(line) && outbox->ahead-- == 0) {
+			TRY(client_answer_outcome(line));
+			*answer = line_options(line);
+		}
+		pass_back(outbox, line);
+	}
+	return 0;
+}
+
+int outbox_hold(struct outbox *outbox, GString *hold)
+{
+	g_autofree char *readings = outbox->readers ? readers_open_hold(outbox->readers) : NULL;
+	g_autoptr(GPtrArray) answer = NULL;
+
+	line_add_option(hold, "readings", readings ? "yes" : NULL);
+	TRY(call(outbox, hold->str, readings, &answer));
+	/* What has been received already will not make the socket poll readable. */
+	for (char *line; (line = client_next_line(outbox->recorder)); g_free(line))
+		pass_back(outbox, line);
 	return 0;
 }
 
@@ -248,19 +294,11 @@ int outbox_finish(struct outbox *outbox, const char *request, GPtrArray **answer
 		return fail(-EPIPE, "the recorder stopped before the command did");
 	send_batches(outbox);
 	tell_losses(outbox);
-
-	int ahead = (int)outbox->awaited.length; /* the answers that come before the request's */
-
-	enqueue(outbox, request, NULL);
+	TRY(call(outbox, request, NULL, answer));
 	while (outbox->awaited.length) {
 		g_autofree char *line = NULL;
 
-		TRY(send_last_readings(outbox));
-		TRY(client_await_line(outbox->recorder, clock_ns(), &line));
-		if (client_answer_outcome(line) && ahead-- == 0) {
-			TRY(client_answer_outcome(line));
-			*answer = line_options(line);
-		}
+		TRY(await_line(outbox, &line));
 		pass_back(outbox, line);
 	}
 	return 0;
@@ -271,6 +309,7 @@ struct outbox *outbox_new(struct client *recorder, int protocol_level, struct re
 	struct outbox *outbox = NEW(struct outbox, 1);
 
 	outbox->recorder = recorder;
+	outbox->ahead = -1;
 	outbox->recorder_gone = !recorder;
 	outbox->has_full_protocol = protocol_level >= PROTOCOL_LEVEL_TIMED;
 	outbox->readers = recorder ? readers : NULL;

@@ -20,6 +20,8 @@ struct outbox *outbox_new(struct client *recorder, int protocol_level, struct re
 /* Fails the replies that are still awaited. Accepts NULL. */
 void outbox_free(struct outbox *outbox);
 
+/* Sends the first request, which may be added to, and waits for its answer. */
+int outbox_hold(struct outbox *outbox, GString *hold);
 /* While many answers are awaited, results are batched briefly, to make fewer requests. */
 void outbox_result(struct outbox *outbox, const struct result *result);
 /* A request, which counts as one of `kind` if it is lost. Its answer goes to `reply`, if any. */

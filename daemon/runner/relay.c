@@ -435,6 +435,11 @@ int relay_new(struct client *recorder, int listener, const struct relay_options 
 	return 0;
 }
 
+int relay_hold(struct relay *relay, GString *hold)
+{
+	return outbox_hold(relay->outbox, hold);
+}
+
 void relay_expect_end(struct relay *relay)
 {
 	for_each_value(const struct source, source, relay->sources)

@@ -37,6 +37,8 @@ int relay_new(struct client *recorder, int listener, const struct relay_options 
 void relay_free(struct relay *relay);
 DEFINE_CLEANUP(struct relay *, relay_free);
 
+/* See outbox_hold(). */
+int relay_hold(struct relay *relay, GString *hold);
 void relay_set_command(struct relay *relay, unsigned int copy, const struct process *command);
 /* `since_ns`, by clock_ns(), is the earliest time at which the bytes may have been written. */
 void relay_feed(struct relay *relay, unsigned int copy, enum scrape_stream stream,

@@ -29,6 +29,26 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 	reclaimscope check
 }
 
+@test "markers that the benchmark does not wait for are exact for a file, and a gap for a slow command" {
+	echo 10 >n
+	run -0 alone --phase one --mark-on two=^two --mark-on three=^three --counter file=n --sample 'slow=sleep 0.9; cat n' -- \
+		sh -c 'echo 15 >n; echo two; sleep 0.3; echo 115 >n; echo three; sleep 0.3; echo 1115 >n'
+	equal "$(by_phase user.file.value)" "5 100 1000"
+	contains "$output" "--sample slow has gaps"
+	contains "$(by_phase user.slow.value)" " ? ?"
+}
+
+@test "a run whose start has to wait for the database loses no reading" {
+	echo 10 >n
+	start_recorder "${LIGHT[@]}" --interval 100ms
+	hold_database "BEGIN IMMEDIATE;"
+	(sleep 1 && touch release) 3>&- &
+	reclaimscope run --counter n=n -- sh -c 'echo 60 >n'
+	stop_recorder
+	equal "$(by_phase user.n.value)" 50
+	equal "$(sql "SELECT count(*) FROM samples WHERE metric = 'user.n.value' AND value IS NULL")" 0
+}
+
 @test "through the service, no request names the file or the command, and other runs get nothing" {
 	echo 10 >n
 	start_recorder "${LIGHT[@]}" --prometheus-file out.prom
@@ -56,6 +76,27 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 		"c.value=10 glob.a=1 glob.b.x=2 glob.b.y=3 keys.MemFree=4 keys.big=1.84467e+19 keys.blks_hit=5 keys.some.avg10=0.25 keys.some.total=6 row.1=7 row.2=8 row.3=-9"
 }
 
+@test "empty files in a glob leave the others alone" {
+	mkdir d
+	touch d/{1..60}
+	echo 5 >d/good
+	run -0 alone --gauge 'g=d/*' -- true
+	contains "$output" "d/1 is empty"
+	equal "$(by_phase user.g.good)" 5.0
+}
+
+@test "hundreds of idle keys cost no figure its power, and take no room" {
+	echo 0 >n
+	seq -f 'k%.0f 0' 200 >idle
+	alone --vary step=10,1000 --rounds 3 --counter idle=idle --gauge n=n -- sh -c 'echo $(({step} + {round})) >n' >page
+	lacks "$(sed -n '/^Your measurements/,/^[A-Z]/p' page)" user.idle
+	q() {
+		reclaimscope compare --by step --format json "$@" | jq '.[] | select(.metric == "vmstat.pgfault") | .q'
+	}
+	between "$(q --metric vmstat.pgfault)" 0 1
+	equal "$(q --metric vmstat.pgfault --metric 'user.*')" "$(q --metric vmstat.pgfault)"
+}
+
 @test "a counter may have a fraction, and one that falls is unknown there" {
 	echo 0.5 >time
 	echo 100 >n
@@ -68,7 +109,7 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 
 @test "a number that could be read in two ways, or a key that comes twice, is left out with a warning" {
 	local text
-	for text in 'n 1,234' 'n;1 234' 'n 1.5 MB' 'n nan' $'n 1\nn 2' 'n 12:30'; do
+	for text in 'n 1,234' 'n;1 234' 'n 1.5 MB' 'n nan' $'n 1\nn 2' 'n 12:30' '10||500'; do
 		printf 'good 1\n%s\n' "$text" >f
 		run -0 alone --gauge f=f -- true
 		contains "$output" "--gauge f has gaps: f, line "

@@ -100,6 +100,9 @@ figure() {
 	between "$(total zswap swapin.zswap.count)" 1 "$(total zswap vmstat.zswpin)"
 	between "$(total zero swapin.zero.count)" 1 "$(total zero vmstat.swpin_zero)"
 	between "$(total disk swapin.disk.count)" 1 "$(total disk vmstat.pswpin)"
+	# Beside zswap, the disk has only the page in 16 that did not shrink.
+	between "$(total zswap swapin.disk.count)" 0 $(($(total zswap swapin.zswap.count) / 4))
+	between "$(total disk swapin.zero.count)" 0 "$(total disk vmstat.swpin_zero)"
 	for other in disk:zram disk:zswap zram:disk zram:zswap zswap:zram; do
 		equal "$other $(total "${other%:*}" "swapin.${other#*:}.count")" "$other 0"
 	done

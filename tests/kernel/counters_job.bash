@@ -66,7 +66,7 @@ echo 0 >$TRACING/tracing_on
 echo 4096 >$TRACING/buffer_size_kb
 echo 1 >$TRACING/events/vmscan/mm_vmscan_lru_shrink_inactive/enable
 mkdir "$CGROUPS/small"
-echo 12M >"$CGROUPS/small/memory.max"
+echo 12M >"$CGROUPS/small/memory.high"
 echo 1 >/sys/module/zswap/parameters/enabled
 echo 0 >/sys/module/zswap/parameters/enabled
 start_recorder test --budget off --disable-probe={lru_lock\*,zone_lock,mmap_lock,mglru_\*,slab,oom,account,memory_high}

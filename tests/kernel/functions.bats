@@ -17,13 +17,24 @@ echo 8192 >buffer_size_kb
 echo "${functions[@]}" >set_ftrace_filter
 echo function >current_tracer
 start_recorder exact --budget off "${others[@]}" "${functions[@]/#/--time-function=}"
+# It stands still at both markers, so that ftrace and the cgroup have the very same calls.
+within small bash -c 'echo $$ >/run/pid; kill -STOP $$; faults cow 2000; truncate --size 60M /data/holes
+	cat /data/holes >/dev/null; faults repeat 5 sleep 200000; touch /run/done; kill -STOP $$' &
+is_stopped() {
+	[ -s /run/pid ] && grep -q '^State:.T' "/proc/$(</run/pid)/status"
+}
+await is_stopped
+cat /run/pid >set_ftrace_pid
+echo 1 >options/function-fork
 mark work
 echo 1 >tracing_on
-within small faults cow 2000
-read_holes small 60
-within small faults repeat 5 sleep 200000
+kill -CONT "$(</run/pid)"
+await test -e /run/done
+await is_stopped
 echo 0 >tracing_on
 mark between
+kill -CONT "$(</run/pid)"
+wait $!
 cp trace /mnt/trace
 echo nop >current_tracer
 stop_recorders
@@ -37,24 +48,18 @@ reclaimscope record --db /data/refused.db --time-function __memcpy --duration 1s
 JOB
 }
 
-# What ftrace saw of the processes that were in the cgroup.
 traced() {
-	grep -cE "^ *(faults|cat)-[0-9]+ .*: $1 <-" trace
+	grep -c ": $1 <-" trace
 }
 
 @test "each function's count equals ftrace's, also in a module" {
 	local function
 	RECLAIMSCOPE_DB=exact.db
-	for function in shrink_node ext4_file_read_iter hrtimer_nanosleep; do
+	for function in do_wp_page __handle_mm_fault shrink_node ext4_file_read_iter hrtimer_nanosleep; do
 		equal "$function $(total work "function.$function.count" /small)" "$function $(traced $function)"
 		positive "$(traced $function)"
 		equal "$(sql "SELECT sum(count) FROM histograms WHERE metric = 'function.$function'
 			AND phase = 'work' AND scope = 'cgroup:/small'")" "$(traced $function)"
-	done
-	# The shell that starts each of them faults in the cgroup too, as do the markers outside it.
-	for function in do_wp_page __handle_mm_fault; do
-		between "$(total work "function.$function.count" /small)" "$(traced $function)" \
-			"$(grep -c ": $function <-" trace)"
 	done
 }
 
@@ -68,10 +73,10 @@ traced() {
 @test "a hot function is sampled, with the truth in its interval, and a rare one stays exact" {
 	RECLAIMSCOPE_DB=sampled.db
 	local low high coverage
-	reclaimscope show 1@storm --scope /small --per-second --format json >show.json
-	read -r low high coverage < <(jq -r '(.[] | select(.figure == "length") | .value) as $seconds | .[] |
-		select(.figure == "function.__handle_mm_fault.count") |
-		"\(.low * $seconds) \(.high * $seconds) \(.coverage)"' show.json)
+	read -r low high coverage < <(reclaimscope show 1@storm --scope /small --per second --format json |
+		jq -r '(.[] | select(.figure == "length") | .value) as $seconds | .[] |
+		select(.figure == "function.__handle_mm_fault.count") | "\(.low * $seconds) \(.high * $seconds) \(.coverage)"')
+	echo "$low to $high, from $coverage"
 	between 600000 "$low" "$high"
 	between "$coverage" 0.0001 0.9
 	equal "$(total storm function.hrtimer_nanosleep.count /small)" 30

@@ -67,3 +67,15 @@ by_caller() {
 	}
 	on_each "queued guest" check
 }
+
+@test "with the default budget, the count is still exact, and the callers' shares are near" {
+	check() {
+		local caller
+		near "$(total fight mmap_lock.contended)" "$(grep -cE "$MMAP_TAKERS" "$series/guest.callers")" 1 3
+		equal "$(by_caller mmap_lock.contended '?*')" "$(total fight mmap_lock.contended)"
+		for caller in vm_mmap_pgoff __vm_munmap __mm_populate; do
+			near "$(by_caller mmap_lock.contended $caller)" "$(grep -c "^rwsem $caller" "$series/guest.callers")" 25 30
+		done
+	}
+	on_each budgeted check
+}

@@ -9,17 +9,18 @@ echo 16384 >buffer_size_kb
 echo never >/sys/kernel/mm/transparent_hugepage/enabled
 # With short lists for each CPU, pages go to and from the zone all the time.
 echo 2000 >/proc/sys/vm/percpu_pagelist_high_fraction
-start_recorder "$1" --budget off "${@:2}" \
-	--disable-probe={fault\*,reclaim\*,kswapd_time,slab,throttle,memory_high,compact,mglru\*,oom,lru_lock_acquire}
+others=(--disable-probe={fault\*,reclaim\*,kswapd_time,slab,throttle,memory_high,compact,mglru\*,oom,lru_lock_acquire})
+start_recorder "$1" --budget off "${@:2}" "${others[@]}"
+[ "$1" != guest ] || start_recorder budgeted --disable-probe='[!m]*'
 mark fight
 echo 1 >tracing_on
 within busy mappers 4 500 64
-others=()
+mappers=()
 for _ in 1 2 3 4; do
 	within busy mappers 1 30 8192 &
-	others+=($!)
+	mappers+=($!)
 done
-wait "${others[@]}"
+wait "${mappers[@]}"
 echo 0 >tracing_on
 stop_recorders
 

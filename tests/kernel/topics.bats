@@ -8,7 +8,7 @@ setup_file() {
 echo never >/sys/kernel/mm/transparent_hugepage/enabled
 swapon /dev/vda
 mkdir "$CGROUPS/small"
-echo 12M >"$CGROUPS/small/memory.max"
+echo 12M >"$CGROUPS/small/memory.high"
 reclaimscope run --db /data/folios.db --rounds 3 --set thp.hugepages-64kB.enabled=never,always -- folios 64 1 4 >folios.out
 echo never >/sys/kernel/mm/transparent_hugepage/hugepages-64kB/enabled
 reclaimscope run --db /data/zswap.db --rounds 3 --set zswap.enabled=off,on --budget off -- \

@@ -194,7 +194,7 @@ static void no_figure_has_the_name_of_a_metric(void **state G_GNUC_UNUSED)
 
 		if (!figure->each)
 			assert_ptr_equal(figure_find(figure->name)->row, figure);
-		if (figure->recipe && declared)
+		if (figure->recipe && declared && !figure->each)
 			assert_true(streq(declared->name, "zswap.*") ||
 				    streq(declared->name, "mthp.*"));
 	}

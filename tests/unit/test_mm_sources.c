@@ -76,6 +76,17 @@ static void zram_has_its_columns_and_an_older_kernels_short_row(void **state G_G
 	assert_float_equal(figure("zram.ratio"), 4, 1e-6);
 }
 
+static void a_zram_device_that_goes_leaves_no_zeros(void **state G_GNUC_UNUSED)
+{
+	rig_write(ZRAM("zram0", "mm_stat"), "4096 1 1\n");
+	rig_open("zram");
+	rig_sample();
+	assert_int_equal(unlink(rig_path(ZRAM("zram0", "mm_stat"))), 0);
+	assert_int_equal(rmdir(rig_path(ZRAM("zram0", ""))), 0);
+	rig_sample();
+	assert_values("zram.orig_data_size", SCOPE_SYSTEM, "4096");
+}
+
 static void write_zoneinfo(unsigned int boost, unsigned int min)
 {
 	g_autofree char *text = g_strdup_printf(
@@ -127,6 +138,7 @@ int main(void)
 		RIG_TEST(each_size_has_its_counts_and_rates),
 		RIG_TEST(zswaps_folder_is_found_when_it_appears),
 		RIG_TEST(zram_has_its_columns_and_an_older_kernels_short_row),
+		RIG_TEST(a_zram_device_that_goes_leaves_no_zeros),
 		RIG_TEST(zones_have_their_orders_and_distances),
 		RIG_TEST(zones_that_are_dear_to_read_are_unknown_between_readings),
 	};

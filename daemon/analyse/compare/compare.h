@@ -156,6 +156,12 @@ static inline bool compare_row_changed(const struct compare_row *row)
 	return row->verdict >= VERDICT_BETTER;
 }
 
+/* Whether every run has the same value. */
+static inline bool compare_row_is_still(const struct compare_row *row)
+{
+	return row->baseline.min == row->variant.max && row->baseline.max == row->variant.min;
+}
+
 /* Whether a side measured it. If so and it has no value, it is a share or percentile of nothing. */
 bool compare_measured(const struct compare_row *row, unsigned int side);
 

@@ -63,6 +63,7 @@ static const struct dependency {
 	{ ASPECT_WAITS_MISSED, "lru_lock.contended lru_lock.wait_ns" },
 	{ ASPECT_ZONE_LOCK_METHOD, "zone_lock.*" },
 	{ ASPECT_MMAP_LOCK_METHOD, "mmap_lock.*" },
+	{ ASPECT_INCOMPRESSIBLE, "zswap.rejected zswap.reject_compress_* zswap.ratio" },
 };
 
 enum {

@@ -40,6 +40,7 @@ const struct aspect_words aspect_words[ASPECTS] = {
 	[ASPECT_WAITS_MISSED] = { "a lone waiter is" },
 	[ASPECT_ZONE_LOCK_METHOD] = { "waits for zone->lock are seen by" },
 	[ASPECT_MMAP_LOCK_METHOD] = { "waits for mmap_lock are seen by" },
+	[ASPECT_INCOMPRESSIBLE] = { "a page that zswap can't shrink is" },
 };
 
 struct evidence {
@@ -242,6 +243,17 @@ static struct meaning way_of_seeing(const struct evidence *evidence, const char 
 	return meaning_of(text_both(probe->method, ", which ", probe->reason), true);
 }
 
+static void tell_zswap(const struct evidence *evidence)
+{
+	const struct scope_totals *system = evidence->system;
+
+	if (has(system, "zswap.stored_pages"))
+		evidence->of[ASPECT_INCOMPRESSIBLE] = meaning_of(
+			has(system, "zswap.stored_incompressible_pages") ? "stored as it is"
+									 : "rejected",
+			has_any(system, "pages.zswapped_out"));
+}
+
 static void tell_lock_method(const struct evidence *evidence)
 {
 	const struct probe_status *lock = probe_of(evidence, "lru_lock");
@@ -297,5 +309,6 @@ int run_meanings_read(struct store *store, const struct pick *pick,
 	tell_reclaim(&evidence, direct);
 	tell_fault_methods(&evidence);
 	tell_lock_method(&evidence);
+	tell_zswap(&evidence);
 	return 0;
 }

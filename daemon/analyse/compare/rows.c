@@ -325,7 +325,20 @@ static void test_telemetry(struct comparison *comparison)
 	for_each(const struct compare_group *, group, comparison->groups)
 		for (unsigned int side = 1; side < comparison->sides->len; side++)
 			add_telemetry(comparison, group, side);
-	correct_for_many_tests(comparison->telemetry);
+
+	g_autoptr(GPtrArray) ours = g_ptr_array_new(), users = g_ptr_array_new();
+
+	/* A glob may bring hundreds of keys, which must not cost the kernel's figures their power.
+	 */
+	for_each(struct compare_row *, row, comparison->telemetry) {
+		row->q = row->change.p;
+		if (!g_str_has_prefix(row->quantity->name, USER_PREFIX))
+			g_ptr_array_add(ours, row);
+		else if (!compare_row_is_still(row))
+			g_ptr_array_add(users, row);
+	}
+	correct_for_many_tests(ours);
+	correct_for_many_tests(users);
 	for_each(struct compare_row *, row, comparison->telemetry)
 		settle_verdict(row, row->q, STATS_FALSE_DISCOVERY_RATE);
 	compare_raise_topics(comparison);

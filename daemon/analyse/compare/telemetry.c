@@ -41,7 +41,8 @@ static bool is_drawn(const char *name)
 /* The system's figures have the neighbours' activity in them. */
 static bool is_per_op(const struct loader *loader, const char *name)
 {
-	return !loader->comparison->leads_with_workload || figure_is_of_workload(name);
+	return !loader->comparison->leads_with_workload || figure_is_of_workload(name) ||
+	       g_str_has_prefix(name, USER_PREFIX);
 }
 
 static const struct quantity *add_quantity(struct loader *loader, const char *name,
@@ -126,9 +127,14 @@ static void take(struct loader *loader, const struct reading *reading, const cha
 		measure.measured ? quantity_for(loader, name, &measure) : NULL;
 	struct trial *trial = reading->trial;
 
-	/* A name of the user's may be a counter in one run, and a gauge in the next. */
-	if (!quantity || quantity->is_amount != (measure.kind == FIGURE_AMOUNT))
+	if (!quantity)
 		return;
+	if (quantity->is_amount != (measure.kind == FIGURE_AMOUNT)) {
+		comparison_add_caveat(
+			loader->comparison, CAVEAT_LEFT_OUT, NULL, NULL,
+			"%s of some runs: it is a counter in some, and a gauge in others", name);
+		return;
+	}
 
 	((struct quantity *)loader->comparison->quantities->pdata[quantity->index])->has_any |=
 		measure_has_any(&measure, name);
@@ -173,7 +179,9 @@ static void take_all(struct loader *loader, const struct reading *reading,
 	for_each_value(const struct total, total, totals->all) {
 		const struct metric *metric = total->series->metric;
 
-		if (!is_figure(metric))
+		/* An item that starts with its first event has no rate. */
+		if (!is_figure(metric) ||
+		    (series_is_item(total->series) && metric_missing_is_zero(metric)))
 			continue;
 
 		const char *name = series_name(total->series);
@@ -299,6 +307,14 @@ static const char *describe_span(const struct loader *loader, const GPtrArray *t
 			      : "over whole runs";
 }
 
+static bool has_users(const struct comparison *comparison)
+{
+	for_each(const struct quantity *, quantity, comparison->quantities)
+		if (!quantity->is_score && g_str_has_prefix(quantity->name, USER_PREFIX))
+			return true;
+	return false;
+}
+
 static void add_notes(const struct loader *loader, const GPtrArray *trials)
 {
 	GPtrArray *notes = loader->comparison->telemetry_notes;
@@ -307,8 +323,8 @@ static void add_notes(const struct loader *loader, const GPtrArray *trials)
 	if (loader->comparison->leads_with_workload)
 		strings_add(
 			notes,
-			"Figures named workload.* are the workload's, %s. The others are the whole system's, with the neighbours, and never per op.",
-			span);
+			"Figures named workload.* are the workload's, %s. The others%s are the whole system's, with the neighbours, and never per op.",
+			span, has_users(loader->comparison) ? ", but for user.*," : "");
 	else if (loader->most_cgroups > 1)
 		strings_add(notes, "Figures are for %s (up to %u cgroups a run), %s.", loader->glob,
 			    loader->most_cgroups, span);

@@ -39,8 +39,11 @@ void compare_raise_topics(struct comparison *comparison)
 		}
 		for (unsigned int i = first; i < end; i++) {
 			const struct figure *figure = figure_find(rows[i]->quantity->name);
+			const bool is_idle_key = figure && figure->topic == TOPIC_USER &&
+						 rows[i]->baseline.mean == 0 &&
+						 rows[i]->variant.mean == 0;
 
-			if (figure && is_raised[figure->topic])
+			if (figure && is_raised[figure->topic] && !is_idle_key)
 				rows[i]->topic = figure->topic;
 		}
 	}

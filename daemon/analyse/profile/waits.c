@@ -44,12 +44,15 @@ static struct place_shares *shares_at(const struct wait_survey *survey, const st
 	return &g_array_index(survey->shares, struct place_shares, place->index);
 }
 
+/* Returns 1, or 0 if it has no waits. */
 static int survey_pick(const struct wait_survey *survey, enum diff_side side, struct store *store,
-		       const struct pick *pick, unsigned int runs)
+		       const struct pick *pick)
 {
 	scoped(profile_free) struct profile *waits = NULL;
 
-	TRY(store_profile_load_kind(store, pick, PROFILE_WAITS, &waits));
+	const int found = store_profile_load_kind(store, pick, PROFILE_WAITS, &waits);
+
+	TRY(found);
 
 	g_autofree const struct frame **stable = NEW(const struct frame *, waits->frames->len + 1);
 	const double seconds = waits->seconds > 0 ? waits->seconds : 1;
@@ -59,10 +62,10 @@ static int survey_pick(const struct wait_survey *survey, enum diff_side side, st
 		struct place_shares *shares =
 			shares_at(survey, find_place(survey, stable, stack, &grade));
 
-		shares->of[side][grade] += stack->weight / seconds / runs;
-		shares->all[side] += stack->weight / seconds / runs;
+		shares->of[side][grade] += stack->weight / seconds;
+		shares->all[side] += stack->weight / seconds;
 	}
-	return 0;
+	return found;
 }
 
 int wait_survey_add(struct wait_survey *survey, enum diff_side side, struct store *store,
@@ -71,8 +74,20 @@ int wait_survey_add(struct wait_survey *survey, enum diff_side side, struct stor
 	if (survey->has_side[side])
 		return 0;
 	survey->has_side[side] = true;
-	for_each(const struct pick *, pick, picks)
-		TRY(survey_pick(survey, side, store, pick, picks->len));
+
+	int runs = 0;
+
+	for_each(const struct pick *, pick, picks) {
+		const int found = survey_pick(survey, side, store, pick);
+
+		TRY(found);
+		runs += found;
+	}
+	for_each_value(struct place_shares, shares, survey->shares) {
+		shares->all[side] /= MAX(runs, 1);
+		for (enum grade grade = 0; grade < GRADES; grade++)
+			shares->of[side][grade] /= MAX(runs, 1);
+	}
 	return 0;
 }
 

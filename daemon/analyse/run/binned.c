@@ -85,6 +85,7 @@ struct binned *binned_of_figure(const struct figure *figure, const struct scope_
 		if (add_terms(binned, scope, sum, figure_chart(figure).factor)) {
 			const struct measure measure = measure_figure(scope, figure);
 
+			binned->is_signed = figure->is_signed;
 			binned->vague = measure_is_vague(&measure);
 			/* A file of stall times and the clock are read a moment apart. */
 			if (!g_strcmp0(figure->parsed->over, RECIPE_OVER_TIME))
@@ -247,7 +248,7 @@ static bool sum_terms(const struct binned *binned, const struct input *const *in
 		*estimated |= exists && g_array_index(inputs[t]->estimated, bool, moment);
 	}
 	/* Terms that the kernel read a moment apart can leave a difference just under zero. */
-	if (*sum < 0 && binned->terms->len > 1)
+	if (*sum < 0 && binned->terms->len > 1 && !binned->is_signed)
 		*sum = 0;
 	if (binned->ceiling > 0 && *sum > binned->ceiling)
 		*sum = binned->ceiling;

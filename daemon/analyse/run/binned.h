@@ -32,6 +32,7 @@ struct binned_term {
 struct binned {
 	GArray *terms;	 /* struct binned_term */
 	bool sparse;	 /* a term that is absent beside others counts as 0 */
+	bool is_signed;	 /* it may be below zero */
 	double coverage; /* the lowest of any sampled term, or 1 */
 	bool vague;	 /* its estimates are too uncertain to show, so only exact samples count */
 	double ceiling;	 /* what no sample can truly pass; 0 for none */

@@ -117,7 +117,9 @@ static struct error recorded_error(const struct scope_totals *scope,
 		.grain = events > 0 ? fmin(1, squares / events / events) : 0,
 		.variance = or_zero(scope, margin_name(MARGIN_VARIANCE, metric)) *
 			    (is_time(metric) ? MARGIN_NS2_PER_US2 : 1),
-		.above = or_zero(scope, margin_name(MARGIN_ABOVE, metric)),
+		.above = fmax(or_zero(scope, margin_name(MARGIN_ABOVE, metric)),
+			      group->covered ? 0
+					     : or_zero(windows, margin_name(MARGIN_ABOVE, metric))),
 		.below = or_zero(scope, margin_name(MARGIN_BELOW, metric)),
 	};
 }

@@ -272,6 +272,15 @@ struct measure measure_named(const struct scope_totals *scope, const char *name)
 	return figure ? measure_figure(scope, figure) : measure_metric(scope, name);
 }
 
+struct figure_chart figure_chart_in(const struct scope_totals *scope, const struct figure *figure)
+{
+	struct figure here = *figure;
+
+	if (figure->topic == TOPIC_USER)
+		here.kind = measure_figure(scope, figure).kind;
+	return figure_chart(&here);
+}
+
 double measure_per_second(const struct measure *measure)
 {
 	return measure->rate_seconds > 0 ? measure->value / measure->rate_seconds : NAN;
@@ -332,7 +341,9 @@ static struct formatted format_value(const struct measure *measure)
 	const struct formatted number = format_number(measure->value);
 	const struct formatted with_unit = format_text("%s %s", number.text, unit);
 
-	return *unit && strlen(with_unit.text) <= LEVEL_WITH_UNIT_BYTES ? with_unit : number;
+	return *unit && !isnan(measure->value) && strlen(with_unit.text) <= LEVEL_WITH_UNIT_BYTES
+		       ? with_unit
+		       : number;
 }
 
 struct formatted format_measure(const struct measure *measure)

@@ -78,8 +78,6 @@ bool summary_shows(const struct summary *summary, const struct figure *figure)
 {
 	if (figure->only_if && !summary_has_any(summary, figure->only_if))
 		return false;
-	if (figure->always && !figure->member)
-		return true;
 	return summary_measure(summary, figure->name).measured &&
 	       (figure->always || summary_has_any(summary, figure->name) ||
 		(figure->beside && summary_has_any(summary, figure->beside)));

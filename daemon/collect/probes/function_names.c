@@ -17,7 +17,7 @@ static const struct {
 	{ "*_spin_*lock* *_raw_read_*lock* *_raw_write_*lock* osq_*lock pv_wait* pv_kick* kvm_wait",
 	  "a probe inside the spinlock code can deadlock; lru_lock, zone->lock and mmap_lock have probes of their own" },
 	{ "bpf_* __bpf_* ftrace_* __ftrace_* *rcu_read_*lock* *migrate_disable *migrate_enable preempt_count_* "
-	  "*preempt_schedule* ktime_get* read_tsc *sched_clock* *clock*_read* *_nofault* *irq_work* array_map_lookup_elem",
+	  "*preempt_schedule* ktime_get* read_tsc* read_hpet acpi_pm_read* arch_counter_* *sched_clock* *clock*_read* *_nofault* *irq_work* array_map_lookup_elem",
 	  "probes run through it themselves" },
 	{ "*nmi* *int3* *text_poke* *_idle_enter* *_idle_exit* *_safe_halt default_idle* intel_idle* mwait_idle* "
 	  "acpi_idle_* poll_idle cpuidle_enter* ct_* *machine_check* *double_fault*",
@@ -61,7 +61,7 @@ static void add_symbol(const char *symbol, bool is_in_module, void *functions)
 	function->has_types |= is_in_module;
 	if (streq(name, symbol))
 		function->symbols++;
-	else if (!function->clone)
+	else if (!function->clone && !strstr(symbol, ".cold"))
 		function->clone = g_strdup(symbol);
 }
 
@@ -169,7 +169,7 @@ static const char *why_refused(GHashTable *functions, const char *name)
 	if (!function->symbols)
 		return text_phrase(
 			"is inlined, or changed by the compiler into %s, which can't be probed",
-			function->clone);
+			function->clone ?: "a part");
 	if (function->symbols > 1)
 		return text_phrase(
 			"is the name of %u functions, and a probe can't choose among them",
@@ -195,6 +195,12 @@ int function_names_add(GPtrArray **names, const char *name)
 
 	if (why)
 		return fail(-EUSAGE, "%s %s.%s", name, why, near_names(functions, name));
+
+	const struct function *function = g_hash_table_lookup(functions, name);
+
+	if (function && function->clone)
+		log_warn("calls of %s that the compiler sent to %s will not be counted", name,
+			 function->clone);
 	strings_add_sorted(*names, name);
 	return 0;
 }

@@ -92,7 +92,8 @@ static void time_function(struct ebpf_context *ebpf, const char *function, unsig
 	};
 	struct governor *governor = governor_start(ebpf, &governed);
 
-	windowed_follow(series_of(ebpf, name, index), probe, governor);
+	windowed_follow(series_of(ebpf, name, index), probe, governor,
+			&ebpf->shared->untimed_calls[index]);
 }
 
 static void functions_open(struct collector *collector)

@@ -211,7 +211,8 @@ static void abandon_events(struct governor *governor)
 	for (size_t i = 0; i < governor->flights.count; i++) {
 		const uint64_t start_ns = TAKE(*start_of(&governor->flights, i));
 
-		if (start_ns <= governor->pacer.opened_ns)
+		/* A fault from before the window may be one that the kernel never finished. */
+		if (start_ns <= (governor->group == GROUP_FAULTS ? governor->pacer.opened_ns : 0))
 			continue;
 		given_up_ns += now_ns - start_ns;
 		if (governor->group == GROUP_FAULTS && now_ns - start_ns >= PACER_DRAIN_MAX_NS)

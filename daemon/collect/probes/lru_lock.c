@@ -139,7 +139,7 @@ static void follow_acquisitions(struct ebpf_context *ebpf, struct probe *probe)
 	struct governor *governor =
 		governor_start(ebpf, &(struct governed){ GROUP_LOCK, BUDGET_LOCK, { probe } });
 
-	windowed_follow(windowed_new(ebpf, lru_lock_metrics, &family), probe, governor);
+	windowed_follow(windowed_new(ebpf, lru_lock_metrics, &family), probe, governor, NULL);
 }
 
 static void lru_lock_open(struct collector *collector)

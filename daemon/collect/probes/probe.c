@@ -12,6 +12,7 @@
 #define SKIP_HOOKS "RECLAIMSCOPE_SKIP_HOOKS"
 
 enum {
+	REGISTER_ARGUMENTS = 6,
 	KERNEL_ENOTSUPP = 524, /* the kernel's own, which the C library lacks */
 	/* On each CPU, and on all together. It keeps out of step with the profiler and the
 	   tick. */
@@ -381,7 +382,15 @@ static int note_refusal(const struct probe *probe, int result)
 {
 	struct ebpf_context *ebpf = probe->ebpf;
 
+	ebpf->has_function_probes |= result == 0 && any_function_probe(probe);
 	if ((result != -EPERM && result != -KERNEL_ENOTSUPP) || !any_function_probe(probe))
+		return result;
+	/* The fault may be the chosen function's: older kernels can't probe one with many
+	 * arguments. */
+	if (probe->function &&
+	    (ebpf->has_function_probes ||
+	     (result != -EPERM &&
+	      kernel_argument_count(ebpf->btf, probe->function) > REGISTER_ARGUMENTS)))
 		return result;
 	ebpf->no_functions = "this kernel refuses function probes";
 	return fail(result, "%s", ebpf->no_functions);

@@ -42,6 +42,7 @@ struct swap_sources {
 	struct ebpf_context *ebpf;
 	const struct probe *probe;
 	uint64_t missed_hooks;
+	bool reads_zram; /* so that, without its counter, there is no such device */
 	struct key_metric counters[SOURCES]; /* what the kernel counts for each */
 	struct windowed *each[SOURCES];	     /* NULL for one that can't be told */
 };
@@ -96,6 +97,7 @@ struct swap_sources *swap_sources_new(struct ebpf_context *ebpf, const struct pr
 		kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "vm_event_item", "SWPIN_ZERO");
 
 	*swap = (struct swap_sources){ ebpf, probe };
+	swap->reads_zram = !probe_list_globs_match("zram", ebpf->collector->options.probes_off);
 	swap->counters[ZRAM].metric = *zram_read_metric;
 	for (size_t i = 0; i < SOURCES; i++)
 		if (vmstat_keys[i])
@@ -128,9 +130,9 @@ void swap_sources_sample(struct swap_sources *swap, const struct window_log *log
 		swap->missed_hooks = MAX(probe_missed_hooks(swap->probe, NULL), missed_before);
 	for (size_t i = 0; i < SOURCES && swap->each[i]; i++) {
 		const double pages = pages_from(swap, i);
-		/* zram has no counter while there is no device, and may hold more than swap. */
-		const bool had_none = isnan(pages) ? i != DISK && !isnan(devices)
-						   : pages == 0 || (i == ZRAM && devices == 0);
+		const bool had_none = i == ZRAM ? devices == 0 || (swap->reads_zram && zram == 0)
+				      : isnan(pages) ? i != DISK && !isnan(devices)
+						     : pages == 0;
 		const struct windowed_lack lack = {
 			.skipped = (double)(swap->missed_hooks - missed_before),
 			.if_none = i == DISK && zram > devices / 2 ? 0 : fmax(0, pages),

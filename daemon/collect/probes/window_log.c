@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/probes/window_log.h"
 
-/* No window is shorter, but the end of a sample may cut one. */
-#define OPEN_MIN_NS (50 * NS_PER_US)
-
 void gap_add(struct gap *to, const struct gap *gap)
 {
 	to->ns += gap->ns;
@@ -83,7 +80,7 @@ double window_log_weight(const struct window_log *log, unsigned int index)
 								    slot->windows / log->windows
 							  : before_ns + after_ns;
 
-	return stands_for_ns / MAX(slot->open_ns, OPEN_MIN_NS);
+	return stands_for_ns / MAX(slot->open_ns, WINDOW_OPEN_MIN_NS);
 }
 
 double window_log_top_weight(const struct window_log *log)

@@ -5,6 +5,9 @@
 #include "base/base.h"
 #include "probes.h"
 
+/* No window is shorter, but the end of a sample may cut one. */
+#define WINDOW_OPEN_MIN_NS (50 * NS_PER_US)
+
 /* The kernel's own counts. */
 struct fault_counts {
 	uint64_t minor; /* faults that were neither major nor gave a huge page */

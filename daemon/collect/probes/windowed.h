@@ -19,6 +19,7 @@ struct windowed *windowed_new(struct ebpf_context *ebpf, const struct metric *me
 /* What a sample may lack, beside what the windows stand for. */
 struct windowed_lack {
 	double skipped;	    /* events whose program the kernel skipped, as seen */
+	double untimed;	    /* events that were counted, and whose ends were missed */
 	double if_none;	    /* events that there may have been, if the windows saw none */
 	double given_up_ns; /* how long events had lasted whose ends were not awaited */
 };
@@ -27,6 +28,6 @@ void windowed_sample(struct windowed *windowed, const struct window_log *log,
 		     struct windowed_lack lack);
 
 struct governor;
-/* Adds the step for a family that has a probe and a governor to itself. */
+/* Adds the step for a family that has a probe and a governor to itself. `untimed` may be NULL. */
 void windowed_follow(struct windowed *windowed, const struct probe *probe,
-		     struct governor *governor);
+		     struct governor *governor, uint64_t *untimed);

@@ -141,7 +141,7 @@ function highestOf(line, frame, values) {
  * @param {number} highest
  * @param {string} unit
  * @param {Frame} frame
- * @param {number} [lowest] below zero only for a gauge of the user's
+ * @param {number} [lowest] at most zero
  * @returns {{y: (value: number) => number, ticks: Drawing["ticks"]}}
  */
 function valueAxis(highest, unit, frame, lowest = 0) {

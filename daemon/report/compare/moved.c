@@ -134,7 +134,8 @@ static void print_topic(const struct compare_page *page, const GPtrArray *rows,
 	for_each(struct compare_row *, row, rows) {
 		if (row->topic != topic)
 			continue;
-		if (page->all_telemetry || shown->len < TOPIC_ROWS_SHOWN)
+		if (page->all_telemetry || shown->len < TOPIC_ROWS_SHOWN ||
+		    (topic != TOPIC_USER && compare_row_changed(row)))
 			g_ptr_array_add(shown, row);
 		else
 			g_ptr_array_add(others, (void *)row->quantity->name);
@@ -185,14 +186,21 @@ static bool any_compared(const GPtrArray *rows)
 static void print_method(const struct compare_page *page, const struct comparison *comparison)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	const unsigned int tests = count_tests(comparison->telemetry);
+	g_autoptr(GPtrArray) ours = g_ptr_array_new(), users = g_ptr_array_new();
+
+	for_each(struct compare_row *, row, comparison->telemetry)
+		g_ptr_array_add(g_str_has_prefix(row->quantity->name, USER_PREFIX) ? users : ours,
+				row);
+
+	const unsigned int tests = count_tests(ours) ?: count_tests(users);
 
 	for_each(const char *, note, comparison->telemetry_notes)
 		g_string_append_printf(text, "%s ", note);
 	if (tests)
 		g_string_append_printf(
-			text, "The false discovery rate is held at %g%% over %u test%s.",
-			100 * STATS_FALSE_DISCOVERY_RATE, tests, tests == 1 ? "" : "s");
+			text, "The false discovery rate is held at %g%% over %u test%s%s.",
+			100 * STATS_FALSE_DISCOVERY_RATE, tests, tests == 1 ? "" : "s",
+			count_tests(ours) && count_tests(users) ? ", and again over user.*" : "");
 	else if (any_compared(comparison->telemetry))
 		g_string_append(text, "A test takes two measured runs on each side.");
 	else

@@ -29,7 +29,7 @@ static bool add_chart(struct timeline *timeline, const char *id, const struct to
 	bool measured = false;
 
 	for_each(const struct figure *, figure, figures) {
-		const struct figure_chart plan = figure_chart(figure);
+		const struct figure_chart plan = figure_chart_in(totals->system, figure);
 		const char *name = figure->in[LIST_CHART].label;
 
 		if (!streq(plan.id, id) ||
@@ -89,8 +89,9 @@ static void add_own_charts(struct timeline *timeline, const struct totals *total
 			add_chart(timeline, plan.id, totals);
 	}
 	if (count > TIMELINE_MOST_OWN_CHARTS)
-		g_string_append_printf(timeline->remarks, " Of your %u own series, %d are drawn.",
-				       count, TIMELINE_MOST_OWN_CHARTS);
+		g_string_append_printf(timeline->remarks,
+				       " Of your %u series that are not zero, %d are drawn.", count,
+				       TIMELINE_MOST_OWN_CHARTS);
 }
 
 static void add_charts(struct timeline *timeline, const struct totals *totals)

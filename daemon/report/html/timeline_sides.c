@@ -91,12 +91,13 @@ static int add_marks(const struct overlay *overlay, const struct pick *pick, con
 	return 0;
 }
 
-/* Whether a figure has a row in this group, with a value other than zero. */
+/* Whether a figure is on both sides of this group, with a value other than zero. */
 static bool is_on_a_side(const struct overlay *overlay, const struct figure *figure)
 {
 	for_each(const struct compare_row *, row, overlay->comparison->telemetry)
 		if (row->group == overlay->group && streq(row->quantity->name, figure->name) &&
-		    (fabs(row->baseline.mean) > 0 || fabs(row->variant.mean) > 0))
+		    row->baseline.n && row->variant.n &&
+		    (row->baseline.mean != 0 || row->variant.mean != 0))
 			return true;
 	return false;
 }
@@ -168,6 +169,14 @@ int timeline_write_group(struct document *html, struct store *store,
 		TRY(add_run(&overlay, trial->pick,
 			    &(struct line){ comparison_side_name(comparison, trial->side),
 					    trial->side % PALETTE_COLORS }));
+	unsigned int own = 0;
+
+	for_each(const struct figure *, figure, figures_in(LIST_OVERLAY))
+		own += figure->member && is_on_a_side(&overlay, figure);
+	if (own > TIMELINE_MOST_OWN_CHARTS)
+		g_string_append_printf(timeline->remarks,
+				       " Of your %u series that are not zero, %d are drawn.", own,
+				       TIMELINE_MOST_OWN_CHARTS);
 	g_string_append(timeline->remarks,
 			" Each run is a line, and time starts again with each phase.");
 	if (left_out)

@@ -264,6 +264,9 @@ void prometheus_add_late(struct prometheus *prometheus, const struct metric *met
 	struct line *line = find_line(prometheus, find_scope(prometheus, SCOPE_SYSTEM),
 				      &(struct series){ metric, SCOPE_SYSTEM, NO_NODE, "" });
 
+	if (!line->family && !line->is_late)
+		log_warn("%s is not in the file for Prometheus, where another metric has its name",
+			 metric->name);
 	line->is_late = true;
 	line->seen_ns = prometheus->now_ns;
 	line->value = value + (line->kind == METRIC_COUNTER ? line->value : 0);

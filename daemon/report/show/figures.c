@@ -40,6 +40,15 @@ static void add_other_rows(GArray *rows, const struct overview *overview, const 
 	}
 }
 
+/* A series may be there, and unknown throughout. */
+static bool is_recorded(const struct overview *overview, const char *scope, const char *name)
+{
+	const struct scope_totals *totals = g_hash_table_lookup(overview->totals->by_scope, scope);
+
+	return summary_measure(span_summary(overview->whole, scope), name).measured ||
+	       (totals && g_hash_table_contains(totals->by_metric, name));
+}
+
 GArray *show_rows(const struct overview *overview, const char *scope)
 {
 	const GPtrArray *figures = figures_in(LIST_SHOW);
@@ -51,8 +60,7 @@ GArray *show_rows(const struct overview *overview, const char *scope)
 					 figure->in[LIST_SHOW].label, figure->name, figure };
 
 		/* Another run, or another scope, may have brought it into the catalogue. */
-		if (figure->member &&
-		    !summary_measure(span_summary(overview->whole, scope), figure->name).measured)
+		if (figure->member && !is_recorded(overview, scope, figure->name))
 			continue;
 		if (figure_is_of_workload(figure->name) ==
 		    (scope_type_of(scope) == SCOPE_TYPE_WORKLOAD))
@@ -120,8 +128,10 @@ static bool row_is_shown(const struct columns *columns, const struct row *row)
 {
 	if (streq(row->name, FIGURE_LOCK_ESTIMATE) && !is_measured(columns, "lru_lock.contended"))
 		return is_measured(columns, row->name);
+	if (!row->figure || (row->figure->always && !row->figure->only_if))
+		return true;
 	for (unsigned int i = 0; i < columns->count; i++)
-		if (!row->figure || summary_shows(columns->summaries[i], row->figure))
+		if (summary_shows(columns->summaries[i], row->figure))
 			return true;
 	return false;
 }

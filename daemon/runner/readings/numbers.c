@@ -158,10 +158,25 @@ static int add_row(struct numbers *numbers, const char *prefix, char *const *wor
 	return result;
 }
 
+/* As psql prints NULL. The numbers after it would take the keys of those before. */
+static bool has_empty_field(const char *line)
+{
+	bool is_empty = true;
+
+	for (; *line; line++) {
+		if (strchr("|;,", *line) && is_empty)
+			return true;
+		is_empty = strchr("|;,", *line) || (is_empty && *line == ' ');
+	}
+	return is_empty && line[-1] == '|';
+}
+
 int numbers_add_line(struct numbers *numbers, const char *prefix, char *line)
 {
-	if (line[strspn(line, " \t")] == '#')
+	if (line[strspn(line, " \t")] == '#' || !*line)
 		return 0;
+	if (has_empty_field(line))
+		return fail(-EINVAL, "a field is empty");
 
 	g_autoptr(GPtrArray) all = split(line);
 	char *const *words = (char *const *)all->pdata;

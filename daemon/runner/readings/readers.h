@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Reads all of the user's sources for the samples that the recorder announces, and makes `readings`
- * requests of that. A source that fails or is late is left out, and gets one warning.
+ * Reads the user's sources for the samples that the recorder announces, and makes `readings`
+ * requests of that. No source waits for another. One that fails or is late is left out, and gets
+ * one warning.
  */
 #pragma once
 
@@ -15,16 +16,22 @@ int readers_start(const GArray *specs, struct readers **readers);
 void readers_free(struct readers *readers);
 DEFINE_CLEANUP(struct readers *, readers_free);
 
+struct announced_sample {
+	uint64_t number;
+	uint64_t clock_ns;
+	bool ends_phase;
+	bool is_awaited; /* the benchmark stands still until it is stored, or has ended */
+};
+
 /* Reads for the first sample of a hold, which is about to be asked for. A new request. */
 char *readers_open_hold(struct readers *readers);
-/* Notes a sample that the recorder has announced. */
-void readers_ask(struct readers *readers, uint64_t sample);
+void readers_ask(struct readers *readers, struct announced_sample sample);
 /* Whether a sample still lacks its request. */
 bool readers_are_busy(const struct readers *readers);
 
 /* A descriptor that polls readable while readers_advance() has work. */
 int readers_fd(const struct readers *readers);
-/* Never blocks. Returns a new request once one is complete, and else NULL. */
+/* Never blocks. Returns the next sample's request once that is complete, and else NULL. */
 char *readers_advance(struct readers *readers);
-/* The same, but waits for the request, for a second at most. They must be busy. */
+/* The same, but waits for the request, for two seconds at most. They must be busy. */
 char *readers_await(struct readers *readers);

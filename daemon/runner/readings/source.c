@@ -52,17 +52,13 @@ static int read_lines(const char *path, const char *name, const char *prefix,
 	return result;
 }
 
-static void read_file(const char *path, const char *prefix, struct numbers *numbers)
+/* `retries` are those that the whole reading has left. */
+static void read_file(const char *path, const char *prefix, struct numbers *numbers, int *retries)
 {
-	const unsigned int before = g_hash_table_size(numbers->by_key);
-	int result = read_lines(path, path, prefix, numbers);
+	int result;
 
-	for (int retry = 0; result == -ENODATA && retry < EMPTY_RETRIES &&
-			    before == g_hash_table_size(numbers->by_key);
-	     retry++) {
+	while ((result = read_lines(path, path, prefix, numbers)) == -ENODATA && (*retries)-- > 0)
 		g_usleep(EMPTY_RETRY_US);
-		result = read_lines(path, path, prefix, numbers);
-	}
 	if (result < 0)
 		numbers_note_trouble(numbers);
 }
@@ -96,8 +92,10 @@ static bool is_for_reading(const char *path)
 
 static int read_files(const char *glob, struct numbers *numbers)
 {
+	int retries = EMPTY_RETRIES;
+
 	if (!strpbrk(glob, WILDCARDS) || access(glob, F_OK) == 0) {
-		read_file(streq(glob, "-") ? "./-" : glob, "", numbers);
+		read_file(streq(glob, "-") ? "./-" : glob, "", numbers, &retries);
 		return 0;
 	}
 
@@ -112,7 +110,7 @@ static int read_files(const char *glob, struct numbers *numbers)
 		g_autofree char *prefix = matched_parts(glob, path);
 
 		if (is_for_reading(path))
-			read_file(path, prefix, numbers);
+			read_file(path, prefix, numbers, &retries);
 	}
 	return 0;
 }
