@@ -236,17 +236,19 @@ void outbox_advance(struct outbox *outbox, const struct pollfd watched[OUTBOX_PO
 		send_batches(outbox);
 }
 
-/* Waits for the next line, after giving the samples so far their readings. */
+/* Waits for the next line, and meanwhile gives the samples their readings. */
 static int await_line(struct outbox *outbox, char **line)
 {
 	while (outbox->readers && readers_are_busy(outbox->readers)) {
-		TRY(client_exchange(outbox->recorder));
+		struct pollfd watched[OUTBOX_POLLFDS];
+
 		if ((*line = client_next_line(outbox->recorder)))
 			return 0;
-
-		g_autofree char *request = readers_await(outbox->readers);
-
-		enqueue(outbox, request, NULL);
+		send_readings(outbox);
+		outbox_pollfds(outbox, watched);
+		if (readers_are_busy(outbox->readers) && poll(watched, OUTBOX_POLLFDS, -1) > 0 &&
+		    watched[0].revents)
+			TRY(client_exchange(outbox->recorder));
 	}
 	return client_await_line(outbox->recorder, clock_ns(), line);
 }

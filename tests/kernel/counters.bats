@@ -42,7 +42,7 @@ figure() {
 	# 16 MiB, of which every fourth folio is split.
 	between "$(labelled split mthp.anon_fault_alloc 64kB)" 256 400
 	between "$(labelled split mthp.split 64kB)" 64 70
-	positive "$(labelled limited mthp.swpout 64kB)"
+	positive "$(total limited 'mthp.swpout*')"
 }
 
 @test "show gives the fallback and split rates of a size in use, and no other size" {

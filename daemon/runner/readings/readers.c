@@ -211,7 +211,7 @@ char *readers_advance(struct readers *readers)
 	return take_request(readers);
 }
 
-char *readers_await(struct readers *readers)
+static char *await_request(struct readers *readers)
 {
 	char *request;
 
@@ -231,7 +231,7 @@ static char *read_for_opening(struct readers *readers, bool is_of_files)
 	readers_ask(readers,
 		    (struct announced_sample){ 1, .ends_phase = true, .is_awaited = true });
 	((struct sample *)g_queue_peek_head(&readers->samples))->is_of_files = is_of_files;
-	return readers_await(readers);
+	return await_request(readers);
 }
 
 /* Files are read again once the commands are done, to be as near to the run's start as can be. */

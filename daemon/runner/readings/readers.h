@@ -33,5 +33,3 @@ bool readers_are_busy(const struct readers *readers);
 int readers_fd(const struct readers *readers);
 /* Never blocks. Returns the next sample's request once that is complete, and else NULL. */
 char *readers_advance(struct readers *readers);
-/* The same, but waits for the request, for two seconds at most. They must be busy. */
-char *readers_await(struct readers *readers);
