@@ -162,9 +162,11 @@ static bool take_notice(struct outbox *outbox, const char *line)
 		return false;
 
 	g_autoptr(GPtrArray) options = line_options(line);
-	/* The oldest request that lacks its answer is a client's, or the last of all. */
-	const bool is_awaited = g_queue_peek_head(&outbox->awaited) || outbox->ahead == 0;
+	/* A client waits for an answer, or the command has ended. */
+	bool is_awaited = outbox->ahead >= 0;
 
+	for (const GList *link = outbox->awaited.head; link; link = link->next)
+		is_awaited |= link->data != NULL;
 	readers_ask(outbox->readers,
 		    (struct announced_sample){
 			    g_ascii_strtoull(number, NULL, 10),

@@ -37,6 +37,17 @@ def faults_peers(bench: Bench) -> None:
         row(f"fault loop, {name}", slowdown.show("%"))
 
 
+def mappers(bench: Bench) -> None:
+    """The slowdown of two threads that fight over mmap_lock, with its probe and without."""
+    def cost() -> float:
+        return 1 / float(output(bench.build / "tests/workloads/mappers", 2, 10_000, 64).split()[1])
+
+    recorders = {"reclaimscope": ours(bench),
+                 "reclaimscope --disable-probe mmap_lock": ours(bench, "--disable-probe", "mmap_lock")}
+    for name, slowdown in slowdowns(recorders, cost, bench.rounds(20)).items():
+        row(f"mappers, {name}", slowdown.show("%"))
+
+
 def pgbench(bench: Bench) -> None:
     """The slowdown of pgbench, select-only, with as many clients as it takes to fill two CPUs."""
     with postgres() as command:

@@ -35,7 +35,15 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 		sh -c 'echo 15 >n; echo two; sleep 0.3; echo 115 >n; echo three; sleep 0.3; echo 1115 >n'
 	equal "$(by_phase user.file.value)" "5 100 1000"
 	contains "$output" "--sample slow has gaps"
-	contains "$(by_phase user.slow.value)" " ? ?"
+	equal "$(by_phase user.slow.value)" "? ? ?"
+}
+
+@test "a slow command is exact at a marker and at the end, also behind a score that is still being stored" {
+	echo 10 >n
+	run -0 alone --phase one --interval 100ms --result-regex 'score=^score ([0-9]+)' --sample 'slow=sleep 0.4; cat n' -- \
+		sh -c 'echo 15 >n; echo score 1; sleep 0.2; reclaimscope mark two; echo 115 >n; sleep 0.2; echo score 2'
+	lacks "$output" "has gaps"
+	equal "$(by_phase user.slow.value)" "5 100"
 }
 
 @test "a run whose start has to wait for the database loses no reading" {

@@ -39,7 +39,8 @@ labelled() {
 @test "every probe that the kernel can serve is available, and it refuses no program" {
 	local missing='' best=fentry without_functions=perf_event
 	case $series in
-	5.10) missing="mglru mglru_aging mglru_evict throttle" ;;
+	5.10) missing="mglru mglru_aging mglru_evict mthp swap_source throttle" ;;
+	6.1) missing="mthp reclaim_kept" ;;
 	6.1-arm64)
 		best=perf_event
 		missing="fault_kinds kswapd_time lru_lock lru_lock_acquire mglru_aging mglru_evict reclaim_pages reclaim_wait"

@@ -97,6 +97,19 @@ static void give_nothing(struct readers *readers, struct reader *reader)
 	give_numbers(readers, reader);
 }
 
+/* Leaves a gap if the benchmark has got too far past the marker that ended the reader's sample. */
+static bool misses_marker(struct readers *readers, struct reader *reader)
+{
+	const struct announced_sample *announced = &next_of(readers, reader)->announced;
+
+	if (!announced->ends_phase || announced->is_awaited ||
+	    clock_ns() <= announced->clock_ns + LATE_NS)
+		return false;
+	warn(reader, "it could not be read in time for a marker");
+	give_nothing(readers, reader);
+	return true;
+}
+
 static void take_answer(struct readers *readers, struct reader *reader)
 {
 	g_auto(GStrv) answer = NULL;
@@ -110,7 +123,7 @@ static void take_answer(struct readers *readers, struct reader *reader)
 	}
 	reader->is_late &= clock_ns() - reader->asked_ns > readers->limit_ns;
 	reader->asked_ns = 0;
-	if (!reader->is_for_next)
+	if (!reader->is_for_next || misses_marker(readers, reader))
 		return;
 	g_string_truncate(reader->numbers, 0);
 	if (answer)
@@ -127,10 +140,8 @@ static void deal_with(struct readers *readers, struct reader *reader, const stru
 	if (sample->is_of_files ? reader->spec.is_command : is_overtaken) {
 		/* A counter's gain shows in a later sample of the same phase. */
 		(reader->spec.is_gauge ? give_nothing : give_numbers)(readers, reader);
-	} else if (announced->ends_phase && !announced->is_awaited &&
-		   clock_ns() > announced->clock_ns + LATE_NS) {
-		warn(reader, "it could not be read in time for a marker");
-		give_nothing(readers, reader);
+	} else if (misses_marker(readers, reader)) {
+		return;
 	} else if (reading_worker_ask(&reader->worker) < 0) {
 		give_nothing(readers, reader);
 	} else {
