@@ -106,9 +106,9 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 }
 
 @test "a counter may have a fraction, and one that falls is unknown there" {
-	echo 0.5 >time
+	echo 0.5 >seconds
 	echo 100 >n
-	alone --phase one --counter t=time --counter n=n -- sh -c 'echo 2.75 >time; echo 3 >n; reclaimscope mark two; echo 7 >n'
+	alone --phase one --counter t=seconds --counter n=n -- sh -c 'echo 2.75 >seconds; echo 3 >n; reclaimscope mark two; echo 7 >n'
 	equal "$(by_phase user.t.value)" "2.25 0"
 	equal "$(sql "SELECT count(*) FROM samples WHERE metric = 'user.n.value' AND value IS NULL")" 1
 	equal "$(sql "SELECT value FROM totals WHERE metric = 'user.n.value' AND phase = 'two'")" 4

@@ -59,7 +59,8 @@ figure() {
 
 @test "zswap's counters equal those of debugfs" {
 	local key
-	for key in $(sed -n 's,.*/zswap/\(reject_[a-z_]*\|pool_limit_hit\|written_back_pages\):.*,\1,p' zswap.after); do
+	keys=$(sed -n 's,.*/zswap/\(reject_[a-z_]*\|pool_limit_hit\|written_back_pages\):.*,\1,p' zswap.after)
+	for key in $keys; do
 		equal "$(total zswap "zswap.$key")" "$(gain zswap "/zswap/$key")"
 	done
 	positive "$(total zswap vmstat.zswpout)"
@@ -80,6 +81,7 @@ figure() {
 }
 
 @test "the user's own readings of debugfs, sysfs and a command equal them too" {
+	# shellcheck disable=SC2034 # exported already
 	RECLAIMSCOPE_DB=users.db
 	equal "$(total main user.f.hugepages-64kB)" "$(gain users -64kB/stats/anon_fault_alloc)"
 	positive "$(total main user.f.hugepages-64kB)"
@@ -118,12 +120,12 @@ traced() {
 	for phase in kept-{classic,mglru}; do
 		for key in ref_keep unmap_fail dirty writeback immediate 'activate(_anon|_file)'; do
 			echo "$phase $key"
-			equal "$(total $phase "reclaim.stat.${key%(*}")" "$(traced $phase "nr_$key")"
+			equal "$(total "$phase" "reclaim.stat.${key%(*}")" "$(traced "$phase" "nr_$key")"
 		done
-		equal "$(total $phase reclaim.priority.batches)" "$(grep -c priority= $phase.trace)"
-		equal "$(total $phase reclaim.priority.sum /small)" "$(traced $phase priority)"
-		equal "$(figure $phase reclaim.priority.lowest)" \
-			"$(grep -oP 'priority=\K\d+' $phase.trace | sort -n | head -1)"
+		equal "$(total "$phase" reclaim.priority.batches)" "$(grep -c priority= "$phase.trace")"
+		equal "$(total "$phase" reclaim.priority.sum /small)" "$(traced "$phase" priority)"
+		equal "$(figure "$phase" reclaim.priority.lowest)" \
+			"$(grep -oP 'priority=\K\d+' "$phase.trace" | sort -n | head -1)"
 	done
 	contains "$(reclaimscope show 1@kept-mglru)" "lowest priority"
 	positive "$(figure kept-classic pages.kept.dirty)"

@@ -71,6 +71,7 @@ traced() {
 }
 
 @test "a hot function is sampled, with the truth in its interval, and a rare one stays exact" {
+	# shellcheck disable=SC2034 # exported already
 	RECLAIMSCOPE_DB=sampled.db
 	local low high coverage
 	read -r low high coverage < <(reclaimscope show 1@storm --scope /small --per second --format json |

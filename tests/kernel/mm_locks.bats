@@ -57,11 +57,11 @@ by_caller() {
 	check() {
 		local caller metric
 		for caller in vm_mmap_pgoff __vm_munmap __mm_populate; do
-			near "$(by_caller mmap_lock.contended $caller)" "$(traced "^rwsem $caller")" 1 3
+			near "$(by_caller mmap_lock.contended "$caller")" "$(traced "^rwsem $caller")" 1 3
 		done
 		near "$(by_caller zone_lock.contended 'free_pcppages_bulk*')" "$(traced '^spin free_pcppages_bulk')" 1 3
 		for metric in {zone,mmap}_lock.{contended,wait_ns}; do
-			equal "$(by_caller $metric '?*')" "$(total fight $metric)"
+			equal "$(by_caller "$metric" '?*')" "$(total fight "$metric")"
 		done
 		contains "$(reclaimscope show 1@fight)" "mmap_lock waits by caller"
 	}
@@ -74,7 +74,7 @@ by_caller() {
 		near "$(total fight mmap_lock.contended)" "$(grep -cE "$MMAP_TAKERS" "$series/guest.callers")" 1 3
 		equal "$(by_caller mmap_lock.contended '?*')" "$(total fight mmap_lock.contended)"
 		for caller in vm_mmap_pgoff __vm_munmap __mm_populate; do
-			near "$(by_caller mmap_lock.contended $caller)" "$(grep -c "^rwsem $caller" "$series/guest.callers")" 25 30
+			near "$(by_caller mmap_lock.contended "$caller")" "$(grep -c "^rwsem $caller" "$series/guest.callers")" 25 30
 		done
 	}
 	on_each budgeted check

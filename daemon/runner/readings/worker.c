@@ -22,7 +22,7 @@ enum {
 
 static void end(int signal G_GNUC_UNUSED)
 {
-	reading_source_kill();
+	reading_source_kill(); /* NOLINT(bugprone-signal-handler): it calls only kill() */
 	wait(NULL);
 	_exit(EXIT_SUCCESS);
 }
