@@ -29,6 +29,7 @@ struct outbox {
 	struct readers *readers;
 	bool has_full_protocol; /* the recorder has at least PROTOCOL_LEVEL_TIMED */
 	GQueue awaited;		/* for each request sent, its reply, or NULL if it is our own */
+	const struct reply *boundary; /* of those, the latest to a marker, begin or end; or NULL */
 	GPtrArray *batches;
 	uint64_t gathering_since_ns;
 	uint64_t lost[LOSS_KINDS]; /* counts of what was dropped, not yet reported */
@@ -153,6 +154,13 @@ void outbox_send(struct outbox *outbox, const char *line, enum loss_kind kind, s
 	send_request(outbox, line, kind, 1, reply);
 }
 
+void outbox_boundary(struct outbox *outbox, const char *line, struct reply *reply)
+{
+	outbox_send(outbox, line, LOSS_REQUESTS, reply);
+	if (g_queue_peek_tail(&outbox->awaited) == reply)
+		outbox->boundary = reply;
+}
+
 /* False for any other line. */
 static bool take_notice(struct outbox *outbox, const char *line)
 {
@@ -162,11 +170,9 @@ static bool take_notice(struct outbox *outbox, const char *line)
 		return false;
 
 	g_autoptr(GPtrArray) options = line_options(line);
-	/* A client waits for an answer, or the command has ended. */
-	bool is_awaited = outbox->ahead >= 0;
+	/* A client waits for its boundary, or the command has ended. */
+	const bool is_awaited = outbox->boundary || outbox->ahead >= 0;
 
-	for (const GList *link = outbox->awaited.head; link; link = link->next)
-		is_awaited |= link->data != NULL;
 	readers_ask(outbox->readers,
 		    (struct announced_sample){
 			    g_ascii_strtoull(number, NULL, 10),
@@ -184,6 +190,8 @@ static void pass_back(struct outbox *outbox, const char *line)
 	struct reply *reply =
 		outcome ? g_queue_pop_head(&outbox->awaited) : g_queue_peek_head(&outbox->awaited);
 
+	if (outcome && reply == outbox->boundary)
+		outbox->boundary = NULL;
 	if (reply && outcome)
 		reply_finish(reply, line);
 	else if (reply)
@@ -194,6 +202,7 @@ static void pass_back(struct outbox *outbox, const char *line)
 
 static void fail_awaited(struct outbox *outbox)
 {
+	outbox->boundary = NULL;
 	while (outbox->awaited.length) {
 		struct reply *reply = g_queue_pop_head(&outbox->awaited);
 

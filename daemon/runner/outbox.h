@@ -26,6 +26,8 @@ int outbox_hold(struct outbox *outbox, GString *hold);
 void outbox_result(struct outbox *outbox, const struct result *result);
 /* A request, which counts as one of `kind` if it is lost. Its answer goes to `reply`, if any. */
 void outbox_send(struct outbox *outbox, const char *line, enum loss_kind kind, struct reply *reply);
+/* A client's marker, begin or end, for whose answer the benchmark stands still. */
+void outbox_boundary(struct outbox *outbox, const char *line, struct reply *reply);
 /* Counts one thing that never became a request. */
 void outbox_note_loss(struct outbox *outbox, enum loss_kind kind);
 /* Says once that something is not recorded. */

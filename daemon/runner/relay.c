@@ -340,7 +340,10 @@ static int pass_on(struct relay *relay, const struct ucred *peer, const GString 
 	if (request.verb == VERB_RESULT)
 		for_each_value(const double, value, request.values)
 			note_result(relay, request.name, *value);
-	outbox_send(relay->outbox, line->str, LOSS_REQUESTS, reply);
+	if (is_boundary(request.verb))
+		outbox_boundary(relay->outbox, line->str, reply);
+	else
+		outbox_send(relay->outbox, line->str, LOSS_REQUESTS, reply);
 	return 0;
 }
 

@@ -38,6 +38,20 @@ STEPS='echo 15 >n; reclaimscope mark two; echo 115 >n; reclaimscope mark three; 
 	equal "$(by_phase user.slow.value)" "? ? ?"
 }
 
+@test "a reading that is under way at such a marker brings nothing of the next phase into its own" {
+	echo 10 >n
+	# The second reading is the first sample's, and goes on until well into the next phase.
+	cat >slow <<-'SH'
+		echo >>readings
+		[ "$(wc -l <readings)" != 2 ] || { touch reading; until [ -e gained ]; do sleep 0.01; done; sleep 0.4; }
+		cat n
+	SH
+	run -0 alone --phase one --mark-on two=^two --sample 'slow=sh slow' -- \
+		sh -c 'until [ -e reading ]; do sleep 0.01; done; echo two; sleep 0.1; echo 110 >n; touch gained; sleep 1'
+	contains "$output" "--sample slow has gaps"
+	equal "$(sql "SELECT count(*) FROM samples WHERE metric = 'user.slow.value' AND phase = 'one' AND value > 0")" 0
+}
+
 @test "a slow command is exact at a marker and at the end, also behind a score that is still being stored" {
 	echo 10 >n
 	run -0 alone --phase one --interval 100ms --result-regex 'score=^score ([0-9]+)' --sample 'slow=sleep 0.4; cat n' -- \

@@ -97,13 +97,26 @@ static void give_nothing(struct readers *readers, struct reader *reader)
 	give_numbers(readers, reader);
 }
 
-/* Leaves a gap if the benchmark has got too far past the marker that ended the reader's sample. */
+/* The first boundary that the reader has not dealt with, or NULL. */
+static const struct announced_sample *boundary_of(const struct readers *readers,
+						  const struct reader *reader)
+{
+	for (const GList *link = readers->samples.head; link; link = link->next) {
+		const struct announced_sample *announced =
+			&((struct sample *)link->data)->announced;
+
+		if (announced->ends_phase && announced->number >= reader->next)
+			return announced;
+	}
+	return NULL;
+}
+
+/* Leaves a gap if the benchmark has got too far past the end of the phase that is being read. */
 static bool misses_marker(struct readers *readers, struct reader *reader)
 {
-	const struct announced_sample *announced = &next_of(readers, reader)->announced;
+	const struct announced_sample *boundary = boundary_of(readers, reader);
 
-	if (!announced->ends_phase || announced->is_awaited ||
-	    clock_ns() <= announced->clock_ns + LATE_NS)
+	if (!boundary || boundary->is_awaited || clock_ns() <= boundary->clock_ns + LATE_NS)
 		return false;
 	warn(reader, "it could not be read in time for a marker");
 	give_nothing(readers, reader);
