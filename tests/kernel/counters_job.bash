@@ -81,7 +81,8 @@ for lru in "${lrus[@]}"; do
 	traced "kept-$lru" keep_pages
 done
 echo 1 >/sys/module/zswap/parameters/enabled
-phase zswap swap_under_limit
+# Long enough for samples to see the pool, which is empty again when the phase ends.
+phase zswap within small folios 24 8
 by_hand users.before
 reclaimscope run --db /data/users.db --profile-hz 0 --disable-probe '*' --counter 'z=/sys/kernel/debug/zswap/*' \
 	--counter "f=$THP/hugepages-*/stats/anon_fault_alloc" --sample 'v=grep zswp /proc/vmstat' -- bash -c \

@@ -26,5 +26,5 @@ JOB
 }
 
 @test "no sample waits for the command, which is given a second" {
-	between "$(sql "SELECT max(seconds) FROM samples WHERE metric = 'vmstat.pgfault' AND phase = 'broken'")" 0.2 0.9
+	between "$(sql "SELECT max(seconds) FROM samples WHERE metric = 'user.sound.value' AND phase = 'broken'")" 0.2 0.9
 }
