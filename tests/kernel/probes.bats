@@ -43,7 +43,8 @@ labelled() {
 	6.1) missing="mthp reclaim_kept" ;;
 	6.1-arm64)
 		best=perf_event
-		missing="fault_kinds kswapd_time lru_lock lru_lock_acquire mglru_aging mglru_evict reclaim_pages reclaim_wait"
+		missing="fault_kinds kswapd_time lru_lock lru_lock_acquire mglru_aging mglru_evict mthp reclaim_kept"
+		missing+=" reclaim_pages reclaim_wait swap_source zone_lock"
 		;;
 	7.3) best=tracepoint without_functions=tracepoint ;;
 	esac
