@@ -4,6 +4,7 @@
  * the spinlock code, so they use nothing that takes a lock: no hash map and no ring buffer.
  */
 #include "lruvec.h"
+#include "slow_path.h"
 #include "threads.h"
 
 enum {
@@ -131,16 +132,6 @@ int contention_end(uint64_t *args)
 }
 
 /* The slow path has a name of its own for each way that the kernel can be built and run. */
-#define SLOW_PATH(name, function)                                                                  \
-	SEC("fentry/" function) int name##_enter(uint64_t *args)                                   \
-	{                                                                                          \
-		return wait_begin(args);                                                           \
-	}                                                                                          \
-	SEC("fexit/" function) int name##_exit(uint64_t *args)                                     \
-	{                                                                                          \
-		return wait_end(args);                                                             \
-	}
-
 SLOW_PATH(native, "native_queued_spin_lock_slowpath")
 SLOW_PATH(paravirt, "__pv_queued_spin_lock_slowpath")
 SLOW_PATH(plain, "queued_spin_lock_slowpath")

@@ -4,6 +4,7 @@
  * short wait, so where those are many only some get one, at random, and stand for the others.
  */
 #include "aggregate.h"
+#include "slow_path.h"
 
 enum {
 	OWN_FRAMES = 2, /* the program and the kernel's call of it */
@@ -117,16 +118,6 @@ static __always_inline int wait_end(uint64_t *args)
 	add_event(sums_at(index), ns);
 	return 0;
 }
-
-#define SLOW_PATH(name, function)                                                                  \
-	SEC("fentry/" function) int name##_enter(uint64_t *args)                                   \
-	{                                                                                          \
-		return wait_begin(args);                                                           \
-	}                                                                                          \
-	SEC("fexit/" function) int name##_exit(uint64_t *args)                                     \
-	{                                                                                          \
-		return wait_end(args);                                                             \
-	}
 
 SLOW_PATH(reader, "rwsem_down_read_slowpath")
 SLOW_PATH(writer, "rwsem_down_write_slowpath")
