@@ -73,6 +73,7 @@ const char *const figure_topics[TOPICS] = {
 #define MAIL(...) .in[LIST_MAIL] = { __VA_ARGS__ }
 #define TOP(...) .in[LIST_TOP] = { __VA_ARGS__ }
 #define TOP_CGROUPS(...) .in[LIST_TOP_CGROUPS] = { __VA_ARGS__ }
+#define SPLIT(place) .in[LIST_SPLIT] = { place, "" }
 
 #define RAISES(its_topic) .topic = (its_topic), .raises_topic = true
 #define OF_SWAP .topic = TOPIC_SWAP
@@ -90,7 +91,7 @@ const char *const figure_topics[TOPICS] = {
 /* Any machine has a few short waits. */
 #define LOCK_WAITS(section, family, lock)                                                          \
 	{ family ".contended", SHOW(section, 1, "  waits"), .only_if = family ".wait_ns" },        \
-	{ family ".wait_ns", TIME(section), .least = NS_PER_MS, COMPARED_IF_ANY,                   \
+	{ family ".wait_ns", TIME(section), .least = NS_PER_MS, COMPARED_IF_ANY, SPLIT(2),         \
 	  BY_LABEL(1, lock " waits by caller"), CHART("mm_locks", 1, lock), HEAT(PLACE_IF_ANY, "Waits for " lock) }, \
 	{ MEDIAN(section, family, ".wait_ns", "a wait for " lock), .only_if = family ".wait_ns" }, \
 	{ P99(section, family, ".wait_ns", "a wait for " lock), .only_if = family ".wait_ns" }
@@ -155,7 +156,7 @@ const struct figure figure_rows[] = {
 	  FUNCTION("    99th percentile"), COMPARED_IF_ANY },
 
 	{ AMOUNT("pages.scanned", "pages", "Pages scanned in all; with reclaim at cgroup limits from Linux 5.8."),
-	  BY_ALL("pgscan"), SHOW(RECLAIM, 1, "  pages scanned"), ALWAYS, COMPARED,
+	  BY_ALL("pgscan"), SHOW(RECLAIM, 1, "  pages scanned"), ALWAYS, COMPARED, SPLIT(5),
 	  COLUMN(6, "Scanned"), CHART("reclaim", 1, "scanned"), OVERLAY(4, "Pages scanned", "scanned"),
 	  MAIL(4, "scan"), TOP(1, "pages scanned", "scan/s") },
 	{ AMOUNT("pages.scanned.kswapd", "pages", "Pages scanned by kswapd."),
@@ -180,7 +181,7 @@ const struct figure figure_rows[] = {
 	  "memcg.workingset_refault_anon memcg.workingset_refault_file | " EITHER("workingset_refault"),
 	  SHOW(RECLAIM, 1, "  refaults"), ALWAYS, COMPARED, SUFFERING(4, "refaults"), COLUMN(8, "Refaults"),
 	  CHART("all_refaults", 1, "all"), OVERLAY(11, "Refaults", "refaults"), MAIL(8, "refault"),
-	  TOP_CGROUPS(4, "refaults") },
+	  TOP_CGROUPS(4, "refaults"), SPLIT(6) },
 	{ AMOUNT("pages.refaulted.anon", "pages", "Anonymous pages that refaulted."),
 	  EITHER("workingset_refault_anon"), SHOW(RECLAIM, 1, "    anonymous"), CHART("refaults", 1, "anonymous") },
 	{ AMOUNT("pages.refaulted.file", "pages", "File pages that refaulted."),
@@ -214,7 +215,7 @@ const struct figure figure_rows[] = {
 	{ "reclaim.proactive.pages", SHOW(RECLAIM, 4, "  freed on request") },
 	{ "reclaim.proactive.ns", SHOW(RECLAIM, 4, "    time"), COMPARED_IF_ANY, BY_LABEL(8, "Reclaim on request by process"),
 	  CHART("proactive", 1, "on request") },
-	{ "reclaim.kswapd.ns", SHOW(RECLAIM, 4, "  time in kswapd"), COMPARED,
+	{ "reclaim.kswapd.ns", SHOW(RECLAIM, 4, "  time in kswapd"), COMPARED, SPLIT(4),
 	  CHART("kswapd", 1, "kswapd"), HEAT(3, "kswapd passes") },
 	{ "reclaim.slab.ns", SHOW(RECLAIM, 4, "  time in shrinkers"), BY_LABEL(4, "Slab reclaim by shrinker") },
 
@@ -254,9 +255,9 @@ const struct figure figure_rows[] = {
 	{ "mthp.zswpout:*", FOLIO_COMPARED("  * to zswap") },
 	{ "mthp.swpout_fallback:*", FOLIO_COMPARED("  * split to swap"), .beside = "mthp.swpout:*" },
 	{ "mthp.swpin:*", FOLIO_COMPARED("  * from swap") },
-	{ "mthp.anon_fault_alloc", CHART("folios", 1, "allocated") },
-	{ "mthp.anon_fault_fallback", CHART("folios", 2, "fell back") },
-	{ "mthp.split", CHART("folios", 3, "split") },
+	{ "mthp.anon_fault_alloc", CHART("folios", 1, "allocated"), SPLIT(9) },
+	{ "mthp.anon_fault_fallback", CHART("folios", 2, "fell back"), SPLIT(9) },
+	{ "mthp.split", CHART("folios", 3, "split"), SPLIT(9) },
 
 	{ AMOUNT("zswap.written_back", "pages", "Pages that zswap wrote on to the swap device."),
 	  EITHER("zswpwb") " | zswap.written_back_pages", SHOW(ZSWAP, 1, "  written back"), .beside = "pages.zswapped_out",
@@ -300,7 +301,7 @@ const struct figure figure_rows[] = {
 	  SHOW(FAULTS, 1, "    major"), COLUMN(12, "Major"), CHART("faults", 2, "major"), MAIL(9, "majflt"),
 	  TOP(6, "major faults", "majflt/s") },
 	{ AMOUNT("oom_kills", "events", "Processes killed for lack of memory."),
-	  EITHER("oom_kill") " | oom.kills", SHOW(RECLAIM, 4, "  OOM kills") },
+	  EITHER("oom_kill") " | oom.kills", SHOW(RECLAIM, 4, "  OOM kills"), COLUMN(14, "OOM kills"), SPLIT(7) },
 
 	{ AMOUNT("allocation_stalls", "events", "Passes of direct reclaim, as the kernel counts them."),
 	  "vmstat.allocstall | " ZONES("allocstall") " ?vmstat.allocstall_device",
@@ -309,7 +310,7 @@ const struct figure figure_rows[] = {
 	  "reclaim.direct.count reclaim.memcg.count ?reclaim.node.count ?memory_high.count ?reclaim.wait.count" },
 	{ AMOUNT("stall.ns", "ns", "Time that tasks spent so. Reclaim on request is no stall."),
 	  "reclaim.direct.ns reclaim.memcg.ns ?reclaim.node.ns ?memory_high.ns ?reclaim.wait.ns",
-	  SUFFERING(1, "stalled"),
+	  SUFFERING(1, "stalled"), SPLIT(3),
 	  COLUMN(1, "Stall time"), OVERLAY(6, "Stall time in reclaim", "stall"), MAIL(10, "stall"),
 	  TOP(3, "stall time", "stall_ms/s"), TOP_CGROUPS(1, "stall") },
 	{ "reclaim.direct.count", SHOW(STALLS, 1, "  direct reclaim"), ALWAYS },
@@ -332,13 +333,13 @@ const struct figure figure_rows[] = {
 	  CHART("stalls", 4, "node reclaim") },
 	PERCENTILES(STALLS, "reclaim.node", ".ns", "a stall in node reclaim"),
 	{ "compact.direct.count", SHOW(STALLS, 1, "  compaction") },
-	{ "compact.direct.ns", TIME(STALLS), CHART("stalls", 3, "compaction"), HEAT(4, "Compaction stalls") },
+	{ "compact.direct.ns", TIME(STALLS), SPLIT(4), CHART("stalls", 3, "compaction"), HEAT(4, "Compaction stalls") },
 	PERCENTILES(STALLS, "compact.direct", ".ns", "a stall in compaction"),
 	{ "reclaim.throttle.count", SHOW(STALLS, 1, "  throttled") },
 	{ "reclaim.throttle.ns", TIME(STALLS) },
 
 	{ "lru_lock.contended", SHOW(LOCK, 1, "  waits"), ALWAYS },
-	{ "lru_lock.wait_ns", TIME(LOCK), COMPARED, BY_LABEL(1, "lru_lock waits by caller"),
+	{ "lru_lock.wait_ns", TIME(LOCK), COMPARED, SPLIT(1), BY_LABEL(1, "lru_lock waits by caller"),
 	  COLUMN(4, "lru_lock wait"), CHART("lock", 1, "wait"), OVERLAY(7, "lru_lock wait", "lock"),
 	  HEAT(5, "Waits for lru_lock"), TOP(4, "lru_lock wait", "lock_ms/s"), TOP_CGROUPS(2, "lru_lock") },
 	PERCENTILES(LOCK, "lru_lock", ".wait_ns", "a wait for lru_lock"),
@@ -389,7 +390,7 @@ const struct figure figure_rows[] = {
 
 	{ LEVEL("memory.used", "bytes", "Memory that is not free, or that is charged to the cgroup."),
 	  "meminfo.MemTotal -meminfo.MemFree | memcg.current", SHOW(MEMORY, 1, "  used"), ALWAYS,
-	  COLUMN(13, "Mean memory"), TOP_CGROUPS(5, "memory") },
+	  COLUMN(13, "Mean memory"), TOP_CGROUPS(5, "memory"), SPLIT(8) },
 	{ LEVEL("memory.anon", "bytes", "Anonymous memory."), "meminfo.AnonPages | memcg.anon | memcg.rss",
 	  SHOW(MEMORY, 1, "    anonymous"), COMPARED, CHART("memory", 1, "anonymous"),
 	  OVERLAY(1, "Anonymous memory", "anon"), MAIL(2, "anon", "vmstat.nr_anon_pages") },
@@ -452,15 +453,24 @@ const struct figure figure_rows[] = {
 	  SHOW(CPU, 4, "  written") },
 
 	/* Of the workload's scope alone. */
-	{ "workload.cpu_ns", SHOW(WORKLOAD, 1, "  CPU time"), COMPARED },
-	{ "workload.minor_faults", SHOW(WORKLOAD, 1, "  minor faults"), COMPARED },
-	{ "workload.major_faults", SHOW(WORKLOAD, 1, "  major faults"), COMPARED_IF_ANY },
-	{ "workload.read_bytes", SHOW(WORKLOAD, 1, "  read"), COMPARED_IF_ANY },
-	{ "workload.written_bytes", SHOW(WORKLOAD, 1, "  written"), COMPARED_IF_ANY },
-	{ "workload.voluntary_switches", SHOW(WORKLOAD, 1, "  sleeps"), COMPARED },
-	{ "workload.involuntary_switches", SHOW(WORKLOAD, 1, "  preemptions") },
-	{ "workload.rss_bytes", SHOW(WORKLOAD, 1, "  resident, mean"), COMPARED },
-	{ "workload.swap_bytes", SHOW(WORKLOAD, 1, "  in swap, mean"), COMPARED_IF_ANY },
+	{ "workload.cpu_ns", SHOW(WORKLOAD, 1, "  CPU time"), COMPARED, SPLIT(10),
+	  CHART("workload_cpu", 1, "on a CPU"), OVERLAY(1, "CPU time") },
+	{ "workload.minor_faults", SHOW(WORKLOAD, 1, "  minor faults"), COMPARED,
+	  CHART("workload_faults", 1, "minor"), OVERLAY(2, "Minor faults") },
+	{ "workload.major_faults", SHOW(WORKLOAD, 1, "  major faults"), COMPARED_IF_ANY, SPLIT(10),
+	  CHART("workload_faults", 2, "major"), OVERLAY(3, "Major faults") },
+	{ "workload.read_bytes", SHOW(WORKLOAD, 1, "  read"), COMPARED_IF_ANY,
+	  CHART("workload_io", 1, "read"), OVERLAY(4, "Read from disks") },
+	{ "workload.written_bytes", SHOW(WORKLOAD, 1, "  written"), COMPARED_IF_ANY,
+	  CHART("workload_io", 2, "written"), OVERLAY(5, "Written") },
+	{ "workload.voluntary_switches", SHOW(WORKLOAD, 1, "  sleeps"), COMPARED,
+	  CHART("workload_switches", 1, "sleeps"), OVERLAY(6, "Sleeps") },
+	{ "workload.involuntary_switches", SHOW(WORKLOAD, 1, "  preemptions"),
+	  CHART("workload_switches", 2, "preemptions") },
+	{ "workload.rss_bytes", SHOW(WORKLOAD, 1, "  resident, mean"), COMPARED,
+	  CHART("workload_memory", 1, "resident"), OVERLAY(7, "Resident memory") },
+	{ "workload.swap_bytes", SHOW(WORKLOAD, 1, "  in swap, mean"), COMPARED_IF_ANY,
+	  CHART("workload_memory", 2, "in swap") },
 	CAUSE("user"), CAUSE("fault"), CAUSE("reclaim"), CAUSE("compaction"),
 	CAUSE("lru_lock"), CAUSE("kernel_lock"), CAUSE("kernel"), CAUSE("runqueue"),
 	CAUSE("swap_in"), CAUSE("read"), CAUSE("sync"), CAUSE("dirty_throttle"),
@@ -519,5 +529,10 @@ const struct figure_chart figure_charts[] = {
 	{ "psi", "Pressure (PSI)", "share of the time", .factor = PERCENT_OF_NS_PER_S },
 	{ "cpu", "CPU", "", "CPUs", .stacked = true, .factor = CPUS_PER_TICK },
 	{ "procps_cpu", "CPU", "share of all CPUs", "%", .stacked = true, .stands_in = true },
+	{ "workload_cpu", "CPU", "", "CPUs", .factor = 1.0 / NS_PER_S },
+	{ "workload_memory", "Memory", "a shared page counts in each process" },
+	{ "workload_faults", "Page faults", "", "faults/s" },
+	{ "workload_io", "Disks", "" },
+	{ "workload_switches", "Context switches", "" },
 	{},
 };

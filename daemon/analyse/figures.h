@@ -23,6 +23,7 @@ enum figure_list {
 	LIST_MAIL,	/* a column of the mail's vmstat table; the figure `key` may stand in */
 	LIST_TOP,	/* a gauge of `top`; `key` is its column in a pipe, or NULL for none */
 	LIST_TOP_CGROUPS,
+	LIST_SPLIT, /* broken down by --split, in whichever ways it was recorded */
 	FIGURE_LISTS
 };
 

@@ -2,8 +2,8 @@
 /* Commands and their flags. Help, man pages and completion all come from these declarations. */
 #pragma once
 
+#include "analyse/run/split.h"
 #include "report/document/document.h"
-#include "store/store.h"
 
 struct flag {
 	const char *name;  /* without the dashes */
@@ -58,6 +58,7 @@ extern const struct flag db_flag[];
 extern const struct flag socket_flag[];
 extern const struct flag format_flag[];
 extern const struct flag redact_flag[];
+extern const struct flag split_flag[];
 
 struct common_options {
 	const struct command *command; /* that is running */
@@ -65,9 +66,13 @@ struct common_options {
 	const char *socket;
 	enum table_format format;
 	bool redact;
+	enum split_kind split;
 };
 
 extern struct common_options common;
+
+/* Whether --split goes with that --scope, which may be NULL. */
+int cli_check_split(const char *scope);
 
 /* --socket, else $RECLAIMSCOPE_SOCKET, else the service's. */
 const char *cli_socket_path(void);

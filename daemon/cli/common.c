@@ -32,6 +32,34 @@ const struct flag format_flag[] = {
 	{},
 };
 
+/* The choices start after SPLIT_NONE. */
+static int flag_split(const struct flag *flag, const char *text)
+{
+	TRY(flag_choice(flag, text));
+	common.split += SPLIT_CGROUP;
+	return 0;
+}
+
+const struct flag split_flag[] = {
+	FLAG("split", "BY", flag_split, &common.split,
+	     "break figures down into their parts; --metric chooses which",
+	     .choices = split_kind_names + SPLIT_CGROUP),
+	{},
+};
+
+int cli_check_split(const char *scope)
+{
+	if (!scope || streq(scope, SCOPE_SYSTEM) || !common.split)
+		return 0;
+	if (common.split != SPLIT_CGROUP)
+		return fail(-EUSAGE, "--split %s is of the whole system; leave out --scope",
+			    split_kind_names[common.split]);
+	if (scope_type_of(scope) == SCOPE_TYPE_WORKLOAD)
+		return fail(-EUSAGE,
+			    "the workload has no cgroups; --split comm gives its processes");
+	return 0;
+}
+
 const struct flag redact_flag[] = {
 	FLAG("redact", NULL, flag_switch, &common.redact,
 	     "leave out host names, command lines and watched files' contents"),

@@ -8,7 +8,7 @@ enum {
 	EXIT_REGRESSION = 3,
 };
 
-static const char *const style_names[] = { "plain", "mmtests", NULL };
+static const char *const style_names[] = { "plain", "mmtests", "brief", NULL };
 
 static enum compare_style style;
 static double regression_pct = NAN;
@@ -22,9 +22,12 @@ static int flag_percent(const struct flag *flag, const char *text)
 static int judge(const struct comparison *comparison)
 {
 	unsigned int judged = 0, untested = 0;
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
 	int status = 0;
 
-	for_each(const struct compare_row *, row, comparison->scores) {
+	g_ptr_array_extend(rows, comparison->scores, NULL, NULL);
+	g_ptr_array_extend(rows, comparison->repeats, NULL, NULL);
+	for_each(const struct compare_row *, row, rows) {
 		if (compare_row_is_minor(comparison, row))
 			continue;
 		judged++;
@@ -62,8 +65,10 @@ static int run_compare(char **selectors)
 
 	if (!compare_choice.by && g_strv_length(selectors) < 2)
 		return fail(-EUSAGE, "say what to compare: --by TAG, or two selectors A B");
-	if (style == STYLE_MMTESTS && !format_is_for_people(common.format))
-		return fail(-EUSAGE, "--style mmtests is for --format table or markdown");
+	if (style != STYLE_PLAIN && !format_is_for_people(common.format))
+		return fail(-EUSAGE, "--style %s is for --format table or markdown",
+			    style_names[style]);
+	TRY(cli_check_split(compare_choice.scope));
 	TRY(compare_flags_check());
 	compare_flag_is_idle(compare_choice.comm, "comm",
 			     "compare has no profiles; profile-diff and report do");
@@ -71,7 +76,9 @@ static int run_compare(char **selectors)
 			     "compare has no profiles; profile-diff and report do");
 	TRY(cli_read_store(selectors, &store));
 	compare_choice.is_for_people = format_is_for_people(common.format);
-	compare_choice.accounts = compare_choice.is_for_people ? ACCOUNTS_IF_ANY : ACCOUNTS_NONE;
+	compare_choice.split = common.split;
+	if (compare_choice.is_for_people && style != STYLE_BRIEF)
+		compare_choice.accounts = ACCOUNTS_IF_ANY;
 	TRY(compare_runs(store, &compare_choice, selectors, &comparison));
 	if (!format_is_for_people(common.format))
 		compare_log_caveats(comparison);
@@ -86,10 +93,11 @@ static int run_compare(char **selectors)
 
 static const struct flag flags[] = {
 	{ .include = compare_flags },
-	FLAG("style", "plain|mmtests", flag_choice, &style,
-	     "how the scores are laid out (default: plain)", .choices = style_names),
-	FLAG("all", NULL, flag_switch, &compare_choice.all_rows,
-	     "show the telemetry and the lengths of phases that did not move, too"),
+	FLAG("style", "STYLE", flag_choice, &style,
+	     "how the scores are laid out; brief has nothing else (default: plain)",
+	     .choices = style_names),
+	{ .include = split_flag },
+	{ .include = compare_all_flag },
 	FLAG("fail-on-regression", "PCT", flag_percent, &regression_pct,
 	     "exit with 3 if a score is significantly worse by this much, or a variant's failed runs leave too few to test"),
 	{ .include = format_flag },
@@ -108,7 +116,8 @@ const struct command compare_command = {
 		"interval and verdict, and the telemetry that moved with them.",
 	.examples = "reclaimscope compare before after\n"
 		    "reclaimscope compare --by kernel --baseline 6.1 --group swap,clients\n"
-		    "reclaimscope compare --by mglru --phase measure --per tps --style mmtests",
+		    "reclaimscope compare --by mglru --phase measure --per tps --style mmtests\n"
+		    "reclaimscope compare --by kernel --split cgroup --metric lru_lock.wait_ns",
 	.flags = flags,
 	.max_arguments = ANY_NUMBER,
 	.run = run_compare,

@@ -81,6 +81,12 @@ void compare_flag_is_idle(bool given, const char *name, const char *reason)
 		log_warn("--%s changes nothing here: %s", name, reason);
 }
 
+const struct flag compare_all_flag[] = {
+	FLAG("all", NULL, flag_switch, &compare_choice.all_rows,
+	     "also show the telemetry and the lengths of phases that did not move, and the scores that only repeat another"),
+	{},
+};
+
 const struct flag compare_flags[] = {
 	FLAG("by", "TAG", flag_text, &compare_choice.by,
 	     "make a side of each value of this tag, or of host, kernel or name",

@@ -7,6 +7,8 @@
 
 /* `{ .include = compare_flags }` fills compare_choice. */
 extern const struct flag compare_flags[];
+/* --all, for a page with scores. */
+extern const struct flag compare_all_flag[];
 extern struct compare_options compare_choice;
 extern bool compare_per_given; /* also as `second` */
 

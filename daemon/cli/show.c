@@ -13,12 +13,16 @@ static const char *const per_names[] = { "phase", "second", NULL };
 
 static enum per per;
 static const char *scope;
+static GPtrArray *metrics;
 
 static const struct flag flags[] = {
 	FLAG("scope", "GLOB", flag_text, &scope,
 	     "describe the cgroups that match, such as '/bench*', in place of the whole system",
 	     .quotes_data = true),
 	FLAG("per", "WHAT", flag_choice, &per, "give amounts for each", .choices = per_names),
+	{ .include = split_flag },
+	FLAG("metric", "GLOB", flag_list, &metrics,
+	     "with --split, these figures and metrics; may be repeated", .quotes_data = true),
 	{ .include = redact_flag },
 	{ .include = db_flag },
 	{ .include = format_flag },
@@ -44,13 +48,21 @@ static int show(char **arguments)
 	scoped(store_free) struct store *store = NULL;
 	g_autoptr(GPtrArray) picks = NULL;
 
+	if (metrics && !common.split)
+		return fail(-EUSAGE, "--metric chooses what to break down: add --split BY");
+	TRY(cli_check_split(scope));
 	TRY(cli_read_store(arguments, &store));
 	TRY(cli_pick_or_latest(store, arguments[0], &picks));
 	if (!format_is_for_people(common.format))
 		for_each(const struct pick *, pick, picks)
 			TRY(log_extents(store, pick));
+
+	const struct split_options split = { common.split,
+					     g_strcmp0(scope, SCOPE_SYSTEM) ? scope : NULL,
+					     metrics };
+
 	return show_print(stdout, store, picks,
-			  &(struct show_options){ common.format, scope, per == PER_SECOND });
+			  &(struct show_options){ common.format, scope, per == PER_SECOND, split });
 }
 
 const struct command show_command = {
@@ -65,7 +77,8 @@ const struct command show_command = {
 		"all.\n\n" SELECTOR_HELP,
 	.examples = "reclaimscope show\n"
 		    "reclaimscope show 7@measure+30m..40m --per second\n"
-		    "reclaimscope show --scope '/system.slice/postgres*'",
+		    "reclaimscope show --scope '/system.slice/postgres*'\n"
+		    "reclaimscope show --split comm",
 	.flags = flags,
 	.max_arguments = 1,
 	.run = show,

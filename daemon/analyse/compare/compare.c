@@ -14,6 +14,12 @@ static int check_metric_globs(const struct comparison *comparison)
 
 		for_each(const struct quantity *, quantity, comparison->quantities)
 			matched |= !quantity->in_reserve && text_matches(glob, quantity->name);
+		if (!matched && comparison->options.split)
+			return fail(
+				-ENOENT,
+				"--metric '%s' matches no score, and no figure that has parts by %s "
+				"in these runs; --metric '*' lists those that have",
+				glob, split_kind_names[comparison->options.split]);
 		if (!matched)
 			return fail(-ENOENT,
 				    "--metric '%s' matches no score or metric of these runs; "
@@ -58,9 +64,9 @@ int compare_runs(struct store *store, const struct compare_options *options, cha
 	TRY(compare_environments(store, comparison));
 	/* By the options as they were given, since the comparison's take --scope system for none.
 	 */
-	comparison->leads_with_workload =
-		options->is_for_people && !options->scope && all_have_workloads(comparison);
-	if (options->accounts)
+	comparison->leads_with_workload = options->is_for_people && !options->scope &&
+					  !options->split && all_have_workloads(comparison);
+	if (options->accounts && !options->split)
 		TRY(compare_explain(store, comparison));
 	if (!options->without_telemetry) {
 		TRY(compare_load_telemetry(store, comparison));
@@ -68,6 +74,7 @@ int compare_runs(struct store *store, const struct compare_options *options, cha
 	}
 	compare_test_all(comparison);
 	compare_hide_steady_phases(comparison);
+	compare_hide_repeats(comparison);
 	g_ptr_array_sort(comparison->caveats, by_kind);
 	comparison->runs = count_runs(comparison);
 	*made = g_steal_pointer(&comparison);

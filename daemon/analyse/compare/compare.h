@@ -8,6 +8,7 @@
 #include "analyse/paired.h"
 #include "analyse/profile/diff.h"
 #include "analyse/run/op.h"
+#include "analyse/run/split.h"
 #include "analyse/stats.h"
 #include "store/store.h"
 
@@ -24,11 +25,12 @@ struct compare_options {
 	GPtrArray *metrics;   /* globs; NULL for every score and the main telemetry */
 	GPtrArray *renames;   /* see diff_options */
 	GPtrArray *excludes;  /* selectors; may be NULL */
+	enum split_kind split; /* the telemetry is then figures and their parts, and no account */
 	bool exclude_flagged;
 	bool without_telemetry; /* for a command that compares only profiles */
 	bool per_second;	/* asked for by name, so the account chooses no op either */
 	bool is_for_people;	/* then it leads with the workload, where every run has one */
-	bool all_rows;		/* for people too: the lengths of phases that did not change */
+	bool all_rows;		/* for people too: scores that repeat others, and steady phases */
 	enum {
 		ACCOUNTS_NONE,
 		ACCOUNTS_IF_ANY,
@@ -47,9 +49,11 @@ struct compare_side {
 /* One score or one figure of telemetry. */
 struct quantity {
 	const char *name;
-	const char *phase; /* NULL for whole runs, and where each side names its own */
-	const char *scope; /* NULL for a score */
-	const char *unit;  /* after dividing, as in "ns/s"; may be NULL */
+	const char *phase;  /* NULL for whole runs, and where each side names its own */
+	const char *scope;  /* NULL for a score */
+	const char *unit;   /* after dividing, as in "ns/s"; may be NULL */
+	const char *part;   /* with options.split; NULL for the whole */
+	unsigned int place; /* then too: from 1, in the order of figures and parts */
 	bool is_score;
 	bool is_amount;	       /* telemetry that adds up over time */
 	bool has_any;	       /* telemetry: see measure_has_any(); in any run */
@@ -162,6 +166,12 @@ static inline bool compare_row_is_still(const struct compare_row *row)
 	return row->baseline.min == row->variant.max && row->baseline.max == row->variant.min;
 }
 
+/* Whether it is of the user's own measurements, whose tests are a family of their own. */
+static inline bool compare_row_is_users(const struct compare_row *row)
+{
+	return g_str_has_prefix(row->quantity->name, USER_PREFIX);
+}
+
 /* Whether a side measured it. If so and it has no value, it is a share or percentile of nothing. */
 bool compare_measured(const struct compare_row *row, unsigned int side);
 
@@ -197,6 +207,7 @@ struct comparison {
 	GPtrArray *groups;		/* struct compare_group, in natural order */
 	GPtrArray *quantities;		/* struct quantity, the scores first */
 	GPtrArray *scores;		/* struct compare_row by quantity, variant and group */
+	GPtrArray *repeats; /* the rows that a page for people lacks, as they only repeat a rate */
 	GPtrArray *telemetry; /* the same by group and variant; topics, then what moved, largest
 				 first */
 	GPtrArray *accounts;  /* struct compare_account; none unless some pair has one */
@@ -252,6 +263,11 @@ GPtrArray *compare_picks(const struct compare_group *group, unsigned int side);
 
 /* The same for the baseline that a variant is set against: its runs' partners, if any. */
 GPtrArray *compare_baseline_picks(const struct compare_group *group, unsigned int side);
+
+static inline struct split_options compare_split_options(const struct compare_options *options)
+{
+	return (struct split_options){ options->split, options->scope, options->metrics };
+}
 
 struct explain_options compare_explain_options(const struct compare_options *options);
 /* The options for diffs of its profiles: the same op, scope and test as for all else. */

@@ -198,6 +198,13 @@ bool comparison_wants(const struct comparison *comparison, const char *name)
 	return false;
 }
 
+bool comparison_is_abridged(const struct comparison *comparison)
+{
+	const struct compare_options *options = &comparison->options;
+
+	return options->is_for_people && !options->all_rows && !options->metrics;
+}
+
 bool counts_failures(const struct quantity *quantity)
 {
 	return quantity->is_score && result_counts_failures(quantity->name);
@@ -281,6 +288,7 @@ struct comparison *comparison_new(const struct compare_options *options)
 		.groups = owned_list(owner),
 		.quantities = owned_list(owner),
 		.scores = owned_list(owner),
+		.repeats = owned_list(owner),
 		.telemetry = owned_list(owner),
 		.telemetry_notes = own(owner, strings_new(), g_ptr_array_unref),
 		.accounts = owned_list(owner),

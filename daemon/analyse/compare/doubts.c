@@ -235,7 +235,8 @@ void compare_doubt_row(struct comparison *comparison, struct compare_row *row)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-	row->doubt = doubt_of(comparison, row->group, row->side, row->quantity, names);
+	row->doubt = doubt_of(comparison, row->group, row->side, row->quantity,
+			      comparison->options.split ? NULL : names);
 	for_each(const char *, name, names) {
 		const struct quantity *offer =
 			comparable(comparison, row, name)

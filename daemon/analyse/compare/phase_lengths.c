@@ -55,13 +55,12 @@ void compare_add_phase_lengths(struct comparison *comparison)
 
 void compare_hide_steady_phases(struct comparison *comparison)
 {
-	const struct compare_options *options = &comparison->options;
 	g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) hidden = g_hash_table_new(NULL, NULL);
 	GPtrArray *rows = comparison->scores;
 	unsigned int kept = 0;
 
-	if (!options->is_for_people || options->all_rows || options->metrics)
+	if (!comparison_is_abridged(comparison))
 		return;
 	for_each(const struct compare_row *, row, rows)
 		if (compare_row_changed(row))

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "analyse/compare/steps.h"
+
 /* The least p that ranks can give: all of one side above all of the other. */
 static double least_rank_p(double a_runs, double b_runs)
 {
@@ -34,6 +36,33 @@ struct test_limits compare_test_limits(const struct comparison *comparison)
 				    least_rank_p(row->baseline.n, row->variant.n) >= alpha;
 	}
 	return limits;
+}
+
+const struct compare_row *compare_score_row(const struct comparison *comparison,
+					    const struct quantity *score,
+					    const struct compare_group *group, unsigned int side)
+{
+	for_each(const struct compare_row *, row, comparison->scores)
+		if (row->quantity == score && row->group == group && row->side == side)
+			return row;
+	return NULL;
+}
+
+GPtrArray *compare_leading_scores(const struct comparison *comparison)
+{
+	g_autoptr(GPtrArray) main = comparison_main_scores(comparison);
+	g_autoptr(GPtrArray) all = g_ptr_array_new(), leading = g_ptr_array_new();
+
+	for_each(const struct compare_row *, row, comparison->scores) {
+		struct quantity *score = (struct quantity *)row->quantity;
+
+		if (score->mixed || g_ptr_array_find(all, score, NULL))
+			continue;
+		g_ptr_array_add(all, score);
+		if (g_ptr_array_find(main, score, NULL))
+			g_ptr_array_add(leading, score);
+	}
+	return g_ptr_array_ref(leading->len && comparison_is_abridged(comparison) ? leading : all);
 }
 
 const struct run *compare_first_run(const struct comparison *comparison)

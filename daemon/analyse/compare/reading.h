@@ -19,6 +19,16 @@ struct test_limits {
 
 struct test_limits compare_test_limits(const struct comparison *comparison);
 
+/* The row of a score, a group and a variant; NULL if neither side has a value. */
+const struct compare_row *compare_score_row(const struct comparison *comparison,
+					    const struct quantity *score,
+					    const struct compare_group *group, unsigned int side);
+/*
+ * A new array of the few `struct quantity` that stand for the comparison: the benchmark's
+ * main scores, or all that have rows if there are none, or with --metric or --all.
+ */
+GPtrArray *compare_leading_scores(const struct comparison *comparison);
+
 /* The run whose environment stands for all; NULL if there are no runs. */
 const struct run *compare_first_run(const struct comparison *comparison);
 /* Of one side, the run whose first score is nearest to the median, else the first; or NULL. */

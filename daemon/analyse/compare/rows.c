@@ -135,7 +135,8 @@ static bool needs_any(const struct compare_options *options, const struct quanti
 {
 	const struct figure *figure = quantity->is_score ? NULL : figure_find(quantity->name);
 
-	return counts_failures(quantity) || (figure && figure->if_any && !options->metrics);
+	return counts_failures(quantity) ||
+	       (figure && figure->if_any && !options->metrics && !options->split);
 }
 
 static struct compare_row *make_row(struct comparison *comparison,
@@ -272,6 +273,8 @@ static int by_effect(const void *left, const void *right)
 
 	if (a->group != b->group || a->side != b->side)
 		return order_of(a->group->index, b->group->index) ?: order_of(a->side, b->side);
+	if (a->quantity->place)
+		return order_of(a->quantity->place, b->quantity->place);
 	if (compare_topic_order(a, b))
 		return compare_topic_order(a, b);
 	if (compare_row_changed(a) != compare_row_changed(b))
@@ -332,7 +335,7 @@ static void test_telemetry(struct comparison *comparison)
 	 */
 	for_each(struct compare_row *, row, comparison->telemetry) {
 		row->q = row->change.p;
-		if (!g_str_has_prefix(row->quantity->name, USER_PREFIX))
+		if (!compare_row_is_users(row))
 			g_ptr_array_add(ours, row);
 		else if (!compare_row_is_still(row))
 			g_ptr_array_add(users, row);
@@ -341,7 +344,8 @@ static void test_telemetry(struct comparison *comparison)
 	correct_for_many_tests(users);
 	for_each(struct compare_row *, row, comparison->telemetry)
 		settle_verdict(row, row->q, STATS_FALSE_DISCOVERY_RATE);
-	compare_raise_topics(comparison);
+	if (!comparison->options.split)
+		compare_raise_topics(comparison);
 	g_ptr_array_sort(comparison->telemetry, by_effect);
 }
 

@@ -51,6 +51,8 @@ void compare_raise_topics(struct comparison *comparison);
 int compare_topic_order(const struct compare_row *a, const struct compare_row *b);
 /* For people, drops the rows of the phases whose lengths did not change. */
 void compare_hide_steady_phases(struct comparison *comparison);
+/* For people, moves the rows that only repeat a rate from `scores` to `repeats`. */
+void compare_hide_repeats(struct comparison *comparison);
 
 bool is_phase_length(const struct quantity *quantity);
 /* Whether its command was tried again, or it did not end well and is paired or an experiment's. */
@@ -119,6 +121,8 @@ bool counts_failures(const struct quantity *quantity);
 /* A new array of the scores to check: no such count, none aside, and elapsed only if it is alone.
  */
 GPtrArray *comparison_main_scores(const struct comparison *comparison);
+/* Whether it is for a page that leaves out the scores that say nothing new. */
+bool comparison_is_abridged(const struct comparison *comparison);
 /* Whether --metric lets a name through. */
 bool comparison_wants(const struct comparison *comparison, const char *name);
 

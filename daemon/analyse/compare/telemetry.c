@@ -20,6 +20,8 @@ struct loader {
 	bool per_run;		 /* no run has a length, so totals are all there is to compare */
 	unsigned int most_cgroups;
 	struct op_reading op;
+	struct split_options split;
+	GPtrArray *divided; /* struct split_figure */
 };
 
 static bool is_wanted(const struct comparison *comparison, const char *name)
@@ -35,7 +37,8 @@ static bool is_drawn(const char *name)
 {
 	const struct figure *figure = figure_find(name);
 
-	return figure && (figure->in[LIST_OVERLAY].label || figure->in[LIST_MAIL].label);
+	return figure && !figure_is_of_workload(name) &&
+	       (figure->in[LIST_OVERLAY].label || figure->in[LIST_MAIL].label);
 }
 
 /* The system's figures have the neighbours' activity in them. */
@@ -45,8 +48,8 @@ static bool is_per_op(const struct loader *loader, const char *name)
 	       g_str_has_prefix(name, USER_PREFIX);
 }
 
-static const struct quantity *add_quantity(struct loader *loader, const char *name,
-					   const struct measure *measure, bool in_reserve)
+static struct quantity *add_quantity(struct loader *loader, const char *name,
+				     const struct measure *measure, bool in_reserve)
 {
 	const struct op op = loader->comparison->options.op;
 	const char *per = op.result && is_per_op(loader, name) ? op_name(op, &loader->op) : "s";
@@ -103,6 +106,8 @@ struct reading {
 	struct trial *trial;
 	const struct scope_totals *scope;
 	double ops_rate; /* 1 to divide by seconds */
+	const char *part;
+	unsigned int place;
 };
 
 /* Sets the measure times `factor`, which is NAN if the run has nothing to divide by. */
@@ -120,11 +125,32 @@ static void put(struct trial *trial, const struct quantity *quantity, const stru
 		trial_set(trial, quantity, factor * measure->value);
 }
 
+static const struct quantity *quantity_of_part(struct loader *loader, const struct reading *reading,
+					       const char *name, const struct measure *measure)
+{
+	const char *key = text_both(name, "\n", reading->part);
+	struct quantity *quantity = g_hash_table_lookup(loader->comparison->figures, key);
+
+	if (quantity)
+		return quantity;
+	quantity = add_quantity(loader, name, measure, false);
+	quantity->part = reading->part;
+	quantity->place = reading->place;
+	quantity->scope = split_scope_name(&loader->split, name, reading->part);
+	g_hash_table_insert(loader->comparison->figures, (void *)key, quantity);
+	return quantity;
+}
+
 static void take(struct loader *loader, const struct reading *reading, const char *name,
 		 struct measure measure)
 {
+	if (!measure.measured)
+		return;
+
 	const struct quantity *quantity =
-		measure.measured ? quantity_for(loader, name, &measure) : NULL;
+		loader->divided ? quantity_of_part(loader, reading, name, &measure)
+				: quantity_for(loader, name, &measure);
+	const bool is_cgroup = reading->part && loader->split.kind == SPLIT_CGROUP;
 	struct trial *trial = reading->trial;
 
 	if (!quantity)
@@ -139,7 +165,8 @@ static void take(struct loader *loader, const struct reading *reading, const cha
 	((struct quantity *)loader->comparison->quantities->pdata[quantity->index])->has_any |=
 		measure_has_any(&measure, name);
 
-	const struct mismatch *mismatch = audit_doubt(trial->audit, name, loader->glob);
+	const struct mismatch *mismatch =
+		audit_doubt(trial->audit, name, is_cgroup ? reading->part : loader->glob);
 	struct basis basis = { dependencies_of(reading->scope, name, measure.unit),
 			       .vague = measure_is_vague(&measure),
 			       .doubted_probe = mismatch ? text_intern(mismatch->probe) : NULL };
@@ -214,6 +241,35 @@ static int take_workload(struct loader *loader, struct reading reading)
 	return 0;
 }
 
+static int take_parts(struct loader *loader, struct reading reading)
+{
+	scoped(split_free) struct split *split = NULL;
+
+	TRY(split_read(loader->store, reading.trial->pick, &loader->split, &split));
+	for_each(const struct split_figure *, figure, loader->divided)
+		for (unsigned int n = 0; n <= figure->parts->len; n++) {
+			reading.part = n ? figure->parts->pdata[n - 1] : NULL;
+			reading.place++;
+			reading.scope = split_scope(split, reading.part);
+			take(loader, &reading, figure->name,
+			     split_measure(split, figure->name, reading.part));
+		}
+	return 0;
+}
+
+/* A part that one run lacks must be known by then, to count as zero in it. */
+static int survey_parts(struct loader *loader, const GPtrArray *trials)
+{
+	loader->divided = own(loader->comparison->owner, split_figures_new(), g_ptr_array_unref);
+	for_each(const struct trial *, trial, trials) {
+		scoped(split_free) struct split *split = NULL;
+
+		TRY(split_read(loader->store, trial->pick, &loader->split, &split));
+		split_figures_add(loader->divided, split);
+	}
+	return split_figures_finish(loader->divided, &loader->split);
+}
+
 static int load_meanings(struct loader *loader, struct trial *trial,
 			 const struct scope_totals *scope)
 {
@@ -249,6 +305,8 @@ static int load_trial(struct loader *loader, struct trial *trial)
 	if (isnan(reading.ops_rate) && totals->all->len)
 		g_ptr_array_add(loader->without_work, trial);
 	loader->most_cgroups = MAX(loader->most_cgroups, sum.cgroups);
+	if (loader->divided)
+		return take_parts(loader, reading);
 	take_all(loader, &reading, totals);
 	return loader->comparison->leads_with_workload ? take_workload(loader, reading) : 0;
 }
@@ -330,6 +388,8 @@ static void add_notes(const struct loader *loader, const GPtrArray *trials)
 			    loader->most_cgroups, span);
 	else
 		strings_add(notes, "Figures are for %s, %s.", loader->glob ?: "the system", span);
+	if (loader->divided)
+		strings_add(notes, "%s", split_figures_describe(loader->divided, &loader->split));
 	if (loader->op.given)
 		strings_add(notes, "%s", op_describe(loader->comparison->options.op, &loader->op));
 	if (loader->sampled->len)
@@ -386,6 +446,7 @@ int compare_load_telemetry(struct store *store, struct comparison *comparison)
 		.phase = comparison_phase(comparison),
 		.sampled = own(comparison->owner, strings_new(), g_ptr_array_unref),
 		.without_work = owned_list(comparison->owner),
+		.split = compare_split_options(&comparison->options),
 	};
 
 	if (!trials->len)
@@ -393,6 +454,8 @@ int compare_load_telemetry(struct store *store, struct comparison *comparison)
 	if (comparison->options.op.result)
 		TRY(survey_op(&loader, trials));
 	note_untimed(&loader, trials);
+	if (loader.split.kind)
+		TRY(survey_parts(&loader, trials));
 	for_each(struct trial *, trial, trials)
 		TRY(load_trial(&loader, trial));
 	if (loader.glob && !loader.most_cgroups)

@@ -19,7 +19,7 @@ enum {
 	LEAST_LABEL_MAX = 12, /* reclaim starts at this priority */
 };
 
-static const struct measure not_measured = { .value = NAN, .low = NAN, .high = NAN };
+const struct measure measure_missing = { .value = NAN, .low = NAN, .high = NAN };
 
 int totals_read(struct store *store, const struct pick *pick, const struct series_filter *filter,
 		struct totals **totals)
@@ -38,7 +38,7 @@ int totals_read(struct store *store, const struct pick *pick, const struct serie
 static struct measure measure_total(const struct total *total)
 {
 	if (!total || isnan(total->value))
-		return not_measured;
+		return measure_missing;
 
 	const double all_seconds = total->seconds + total->unknown_seconds;
 
@@ -121,7 +121,7 @@ static struct measure measure_metric(const struct scope_totals *scope, const cha
 static struct measure combine(struct measure a, struct measure b, double value)
 {
 	if (!a.measured || !b.measured)
-		return not_measured;
+		return measure_missing;
 	return (struct measure){ value,
 				 true,
 				 .seconds = MIN(a.seconds, b.seconds),
@@ -151,11 +151,11 @@ static struct measure add_up(const struct scope_totals *scope, const GArray *ter
 		const struct measure part = measure_named(scope, term->name);
 
 		if (term->only_zero && part.high > 0)
-			return not_measured;
+			return measure_missing;
 		if (part.measured)
 			sum = add_term(sum, part, term->sign);
 		else if (!term->optional)
-			return not_measured;
+			return measure_missing;
 	}
 	if (is_signed)
 		return sum;
@@ -182,7 +182,7 @@ static struct measure least_label(const struct scope_totals *scope, const char *
 				  struct measure whole)
 {
 	if (scope != scope->system)
-		return not_measured;
+		return measure_missing;
 	for (unsigned int label = 0; whole.value > 0 && label <= LEAST_LABEL_MAX; label++)
 		if (measure_metric(scope, text_phrase("%s%c%u", metric, ITEM_MARK, label)).value >
 		    0)
@@ -237,7 +237,7 @@ static struct measure percentile_of(const struct scope_totals *scope, const stru
 static struct measure follow_recipe(const struct scope_totals *scope, const struct figure *figure)
 {
 	const struct recipe *recipe = figure->parsed;
-	struct measure sum = not_measured;
+	struct measure sum = measure_missing;
 
 	for_each_value(const struct recipe_sum, way, recipe->sums)
 		if (!sum.measured &&

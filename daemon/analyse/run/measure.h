@@ -25,6 +25,9 @@ struct measure {
 	bool of_all_time;	/* the interval allows for the unknown seconds too */
 };
 
+/* Of what is not measured. */
+extern const struct measure measure_missing;
+
 struct measure measure_figure(const struct scope_totals *scope, const struct figure *figure);
 /* A figure of the catalogue, or any counter or gauge. */
 struct measure measure_named(const struct scope_totals *scope, const char *name);

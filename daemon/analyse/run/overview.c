@@ -11,8 +11,6 @@ enum {
 	MOST_UNPOOLED_PHASES = 12
 };
 
-static const struct measure not_measured = { NAN, .low = NAN, .high = NAN };
-
 const struct summary *span_summary(const struct span *span, const char *scope)
 {
 	return g_hash_table_lookup(span->by_scope, scope);
@@ -21,7 +19,7 @@ const struct summary *span_summary(const struct span *span, const char *scope)
 const struct measure *summary_figure(const struct summary *summary, const struct figure *figure)
 {
 	if (figure->index >= summary->figures)
-		return &not_measured;
+		return &measure_missing;
 	return &g_array_index(summary->distinct, struct measure, summary->places[figure->index]);
 }
 
@@ -58,13 +56,13 @@ struct measure summary_measure(const struct summary *summary, const char *name)
 	const struct figure *figure = figure_find(name);
 
 	if (!summary)
-		return not_measured;
+		return measure_missing;
 	if (figure)
 		return *summary_figure(summary, figure);
 	for_each_value(const struct other_measure, other, summary->others)
 		if (streq(other->name, name))
 			return other->measure;
-	return not_measured;
+	return measure_missing;
 }
 
 bool summary_has_any(const struct summary *summary, const char *name)

@@ -8,7 +8,8 @@
 
 enum compare_style {
 	STYLE_PLAIN,
-	STYLE_MMTESTS
+	STYLE_MMTESTS,
+	STYLE_BRIEF
 };
 
 struct compare_page {
@@ -20,6 +21,8 @@ struct compare_page {
 
 /* CSV and JSON get every row. People get the title, then the four sections below. */
 void compare_print(const struct compare_page *page);
+/* The main scores, with a line for each group. It has no heading. */
+void compare_print_brief(const struct compare_page *page);
 
 /* Each begins with its heading, or prints nothing. */
 void compare_print_fairness(const struct compare_page *page);

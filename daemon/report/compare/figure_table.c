@@ -15,9 +15,16 @@ static struct formatted format_move(const struct compare_row *row)
 static void put_side(struct table *table, const struct compare_row *row, unsigned int side)
 {
 	const struct spread *spread = side ? &row->variant : &row->baseline;
+	const GPtrArray *cell = row->group->cells->pdata[side];
+	const char *part = row->quantity->part;
 
 	if (spread->n && isnan(spread->mean))
 		table_figure(table, "unknown");
+	else if (part && spread->n && spread->n < cell->len)
+		table_figure(table, "%s (n=%zu)",
+			     format_in_unit(spread->mean, row->quantity->unit).text, spread->n);
+	else if (part && !compare_measured(row, side))
+		table_figure(table, "-");
 	else if (spread->n)
 		table_formatted(table, format_in_unit(spread->mean, row->quantity->unit));
 	else
@@ -43,9 +50,10 @@ void layout_figures(const struct compare_page *page, const GPtrArray *rows)
 			format_text("%g%% interval", 100 * comparison->options.confidence).text);
 	table_columns(table, all_moved ? "q" : "q,verdict");
 	for_each(const struct compare_row *, row, rows) {
-		const char *name =
-			text_both(row->quantity->name, " ",
-				  row->doubt.kind == DOUBT_UNCHECKED ? UNCHECKED_MARK : NULL);
+		const enum split_kind split = comparison->options.split;
+		const char *name = text_both(
+			split ? split_part_title(split, row->quantity->part) : row->quantity->name,
+			" ", row->doubt.kind == DOUBT_UNCHECKED ? UNCHECKED_MARK : NULL);
 
 		table_row_name(table, name, name);
 		put_side(table, row, 0);

@@ -2,7 +2,8 @@
 #include "report/compare/layout.h"
 
 enum {
-	SIDE_NAME_WIDTH_MAX = 12
+	SIDE_NAME_WIDTH_MAX = 12,
+	NAMES_LISTED = 8,
 };
 
 void layout_side_columns(struct table *table, const struct comparison *comparison,
@@ -54,6 +55,18 @@ const char *score_title(const struct quantity *score)
 		return quantity_title(score);
 	return text_both(text_phrase("%s (%s)", text_keep(quantity_label(score)), score->unit), " ",
 			 score->extent ? text_phrase("[%s]", score->extent) : NULL);
+}
+
+const char *describe_directions(const GPtrArray *scores)
+{
+	g_autoptr(GPtrArray) lower = g_ptr_array_new();
+
+	for_each(const struct quantity *, score, scores)
+		if (!score->higher_is_better && !strings_contain(lower, score->name))
+			g_ptr_array_add(lower, (void *)score->name);
+	if (!lower->len)
+		return "Higher is better. ";
+	return text_phrase("Lower is better for %s. ", text_keep(text_list(lower, NAMES_LISTED)));
 }
 
 bool has_many_tables(const struct comparison *comparison)

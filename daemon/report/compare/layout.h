@@ -21,6 +21,9 @@ const char *variant_name(const struct comparison *comparison, unsigned int side)
 /* "latency (ms)" */
 const char *score_title(const struct quantity *score);
 
+/* For some `struct quantity`: "Lower is better for latency, elapsed. " */
+const char *describe_directions(const GPtrArray *scores);
+
 /* Whether there is more than one pair of sides to print. */
 bool has_many_tables(const struct comparison *comparison);
 
@@ -30,6 +33,11 @@ bool has_many_tables(const struct comparison *comparison);
 void layout_figures(const struct compare_page *page, const GPtrArray *rows);
 /* Of all rows of one group and variant, those that are in doubt, with the reasons. */
 void compare_print_doubts(const struct compare_page *page, const GPtrArray *rows);
+
+/* How the telemetry was measured and tested. */
+void compare_print_method(const struct compare_page *page);
+/* The telemetry of --split, with its heading. */
+void compare_print_split(const struct compare_page *page);
 
 /* The scores in the style of mmtests. */
 void compare_print_mmtests(const struct compare_page *page);

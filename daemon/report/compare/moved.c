@@ -183,14 +183,14 @@ static bool any_compared(const GPtrArray *rows)
 	return false;
 }
 
-static void print_method(const struct compare_page *page, const struct comparison *comparison)
+void compare_print_method(const struct compare_page *page)
 {
+	const struct comparison *comparison = page->comparison;
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GPtrArray) ours = g_ptr_array_new(), users = g_ptr_array_new();
 
 	for_each(struct compare_row *, row, comparison->telemetry)
-		g_ptr_array_add(g_str_has_prefix(row->quantity->name, USER_PREFIX) ? users : ours,
-				row);
+		g_ptr_array_add(compare_row_is_users(row) ? users : ours, row);
 
 	const unsigned int tests = count_tests(ours) ?: count_tests(users);
 
@@ -233,7 +233,7 @@ void compare_print_moved(const struct compare_page *page, const struct compare_g
 		any = true;
 	}
 	if (any)
-		print_method(page, comparison);
+		compare_print_method(page);
 	else
 		document_add(page->document, BLOCK_ABSENCE,
 			     "These runs have no telemetry to compare.");

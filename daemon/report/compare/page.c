@@ -142,6 +142,8 @@ static void put_row(struct table *table, const struct comparison *comparison,
 							 quantity->extent)
 					   : row->doubt.text);
 	table_text(table, instead->len ? joined(instead, " ") : NULL);
+	if (comparison->options.split)
+		table_text(table, split_part_name(comparison->options.split, quantity->part));
 }
 
 static void print_rows(const struct document *document, const struct comparison *comparison)
@@ -152,6 +154,8 @@ static void print_rows(const struct document *document, const struct comparison 
 	table_columns(table, "metric,phase,scope,unit,baseline,variant,n_baseline,n_variant,"
 			     "mean_baseline,mean_variant,diff,ci_low,ci_high,pct,pct_low,pct_high,"
 			     "p,q,verdict,doubt,note,instead");
+	if (comparison->options.split)
+		table_column(table, "part");
 	for_each(const struct compare_row *, row, comparison->scores)
 		put_row(table, comparison, row);
 	for_each(const struct compare_row *, row, comparison->telemetry)
@@ -168,8 +172,15 @@ void compare_print(const struct compare_page *page)
 	if (page->document->format == FORMAT_MARKDOWN)
 		document_gap(page->document);
 	document_add(page->document, BLOCK_STATEMENT, "%s", compare_title(page->comparison));
-	compare_print_fairness(page);
-	compare_print_scores(page, NULL);
-	compare_print_accounts(page, NULL, NULL);
-	compare_print_moved(page, NULL);
+	if (page->style == STYLE_BRIEF) {
+		compare_print_brief(page);
+	} else {
+		compare_print_fairness(page);
+		compare_print_scores(page, NULL);
+		compare_print_accounts(page, NULL, NULL);
+	}
+	if (page->comparison->options.split)
+		compare_print_split(page);
+	else if (page->style != STYLE_BRIEF)
+		compare_print_moved(page, NULL);
 }

@@ -145,25 +145,15 @@ static void print_by_score(const struct compare_page *page, const struct compari
 	}
 }
 
-/* "Lower is better for latency, elapsed. ", where no table's title has said so. */
-static const char *describe_directions(const struct comparison *comparison)
-{
-	g_autoptr(GPtrArray) lower = g_ptr_array_new();
-
-	if (comparison->group_keys->len)
-		return "";
-	for_each(const struct compare_row *, row, comparison->scores)
-		if (!row->quantity->higher_is_better &&
-		    !strings_contain(lower, row->quantity->name))
-			g_ptr_array_add(lower, (void *)row->quantity->name);
-	if (!lower->len)
-		return "Higher is better. ";
-	return text_phrase("Lower is better for %s. ", text_keep(text_list(lower, NAMES_LISTED)));
-}
-
 static void print_plain(const struct compare_page *page, const struct comparison *comparison)
 {
-	const char *directions = describe_directions(comparison);
+	g_autoptr(GPtrArray) scores = g_ptr_array_new();
+
+	for_each(const struct compare_row *, row, comparison->scores)
+		g_ptr_array_add(scores, (void *)row->quantity);
+
+	/* The title of each table of groups has said so. */
+	const char *directions = comparison->group_keys->len ? "" : describe_directions(scores);
 
 	(comparison->group_keys->len ? print_by_group : print_by_score)(page, comparison);
 	if (!count_tests(comparison->scores))
@@ -230,6 +220,19 @@ static void print_extents(const struct compare_page *page, const struct comparis
 			     "Not of the chosen part: %s. A result has no time, so it can only "
 			     "be chosen with the whole phase in which it was given.",
 			     text_keep(text_list(names, NAMES_LISTED)));
+}
+
+static void print_repeats(const struct compare_page *page, const struct comparison *comparison)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for_each(const struct compare_row *, row, comparison->repeats)
+		if (!strings_contain(names, row->quantity->name))
+			g_ptr_array_add(names, (void *)row->quantity->name);
+	if (names->len)
+		document_add(page->document, BLOCK_PARAGRAPH,
+			     "--all adds %s, which in runs of one length say%s nothing more.",
+			     text_keep(text_join(names, " and ")), names->len == 1 ? "s" : "");
 }
 
 static void print_limits(const struct compare_page *page, const struct comparison *comparison)
@@ -301,6 +304,7 @@ void compare_print_scores(const struct compare_page *page,
 		compare_print_mmtests(page);
 	else
 		print_plain(page, comparison);
+	print_repeats(page, comparison);
 	print_extents(page, comparison);
 	print_limits(page, comparison);
 }

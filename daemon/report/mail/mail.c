@@ -162,12 +162,15 @@ static int print_vmstat_tables(struct document *mail, struct store *store,
 int report_comparison_text(FILE *out, struct store *store, const struct comparison *comparison)
 {
 	struct document document = { out, FORMAT_TABLE, WIDTH }, *mail = &document;
-	const struct compare_page page = { mail, comparison };
+	const struct compare_page page = { mail, comparison,
+					   .all_telemetry = comparison->options.all_rows };
 	const struct run *first = compare_first_run(comparison);
 
 	document_add(mail, BLOCK_LINE, "%s", compare_title(comparison));
+	if (comparison->scores->len)
+		compare_print_brief(&page);
 	if (first) {
-		document_add(mail, BLOCK_LINE,
+		document_add(mail, BLOCK_PARAGRAPH,
 			     "Hardware and settings are those of run %" PRId64
 			     "; any differences are listed after the table.",
 			     first->id);

@@ -45,10 +45,11 @@ static double coverage_of(const struct measure *measure)
 	return measure->coverage;
 }
 
-static void put_figure(const struct page *page, const struct span *phase,
-		       const struct summary *summary, const char *figure)
+void show_data_measure(const struct page *page, const struct span *phase, struct data_name name,
+		       struct measure measure)
 {
-	struct measure measure = show_measure(page, summary, figure);
+	measure = show_as_asked(page, measure);
+
 	const bool is_rate = page->options->per_second && measure.kind == FIGURE_AMOUNT;
 	const char *unit =
 		measure.unit && is_rate ? text_phrase("%s/s", measure.unit) : measure.unit;
@@ -56,13 +57,21 @@ static void put_figure(const struct page *page, const struct span *phase,
 	/* Nothing bounds what a count gained while it was unknown. */
 	if (measure_is_partial(&measure) && !is_rate && !measure.of_all_time)
 		measure.high = INFINITY;
+	put(page, (struct datum){ phase->phase, name.scope, name.figure, name.label, measure.value,
+				  unit, coverage_of(&measure), &measure });
+}
 
+static void put_figure(const struct page *page, const struct span *phase,
+		       const struct summary *summary, const char *figure)
+{
 	const char *item = figure_find(figure) ? strchr(figure, ITEM_MARK) : NULL;
+	struct data_name name = { summary->scope, figure };
 
-	if (item)
-		figure = text_phrase("%.*s", (int)(item++ - figure), figure);
-	put(page, (struct datum){ phase->phase, summary->scope, figure, item, measure.value, unit,
-				  coverage_of(&measure), &measure });
+	if (item) {
+		name.figure = text_phrase("%.*s", (int)(item - figure), figure);
+		name.label = item + 1;
+	}
+	show_data_measure(page, phase, name, summary_measure(summary, figure));
 }
 
 static void put_scope(const struct page *page, const char *scope)

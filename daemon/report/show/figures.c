@@ -70,11 +70,8 @@ GArray *show_rows(const struct overview *overview, const char *scope)
 	return rows;
 }
 
-struct measure show_measure(const struct page *page, const struct summary *summary,
-			    const char *name)
+struct measure show_as_asked(const struct page *page, struct measure measure)
 {
-	const struct measure measure = summary_measure(summary, name);
-
 	return page->options->per_second && measure.kind == FIGURE_AMOUNT ? measure_as_rate(measure)
 									  : measure;
 }
@@ -93,10 +90,10 @@ const char *show_phase(const struct page *page, const struct phase *phase, unsig
 	return show_fit(page, text_keep(phase_title(page->run, phase, pooled)), width);
 }
 
-/* Also notes whether the cell is marked as sampled or incomplete, for the page to explain. */
-static void put_measure(struct page *page, struct table *table, struct measure measure,
-			const char *if_not_measured)
+void show_put_measure(struct page *page, struct table *table, struct measure measure,
+		      const char *if_not_measured)
 {
+	measure = show_as_asked(page, measure);
 	/* A rate is of the time that is known, so it lacks nothing. */
 	if (page->options->per_second)
 		measure.unknown_seconds = 0;
@@ -153,8 +150,8 @@ static void put_row(struct page *page, struct table *table, const struct columns
 		  row->figure && row->figure->member ? columns->label_width : LABEL_WIDTH);
 	page->has_estimate |= streq(row->name, FIGURE_LOCK_ESTIMATE);
 	for (unsigned int i = 0; i < columns->count; i++)
-		put_measure(page, table, show_measure(page, columns->summaries[i], row->name),
-			    columns->summaries[i] ? NOT_MEASURED : "-");
+		show_put_measure(page, table, summary_measure(columns->summaries[i], row->name),
+				 columns->summaries[i] ? NOT_MEASURED : "-");
 }
 
 /* A section of which nothing is measured takes one line. Returns the next one's first row. */
@@ -183,7 +180,7 @@ static const struct row *put_section(struct page *page, struct table *table,
 	return next;
 }
 
-static const char *span_title(const struct page *page, const struct span *span, size_t width)
+const char *show_span(const struct page *page, const struct span *span, size_t width)
 {
 	return show_phase(page, span->phase, span->pick->slices->len, width);
 }
@@ -196,7 +193,7 @@ static void print_columns(struct page *page, struct columns *columns, const GArr
 
 	columns->label_width = LABEL_WIDTH + (CELL_WIDTH + 2) * PHASES_ACROSS;
 	for (unsigned int i = 0; i < columns->count; i++) {
-		const char *title = span_title(page, columns->phases[i], width);
+		const char *title = show_span(page, columns->phases[i], width);
 
 		table_column(table, title);
 		columns->label_width -= CLAMP(text_width(title), CELL_WIDTH, width) + 2;
@@ -234,7 +231,7 @@ void show_figures(struct page *page, const char *scope)
 static void put_phase(const struct page *page, struct table *table, const struct span *phase,
 		      bool first)
 {
-	table_text(table, first ? span_title(page, phase, PHASE_WIDTH) : "");
+	table_text(table, first ? show_span(page, phase, PHASE_WIDTH) : "");
 }
 
 void show_cgroups(struct page *page)
@@ -256,9 +253,9 @@ void show_cgroups(struct page *page)
 				   show_fit(page, scope_cgroup_path(cgroup->scope), CGROUP_WIDTH));
 			for_each(const struct figure *, figure, figures) {
 				const struct measure measure =
-					show_measure(page, cgroup, figure->name);
+					summary_measure(cgroup, figure->name);
 
-				put_measure(page, table, measure, "-");
+				show_put_measure(page, table, measure, "-");
 				page->has_dashes |= !measure.measured;
 			}
 		}

@@ -33,20 +33,28 @@ struct row {
 
 /* A new array of `struct row` for a scope: its progress, the catalogue's, and imported metrics. */
 GArray *show_rows(const struct overview *overview, const char *scope);
-/* A row's value in a phase, per second if that was asked for. The summary may be NULL. */
-struct measure show_measure(const struct page *page, const struct summary *summary,
-			    const char *name);
+/* The measure, per second if that was asked for. */
+struct measure show_as_asked(const struct page *page, struct measure measure);
+/* Its cell. The page notes whether that is marked as sampled or incomplete, to explain the mark. */
+void show_put_measure(struct page *page, struct table *table, struct measure measure,
+		      const char *if_not_measured);
 
 /* Users' text for a cell, or NULL. On a terminal, what is wider than `width` loses its middle. */
 const char *show_fit(const struct page *page, const char *text, size_t width);
 /* The same for the title of a phase, or of that many pooled. */
 const char *show_phase(const struct page *page, const struct phase *phase, unsigned int pooled,
 		       size_t width);
+/* And for that of a span. */
+const char *show_span(const struct page *page, const struct span *span, size_t width);
 
 /* Each prints one block, if it has anything to say. */
 void show_figures(struct page *page, const char *scope);
 void show_cgroups(struct page *page);
 void show_top_labels(struct page *page);
+
+/* split.c: for people and for programs. */
+
+int show_split(struct page *page);
 
 /* context.c */
 
@@ -60,3 +68,13 @@ void show_notes(struct page *page, const GPtrArray *findings);
 
 #define DATA_COLUMNS "run_id,run,phase,phase_seq,scope,figure,label,value,unit,coverage,low,high"
 int show_data(const struct page *page);
+
+struct data_name {
+	const char *scope;
+	const char *figure;
+	const char *label; /* may be NULL */
+};
+
+/* One row, per second if that was asked for. */
+void show_data_measure(const struct page *page, const struct span *phase, struct data_name name,
+		       struct measure measure);

@@ -48,15 +48,31 @@ static int print_page(struct page *page)
 	return 0;
 }
 
+static int print_split_page(struct page *page)
+{
+	g_autoptr(GPtrArray) findings = NULL;
+
+	TRY(findings_read(page->store, page->overview->pick, &findings));
+	TRY(findings_add_mismatches(page->store, page->overview->pick, findings));
+	show_oom_kills(page, findings);
+	show_run(page);
+	TRY(show_split(page));
+	show_notes(page, findings);
+	return 0;
+}
+
 static int show_pick(struct page page, const struct pick *pick)
 {
 	const struct overview_options options = { page.data ? PHASES_APART : PHASES_POOLED_IF_MANY,
-						  page.options->scope, .estimate_lock = true };
+						  page.options->scope,
+						  .estimate_lock = !page.options->split.kind };
 	scoped(overview_free) struct overview *overview = NULL;
 
 	TRY(overview_new(page.store, pick, &options, &overview));
 	page.overview = overview;
 	page.run = pick->run;
+	if (page.options->split.kind)
+		return page.data ? show_split(&page) : print_split_page(&page);
 	return page.data ? show_data(&page) : print_page(&page);
 }
 

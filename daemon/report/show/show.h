@@ -2,13 +2,14 @@
 /* What `show` and `runs` print. */
 #pragma once
 
+#include "analyse/run/split.h"
 #include "report/document/table.h"
-#include "store/store.h"
 
 struct show_options {
 	enum table_format format;
 	const char *scope; /* a glob of cgroups to describe in place of the system, or NULL */
 	bool per_second;   /* rates in place of a phase's totals */
+	struct split_options split; /* with a kind, those figures in place of all others */
 };
 
 /* For people, a page for each pick; for programs, one table of them all. */
