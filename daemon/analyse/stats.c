@@ -86,6 +86,13 @@ static double t_critical(double confidence, double df)
 	return qt((1 - confidence) / 2, df, false, false);
 }
 
+double stats_mean_margin(const struct spread *spread, double confidence)
+{
+	const double n = (double)spread->n;
+
+	return n > 1 ? t_critical(confidence, n - 1) * spread->sd / sqrt(n) : NAN;
+}
+
 static double t_test_p(double t, double df)
 {
 	return 2 * pt(fabs(t), df, false, false);

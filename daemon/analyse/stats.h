@@ -43,6 +43,9 @@ double stats_median(const double *values, size_t n);
 /* A new sorted copy. */
 double *stats_sorted(const double *values, size_t n);
 
+/* Half the width of the mean's interval, as R's t.test(x) gives it. It takes two values. */
+double stats_mean_margin(const struct spread *spread, double confidence);
+
 struct difference {
 	double diff; /* the mean of b less the mean of a */
 	double low;  /* its interval */

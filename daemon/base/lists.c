@@ -40,3 +40,13 @@ void *owner_add(struct owner *owner, void *object, GDestroyNotify release)
 	owner->next = g_memdup2(&(struct owner){ owner->next, object, release }, sizeof(*owner));
 	return object;
 }
+
+static void string_free(GString *string)
+{
+	g_string_free(string, true);
+}
+
+GString *owned_string(struct owner *owner)
+{
+	return own(owner, g_string_new(NULL), string_free);
+}

@@ -24,10 +24,11 @@ DEFINE_CLEANUP(struct owner *, owner_free);
 /* Returns the object. */
 void *owner_add(struct owner *owner, void *object, GDestroyNotify release);
 #define own(owner, object, release) owner_add((owner), (object), (GDestroyNotify)(release))
-/* Zeroed memory, an empty GPtrArray and an empty GArray that go with their owner. */
+/* Zeroed memory, and an empty GPtrArray, GArray and GString that go with their owner. */
 #define OWNED(owner, type, count) ((type *)own(owner, NEW(type, count), g_free))
 #define owned_list(owner) ((GPtrArray *)own(owner, g_ptr_array_new(), g_ptr_array_unref))
 #define owned_array(owner, type) ((GArray *)own(owner, ARRAY_OF(type), g_array_unref))
+GString *owned_string(struct owner *owner);
 
 /* text_list() and text_join() for parts of messages: interned, as by text_keep(). */
 #define listed(names, most) text_keep(text_list((names), (most)))

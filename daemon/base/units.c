@@ -170,6 +170,18 @@ struct formatted format_ns(double ns)
 	return format_scaled(ns, small);
 }
 
+struct formatted format_clock(double seconds, int decimals)
+{
+	const double scale = pow(10, decimals), rounded = round(fmax(0, seconds) * scale) / scale;
+	const double minutes = floor(rounded / 60);
+	const struct formatted tail = format_text("%0*.*f", decimals ? decimals + 3 : 2, decimals,
+						  rounded - 60 * minutes);
+
+	if (minutes < 60)
+		return format_text("%.0f:%s", minutes, tail.text);
+	return format_text("%.0f:%02.0f:%s", floor(minutes / 60), fmod(minutes, 60), tail.text);
+}
+
 struct formatted format_time(double unix_seconds)
 {
 	struct formatted out = { "-" };

@@ -33,6 +33,8 @@ struct formatted format_count(double value);	   /* 987, 12.3k, 4.56M */
 struct formatted format_bytes(double bytes);	   /* 512 B, 1.50 GiB */
 struct formatted format_ns(double ns);		   /* 830 ns, 1.25 ms, 40.0 min */
 struct formatted format_time(double unix_seconds); /* 2026-01-31 23:59:59, in UTC */
+/* A time within a run, as a timeline's axis has it: 1:05, or with three decimals 2:01:05.250 */
+struct formatted format_clock(double seconds, int decimals);
 
 /* For programs: the fewest digits, from 15 up, that read back as the same double. */
 struct formatted format_exact(double value);

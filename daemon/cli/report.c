@@ -20,10 +20,12 @@ static struct {
 static int write_runs(FILE *out, struct store *store, const char *selector)
 {
 	g_autoptr(GPtrArray) picks = NULL;
+	const char *scope =
+		g_strcmp0(compare_choice.scope, SCOPE_SYSTEM) ? compare_choice.scope : NULL;
 
 	TRY(cli_pick_or_latest(store, selector, &picks));
 	return (options.format == REPORT_TEXT ? report_runs_text : report_runs_html)(
-		out, store, picks, compare_choice.comm);
+		out, store, picks, (struct report_focus){ compare_choice.comm, scope });
 }
 
 static int write_comparison(FILE *out, struct store *store, char **selectors)
@@ -42,7 +44,7 @@ static bool has_comparison_flags(void)
 	const struct compare_options *given = &compare_choice;
 
 	return compare_flags_choose_runs() || given->op.result || given->op.reduce ||
-	       given->scope || given->renames || given->metrics || given->confidence ||
+	       given->all_rows || given->renames || given->metrics || given->confidence ||
 	       given->test_is_given;
 }
 
@@ -87,6 +89,7 @@ static const struct flag flags[] = {
 	     "html, or text for a mail of 72 columns, which is the default if FILE ends in .txt",
 	     .choices = (const char *const[]){ "html", "text", NULL }),
 	{ .include = compare_flags },
+	{ .include = compare_all_flag },
 	{},
 };
 
@@ -96,7 +99,7 @@ const struct command report_command = {
 	.summary = "write a run or a comparison as one HTML file, or as a mail",
 	.description =
 		"With one selector, by default last, reports on that run: findings, timelines, "
-		"latency heat maps, cgroups, flame graphs and the environment. The file opens "
+		"latency heat maps, the longest stalls, cgroups, flame graphs and the environment. The file opens "
 		"offline.\n\n"
 		"With --by TAG or several selectors, reports on the comparison that `reclaimscope "
 		"compare` makes of them, with timelines overlaid and a differential flame "

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "report/report.h"
 
+#include "analyse/profile/excerpt.h"
 #include "report/profile/diff.h"
 
 enum {
@@ -37,9 +38,33 @@ const char *report_pick_length(const struct pick *pick, double seconds)
 			   format_ns((double)run_last_phase(pick->run)->end_ns).text);
 }
 
-const char *report_no_samples(const char *comm)
+const char *report_no_samples(struct report_focus focus)
 {
-	return comm ? "No CPU sample is of such a process." : "No CPU samples were recorded.";
+	return focus.comm || focus.scope ? "No CPU sample is of such a process."
+					 : "No CPU samples were recorded.";
+}
+
+void report_profile_focus(struct document *document, struct report_focus focus)
+{
+	const char *which = text_both(focus.comm ? text_phrase("named %s", focus.comm) : NULL, " ",
+				      focus.scope ? text_phrase("in %s", focus.scope) : NULL);
+
+	if (focus.comm || focus.scope)
+		document_add(document, BLOCK_LINE, "Of the processes %s only.", which);
+}
+
+int report_load_profile(struct store *store, const struct pick *pick, double report_seconds,
+			struct report_focus focus, struct profile **profile, char **note)
+{
+	TRY(profile_excerpt_load(store, pick, report_seconds, focus.comm, profile, note));
+	if (!focus.scope)
+		return 0;
+
+	scoped(profile_free) struct profile *all = *profile;
+
+	*profile = profile_new();
+	profile_add_matching(*profile, all, focus.scope, NULL);
+	return 0;
 }
 
 int report_findings(struct document *document, struct store *store, const struct overview *overview)
@@ -49,6 +74,8 @@ int report_findings(struct document *document, struct store *store, const struct
 
 	TRY(findings_summarise(store, overview, &findings));
 	document_add(document, BLOCK_HEADING, "Findings");
+	if (!streq(overview->scopes->pdata[0], SCOPE_SYSTEM) || overview->scopes->len > 1)
+		document_add(document, BLOCK_LINE, "These are of the whole system.");
 	document_markup(document, "<ul class=\"findings\">");
 	for_each(const struct finding *, finding, findings) {
 		g_autofree char *sentence = finding_sentence(finding);
@@ -71,7 +98,8 @@ int report_findings(struct document *document, struct store *store, const struct
 
 struct profile_diff *report_profiles(struct document *document, struct store *store,
 				     const struct comparison *comparison,
-				     const struct compare_group *group, unsigned int side)
+				     const struct compare_group *group, unsigned int side,
+				     GPtrArray *listed)
 {
 	const struct diff_options options = compare_diff_options(
 		&comparison->options,
@@ -81,13 +109,13 @@ struct profile_diff *report_profiles(struct document *document, struct store *st
 	document_add(document, BLOCK_LINE, "A is %s, and B is %s.",
 		     comparison_side_name(comparison, 0),
 		     compare_cell_title(comparison, group, side));
-	if (options.comm)
-		document_add(document, BLOCK_LINE, ONLY_PROCESSES, options.comm);
+	report_profile_focus(document, (struct report_focus){ options.comm });
 	if (compare_profiles(store, group, side, &options, &diff) < 0) {
 		document_add(document, BLOCK_ABSENCE, "Not compared: %s.", error_text());
 		return NULL;
 	}
-	profile_diff_print_brief(
-		document, diff, document->format == FORMAT_HTML ? PROFILE_ROWS : MAIL_PROFILE_ROWS);
+	profile_diff_print_brief(document, diff,
+				 document->format == FORMAT_HTML ? PROFILE_ROWS : MAIL_PROFILE_ROWS,
+				 listed);
 	return g_steal_pointer(&diff);
 }

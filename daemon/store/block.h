@@ -3,9 +3,8 @@
 #pragma once
 
 #include "store/internal.h"
+#include "store/packing.h"
 #include "store/samples.h"
-
-#define EXCESS_UNKNOWN INT64_MIN
 
 /* Both ends count; it is empty if first > last. */
 struct tick_range {

@@ -163,3 +163,10 @@ double event_number(const struct run_event *event, const char *field)
 
 	return text && parse_double(text, &number) == 0 ? number : NAN;
 }
+
+int event_list(struct store *store, const struct run_event *event, const char *field,
+	       GPtrArray **elements)
+{
+	*elements = pairs_new();
+	return read_detail(store, event_text(event, field), *elements);
+}

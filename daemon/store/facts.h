@@ -44,3 +44,6 @@ int store_events(struct store *store, const struct pick *pick, struct event_filt
 /* A field as text, or NULL; and as a number, or NAN. */
 const char *event_text(const struct run_event *event, const char *field);
 double event_number(const struct run_event *event, const char *field);
+/* A field that is a list, as a new array of pairs whose values are its elements. */
+int event_list(struct store *store, const struct run_event *event, const char *field,
+	       GPtrArray **elements);

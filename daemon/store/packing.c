@@ -2,7 +2,6 @@
 #include "store/packing.h"
 
 #include "base/units.h"
-#include "store/block.h"
 
 /* The step matters because the kernel counts whole pages and prints them as KiB or bytes. */
 static struct packing choose_packing(const int64_t *excess, size_t count)

@@ -4,6 +4,8 @@
 
 #include "base/base.h"
 
+#define EXCESS_UNKNOWN INT64_MIN
+
 enum {
 	PACKING_MAX_BITS = 49
 };

@@ -231,8 +231,10 @@ int store_scan(struct store *store, const struct pick *pick, const struct series
 	TRY(choose_spans(&reader, filter));
 	for_each_value(const struct slice, slice, pick->slices) {
 		TRY(enter_slice(&reader, slice));
-		TRY(visit_blocks(&reader, false, scan_block));
-		TRY(visit_points(&reader));
+		if (reader.filter.scan != SCAN_POINTS)
+			TRY(visit_blocks(&reader, false, scan_block));
+		if (reader.filter.scan != SCAN_TICKS)
+			TRY(visit_points(&reader));
 	}
 	return 0;
 }

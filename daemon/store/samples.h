@@ -10,6 +10,11 @@ struct series_filter {
 	const char *scope;
 	bool histograms; /* buckets too */
 	bool vmstat;	 /* only what the vmstat view has; scans then include tick 0 */
+	enum {
+		SCAN_ALL,
+		SCAN_TICKS,
+		SCAN_POINTS
+	} scan; /* what store_scan() visits */
 	/* A further test, or NULL. It is asked about each series once in a call. */
 	bool (*accept)(const struct series *series, void *context);
 	void *context;

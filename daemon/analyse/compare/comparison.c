@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A comparison as data: its trials, quantities and caveats. */
 #include "analyse/compare/steps.h"
+#include "scores/result_unit.h"
 #include "scores/scrape_counts.h"
 #include "scores/standing.h"
 
@@ -203,6 +204,14 @@ bool comparison_is_abridged(const struct comparison *comparison)
 	const struct compare_options *options = &comparison->options;
 
 	return options->is_for_people && !options->all_rows && !options->metrics;
+}
+
+bool score_is_rate(const struct quantity *score)
+{
+	const enum result_kind by_unit =
+		score->unit ? result_nature_of_unit(score->unit).kind : RESULT_UNTOLD;
+
+	return !score->mixed && (by_unit ?: result_nature_of_name(score->name).kind) == RESULT_RATE;
 }
 
 bool counts_failures(const struct quantity *quantity)

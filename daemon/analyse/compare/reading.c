@@ -48,6 +48,12 @@ const struct compare_row *compare_score_row(const struct comparison *comparison,
 	return NULL;
 }
 
+static int rates_first(const void *a, const void *b)
+{
+	return score_is_rate(*(const struct quantity *const *)b) -
+	       score_is_rate(*(const struct quantity *const *)a);
+}
+
 GPtrArray *compare_leading_scores(const struct comparison *comparison)
 {
 	g_autoptr(GPtrArray) main = comparison_main_scores(comparison);
@@ -55,14 +61,42 @@ GPtrArray *compare_leading_scores(const struct comparison *comparison)
 
 	for_each(const struct compare_row *, row, comparison->scores) {
 		struct quantity *score = (struct quantity *)row->quantity;
+		const bool is_main =
+			g_ptr_array_find(main, score, NULL) || streq(score->name, RESULT_ELAPSED);
 
-		if (score->mixed || g_ptr_array_find(all, score, NULL))
-			continue;
-		g_ptr_array_add(all, score);
-		if (g_ptr_array_find(main, score, NULL))
+		if (!score->mixed && !g_ptr_array_find(all, score, NULL))
+			g_ptr_array_add(all, score);
+		if (is_main && !score->mixed && !compare_row_is_still(row) &&
+		    !g_ptr_array_find(leading, score, NULL))
 			g_ptr_array_add(leading, score);
 	}
+	g_ptr_array_sort(leading, rates_first);
 	return g_ptr_array_ref(leading->len && comparison_is_abridged(comparison) ? leading : all);
+}
+
+static bool is_no_frame(const struct frame *frame G_GNUC_UNUSED)
+{
+	return false;
+}
+
+static int has_recording(struct store *store, const struct pick *pick)
+{
+	scoped(pick_free) struct pick *whole = pick_whole_run(pick->run);
+	scoped(profile_free) struct profile *profile = NULL;
+	g_autoptr(GArray) totals = NULL;
+
+	TRY(store_totals(store, pick, NULL, &totals));
+	return totals->len ? 1 : store_profile_load_some(store, whole, is_no_frame, &profile);
+}
+
+int compare_group_has_recordings(struct store *store, const struct compare_group *group)
+{
+	int found = 0;
+
+	for_each(const GPtrArray *, cell, group->cells)
+		for_each(const struct trial *, trial, cell)
+			found = found ?: has_recording(store, trial->pick);
+	return found;
 }
 
 const struct run *compare_first_run(const struct comparison *comparison)

@@ -29,6 +29,9 @@ const struct compare_row *compare_score_row(const struct comparison *comparison,
  */
 GPtrArray *compare_leading_scores(const struct comparison *comparison);
 
+/* 1 if some run of the group has samples in its chosen part, or a profile; else 0. */
+int compare_group_has_recordings(struct store *store, const struct compare_group *group);
+
 /* The run whose environment stands for all; NULL if there are no runs. */
 const struct run *compare_first_run(const struct comparison *comparison);
 /* Of one side, the run whose first score is nearest to the median, else the first; or NULL. */

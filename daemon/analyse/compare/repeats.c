@@ -2,21 +2,12 @@
 /* In a timed run, `elapsed` is the length that was asked for, and `transactions` a rate times that.
  */
 #include "analyse/compare/steps.h"
-#include "scores/result_unit.h"
 #include "scores/scrape_counts.h"
 
 /* A benchmark's start and end make its runs differ in length by up to this share. */
 #define TIMED_SPREAD 0.05
 /* A change that is proven, and is this far from the one expected, is news. In points of percent. */
 #define NEWS_PCT 1
-
-static bool is_rate(const struct quantity *score)
-{
-	const enum result_kind by_unit =
-		score->unit ? result_nature_of_unit(score->unit).kind : RESULT_UNTOLD;
-
-	return !score->mixed && (by_unit ?: result_nature_of_name(score->name).kind) == RESULT_RATE;
-}
 
 /* Whether a score, over a rate or with NULL by itself, is much the same in all runs of its row. */
 static bool is_steady(const struct compare_row *row, const struct quantity *rate)
@@ -55,7 +46,7 @@ static bool repeats_a_rate(const struct comparison *comparison, const struct com
 {
 	for_each(const struct compare_row *, rate, comparison->scores)
 		if (rate->group == row->group && rate->side == row->side &&
-		    is_rate(rate->quantity) && follows(row, rate))
+		    score_is_rate(rate->quantity) && follows(row, rate))
 			return true;
 	return false;
 }

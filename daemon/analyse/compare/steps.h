@@ -116,6 +116,7 @@ struct quantity *comparison_add_quantity(struct comparison *comparison,
 bool sides_share_phase(const struct comparison *comparison);
 /* The phase that all sides take; NULL for whole runs, and where each side names its own. */
 const char *comparison_phase(const struct comparison *comparison);
+bool score_is_rate(const struct quantity *score);
 /* Whether it is a count of transactions that failed or were skipped. */
 bool counts_failures(const struct quantity *quantity);
 /* A new array of the scores to check: no such count, none aside, and elapsed only if it is alone.

@@ -186,3 +186,9 @@ void profile_fold_probes(struct profile **replaced)
 	profile_free(*replaced);
 	*replaced = folded;
 }
+
+bool function_runs_probes(const char *function)
+{
+	return g_str_has_prefix(function, "__traceiter_") ||
+	       role_of(&(struct frame){ .function = function, .kernel = true }) >= ROLE_DISPATCHER;
+}

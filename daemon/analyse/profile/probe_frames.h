@@ -12,3 +12,6 @@
  * passes a call on is left out. That profile has no executables and no timeline.
  */
 void profile_fold_probes(struct profile **profile);
+
+/* Whether a kernel function is a BPF program, or is only there to call the probes of a hook. */
+bool function_runs_probes(const char *function);

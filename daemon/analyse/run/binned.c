@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/binned.h"
 
+#include "analyse/metrics.h"
 #include "analyse/recipe.h"
 #include "analyse/run/interval.h"
 #include "analyse/run/measure.h"
@@ -40,6 +41,19 @@ struct binned *binned_new(void)
 	return binned;
 }
 
+struct binned *binned_by_sample(const struct binned *like)
+{
+	struct binned *binned = g_memdup2(like, sizeof(*like));
+
+	binned->terms = g_array_ref(like->terms);
+	binned->bin_s = DBL_MIN;
+	binned->bins = ARRAY_OF(struct bin);
+	binned->latencies = ARRAY_OF(struct latencies);
+	binned->samples = 0;
+	binned->reduced = false;
+	return binned;
+}
+
 void binned_free(struct binned *binned)
 {
 	g_array_unref(binned->terms);
@@ -63,17 +77,34 @@ void binned_add_term(struct binned *binned, const struct total *total, double fa
 	g_array_append_vals(binned->terms, &(struct binned_term){ total->series, factor }, 1);
 }
 
+/* False if it is not measured. A probe starts a cgroup's series at the first event there. */
+static bool add_metric(struct binned *binned, const struct scope_totals *scope, const char *name,
+		       double factor)
+{
+	const struct total *own = g_hash_table_lookup(scope->by_metric, name);
+	const struct total *system = g_hash_table_lookup(scope->system->by_metric, name);
+	const bool is_watched =
+		system && system != own && metric_missing_is_zero(system->series->metric);
+	const struct total *total = own || !is_watched ? own : system;
+
+	if (!total || isnan(total->value))
+		return false;
+	binned_add_term(binned, total, factor);
+
+	struct binned_term *term =
+		&g_array_index(binned->terms, struct binned_term, binned->terms->len - 1);
+
+	term->series = own ? own->series : NULL;
+	term->witness = is_watched ? system->series : NULL;
+	return true;
+}
+
 static bool add_terms(struct binned *binned, const struct scope_totals *scope,
 		      const struct recipe_sum *sum, double factor)
 {
-	for_each_value(const struct recipe_term, term, sum->terms) {
-		const struct total *total = g_hash_table_lookup(scope->by_metric, term->name);
-
-		if (total && !isnan(total->value))
-			binned_add_term(binned, total, term->sign * factor);
-		else if (!term->optional)
+	for_each_value(const struct recipe_term, term, sum->terms)
+		if (!add_metric(binned, scope, term->name, term->sign * factor) && !term->optional)
 			return false;
-	}
 	return recipe_sum_holds(sum, scope != scope->system, scope->limits_in_direct);
 }
 
@@ -85,6 +116,7 @@ struct binned *binned_of_figure(const struct figure *figure, const struct scope_
 		if (add_terms(binned, scope, sum, figure_chart(figure).factor)) {
 			const struct measure measure = measure_figure(scope, figure);
 
+			binned->scope = scope->scope;
 			binned->is_signed = figure->is_signed;
 			binned->vague = measure_is_vague(&measure);
 			/* A file of stall times and the clock are read a moment apart. */
@@ -189,25 +221,26 @@ static void add_sample(struct binned *binned, const struct bin *sample, const st
 	GArray *bins = binned->bins;
 	struct bin *last = bins->len ? &g_array_index(bins, struct bin, bins->len - 1) : NULL;
 	const bool may_join = last && phase == binned->last_phase && binned->bin_s > 0;
+	bool is_joined = may_join && absorb_sliver(last, sample);
 
-	if (may_join && absorb_sliver(last, sample))
-		return;
-	if (may_join && has_room(binned, last, sample)) {
+	if (may_join && !is_joined && has_room(binned, last, sample)) {
 		bin_absorb(last, sample);
-		binned->reduced = true;
-		return;
+		binned->reduced = is_joined = true;
 	}
-	g_array_append_val(bins, *sample);
+	binned->samples++;
+	binned->last_phase = phase;
+	if (is_joined && !isnan(sample->mean))
+		last->amount = sample->amount + (binned->is_rate ? last->amount : 0);
+	if (!is_joined)
+		g_array_append_val(bins, *sample);
 	if (binned->histogram)
 		g_array_set_size(binned->latencies, bins->len);
-	binned->last_phase = phase;
 }
 
 static void take_column(struct reader *reader, const struct batch *batch,
 			const struct column *column)
 {
 	struct input *input = g_hash_table_lookup(reader->inputs, column->series);
-	const bool is_counter = column->series->metric->kind == METRIC_COUNTER;
 
 	if (!input)
 		return;
@@ -218,49 +251,73 @@ static void take_column(struct reader *reader, const struct batch *batch,
 		g_array_set_size(g_array_set_size(input->exists, 0), batch->moment_count);
 	}
 	for (unsigned int i = column->first; i < column->first + column->count; i++) {
-		const double seconds = (double)batch->moments[i].length_ns / NS_PER_S;
-
-		g_array_index(input->exists, bool, i) = seconds > 0;
+		g_array_index(input->exists, bool, i) = batch->moments[i].length_ns > 0;
 		g_array_index(input->estimated, bool, i) =
 			column_coverage(column, i) < COVERAGE_EXACT;
-		g_array_index(input->values, double, i) =
-			column_value(column, i) / (is_counter ? seconds : 1);
+		g_array_index(input->values, double, i) = column_value(column, i);
 	}
 }
 
-/* False if none of the terms exists at that moment. */
-static bool sum_terms(const struct binned *binned, const struct input *const *inputs,
-		      unsigned int moment, double *sum, bool *estimated)
+/* The inputs of one term; either may be NULL. */
+struct term_inputs {
+	const struct input *own;
+	const struct input *witness;
+};
+
+static bool exists_at(const struct input *input, unsigned int moment)
+{
+	return input && g_array_index(input->exists, bool, moment);
+}
+
+/* Sets the sample's amount, and whether that is estimated. False if none of the terms exists. */
+static bool sum_terms(const struct binned *binned, const struct term_inputs *inputs,
+		      unsigned int moment, struct bin *sample)
 {
 	bool any = false;
 
-	*sum = 0;
-	*estimated = false;
 	for (unsigned int t = 0; t < binned->terms->len; t++) {
-		const bool exists = inputs[t] && g_array_index(inputs[t]->exists, bool, moment);
+		const bool is_own = exists_at(inputs[t].own, moment);
+		const struct input *input = is_own ? inputs[t].own : inputs[t].witness;
+		const double factor = g_array_index(binned->terms, struct binned_term, t).factor;
 
-		if (exists)
-			*sum += g_array_index(inputs[t]->values, double, moment) *
-				g_array_index(binned->terms, struct binned_term, t).factor;
-		else if (!binned->sparse)
-			*sum = NAN;
-		any |= exists;
-		*estimated |= exists && g_array_index(inputs[t]->estimated, bool, moment);
+		if (!exists_at(input, moment)) {
+			sample->amount += binned->sparse ? 0 : NAN;
+			continue;
+		}
+		/* A witness gives zero, unless it is unknown. */
+		sample->amount += g_array_index(input->values, double, moment) *
+				  (is_own ? factor / binned->unit_factor : 0);
+		sample->estimated |= g_array_index(input->estimated, bool, moment);
+		any = true;
 	}
-	/* Terms that the kernel read a moment apart can leave a difference just under zero. */
-	if (*sum < 0 && binned->terms->len > 1 && !binned->is_signed)
-		*sum = 0;
-	if (binned->ceiling > 0 && *sum > binned->ceiling)
-		*sum = binned->ceiling;
-	if (binned->vague && *estimated)
-		*sum = NAN;
 	return any;
+}
+
+static void set_values(const struct binned *binned, struct bin *sample, double length_s)
+{
+	/* Terms that the kernel read a moment apart can leave a difference just under zero. */
+	if (sample->amount < 0 && binned->terms->len > 1 && !binned->is_signed)
+		sample->amount = 0;
+
+	double value = sample->amount * binned->unit_factor / (binned->is_rate ? length_s : 1);
+
+	if (binned->ceiling > 0 && value > binned->ceiling)
+		value = binned->ceiling;
+	if (binned->vague && sample->estimated)
+		value = NAN;
+	sample->mean = sample->min = sample->max = value;
+	sample->known_s = isnan(value) ? 0 : length_s;
+	if (isnan(value)) {
+		sample->amount = 0;
+		sample->estimated = false;
+	}
 }
 
 static bool is_bucket_of(const struct binned *binned, const struct series *series)
 {
 	return binned->histogram && series->metric->kind == METRIC_HISTOGRAM &&
-	       series_is_whole(series) && streq(series->metric->name, binned->histogram);
+	       series_is_whole(series) && streq(series->metric->name, binned->histogram) &&
+	       streq(series->scope, binned->scope);
 }
 
 static void add_bucket(struct binned *binned, const struct column *column, const int *bin_of)
@@ -278,33 +335,41 @@ static void add_bucket(struct binned *binned, const struct column *column, const
 	}
 }
 
+static const struct input *input_of(const struct reader *reader, const struct series *series)
+{
+	const struct input *input = g_hash_table_lookup(reader->inputs, series);
+
+	return input && input->batch == reader->batch ? input : NULL;
+}
+
 static void extend_series(const struct reader *reader, const struct batch *batch,
 			  struct binned *binned)
 {
 	const double shift_s = reader->shift_s ? reader->shift_s[batch->phase->seq - 1] : 0;
-	g_autofree const struct input **inputs = NEW(const struct input *, binned->terms->len);
+	g_autofree struct term_inputs *inputs = NEW(struct term_inputs, binned->terms->len);
 	g_autofree int *bin_of = NEW(int, batch->moment_count);
 
 	for (unsigned int t = 0; t < binned->terms->len; t++) {
-		const struct input *input = g_hash_table_lookup(
-			reader->inputs, g_array_index(binned->terms, struct binned_term, t).series);
+		const struct binned_term *term =
+			&g_array_index(binned->terms, struct binned_term, t);
 
-		inputs[t] = input->batch == reader->batch ? input : NULL;
+		inputs[t] = (struct term_inputs){ input_of(reader, term->series),
+						  input_of(reader, term->witness) };
 	}
 	for (unsigned int i = 0; i < batch->moment_count; i++) {
 		const double length_s = (double)batch->moments[i].length_ns / NS_PER_S;
 		const double end_s = (double)batch->moments[i].at_ns / NS_PER_S + shift_s;
-		double value;
-		bool estimated;
+		struct bin sample = { end_s - length_s, end_s };
 
 		bin_of[i] = -1;
-		if (!sum_terms(binned, inputs, i, &value, &estimated))
+		if (!sum_terms(binned, inputs, i, &sample))
 			continue;
-		add_sample(binned,
-			   &(struct bin){ end_s - length_s, end_s, value, value, value,
-					  isnan(value) ? 0 : length_s, estimated && !isnan(value) },
-			   reader->phases_apart ? batch->phase : NULL);
-		if (!binned->vague || !estimated)
+
+		const bool is_unusable = binned->vague && sample.estimated;
+
+		set_values(binned, &sample, length_s);
+		add_sample(binned, &sample, reader->phases_apart ? batch->phase : NULL);
+		if (!is_unusable)
 			bin_of[i] = (int)binned->bins->len - 1;
 	}
 	for (unsigned int c = 0; binned->histogram && c < batch->column_count; c++)
@@ -333,8 +398,30 @@ static bool is_wanted(const struct series *series, void *context)
 		return g_hash_table_contains(reader->inputs, series);
 	for_each(const struct binned *, binned, reader->all)
 		if (is_bucket_of(binned, series))
-			return streq(series->scope, SCOPE_SYSTEM);
+			return true;
 	return false;
+}
+
+static void choose_unit(struct binned *binned)
+{
+	binned->unit_factor = INFINITY;
+	for_each_value(const struct binned_term, term, binned->terms) {
+		const struct metric *metric = (term->series ?: term->witness)->metric;
+
+		if (fabs(term->factor) < binned->unit_factor) {
+			binned->unit_factor = fabs(term->factor);
+			binned->unit = metric->unit;
+			binned->is_rate = metric->kind == METRIC_COUNTER;
+		}
+	}
+}
+
+static void need_input(struct owner *owner, GHashTable *inputs, const struct series *series)
+{
+	if (series && !g_hash_table_contains(inputs, series))
+		*VALUE_OF(struct input, inputs, series) =
+			(struct input){ owned_array(owner, double), owned_array(owner, bool),
+					owned_array(owner, bool) };
 }
 
 int binned_read(struct store *store, const struct pick *pick, const double *shift_s,
@@ -349,12 +436,13 @@ int binned_read(struct store *store, const struct pick *pick, const double *shif
 	/* Without times there is no axis to draw on, and no rate. */
 	if (pick->run->untimed)
 		return 0;
-	for_each(const struct binned *, binned, all) {
+	for_each(struct binned *, binned, all) {
+		binned->pick = pick;
+		binned->shift_s = shift_s;
+		choose_unit(binned);
 		for_each_value(const struct binned_term, term, binned->terms) {
-			*VALUE_OF(struct input, inputs, term->series) =
-				(struct input){ owned_array(owner, double),
-						owned_array(owner, bool),
-						owned_array(owner, bool) };
+			need_input(owner, inputs, term->series);
+			need_input(owner, inputs, term->witness);
 			filter.histograms |= binned->histogram != NULL;
 		}
 	}

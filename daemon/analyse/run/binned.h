@@ -16,6 +16,7 @@ struct bin {
 	double min;
 	double max;
 	double known_s;
+	double amount;	/* the counters' sum or the gauges' last, in the series' `unit` */
 	bool estimated; /* some of its samples are scaled up from part of the events */
 };
 
@@ -24,8 +25,11 @@ struct latencies {
 };
 
 struct binned_term {
-	const struct series *series;
+	const struct series *series; /* NULL for a cgroup that never had such an event */
 	double factor;
+	/* The system's series, if the probe watched the cgroup whenever that has a value; or NULL.
+	 */
+	const struct series *witness;
 };
 
 /* A sum of series. Counters count per second; times are in ns, and sizes in bytes. */
@@ -38,13 +42,25 @@ struct binned {
 	double ceiling;	 /* what no sample can truly pass; 0 for none */
 	double bin_s;	 /* set before reading; 0 gives each sample a bin */
 	const char *histogram; /* set before reading, to have `latencies` filled from that family */
-	GArray *bins;	       /* struct bin */
-	GArray *latencies;     /* struct latencies, one for each bin */
-	bool reduced;	       /* some bin holds several samples */
+	const char *scope;     /* whose histogram that is */
+	unsigned int number;   /* for its owner to set */
+
+	/* The rest is set by reading. */
+	GArray *bins;	   /* struct bin */
+	GArray *latencies; /* struct latencies, one for each bin */
+	unsigned int samples;
+	bool reduced;	    /* some bin holds several samples */
+	const char *unit;   /* that the views give its finest term in; may be NULL */
+	double unit_factor; /* from that to its values */
+	bool is_rate;
+	const struct pick *pick;
+	const double *shift_s;
 	const struct phase *last_phase;
 };
 
 struct binned *binned_new(void);
+/* A new series of the same sum, not yet read, that gives each sample but a sliver a bin. */
+struct binned *binned_by_sample(const struct binned *like);
 void binned_free(struct binned *binned);
 /* An array that owns series. */
 GPtrArray *binned_array_new(void);

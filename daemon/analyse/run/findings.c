@@ -215,6 +215,12 @@ static const struct loss_type *loss_type_of(const char *what)
 	return type;
 }
 
+bool event_is_harmless_loss(const struct run_event *event)
+{
+	return streq(event->kind, "lost") &&
+	       loss_type_of(event_text(event, "what") ?: "")->kind == LOSS_HARMLESS;
+}
+
 static int find_losses(const struct search *search)
 {
 	g_autoptr(GArray) losses = NULL;

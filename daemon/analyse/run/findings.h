@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyse/run/overview.h"
+#include "store/facts.h"
 
 enum finding_kind {
 	FINDING_OOM,
@@ -42,6 +43,9 @@ char *finding_sentence(const struct finding *finding);
 
 struct finding *findings_add(GPtrArray *findings, enum finding_kind kind, enum tone tone,
 			     const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* Whether it is a loss that most runs under pressure have, and from which no figure suffers. */
+bool event_is_harmless_loss(const struct run_event *event);
 
 struct named_count {
 	const char *name;

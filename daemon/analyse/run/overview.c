@@ -202,13 +202,14 @@ static int estimate_lock(struct store *store, struct span *span)
 	return 0;
 }
 
-/* `glob` is of the scopes whose percentiles are wanted. */
+/* `glob` is of the scopes whose percentiles are wanted, beside the system's. */
 static bool is_needed(const struct series *series, void *glob)
 {
 	if (series->node != NO_NODE)
 		return series_is_item(series);
 	if (series->metric->kind == METRIC_HISTOGRAM)
-		return !*series->label && scope_matches(glob, series->scope);
+		return !*series->label && (series->scope_type == SCOPE_TYPE_SYSTEM ||
+					   scope_matches(glob, series->scope));
 	return !*series->label || streq(series->scope, SCOPE_SYSTEM);
 }
 

@@ -109,6 +109,17 @@ GPtrArray *ranking_of_cgroups(const struct totals *totals, unsigned int *sufferi
 	return ranking;
 }
 
+GPtrArray *ranking_of_scopes(const struct totals *totals)
+{
+	unsigned int suffering;
+	GPtrArray *ranking = ranking_of_cgroups(totals, &suffering);
+
+	for (unsigned int i = 0; i < ranking->len; i++)
+		ranking->pdata[i] =
+			(void *)text_intern(((struct scope_totals *)ranking->pdata[i])->scope);
+	return ranking;
+}
+
 const char *ranking_most_contended(const struct totals *totals, double *own_ns)
 {
 	g_autoptr(GArray) candidates = candidates_of(totals);

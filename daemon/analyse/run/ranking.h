@@ -12,6 +12,8 @@
  * first. A cgroup's wait is the longer of its stalls and its memory pressure.
  */
 GPtrArray *ranking_of_cgroups(const struct totals *totals, unsigned int *suffering);
+/* The same as a new array of their scopes' names, which are interned. */
+GPtrArray *ranking_of_scopes(const struct totals *totals);
 
 /* The scope of the cgroup whose own lru_lock was waited for longest; NULL if none was. */
 const char *ranking_most_contended(const struct totals *totals, double *own_ns);

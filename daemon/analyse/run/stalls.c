@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/stalls.h"
 
+#include "analyse/profile/probe_frames.h"
 #include "analyse/recipe.h"
 #include "base/lists.h"
+#include "store/scope.h"
 
 #define RECORDER "(recorder)"
 /* Recordings from before that label have the program's name, and in events that of the thread. */
@@ -10,7 +12,8 @@
 
 enum {
 	/* Enough that the recorder's own don't crowd out the others. */
-	EVENTS_READ = 256
+	EVENTS_READ = 256,
+	EVENTS_READ_FOR_A_SCOPE = 20000,
 };
 
 /* The histograms of all that may be a `stall` event. */
@@ -93,28 +96,74 @@ static struct bucket highest_missing(const struct totals *totals, const GPtrArra
 	return missing;
 }
 
-int stalls_read_longest(struct store *store, const struct overview *overview, unsigned int most,
+static bool lies_in(const char *glob, const struct run_event *stall)
+{
+	const char *cgroup = event_text(stall, "cgroup");
+	g_autofree char *scope = g_strconcat(SCOPE_CGROUP_PREFIX, cgroup, NULL);
+
+	/* An event doesn't say whether its task is of the workload. */
+	return !glob || scope_type_of(glob) == SCOPE_TYPE_WORKLOAD ||
+	       (cgroup && scope_contains(glob, scope));
+}
+
+/* A trampoline stands between two frames of the function that it is attached to. */
+static int add_path(struct store *store, struct run_event *stall)
+{
+	g_autoptr(GPtrArray) frames = NULL, path = g_ptr_array_new();
+	bool after_probe = false;
+
+	TRY(event_list(store, stall, "stack", &frames));
+	for_each(const struct pair *, frame, frames) {
+		const bool is_repeat =
+			after_probe && path->len && streq(path->pdata[path->len - 1], frame->value);
+
+		after_probe = function_runs_probes(frame->value);
+		if (!after_probe && !is_repeat)
+			g_ptr_array_add(path, frame->value);
+	}
+	if (path->len)
+		pairs_set(stall->detail, STALL_PATH, joined(path, " < "));
+	return 0;
+}
+
+int stalls_read_longest(struct store *store, const struct stalls_query *query,
 			struct longest_stalls *longest)
 {
-	const struct totals *totals = overview->totals;
+	const struct totals *totals = query->totals;
+	const struct event_filter filter = { "stall", "ns",
+					     query->scope ? EVENTS_READ_FOR_A_SCOPE : EVENTS_READ };
 	double own_ns = stalls_of_recorder_ns(totals);
 	const double program_ns = labels_the_recorder(totals) ? 0 : own_ns;
 	double shortest_ns = INFINITY;
 	unsigned int kept = 0;
 
-	TRY(store_events(store, overview->pick, (struct event_filter){ "stall", "ns", EVENTS_READ },
-			 &longest->events));
+	TRY(store_events(store, query->pick, filter, &longest->events));
 	for_each(const struct run_event *, event, longest->events)
-		if (!is_recorders(event, program_ns) && kept++ < most)
+		if (!is_recorders(event, program_ns) && lies_in(query->scope, event) &&
+		    kept++ < query->most)
 			shortest_ns = event_number(event, "ns");
 	longest->missing = highest_missing(totals, longest->events, shortest_ns);
 	for (unsigned int i = longest->events->len; i-- > 0;) {
-		if (!is_recorders(longest->events->pdata[i], program_ns))
+		const struct run_event *event = longest->events->pdata[i];
+
+		if (is_recorders(event, program_ns))
+			own_ns -= event_number(event, "ns");
+		else if (lies_in(query->scope, event))
 			continue;
-		own_ns -= event_number(longest->events->pdata[i], "ns");
 		g_ptr_array_remove_index(longest->events, i);
 	}
 	longest->may_be_recorders = own_ns >= (double)longest->missing.low_ns;
-	g_ptr_array_set_size(longest->events, (int)MIN(kept, most));
+	g_ptr_array_set_size(longest->events, (int)MIN(kept, query->most));
+	for_each(struct run_event *, event, longest->events)
+		TRY(add_path(store, event));
 	return 0;
+}
+
+const char *stalls_describe_missing(const struct longest_stalls *longest)
+{
+	return text_phrase(
+		"Not all stalls have an event: the histograms have %s more of at least %s%s.",
+		format_count(longest->missing.count).text,
+		format_ns((double)longest->missing.low_ns).text,
+		longest->may_be_recorders ? ", perhaps the recorder's own" : "");
 }

@@ -51,16 +51,6 @@ static struct formatted shown(const struct subject *run, const char *figure)
 	return format_measure(&measure);
 }
 
-/* A time within the run, as the timelines' axis has it. */
-static struct formatted format_clock(double seconds)
-{
-	const long whole = lround(fmax(0, seconds));
-
-	if (whole < 3600)
-		return format_text("%ld:%02ld", whole / 60, whole % 60);
-	return format_text("%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60, whole % 60);
-}
-
 static char *describe_score(const struct pick *pick, const struct score *score,
 			    GHashTable *namesakes)
 {
@@ -136,7 +126,9 @@ static const char *list_stalls_by_phase(const struct overview *overview)
 static int add_longest_stall(const struct subject *run, GString *text)
 {
 	struct longest_stalls longest = {};
-	const int result = stalls_read_longest(run->store, run->overview, 1, &longest);
+	const int result = stalls_read_longest(
+		run->store, &(struct stalls_query){ run->overview->pick, run->overview->totals, 1 },
+		&longest);
 	g_autoptr(GPtrArray) events = longest.events;
 
 	TRY(result);
@@ -144,11 +136,19 @@ static int add_longest_stall(const struct subject *run, GString *text)
 		add(text, ". A stall of %s or more has no event%s",
 		    format_ns((double)longest.missing.low_ns).text,
 		    longest.may_be_recorders ? ", and may be the recorder's own" : "");
-	for_each(const struct run_event *, event, events)
-		add(text, "%s held %s for %s",
+	for_each(const struct run_event *, event, events) {
+		const struct finding *finding = run->findings->pdata[run->findings->len - 1];
+
+		add(text, "%s held %s for %s, at %s",
 		    longest.missing.count > 0 ? "; a shorter one" : ". The longest stall on record",
 		    event_text(event, "task") ?: "a task",
-		    format_ns(event_number(event, "ns")).text);
+		    format_ns(event_number(event, "ns")).text,
+		    format_clock(event->at_seconds, 0).text);
+		if (event_text(event, "cgroup"))
+			add(text, " in %s", event_text(event, "cgroup"));
+		if (event_text(event, STALL_PATH))
+			strings_add(finding->details, "%s", event_text(event, STALL_PATH));
+	}
 	return 0;
 }
 
@@ -349,7 +349,7 @@ static int tell_swap(const struct subject *run)
 
 	if (storm_s > 0)
 		add(text, ". For %s in all, first at %s, over %d a second went each way at once",
-		    format_ns(storm_s * NS_PER_S).text, format_clock(first_s).text,
+		    format_ns(storm_s * NS_PER_S).text, format_clock(first_s, 0).text,
 		    STORM_PAGES_PER_S);
 	return 0;
 }

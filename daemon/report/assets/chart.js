@@ -43,17 +43,18 @@ class ChartView {
 	 * @param {TimelineView} timeline
 	 */
 	constructor(chart, timeline) {
+		/** @type {Chart} the timeline swaps it for one with single samples */
 		this.chart = chart;
 		this.timeline = timeline;
 		/** @type {Set<string>} the names that are switched off */
 		this.hidden = new Set(dwarfsTheRest(chart) ? ["free"] : []);
-		this.plot = svg("svg", { class: "plot", role: "img", "aria-label": chart.title });
+		this.plot = svg("svg", { class: "plot", role: "application", tabindex: 0, "aria-label": chart.title });
 		this.cursor = svg("rect", { class: "cursor", width: 0 });
 		const flat = chart.lines.every((line) => line.mean.every((value) => !value));
 		this.height = flat ? FLAT_CHART_HEIGHT : CHART_HEIGHT;
 		const named = chart.style !== "heat" && !(chart.unit in UNITS) ? chart.unit : "";
 		const subtitle = [named, chart.note, flat && "zero throughout"].filter(Boolean).join(" · ");
-		const caption = html("figcaption", {},
+		const caption = this.caption = html("figcaption", {},
 			html("span", {}, html("b", {}, chart.title), html("small", {}, subtitle)), this.legend());
 		this.element = html("figure", { class: chart.style, "data-chart": chart.id }, caption, this.plot);
 	}
@@ -137,6 +138,12 @@ class ChartView {
 			clipped(frame, [...phases, ...grid, ...this.unmeasured(frame), ...shapes,
 				...this.estimated(frame), ...gaps, ...kills, this.cursor]),
 			...labels, ...timeline.timeLabels(frame));
+		// Single samples have a wider range of rates than their means.
+		if (this.chart.style === "heat")
+			this.caption.lastChild.replaceWith(this.legend());
+		this.element.querySelector(".values")?.remove();
+		if (timeline.hasTables && this.height === CHART_HEIGHT)
+			this.element.append(valuesTable(this));
 	}
 
 	/**
@@ -158,10 +165,13 @@ class ChartView {
 	 */
 	describe(seconds, pointerY) {
 		const { chart, timeline } = this;
-		const bins = chart.style === "runs" ? null : chart.lines[0].bins;
-		const bin = bins ? binAt(bins, seconds) : -1;
-		const heading = bin < 0 ? timeline.describeTime(seconds, seconds) :
-			timeline.describeTime(bins.start[bin], bins.end[bin]);
+		const [shortest] = chart.lines.map(({ bins, amounts }) => {
+			const bin = binAt(bins, seconds);
+			return { from: bins.start[bin], to: bins.end[bin], isSample: amounts?.[bin] !== undefined };
+		}).filter(({ from }) => from !== undefined)
+			.sort((a, b) => b.isSample - a.isSample || (a.to - a.from) - (b.to - b.from));
+		const heading = shortest && chart.style !== "runs" ?
+			timeline.describeTime(shortest.from, shortest.to, shortest.isSample) : timeline.describeTime(seconds, seconds);
 		if (chart.style === "heat")
 			return [heading, ...describeHeat(chart, this.frame, seconds, pointerY)];
 		const fromTheTop = chart.style === "stack" ?

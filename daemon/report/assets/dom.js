@@ -49,7 +49,7 @@ function dataOf(element) {
 
 /**
  * Shows the page's one tooltip beside the pointer, inside the window.
- * @param {MouseEvent} event
+ * @param {{clientX: number, clientY: number}} event
  * @param {(Node | string)[]} content
  */
 function showTooltip(event, content) {
@@ -81,8 +81,10 @@ function swatch(color) {
  * A line of a tooltip.
  * @param {(Node | string)[]} label
  * @param {string} value
+ * @param {string} [exact] the same to its last digit
  * @returns {HTMLElement}
  */
-function tooltipRow(label, value) {
-	return html("div", { class: "row" }, html("span", {}, ...label), html("b", {}, value));
+function tooltipRow(label, value, exact = "") {
+	return html("div", { class: "row" }, html("span", {}, ...label), html("b", {}, value),
+		...(exact ? [html("small", {}, exact)] : []));
 }

@@ -20,13 +20,14 @@ const FLAME_SLACK = 2e-4;
 function zoomFlames(flames, focus) {
 	const holds = (/** @type {Flame} */ outer, /** @type {Flame} */ inner) =>
 		inner.x >= outer.x - FLAME_SLACK && inner.x + inner.width <= outer.x + outer.width + FLAME_SLACK;
+	const width = focus.width || FLAME_SLACK;
 	for (const flame of flames) {
 		const caller = flame.y < focus.y && holds(flame, focus);
 		const callee = flame.y >= focus.y && holds(focus, flame);
 		flame.element.classList.toggle("caller", caller);
 		flame.element.classList.toggle("outside", !caller && !callee);
-		flame.element.setAttribute("x", `${callee ? 100 * (flame.x - focus.x) / focus.width : 0}%`);
-		flame.element.setAttribute("width", `${callee ? 100 * flame.width / focus.width : 100}%`);
+		flame.element.setAttribute("x", `${callee && flame !== focus ? 100 * (flame.x - focus.x) / width : 0}%`);
+		flame.element.setAttribute("width", `${callee && flame !== focus ? 100 * flame.width / width : 100}%`);
 	}
 }
 
@@ -67,6 +68,26 @@ function searchFlames(flames, query) {
 }
 
 /**
+ * @param {Flame[]} flames
+ * @param {Flame} from
+ * @param {string} key
+ * @returns {Flame | undefined} the caller, the widest callee or a neighbour, of those in view
+ */
+function flameBeside(flames, from, key) {
+	const isShown = (/** @type {Flame} */ { element }) => !element.classList.contains("outside");
+	const row = flames.filter((flame) => flame.y === from.y && isShown(flame));
+	const after = flames.slice(flames.indexOf(from) + 1);
+	const end = after.findIndex(({ y }) => y <= from.y);
+	const below = (end < 0 ? after : after.slice(0, end)).filter(isShown);
+	return {
+		ArrowLeft: row[row.indexOf(from) - 1],
+		ArrowRight: row[row.indexOf(from) + 1],
+		ArrowUp: flames.slice(0, flames.indexOf(from)).findLast(({ y }) => y < from.y),
+		ArrowDown: below.filter(({ y }) => y === below[0].y).sort((a, b) => b.width - a.width)[0],
+	}[key];
+}
+
+/**
  * @param {Element} graph the svg.flames
  * @returns {HTMLElement} its controls, for the caller to place
  */
@@ -79,17 +100,47 @@ function attachFlameGraph(graph) {
 	const search = html("input", { type: "search", placeholder: "Search functions", "aria-label": "Search functions" });
 	const matches = html("output");
 	const reset = html("button", { hidden: "" }, "Reset zoom");
-	const details = html("span", { class: "details" }, "Click a frame to zoom.");
+	const details = html("span", { class: "details", "aria-live": "polite" },
+		"Click a frame to zoom, or use the arrow keys and Enter.");
+	let [current] = flames;
+	const describe = (/** @type {Flame} */ { element }) => {
+		details.textContent = element.querySelector("title").textContent;
+	};
+	const visit = (/** @type {Flame} */ flame) => {
+		current.element.classList.remove("current");
+		current = flame;
+		current.element.classList.add("current");
+		describe(flame);
+	};
 	const zoom = (/** @type {Flame} */ flame) => {
 		zoomFlames(flames, flame);
 		reset.hidden = flame === flames[0];
+		visit(flame);
 	};
 	for (const flame of flames) {
 		flame.element.addEventListener("click", () => zoom(flame));
-		flame.element.addEventListener("pointerenter", () => {
-			details.textContent = flame.element.querySelector("title").textContent;
-		});
+		flame.element.addEventListener("pointerenter", () => describe(flame));
 	}
+	graph.setAttribute("tabindex", "0");
+	graph.setAttribute("role", "application");
+	graph.setAttribute("aria-label", "Flame graph");
+	graph.addEventListener("focus", () => visit(current));
+	graph.addEventListener("keydown", (event) => {
+		if (event.altKey || event.ctrlKey || event.metaKey || !/^(Arrow|Enter|Escape)/.test(event.key))
+			return;
+		event.preventDefault();
+		if (event.key.startsWith("Arrow"))
+			visit(flameBeside(flames, current, event.key) ?? current);
+		else
+			zoom(event.key === "Enter" ? current : flames[0]);
+		current.element.scrollIntoView({ block: "nearest" });
+	});
+	// A match may be too narrow to see or to click.
+	search.addEventListener("keydown", (event) => {
+		const [widest] = flames.filter(({ element }) => element.classList.contains("found")).sort((a, b) => b.width - a.width);
+		if (event.key === "Enter" && widest)
+			zoom(widest);
+	});
 	reset.addEventListener("click", () => zoom(flames[0]));
 	search.addEventListener("input", () => { matches.textContent = searchFlames(flames, search.value); });
 	return html("div", { class: "flame-controls" }, search, matches, reset, details);

@@ -48,6 +48,8 @@ function formatTick(value, unit) {
 		return "0";
 	const { scale, tail } = UNITS[unit] ?? { scale: COUNTS, tail: "" };
 	const [size, suffix] = unitFor(value, scale);
+	if (Math.abs(value) >= 1e15)
+		return value.toExponential(2).replace(/\.?0*e\+/, "e") + scale[0][1] + tail;
 	return formatNumber(value / size) + suffix + tail;
 }
 

@@ -101,8 +101,9 @@ function describeHeat(chart, frame, seconds, pointerY) {
 		row++;
 	const [lowest = 0, ...counts] = chart.cells[bin];
 	const range = `${formatTick(2 ** row, "ns")} to ${formatTick(2 ** (row + 1), "ns")}`;
+	const about = chart.lines[0].estimated?.includes(bin) ? "~" : "";
 	return [
-		tooltipRow([range], formatValue(counts[row - lowest] ?? 0, "events")),
-		tooltipRow(["any length"], formatValue(counts.reduce((a, b) => a + b, 0), "events")),
+		tooltipRow([range], `${about}${counts[row - lowest] ?? 0} events`),
+		tooltipRow(["any length"], `${about}${counts.reduce((a, b) => a + b, 0)} events`),
 	];
 }

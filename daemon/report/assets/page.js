@@ -16,6 +16,7 @@ function watchWidth(fit) {
 function refit() {
 	for (const fit of fitters)
 		fit();
+	fitTables(document.documentElement.classList.contains("printing"));
 }
 
 /** @param {Element} tabs shows one of its [data-tab] children at a time */
@@ -44,7 +45,7 @@ function attachTabs(tabs) {
 
 /** Links to the sections that are showing. */
 function listContents() {
-	const headings = [...document.querySelectorAll("h2")].filter((heading) => !heading.closest(".behind"));
+	const headings = [...document.querySelectorAll("h2")].filter((heading) => !heading.closest(".behind, [hidden]"));
 	document.querySelector("nav").replaceChildren(...headings.map((heading, index) => {
 		const link = html("a", { href: `#${index + 1}` }, heading.textContent);
 		link.addEventListener("click", (event) => {
@@ -62,25 +63,56 @@ function switchTheme() {
 	root.dataset.theme = dark ? "light" : "dark";
 }
 
+/** @param {boolean} wanted shows, in tables, what the pictures show on hover */
+function showValues(wanted) {
+	document.documentElement.classList.toggle("with-values", wanted);
+	timelines.forEach((timeline) => timeline.showTables(wanted));
+}
+
 /** @param {boolean} printing lays the charts out for paper, and opens what is folded */
 function setPrinting(printing) {
 	document.querySelector("main").style.width = printing ? `${PAPER_WIDTH}px` : "";
 	document.documentElement.classList.toggle("printing", printing);
 	for (const details of document.querySelectorAll("details"))
 		details.open = printing;
+	document.querySelectorAll(".flame-paper").forEach((paper) => paper.remove());
+	if (printing)
+		document.querySelectorAll(".flame-box").forEach((box) => box.after(flamesForPaper(box.firstElementChild)));
 	refit();
+	showValues(printing || valuesButton.getAttribute("aria-pressed") === "true");
+}
+
+/** @param {MouseEvent} event a click anywhere */
+function followLink(event) {
+	const link = /** @type {Element} */ (event.target).closest("td a");
+	if (!link)
+		return;
+	event.preventDefault();
+	timelines.find(({ element }) => link.hash === `#${element.id}`).follow(link.dataset);
 }
 
 document.querySelectorAll(".tabs").forEach(attachTabs);
 const timelines = [...document.querySelectorAll(".timeline")].map((element) => new TimelineView(element));
 timelines.forEach((timeline) => watchWidth(() => timeline.fit()));
 document.querySelectorAll(".score").forEach(attachScore);
+document.querySelectorAll(".curve").forEach(attachCurve);
 for (const graph of document.querySelectorAll(".flames"))
 	graph.parentElement.before(attachFlameGraph(graph));
 listContents();
+const valuesButton = document.getElementById("values");
+valuesButton.addEventListener("click", () => {
+	const wanted = valuesButton.getAttribute("aria-pressed") !== "true";
+	valuesButton.setAttribute("aria-pressed", String(wanted));
+	showValues(wanted);
+});
 document.getElementById("theme").addEventListener("click", switchTheme);
 addEventListener("resize", refit);
-addEventListener("scroll", hideTooltip);
+addEventListener("scroll", followFocus);
+addEventListener("keydown", (event) => event.key === "Tab" && hideTooltip());
+// What is pressed then shows a tooltip of its own, if it has one.
+addEventListener("pointerdown", hideTooltip, { capture: true });
+addEventListener("click", followLink);
+document.addEventListener("toggle", refit, { capture: true });
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
 refit();

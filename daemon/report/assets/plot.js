@@ -10,6 +10,9 @@
  * @property {number} color
  * @property {number} axis its bins, as an index into the timeline's axes
  * @property {Bins} bins
+ * @property {number} number by which tiles of samples know it
+ * @property {{unit: string, factor: number, isRate: boolean, ceiling: number | null}} measure
+ * @property {(number | null | undefined)[]} [amounts] of the bins that are single samples, in that unit
  * @property {(number | null)[]} mean null is not measured
  * @property {(number | null)[]} [min] only where a bin holds several samples
  * @property {(number | null)[]} [max]
@@ -182,6 +185,8 @@ function drawLines(chart, lines, frame) {
 function drawStack(chart, lines, frame) {
 	const layers = lines.map((line, index) => {
 		const floor = line.mean.map((_, i) => {
+			if (line.bins.end[i] < frame.from || line.bins.start[i] > frame.to)
+				return 0;
 			const middle = (line.bins.start[i] + line.bins.end[i]) / 2;
 			return lines.slice(0, index).reduce((sum, below) =>
 				sum + (below.mean[binAt(below.bins, middle)] ?? 0), 0);
@@ -197,6 +202,16 @@ function drawStack(chart, lines, frame) {
 	if (peaks)
 		shapes.unshift(stepPath(peaks, frame, "range", (i) => y(peaks.max[i]), (i) => y(peaks.mean[i])));
 	return { shapes, ticks };
+}
+
+/**
+ * @param {Line} line
+ * @param {number} bin
+ * @returns {string} what the samples view has, if the bin is a single sample; else empty
+ */
+function exactAmount(line, bin) {
+	const amount = line.amounts?.[bin];
+	return typeof amount === "number" && amount !== 0 ? `${amount} ${line.measure.unit}`.trim() : "";
 }
 
 /**
@@ -220,6 +235,8 @@ function describeLines(chart, lines, seconds) {
 		const range = show(low) === show(high) ? "" :
 			` (${formatTick(low, chart.unit)} to ${formatTick(high, chart.unit)})`;
 		const about = found.some(({ line, i }) => line.estimated?.includes(i)) ? "~" : "";
-		return tooltipRow(label, about + show(mean) + range);
+		const exact = found.length === 1 ? exactAmount(found[0].line, found[0].i) : "";
+		const isNews = exact.split(" ")[0] !== show(mean).split(" ")[0];
+		return tooltipRow(label, about + show(mean) + range, isNews ? exact : "");
 	});
 }

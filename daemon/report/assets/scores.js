@@ -4,8 +4,9 @@
  * @typedef {object} ScoreSide
  * @property {string} name
  * @property {number} color
- * @property {{run: string, value: number}[]} runs
+ * @property {{run: string, value: number, text: string}[]} runs
  * @property {number | null} mean
+ * @property {string} meanText
  * @property {[number, number] | null} interval of the change, laid off from the baseline's mean
  * @property {string} change in words; empty for the baseline
  * @property {string} verdict
@@ -22,11 +23,12 @@ const SCORE_ROW = 48;
  * @param {string} unit
  * @param {number} top
  * @param {(value: number) => number} x
+ * @param {Detail[]} details gets the dots
  * @returns {SVGElement}
  */
-function scoreRow(side, unit, top, x) {
+function scoreRow(side, unit, top, x, details) {
 	const y = top + 30;
-	const mean = side.mean === null ? "not measured" : `${formatNumber(side.mean, 4)} ${unit}`;
+	const mean = side.mean === null ? "not measured" : `${side.meanText} ${unit}`;
 	const row = svg("g", { class: `c${side.color}` },
 		svg("text", { x: 0, y: top + 12 }, svg("tspan", { class: "side" }, side.name), ` ${mean}`),
 		svg("text", { x: "100%", y: top + 12, class: `change ${side.verdict}` }, side.change));
@@ -36,12 +38,10 @@ function scoreRow(side, unit, top, x) {
 	}
 	if (side.mean !== null)
 		row.append(svg("rect", { class: "mean", x: x(side.mean) - 1, width: 2, y: y - 10, height: 20 }));
-	side.runs.forEach(({ run, value }, index) => {
+	side.runs.forEach(({ run, value, text }, index) => {
 		// Three lanes keep equal scores from hiding each other.
 		const dot = svg("circle", { cx: x(value), cy: y + [0, -5, 5][index % 3], r: 4 });
-		dot.addEventListener("pointermove", (event) =>
-			showTooltip(event, [tooltipRow([run], `${formatNumber(value, 6)} ${unit}`)]));
-		dot.addEventListener("pointerleave", hideTooltip);
+		details.push({ element: dot, content: () => [tooltipRow([run], `${text} ${unit}`)] });
 		row.append(dot);
 	});
 	return row;
@@ -69,20 +69,26 @@ function drawScore({ sides, unit }, width) {
 	if (sides[0].mean !== null)
 		plot.append(...sides.slice(1).map((_, index) => svg("path", {
 			class: "baseline", d: `M${x(sides[0].mean)},${(index + 1) * SCORE_ROW + 16}v28` })));
-	plot.append(...sides.map((side, index) => scoreRow(side, unit, index * SCORE_ROW, x)));
+	/** @type {Detail[]} */
+	const details = [];
+	plot.append(...sides.map((side, index) => scoreRow(side, unit, index * SCORE_ROW, x, details)));
+	attachDetails(plot, "The runs' scores", () => details);
 	return plot;
 }
 
 /** @param {HTMLElement} figure holds the data */
 function attachScore(figure) {
 	const score = dataOf(figure);
+	const table = textTable(["", "each run"], score.sides.map(({ name, runs }) =>
+		[name, runs.map(({ run, text }) => `${run} ${text}`).join("; ")]));
+	figure.append(table);
 	let width = 0;
 	const fit = () => {
 		if (!figure.clientWidth || figure.clientWidth === width)
 			return;
 		width = figure.clientWidth;
 		figure.querySelector("svg")?.remove();
-		figure.append(drawScore(score, width));
+		table.before(drawScore(score, width));
 	};
 	watchWidth(fit);
 }

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{name: string, start: number, end: number, shaded?: boolean}} Phase
- * @typedef {{at: number, gap: number, kind: string, text: string}} Mark
+ * @typedef {{at: number, gap: number, kind: string, text: string, ns?: number}} Mark
  *
  * @typedef {object} Timeline
  * @property {number} start seconds
@@ -11,6 +11,7 @@
  * @property {boolean} aligned whether runs are overlaid, so that time restarts with each phase
  * @property {Phase[]} phases
  * @property {Mark[]} events
+ * @property {number} samples of the longest line; this and the rest are of the set that is shown
  * @property {Bins[]} axes
  * @property {Chart[]} charts
  */
@@ -18,9 +19,12 @@
 const STRIP_HEIGHT = 36;
 const LEAST_DRAG_PX = 5;
 const LEAST_SPAN_S = 0.01;
+/** Single samples are drawn once a line has no more than this many in view, or twice its bins. */
+const MOST_SAMPLES_DRAWN = 1000;
+const SAMPLES_AROUND_A_STALL = 40;
 
 class TimelineView {
-	/** @param {HTMLElement} element holds the data, and a [data-charts] for each section */
+	/** @param {HTMLElement} element holds the data, and a [data-scope] for each set of charts */
 	constructor(element) {
 		this.element = element;
 		/** @type {Timeline} */
@@ -30,12 +34,130 @@ class TimelineView {
 		this.width = 0;
 		/** @type {number | null} where a drag began */
 		this.anchor = null;
+		/** The time at which the keyboard is. */
+		this.cursor = this.from;
+		this.hasTables = false;
+		/** Counts what was asked for, so that a slow answer can't replace a later one. */
+		this.turns = { set: 0, samples: 0 };
 		this.data.phases.forEach((phase, index) => { phase.shaded = index % 2 === 1; });
-		this.charts = this.data.charts.map((chart) => this.addChart(chart));
+		/** @type {HTMLElement[]} */
+		this.sets = [...element.querySelectorAll(":scope > [data-scope]")];
+		/** @type {ChartView[]} */
+		this.charts = [];
+		/** @type {Detail[]} */
+		this.details = [];
 		this.strip = svg("svg", { class: "plot" });
-		this.reset = html("button", { class: "reset", hidden: "" }, "Reset zoom");
-		this.reset.addEventListener("click", () => this.zoom(this.data.start, this.data.end));
-		element.prepend(html("div", { class: "strip" }, this.strip, this.reset));
+		attachDetails(this.strip, "Phases and events", () => this.details);
+		this.eventList = html("div");
+		element.prepend(html("div", { class: "strip" }, this.controls(), this.strip));
+		element.append(this.eventList);
+		this.showSet(this.sets[0], dataOf(this.sets[0]));
+		/** @type {Promise<void>} settles once the samples in view are drawn */
+		this.ready = this.openSamples();
+	}
+
+	/** @returns {HTMLElement} */
+	controls() {
+		const button = (/** @type {string} */ text, /** @type {Attributes} */ attributes, /** @type {() => void} */ act) => {
+			const element = html("button", attributes, text);
+			element.addEventListener("click", act);
+			return element;
+		};
+		const zoomBy = (/** @type {number} */ factor) => this.zoomAround(
+			this.cursor > this.from && this.cursor < this.to ? this.cursor : (this.from + this.to) / 2,
+			(this.to - this.from) * factor);
+		this.chooser = html("select", { "aria-label": "Whose charts" },
+			...this.sets.map(({ dataset }) => html("option", { value: dataset.scope }, dataset.title)));
+		this.chooser.addEventListener("change", () => this.choose(this.chooser.value));
+		this.reset = button("Reset zoom", { class: "reset", hidden: "" }, () => this.zoom(this.data.start, this.data.end));
+		this.notice = html("span", { class: "notice" });
+		return html("div", { class: "controls" },
+			this.sets.length > 1 || this.sets[0].dataset.scope !== "system" ? this.chooser : "",
+			button("+", { "aria-label": "Zoom in" }, () => zoomBy(1 / KEY_ZOOM)),
+			button("−", { "aria-label": "Zoom out" }, () => zoomBy(KEY_ZOOM)),
+			this.reset, this.notice);
+	}
+
+	/**
+	 * @param {HTMLElement} set
+	 * @param {{samples: number, axes: Bins[], charts: Chart[]}} data
+	 */
+	showSet(set, data) {
+		for (const view of this.charts)
+			view.element.remove();
+		for (const each of this.sets)
+			each.hidden = each !== set;
+		this.set = set;
+		this.chooser.value = set.dataset.scope;
+		Object.assign(this.data, data);
+		this.samples = new SampleStore(document.getElementById(`samples-${set.id}`));
+		this.charts = this.data.charts.map((chart) => this.addChart(chart));
+	}
+
+	/**
+	 * Redraws the charts for a cgroup, the workload or the system, at the same zoom.
+	 * @param {string} scope
+	 * @returns {Promise<void>}
+	 */
+	choose(scope) {
+		const set = this.sets.find(({ dataset }) => dataset.scope === scope);
+		const turn = ++this.turns.set;
+		const held = dataOf(set);
+		this.ready = Promise.resolve(typeof held === "string" ? unpackJson(held) : held).then((data) => {
+			if (turn !== this.turns.set)
+				return undefined;
+			this.showSet(set, data);
+			listContents();
+			return this.zoom(this.from, this.to);
+		});
+		return this.ready;
+	}
+
+	/**
+	 * Follows a link from a table.
+	 * @param {{scope?: string, at?: string}} link
+	 */
+	async follow({ scope, at }) {
+		if (scope)
+			await this.choose(scope);
+		if (at === undefined) {
+			this.element.scrollIntoView();
+			this.chooser.focus({ preventScroll: true });
+			return;
+		}
+		await this.zoomAround(Number(at), SAMPLES_AROUND_A_STALL * (this.data.end - this.data.start) / this.data.samples);
+		const view = this.charts.find(({ chart }) => chart.id.startsWith("stall")) ?? this.charts[0];
+		view.element.scrollIntoView({ block: "center" });
+		view.putCursor(Number(at));
+	}
+
+	/**
+	 * Swaps the bins in view for their samples, if those are few enough to draw.
+	 * @returns {Promise<void>}
+	 */
+	async openSamples() {
+		const { from, to, data } = this;
+		const turn = ++this.turns.samples;
+		const bins = Math.max(...data.axes.map((axis) => axis.end.length));
+		const isNear = data.samples * (to - from) / (data.end - data.start) <= Math.max(MOST_SAMPLES_DRAWN, 2 * bins);
+		const charts = isNear ? await this.samples.open(data.charts, from, to) : data.charts;
+		if (turn !== this.turns.samples)
+			return;
+		const isStale = this.charts.some((view, index) => view.chart !== charts[index]);
+		this.charts.forEach((view, index) => { view.chart = charts[index]; });
+		const lacksSome = isNear && charts.some(({ lines }) => lines.some((line) => line.max &&
+			stretchesOf(line, this).flat().some((i) => line.min[i] !== line.max[i] && line.amounts[i] === undefined)));
+		const cut = data.aligned ? "--phase +FROM..TO" : `RUN@+${Math.floor(from)}s..${Math.ceil(to)}s`;
+		this.notice.textContent = lacksSome ? `The page had no room for every sample here. A report on ${cut} has.` : "";
+		if (isStale && this.width)
+			this.draw();
+	}
+
+	/** @param {boolean} wanted puts a table of values under each chart, and lists the events */
+	showTables(wanted) {
+		this.hasTables = wanted;
+		if (this.width)
+			this.draw();
 	}
 
 	/**
@@ -46,7 +168,8 @@ class TimelineView {
 		for (const line of [...chart.lines, ...(chart.total ? [chart.total] : [])])
 			line.bins = this.data.axes[line.axis];
 		const view = new ChartView(chart, this);
-		this.element.querySelector(`[data-charts=${chart.section}]`).append(view.element);
+		view.putCursor = attachCursor(view, this);
+		this.set.querySelector(`[data-charts=${chart.section}]`).append(view.element);
 		view.plot.addEventListener("pointerdown", (event) => this.press(view, event));
 		view.plot.addEventListener("pointermove", (event) => this.hover(view, event));
 		view.plot.addEventListener("pointerup", (event) => this.release(view, event));
@@ -56,7 +179,7 @@ class TimelineView {
 			if (event.pointerType !== "touch")
 				this.leave();
 		});
-		view.plot.addEventListener("dblclick", () => this.reset.click());
+		view.plot.addEventListener("dblclick", () => this.zoom(this.data.start, this.data.end));
 		return view;
 	}
 
@@ -103,60 +226,96 @@ class TimelineView {
 	}
 
 	/**
+	 * @param {number} seconds
+	 * @returns {Phase | undefined}
+	 */
+	phaseAt(seconds) {
+		return this.data.phases.findLast(({ start }) => start <= seconds);
+	}
+
+	/**
 	 * @param {number} from
 	 * @param {number} to
-	 * @returns {HTMLElement} a tooltip's heading
+	 * @param {boolean} [isExact] gives the milliseconds, unless they are zero
+	 * @returns {string} as the axis has it
 	 */
-	describeTime(from, to) {
-		const { phases, aligned, started } = this.data;
-		const phase = phases.findLast(({ start }) => start <= (from + to) / 2);
-		const origin = aligned && phase ? phase.start : 0;
-		const resolution = (to - from) * 1.5 || (this.to - this.from) / this.width;
-		const times = [...new Set([from, to].map((at) => formatClock(at - origin, resolution)))];
-		const wall = started === null ? "" :
-			`${new Date((started + to) * 1000).toISOString().slice(11, 19)} UTC`;
+	clockOf(from, to, isExact = false) {
+		const origin = this.data.aligned ? this.phaseAt((from + to) / 2)?.start ?? 0 : 0;
+		const isWhole = [from, to].every((at) => Math.abs(at - origin - Math.round(at - origin)) < 5e-4);
+		const rough = (to - from) * 1.5 || (this.to - this.from) / this.width;
+		const resolution = !isExact ? rough : isWhole ? 1 : 1e-3;
+		return [...new Set([from, to].map((at) => formatClock(Math.max(0, at - origin), resolution)))].join(" to ");
+	}
+
+	/**
+	 * @param {number} from
+	 * @param {number} to
+	 * @param {boolean} [isExact]
+	 * @returns {HTMLElement} a tooltip's heading; the date is that of the end, as in the views
+	 */
+	describeTime(from, to, isExact = false) {
+		const { started } = this.data;
+		const date = started === null ? null : new Date(Math.round((started + to) * 1000)).toISOString();
+		const wall = date && `${date.slice(0, 10)} ${date.slice(11, isExact ? 23 : 19).replace(".000", "")} UTC`;
 		return html("div", { class: "when" },
-			[phase?.name, times.join(" to "), wall].filter(Boolean).join(" · "));
+			[this.phaseAt((from + to) / 2)?.name, this.clockOf(from, to, isExact), wall].filter(Boolean).join(" · "));
 	}
 
 	/**
 	 * @param {Phase} phase
 	 * @param {Frame} frame
-	 * @returns {SVGElement} its label, which zooms to it
+	 * @returns {Detail} its label, which zooms to it
 	 */
 	phaseLabel(phase, frame) {
 		const x = frame.x(Math.max(phase.start, this.from));
 		const width = Math.max(0.5, frame.x(Math.min(phase.end, this.to)) - x - 1);
 		const label = svg("svg", { class: "phase-label", x, width, y: 0, height: 20 },
-			svg("title", {}, phase.name), svg("rect", { width, height: 20, rx: 3 }),
+			svg("rect", { width, height: 20, rx: 3 }),
 			svg("text", { x: 6, y: 14 }, width > 18 ? phase.name : ""));
-		label.addEventListener("click", () => this.zoom(phase.start, phase.end));
-		return label;
+		return {
+			element: label,
+			content: () => [`${phase.name}: ${this.clockOf(phase.start, phase.end)}`],
+			choose: () => this.zoom(phase.start, phase.end),
+		};
 	}
 
 	/**
 	 * @param {Mark} mark
 	 * @param {Frame} frame
-	 * @returns {SVGElement}
+	 * @param {boolean} isWorst the longest stall in view
+	 * @returns {Detail}
 	 */
-	eventMark({ at, kind, text }, frame) {
-		const outlines = { oom: "m0,-6l6,6l-6,6l-6,-6z", stall: "m-4,-3h8l-4,7z" };
+	eventMark({ at, kind, text }, frame, isWorst) {
+		const outlines = { oom: "m0,-6l6,6l-6,6l-6,-6z", stall: isWorst ? "m-7,-6h14l-7,12z" : "m-4,-3h8l-4,7z" };
 		const d = `M${frame.x(at).toFixed(1)},29${outlines[kind] ?? "m-3,-3h6v6h-6z"}`;
-		const mark = svg("path", { class: "mark", "data-kind": kind, d });
-		mark.addEventListener("pointermove", (event) => showTooltip(event, [this.describeTime(at, at), text]));
-		mark.addEventListener("pointerleave", hideTooltip);
-		return mark;
+		return {
+			element: svg("path", { class: isWorst ? "mark worst" : "mark", "data-kind": kind, d }),
+			content: () => [this.describeTime(at, at, true), text],
+		};
 	}
 
-	draw() {
+	drawStrip() {
 		const frame = this.frame(0, STRIP_HEIGHT);
-		const events = this.data.events.filter(({ at }) => at >= this.from && at <= this.to);
+		const events = this.data.events.filter(({ at }) => at >= this.from && at <= this.to).sort((a, b) => a.at - b.at);
+		const longest = Math.max(...events.map(({ ns }) => ns ?? 0));
+		const phases = this.visiblePhases().map((phase) => this.phaseLabel(phase, frame));
+		const marks = events.map((event) => this.eventMark(event, frame, event.ns === longest));
+		// The graver lie over the others.
+		const gravity = (/** @type {Mark} */ { kind, ns }) => kind === "oom" ? Number.MAX_VALUE : ns ?? 0;
+		const layers = events.map((event, index) => ({ event, ...marks[index] }))
+			.sort((a, b) => gravity(a.event) - gravity(b.event));
+		this.details = [...phases, ...marks];
 		this.strip.setAttribute("viewBox", `0 0 ${this.width} ${STRIP_HEIGHT}`);
 		this.strip.replaceChildren(
 			svg("text", { class: "value", x: frame.left - 8, y: 14 }, "phase"),
 			svg("text", { class: "value", x: frame.left - 8, y: 32 }, events.length ? "events" : ""),
-			...this.visiblePhases().map((phase) => this.phaseLabel(phase, frame)),
-			...events.map((event) => this.eventMark(event, frame)));
+			...[...phases, ...layers].map(({ element }) => element));
+		this.eventList.replaceChildren(!this.hasTables || !events.length ? "" : textTable(["time", "phase", "event"],
+			events.map(({ at, text }) => [this.clockOf(at, at, true), this.phaseAt(at)?.name ?? "", text])));
+	}
+
+	draw() {
+		this.drawStrip();
 		this.reset.hidden = this.from === this.data.start && this.to === this.data.end;
 		for (const chart of this.charts)
 			chart.draw();
@@ -165,12 +324,37 @@ class TimelineView {
 	/**
 	 * @param {number} from
 	 * @param {number} to
+	 * @returns {Promise<void>}
 	 */
 	zoom(from, to) {
 		this.from = from;
 		this.to = Math.max(to, from + LEAST_SPAN_S);
 		this.leave();
 		this.draw();
+		return this.ready = this.openSamples();
+	}
+
+	/**
+	 * @param {number} seconds
+	 * @param {number} span
+	 * @returns {Promise<void>}
+	 */
+	zoomAround(seconds, span) {
+		const { start, end } = this.data;
+		if (span >= end - start)
+			return this.zoom(start, end);
+		const from = Math.max(start, Math.min(end - span, seconds - span / 2));
+		return this.zoom(from, from + span);
+	}
+
+	/**
+	 * Marks a moment, a stretch of time or, with null, nothing in every chart.
+	 * @param {number | null} from
+	 * @param {number} [to]
+	 */
+	markAll(from, to) {
+		for (const chart of this.charts)
+			chart.mark(from, to);
 	}
 
 	/**
@@ -192,7 +376,7 @@ class TimelineView {
 		if (event.button !== 0)
 			return;
 		view.plot.setPointerCapture(event.pointerId);
-		this.anchor = this.timeAt(view, event);
+		this.cursor = this.anchor = this.timeAt(view, event);
 		this.hover(view, event);
 	}
 
@@ -203,8 +387,7 @@ class TimelineView {
 	hover(view, event) {
 		const seconds = this.timeAt(view, event);
 		showTooltip(event, view.describe(seconds, event.clientY - view.plot.getBoundingClientRect().top));
-		for (const chart of this.charts)
-			chart.mark(this.anchor ?? seconds, seconds);
+		this.markAll(this.anchor ?? seconds, seconds);
 	}
 
 	/**
@@ -221,7 +404,6 @@ class TimelineView {
 	leave() {
 		this.anchor = null;
 		hideTooltip();
-		for (const chart of this.charts)
-			chart.mark(null);
+		this.markAll(null);
 	}
 }

@@ -55,6 +55,11 @@ void compare_log_caveats(const struct comparison *comparison);
 void compare_group_columns(struct table *table, const struct comparison *comparison);
 void compare_group_cells(struct table *table, const struct compare_group *group);
 
+/* "latency (ms)" */
+const char *score_title(const struct quantity *score);
+/* A mean, with the digits that the table of scores gives it. */
+struct formatted format_score(double value);
+
 /* "0.08021", "7.301e-09" */
 static inline struct formatted format_p(double p)
 {

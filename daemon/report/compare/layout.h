@@ -18,8 +18,6 @@ unsigned int rows_end(const GPtrArray *rows, unsigned int first, rows_belong *to
 unsigned int count_tests(const GPtrArray *rows);
 /* A side's name where there are several variants to tell apart; else "". */
 const char *variant_name(const struct comparison *comparison, unsigned int side);
-/* "latency (ms)" */
-const char *score_title(const struct quantity *score);
 
 /* For some `struct quantity`: "Lower is better for latency, elapsed. " */
 const char *describe_directions(const GPtrArray *scores);

@@ -34,6 +34,11 @@ static struct formatted format_figure(double value, int decimals, const char *pl
 	return format_text("%s%.*f", value > 0 ? plus : "", decimals, value);
 }
 
+struct formatted format_score(double value)
+{
+	return format_figure(value, decimals_of(value), "");
+}
+
 /* Only HTML has room for the spread of the runs. */
 static void put_runs(struct table *table, const struct compare_page *page,
 		     const struct spread *side)

@@ -38,12 +38,9 @@ void document_markup(struct document *document, const char *markup, ...)
 	if (document->format != FORMAT_HTML)
 		return;
 	va_start(arguments, markup);
-	for (const char *blank; (blank = strstr(markup, "%s")); markup = blank + 2) {
-		g_string_append_len(html, markup, blank - markup);
-		text_append_xml(html, va_arg(arguments, const char *));
-	}
+	markup_append(html, markup, arguments);
 	va_end(arguments);
-	fprintf(document->out, "%s%s", html->str, markup);
+	fputs(html->str, document->out);
 }
 
 void document_data(struct document *document, const GString *json)

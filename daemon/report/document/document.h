@@ -57,7 +57,7 @@ void print_wrapped(FILE *out, unsigned int width, unsigned int hang, const char 
 
 /* The rest is for HTML, and adds nothing to other formats. */
 
-/* Markup in which each %s takes a string as text. It knows no other conversion. */
+/* Writes what markup_append() gives. */
 void document_markup(struct document *document, const char *markup, ...) G_GNUC_PRINTF(2, 3);
 /* JSON for the page's scripts. */
 void document_data(struct document *document, const GString *json);

@@ -298,6 +298,32 @@ void table_formatted(struct table *table, struct formatted figure)
 	put_text(table, figure.text, true);
 }
 
+void markup_append(GString *html, const char *markup, va_list arguments)
+{
+	for (const char *blank; (blank = strstr(markup, "%s")); markup = blank + 2) {
+		g_string_append_len(html, markup, blank - markup);
+		text_append_xml(html, va_arg(arguments, const char *));
+	}
+	g_string_append(html, markup);
+}
+
+void table_link(struct table *table, const char *text, const char *attributes, ...)
+{
+	table_text(table, text);
+	if (table->format != FORMAT_HTML)
+		return;
+
+	g_autofree char *escaped = g_ptr_array_steal_index(table->cells, table->cells->len - 1);
+	GString *link = g_string_new("<a ");
+	va_list arguments;
+
+	va_start(arguments, attributes);
+	markup_append(link, attributes, arguments);
+	va_end(arguments);
+	g_string_append_printf(link, ">%s</a>", escaped);
+	g_ptr_array_add(table->cells, g_string_free(link, false));
+}
+
 void table_name_rows(struct table *table, const char *heading, unsigned int width)
 {
 	table->width = width;

@@ -48,6 +48,10 @@ void table_real(struct table *table, double value);
 /* Text that is aligned to the right, like a number. */
 void table_figure(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void table_formatted(struct table *table, struct formatted figure);
+/* In HTML, text that is a link. `attributes` is as for markup_append(). Elsewhere it is the text.
+ */
+void table_link(struct table *table, const char *text, const char *attributes, ...)
+	G_GNUC_PRINTF(3, 4);
 
 /* Finishes and frees the table. Write errors stay in the FILE. */
 void table_close(struct table *table);
@@ -55,6 +59,9 @@ DEFINE_CLEANUP(struct table *, table_close);
 
 /* Appends text as a cell of that format would hold it. */
 void table_encode_text(enum table_format format, GString *out, const char *text);
+
+/* Appends markup in which each %s takes a string as text. It knows no other conversion. */
+void markup_append(GString *html, const char *markup, va_list arguments);
 
 /* Fails if writing has, so that a long export can stop early. */
 int table_error(const struct table *table);

@@ -3,7 +3,9 @@
 
 #include "analyse/run/interval.h"
 #include "analyse/run/measure.h"
+#include "base/lists.h"
 #include "report/export/export.h"
+#include "report/export/points.h"
 #include "store/scope.h"
 
 enum {
@@ -23,9 +25,10 @@ struct value_rows {
 	const struct export_job *job;
 	void (*put_row)(struct value_rows *rows, const struct column *column, unsigned int index);
 	struct series_filter filter;
-	GHashTable *series; /* struct series_cells by series */
-	GPtrArray *order;   /* those series, as they were first seen */
-	unsigned int vague; /* totals that are too uncertain to give */
+	GHashTable *series;	   /* struct series_cells by series */
+	GPtrArray *order;	   /* those series, as they were first seen */
+	unsigned int vague;	   /* totals that are too uncertain to give */
+	struct point_queue points; /* of the pick at hand, for the wide form */
 	/* The row at hand. */
 	const struct run *run;
 	const struct batch *batch;
@@ -177,6 +180,42 @@ static int put_long_batch(const struct batch *batch, void *context)
 	return table_error(rows->table);
 }
 
+/* `row` has a column or NULL for each place, and is left empty. */
+static void put_wide_row(struct value_rows *rows, const struct batch *batch, unsigned int index,
+			 const struct column **row, struct instant instant)
+{
+	const struct point *end = instant.count ? instant.first + instant.count : NULL;
+
+	start_moment(rows, batch, index);
+	put_moment(rows);
+	table_put(rows->table, &rows->seconds);
+	table_int(rows->table, batch->phase->seq);
+	for (unsigned int place = 0; place < rows->order->len; place++) {
+		const struct point *point = instant.first;
+
+		while (point != end && point->series != rows->order->pdata[place])
+			point++;
+		if (point != end)
+			table_real(rows->table, point->value);
+		else if (row && row[place])
+			put_value(rows->table, row[place], index);
+		else
+			table_text(rows->table, NULL);
+		if (row)
+			row[place] = NULL;
+	}
+}
+
+/* The points that come before a sample, or with NULL all, on rows of their own. */
+static void put_points_before(struct value_rows *rows, const struct phase *phase,
+			      const struct moment *sample)
+{
+	for (struct instant instant;
+	     (instant = points_take_before(&rows->points, phase, sample)).count;)
+		put_wide_row(rows, &(struct batch){ instant.first->phase, &instant.first->moment },
+			     0, NULL, instant);
+}
+
 static int put_wide_batch(const struct batch *batch, void *context)
 {
 	struct value_rows *rows = context;
@@ -184,21 +223,28 @@ static int put_wide_batch(const struct batch *batch, void *context)
 	g_autofree const struct column **row = NEW(const struct column *, rows->order->len);
 
 	for (unsigned int index = 0; batch->column_count && index < batch->moment_count; index++) {
+		const struct moment *sample = &batch->moments[index];
+
 		for (unsigned int i = 0; i < batch->column_count; i++)
 			if (holds(&batch->columns[i], index))
 				row[cells[i]->place] = &batch->columns[i];
-		start_moment(rows, batch, index);
-		put_moment(rows);
-		table_put(rows->table, &rows->seconds);
-		table_int(rows->table, batch->phase->seq);
-		for (unsigned int place = 0; place < rows->order->len; place++) {
-			if (row[place])
-				put_value(rows->table, row[place], index);
-			else
-				table_text(rows->table, NULL);
-			row[place] = NULL;
-		}
+		put_points_before(rows, batch->phase, sample);
+		put_wide_row(rows, batch, index, row,
+			     points_take_with(&rows->points, batch->phase, sample));
 	}
+	return table_error(rows->table);
+}
+
+static int put_wide_pick(struct value_rows *rows, const struct pick *pick)
+{
+	g_autoptr(GArray) points = ARRAY_OF(struct point);
+	struct series_filter ticks = rows->filter;
+
+	ticks.scan = SCAN_TICKS;
+	rows->points = (struct point_queue){ points };
+	TRY(points_read(rows->job->store, pick, rows->filter, points));
+	TRY(store_scan(rows->job->store, pick, &ticks, put_wide_batch, rows));
+	put_points_before(rows, NULL, NULL);
 	return table_error(rows->table);
 }
 
@@ -375,9 +421,10 @@ int export_values(struct table *table, enum view_source source, const struct exp
 		if (source == SOURCE_TOTALS)
 			for_each_value(const struct slice, slice, pick->slices)
 				TRY(put_totals(&rows, slice));
+		else if (job->wide)
+			TRY(put_wide_pick(&rows, pick));
 		else
-			TRY(store_scan(job->store, pick, &rows.filter,
-				       job->wide ? put_wide_batch : put_long_batch, &rows));
+			TRY(store_scan(job->store, pick, &rows.filter, put_long_batch, &rows));
 	}
 	if (source == SOURCE_SAMPLES)
 		TRY(warn_of_vague_samples(&rows));

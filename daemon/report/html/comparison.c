@@ -4,10 +4,6 @@
 #include "report/html/timeline.h"
 #include "report/profile/flamegraph.h"
 
-enum {
-	PAGE_BINS = 6000
-};
-
 static void add_heading(struct page *page, const struct comparison *comparison, const char *title)
 {
 	document_markup(&page->document, "<h1>%s</h1><dl class=\"facts\">", title);
@@ -29,61 +25,81 @@ static void add_heading(struct page *page, const struct comparison *comparison, 
 	document_markup(&page->document, "</dl>\n");
 }
 
-static unsigned int shown_groups(const struct comparison *comparison)
-{
-	return MIN(comparison->groups->len, PAGE_MOST_TABS);
-}
-
 static void add_profiles(struct page *page, const struct comparison *comparison,
-			 const struct compare_group *group, unsigned int side)
+			 const struct compare_group *group, unsigned int side, unsigned int graphs)
 {
-	const unsigned int graphs = shown_groups(comparison) * (comparison->sides->len - 1);
+	g_autoptr(GPtrArray) listed = g_ptr_array_new();
 	scoped(profile_diff_free) struct profile_diff *diff =
-		report_profiles(&page->document, page->store, comparison, group, side);
+		report_profiles(&page->document, page->store, comparison, group, side, listed);
 
 	if (!diff)
 		return;
 	document_add(&page->document, BLOCK_TITLE, "Differential flame graph");
-	flamegraph_embed(&page->document, (struct flame_subject){ .diff = diff },
-			 MAX(PAGE_FRAMES / MAX(1, graphs), PAGE_LEAST_FRAMES));
+	flamegraph_embed(&page->document, (struct flame_subject){ .diff = diff, .needed = listed },
+			 MAX(PAGE_FRAMES / graphs, PAGE_LEAST_FRAMES));
 }
 
-static int add_group(struct page *page, const struct comparison *comparison,
-		     const struct compare_group *group)
+/* `groups` share the page's limits. */
+static int add_group(const struct compare_page *sections, struct page *page,
+		     const struct compare_group *group, unsigned int groups)
 {
-	const struct compare_page sections = { &page->document, comparison };
+	const struct comparison *comparison = sections->comparison;
+	struct timeline *timeline = timelines_add(page->timelines);
 
-	compare_print_accounts(&sections, group, waterfall_draw);
-	compare_print_moved(&sections, group);
-	TRY(timeline_write_group(&page->document, page->store, comparison, group,
-				 PAGE_BINS / shown_groups(comparison)));
+	compare_print_accounts(sections, group, waterfall_draw);
+	compare_print_moved(sections, group);
+	TRY(timeline_fill_group(timeline, page->store, comparison, group, groups));
+	timeline_write(&page->document, timeline);
 	document_markup(&page->document, "<h2>CPU profile</h2><div class=\"tabs\">");
 	for (unsigned int side = 1; side < comparison->sides->len; side++) {
 		page_tab(page, comparison_side_name(comparison, side));
-		add_profiles(page, comparison, group, side);
+		add_profiles(page, comparison, group, side, groups * (comparison->sides->len - 1));
 		document_markup(&page->document, "</div>");
 	}
 	document_markup(&page->document, "</div>\n");
 	return 0;
 }
 
-static int add_groups(struct page *page, const struct comparison *comparison)
+/* Gives the groups in which some run has more than scores. */
+static int choose_groups(struct store *store, const struct comparison *comparison,
+			 GPtrArray *groups)
 {
-	const GPtrArray *groups = comparison->groups;
+	for_each(struct compare_group *, group, comparison->groups) {
+		const int found = compare_group_has_recordings(store, group);
 
-	if (groups->len > 1)
+		TRY(found);
+		if (found)
+			g_ptr_array_add(groups, group);
+	}
+	return 0;
+}
+
+static int add_groups(const struct compare_page *sections, struct page *page)
+{
+	const unsigned int all = sections->comparison->groups->len;
+	g_autoptr(GPtrArray) groups = g_ptr_array_new();
+
+	TRY(choose_groups(page->store, sections->comparison, groups));
+	if (!groups->len) {
+		document_add(&page->document, BLOCK_ABSENCE,
+			     "These runs have no telemetry, timelines or profiles to compare.");
+		return 0;
+	}
+	if (all > 1)
 		document_add(&page->document, BLOCK_HEADING, "Groups");
+	if (groups->len < all)
+		document_add(&page->document, BLOCK_LINE,
+			     "%u of the %u groups have more than scores.", groups->len, all);
 	if (groups->len > PAGE_MOST_TABS)
 		document_add(
 			&page->document, BLOCK_LINE,
 			"The first %d of %u groups are shown in detail; selectors narrow the runs.",
 			PAGE_MOST_TABS, groups->len);
+	g_ptr_array_set_size(groups, (int)MIN(groups->len, PAGE_MOST_TABS));
 	document_markup(&page->document, "<div class=\"tabs\">");
-	for (unsigned int i = 0; i < shown_groups(comparison); i++) {
-		const struct compare_group *group = groups->pdata[i];
-
+	for_each(const struct compare_group *, group, groups) {
 		page_tab(page, group->label);
-		TRY(add_group(page, comparison, group));
+		TRY(add_group(sections, page, group, groups->len));
 		document_markup(&page->document, "</div>");
 	}
 	document_markup(&page->document, "</div>\n");
@@ -131,14 +147,15 @@ int report_comparison_html(FILE *out, struct store *store, const struct comparis
 {
 	const char *title = compare_title(comparison);
 	scoped(page_close) struct page page;
-	const struct compare_page sections = { &page.document, comparison };
+	const struct compare_page sections = { &page.document, comparison,
+					       .all_telemetry = comparison->options.all_rows };
 
 	page_open(&page, store);
 	add_heading(&page, comparison, title);
+	curves_draw(&page.document, comparison);
 	compare_print_fairness(&sections);
 	compare_print_scores(&sections, score_plots_draw);
-	TRY(add_groups(&page, comparison));
+	TRY(add_groups(&sections, &page));
 	TRY(add_runs(&page, comparison));
-	page_write(&page, out, title);
-	return 0;
+	return page_write(&page, out, title);
 }

@@ -17,11 +17,12 @@ struct page {
 	struct store *store;
 	char *body;
 	size_t body_bytes;
+	GPtrArray *timelines;
 };
 
 void page_open(struct page *page, struct store *store);
-/* Writes the whole file around the body. */
-void page_write(struct page *page, FILE *out, const char *title);
+/* Adds the timelines' samples, and writes the whole file around the body. */
+int page_write(struct page *page, FILE *out, const char *title);
 void page_close(struct page *page);
 #define page_close_cleanup page_close
 
@@ -32,6 +33,11 @@ void page_tab(struct page *page, const char *name);
 /* The environment of a run, as a table of the main settings and a folded one of the rest. */
 int page_add_environment(struct page *page, const struct run *run);
 
+/* A figure of the class `kind`, with a score's title and direction, and the data to draw it. */
+void page_score_figure(struct document *html, const char *kind, const struct quantity *score,
+		       const char *title, const GString *json);
+/* If the comparison is along a numeric tag, each main score against that. */
+void curves_draw(struct document *html, const struct comparison *comparison);
 /* For each score, a dot for each run, with the interval. */
 void score_plots_draw(const struct compare_page *page);
 /* Of an account with two sides. */

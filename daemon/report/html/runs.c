@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The HTML page of one run, or of several with a tab each. */
-#include "analyse/profile/excerpt.h"
 #include "report/html/page.h"
 #include "report/html/timeline.h"
 #include "report/profile/flamegraph.h"
 #include "store/facts.h"
+#include "store/scope.h"
 
 enum {
-	PAGE_BINS = 1500,
 	OPEN_ROWS = 12,
 	PAGE_ROWS = 1000,
 };
@@ -38,6 +37,7 @@ struct rows {
 	const GPtrArray *summaries;
 	const GPtrArray *phases;
 	unsigned int left_out;
+	const struct timeline *timeline; /* that the names of cgroups lead to */
 };
 
 static bool any_has(const GPtrArray *summaries, const struct figure *figure)
@@ -65,7 +65,13 @@ static void add_table(struct document *html, const struct rows *rows, unsigned i
 		const struct summary *summary = rows->summaries->pdata[i];
 		const struct span *phase = rows->phases ? rows->phases->pdata[i] : NULL;
 
-		table_text(table, phase ? phase->phase->name : scope_cgroup_path(summary->scope));
+		if (!phase && timeline_has_scope(rows->timeline, summary->scope))
+			table_link(table, scope_cgroup_path(summary->scope),
+				   "href=\"#%s\" data-scope=\"%s\"", rows->timeline->id,
+				   summary->scope);
+		else
+			table_text(table,
+				   phase ? phase->phase->name : scope_cgroup_path(summary->scope));
 		if (phase)
 			table_formatted(table, format_ns(phase->seconds * NS_PER_S));
 		for_each(const struct figure *, figure, shown)
@@ -87,9 +93,8 @@ static void add_rows(struct document *html, const struct rows *rows)
 	document_fold_end(html);
 }
 
-static void add_tables(struct document *html, const struct overview *overview, unsigned int most)
+static void add_phases(struct document *html, const struct overview *overview, unsigned int most)
 {
-	const struct span *whole = overview->whole;
 	g_autoptr(GPtrArray) systems = g_ptr_array_new();
 
 	for_each(const struct span *, phase, overview->phases)
@@ -98,13 +103,43 @@ static void add_tables(struct document *html, const struct overview *overview, u
 	document_add(html, BLOCK_HEADING, "Phases");
 	document_add(
 		html, BLOCK_LINE,
-		"Totals in pages or events, with phases of one name pooled. A dash is no value, "
+		"The system's totals in pages or events, with phases of one name pooled. A dash is no value, "
 		"~ is scaled up from a sample, and >= lacks part of the time.");
 	add_rows(html,
 		 &(struct rows){ systems, overview->phases, overview->phases->len - systems->len });
+}
+
+/* Those that match a glob. The ranking may have been cut short before them. */
+static GPtrArray *matching_cgroups(const struct overview *overview, const char *glob)
+{
+	GPtrArray *cgroups = g_ptr_array_new();
+
+	for_each(struct summary *, summary, overview->whole->cgroups)
+		if (scope_matches(glob, summary->scope))
+			g_ptr_array_add(cgroups, summary);
+	for_each(const char *, scope, overview->scopes) {
+		void *summary = (void *)span_summary(overview->whole, scope);
+
+		if (scope_cgroup_path(scope) && cgroups->len < PAGE_ROWS &&
+		    !g_ptr_array_find(cgroups, summary, NULL))
+			g_ptr_array_add(cgroups, summary);
+	}
+	return cgroups;
+}
+
+static void add_cgroups(struct document *html, const struct overview *overview, const char *glob,
+			const struct timeline *timeline)
+{
+	const struct span *whole = overview->whole;
+	const bool is_narrowed = glob && scope_type_of(glob) != SCOPE_TYPE_WORKLOAD;
+	g_autoptr(GPtrArray) cgroups = matching_cgroups(overview, is_narrowed ? glob : NULL);
+	const unsigned int all =
+		is_narrowed
+			? overview->scopes->len - strings_contain(overview->scopes, SCOPE_SYSTEM)
+			: whole->all_cgroups;
 
 	document_add(html, BLOCK_HEADING, "Cgroups");
-	if (!whole->cgroups->len) {
+	if (!cgroups->len) {
 		document_add(html, BLOCK_ABSENCE, "No cgroups were recorded.");
 		return;
 	}
@@ -112,13 +147,12 @@ static void add_tables(struct document *html, const struct overview *overview, u
 		html, BLOCK_LINE,
 		"Those that suffered most come first. A cgroup's figures include those below it, "
 		"so don't add up the rows.");
-	add_rows(html,
-		 &(struct rows){ whole->cgroups, NULL, whole->all_cgroups - whole->cgroups->len });
+	add_rows(html, &(struct rows){ cgroups, NULL, all - cgroups->len, timeline });
 }
 
 /* `runs` share the page's limits. */
 static int add_flame_graphs(struct page *page, const struct overview *overview, unsigned int runs,
-			    const char *comm)
+			    struct report_focus focus)
 {
 	const unsigned int count = MIN(overview->phases->len, MAX(1, PAGE_MOST_TABS / runs));
 	const unsigned int frames = MAX(PAGE_FRAMES / (count * runs), PAGE_LEAST_FRAMES);
@@ -126,8 +160,7 @@ static int add_flame_graphs(struct page *page, const struct overview *overview, 
 	bool any = false;
 
 	document_add(html, BLOCK_HEADING, "CPU profile");
-	if (comm)
-		document_add(html, BLOCK_LINE, ONLY_PROCESSES, comm);
+	report_profile_focus(html, focus);
 	if (count < overview->phases->len)
 		document_add(
 			html, BLOCK_LINE,
@@ -138,9 +171,9 @@ static int add_flame_graphs(struct page *page, const struct overview *overview, 
 		scoped(profile_free) struct profile *profile = NULL;
 		g_autofree char *note = NULL;
 
-		TRY(profile_excerpt_load(page->store, phase->pick,
-					 pick_seconds(overview->pick) * runs, comm, &profile,
-					 &note));
+		TRY(report_load_profile(page->store, phase->pick,
+					pick_seconds(overview->pick) * runs, focus, &profile,
+					&note));
 		if (!profile->weight)
 			continue;
 		if (!any)
@@ -155,7 +188,7 @@ static int add_flame_graphs(struct page *page, const struct overview *overview, 
 	if (any)
 		document_markup(html, "</div>\n");
 	else
-		document_add(html, BLOCK_ABSENCE, "%s", report_no_samples(comm));
+		document_add(html, BLOCK_ABSENCE, "%s", report_no_samples(focus));
 	return 0;
 }
 
@@ -182,25 +215,31 @@ static int add_probes(struct page *page, const struct run *run)
 	return 0;
 }
 
-static int add_run(struct page *page, const struct pick *pick, unsigned int runs, const char *comm)
+static int add_run(struct page *page, const struct pick *pick, unsigned int runs,
+		   struct report_focus focus)
 {
-	const struct overview_options options = { PHASES_POOLED, .most_cgroups = PAGE_ROWS / runs };
+	const struct overview_options options = { PHASES_POOLED, focus.scope,
+						  .most_cgroups = PAGE_ROWS / runs };
 	scoped(overview_free) struct overview *overview = NULL;
+	struct timeline *timeline = timelines_add(page->timelines);
 
 	TRY(overview_new(page->store, pick, &options, &overview));
 	add_facts(page, overview);
 	TRY(report_findings(&page->document, page->store, overview));
 	TRY(account_print_pick(&page->document, page->store, pick));
 	report_topics(&page->document, overview);
-	TRY(timeline_write_run(&page->document, page->store, pick, PAGE_BINS / runs));
-	add_tables(&page->document, overview, PAGE_ROWS / runs);
-	TRY(add_flame_graphs(page, overview, runs, comm));
+	TRY(timeline_fill_run(timeline, page->store, overview, focus.scope, runs));
+	timeline_write(&page->document, timeline);
+	add_phases(&page->document, overview, PAGE_ROWS / runs);
+	add_cgroups(&page->document, overview, focus.scope, timeline);
+	TRY(add_flame_graphs(page, overview, runs, focus));
 	document_add(&page->document, BLOCK_HEADING, "Environment");
 	TRY(page_add_environment(page, pick->run));
 	return add_probes(page, pick->run);
 }
 
-int report_runs_html(FILE *out, struct store *store, const GPtrArray *picks, const char *comm)
+int report_runs_html(FILE *out, struct store *store, const GPtrArray *picks,
+		     struct report_focus focus)
 {
 	const unsigned int runs = MIN(picks->len, PAGE_MOST_TABS);
 	const char *title = picks->len > 1 ? text_phrase("%u runs", picks->len)
@@ -216,10 +255,9 @@ int report_runs_html(FILE *out, struct store *store, const GPtrArray *picks, con
 		const struct pick *pick = picks->pdata[i];
 
 		page_tab(&page, picks->len > 1 ? report_run_name(pick->run) : "");
-		TRY(add_run(&page, pick, runs, comm));
+		TRY(add_run(&page, pick, runs, focus));
 		document_markup(&page.document, "</div>");
 	}
 	document_markup(&page.document, "</div>\n");
-	page_write(&page, out, title);
-	return 0;
+	return page_write(&page, out, title);
 }

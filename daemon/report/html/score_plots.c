@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The scores of a comparison as data for assets/scores.js to draw. */
+#include "analyse/compare/reading.h"
 #include "base/json.h"
 #include "report/html/page.h"
 #include "report/html/timeline.h"
@@ -8,20 +9,11 @@ enum {
 	MOST_SCORE_PLOTS = 48
 };
 
-static const struct compare_row *find_score(const struct comparison *comparison,
-					    const struct compare_row *like, unsigned int side)
-{
-	for_each(const struct compare_row *, row, comparison->scores)
-		if (row->quantity == like->quantity && row->group == like->group &&
-		    row->side == side)
-			return row;
-	return NULL;
-}
-
 /* For the baseline, `row` may be that of any variant. */
 static void add_side(GString *json, const struct comparison *comparison,
 		     const struct compare_row *row, unsigned int side)
 {
+	const double mean = side ? row->variant.mean : row->baseline.mean;
 	const char *verdict = side ? compare_verdict_names[row->verdict] : "";
 	const char *change = text_both(side && !isnan(row->pct) ? format_change(row->pct).text : "",
 				       " ", verdict);
@@ -31,7 +23,8 @@ static void add_side(GString *json, const struct comparison *comparison,
 	json_text(json, "change", change);
 	json_text(json, "verdict", verdict);
 	json_uint(json, "color", side % PALETTE_COLORS);
-	json_real(json, "mean", side ? row->variant.mean : row->baseline.mean, DBL_DIG);
+	json_real(json, "mean", mean, DBL_DIG);
+	json_text(json, "meanText", format_score(mean).text);
 	if (side && !isnan(row->change.low)) {
 		json_open(json, "interval", '[');
 		json_real(json, NULL, row->baseline.mean + row->change.low, DBL_DIG);
@@ -45,6 +38,7 @@ static void add_side(GString *json, const struct comparison *comparison,
 		json_open(json, NULL, '{');
 		json_text(json, "run", report_run_name(trial->pick->run));
 		json_real(json, "value", trial_value(trial, row->quantity), DBL_DIG);
+		json_text(json, "text", format_score(trial_value(trial, row->quantity)).text);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -62,28 +56,22 @@ static void add_plot(struct document *html, const struct comparison *comparison,
 	json_open(json, "sides", '[');
 	add_side(json, comparison, first, 0);
 	for (unsigned int side = 1; side < comparison->sides->len; side++) {
-		const struct compare_row *row = find_score(comparison, first, side);
+		const struct compare_row *row =
+			compare_score_row(comparison, first->quantity, first->group, side);
 
 		if (row)
 			add_side(json, comparison, row, side);
 	}
 	json_close(json, ']');
 	json_close(json, '}');
-
-	document_markup(
-		html,
-		"<figure class=\"score\"><figcaption><span><b>%s</b><small>%s is better</small>"
-		"</span></figcaption>",
-		text_both(label, " · ", first->group->label),
-		first->quantity->higher_is_better ? "higher" : "lower");
-	document_data(html, json);
-	document_markup(html, "</figure>\n");
+	page_score_figure(html, "score", first->quantity,
+			  text_both(label, " · ", first->group->label), json);
 }
 
 static bool leads_its_plot(const struct comparison *comparison, const struct compare_row *row)
 {
 	for (unsigned int side = 1; side < row->side; side++)
-		if (find_score(comparison, row, side))
+		if (compare_score_row(comparison, row->quantity, row->group, side))
 			return false;
 	return !row->quantity->mixed && row->baseline.n + row->variant.n > 0;
 }

@@ -2,13 +2,13 @@
 /* Reports as the body of a mail: plain text in 72 columns. */
 
 #include "report/mail/mail.h"
-#include "analyse/profile/excerpt.h"
 #include "analyse/run/settings.h"
 
 enum {
 	WIDTH = 72,
 	NAME_WIDTH = 28,
 	PROFILE_ROWS = 10,
+	MOST_SCOPES = 8,
 	/* About 50 kB: mailing lists refuse large mails. */
 	MAIL_VMSTAT_ROWS = 720,
 	LEAST_VMSTAT_ROWS = 10,
@@ -54,7 +54,8 @@ static int heaviest_first(const void *a, const void *b, void *weights)
 			((double *)weights)[(*(const struct frame *const *)a)->index]);
 }
 
-static void print_busiest(struct document *mail, const struct profile *profile, const char *comm)
+static void print_busiest(struct document *mail, const struct profile *profile,
+			  struct report_focus focus)
 {
 	g_autofree double *self = NEW(double, profile->frames->len + 1);
 	g_autoptr(GPtrArray) leaves = g_ptr_array_new();
@@ -68,15 +69,14 @@ static void print_busiest(struct document *mail, const struct profile *profile, 
 		self[stack_leaf(stack)->index] += stack->weight;
 		busy += stack->weight;
 	}
-	if (!leaves->len && !comm)
+	if (!leaves->len && !focus.comm && !focus.scope)
 		return;
 	g_ptr_array_sort_with_data(leaves, heaviest_first, self);
 	g_ptr_array_set_size(leaves, (int)MIN(leaves->len, PROFILE_ROWS));
 	document_add(mail, BLOCK_HEADING, "CPU profile: own share of the busy time");
-	if (comm)
-		document_add(mail, BLOCK_LINE, ONLY_PROCESSES, comm);
+	report_profile_focus(mail, focus);
 	if (!leaves->len) {
-		document_add(mail, BLOCK_ABSENCE, "%s", report_no_samples(comm));
+		document_add(mail, BLOCK_ABSENCE, "%s", report_no_samples(focus));
 		return;
 	}
 
@@ -90,16 +90,35 @@ static void print_busiest(struct document *mail, const struct profile *profile, 
 	table_close(table);
 }
 
-static int print_run(struct document *mail, struct store *store, const struct pick *pick,
-		     const char *comm, unsigned int vmstat_rows)
+static void print_scopes(struct document *mail, const struct overview *overview)
 {
-	const struct overview_options options = { PHASES_POOLED, .most_cgroups = 1 };
+	for (unsigned int i = 0; i < MIN(overview->scopes->len, MOST_SCOPES); i++) {
+		const struct summary *summary =
+			span_summary(overview->whole, overview->scopes->pdata[i]);
+		g_autoptr(GPtrArray) pairs = pairs_new();
+
+		for_each(const struct figure *, figure, figures_in(LIST_COLUMNS))
+			if (summary_figure(summary, figure)->measured)
+				pairs_add(pairs, figure->in[LIST_COLUMNS].label,
+					  format_measure(summary_figure(summary, figure)).text);
+		if (pairs->len)
+			print_pairs(mail, summary->scope, pairs);
+	}
+	if (overview->scopes->len > MOST_SCOPES)
+		document_add(mail, BLOCK_PARAGRAPH, "`show --scope` has the other %u.",
+			     overview->scopes->len - MOST_SCOPES);
+}
+
+static int print_run(struct document *mail, struct store *store, const struct pick *pick,
+		     struct report_focus focus, unsigned int vmstat_rows)
+{
+	const struct overview_options options = { PHASES_POOLED, focus.scope, .most_cgroups = 1 };
 	scoped(overview_free) struct overview *overview = NULL;
 	scoped(profile_free) struct profile *profile = NULL;
 	g_autofree char *note = NULL;
 
 	TRY(overview_new(store, pick, &options, &overview));
-	TRY(profile_excerpt_load(store, pick, pick_seconds(pick), comm, &profile, &note));
+	TRY(report_load_profile(store, pick, pick_seconds(pick), focus, &profile, &note));
 	document_add(mail, BLOCK_LINE, "%s: %s%s", report_pick_name(pick),
 		     pick_is_whole(pick) ? "one run of " : "",
 		     report_pick_length(pick, overview->whole->seconds) ?: "unknown length");
@@ -109,10 +128,13 @@ static int print_run(struct document *mail, struct store *store, const struct pi
 	TRY(report_findings(mail, store, overview));
 	TRY(account_print_pick(mail, store, pick));
 	report_topics(mail, overview);
-	print_busiest(mail, profile, comm);
+	if (focus.scope)
+		print_scopes(mail, overview);
+	print_busiest(mail, profile, focus);
 	if (note)
 		document_add(mail, BLOCK_LINE, "%s", note);
-	document_add(mail, BLOCK_HEADING, "vmstat trace");
+	document_add(mail, BLOCK_HEADING, "vmstat trace%s",
+		     focus.scope ? " of the whole system" : "");
 	return vmstat_table_print(mail, store, pick, vmstat_rows);
 }
 
@@ -121,14 +143,15 @@ static unsigned int vmstat_rows_each(unsigned int tables)
 	return MAX(MAIL_VMSTAT_ROWS / MAX(tables, 1), LEAST_VMSTAT_ROWS);
 }
 
-int report_runs_text(FILE *out, struct store *store, const GPtrArray *picks, const char *comm)
+int report_runs_text(FILE *out, struct store *store, const GPtrArray *picks,
+		     struct report_focus focus)
 {
 	struct document document = { out, FORMAT_TABLE, WIDTH }, *mail = &document;
 
 	for_each(const struct pick *, pick, picks) {
 		if (pick != picks->pdata[0])
 			fputs("\n\n", out);
-		TRY(print_run(mail, store, pick, comm, vmstat_rows_each(picks->len)));
+		TRY(print_run(mail, store, pick, focus, vmstat_rows_each(picks->len)));
 	}
 	document_add(mail, BLOCK_PARAGRAPH, SIGNATURE, report_privacy(store));
 	return 0;
@@ -183,7 +206,8 @@ int report_comparison_text(FILE *out, struct store *store, const struct comparis
 	for_each(const struct compare_group *, group, comparison->groups) {
 		for (unsigned int side = 1; side < comparison->sides->len; side++) {
 			document_add(mail, BLOCK_HEADING, "CPU profile");
-			profile_diff_free(report_profiles(mail, store, comparison, group, side));
+			profile_diff_free(
+				report_profiles(mail, store, comparison, group, side, NULL));
 		}
 	}
 	for_each(const struct compare_group *, group, comparison->groups)

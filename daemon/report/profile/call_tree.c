@@ -63,6 +63,14 @@ void call_tree_free(struct call_tree *tree)
 	g_free(tree);
 }
 
+/* A new string, or NULL if the function's own name will do. */
+static char *placed_name(const struct frame *frame)
+{
+	if (frame_is_unnamed(frame) && *frame->object)
+		return g_strdup_printf("%s in %s", frame->function, frame->object);
+	return NULL;
+}
+
 void call_tree_add(struct call_tree *tree, const struct profile_diff *diff, enum diff_side side,
 		   const struct stack *stack)
 {
@@ -74,10 +82,8 @@ void call_tree_add(struct call_tree *tree, const struct profile_diff *diff, enum
 		call->verdict = tree->root->verdict = diff->all.verdict;
 	for (unsigned int i = 0; i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];
-		g_autofree char *placed = NULL;
+		g_autofree char *placed = placed_name(frame);
 
-		if (frame_is_unnamed(frame) && *frame->object)
-			placed = g_strdup_printf("%s in %s", frame->function, frame->object);
 		call = call_get(tree, call, placed ?: frame->function,
 				frame->kernel ? CALL_KERNEL : CALL_USER);
 		/* Namesakes in two objects share a call, which is unclear if either is. */
@@ -109,6 +115,20 @@ void call_tree_finish(struct call_tree *tree, const double cost_per_weight[SIDES
 		for (int side = 0; side < SIDES; side++)
 			call->caller->total[side] += call->total[side];
 	}
+}
+
+void call_tree_need(struct call_tree *tree, const struct frame *frame)
+{
+	g_autofree char *placed = placed_name(frame);
+	struct call *widest = NULL;
+
+	for_each(struct call *, call, tree->calls)
+		if (call->kind == (frame->kernel ? CALL_KERNEL : CALL_USER) &&
+		    (!widest || call->width > widest->width) &&
+		    streq(call->name, placed ?: frame->function))
+			widest = call;
+	for (struct call *call = widest; call; call = call->caller)
+		call->is_needed = true;
 }
 
 static int widest_first(const void *a, const void *b)

@@ -18,7 +18,8 @@ struct call {
 	enum diff_verdict verdict;
 	double self[SIDES]; /* weights */
 	double total[SIDES];
-	double width;	    /* over this call and all below it, the sum of the larger self cost */
+	double width; /* over this call and all below it, the sum of the larger self cost */
+	bool is_needed;
 	GPtrArray *callees; /* by name; NULL if there are none */
 };
 
@@ -37,5 +38,7 @@ void call_tree_add(struct call_tree *tree, const struct profile_diff *diff, enum
 		   const struct stack *stack);
 /* Once, after the last stack: sets totals and widths, and puts callees in order. */
 void call_tree_finish(struct call_tree *tree, const double cost_per_weight[SIDES]);
+/* After that: marks the widest call of a function as needed, and all its callers. */
+void call_tree_need(struct call_tree *tree, const struct frame *frame);
 /* The width that a call must exceed if no more than `most` calls are to. */
 double call_tree_cutoff(const struct call_tree *tree, unsigned int most);

@@ -224,10 +224,11 @@ static bool has_told(const GPtrArray *rows, const struct frame *frame)
 
 /*
  * A change that is spread over many small callees shows only in the totals. It leaves out the
- * functions whose change one of `listed`, which may be NULL, has told already.
+ * functions whose change one of `listed`, which may be NULL, has told already, and adds its own
+ * rows to those.
  */
 static void print_second_table(struct document *document, const struct profile_diff *diff,
-			       const GPtrArray *listed)
+			       GPtrArray *listed)
 {
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
 	unsigned int changed = 0;
@@ -244,6 +245,8 @@ static void print_second_table(struct document *document, const struct profile_d
 	document_gap(document);
 	print_title(document, diff, MEASURE_TOTAL);
 	print_rows(document, diff, rows);
+	if (listed)
+		g_ptr_array_extend(listed, rows, NULL, NULL);
 	if (changed > rows->len)
 		document_add(
 			document, BLOCK_LINE,
@@ -306,7 +309,7 @@ void profile_diff_print(struct document *document, const struct profile_diff *di
 }
 
 void profile_diff_print_brief(struct document *document, const struct profile_diff *diff,
-			      unsigned int most)
+			      unsigned int most, GPtrArray *listed)
 {
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
 
@@ -318,4 +321,7 @@ void profile_diff_print_brief(struct document *document, const struct profile_di
 	print_rows(document, diff, rows);
 	print_second_table(document, diff, rows);
 	document_add_each(document, BLOCK_LINE, diff->notes);
+	for_each(const struct diff_row *, row, rows)
+		if (listed)
+			g_ptr_array_add(listed, (void *)row->frame);
 }

@@ -18,9 +18,12 @@ enum {
 /* For people: the sides, what changed, one line for the rest, and the notes. */
 void profile_diff_print(struct document *document, const struct profile_diff *diff,
 			const struct diff_layout *layout);
-/* As a section of a report: up to `most` rows, first those that changed, and the notes. */
+/*
+ * As a section of a report: up to `most` rows, first those that changed, and the notes. `listed`
+ * gets the `struct frame` of each row, unless it is NULL.
+ */
 void profile_diff_print_brief(struct document *document, const struct profile_diff *diff,
-			      unsigned int most);
+			      unsigned int most, GPtrArray *listed);
 
 /* For programs: the columns, and the cells of one row. */
 void profile_diff_columns(struct table *table);

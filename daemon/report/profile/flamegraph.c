@@ -145,7 +145,7 @@ static void draw_call(struct drawing *drawing, const struct call *call, double l
 	g_string_append(out, "</text></svg>\n");
 	drawing->rows = MAX(drawing->rows, row + 1);
 	for_each(const struct call *, callee, call->callees) {
-		if (callee->width > drawing->cutoff)
+		if (callee->width > drawing->cutoff || callee->is_needed)
 			draw_call(drawing, callee, left, row + 1);
 		left += callee->width;
 	}
@@ -228,6 +228,8 @@ static struct drawing draw(struct flame_subject subject, unsigned int most_frame
 	else
 		add_profile(&drawing, subject.profile);
 	call_tree_finish(drawing.tree, drawing.cost_per_weight);
+	for_each(const struct frame *, frame, subject.needed)
+		call_tree_need(drawing.tree, frame);
 
 	const double cutoff = call_tree_cutoff(drawing.tree, most_frames);
 
@@ -238,8 +240,10 @@ static struct drawing draw(struct flame_subject subject, unsigned int most_frame
 	else
 		g_string_assign(drawing.explanation, "The profile has no samples of busy CPUs.");
 	if (cutoff > 0)
-		g_string_append_printf(drawing.explanation, " Frames of %s%% or less are left out.",
-				       format_number(100 * cutoff / root->width).text);
+		g_string_append_printf(
+			drawing.explanation, " Frames of %s%% or less are left out%s.",
+			format_number(100 * cutoff / root->width).text,
+			subject.needed ? ", but for one of each function in the tables" : "");
 	g_string_prepend(drawing.graph,
 			 text_phrase("<svg class=\"flames\" width=\"100%%\" height=\"%u\">\n",
 				     drawing.rows * ROW_PX));

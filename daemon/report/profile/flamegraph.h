@@ -17,6 +17,8 @@ struct flame_subject {
 	 * in the same direction by the diff's own test.
 	 */
 	const struct profile_diff *diff;
+	/* `struct frame`, or NULL. Each function is drawn in its widest place, however narrow. */
+	const GPtrArray *needed;
 };
 
 /* A file that stands alone. */

@@ -112,8 +112,9 @@ int show_results(struct page *page)
 int show_longest_stalls(struct page *page)
 {
 	struct longest_stalls longest = {};
-	const int result =
-		stalls_read_longest(page->store, page->overview, OVERVIEW_MOST_LISTED, &longest);
+	const struct stalls_query query = { page->overview->pick, page->overview->totals,
+					    OVERVIEW_MOST_LISTED };
+	const int result = stalls_read_longest(page->store, &query, &longest);
 	g_autoptr(GPtrArray) stalls = longest.events;
 
 	TRY(result);
@@ -132,11 +133,7 @@ int show_longest_stalls(struct page *page)
 	}
 	table_close(table);
 	if (longest.missing.count > 0)
-		item(page,
-		     "Not all stalls have an event: the histograms have %s more of at least %s%s.",
-		     format_count(longest.missing.count).text,
-		     format_ns((double)longest.missing.low_ns).text,
-		     longest.may_be_recorders ? ", perhaps the recorder's own" : "");
+		item(page, "%s", stalls_describe_missing(&longest));
 	return 0;
 }
 
