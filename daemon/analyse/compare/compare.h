@@ -160,6 +160,13 @@ static inline bool compare_row_changed(const struct compare_row *row)
 	return row->verdict >= VERDICT_BETTER;
 }
 
+/* Whether they are of one group and variant. */
+static inline bool compare_rows_are_alongside(const struct compare_row *a,
+					      const struct compare_row *b)
+{
+	return a->group == b->group && a->side == b->side;
+}
+
 /* Whether every run has the same value. */
 static inline bool compare_row_is_still(const struct compare_row *row)
 {

@@ -32,21 +32,34 @@ static bool is_steady(const struct compare_row *row, const struct quantity *rate
 	return most <= least * (1 + TIMED_SPREAD);
 }
 
-static bool follows(const struct compare_row *row, const struct compare_row *rate)
+/* Whether the row is of transactions that are the rate times one length. */
+static bool counts_at_rate(const struct compare_row *row, const struct compare_row *rate)
 {
-	if (streq(row->quantity->name, RESULT_ELAPSED))
-		return is_steady(row, NULL) &&
-		       (!compare_row_changed(row) || fabs(row->pct) < NEWS_PCT);
-	return !g_strcmp0(row->quantity->phase, rate->quantity->phase) &&
-	       is_steady(row, rate->quantity) &&
-	       (!compare_row_changed(row) || fabs(row->pct - rate->pct) < NEWS_PCT);
+	return streq(row->quantity->name, RESULT_TRANSACTIONS) &&
+	       compare_rows_are_alongside(row, rate) &&
+	       !g_strcmp0(row->quantity->phase, rate->quantity->phase) &&
+	       is_steady(row, rate->quantity);
+}
+
+/* Where a benchmark's start takes long, its own count tells better that it was timed. */
+static bool is_timed(const struct comparison *comparison, const struct compare_row *elapsed,
+		     const struct compare_row *rate)
+{
+	for_each(const struct compare_row *, row, comparison->scores)
+		if (counts_at_rate(row, rate))
+			return true;
+	return is_steady(elapsed, NULL);
 }
 
 static bool repeats_a_rate(const struct comparison *comparison, const struct compare_row *row)
 {
+	const bool is_length = streq(row->quantity->name, RESULT_ELAPSED);
+
 	for_each(const struct compare_row *, rate, comparison->scores)
-		if (rate->group == row->group && rate->side == row->side &&
-		    score_is_rate(rate->quantity) && follows(row, rate))
+		if (compare_rows_are_alongside(row, rate) && score_is_rate(rate->quantity) &&
+		    (is_length ? is_timed(comparison, row, rate) : counts_at_rate(row, rate)) &&
+		    (!compare_row_changed(row) ||
+		     fabs(row->pct - (is_length ? 0 : rate->pct)) < NEWS_PCT))
 			return true;
 	return false;
 }

@@ -17,11 +17,6 @@ static bool differs(const struct compare_row *row)
 	       (row->variant.mean == 0 && row->baseline.min > 0);
 }
 
-static bool is_alongside(const struct compare_row *a, const struct compare_row *b)
-{
-	return a->group == b->group && a->side == b->side;
-}
-
 void compare_raise_topics(struct comparison *comparison)
 {
 	struct compare_row **rows = (void *)comparison->telemetry->pdata;
@@ -30,7 +25,8 @@ void compare_raise_topics(struct comparison *comparison)
 	for (unsigned int first = 0, end; first < count; first = end) {
 		bool is_raised[TOPICS] = {};
 
-		for (end = first; end < count && is_alongside(rows[first], rows[end]); end++) {
+		for (end = first; end < count && compare_rows_are_alongside(rows[first], rows[end]);
+		     end++) {
 			const struct figure *figure = figure_find(rows[end]->quantity->name);
 
 			if (figure && figure->raises_topic)

@@ -145,7 +145,7 @@ static int add_longest_stall(const struct subject *run, GString *text)
 		    format_ns(event_number(event, "ns")).text,
 		    format_clock(event->at_seconds, 0).text);
 		if (event_text(event, "cgroup"))
-			add(text, " in %s", event_text(event, "cgroup"));
+			add(text, " in cgroup %s", event_text(event, "cgroup"));
 		if (event_text(event, STALL_PATH))
 			strings_add(finding->details, "%s", event_text(event, STALL_PATH));
 	}

@@ -4,7 +4,7 @@
  * @typedef {object} ScoreSide
  * @property {string} name
  * @property {number} color
- * @property {{run: string, value: number, text: string}[]} runs
+ * @property {{run: string, value: number}[]} runs
  * @property {number | null} mean
  * @property {string} meanText
  * @property {[number, number] | null} interval of the change, laid off from the baseline's mean
@@ -38,10 +38,10 @@ function scoreRow(side, unit, top, x, details) {
 	}
 	if (side.mean !== null)
 		row.append(svg("rect", { class: "mean", x: x(side.mean) - 1, width: 2, y: y - 10, height: 20 }));
-	side.runs.forEach(({ run, value, text }, index) => {
+	side.runs.forEach(({ run, value }, index) => {
 		// Three lanes keep equal scores from hiding each other.
 		const dot = svg("circle", { cx: x(value), cy: y + [0, -5, 5][index % 3], r: 4 });
-		details.push({ element: dot, content: () => [tooltipRow([run], `${text} ${unit}`)] });
+		details.push({ element: dot, content: () => [tooltipRow([run], `${formatNumber(value, 10)} ${unit}`)] });
 		row.append(dot);
 	});
 	return row;
@@ -80,7 +80,7 @@ function drawScore({ sides, unit }, width) {
 function attachScore(figure) {
 	const score = dataOf(figure);
 	const table = textTable(["", "each run"], score.sides.map(({ name, runs }) =>
-		[name, runs.map(({ run, text }) => `${run} ${text}`).join("; ")]));
+		[name, runs.map(({ run, value }) => `${run} ${formatNumber(value, 10)}`).join("; ")]));
 	figure.append(table);
 	let width = 0;
 	const fit = () => {

@@ -57,8 +57,8 @@ void compare_group_cells(struct table *table, const struct compare_group *group)
 
 /* "latency (ms)" */
 const char *score_title(const struct quantity *score);
-/* A mean, with the digits that the table of scores gives it. */
-struct formatted format_score(double value);
+/* A mean, with the decimals that the row has in the table of scores. */
+struct formatted format_score(const struct compare_row *row, double value);
 
 /* "0.08021", "7.301e-09" */
 static inline struct formatted format_p(double p)

@@ -170,11 +170,6 @@ static void print_group(const struct compare_page *page, struct compare_row **ro
 	compare_print_doubts(page, all);
 }
 
-static bool same_group_and_side(const struct compare_row *a, const struct compare_row *b)
-{
-	return a->group == b->group && a->side == b->side;
-}
-
 static bool any_compared(const GPtrArray *rows)
 {
 	for_each(const struct compare_row *, row, rows)
@@ -224,7 +219,7 @@ void compare_print_moved(const struct compare_page *page, const struct compare_g
 		const char *title =
 			text_both(variant_name(comparison, row->side), ", ", row->group->label);
 
-		end = rows_end(rows, first, same_group_and_side);
+		end = rows_end(rows, first, compare_rows_are_alongside);
 		if (only && row->group != only)
 			continue;
 		if (*title)

@@ -34,9 +34,14 @@ static struct formatted format_figure(double value, int decimals, const char *pl
 	return format_text("%s%.*f", value > 0 ? plus : "", decimals, value);
 }
 
-struct formatted format_score(double value)
+static int decimals_of_means(const struct compare_row *row)
 {
-	return format_figure(value, decimals_of(value), "");
+	return MAX(decimals_of(row->baseline.mean), decimals_of(row->variant.mean));
+}
+
+struct formatted format_score(const struct compare_row *row, double value)
+{
+	return format_figure(value, decimals_of_means(row), "");
 }
 
 /* Only HTML has room for the spread of the runs. */
@@ -53,7 +58,7 @@ static void put_row(struct table *table, const struct compare_page *page,
 		    const struct compare_row *row, const char *name, const char *caption)
 {
 	const struct difference *change = &row->change;
-	const int decimals = MAX(decimals_of(row->baseline.mean), decimals_of(row->variant.mean));
+	const int decimals = decimals_of_means(row);
 	const int bound_decimals = MAX(decimals_of(change->low), decimals_of(change->high));
 
 	table_row_name(table, name, caption);

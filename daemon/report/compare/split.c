@@ -4,8 +4,7 @@
 
 static bool same_table(const struct compare_row *a, const struct compare_row *b)
 {
-	return a->group == b->group && a->side == b->side &&
-	       streq(a->quantity->name, b->quantity->name);
+	return compare_rows_are_alongside(a, b) && streq(a->quantity->name, b->quantity->name);
 }
 
 static void print_figure(const struct compare_page *page, const GPtrArray *rows)

@@ -10,15 +10,11 @@ enum {
 	MOST_CURVES = 8
 };
 
-/* "+5.20% better than off"; "" for the baseline. */
+/* "+5.20% from off, better" */
 static const char *describe_change(const struct comparison *comparison,
-				   const struct quantity *score, const struct sweep_point *point)
+				   const struct compare_row *row)
 {
-	const struct compare_row *row =
-		point->side ? compare_score_row(comparison, score, point->group, point->side)
-			    : NULL;
-
-	if (!row || isnan(row->pct))
+	if (isnan(row->pct))
 		return "";
 	return text_phrase("%s from %s, %s", format_change(row->pct).text,
 			   comparison_side_name(comparison, 0),
@@ -31,18 +27,20 @@ static bool add_point(GString *json, const struct comparison *comparison,
 {
 	g_autoptr(GArray) values = compare_values(point->group, point->side, score);
 	const struct spread spread = stats_spread((void *)values->data, values->len);
+	const struct compare_row *row =
+		compare_score_row(comparison, score, point->group, MAX(point->side, 1));
 
-	if (!spread.n)
+	if (!spread.n || !row)
 		return false;
 	json_open(json, NULL, '{');
 	json_real(json, "x", point->x, DBL_DIG);
 	json_text(json, "value", point->value);
 	json_uint(json, "runs", spread.n);
 	json_real(json, "mean", spread.mean, DBL_DIG);
-	json_text(json, "meanText", format_score(spread.mean).text);
+	json_text(json, "meanText", format_score(row, spread.mean).text);
 	json_real(json, "margin", stats_mean_margin(&spread, comparison->options.confidence),
 		  DBL_DIG);
-	json_text(json, "change", describe_change(comparison, score, point));
+	json_text(json, "change", point->side ? describe_change(comparison, row) : "");
 	json_close(json, '}');
 	return true;
 }

@@ -24,7 +24,7 @@ static void add_side(GString *json, const struct comparison *comparison,
 	json_text(json, "verdict", verdict);
 	json_uint(json, "color", side % PALETTE_COLORS);
 	json_real(json, "mean", mean, DBL_DIG);
-	json_text(json, "meanText", format_score(mean).text);
+	json_text(json, "meanText", format_score(row, mean).text);
 	if (side && !isnan(row->change.low)) {
 		json_open(json, "interval", '[');
 		json_real(json, NULL, row->baseline.mean + row->change.low, DBL_DIG);
@@ -38,7 +38,6 @@ static void add_side(GString *json, const struct comparison *comparison,
 		json_open(json, NULL, '{');
 		json_text(json, "run", report_run_name(trial->pick->run));
 		json_real(json, "value", trial_value(trial, row->quantity), DBL_DIG);
-		json_text(json, "text", format_score(trial_value(trial, row->quantity)).text);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
