@@ -74,27 +74,58 @@ static int choose_spans(struct sample_reader *reader, const struct series_filter
 	return 0;
 }
 
+/* The first of some ticks that ends after a time, or the one past them. No index has the times. */
+static int first_tick_after(const struct sample_reader *reader, struct tick_range ticks,
+			    uint64_t ns, int64_t *first)
+{
+	while (range_size(ticks)) {
+		const int64_t middle = ticks.first + (ticks.last - ticks.first) / 2;
+		int64_t is_after = true;
+
+		TRY(store_get_int(
+			reader->store, &is_after,
+			"SELECT at_ns > ? FROM tick WHERE run_id = ? AND n >= ? ORDER BY n LIMIT 1",
+			"lll", (int64_t)ns, reader->run->id, middle));
+		if (is_after)
+			ticks.last = middle - 1;
+		else
+			ticks.first = middle + 1;
+	}
+	*first = ticks.first;
+	return 0;
+}
+
+static int cut_ticks(struct sample_reader *reader)
+{
+	int64_t first = 0, end = 0, ns = 0;
+
+	TRY(first_tick_after(reader, reader->ticks, reader->slice->from_ns, &first));
+	TRY(first_tick_after(reader, reader->ticks, reader->slice->to_ns, &end));
+	reader->ticks = (struct tick_range){ first, end - 1 };
+	TRY(store_get_int(reader->store, &ns,
+			  "SELECT sum(length_ns) FROM tick WHERE run_id = ? AND n BETWEEN ? AND ?",
+			  "lll", reader->run->id, first, end - 1));
+	reader->entered_ns += (uint64_t)ns;
+	return 0;
+}
+
 /* Finds its ticks. The opening snapshot, tick 0, counts for the vmstat view alone. */
 static int enter_slice(struct sample_reader *reader, const struct slice *slice)
 {
-	scoped(query_end) struct query q = store_query(
-		reader->store,
-		slice->cut ? "SELECT min(n), max(n), sum(length_ns) "
-			     "FROM private_phase p CROSS JOIN tick t "
-			     "ON t.run_id = ?1 AND n BETWEEN max(first_tick, ?3) AND last_tick "
-			     "WHERE p.run_id = ?1 AND seq = ?2 AND at_ns > ?4 AND at_ns <= ?5"
-			   : "SELECT max(first_tick, ?3), last_tick FROM private_phase "
-			     "WHERE run_id = ?1 AND seq = ?2",
-		"liill", reader->run->id, slice->phase->seq, !reader->filter.vmstat,
-		(int64_t)slice->from_ns, (int64_t)slice->to_ns);
+	scoped(query_end) struct query q =
+		store_query(reader->store,
+			    "SELECT max(first_tick, ?3), last_tick FROM private_phase "
+			    "WHERE run_id = ?1 AND seq = ?2",
+			    "lii", reader->run->id, slice->phase->seq, !reader->filter.vmstat);
 
 	reader->slice = slice;
 	reader->ticks = (struct tick_range){ 1, 0 };
 	if (!query_next(&q) || !query_text(&q, 1))
 		return q.error;
 	reader->ticks = (struct tick_range){ query_int(&q, 0), query_int(&q, 1) };
-	reader->entered_ns +=
-		slice->cut ? (uint64_t)query_int(&q, 2) : slice->to_ns - slice->from_ns;
+	if (slice->cut)
+		return cut_ticks(reader);
+	reader->entered_ns += slice->to_ns - slice->from_ns;
 	return q.error;
 }
 

@@ -176,6 +176,6 @@ class ChartView {
 			return [heading, ...describeHeat(chart, this.frame, seconds, pointerY)];
 		const fromTheTop = chart.style === "stack" ?
 			[...this.lines, ...(chart.total ? [chart.total] : [])].reverse() : this.lines;
-		return [heading, ...describeLines(chart, fromTheTop, seconds)];
+		return [heading, ...describeLines(chart, fromTheTop, seconds, timeline)];
 	}
 }

@@ -8,6 +8,7 @@
  * @typedef {object} Line
  * @property {string} name the lines of one side of a comparison share it
  * @property {number} color
+ * @property {number} [run] where runs are overlaid
  * @property {number} axis its bins, as an index into the timeline's axes
  * @property {Bins} bins
  * @property {number} number by which tiles of samples know it
@@ -218,11 +219,12 @@ function exactAmount(line, bin) {
  * @param {Chart} chart
  * @param {Line[]} lines
  * @param {number} seconds
- * @returns {HTMLElement[]} a tooltip's row for each name; runs that share one give their mean
+ * @param {TimelineView} timeline
+ * @returns {HTMLElement[]} a tooltip's row for each name; runs that share one give their mean, then their samples
  */
-function describeLines(chart, lines, seconds) {
+function describeLines(chart, lines, seconds, timeline) {
 	const show = (/** @type {number | null} */ value) => formatValue(value, chart.unit);
-	return [...new Set(lines.map((line) => line.name))].map((name) => {
+	return [...new Set(lines.map((line) => line.name))].flatMap((name) => {
 		const named = lines.filter((line) => line.name === name);
 		const found = named.map((line) => ({ line, i: binAt(line.bins, seconds) }))
 			.filter(({ line, i }) => i >= 0 && line.mean[i] !== null);
@@ -235,8 +237,11 @@ function describeLines(chart, lines, seconds) {
 		const range = show(low) === show(high) ? "" :
 			` (${formatTick(low, chart.unit)} to ${formatTick(high, chart.unit)})`;
 		const about = found.some(({ line, i }) => line.estimated?.includes(i)) ? "~" : "";
-		const exact = found.length === 1 ? exactAmount(found[0].line, found[0].i) : "";
+		const exact = chart.style !== "runs" ? exactAmount(found[0].line, found[0].i) : "";
 		const isNews = exact.split(" ")[0] !== show(mean).split(" ")[0];
-		return tooltipRow(label, about + show(mean) + range, isNews ? exact : "");
+		const runs = chart.style === "runs" ? found.filter(({ line, i }) => exactAmount(line, i)) : [];
+		return [tooltipRow(label, about + show(mean) + range, isNews ? exact : ""), ...runs.map(({ line, i }) =>
+			html("div", { class: "run" },
+				`run ${line.run}, ${timeline.clockOf(line.bins.start[i], line.bins.end[i], true)}: ${exactAmount(line, i)}`))];
 	});
 }

@@ -1,5 +1,5 @@
 // What hovering over a chart would show, as a table: for paper, and for those who ask for it.
-/* global exactAmount, firstBinAfter, formatTick, formatValue, html, stretchesOf, swatch */
+/* global exactAmount, firstBinAfter, formatTick, formatValue, html, stretchesOf, swatch, UNITS */
 /* exported peakOf, textTable, valuesTable */
 
 /** @typedef {{from: number, to: number}} Period */
@@ -50,7 +50,7 @@ function binsIn({ bins }, { from, to }) {
 /**
  * @param {Line[]} lines
  * @param {Frame} frame
- * @returns {Period[]} a few stretches that cover the view, each of whole bins of its finest line
+ * @returns {(Period & {isSample: boolean})[]} a few stretches that cover the view, each of whole bins of its finest line
  */
 function periodsOf(lines, frame) {
 	const { bins, visible } = lines.map((line) => ({ bins: line.bins, visible: binsIn(line, frame) }))
@@ -59,12 +59,13 @@ function periodsOf(lines, frame) {
 	return Array.from({ length: count }, (_, index) => ({
 		from: bins.start[visible[Math.floor(index * visible.length / count)]],
 		to: bins.end[visible[Math.floor((index + 1) * visible.length / count) - 1]],
+		isSample: count === visible.length,
 	}));
 }
 
 /**
  * @param {Line[]} lines of one name
- * @param {Period} period
+ * @param {Period & {isSample: boolean}} period
  * @param {string} unit
  * @returns {string} their mean over the time that was measured
  */
@@ -76,7 +77,8 @@ function meanIn(lines, period, unit) {
 	const mean = known.reduce((sum, { line, i, seconds }) => sum + line.mean[i] * seconds, 0) /
 		known.reduce((sum, { seconds }) => sum + seconds, 0);
 	const about = known.some(({ line, i }) => line.estimated?.includes(i)) ? "~" : "";
-	return about + ((known.length === 1 && exactAmount(known[0].line, known[0].i)) || formatTick(mean, unit));
+	const amounts = period.isSample ? known.map(({ line, i }) => exactAmount(line, i)).filter(Boolean) : [];
+	return about + formatTick(mean, unit) + (amounts.length ? ` (${amounts.join(", ")})` : "");
 }
 
 /**
@@ -125,5 +127,5 @@ function valuesTable(view) {
 	const times = periods.map(({ from, to }) => view.timeline.clockOf(from, to));
 	if (view.chart.style === "heat")
 		return textTable(["events", ...times], heatTableRows(view.chart, periods));
-	return textTable(["mean", ...times, "highest"], lineRows(view, periods));
+	return textTable([view.chart.unit in UNITS ? "mean" : `mean, ${view.chart.unit}`, ...times, "highest"], lineRows(view, periods));
 }

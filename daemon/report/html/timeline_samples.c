@@ -14,8 +14,11 @@ enum {
 	TILE_ENTRY_BYTES = 32, /* around the packed text */
 };
 
-/* After each round, every sheet has this many tiles besides those that something points to. */
-static const unsigned int rounds[] = { 2, 6, MOST_TILES };
+/* The tiles that a sheet has after each round, besides those that something points to. */
+static const struct {
+	unsigned int of_lines;
+	unsigned int of_heat;
+} rounds[] = { { 2, 1 }, { 8, 2 }, { MOST_TILES, MOST_TILES } };
 
 struct tile {
 	double from_s;
@@ -30,6 +33,7 @@ struct tile {
 struct sheet {
 	GString *json; /* the set's packed tiles */
 	GArray *tiles; /* those that hide most first */
+	bool is_heat;
 	unsigned int pinned;
 	unsigned int done;
 	unsigned int batch; /* tiles */
@@ -128,6 +132,7 @@ static struct sheet plan_sheet(struct owner *owner, const struct timeline *timel
 	const unsigned int count = CLAMP(samples / LEAST_TILE_SAMPLES, 1, MOST_TILES);
 	const double tile_s = (timeline->end_s - timeline->start_s) / count;
 	struct sheet sheet = { .tiles = owned_array(owner, struct tile),
+			       .is_heat = heat,
 			       .batch = MAX(1, BATCH_SAMPLES / (samples / count + 1)) };
 
 	for (unsigned int i = 1; i <= count; i++)
@@ -185,8 +190,9 @@ static int pack_sheets(struct store *store, const GArray *sheets, ssize_t room_b
 {
 	for (size_t round = 0; round < G_N_ELEMENTS(rounds); round++)
 		for_each_value(struct sheet, sheet, sheets) {
-			const unsigned int end =
-				MIN(sheet->pinned + rounds[round], sheet->tiles->len);
+			const unsigned int wanted =
+				sheet->is_heat ? rounds[round].of_heat : rounds[round].of_lines;
+			const unsigned int end = MIN(sheet->pinned + wanted, sheet->tiles->len);
 
 			while (sheet->done < end && room_bytes >= 0)
 				TRY(pack_batch(store, sheet, MIN(sheet->batch, end - sheet->done),

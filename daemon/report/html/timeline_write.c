@@ -81,6 +81,8 @@ static void write_line(GString *json, const char *key, struct axes *axes, const 
 	json_uint(json, "color", line->color);
 	json_uint(json, "axis", axis_index(axes, bins));
 	json_uint(json, "number", line->binned->number);
+	if (line->binned->shift_s)
+		json_uint(json, "run", (uint64_t)line->binned->pick->run->id);
 	write_measure(json, line->binned);
 	add_values(json, "mean", bins, offsetof(struct bin, mean));
 	if (extremes && line->binned->reduced) {
