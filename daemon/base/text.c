@@ -230,6 +230,14 @@ bool text_matches(const char *glob, const char *text)
 	return !glob || streq(glob, text) || fnmatch(glob, text, FNM_NOESCAPE) == 0;
 }
 
+bool text_matches_any(const GPtrArray *globs, const char *text)
+{
+	for_each(const char *, glob, globs)
+		if (text_matches(glob, text))
+			return true;
+	return false;
+}
+
 bool text_has_any_prefix(const char *text, const char *const *prefixes)
 {
 	for (; *prefixes; prefixes++)

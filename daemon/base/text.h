@@ -48,6 +48,8 @@ bool strings_contain(const GPtrArray *strings, const char *text);
 
 /* Whether `text` matches a shell pattern, in which * also matches /. NULL matches everything. */
 bool text_matches(const char *glob, const char *text);
+/* The same for any of an array of patterns; false for NULL. */
+bool text_matches_any(const GPtrArray *globs, const char *text);
 /* The list ends with NULL. */
 bool text_has_any_prefix(const char *text, const char *const *prefixes);
 

@@ -47,6 +47,40 @@ def long_run(bench: Bench, hours: int) -> None:
     row(f"one run of {hours} h: the report's size", f"{page.stat().st_size / 1e6:.2f} MB")
 
 
+def browsing(bench: Bench) -> None:
+    """A day of ten cgroups in Chromium, beside a minute of one: opening, choosing and zooming."""
+    sys.path.append(str(Path(__file__).parents[1] / "browser"))
+    from browser import Browser
+
+    pages = {}
+    for name, samples, cgroups in ("a minute", 60, 1), ("a day", 86400, 10):
+        db, pages[name] = bench.work / f"browsing-{samples}.db", bench.work / f"{samples}.html"
+        if not db.exists():
+            output(bench.build / "tests/tools/generate", db, "--samples", samples, "--cgroups", cgroups)
+        seconds = timed(bench.program, "report", "--db", db, "-o", pages[name])
+        row(f"`report` on {name}", f"{seconds:.2f} s, {pages[name].stat().st_size / 1e6:.2f} MB")
+    painted = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+    steps = {"zooming in": "timelines[0].zoom(20, 50)",
+             "choosing a cgroup": "timelines[0].choose('cgroup:/bench0')"}
+    times = {step: {name: [] for name in pages} for step in ("opening", *steps)}
+    browser = Browser()
+    try:
+        for _ in range(7):
+            for name, page in pages.items():
+                browser.call("Page.navigate", url="about:blank")
+                for step in times:
+                    started = time.monotonic()
+                    browser.evaluate(steps[step]) if step in steps else browser.open(str(page))
+                    browser.evaluate(painted)
+                    times[step][name].append(time.monotonic() - started)
+    finally:
+        browser.close()
+    for step, of in times.items():
+        day, minute = statistics.median(of["a day"]), statistics.median(of["a minute"])
+        row(f"{step} in the day's page", f"{day:.2f} s, at most {max(of['a day']):.2f}; "
+                                         f"{day / minute:.1f} times the minute's")
+
+
 def export(bench: Bench, samples: int) -> None:
     db = generated(bench, 1, samples)
     rows = samples * len(output(bench.program, "export", "--db", db, "@+0..1s").splitlines()[1:])

@@ -23,6 +23,7 @@ FLAGS = [
     "--remote-debugging-pipe",
 ]
 PATIENCE_S = 120
+KEY_CODES = {"Tab": 9, "Enter": 13, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
 # Chromium reads commands from the first of these descriptors, and answers on the second.
 PIPE_FDS = (3, 4)
 
@@ -119,6 +120,15 @@ class Browser:
         self.call("Page.navigate", url=Path(path).resolve().as_uri())
         while not self._loaded:
             self._receive()
+        self.settle()
+
+    def settle(self) -> None:
+        """Waits until a report has unpacked and drawn what is in view."""
+        self.evaluate("""(async () => {
+            for (const timeline of typeof timelines === "undefined" ? [] : timelines)
+                for (let seen; seen !== timeline.ready;)
+                    await (seen = timeline.ready);
+        })()""")
 
     def evaluate(self, expression: str) -> Any:
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True,
@@ -151,6 +161,20 @@ class Browser:
         self._mouse("mousePressed", from_x, y, "left")
         self._mouse("mouseMoved", to_x, y, "left")
         self._mouse("mouseReleased", to_x, y, "left")
+        self.settle()
+
+    def tap(self, x: float, y: float) -> None:
+        self.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[{"x": x, "y": y}])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.settle()
+
+    def press(self, *keys: str) -> None:
+        for key in keys:
+            text = "\r" if key == "Enter" else key if len(key) == 1 else ""
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text,
+                      windowsVirtualKeyCode=KEY_CODES.get(key, 0))
+            self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
+            self.settle()
 
     def click(self, selector: str) -> None:
         box = self.reveal(selector)

@@ -148,7 +148,7 @@ def unmeasured_is_unlike_zero(browser):
     assert "zero throughout" in browser.each('[data-chart="faults"] figcaption')[0]
     assert browser.each('[data-chart="faults"] em') == ["not measured: major"]
     assert browser.each('[data-chart="stalls"]') == []
-    assert any("Stall time" in text for text in browser.each(".empty"))
+    assert any("Stall time" in text for text in browser.each("[data-scope=system] .empty"))
 
 
 def imports_are_plotted(browser):
@@ -158,7 +158,7 @@ def imports_are_plotted(browser):
         + " 1  0      0 204800   1024   2048  512 3072     0     0   10   20 30 10 60  0  0\n" * 4)
     reclaimscope("import", "--interval", "5s", "vmstat.txt")
     open_report(browser)
-    assert "in\n512 KiB/s\nout\n3 MiB/s" in Chart(browser, "procps_swap").hover(12)
+    assert "in\n512 KiB/s\nout\n3 MiB/s\n3072 KiB/s" in Chart(browser, "procps_swap").hover(12)
     assert "free\n200 MiB" in Chart(browser, "procps_memory").hover(12)
     assert any("eBPF" in text for text in browser.each(".empty"))
     assert_quiet(browser)

@@ -9,10 +9,6 @@ teardown() {
 	[ ! -S tmux ] || tmux -S tmux kill-server || true
 }
 
-recording() {
-	zcat "$TOP/tests/contract/recordings/$1.db.gz" >"${2:-test.db}"
-}
-
 # The recording `long`, with its known samples of faults made exact: as estimates they read "unknown".
 long_without_estimates() {
 	recording long

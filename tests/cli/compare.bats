@@ -18,10 +18,6 @@ field() {
 	reclaimscope compare --format json "${@:2}" | jq -r "map($1 | tostring) | join(\" \")"
 }
 
-squeezed() {
-	tr -s ' \n' ' ' <<<"$1"
-}
-
 fits_a_mail() {
 	! LC_ALL=C grep -E '.{81}|[^ -~]|\b(nan|inf)\b' <<<"$1"
 }

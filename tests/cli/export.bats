@@ -117,3 +117,27 @@ same_rows() {
 	run -1 reclaimscope export --format folded
 	contains "$output" "no CPU profile"
 }
+
+@test "the wide form has a benchmark's progress on the row of the nearest sample, in order of time" {
+	rm test.db
+	generate test.db --samples 11
+	# Values of another series: with the first tps, just after the second, and twice in one sample.
+	sql "INSERT INTO metric (name, kind) SELECT 'progress.latency_ms', kind FROM metric WHERE name = 'progress.tps';
+		INSERT INTO series (metric_id, scope_id, node, label, low_ns, high_ns)
+			SELECT (SELECT max(id) FROM metric), scope_id, node, label, low_ns, high_ns FROM series
+			WHERE id = (SELECT series_id FROM point);
+		INSERT INTO point (run_id, phase_seq, series_id, at_ns, length_ns, value)
+			SELECT 1, 2, (SELECT max(id) FROM series), value * 1e6, 5e9, value
+			FROM json_each('[5000, 7020, 7700, 8100]')"
+	run -0 reclaimscope export --wide --scope system --format json
+	equal "$(jq -r '.[] | select(.time >= 1767225605 and .time <= 1767225610) | [((.time - 1767225600) * 10 | round),
+		.["progress.tps"] != null, .["progress.latency_ms"], .["vmstat.pgfault"] != null] | join(":")' <<<"$output" | xargs)" \
+		"50:true:5000:true 60:false::true 70:false:7020:true 77:false:7700:false 80:false:8100:true 90:false::true 100:true::true"
+	run -0 reclaimscope export --wide --metric 'progress.*' --format json
+	equal "$(jq -c 'map([(.time - 1767225600) * 100 | round] + [.[] | values][5:] | [.[0], length - 1])' <<<"$output")" \
+		'[[500,2],[702,1],[770,1],[810,1],[1000,1]]'
+	# Most of the time of this run's first tps lies in the warm-up, which ends at 3 s.
+	generate test.db --samples 12
+	equal "$(reclaimscope export 2 --wide --format json | jq -r '.[2:7][] | "\(.phase):\(.seconds)"' | xargs)" \
+		"warmup:1 measure:1 warmup:5 measure:1 measure:1"
+}

@@ -46,6 +46,16 @@ need_probe() {
 	[ -z "$reason" ] || skip "$reason"
 }
 
+# usage: recording global|long|readtwice [FILE]      one of those that the first release made in guests
+recording() {
+	zcat "$TOP/tests/contract/recordings/$1.db.gz" >"${2:-test.db}"
+}
+
+# Text with one space for each run of spaces and line ends.
+squeezed() {
+	tr -s ' \n' ' ' <<<"$1"
+}
+
 # Queries the test's database with plain sqlite3.
 sql() {
 	sqlite3 -cmd '.timeout 5000' "$RECLAIMSCOPE_DB" "$@"

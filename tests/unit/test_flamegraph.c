@@ -30,14 +30,13 @@ static const char *attribute(const GString *svg, const char *function, const cha
 	return value;
 }
 
-static void draw(GString *svg, const struct profile *profile, const struct profile_diff *diff,
-		 unsigned int most)
+static void draw(GString *svg, struct flame_subject subject, unsigned int most)
 {
 	g_autofree char *text = NULL;
 	size_t bytes;
 	struct document html = { open_memstream(&text, &bytes), FORMAT_HTML };
 
-	flamegraph_embed(&html, (struct flame_subject){ profile, diff }, most);
+	flamegraph_embed(&html, subject, most);
 	fclose(html.out);
 	g_string_append(svg, text);
 }
@@ -51,7 +50,7 @@ static GString *draw_diff(const struct profile *a, const struct profile *b)
 	assert_ok(profile_diff_add(diff, SIDE_A, a));
 	assert_ok(profile_diff_add(diff, SIDE_B, b));
 	assert_ok(profile_diff_finish(diff));
-	draw(svg, NULL, diff, 100);
+	draw(svg, (struct flame_subject){ .diff = diff }, 100);
 	return svg;
 }
 
@@ -63,7 +62,7 @@ static void frames_lie_under_their_callers_by_name(void **state G_GNUC_UNUSED)
 	add(profile, "main;write;copy", 30);
 	add(profile, "main;read", 50);
 	add(profile, "main", 20);
-	draw(svg, profile, NULL, 100);
+	draw(svg, (struct flame_subject){ profile }, 100);
 	assert_string_equal(attribute(svg, "main", "width"), "100.0000%");
 	assert_string_equal(attribute(svg, "read", "x"), "0.0000%");
 	assert_string_equal(attribute(svg, "copy", "x"), "50.0000%");
@@ -119,11 +118,31 @@ static void the_narrowest_frames_give_way_and_that_is_said(void **state G_GNUC_U
 	add(profile, "a", 1);
 	add(profile, "b", 90);
 	add(profile, "c", 9);
-	draw(svg, profile, NULL, 3);
+	draw(svg, (struct flame_subject){ profile }, 3);
 	assert_string_equal(attribute(svg, "a", "x"), "");
 	assert_string_equal(attribute(svg, "b", "x"), "1.0000%");
 	assert_string_equal(attribute(svg, "c", "x"), "91.0000%");
 	assert_non_null(strstr(svg->str, "Frames of 1% or less are left out."));
+}
+
+static void a_function_that_a_table_names_is_drawn_however_narrow(void **state G_GNUC_UNUSED)
+{
+	scoped(profile_free) struct profile *profile = profile_new();
+	g_autoptr(GPtrArray) needed = g_ptr_array_new();
+	g_autoptr(GString) svg = g_string_new(NULL);
+
+	add(profile, "main;wide", 1000);
+	add(profile, "main;other", 5);
+	add(profile, "main;rare;named", 3);
+	add(profile, "main;rarer;named", 1);
+	for_each(struct frame *, frame, profile->frames)
+		if (streq(frame->function, "named"))
+			g_ptr_array_add(needed, frame);
+	draw(svg, (struct flame_subject){ profile, .needed = needed }, 3);
+	assert_string_equal(attribute(svg, "named", "width"), "0.2973%");
+	assert_string_equal(attribute(svg, "rare", "y"), "36");
+	assert_string_equal(attribute(svg, "rarer", "y"), "");
+	assert_string_equal(attribute(svg, "other", "y"), "");
 }
 
 static void an_empty_profile_says_so(void **state G_GNUC_UNUSED)
@@ -131,7 +150,7 @@ static void an_empty_profile_says_so(void **state G_GNUC_UNUSED)
 	scoped(profile_free) struct profile *profile = profile_new();
 	g_autoptr(GString) svg = g_string_new(NULL);
 
-	draw(svg, profile, NULL, 100);
+	draw(svg, (struct flame_subject){ profile }, 100);
 	assert_non_null(strstr(svg->str, "no samples"));
 	assert_null(strstr(svg->str, "<svg"));
 }
@@ -143,6 +162,7 @@ int main(void)
 		cmocka_unit_test(a_diff_is_scaled_to_cost_and_keeps_what_is_gone),
 		cmocka_unit_test(sampling_noise_gets_no_colour),
 		cmocka_unit_test(the_narrowest_frames_give_way_and_that_is_said),
+		cmocka_unit_test(a_function_that_a_table_names_is_drawn_however_narrow),
 		cmocka_unit_test(an_empty_profile_says_so),
 	};
 

@@ -191,12 +191,7 @@ const char *comparison_phase(const struct comparison *comparison)
 
 bool comparison_wants(const struct comparison *comparison, const char *name)
 {
-	if (!comparison->options.metrics)
-		return true;
-	for_each(const char *, glob, comparison->options.metrics)
-		if (text_matches(glob, name))
-			return true;
-	return false;
+	return !comparison->options.metrics || text_matches_any(comparison->options.metrics, name);
 }
 
 bool comparison_is_abridged(const struct comparison *comparison)

@@ -6,11 +6,13 @@
 
 /* A benchmark's start and end make its runs differ in length by up to this share. */
 #define TIMED_SPREAD 0.05
+/* Or up to this, where its own count tells that it was timed. */
+#define COUNTED_SPREAD 0.25
 /* A change that is proven, and is this far from the one expected, is news. In points of percent. */
 #define NEWS_PCT 1
 
 /* Whether a score, over a rate or with NULL by itself, is much the same in all runs of its row. */
-static bool is_steady(const struct compare_row *row, const struct quantity *rate)
+static bool is_steady(const struct compare_row *row, const struct quantity *rate, double spread)
 {
 	double least = INFINITY, most = 0;
 
@@ -29,7 +31,7 @@ static bool is_steady(const struct compare_row *row, const struct quantity *rate
 			most = fmax(most, seconds);
 		}
 	}
-	return most <= least * (1 + TIMED_SPREAD);
+	return most <= least * (1 + spread);
 }
 
 /* Whether the row is of transactions that are the rate times one length. */
@@ -38,17 +40,16 @@ static bool counts_at_rate(const struct compare_row *row, const struct compare_r
 	return streq(row->quantity->name, RESULT_TRANSACTIONS) &&
 	       compare_rows_are_alongside(row, rate) &&
 	       !g_strcmp0(row->quantity->phase, rate->quantity->phase) &&
-	       is_steady(row, rate->quantity);
+	       is_steady(row, rate->quantity, TIMED_SPREAD);
 }
 
-/* Where a benchmark's start takes long, its own count tells better that it was timed. */
 static bool is_timed(const struct comparison *comparison, const struct compare_row *elapsed,
 		     const struct compare_row *rate)
 {
 	for_each(const struct compare_row *, row, comparison->scores)
 		if (counts_at_rate(row, rate))
-			return true;
-	return is_steady(elapsed, NULL);
+			return is_steady(elapsed, NULL, COUNTED_SPREAD);
+	return is_steady(elapsed, NULL, TIMED_SPREAD);
 }
 
 static bool repeats_a_rate(const struct comparison *comparison, const struct compare_row *row)

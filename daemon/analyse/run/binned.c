@@ -46,7 +46,8 @@ struct binned *binned_by_sample(const struct binned *like)
 	struct binned *binned = g_memdup2(like, sizeof(*like));
 
 	binned->terms = g_array_ref(like->terms);
-	binned->bin_s = DBL_MIN;
+	binned->bin_s = 0;
+	binned->evens_slivers = like->is_rate;
 	binned->bins = ARRAY_OF(struct bin);
 	binned->latencies = ARRAY_OF(struct latencies);
 	binned->samples = 0;
@@ -216,25 +217,39 @@ static bool absorb_sliver(struct bin *last, const struct bin *sample)
 	return true;
 }
 
-static void add_sample(struct binned *binned, const struct bin *sample, const struct phase *phase)
+/* Both stay, and the sliver takes the rate of the two together. */
+static void even_sliver(struct bin *last, struct bin *sample)
+{
+	struct bin both = *last;
+	struct bin *sliver = is_sliver(sample, last) ? sample : last;
+
+	if (!absorb_sliver(&both, sample) || isnan(sliver->mean))
+		return;
+	sliver->mean = sliver->min = sliver->max = both.mean;
+	sliver->is_evened = true;
+}
+
+static void add_sample(struct binned *binned, struct bin *sample, const struct phase *phase)
 {
 	GArray *bins = binned->bins;
 	struct bin *last = bins->len ? &g_array_index(bins, struct bin, bins->len - 1) : NULL;
-	const bool may_join = last && phase == binned->last_phase && binned->bin_s > 0;
-	bool is_joined = may_join && absorb_sliver(last, sample);
+	const bool follows = last && phase == binned->last_phase;
+	const bool may_join = follows && binned->bin_s > 0;
 
-	if (may_join && !is_joined && has_room(binned, last, sample)) {
-		bin_absorb(last, sample);
-		binned->reduced = is_joined = true;
-	}
 	binned->samples++;
-	binned->last_phase = phase;
-	if (is_joined && !isnan(sample->mean))
-		last->amount = sample->amount + (binned->is_rate ? last->amount : 0);
-	if (!is_joined)
-		g_array_append_val(bins, *sample);
+	if (may_join && absorb_sliver(last, sample))
+		return;
+	if (may_join && has_room(binned, last, sample)) {
+		bin_absorb(last, sample);
+		binned->reduced = true;
+		return;
+	}
+	if (follows && binned->evens_slivers)
+		even_sliver(last, sample);
+	g_array_append_val(bins, *sample);
 	if (binned->histogram)
 		g_array_set_size(binned->latencies, bins->len);
+	binned->last_phase = phase;
 }
 
 static void take_column(struct reader *reader, const struct batch *batch,
@@ -307,10 +322,7 @@ static void set_values(const struct binned *binned, struct bin *sample, double l
 		value = NAN;
 	sample->mean = sample->min = sample->max = value;
 	sample->known_s = isnan(value) ? 0 : length_s;
-	if (isnan(value)) {
-		sample->amount = 0;
-		sample->estimated = false;
-	}
+	sample->estimated &= !isnan(value);
 }
 
 static bool is_bucket_of(const struct binned *binned, const struct series *series)

@@ -16,8 +16,9 @@ struct bin {
 	double min;
 	double max;
 	double known_s;
-	double amount;	/* the counters' sum or the gauges' last, in the series' `unit` */
+	double amount;	/* of its first sample, in the series' `unit` */
 	bool estimated; /* some of its samples are scaled up from part of the events */
+	bool is_evened; /* see `evens_slivers` */
 };
 
 struct latencies {
@@ -43,6 +44,8 @@ struct binned {
 	double bin_s;	 /* set before reading; 0 gives each sample a bin */
 	const char *histogram; /* set before reading, to have `latencies` filled from that family */
 	const char *scope;     /* whose histogram that is */
+	bool evens_slivers;    /* a sample too short for a rate of its own gets that of it and its
+				  neighbour */
 	unsigned int number;   /* for its owner to set */
 
 	/* The rest is set by reading. */
@@ -59,7 +62,7 @@ struct binned {
 };
 
 struct binned *binned_new(void);
-/* A new series of the same sum, not yet read, that gives each sample but a sliver a bin. */
+/* A new series of the same sum, not yet read, that gives each sample a bin. */
 struct binned *binned_by_sample(const struct binned *like);
 void binned_free(struct binned *binned);
 /* An array that owns series. */

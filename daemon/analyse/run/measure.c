@@ -86,7 +86,7 @@ static struct measure measure_metric(const struct scope_totals *scope, const cha
 
 	/* The probe watched the cgroup for as long as it watched the system. */
 	if (system && metric_missing_is_zero(metric) && g_hash_table_size(scope->by_metric) &&
-	    (!own || measure.measured)) {
+	    scope_type_of(scope->scope) != SCOPE_TYPE_WORKLOAD && (!own || measure.measured)) {
 		const struct measure counted = measure;
 
 		measure = measure_total(system);

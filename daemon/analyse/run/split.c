@@ -27,7 +27,8 @@ static const struct {
 	[SPLIT_CGROUP] = { .examples = "stalls, lock waits, faults and what memory.stat has",
 			   .note = "A cgroup's figures include those below it, so don't add up the rows. A dash is a cgroup that wasn't there, or lacks the figure." },
 	[SPLIT_NODE] = { NULL, true, "lru_lock, kswapd, MGLRU and what a node's vmstat has" },
-	[SPLIT_COMM] = { "process", false, "stalls, compaction and workload.*" },
+	[SPLIT_COMM] = { "process", false, "stalls, compaction and workload.*",
+			 "Those named workload.* are the workload's alone." },
 	[SPLIT_CALLER] = { "caller", false, "the waits for locks",
 			   "Where waits are very frequent, their callers are estimated from a sample." },
 	[SPLIT_SIZE] = { "size", true, "mthp.*" },
@@ -96,6 +97,15 @@ static const char *scope_of_part(const char *part)
 	return text_phrase(PART_PREFIX "%s", part);
 }
 
+/* A process holds nothing before it starts, so its level counts only for its time. */
+static double share_of(const struct total *part, const struct total *whole)
+{
+	if (part->series->metric->kind != METRIC_GAUGE || !*part->series->label ||
+	    !(whole->seconds > 0))
+		return part->value;
+	return part->value * fmin(1, part->seconds / whole->seconds);
+}
+
 /*
  * A metric in each part. `own` has the totals of those that have a series. That may begin with its
  * first event, so a part is known for as long as the whole is.
@@ -113,7 +123,7 @@ static void add_metric(struct split *split, GArray *all, const struct total *who
 
 		if (total || lacking_is_zero)
 			add_total(split, all, *whole, scope_of_part(part),
-				  total ? total->value : 0 * whole->value);
+				  total ? share_of(total, whole) : 0 * whole->value);
 	}
 }
 
@@ -315,14 +325,6 @@ static GPtrArray *offered_names(const struct split *split)
 	return names;
 }
 
-static bool is_wanted(const struct split_options *options, const char *name)
-{
-	for_each(const char *, glob, options->metrics)
-		if (text_matches(glob, name))
-			return true;
-	return false;
-}
-
 static void add_figure(GPtrArray *figures, const struct split *split, const char *name)
 {
 	struct split_figure *figure = need_figure(figures, name);
@@ -330,7 +332,7 @@ static void add_figure(GPtrArray *figures, const struct split *split, const char
 	for_each(const char *, part, split->names)
 		add_part(figure, split, part);
 	if (split->options->kind != SPLIT_CGROUP)
-		add_part(figure, split, SPLIT_REST);
+		add_part(figure, split, text_intern(SPLIT_REST));
 }
 
 void split_figures_add(GPtrArray *figures, const struct split *split)
@@ -344,7 +346,7 @@ void split_figures_add(GPtrArray *figures, const struct split *split)
 	g_autoptr(GPtrArray) names = offered_names(split);
 
 	for_each(const char *, name, names)
-		if (is_wanted(split->options, name))
+		if (text_matches_any(split->options->metrics, name))
 			add_figure(figures, split, name);
 }
 
@@ -352,10 +354,9 @@ void split_figures_add(GPtrArray *figures, const struct split *split)
 static int in_order(const void *left, const void *right, void *sizes)
 {
 	const char *a = *(const char *const *)left, *b = *(const char *const *)right;
-	int order = streq(a, SPLIT_REST) - streq(b, SPLIT_REST);
+	const int order =
+		sizes ? order_of(*VALUE_OF(double, sizes, b), *VALUE_OF(double, sizes, a)) : 0;
 
-	if (!order && sizes)
-		order = order_of(*VALUE_OF(double, sizes, b), *VALUE_OF(double, sizes, a));
 	return order ?: text_compare_natural(a, b);
 }
 
@@ -364,12 +365,15 @@ int split_figures_finish(GPtrArray *figures, const struct split_options *options
 	for (unsigned int i = figures->len; i-- > 0;) {
 		struct split_figure *figure = figures->pdata[i];
 		GPtrArray *parts = figure->parts;
+		const bool has_rest = g_ptr_array_remove(parts, (void *)text_intern(SPLIT_REST));
 
-		g_ptr_array_sort_with_data(parts, in_order,
-					   kinds[options->kind].in_natural_order ? NULL
-										 : figure->sizes);
+		g_ptr_array_sort_with_data(parts, in_order, figure->sizes);
 		figure->left_out = parts->len - MIN(parts->len, SPLIT_MOST_PARTS);
 		g_ptr_array_set_size(parts, (int)(parts->len - figure->left_out));
+		if (kinds[options->kind].in_natural_order)
+			g_ptr_array_sort_with_data(parts, in_order, NULL);
+		if (has_rest)
+			g_ptr_array_add(parts, SPLIT_REST);
 		if (!parts->len)
 			g_ptr_array_remove_index(figures, i);
 	}

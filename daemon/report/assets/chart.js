@@ -174,8 +174,7 @@ class ChartView {
 			timeline.describeTime(shortest.from, shortest.to, shortest.isSample) : timeline.describeTime(seconds, seconds);
 		if (chart.style === "heat")
 			return [heading, ...describeHeat(chart, this.frame, seconds, pointerY)];
-		const fromTheTop = chart.style === "stack" ?
-			[...this.lines, ...(chart.total ? [chart.total] : [])].reverse() : this.lines;
+		const fromTheTop = chart.style === "stack" ? withTotal(chart, this.lines).reverse() : this.lines;
 		return [heading, ...describeLines(chart, fromTheTop, seconds, timeline)];
 	}
 }

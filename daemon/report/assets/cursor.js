@@ -1,9 +1,10 @@
 // The keyboard in a chart: a cursor that goes from sample to sample, and zoom around it.
-/* global binAt, firstBinAfter, heatRows, peakOf, showTooltipAt */
+/* global binAt, firstBinAfter, heatRows, onKeys, peakOf, showTooltipAt */
 /* exported attachCursor */
 
 const KEY_ZOOM = 4;
 const KEY_STRIDE = 10;
+const BINS_AROUND_A_PEAK = 3;
 
 /**
  * @param {ChartView} view
@@ -59,33 +60,37 @@ function attachCursor(view, timeline) {
 		row += rows;
 		show();
 	};
+	const step = (/** @type {KeyboardEvent} */ { shiftKey }, /** @type {number} */ direction) =>
+		goTo(stepFrom(view, timeline.cursor, direction * (shiftKey ? KEY_STRIDE : 1)));
+	const findPeak = () =>
+		peakOf(view.chart.total && !view.hidden.size ? [view.chart.total] : view.lines, view.frame);
+	// A bin of several samples doesn't tell when its peak was, so zoom in on it first.
+	const goToPeak = async () => {
+		let peak = findPeak();
+		if (peak?.line.max && peak.line.min[peak.bin] !== peak.value) {
+			await timeline.zoomAround((peak.from + peak.to) / 2, BINS_AROUND_A_PEAK * (peak.to - peak.from));
+			peak = findPeak();
+		}
+		await goTo(peak ? (peak.from + peak.to) / 2 : timeline.cursor);
+	};
 	const inset = () => (timeline.to - timeline.from) * 1e-6;
-	/** @type {Record<string, (stride: number) => void>} */
+	/** @type {Record<string, (event: KeyboardEvent) => void>} */
 	const keys = {
-		"ArrowLeft": (stride) => goTo(stepFrom(view, timeline.cursor, -stride)),
-		"ArrowRight": (stride) => goTo(stepFrom(view, timeline.cursor, stride)),
+		"ArrowLeft": (event) => step(event, -1),
+		"ArrowRight": (event) => step(event, 1),
 		"Home": () => goTo(timeline.from + inset()),
 		"End": () => goTo(timeline.to - inset()),
 		"+": () => zoom(1 / KEY_ZOOM),
 		"=": () => zoom(1 / KEY_ZOOM),
 		"-": () => zoom(KEY_ZOOM),
 		"0": () => zoom(Infinity),
-		"p": () => {
-			const peak = peakOf(view.lines, view.frame);
-			goTo(peak ? (peak.from + peak.to) / 2 : timeline.cursor);
-		},
+		"p": goToPeak,
 		"Escape": () => timeline.leave(),
 		...(view.chart.style === "heat" ? { ArrowUp: () => climb(1), ArrowDown: () => climb(-1) } : {}),
 	};
 	plot.addEventListener("focus", () => plot.matches(":focus-visible") && show());
 	plot.addEventListener("blur", () => timeline.markAll(null));
-	plot.addEventListener("keydown", (event) => {
-		const act = keys[event.key] ?? keys[event.key.toLowerCase()];
-		if (!act || event.altKey || event.ctrlKey || event.metaKey)
-			return;
-		event.preventDefault();
-		act(event.shiftKey ? KEY_STRIDE : 1);
-	});
+	onKeys(plot, keys);
 	return (seconds) => {
 		timeline.cursor = seconds;
 		plot.focus({ preventScroll: true });

@@ -1,6 +1,6 @@
 // A score against a numeric tag: a line for each side, with the interval of each mean.
 /* global attachDetails, dataOf, extent, formatNumber, html, svg, swatch, textTable, tooltipRow,
-   valueAxis, watchWidth */
+   valueAxis, drawToWidth */
 /* exported attachCurve */
 
 /**
@@ -102,17 +102,13 @@ function attachCurve(figure) {
 	const plot = svg("svg", { class: "plot" });
 	/** @type {Detail[]} */
 	let details = [];
-	let width = 0;
 	figure.querySelector("figcaption").append(html("span", { class: "legend" },
 		...curve.lines.filter(({ name }) => name).map(({ name, color }) => html("span", {}, swatch(color), name))));
 	figure.append(plot, textTable([curve.key, "", "runs", "mean", "interval", "change"],
 		curve.lines.flatMap((line) => line.points.map((point) =>
 			[point.value, line.name, String(point.runs), point.meanText, intervalOf(point), point.change]))));
 	attachDetails(plot, `The means by ${curve.key}`, () => details);
-	watchWidth(() => {
-		if (!figure.clientWidth || figure.clientWidth === width)
-			return;
-		width = figure.clientWidth;
+	drawToWidth(figure, (width) => {
 		const drawing = drawCurve(curve, width);
 		({ details } = drawing);
 		plot.setAttribute("viewBox", `0 0 ${width} ${CURVE_HEIGHT}`);

@@ -1,6 +1,6 @@
 // What a mark, a dot or a point has to say, for a pointer, a finger and the keyboard alike.
-/* global hideTooltip, showTooltip */
-/* exported attachDetails, showTooltipAt, followFocus */
+/* global hideTooltip, onKeys, showTooltip */
+/* exported attachDetails, showTooltipAt, followFocus, followPointer */
 
 /**
  * @typedef {object} Detail
@@ -29,6 +29,10 @@ function showTooltipAt(element, place, content) {
 			hideTooltip();
 	};
 	showTooltip(place(), content);
+}
+
+function followPointer() {
+	repeatTooltip = null;
 }
 
 function followFocus() {
@@ -109,10 +113,5 @@ function attachDetails(picture, label, detailsNow) {
 		detailsNow().find(({ element }) => element.contains(/** @type {Node} */ (event.target)))?.choose?.());
 	picture.addEventListener("focus", () => picture.matches(":focus-visible") && visit(index));
 	picture.addEventListener("blur", unmark);
-	picture.addEventListener("keydown", (event) => {
-		if (!keys[event.key] || event.altKey || event.ctrlKey || event.metaKey)
-			return;
-		event.preventDefault();
-		keys[event.key]();
-	});
+	onKeys(picture, keys);
 }

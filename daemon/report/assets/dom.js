@@ -88,3 +88,18 @@ function tooltipRow(label, value, exact = "") {
 	return html("div", { class: "row" }, html("span", {}, ...label), html("b", {}, value),
 		...(exact ? [html("small", {}, exact)] : []));
 }
+
+/**
+ * Takes those keys, unless they come with a modifier other than Shift. Letters are in lower case.
+ * @param {Element} element
+ * @param {Record<string, (event: KeyboardEvent) => void>} keys
+ */
+function onKeys(element, keys) {
+	element.addEventListener("keydown", (event) => {
+		const act = keys[event.key] ?? keys[event.key.toLowerCase()];
+		if (!act || event.altKey || event.ctrlKey || event.metaKey)
+			return;
+		event.preventDefault();
+		act(event);
+	});
+}

@@ -125,15 +125,14 @@ function attachFlameGraph(graph) {
 	graph.setAttribute("role", "application");
 	graph.setAttribute("aria-label", "Flame graph");
 	graph.addEventListener("focus", () => visit(current));
-	graph.addEventListener("keydown", (event) => {
-		if (event.altKey || event.ctrlKey || event.metaKey || !/^(Arrow|Enter|Escape)/.test(event.key))
-			return;
-		event.preventDefault();
-		if (event.key.startsWith("Arrow"))
-			visit(flameBeside(flames, current, event.key) ?? current);
-		else
-			zoom(event.key === "Enter" ? current : flames[0]);
+	const walk = (/** @type {KeyboardEvent} */ { key }) => {
+		visit(flameBeside(flames, current, key) ?? current);
 		current.element.scrollIntoView({ block: "nearest" });
+	};
+	onKeys(graph, {
+		ArrowLeft: walk, ArrowRight: walk, ArrowUp: walk, ArrowDown: walk,
+		Enter: () => zoom(current),
+		Escape: () => zoom(flames[0]),
 	});
 	// A match may be too narrow to see or to click.
 	search.addEventListener("keydown", (event) => {

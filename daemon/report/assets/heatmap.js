@@ -85,6 +85,14 @@ function heatLegend(chart) {
 }
 
 /**
+ * @param {number} row
+ * @returns {string}
+ */
+function heatRowName(row) {
+	return `${formatTick(2 ** row, "ns")} to ${formatTick(2 ** (row + 1), "ns")}`;
+}
+
+/**
  * @param {Chart} chart
  * @param {Frame} frame
  * @param {number} seconds
@@ -100,10 +108,9 @@ function describeHeat(chart, frame, seconds, pointerY) {
 	while (row < last && y(row + 1) > pointerY)
 		row++;
 	const [lowest = 0, ...counts] = chart.cells[bin];
-	const range = `${formatTick(2 ** row, "ns")} to ${formatTick(2 ** (row + 1), "ns")}`;
 	const about = chart.lines[0].estimated?.includes(bin) ? "~" : "";
 	return [
-		tooltipRow([range], `${about}${counts[row - lowest] ?? 0} events`),
+		tooltipRow([heatRowName(row)], `${about}${counts[row - lowest] ?? 0} events`),
 		tooltipRow(["any length"], `${about}${counts.reduce((a, b) => a + b, 0)} events`),
 	];
 }

@@ -13,10 +13,22 @@ function watchWidth(fit) {
 	fit();
 }
 
+/**
+ * @param {Element} element
+ * @param {(width: number) => void} draw is called whenever the element shows at another width
+ */
+function drawToWidth(element, draw) {
+	let width = 0;
+	watchWidth(() => {
+		if (element.clientWidth && element.clientWidth !== width)
+			draw(width = element.clientWidth);
+	});
+}
+
 function refit() {
 	for (const fit of fitters)
 		fit();
-	fitTables(document.documentElement.classList.contains("printing"));
+	fitTables();
 }
 
 /** @param {Element} tabs shows one of its [data-tab] children at a time */
@@ -67,6 +79,7 @@ function switchTheme() {
 function showValues(wanted) {
 	document.documentElement.classList.toggle("with-values", wanted);
 	timelines.forEach((timeline) => timeline.showTables(wanted));
+	fitTables();
 }
 
 /** @param {boolean} printing lays the charts out for paper, and opens what is folded */
@@ -110,7 +123,8 @@ addEventListener("resize", refit);
 addEventListener("scroll", followFocus);
 addEventListener("keydown", (event) => event.key === "Tab" && hideTooltip());
 // What is pressed then shows a tooltip of its own, if it has one.
-addEventListener("pointerdown", hideTooltip, { capture: true });
+addEventListener("pointerdown", () => { followPointer(); hideTooltip(); }, { capture: true });
+addEventListener("pointermove", (event) => (event.movementX || event.movementY) && followPointer());
 addEventListener("click", followLink);
 document.addEventListener("toggle", refit, { capture: true });
 addEventListener("beforeprint", () => setPrinting(true));

@@ -8,7 +8,7 @@
  * @typedef {object} Line
  * @property {string} name the lines of one side of a comparison share it
  * @property {number} color
- * @property {number} [run] where runs are overlaid
+ * @property {Run} [run] where runs are overlaid
  * @property {number} axis its bins, as an index into the timeline's axes
  * @property {Bins} bins
  * @property {number} number by which tiles of samples know it
@@ -206,6 +206,23 @@ function drawStack(chart, lines, frame) {
 }
 
 /**
+ * @param {Line[]} lines
+ * @returns {[string, Line[]][]}
+ */
+function linesByName(lines) {
+	return [...new Set(lines.map((line) => line.name))].map((name) => [name, lines.filter((line) => line.name === name)]);
+}
+
+/**
+ * @param {Chart} chart
+ * @param {Line[]} [lines]
+ * @returns {Line[]} with a stack's total at their end
+ */
+function withTotal(chart, lines = chart.lines) {
+	return chart.total ? [...lines, chart.total] : lines;
+}
+
+/**
  * @param {Line} line
  * @param {number} bin
  * @returns {string} what the samples view has, if the bin is a single sample; else empty
@@ -224,8 +241,7 @@ function exactAmount(line, bin) {
  */
 function describeLines(chart, lines, seconds, timeline) {
 	const show = (/** @type {number | null} */ value) => formatValue(value, chart.unit);
-	return [...new Set(lines.map((line) => line.name))].flatMap((name) => {
-		const named = lines.filter((line) => line.name === name);
+	return linesByName(lines).flatMap(([name, named]) => {
 		const found = named.map((line) => ({ line, i: binAt(line.bins, seconds) }))
 			.filter(({ line, i }) => i >= 0 && line.mean[i] !== null);
 		const label = [swatch(named[0].color), found.length > 1 ? `${name} (${found.length} runs)` : name];
@@ -241,7 +257,6 @@ function describeLines(chart, lines, seconds, timeline) {
 		const isNews = exact.split(" ")[0] !== show(mean).split(" ")[0];
 		const runs = chart.style === "runs" ? found.filter(({ line, i }) => exactAmount(line, i)) : [];
 		return [tooltipRow(label, about + show(mean) + range, isNews ? exact : ""), ...runs.map(({ line, i }) =>
-			html("div", { class: "run" },
-				`run ${line.run}, ${timeline.clockOf(line.bins.start[i], line.bins.end[i], true)}: ${exactAmount(line, i)}`))];
+			html("div", { class: "run" }, `${timeline.placeOf(line, i)}: ${exactAmount(line, i)}`))];
 	});
 }

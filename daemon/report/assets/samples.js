@@ -12,6 +12,7 @@
  * @property {Bins} bins one for each sample
  * @property {(number | null)[]} amounts
  * @property {number[]} estimated 1 or 0
+ * @property {Record<number, number>} evened the values of samples too short for a rate of their own
  * @property {number[][]} [cells] as a heat map has them
  */
 
@@ -93,10 +94,10 @@ async function unpackTile(packed) {
 	const header = JSON.parse(new TextDecoder().decode(all.subarray(0, lineEnd)));
 	const bytes = all.subarray(lineEnd + 1);
 	const axes = header.axes.map((/** @type {any} */ axis) => readAxis(bytes, axis));
-	return new Map(header.lines.map((/** @type {any[]} */ [number, first, count, axis, amounts, estimated, rows]) => {
+	return new Map(header.lines.map((/** @type {any[]} */ [number, first, count, axis, amounts, estimated, evened, rows]) => {
 		const { length } = axes[axis].end;
 		return [number, {
-			first, count, bins: axes[axis],
+			first, count, evened, bins: axes[axis],
 			amounts: readColumn(bytes, amounts, length),
 			estimated: readColumn(bytes, estimated, length),
 			cells: rows && readCells(bytes, rows, length),
@@ -147,7 +148,7 @@ function openLine(line, tiles, cells) {
 			opened.cells.push(cells?.[next]);
 		}
 		part.amounts.forEach((amount, i) => {
-			const value = valueOfSample(line, amount, part.bins.end[i] - part.bins.start[i]);
+			const value = part.evened[i] ?? valueOfSample(line, amount, part.bins.end[i] - part.bins.start[i]);
 			add(part.bins, i, [value, value, value, amount], Boolean(part.estimated[i]));
 			opened.cells.push(part.cells?.[i]);
 		});

@@ -82,13 +82,8 @@ function attachScore(figure) {
 	const table = textTable(["", "each run"], score.sides.map(({ name, runs }) =>
 		[name, runs.map(({ run, value }) => `${run} ${formatNumber(value, 10)}`).join("; ")]));
 	figure.append(table);
-	let width = 0;
-	const fit = () => {
-		if (!figure.clientWidth || figure.clientWidth === width)
-			return;
-		width = figure.clientWidth;
+	drawToWidth(figure, (width) => {
 		figure.querySelector("svg")?.remove();
 		table.before(drawScore(score, width));
-	};
-	watchWidth(fit);
+	});
 }

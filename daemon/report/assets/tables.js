@@ -1,7 +1,5 @@
-// On a narrow screen, a table that doesn't fit becomes a list of cards, so that no column is hidden.
+// A table that doesn't fit the window becomes a list of cards, so that no column is hidden.
 /* exported fitTables */
-
-const MOST_CARD_WIDTH_PX = 700;
 
 /** @param {HTMLTableElement} table each cell learns its heading, for the style to show */
 function labelCells(table) {
@@ -10,11 +8,10 @@ function labelCells(table) {
 		cell.dataset.label = headings[cell.cellIndex];
 }
 
-/** @param {boolean} printing */
-function fitTables(printing) {
-	const boxes = [...document.querySelectorAll(".scroll")];
+function fitTables() {
+	const boxes = [...document.querySelectorAll(".scroll, .values")];
 	boxes.forEach((box) => box.classList.remove("cards"));
-	if (printing || innerWidth > MOST_CARD_WIDTH_PX)
+	if (document.documentElement.classList.contains("printing"))
 		return;
 	for (const box of boxes.filter((each) => each.scrollWidth > each.clientWidth + 1)) {
 		labelCells(box.querySelector("table"));

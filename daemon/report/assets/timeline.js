@@ -2,7 +2,12 @@
 
 /**
  * @typedef {{name: string, start: number, end: number, shaded?: boolean}} Phase
- * @typedef {{at: number, gap: number, kind: string, text: string, ns?: number}} Mark
+ * @typedef {{at: number, gap: number, kind: string, text: string, ns?: number, cgroup?: string}} Mark
+ *
+ * @typedef {object} Run one that is overlaid
+ * @property {number} id
+ * @property {number} firstNumber of its lines
+ * @property {[from: number, shift: number][]} shifts by how much the axis is ahead of its own time
  *
  * @typedef {object} Timeline
  * @property {number} start seconds
@@ -11,6 +16,7 @@
  * @property {boolean} aligned whether runs are overlaid, so that time restarts with each phase
  * @property {Phase[]} phases
  * @property {Mark[]} events
+ * @property {Run[]} runs
  * @property {number} samples of the longest line; this and the rest are of the set that is shown
  * @property {Bins[]} axes
  * @property {Chart[]} charts
@@ -69,13 +75,17 @@ class TimelineView {
 		this.chooser = html("select", { "aria-label": "Whose charts" },
 			...this.sets.map(({ dataset }) => html("option", { value: dataset.scope }, dataset.title)));
 		this.chooser.addEventListener("change", () => this.choose(this.chooser.value));
-		this.reset = button("Reset zoom", { class: "reset", hidden: "" }, () => this.zoom(this.data.start, this.data.end));
+		const out = button("−", { "aria-label": "Zoom out" }, () => zoomBy(KEY_ZOOM));
+		this.reset = button("Reset zoom", { class: "reset", hidden: "" }, () => {
+			// It hides itself, and would take the focus along.
+			out.focus({ preventScroll: true });
+			this.zoom(this.data.start, this.data.end);
+		});
 		this.notice = html("span", { class: "notice" });
 		return html("div", { class: "controls" },
 			this.sets.length > 1 || this.sets[0].dataset.scope !== "system" ? this.chooser : "",
 			button("+", { "aria-label": "Zoom in" }, () => zoomBy(1 / KEY_ZOOM)),
-			button("−", { "aria-label": "Zoom out" }, () => zoomBy(KEY_ZOOM)),
-			this.reset, this.notice);
+			out, this.reset, this.notice);
 	}
 
 	/**
@@ -145,12 +155,21 @@ class TimelineView {
 			return;
 		const isStale = this.charts.some((view, index) => view.chart !== charts[index]);
 		this.charts.forEach((view, index) => { view.chart = charts[index]; });
-		const lacksSome = isNear && charts.some(({ lines }) => lines.some((line) => line.max &&
-			stretchesOf(line, this).flat().some((i) => line.min[i] !== line.max[i] && line.amounts[i] === undefined)));
+		const lacking = isNear ? charts.filter((chart) => this.lacksSamples(chart)) : [];
+		const whose = lacking.every(({ style }) => style === "heat") ? " of the heat maps" : "";
 		const cut = data.aligned ? "--phase +FROM..TO" : `RUN@+${Math.floor(from)}s..${Math.ceil(to)}s`;
-		this.notice.textContent = lacksSome ? `The page had no room for every sample here. A report on ${cut} has.` : "";
+		this.notice.textContent = lacking.length ? `The page had no room for every sample${whose} here. A report on ${cut} has.` : "";
 		if (isStale && this.width)
 			this.draw();
+	}
+
+	/**
+	 * @param {Chart} chart whose samples have been opened
+	 * @returns {boolean} whether some bin in view still stands for several
+	 */
+	lacksSamples({ lines, cells }) {
+		return lines.some((line) => stretchesOf(line, this).flat().some((i) =>
+			line.amounts[i] === undefined && (cells ? cells[i].length > 1 : line.max && line.min[i] !== line.max[i])));
 	}
 
 	/** @param {boolean} wanted puts a table of values under each chart, and lists the events */
@@ -165,8 +184,10 @@ class TimelineView {
 	 * @returns {ChartView}
 	 */
 	addChart(chart) {
-		for (const line of [...chart.lines, ...(chart.total ? [chart.total] : [])])
+		for (const line of withTotal(chart)) {
 			line.bins = this.data.axes[line.axis];
+			line.run = this.data.runs.findLast(({ firstNumber }) => firstNumber <= line.number);
+		}
 		const view = new ChartView(chart, this);
 		view.putCursor = attachCursor(view, this);
 		this.set.querySelector(`[data-charts=${chart.section}]`).append(view.element);
@@ -237,14 +258,42 @@ class TimelineView {
 	 * @param {number} from
 	 * @param {number} to
 	 * @param {boolean} [isExact] gives the milliseconds, unless they are zero
-	 * @returns {string} as the axis has it
+	 * @param {number} [origin] by default the axis's
+	 * @returns {string}
 	 */
-	clockOf(from, to, isExact = false) {
-		const origin = this.data.aligned ? this.phaseAt((from + to) / 2)?.start ?? 0 : 0;
+	clockOf(from, to, isExact = false, origin = this.data.aligned ? this.phaseAt((from + to) / 2)?.start ?? 0 : 0) {
 		const isWhole = [from, to].every((at) => Math.abs(at - origin - Math.round(at - origin)) < 5e-4);
 		const rough = (to - from) * 1.5 || (this.to - this.from) / this.width;
 		const resolution = !isExact ? rough : isWhole ? 1 : 1e-3;
 		return [...new Set([from, to].map((at) => formatClock(Math.max(0, at - origin), resolution)))].join(" to ");
+	}
+
+	/**
+	 * @param {number} from
+	 * @param {number} to
+	 * @returns {string} for a table, which must name the phases where each has a time of its own
+	 */
+	periodOf(from, to) {
+		const { aligned, phases } = this.data;
+		const [first, last] = [0.01, 0.99].map((share) => this.phaseAt(from + share * (to - from)) ?? phases[0]);
+		if (!aligned || phases.length === 1)
+			return this.clockOf(from, to);
+		if (first === last)
+			return `${first.name} ${this.clockOf(from, to, false, first.start)}`;
+		const clock = (/** @type {number} */ seconds) => formatClock(Math.max(0, seconds), to - from);
+		return `${first.name} ${clock(from - first.start)} to ${last.name} ${clock(to - last.start)}`;
+	}
+
+	/**
+	 * @param {Line} line
+	 * @param {number} bin
+	 * @returns {string} its time since its run began, and where runs are overlaid, which run
+	 */
+	placeOf({ bins, amounts, run }, bin) {
+		const [from, to] = [bins.start[bin], bins.end[bin]];
+		const [, shift] = run ? run.shifts.findLast(([start]) => start <= (from + to) / 2) ?? run.shifts[0] : [0, 0];
+		const clock = this.clockOf(from, to, amounts?.[bin] !== undefined, shift);
+		return run ? `${clock} of run ${run.id}` : clock;
 	}
 
 	/**
@@ -296,7 +345,11 @@ class TimelineView {
 
 	drawStrip() {
 		const frame = this.frame(0, STRIP_HEIGHT);
-		const events = this.data.events.filter(({ at }) => at >= this.from && at <= this.to).sort((a, b) => a.at - b.at);
+		const [, shown] = this.set.dataset.scope.match(/^cgroup:(.*?)\/?$/s) ?? [];
+		const isHere = (/** @type {Mark} */ { kind, cgroup }) =>
+			kind !== "stall" || shown === undefined || `${cgroup}/`.startsWith(`${shown}/`);
+		const events = this.data.events.filter((event) => event.at >= this.from && event.at <= this.to && isHere(event))
+			.sort((a, b) => a.at - b.at);
 		const longest = Math.max(...events.map(({ ns }) => ns ?? 0));
 		const phases = this.visiblePhases().map((phase) => this.phaseLabel(phase, frame));
 		const marks = events.map((event) => this.eventMark(event, frame, event.ns === longest));
@@ -319,6 +372,8 @@ class TimelineView {
 		this.reset.hidden = this.from === this.data.start && this.to === this.data.end;
 		for (const chart of this.charts)
 			chart.draw();
+		if (this.hasTables)
+			fitTables();
 	}
 
 	/**

@@ -1,5 +1,6 @@
 // What hovering over a chart would show, as a table: for paper, and for those who ask for it.
-/* global exactAmount, firstBinAfter, formatTick, formatValue, html, stretchesOf, swatch, UNITS */
+/* global exactAmount, firstBinAfter, formatTick, formatValue, heatRowName, html, linesByName,
+   stretchesOf, swatch, UNITS, withTotal */
 /* exported peakOf, textTable, valuesTable */
 
 /** @typedef {{from: number, to: number}} Period */
@@ -78,7 +79,8 @@ function meanIn(lines, period, unit) {
 		known.reduce((sum, { seconds }) => sum + seconds, 0);
 	const about = known.some(({ line, i }) => line.estimated?.includes(i)) ? "~" : "";
 	const amounts = period.isSample ? known.map(({ line, i }) => exactAmount(line, i)).filter(Boolean) : [];
-	return about + formatTick(mean, unit) + (amounts.length ? ` (${amounts.join(", ")})` : "");
+	const isPart = lines.some((line) => binsIn(line, period).some((i) => line.mean[i] === null));
+	return about + formatTick(mean, unit) + (isPart ? " for a part" : "") + (amounts.length ? ` (${amounts.join(", ")})` : "");
 }
 
 /**
@@ -86,14 +88,13 @@ function meanIn(lines, period, unit) {
  * @param {Period[]} periods
  * @returns {(Node | string)[][]}
  */
-function lineRows({ chart, lines, frame, timeline }, periods) {
-	const all = chart.total ? [...lines, chart.total] : lines;
-	return [...new Set(all.map((line) => line.name))].map((name) => {
-		const named = all.filter((line) => line.name === name);
+function lineRows({ chart, frame, timeline }, periods) {
+	return linesByName(withTotal(chart)).map(([name, named]) => {
 		const peak = peakOf(named, frame);
 		const exact = peak && exactAmount(peak.line, peak.bin);
+		const about = peak?.line.estimated?.includes(peak.bin) ? "~" : "";
 		const highest = peak?.value > 0 ?
-			`${formatValue(peak.value, chart.unit)}${exact ? ` (${exact})` : ""}, ${timeline.clockOf(peak.from, peak.to)}` : "";
+			`${about}${formatValue(peak.value, chart.unit)}${exact ? ` (${exact})` : ""}, ${timeline.placeOf(peak.line, peak.bin)}` : "";
 		return [html("span", {}, swatch(named[0].color), name),
 			...periods.map((period) => meanIn(named, period, chart.unit)), highest];
 	});
@@ -110,11 +111,13 @@ function heatTableRows({ lines: [line], cells }, periods) {
 		const sums = [];
 		for (const [lowest, ...counts] of known.map((i) => cells[i]))
 			counts.forEach((count, index) => { sums[lowest + index] = (sums[lowest + index] ?? 0) + count; });
-		return { sums, isKnown: known.length > 0, about: known.some((i) => line.estimated?.includes(i)) ? "~" : "" };
+		const about = (known.length < binsIn(line, period).length ? ">=" : "") +
+			(known.some((i) => line.estimated?.includes(i)) ? "~" : "");
+		return { sums, isKnown: known.length > 0, about };
 	});
 	return Array.from({ length: 64 }, (_, index) => 63 - index)
 		.filter((row) => columns.some(({ sums }) => sums[row]))
-		.map((row) => [`${formatTick(2 ** row, "ns")} to ${formatTick(2 ** (row + 1), "ns")}`,
+		.map((row) => [heatRowName(row),
 			...columns.map(({ sums, isKnown, about }) => isKnown ? `${about}${sums[row] ?? 0}` : "-")]);
 }
 
@@ -124,7 +127,7 @@ function heatTableRows({ lines: [line], cells }, periods) {
  */
 function valuesTable(view) {
 	const periods = periodsOf(view.chart.lines, view.frame);
-	const times = periods.map(({ from, to }) => view.timeline.clockOf(from, to));
+	const times = periods.map(({ from, to }) => view.timeline.periodOf(from, to));
 	if (view.chart.style === "heat")
 		return textTable(["events", ...times], heatTableRows(view.chart, periods));
 	return textTable([view.chart.unit in UNITS ? "mean" : `mean, ${view.chart.unit}`, ...times, "highest"], lineRows(view, periods));

@@ -5,8 +5,7 @@
 #include "report/compare/layout.h"
 
 enum {
-	GAP = 2, /* between the columns of a table, and before the first */
-	NAMES_LISTED = 6,
+	GAP = 2 /* between the columns of a table, and before the first */
 };
 
 /* A table's cells, column by column. Each column starts with its heading. */
@@ -184,17 +183,22 @@ void compare_print_brief(const struct compare_page *page)
 	const struct comparison *comparison = page->comparison;
 	g_autoptr(GPtrArray) scores = compare_leading_scores(comparison);
 
-	if (!scores->len) {
-		document_add(page->document, BLOCK_ABSENCE, "There are no scores to compare.");
+	if (!scores->len && !comparison->options.split)
+		document_add(page->document, BLOCK_ABSENCE,
+			     comparison->options.metrics
+				     ? "--metric matches no score, and this style has nothing else."
+				     : "There are no scores to compare.");
+	if (!scores->len)
 		return;
-	}
 	print_tables(page, scores);
 	document_add(
 		page->document, BLOCK_PARAGRAPH,
 		"%sScores are the means of %s, with %s a side. Intervals are %g%%, and * marks "
-		"p < %g by %s.%s",
+		"p < %g by %s%s.%s",
 		describe_directions(scores), comparison_side_name(comparison, 0),
 		describe_runs(comparison, scores), 100 * comparison->options.confidence,
 		1 - comparison->options.confidence, stats_test_name(comparison->options.test),
+		compare_test_limits(comparison).by_ratio ? "; changes are by the pairs' ratios"
+							 : "",
 		describe_doubts(comparison));
 }

@@ -241,7 +241,7 @@ static void print_repeats(const struct compare_page *page, const struct comparis
 			g_ptr_array_add(names, (void *)row->quantity->name);
 	if (names->len)
 		document_add(page->document, BLOCK_PARAGRAPH,
-			     "--all adds %s, which in runs of one length say%s nothing more.",
+			     "--all adds %s, which here say%s nothing more.",
 			     text_keep(text_join(names, " and ")), names->len == 1 ? "s" : "");
 }
 

@@ -28,9 +28,9 @@ static int in_order(const void *left, const void *right)
 		(a->moment.at_ns > b->moment.at_ns) - (a->moment.at_ns < b->moment.at_ns);
 	const int by_length = order_of((double)a->moment.length_ns, (double)b->moment.length_ns);
 
-	if (a->phase != b->phase)
-		return a->phase->seq - b->phase->seq;
-	return by_time ? by_time : order_of(a->nth, b->nth) ?: by_length;
+	if (by_time || a->phase != b->phase)
+		return by_time ?: a->phase->seq - b->phase->seq;
+	return order_of(a->nth, b->nth) ?: by_length;
 }
 
 int points_read(struct store *store, const struct pick *pick, struct series_filter filter,
@@ -78,10 +78,10 @@ struct instant points_take_before(struct point_queue *queue, const struct phase 
 {
 	const struct instant next = instant_at(queue, queue->next);
 
-	if (sample && next.count && next.first->phase->seq >= phase->seq) {
+	if (sample && next.count) {
 		const double ns = distance_ns(next, phase, sample);
 
-		if (next.first->phase != phase || next.first->moment.at_ns > sample->at_ns ||
+		if (next.first->moment.at_ns > sample->at_ns ||
 		    (isfinite(ns) &&
 		     ns <= distance_ns(instant_at(queue, queue->next + next.count), phase, sample)))
 			return (struct instant){};

@@ -24,7 +24,7 @@ struct point_queue {
 	unsigned int next;
 };
 
-/* Fills an array of `struct point`, by phase and then by time. */
+/* Fills an array of `struct point`, in order of time. */
 int points_read(struct store *store, const struct pick *pick, struct series_filter filter,
 		GArray *points);
 /*

@@ -33,6 +33,7 @@ struct value_rows {
 	const struct run *run;
 	const struct batch *batch;
 	const struct series_cells *cells;
+	const struct phase *named; /* by the next */
 	struct table_cell phase;
 	struct table_cell time;
 	struct table_cell seconds;
@@ -139,8 +140,9 @@ static void start_moment(struct value_rows *rows, const struct batch *batch, uns
 	const double origin = run_time_origin(rows->run);
 
 	rows->batch = batch;
-	if (!index)
+	if (rows->named != batch->phase)
 		rows->phase = table_cell_of_text(rows->table, batch->phase->name);
+	rows->named = batch->phase;
 	rows->time = table_cell_of_real(&rows->digits[0], origin + (double)moment->at_ns / 1e9);
 	if (rows->run->untimed)
 		rows->seconds = table_cell_of_text(rows->table, NULL);

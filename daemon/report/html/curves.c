@@ -16,8 +16,9 @@ static const char *describe_change(const struct comparison *comparison,
 {
 	if (isnan(row->pct))
 		return "";
-	return text_phrase("%s from %s, %s", format_change(row->pct).text,
+	return text_phrase("%s from %s%s, %s", format_change(row->pct).text,
 			   comparison_side_name(comparison, 0),
+			   row->pairs.of_ratios ? " by the pairs' ratios" : "",
 			   compare_verdict_names[row->verdict]);
 }
 

@@ -150,6 +150,11 @@ static void add_line(struct tile *tile, const struct stretch *stretch)
 	for (unsigned int i = 0; i < count; i++)
 		values[i] = samples[i].estimated;
 	add_column(tile, tile->lines, NULL, values, count);
+	json_open(tile->lines, NULL, '{');
+	for (unsigned int i = 0; i < count && !is_heat; i++)
+		if (samples[i].is_evened)
+			json_real(tile->lines, format_text("%u", i).text, samples[i].mean, FLT_DIG);
+	json_close(tile->lines, '}');
 	if (is_heat)
 		add_rows(tile, stretch, values);
 	json_close(tile->lines, ']');

@@ -13,7 +13,8 @@ char *packed_text(const GString *bytes);
  *
  *	axes	[number of samples, the first one's start, column of lengths, column of gaps]; in us
  *	lines	[series' number, first bin, number of bins, axis, column of amounts,
- *		 column of 1 for an estimate, and for a heat map {row: column of counts}]
+ *		 column of 1 for an estimate, {sample: value} for the slivers whose rate is evened,
+ *		 and for a heat map {row: column of counts}]
  *
  * A column is [offset of its bits, base, step, bits, hole] as in store/packing.h, or where that
  * can't hold it, {"values": [...]}.

@@ -36,6 +36,7 @@ struct timeline *timelines_add(GPtrArray *timelines)
 		.unread = owned_list(owner),
 		.phases = owned_string(owner),
 		.events = owned_string(owner),
+		.runs = owned_string(owner),
 		.remarks = owned_string(owner),
 		.stalls = owned_array(owner, struct listed_stall),
 		.stall_notes = owned_list(owner),
@@ -65,6 +66,9 @@ void timeline_add_sets(struct timeline *timeline, const GPtrArray *cgroups, bool
 	for_each(char *, scope, cgroups)
 		if (workload_leads || scope_matches(glob, scope))
 			g_ptr_array_add(chosen, scope);
+	for_each(char *, scope, cgroups)
+		if (!scope_matches(glob, scope) && scope_contains(glob, scope))
+			g_ptr_array_add(chosen, scope);
 	if (chosen->len > most)
 		g_string_append_printf(
 			timeline->remarks,
@@ -77,6 +81,8 @@ void timeline_add_sets(struct timeline *timeline, const GPtrArray *cgroups, bool
 	g_ptr_array_insert(chosen, place, SCOPE_SYSTEM);
 	if (has_workload)
 		g_ptr_array_insert(chosen, place + !workload_leads, SCOPE_WORKLOAD);
+	if (has_workload && !g_strcmp0(glob, SCOPE_SERVER))
+		g_ptr_array_insert(chosen, 0, SCOPE_SERVER);
 	for_each(const char *, scope, chosen)
 		add_set(timeline, scope);
 }
@@ -152,9 +158,32 @@ struct binned *timeline_keep(struct timeline *timeline, struct binned *binned)
 	return binned;
 }
 
+/* Tells the page whose the unread series are, and how the axis differs from that run's own time. */
+static void add_run(struct timeline *timeline, const struct pick *pick, const double *shift_s)
+{
+	GString *json = timeline->runs;
+
+	json_open(json, NULL, '{');
+	json_uint(json, "id", (uint64_t)pick->run->id);
+	json_uint(json, "firstNumber", timeline->series->len - timeline->unread->len);
+	json_open(json, "shifts", '[');
+	for_each_value(const struct slice, slice, pick->slices) {
+		const double shift = shift_s[slice->phase->seq - 1];
+
+		json_open(json, NULL, '[');
+		timeline_add_time(json, NULL, (double)slice->from_ns / NS_PER_S + shift);
+		json_real(json, NULL, shift, TIME_DIGITS);
+		json_close(json, ']');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
 int timeline_read(struct timeline *timeline, struct store *store, const struct pick *pick,
 		  const double *shift_s)
 {
+	if (shift_s)
+		add_run(timeline, pick, shift_s);
 	TRY(binned_read(store, pick, shift_s, timeline->unread));
 	g_ptr_array_set_size(timeline->unread, 0);
 	return 0;
@@ -214,11 +243,13 @@ void timeline_add_event(struct timeline *timeline, const struct run_event *event
 	json_open(timeline->events, NULL, '{');
 	json_text(timeline->events, "kind", event->kind);
 	json_text(timeline->events, "text", text_both(run, ": ", text));
-	timeline_add_time(timeline->events, "at", event->at_seconds + shift_s);
+	json_real(timeline->events, "at", event->at_seconds + shift_s, TIME_DIGITS);
 	timeline_add_time(timeline->events, "gap",
 			  is_gap ? fmax(0, event_number(event, "seconds")) : 0);
-	if (streq(event->kind, "stall"))
+	if (streq(event->kind, "stall")) {
 		json_real(timeline->events, "ns", event_number(event, "ns"), TIME_DIGITS);
+		json_text(timeline->events, "cgroup", event_text(event, "cgroup"));
+	}
 	json_close(timeline->events, '}');
 }
 

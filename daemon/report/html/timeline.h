@@ -80,10 +80,12 @@ struct timeline {
 	double bin_s;	       /* for the series that are kept from now on */
 	GPtrArray *series;     /* owns the `struct binned` of the charts */
 	GPtrArray *unread;     /* those of them that timeline_read() has yet to fill */
-	GString *phases;       /* the members of a JSON array, as are the events */
+	GString *phases;       /* the members of a JSON array, as are the next two */
 	GString *events;
-	GString *remarks; /* added to the help */
-	GArray *stalls;	  /* struct listed_stall */
+	GString *runs;		  /* that are overlaid */
+	GString *remarks;	  /* added to the help */
+	GArray *stalls;		  /* struct listed_stall */
+	const char *stalls_scope; /* in words */
 	GPtrArray *stall_notes;
 	struct owner *owner;
 };
@@ -94,7 +96,7 @@ struct timeline *timelines_add(GPtrArray *timelines);
 
 /*
  * Adds a set for the system, for the workload if there is one, and for up to `most` of the cgroups'
- * scopes, which come the worst first. With a glob, only those that it matches; they then lead.
+ * scopes, which come the worst first. With a glob, only those that it holds; they then lead.
  */
 void timeline_add_sets(struct timeline *timeline, const GPtrArray *cgroups, bool has_workload,
 		       const char *glob, unsigned int most);

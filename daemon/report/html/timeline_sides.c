@@ -30,6 +30,7 @@ struct overlay {
 	GPtrArray *slots;
 	GHashTable *slot_of; /* by slice */
 	bool single;	     /* every run has one slice, whatever its name */
+	bool has_cuts;
 	const struct comparison *comparison;
 	const struct compare_group *group;
 	unsigned int bins; /* of a line */
@@ -68,6 +69,7 @@ static void add_slots(struct overlay *overlay, const struct pick *pick)
 		const unsigned int occurrence = GPOINTER_TO_UINT(g_hash_table_lookup(seen, name));
 		struct slot *slot = find_slot(overlay, name, occurrence, &place);
 
+		overlay->has_cuts |= slice->from_ns > slice->phase->start_ns;
 		g_hash_table_insert(seen, name, GUINT_TO_POINTER(occurrence + 1));
 		g_hash_table_insert(overlay->slot_of, (void *)slice, slot);
 		slot->length_s =
@@ -223,6 +225,8 @@ static void add_remarks(const struct overlay *overlay, bool left_out)
 		own += figure->member && is_on_a_side(overlay, figure);
 	timeline_count_own_charts(overlay->timeline, own);
 	g_string_append(remarks, " Each run is a line, and time starts again with each phase.");
+	if (overlay->has_cuts)
+		g_string_append(remarks, " Where a phase is cut, it counts from the cut.");
 	if (left_out)
 		g_string_append_printf(
 			remarks,

@@ -3,15 +3,19 @@
 #include "analyse/run/marks.h"
 #include "report/html/timeline.h"
 
+#define STALL_LINK "href=\"#%s\" data-at=\"%s\" data-scope=\"%s\""
+
 int timeline_add_stalls(struct timeline *timeline, struct store *store,
 			const struct stalls_query *query, const char *run, const double *shift_s)
 {
+	const bool is_narrowed = query->scope && scope_type_of(query->scope) != SCOPE_TYPE_WORKLOAD;
 	struct longest_stalls longest = {};
 	const int result = stalls_read_longest(store, query, &longest);
 
 	if (longest.events)
 		own(timeline->owner, longest.events, g_ptr_array_unref);
 	TRY(result);
+	timeline->stalls_scope = is_narrowed ? query->scope : "the whole system";
 	for_each(const struct run_event *, event, longest.events) {
 		const char *cgroup = event_text(event, "cgroup");
 		const double shift = shift_s ? shift_s[event->phase->seq - 1] : 0;
@@ -23,8 +27,11 @@ int timeline_add_stalls(struct timeline *timeline, struct store *store,
 		g_array_append_val(timeline->stalls, stall);
 	}
 	if (longest.missing.count > 0)
-		g_ptr_array_add(timeline->stall_notes,
-				(void *)text_both(run, ": ", stalls_describe_missing(&longest)));
+		g_ptr_array_add(
+			timeline->stall_notes,
+			(void *)text_both(
+				text_both(run, ", ", is_narrowed ? "in the whole system" : NULL),
+				": ", stalls_describe_missing(&longest)));
 	return 0;
 }
 
@@ -44,6 +51,14 @@ void timeline_keep_longest_stalls(struct timeline *timeline, unsigned int from, 
 	g_array_set_size(stalls, MIN(stalls->len, from + most));
 }
 
+/* The charts that a time leads to must have the stall in them. */
+static const char *widest_scope(const struct timeline *timeline)
+{
+	const struct chart_set *first = timeline->sets->pdata[0];
+
+	return timeline_has_scope(timeline, SCOPE_SYSTEM) ? SCOPE_SYSTEM : first->scope;
+}
+
 static void put_stall(struct table *table, const struct timeline *timeline,
 		      const struct listed_stall *stall, bool is_linked)
 {
@@ -56,14 +71,14 @@ static void put_stall(struct table *table, const struct timeline *timeline,
 	if (timeline->aligned)
 		table_text(table, stall->run);
 	if (is_linked)
-		table_link(table, clock.text, "href=\"#%s\" data-at=\"%s\"", timeline->id, at.text);
+		table_link(table, clock.text, STALL_LINK, timeline->id, at.text,
+			   widest_scope(timeline));
 	else
 		table_text(table, clock.text);
 	table_text(table, event->phase->name);
 	table_text(table, task && pid ? text_phrase("%s (%s)", task, pid) : task);
 	if (is_linked && timeline_has_scope(timeline, stall->scope))
-		table_link(table, event_text(event, "cgroup"),
-			   "href=\"#%s\" data-at=\"%s\" data-scope=\"%s\"", timeline->id, at.text,
+		table_link(table, event_text(event, "cgroup"), STALL_LINK, timeline->id, at.text,
 			   stall->scope);
 	else
 		table_text(table, event_text(event, "cgroup"));
@@ -75,9 +90,10 @@ void timeline_write_stalls(struct document *html, const struct timeline *timelin
 	if (!timeline->stalls->len)
 		return;
 	document_add(html, BLOCK_HEADING, "Longest stalls");
-	document_add(html, BLOCK_LINE,
-		     "The time is that of the stall's end, since its run began. The kernel's stack "
-		     "starts with the innermost function.");
+	document_add(
+		html, BLOCK_LINE,
+		"In %s. The time is that of the stall's end, since its run began. The kernel's stack starts with the innermost function.",
+		timeline->stalls_scope);
 	document_markup(html, "<div class=\"stalls\">");
 
 	struct table *table = document_table(html, timeline->aligned ? "Length,Run" : "Length");

@@ -81,8 +81,6 @@ static void write_line(GString *json, const char *key, struct axes *axes, const 
 	json_uint(json, "color", line->color);
 	json_uint(json, "axis", axis_index(axes, bins));
 	json_uint(json, "number", line->binned->number);
-	if (line->binned->shift_s)
-		json_uint(json, "run", (uint64_t)line->binned->pick->run->id);
 	write_measure(json, line->binned);
 	add_values(json, "mean", bins, offsetof(struct bin, mean));
 	if (extremes && line->binned->reduced) {
@@ -212,6 +210,7 @@ static void write_axis(struct document *html, const struct timeline *timeline)
 	json_real(json, "started", timeline->started, DBL_DECIMAL_DIG);
 	write_members(json, "phases", timeline->phases);
 	write_members(json, "events", timeline->events);
+	write_members(json, "runs", timeline->runs);
 	json_close(json, '}');
 	document_data(html, json);
 }
@@ -272,7 +271,7 @@ static void write_section(struct document *html, const struct chart_set *set,
 static const char *title_of(const char *scope)
 {
 	if (scope_type_of(scope) == SCOPE_TYPE_WORKLOAD)
-		return "the workload";
+		return streq(scope, SCOPE_SERVER) ? "the workload's server" : "the workload";
 	return scope_cgroup_path(scope) ?: "the whole system";
 }
 

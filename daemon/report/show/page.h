@@ -14,6 +14,7 @@ struct page {
 	const struct show_options *options;
 	const struct overview *overview;
 	const struct run *run;
+	unsigned int *divided; /* counts the picks in which --split found parts */
 	double least_coverage; /* of the figures printed so far */
 	bool has_partial;      /* one of them is unknown for part of its phase */
 	bool has_vague;	       /* one reads "unknown" */

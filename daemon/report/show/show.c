@@ -82,10 +82,12 @@ int show_print(FILE *out, struct store *store, const GPtrArray *picks,
 	const enum table_format format = options->format;
 	scoped(table_close) struct table *data =
 		format_is_for_people(format) ? NULL : table_open(out, format, DATA_COLUMNS);
+	unsigned int divided = 0;
 	const struct page blank = { { out, format, PAGE_WIDTH, HEADINGS_BARE },
 				    data,
 				    store,
 				    options,
+				    .divided = &divided,
 				    .least_coverage = 1 };
 	g_autofree char *rule = g_strnfill(format == FORMAT_MARKDOWN ? 3 : PAGE_WIDTH, '-');
 
@@ -94,5 +96,5 @@ int show_print(FILE *out, struct store *store, const GPtrArray *picks,
 			fprintf(out, "\n%s\n\n", rule);
 		TRY(show_pick(blank, pick));
 	}
-	return 0;
+	return options->split.kind && !divided ? fail(-ENOENT, "there is nothing to split") : 0;
 }

@@ -5,8 +5,8 @@
 
 enum {
 	PHASES_ACROSS = 3,
-	PHASE_WIDTH = 11,
-	PHASE_COLUMNS_WIDTH = 20, /* of a value and its share */
+	PHASE_WIDTH = 9,
+	PHASE_COLUMNS_WIDTH = 18, /* of a value and its share */
 };
 
 /* Some phases of the page, and a `struct split` for each of all. */
@@ -117,5 +117,6 @@ int show_split(struct page *page)
 	if (!page->data)
 		document_add(&page->document, BLOCK_PARAGRAPH, "%s",
 			     split_figures_describe(figures, options));
+	++*page->divided;
 	return 0;
 }
