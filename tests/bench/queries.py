@@ -1,6 +1,9 @@
 """The reading commands on generated matrices, at a usual size and at ten times that."""
 
+import statistics
 import subprocess
+import sys
+import time
 from pathlib import Path
 
 from harness import Bench, Estimate, Word, output, row, timed

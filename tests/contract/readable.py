@@ -10,6 +10,8 @@ from typing import Any, Iterator, Optional
 LONGEST_BYTES = 100_000
 INLINE_TAGS = {"a", "b", "code", "em", "i", "small", "span", "strong"}
 CELL_TAGS = {"td", "th", "dd"}
+# What the page's scripts need for zooming, which the browser tests hold to the views.
+FOR_ZOOMING = {"number", "measure", "samples", "ns", "cgroup"}
 
 
 def digest(data: bytes) -> str:
@@ -40,6 +42,16 @@ def json_lines(path: str, value: Any) -> Iterator[str]:
         yield f"{path} {json.dumps(value)}"
 
 
+def without_zooming(members: dict[str, Any]) -> dict[str, Any]:
+    if "at" in members:
+        members["at"] = number(f"{members['at']:.3f}")
+    if members.get("started"):
+        members["started"] = number(f"{members['started']:.15g}")
+    if "aligned" in members:
+        members.pop("runs", None)
+    return {key: value for key, value in members.items() if key not in FOR_ZOOMING}
+
+
 class Page(HTMLParser):
     """What a reader sees of HTML or SVG: text, tooltips, the charts' data and flame graphs."""
 
@@ -49,6 +61,8 @@ class Page(HTMLParser):
         self.data: list[str] = []
         self.text = ""
         self.inside = ""  # "code", "json" or "frame", whose text is not the page's
+        self.hidden = 0  # how many <div> deep in a hidden one
+        self.charts: dict[str, Any] = {}  # of a timeline whose axis is yet to come
         self.frames: list[list[str]] = []  # colour, x, y, width, tooltip, label
 
     def end_line(self) -> None:
@@ -66,7 +80,8 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, Optional[str]]]) -> None:
         attributes = {key: value or "" for key, value in attrs}
-        if self.inside:
+        self.hidden += tag == "div" and bool(self.hidden or "hidden" in attributes)
+        if self.inside or self.hidden:
             return
         if tag in ("script", "style"):
             self.inside = "json" if "json" in attributes.get("type", "") else "code"
@@ -83,7 +98,9 @@ class Page(HTMLParser):
             self.text += f" [{attributes['title']}] "
 
     def handle_endtag(self, tag: str) -> None:
-        if self.inside:
+        if self.hidden:
+            self.hidden -= tag == "div"
+        elif self.inside:
             if tag in ("script", "style", "svg"):
                 self.inside = ""
         elif tag == "svg" and self.frames:
@@ -91,9 +108,18 @@ class Page(HTMLParser):
         elif tag not in INLINE_TAGS | CELL_TAGS | {"dt"}:
             self.end_line()
 
+    def add_data(self, data: dict[str, Any]) -> None:
+        if "charts" in data and "aligned" not in data:
+            self.charts = data
+        else:
+            self.data += json_lines("data", data | self.charts)
+            self.charts = {}
+
     def handle_data(self, data: str) -> None:
+        if self.hidden:
+            return
         if self.inside == "json":
-            self.data += json_lines("data", json.loads(data, parse_float=number))
+            self.add_data(json.loads(data, parse_float=number, object_hook=without_zooming))
         elif self.inside == "frame":
             self.frames[-1].append(data)
         elif not self.inside:

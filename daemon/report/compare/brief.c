@@ -193,7 +193,7 @@ void compare_print_brief(const struct compare_page *page)
 	print_tables(page, scores);
 	document_add(
 		page->document, BLOCK_PARAGRAPH,
-		"%sScores are the means of %s, with %s a side. Intervals are %g%%, and * marks "
+		"%sEach score is the mean of the baseline (%s), with %s a side. Intervals are %g%%, and * marks "
 		"p < %g by %s%s.%s",
 		describe_directions(scores), comparison_side_name(comparison, 0),
 		describe_runs(comparison, scores), 100 * comparison->options.confidence,

@@ -207,10 +207,11 @@ static int fill_set(struct timeline *timeline, struct store *store, const struct
 	add_charts(timeline, scope);
 	if (type == SCOPE_TYPE_WORKLOAD)
 		return 0;
-	add_generations(timeline, totals->all, "mglru.gen.anon", "Anonymous");
-	add_generations(timeline, totals->all, "mglru.gen.file", "File");
 	timeline->bin_s = bin_s * BINS_PER_HEAT_COLUMN;
 	add_heat_maps(timeline, scope);
+	timeline->bin_s = bin_s;
+	add_generations(timeline, totals->all, "mglru.gen.anon", "Anonymous");
+	add_generations(timeline, totals->all, "mglru.gen.file", "File");
 	return 0;
 }
 
