@@ -25,7 +25,7 @@ def recording(name):
 
 
 def tooltip(browser):
-    return browser.evaluate("(t => t.hidden ? '' : t.innerText)(document.getElementById('tooltip'))")
+    return browser.each("#tooltip", "e.hidden ? '' : e.innerText")[0]
 
 
 def utc(time):
@@ -105,7 +105,8 @@ def stalls_lead_to_the_timeline(browser):
 
     browser.click(".stalls td:nth-last-child(2) a")
     assert browser.each(".controls select", "e.value") == [f"cgroup:{cgroup}"]
-    value = next(x for end, x in samples("reclaim.memcg.ns", f"cgroup:{cgroup}", 4) if end > seconds)
+    value = next(value for end, value in samples("reclaim.memcg.ns", f"cgroup:{cgroup}", 4)
+                 if end > seconds)
     assert f"\n{value} ns" in tooltip(browser), tooltip(browser)
     assert_quiet(browser)
 
@@ -152,7 +153,8 @@ def a_comparison_has_them_too(browser):
                              ".find(line => line.run.id == 6).mean.at(-1)")
     assert isclose(drawn, rate, rel_tol=1e-4), drawn
     end, value = samples("memcg.pgscan", "cgroup:/rt/c1", 5)[4]
-    assert f" to 0:{end:06.3f} of run 5: {value} pages" in Chart(browser, "scanned").hover(end - 0.5)
+    exact = f" to 0:{end:06.3f} of run 5: {value} pages"
+    assert exact in Chart(browser, "scanned").hover(end - 0.5)
     longest = [sql("SELECT run_id FROM events JOIN tags USING (run_id) WHERE kind = 'stall' AND "
                    "value = ? ORDER BY detail ->> 'ns' DESC LIMIT 5", side)
                for side in ("shared", "split")]
@@ -168,7 +170,7 @@ def a_comparison_has_them_too(browser):
     open_report(browser, "--by", "layout", "--phase", "+3s..8s")
     choose(browser, "cgroup:/rt/c1")
     text = Chart(browser, "scanned").hover(end - 3.5)
-    assert f" to 0:{end:06.3f} of run 5: {value} pages" in text, text
+    assert exact in text, text
     assert_quiet(browser)
 
 

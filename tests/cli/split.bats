@@ -20,6 +20,7 @@ parts() {
 			WHERE run_id = r.run_id AND scope = s.scope AND metric = 'lru_lock.wait_ns' AND node IS NULL
 			AND label = ''), 0) / (SELECT sum(seconds) FROM phases WHERE run_id = r.run_id) AS rate
 		FROM runs r JOIN tags t USING (run_id), (SELECT DISTINCT scope FROM totals) s" >theirs.csv
+	# shellcheck disable=SC2016 # it is R
 	run -0 Rscript - <<<'ours <- read.csv("ours.csv"); theirs <- read.csv("theirs.csv")
 		for (i in seq_len(nrow(ours))) {
 			rates <- theirs[theirs$scope == ours$scope[i], ]

@@ -9,9 +9,8 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "invented.h"
 #include "store/profile.h"
-#include "store/runs.h"
-#include "store/sampler.h"
 
 #define ODD "<script>alert(1)</script>a\"b'&amp;]]>\033[31m"
 #define ODD_NAME "<script>alert(1)</script>a\"b'"
@@ -174,22 +173,7 @@ static int add_run(struct store *store, unsigned int number)
 	return store_run_end(store, run.id, RUN_OK, 0);
 }
 
-static int make_database(const char *path)
-{
-	scoped(store_free) struct store *store = NULL;
-
-	TRY(store_open(path, STORE_RECORD, &store));
-	TRY(store_begin(store, false));
-	for (unsigned int i = 0; i < RUNS; i++)
-		TRY(add_run(store, i));
-	TRY(store_seal_all(store));
-	return store_commit(store);
-}
-
 int main(int argc, char **argv)
 {
-	if (argc == 2 && make_database(argv[1]) == 0)
-		return 0;
-	log_info("%s", argc == 2 ? error_text() : "usage: odd_runs DB");
-	return 1;
+	return invent_main(argc, argv, RUNS, add_run);
 }

@@ -6,8 +6,7 @@
  * every series is its number below times the run's factor: 1, 2 and 3 on each side.
  */
 #include "base/text.h"
-#include "store/runs.h"
-#include "store/sampler.h"
+#include "invented.h"
 
 #define ODD "=<b>a\"b',|\033[31m"
 
@@ -97,22 +96,7 @@ static int add_run(struct store *store, unsigned int number)
 	return store_run_end(store, id, RUN_OK, 0);
 }
 
-static int make_database(const char *path)
-{
-	scoped(store_free) struct store *store = NULL;
-
-	TRY(store_open(path, STORE_RECORD, &store));
-	TRY(store_begin(store, false));
-	for (unsigned int i = 0; i < RUNS; i++)
-		TRY(add_run(store, i));
-	TRY(store_seal_all(store));
-	return store_commit(store);
-}
-
 int main(int argc, char **argv)
 {
-	if (argc == 2 && make_database(argv[1]) == 0)
-		return 0;
-	log_info("%s", argc == 2 ? error_text() : "usage: parted_runs DB");
-	return 1;
+	return invent_main(argc, argv, RUNS, add_run);
 }

@@ -37,7 +37,7 @@ struct rows {
 	const GPtrArray *summaries;
 	const GPtrArray *phases;
 	unsigned int left_out;
-	const struct timeline *timeline; /* that the names of cgroups lead to */
+	const struct timeline *timeline; /* that the names of cgroups lead to; NULL for phases */
 };
 
 static bool any_has(const GPtrArray *summaries, const struct figure *figure)
@@ -65,7 +65,7 @@ static void add_table(struct document *html, const struct rows *rows, unsigned i
 		const struct summary *summary = rows->summaries->pdata[i];
 		const struct span *phase = rows->phases ? rows->phases->pdata[i] : NULL;
 
-		if (!phase && timeline_has_scope(rows->timeline, summary->scope))
+		if (rows->timeline && timeline_has_scope(rows->timeline, summary->scope))
 			table_link(table, scope_cgroup_path(summary->scope),
 				   "href=\"#%s\" data-scope=\"%s\"", rows->timeline->id,
 				   summary->scope);
