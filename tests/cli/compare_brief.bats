@@ -50,6 +50,10 @@ rows() {
 	contains "$stderr" "regression: transactions of b is worse (-10.00%"
 	lacks "$(reclaimscope report --by side)" "<b>transactions"
 	contains "$(reclaimscope report --by side --all)" "<b>transactions"
+	# pgbench's rate leaves out the time to connect, which grows on a slow side.
+	rm test.db
+	timed_runs <<<$'a 1300 7.9 9.3\na 1320 7.9 9.2\na 1310 7.9 9.4\nb 700 7.4 9.2\nb 710 7.7 9.9\nb 690 7.5 9.3'
+	equal "$(rows)" tps
 }
 
 @test "they stay where the sides ran for different times" {

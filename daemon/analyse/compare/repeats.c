@@ -4,12 +4,14 @@
 #include "analyse/compare/steps.h"
 #include "scores/scrape_counts.h"
 
-/* A benchmark's start and end make its runs differ in length by up to this share. */
-#define TIMED_SPREAD 0.05
-/* Or up to this, where its own count tells that it was timed. */
-#define COUNTED_SPREAD 0.25
-/* A change that is proven, and is this far from the one expected, is news. In points of percent. */
+/* By these shares may timed runs differ in length: as the benchmark counts it, and as a whole. */
+#define COUNTED_SPREAD 0.1
+#define ELAPSED_SPREAD 0.05
+/* Where the count has shown that they were timed, the rest is the benchmark's start and end. */
+#define ELAPSED_SPREAD_IF_COUNTED 0.25
+/* A proven change is news if it misses the expected one by this many points, and by this share. */
 #define NEWS_PCT 1
+#define NEWS_SHARE 0.1
 
 /* Whether a score, over a rate or with NULL by itself, is much the same in all runs of its row. */
 static bool is_steady(const struct compare_row *row, const struct quantity *rate, double spread)
@@ -40,7 +42,7 @@ static bool counts_at_rate(const struct compare_row *row, const struct compare_r
 	return streq(row->quantity->name, RESULT_TRANSACTIONS) &&
 	       compare_rows_are_alongside(row, rate) &&
 	       !g_strcmp0(row->quantity->phase, rate->quantity->phase) &&
-	       is_steady(row, rate->quantity, TIMED_SPREAD);
+	       is_steady(row, rate->quantity, COUNTED_SPREAD);
 }
 
 static bool is_timed(const struct comparison *comparison, const struct compare_row *elapsed,
@@ -48,8 +50,14 @@ static bool is_timed(const struct comparison *comparison, const struct compare_r
 {
 	for_each(const struct compare_row *, row, comparison->scores)
 		if (counts_at_rate(row, rate))
-			return is_steady(elapsed, NULL, COUNTED_SPREAD);
-	return is_steady(elapsed, NULL, TIMED_SPREAD);
+			return is_steady(elapsed, NULL, ELAPSED_SPREAD_IF_COUNTED);
+	return is_steady(elapsed, NULL, ELAPSED_SPREAD);
+}
+
+static bool is_news(const struct compare_row *row, double expected_pct)
+{
+	return compare_row_changed(row) &&
+	       !(fabs(row->pct - expected_pct) < fmax(NEWS_PCT, NEWS_SHARE * fabs(expected_pct)));
 }
 
 static bool repeats_a_rate(const struct comparison *comparison, const struct compare_row *row)
@@ -59,8 +67,7 @@ static bool repeats_a_rate(const struct comparison *comparison, const struct com
 	for_each(const struct compare_row *, rate, comparison->scores)
 		if (compare_rows_are_alongside(row, rate) && score_is_rate(rate->quantity) &&
 		    (is_length ? is_timed(comparison, row, rate) : counts_at_rate(row, rate)) &&
-		    (!compare_row_changed(row) ||
-		     fabs(row->pct - (is_length ? 0 : rate->pct)) < NEWS_PCT))
+		    !is_news(row, is_length ? 0 : rate->pct))
 			return true;
 	return false;
 }

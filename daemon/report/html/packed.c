@@ -18,7 +18,7 @@ struct tile {
 char *packed_text(const GString *bytes)
 {
 	uLongf size = compressBound(bytes->len);
-	g_autofree Bytef *packed = g_malloc(size);
+	g_autofree Bytef *packed = NEW(Bytef, size);
 
 	if (compress(packed, &size, (const Bytef *)bytes->str, bytes->len) != Z_OK)
 		g_error("out of memory");
