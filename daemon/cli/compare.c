@@ -94,7 +94,7 @@ static int run_compare(char **selectors)
 static const struct flag flags[] = {
 	{ .include = compare_flags },
 	FLAG("style", "STYLE", flag_choice, &style,
-	     "how the scores are laid out; brief has nothing else (default: plain)",
+	     "how the scores are laid out; brief leaves out the rest (default: plain)",
 	     .choices = style_names),
 	{ .include = split_flag },
 	{ .include = compare_all_flag },

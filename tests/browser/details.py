@@ -110,6 +110,10 @@ def stalls_lead_to_the_timeline(browser):
     assert f"\n{value} ns" in tooltip(browser), tooltip(browser)
     assert_quiet(browser)
 
+    # The page scrolls a chart under a mouse that lies still, and then away from it.
+    browser.evaluate("document.activeElement.dispatchEvent(new PointerEvent('pointerleave'))")
+    assert f"\n{value} ns" in tooltip(browser)
+
 
 def cgroups_have_timelines(browser):
     recording("readtwice")
@@ -189,8 +193,9 @@ def a_cgroup_is_zero_until_its_first_event(browser):
 
 
 def the_workload_has_timelines(browser):
-    subprocess.run(["reclaimscope", "run", "--interval", "100ms", "--profile-hz", "0", "--",
-                    "timeout", "--preserve-status", "1", "sha256sum", "/dev/zero"])
+    spin = "import time\nwhile time.process_time() < 1: pass"
+    reclaimscope("run", "--interval", "100ms", "--profile-hz", "0", "--",
+                 sys.executable, "-c", spin)
     open_report(browser)
     assert browser.each('[data-chart="workload_cpu"]') == []
     choose(browser, ":workload")

@@ -12,7 +12,7 @@ timed_runs() {
 
 # The scores that have a row on a page.
 rows() {
-	reclaimscope compare --by side "$@" | awk '/^  [a-z]+ .*(better|worse|unclear)$/ { print $1 }' | xargs
+	reclaimscope compare --by side "$@" | awk '/^  [a-z]+ .*(better|worse|unclear|unknown)$/ { print $1 }' | xargs
 }
 
 @test "the brief style has the published MGLRU results, a line for each group, and the mail leads with it" {
@@ -62,6 +62,9 @@ rows() {
 	rm test.db
 	timed_runs <<<$'a 1000 60 60.1\na 1010 60 60.2\nb 1000 60 130\nb 1010 60 170'
 	equal "$(rows)" "tps elapsed"
+	rm test.db
+	timed_runs <<<$'a 1000 60 60\nb 1000 55 55'
+	equal "$(rows)" "tps transactions elapsed"
 }
 
 @test "elapsed stays where it changed beside a steady benchmark, and where there is no rate" {

@@ -67,6 +67,7 @@ parts() {
 	parted_runs test.db
 	run -1 reclaimscope compare --by side --split node --metric pages.scanned
 	contains "$output" "not recorded by node"
+	run -1 reclaimscope compare --by side --split node --metric pages.swapped_in.all
 	equal "$(parts node vmstat.pgscan_anon)" "all 80 80, 0 80 80"
 }
 

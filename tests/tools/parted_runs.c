@@ -46,6 +46,10 @@ static const struct part {
 	{ "vmstat.pgscan_anon", "pages", SCOPE_SYSTEM, NO_NODE, "", 40, 40 },
 	{ "vmstat.pgscan_anon", "pages", SCOPE_SYSTEM, 0, "", 40, 40 },
 	{ "vmstat.pgscan_file", "pages", SCOPE_SYSTEM, NO_NODE, "", 60, 60 },
+	/* Likewise of the pages swapped in, whose other term a kernel need not have. */
+	{ "vmstat.pswpin", "pages", SCOPE_SYSTEM, NO_NODE, "", 8, 8 },
+	{ "vmstat.pswpin", "pages", SCOPE_SYSTEM, 0, "", 8, 8 },
+	{ "vmstat.zswpin", "pages", SCOPE_SYSTEM, NO_NODE, "", 3, 3 },
 };
 
 static void put_sample(struct sampler *sampler, unsigned int number, unsigned int n)

@@ -9,9 +9,10 @@
 #define ELAPSED_SPREAD 0.05
 /* Where the count has shown that they were timed, the rest is the benchmark's start and end. */
 #define ELAPSED_SPREAD_IF_COUNTED 0.25
-/* A proven change is news if it misses the expected one by this many points, and by this share. */
-#define NEWS_PCT 1
+/* A change is news if it misses the expected one by this share of that, and by so many points. */
 #define NEWS_SHARE 0.1
+#define NEWS_PCT_IF_PROVEN 1
+#define NEWS_PCT 5
 
 /* Whether a score, over a rate or with NULL by itself, is much the same in all runs of its row. */
 static bool is_steady(const struct compare_row *row, const struct quantity *rate, double spread)
@@ -56,8 +57,11 @@ static bool is_timed(const struct comparison *comparison, const struct compare_r
 
 static bool is_news(const struct compare_row *row, double expected_pct)
 {
-	return compare_row_changed(row) &&
-	       !(fabs(row->pct - expected_pct) < fmax(NEWS_PCT, NEWS_SHARE * fabs(expected_pct)));
+	const double least_pct = compare_row_changed(row) ? NEWS_PCT_IF_PROVEN : NEWS_PCT;
+
+	if (isnan(row->pct))
+		return false;
+	return !(fabs(row->pct - expected_pct) < fmax(least_pct, NEWS_SHARE * fabs(expected_pct)));
 }
 
 static bool repeats_a_rate(const struct comparison *comparison, const struct compare_row *row)

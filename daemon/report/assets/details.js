@@ -1,6 +1,6 @@
 // What a mark, a dot or a point has to say, for a pointer, a finger and the keyboard alike.
 /* global hideTooltip, onKeys, showTooltip */
-/* exported attachDetails, showTooltipAt, followFocus, followPointer */
+/* exported attachDetails, showTooltipAt, followFocus, followPointer, takesTooltipAlong */
 
 /**
  * @typedef {object} Detail
@@ -33,6 +33,14 @@ function showTooltipAt(element, place, content) {
 
 function followPointer() {
 	repeatTooltip = null;
+}
+
+/**
+ * @param {PointerEvent} event a pointerleave
+ * @returns {boolean} false for a finger, which leaves as it lifts, and for a page that scrolls to the keyboard
+ */
+function takesTooltipAlong(event) {
+	return event.pointerType !== "touch" && !repeatTooltip;
 }
 
 function followFocus() {
@@ -107,8 +115,7 @@ function attachDetails(picture, label, detailsNow) {
 	picture.setAttribute("aria-label", `${label}; the left and right arrows go through them`);
 	picture.addEventListener("pointermove", point);
 	picture.addEventListener("pointerdown", point);
-	// A finger leaves as it lifts, and its tooltip should stay.
-	picture.addEventListener("pointerleave", (event) => event.pointerType === "touch" || hideTooltip());
+	picture.addEventListener("pointerleave", (event) => takesTooltipAlong(event) && hideTooltip());
 	picture.addEventListener("click", (event) =>
 		detailsNow().find(({ element }) => element.contains(/** @type {Node} */ (event.target)))?.choose?.());
 	picture.addEventListener("focus", () => picture.matches(":focus-visible") && visit(index));

@@ -196,8 +196,7 @@ class TimelineView {
 		view.plot.addEventListener("pointerup", (event) => this.release(view, event));
 		view.plot.addEventListener("pointercancel", () => this.leave());
 		view.plot.addEventListener("pointerleave", (event) => {
-			// A finger leaves as it lifts, and its tooltip should stay.
-			if (event.pointerType !== "touch")
+			if (takesTooltipAlong(event))
 				this.leave();
 		});
 		view.plot.addEventListener("dblclick", () => this.zoom(this.data.start, this.data.end));
