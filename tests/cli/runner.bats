@@ -56,6 +56,20 @@ verdict() {
 	verdict 1 '1 passed, 2 failed, 1 skipped' test_aggregates
 }
 
+@test "suites that run side by side are each run and counted once, however they end" {
+	mkdir -p tests/{cli,unit} build/tests/unit
+	cp "$TOP"/tests/{run,expected-skips} tests
+	echo 'tests/cli/[abc].bats' >tests/side-by-side
+	touch tests/unit/test_one.c
+	echo 'ok 1 - one' | fake_suite build/tests/unit/test_one
+	printf '@test "%s" { %s; }\n' passes true fails false >tests/cli/a.bats
+	printf '@test "%s" { %s; }\n' passes true | tee tests/cli/{b,d}.bats
+	echo 'not bash (' >tests/cli/c.bats
+	run -1 env -i PATH="${PATH//"$BATS_LIBEXEC:"/}" tests/run build
+	equal "${lines[-1]}" '4 passed, 2 failed, 0 skipped'
+	equal "$(grep '^# started' <<<"$output" | sort | xargs -n 1 basename | grep bats | xargs)" "a.bats b.bats c.bats"
+}
+
 @test "new Python and JavaScript files are linted wherever they are, and the first release's are not" {
 	mkdir -p mk scripts docs daemon/report/assets tests/cli
 	cp "$TOP"/{Makefile,.eslintrc.json} .
