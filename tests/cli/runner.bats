@@ -64,7 +64,7 @@ verdict() {
 	echo 'ok 1 - one' | fake_suite build/tests/unit/test_one
 	printf '@test "%s" { %s; }\n' passes true fails false >tests/cli/a.bats
 	printf '@test "%s" { %s; }\n' passes true | tee tests/cli/{b,d}.bats
-	echo 'not bash (' >tests/cli/c.bats
+	echo 'not bash (' | cat tests/cli/b.bats - >tests/cli/c.bats
 	run -1 env -i PATH="${PATH//"$BATS_LIBEXEC:"/}" tests/run build
 	equal "${lines[-1]}" '4 passed, 2 failed, 0 skipped'
 	equal "$(grep '^# started' <<<"$output" | sort | xargs -n 1 basename | grep bats | xargs)" "a.bats b.bats c.bats"
