@@ -74,8 +74,10 @@ lint-js:
 lint-shell:
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 
+# The analyser's search of paths is for the product; the tests run under the sanitizers.
+$(BUILD)/lint/tests/%.ok: TIDY_FLAGS := '--checks=-clang-analyzer-*'
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(SKELETONS)
-	$(call STEP,TIDY) clang-tidy --quiet $< -- -fno-caret-diagnostics \
+	$(call STEP,TIDY) clang-tidy --quiet $(TIDY_FLAGS) $< -- -fno-caret-diagnostics \
 		$(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(if $(filter %.cc,$<),-std=c++17,$(SOURCE_FLAGS))) && touch $@
 
 format: ## reformat the C source

@@ -25,7 +25,7 @@ def recording(name):
 
 
 def tooltip(browser):
-    return browser.each("#tooltip", "e.hidden ? '' : e.innerText")[0]
+    return browser.evaluate("(e => e.hidden ? '' : e.innerText)(window.tooltip)")
 
 
 def utc(time):

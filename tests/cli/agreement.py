@@ -38,7 +38,7 @@ def without_markup(page):
 
 def html_table(page, heading):
     body = page.split(f"<h2>{heading}</h2>")[1].split("</table>")[0]
-    names, *cells = [[html.unescape(cell) for cell in re.findall(r"<t[hd]\b[^>]*>(.*?)</t", row)]
+    names, *cells = [[without_markup(cell) for cell in re.findall(r"<t[hd]\b[^>]*>(.*?)</t", row)]
                      for row in re.findall(r"<tr\b.*?</tr>", body)]
     return [dict(zip(names, row)) for row in cells]
 

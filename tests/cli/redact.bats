@@ -66,12 +66,15 @@ every_output() {
 	plant zork.example.org zork quux.example.org
 	every_output zork >plain 2>&1
 	between "$(grep -aci zork plain)" 1000 1e9
-	every_output zork --redact >redacted 2>&1
+	every_output zork --redact >packed 2>&1
+	python3 "$TOP/tests/cli/unpack_page.py" <packed >redacted
 	equal "$(grep -aiE -m5 'zork|quux|example\.org|secret-' redacted | cut -c1-300)" ""
+	between "$(grep -ac '^{"samples":' redacted)" 1 1e9
 
 	reclaimscope tag 1 migrated=yes
 	equal "$(sql 'PRAGMA user_version')" 2
-	every_output zork --redact >redacted 2>&1
+	every_output zork --redact >packed 2>&1
+	python3 "$TOP/tests/cli/unpack_page.py" <packed >redacted
 	equal "$(grep -aiE -m5 'zork|quux|example\.org|secret-|checksum, so' redacted | cut -c1-300)" ""
 }
 

@@ -5,6 +5,7 @@
 #include "analyse/metrics.h"
 #include "analyse/run/cgroup_sum.h"
 #include "analyse/run/interval.h"
+#include "analyse/run/split_figures.h"
 
 enum {
 	NAMES_LISTED = 8
@@ -265,7 +266,7 @@ static int survey_parts(struct loader *loader, const GPtrArray *trials)
 		scoped(split_free) struct split *split = NULL;
 
 		TRY(split_read(loader->store, trial->pick, &loader->split, &split));
-		split_figures_add(loader->divided, split);
+		split_figures_add(loader->divided, split, &loader->split);
 	}
 	return split_figures_finish(loader->divided, &loader->split);
 }

@@ -115,15 +115,17 @@ static int reread_pick(struct store *store, GArray *stretches, const struct binn
 	for_each_value(const struct slice, slice, like->pick->slices)
 		add_cuts(cuts, slice, like->shift_s ? like->shift_s[slice->phase->seq - 1] : 0,
 			 periods);
-	return binned_read(store, cuts, like->shift_s, twins);
+	TRY(binned_read(store, cuts, like->shift_s, twins));
+	for_each_value(struct stretch, stretch, stretches)
+		if (stretch->samples && stretch->binned->pick == like->pick)
+			locate_samples(stretch);
+	return 0;
 }
 
 int stretches_reread(struct store *store, GArray *stretches, struct owner *owner)
 {
-	for_each_value(struct stretch, stretch, stretches) {
+	for_each_value(const struct stretch, stretch, stretches)
 		if (!stretch->samples)
 			TRY(reread_pick(store, stretches, stretch->binned, owner));
-		locate_samples(stretch);
-	}
 	return 0;
 }

@@ -18,20 +18,9 @@
 const char *const split_kind_names[SPLIT_KINDS + 1] = { "",	"cgroup", "node",
 							"comm", "caller", "size" };
 
-static const struct {
-	const char *label; /* how the `label` of a metric's declaration starts */
-	bool in_natural_order;
-	const char *examples;
-	const char *note;
-} kinds[SPLIT_KINDS] = {
-	[SPLIT_CGROUP] = { .examples = "stalls, lock waits, faults and what memory.stat has",
-			   .note = "A cgroup's figures include those below it, so don't add up the rows. A dash is a cgroup that wasn't there, or lacks the figure." },
-	[SPLIT_NODE] = { NULL, true, "lru_lock, kswapd, MGLRU and what a node's vmstat has" },
-	[SPLIT_COMM] = { "process", false, "stalls, compaction and workload.*",
-			 "Those named workload.* are the workload's alone." },
-	[SPLIT_CALLER] = { "caller", false, "the waits for locks",
-			   "Where waits are very frequent, their callers are estimated from a sample." },
-	[SPLIT_SIZE] = { "size", true, "mthp.*" },
+/* How the `label` of a metric's declaration starts. */
+static const char *const labels[SPLIT_KINDS] = {
+	[SPLIT_COMM] = "process", [SPLIT_CALLER] = "caller", [SPLIT_SIZE] = "size"
 };
 
 struct split {
@@ -56,7 +45,7 @@ static bool is_divided(enum split_kind kind, const struct series *series)
 	const struct metric *declared = metric_declaration(metric);
 
 	return series->node == NO_NODE && *series->label && declared && declared->label &&
-	       g_str_has_prefix(declared->label, kinds[kind].label);
+	       g_str_has_prefix(declared->label, labels[kind]);
 }
 
 static bool is_needed(const struct series *series, void *context)
@@ -269,45 +258,12 @@ const char *split_part_title(enum split_kind kind, const char *part)
 	return split_part_name(kind, part) ?: "in all";
 }
 
-static void figure_free(struct split_figure *figure)
+const GPtrArray *split_parts(const struct split *split)
 {
-	g_ptr_array_unref(figure->parts);
-	g_hash_table_unref(figure->sizes);
-	g_free(figure);
+	return split->names;
 }
 
-GPtrArray *split_figures_new(void)
-{
-	return list_owning(figure_free);
-}
-
-static struct split_figure *need_figure(GPtrArray *figures, const char *name)
-{
-	for_each(struct split_figure *, figure, figures)
-		if (streq(figure->name, name))
-			return figure;
-
-	struct split_figure *figure = NEW(struct split_figure, 1);
-
-	*figure = (struct split_figure){ text_intern(name), g_ptr_array_new(),
-					 .sizes = by_text_new(g_free) };
-	g_ptr_array_add(figures, figure);
-	return figure;
-}
-
-static void add_part(struct split_figure *figure, const struct split *split, const char *part)
-{
-	const struct measure measure = split_measure(split, figure->name, part);
-
-	if (!(fabs(measure.value) > 0) && !measure_is_vague(&measure))
-		return;
-	if (!g_hash_table_contains(figure->sizes, part))
-		g_ptr_array_add(figure->parts, (void *)part);
-	*VALUE_OF(double, figure->sizes, part) += fmax(0, fabs(measure.value));
-}
-
-/* The names that --metric may choose from: the figures that are described, then the metrics. */
-static GPtrArray *offered_names(const struct split *split)
+GPtrArray *split_offered_names(const struct split *split)
 {
 	g_autoptr(GHashTable) seen = by_text_new(NULL);
 	GPtrArray *names = g_ptr_array_new();
@@ -323,94 +279,4 @@ static GPtrArray *offered_names(const struct split *split)
 			g_ptr_array_add(names, (void *)metric->name);
 	}
 	return names;
-}
-
-static void add_figure(GPtrArray *figures, const struct split *split, const char *name)
-{
-	struct split_figure *figure = need_figure(figures, name);
-
-	for_each(const char *, part, split->names)
-		add_part(figure, split, part);
-	if (split->options->kind != SPLIT_CGROUP)
-		add_part(figure, split, text_intern(SPLIT_REST));
-}
-
-void split_figures_add(GPtrArray *figures, const struct split *split)
-{
-	if (!split->options->metrics) {
-		for_each(const struct figure *, figure, figures_in(LIST_SPLIT))
-			add_figure(figures, split, figure->name);
-		return;
-	}
-
-	g_autoptr(GPtrArray) names = offered_names(split);
-
-	for_each(const char *, name, names)
-		if (text_matches_any(split->options->metrics, name))
-			add_figure(figures, split, name);
-}
-
-/* Without sizes, the order is natural. */
-static int in_order(const void *left, const void *right, void *sizes)
-{
-	const char *a = *(const char *const *)left, *b = *(const char *const *)right;
-	const int order =
-		sizes ? order_of(*VALUE_OF(double, sizes, b), *VALUE_OF(double, sizes, a)) : 0;
-
-	return order ?: text_compare_natural(a, b);
-}
-
-int split_figures_finish(GPtrArray *figures, const struct split_options *options)
-{
-	for (unsigned int i = figures->len; i-- > 0;) {
-		struct split_figure *figure = figures->pdata[i];
-		GPtrArray *parts = figure->parts;
-		const bool has_rest = g_ptr_array_remove(parts, (void *)text_intern(SPLIT_REST));
-
-		g_ptr_array_sort_with_data(parts, in_order, figure->sizes);
-		figure->left_out = parts->len - MIN(parts->len, SPLIT_MOST_PARTS);
-		g_ptr_array_set_size(parts, (int)(parts->len - figure->left_out));
-		if (kinds[options->kind].in_natural_order)
-			g_ptr_array_sort_with_data(parts, in_order, NULL);
-		if (has_rest)
-			g_ptr_array_add(parts, SPLIT_REST);
-		if (!parts->len)
-			g_ptr_array_remove_index(figures, i);
-	}
-	if (figures->len)
-		return 0;
-	return fail(-ENOENT,
-		    "--split %s: %s zero here, or not recorded by %s%s. That is done for %s; "
-		    "--metric GLOB chooses among them",
-		    split_kind_names[options->kind],
-		    options->metrics ? "what --metric matches is" : "the usual figures are",
-		    split_kind_names[options->kind],
-		    options->scope ? text_phrase(" in '%s'", options->scope) : "",
-		    kinds[options->kind].examples);
-}
-
-const char *split_figures_describe(const GPtrArray *figures, const struct split_options *options)
-{
-	const char *text = text_both("Parts that are zero throughout are left out.", " ",
-				     kinds[options->kind].note);
-	bool has_other = false, has_rest = false;
-	unsigned int left_out = 0;
-
-	for_each(const struct split_figure *, figure, figures) {
-		has_other |= g_hash_table_contains(figure->sizes, OTHER_LABEL);
-		has_rest |= g_hash_table_contains(figure->sizes, SPLIT_REST);
-		left_out += figure->left_out;
-	}
-	if (has_other)
-		text = text_both(
-			text, " ",
-			OTHER_LABEL
-			" is what the recorder gave no name of its own, and may hold more of a named part.");
-	if (has_rest)
-		text = text_both(text, " ", SPLIT_REST " is the whole less its parts.");
-	if (left_out)
-		text = text_phrase(
-			"%s Only the %d largest parts of a figure are taken; --scope narrows cgroups.",
-			text, SPLIT_MOST_PARTS);
-	return text;
 }

@@ -16,11 +16,6 @@ enum split_kind {
 /* From SPLIT_CGROUP on, they are the choices of the flag, up to NULL. */
 extern const char *const split_kind_names[SPLIT_KINDS + 1];
 
-enum {
-	SPLIT_MOST_PARTS = 200, /* of a figure */
-	SPLIT_PARTS_SHOWN = 12	/* on a page */
-};
-
 /* The part that makes the others add up to an amount. Cgroups have none, as they nest. */
 #define SPLIT_REST "(remainder)"
 
@@ -39,6 +34,12 @@ int split_read(struct store *store, const struct pick *pick, const struct split_
 void split_free(struct split *split);
 DEFINE_CLEANUP(struct split *, split_free);
 
+/* The interned names of its parts, without SPLIT_REST. */
+const GPtrArray *split_parts(const struct split *split);
+/* A new array of what --metric may choose from: the figures that are described, then the metrics.
+ */
+GPtrArray *split_offered_names(const struct split *split);
+
 /*
  * A figure in one part, or with NULL as a whole. A cgroup that the pick lacks is not measured. Any
  * other part that it lacks had no events.
@@ -53,19 +54,3 @@ const char *split_scope_name(const struct split_options *options, const char *fi
 const char *split_part_name(enum split_kind kind, const char *part);
 /* For people: the same with "node 0", and with words for the whole. */
 const char *split_part_title(enum split_kind kind, const char *part);
-
-/* One figure and its parts, over several picks. The names are interned. */
-struct split_figure {
-	const char *name;
-	GPtrArray *parts; /* nodes and sizes in natural order; others the largest first */
-	unsigned int left_out;
-	GHashTable *sizes; /* private */
-};
-
-/* A new array of `struct split_figure`. Add each pick's split to it, then finish. */
-GPtrArray *split_figures_new(void);
-void split_figures_add(GPtrArray *figures, const struct split *split);
-/* Keeps the figures and parts that are not zero throughout. Fails if there are none. */
-int split_figures_finish(GPtrArray *figures, const struct split_options *options);
-/* Sentences on how to read the finished figures. */
-const char *split_figures_describe(const GPtrArray *figures, const struct split_options *options);

@@ -171,7 +171,7 @@ class ChartView {
 		}).filter(({ from }) => from !== undefined)
 			.sort((a, b) => b.isSample - a.isSample || (a.to - a.from) - (b.to - b.from));
 		const heading = shortest && chart.style !== "runs" ?
-			timeline.describeTime(shortest.from, shortest.to, shortest.isSample) : timeline.describeTime(seconds, seconds);
+			timeline.clock.describeTime(shortest.from, shortest.to, shortest.isSample) : timeline.clock.describeTime(seconds, seconds);
 		if (chart.style === "heat")
 			return [heading, ...describeHeat(chart, this.frame, seconds, pointerY)];
 		const fromTheTop = chart.style === "stack" ? withTotal(chart, this.lines).reverse() : this.lines;

@@ -257,6 +257,6 @@ function describeLines(chart, lines, seconds, timeline) {
 		const isNews = exact.split(" ")[0] !== show(mean).split(" ")[0];
 		const runs = chart.style === "runs" ? found.filter(({ line, i }) => exactAmount(line, i)) : [];
 		return [tooltipRow(label, about + show(mean) + range, isNews ? exact : ""), ...runs.map(({ line, i }) =>
-			html("div", { class: "run" }, `${timeline.placeOf(line, i)}: ${exactAmount(line, i)}`))];
+			html("div", { class: "run" }, `${timeline.clock.placeOf(line, i)}: ${exactAmount(line, i)}`))];
 	});
 }

@@ -17,11 +17,11 @@
  */
 
 /**
- * @param {string} packed zlib's format, in Base64
+ * @param {string} packed zlib's format, in Base64 with signs for the vowels
  * @returns {Promise<Uint8Array>}
  */
 async function inflate(packed) {
-	const text = atob(packed);
+	const text = atob(packed.replace(/[^\w+/=]/g, (sign) => "aeiouAEIOU"["!#$%()*,;?".indexOf(sign)]));
 	const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
 	const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
 	return new Uint8Array(await new Response(stream).arrayBuffer());

@@ -1,4 +1,4 @@
-// Charts on one time axis: the strip of phases and events, and zoom and hover for all together.
+// Charts on one time axis: whose they are, and zoom and hover for all together.
 
 /**
  * @typedef {{name: string, start: number, end: number, shaded?: boolean}} Phase
@@ -22,7 +22,6 @@
  * @property {Chart[]} charts
  */
 
-const STRIP_HEIGHT = 36;
 const LEAST_DRAG_PX = 5;
 const LEAST_SPAN_S = 0.01;
 /** Single samples are drawn once a line has no more than this many in view, or twice its bins. */
@@ -50,13 +49,10 @@ class TimelineView {
 		this.sets = [...element.querySelectorAll(":scope > [data-scope]")];
 		/** @type {ChartView[]} */
 		this.charts = [];
-		/** @type {Detail[]} */
-		this.details = [];
-		this.strip = svg("svg", { class: "plot" });
-		attachDetails(this.strip, "Phases and events", () => this.details);
-		this.eventList = html("div");
-		element.prepend(html("div", { class: "strip" }, this.controls(), this.strip));
-		element.append(this.eventList);
+		this.clock = new Clock(this);
+		this.strip = new Strip(this);
+		element.prepend(html("div", { class: "strip" }, this.controls(), this.strip.plot));
+		element.append(this.strip.eventList);
 		this.showSet(this.sets[0], dataOf(this.sets[0]));
 		/** @type {Promise<void>} settles once the samples in view are drawn */
 		this.ready = this.openSamples();
@@ -245,129 +241,8 @@ class TimelineView {
 			.map(({ x, text }) => svg("text", { class: "time", x, y: frame.bottom + 15 }, text));
 	}
 
-	/**
-	 * @param {number} seconds
-	 * @returns {Phase | undefined}
-	 */
-	phaseAt(seconds) {
-		return this.data.phases.findLast(({ start }) => start <= seconds);
-	}
-
-	/**
-	 * @param {number} from
-	 * @param {number} to
-	 * @param {boolean} [isExact] gives the milliseconds, unless they are zero
-	 * @param {number} [origin] by default the axis's
-	 * @returns {string}
-	 */
-	clockOf(from, to, isExact = false, origin = this.data.aligned ? this.phaseAt((from + to) / 2)?.start ?? 0 : 0) {
-		const isWhole = [from, to].every((at) => Math.abs(at - origin - Math.round(at - origin)) < 5e-4);
-		const rough = (to - from) * 1.5 || (this.to - this.from) / this.width;
-		const resolution = !isExact ? rough : isWhole ? 1 : 1e-3;
-		return [...new Set([from, to].map((at) => formatClock(Math.max(0, at - origin), resolution)))].join(" to ");
-	}
-
-	/**
-	 * @param {number} from
-	 * @param {number} to
-	 * @returns {string} for a table, which must name the phases where each has a time of its own
-	 */
-	periodOf(from, to) {
-		const { aligned, phases } = this.data;
-		const [first, last] = [0.01, 0.99].map((share) => this.phaseAt(from + share * (to - from)) ?? phases[0]);
-		if (!aligned || phases.length === 1)
-			return this.clockOf(from, to);
-		if (first === last)
-			return `${first.name} ${this.clockOf(from, to, false, first.start)}`;
-		const clock = (/** @type {number} */ seconds) => formatClock(Math.max(0, seconds), to - from);
-		return `${first.name} ${clock(from - first.start)} to ${last.name} ${clock(to - last.start)}`;
-	}
-
-	/**
-	 * @param {Line} line
-	 * @param {number} bin
-	 * @returns {string} its time since its run began, and where runs are overlaid, which run
-	 */
-	placeOf({ bins, amounts, run }, bin) {
-		const [from, to] = [bins.start[bin], bins.end[bin]];
-		const [, shift] = run ? run.shifts.findLast(([start]) => start <= (from + to) / 2) ?? run.shifts[0] : [0, 0];
-		const clock = this.clockOf(from, to, amounts?.[bin] !== undefined, shift);
-		return run ? `${clock} of run ${run.id}` : clock;
-	}
-
-	/**
-	 * @param {number} from
-	 * @param {number} to
-	 * @param {boolean} [isExact]
-	 * @returns {HTMLElement} a tooltip's heading; the date is that of the end, as in the views
-	 */
-	describeTime(from, to, isExact = false) {
-		const { started } = this.data;
-		const date = started === null ? null : new Date(Math.round((started + to) * 1000)).toISOString();
-		const wall = date && `${date.slice(0, 10)} ${date.slice(11, isExact ? 23 : 19).replace(".000", "")} UTC`;
-		return html("div", { class: "when" },
-			[this.phaseAt((from + to) / 2)?.name, this.clockOf(from, to, isExact), wall].filter(Boolean).join(" · "));
-	}
-
-	/**
-	 * @param {Phase} phase
-	 * @param {Frame} frame
-	 * @returns {Detail} its label, which zooms to it
-	 */
-	phaseLabel(phase, frame) {
-		const x = frame.x(Math.max(phase.start, this.from));
-		const width = Math.max(0.5, frame.x(Math.min(phase.end, this.to)) - x - 1);
-		const label = svg("svg", { class: "phase-label", x, width, y: 0, height: 20 },
-			svg("rect", { width, height: 20, rx: 3 }),
-			svg("text", { x: 6, y: 14 }, width > 18 ? phase.name : ""));
-		return {
-			element: label,
-			content: () => [`${phase.name}: ${this.clockOf(phase.start, phase.end)}`],
-			choose: () => this.zoom(phase.start, phase.end),
-		};
-	}
-
-	/**
-	 * @param {Mark} mark
-	 * @param {Frame} frame
-	 * @param {boolean} isWorst the longest stall in view
-	 * @returns {Detail}
-	 */
-	eventMark({ at, kind, text }, frame, isWorst) {
-		const outlines = { oom: "m0,-6l6,6l-6,6l-6,-6z", stall: isWorst ? "m-7,-6h14l-7,12z" : "m-4,-3h8l-4,7z" };
-		const d = `M${frame.x(at).toFixed(1)},29${outlines[kind] ?? "m-3,-3h6v6h-6z"}`;
-		return {
-			element: svg("path", { class: isWorst ? "mark worst" : "mark", "data-kind": kind, d }),
-			content: () => [this.describeTime(at, at, true), text],
-		};
-	}
-
-	drawStrip() {
-		const frame = this.frame(0, STRIP_HEIGHT);
-		const [, shown] = this.set.dataset.scope.match(/^cgroup:(.*?)\/?$/s) ?? [];
-		const isHere = (/** @type {Mark} */ { kind, cgroup }) =>
-			kind !== "stall" || shown === undefined || `${cgroup}/`.startsWith(`${shown}/`);
-		const events = this.data.events.filter((event) => event.at >= this.from && event.at <= this.to && isHere(event))
-			.sort((a, b) => a.at - b.at);
-		const longest = Math.max(...events.map(({ ns }) => ns ?? 0));
-		const phases = this.visiblePhases().map((phase) => this.phaseLabel(phase, frame));
-		const marks = events.map((event) => this.eventMark(event, frame, event.ns === longest));
-		// The graver lie over the others.
-		const gravity = (/** @type {Mark} */ { kind, ns }) => kind === "oom" ? Number.MAX_VALUE : ns ?? 0;
-		const layers = events.map((event, index) => ({ event, ...marks[index] }))
-			.sort((a, b) => gravity(a.event) - gravity(b.event));
-		this.details = [...phases, ...marks];
-		this.strip.setAttribute("viewBox", `0 0 ${this.width} ${STRIP_HEIGHT}`);
-		this.strip.replaceChildren(
-			svg("text", { class: "value", x: frame.left - 8, y: 14 }, "phase"),
-			svg("text", { class: "value", x: frame.left - 8, y: 32 }, events.length ? "events" : ""),
-			...[...phases, ...layers].map(({ element }) => element));
-		this.eventList.replaceChildren(!this.hasTables || !events.length ? "" : textTable(["time", "phase", "event"],
-			events.map(({ at, text }) => [this.clockOf(at, at, true), this.phaseAt(at)?.name ?? "", text])));
-	}
-
 	draw() {
-		this.drawStrip();
+		this.strip.draw();
 		this.reset.hidden = this.from === this.data.start && this.to === this.data.end;
 		for (const chart of this.charts)
 			chart.draw();

@@ -94,7 +94,7 @@ function lineRows({ chart, frame, timeline }, periods) {
 		const exact = peak && exactAmount(peak.line, peak.bin);
 		const about = peak?.line.estimated?.includes(peak.bin) ? "~" : "";
 		const highest = peak?.value > 0 ?
-			`${about}${formatValue(peak.value, chart.unit)}${exact ? ` (${exact})` : ""}, ${timeline.placeOf(peak.line, peak.bin)}` : "";
+			`${about}${formatValue(peak.value, chart.unit)}${exact ? ` (${exact})` : ""}, ${timeline.clock.placeOf(peak.line, peak.bin)}` : "";
 		return [html("span", {}, swatch(named[0].color), name),
 			...periods.map((period) => meanIn(named, period, chart.unit)), highest];
 	});
@@ -127,7 +127,7 @@ function heatTableRows({ lines: [line], cells }, periods) {
  */
 function valuesTable(view) {
 	const periods = periodsOf(view.chart.lines, view.frame);
-	const times = periods.map(({ from, to }) => view.timeline.periodOf(from, to));
+	const times = periods.map(({ from, to }) => view.timeline.clock.periodOf(from, to));
 	if (view.chart.style === "heat")
 		return textTable(["events", ...times], heatTableRows(view.chart, periods));
 	return textTable([view.chart.unit in UNITS ? "mean" : `mean, ${view.chart.unit}`, ...times, "highest"], lineRows(view, periods));

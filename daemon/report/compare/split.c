@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The figures of --split: a table for each, with a row for each part. */
+#include "analyse/run/split_figures.h"
 #include "report/compare/layout.h"
 
 static bool same_table(const struct compare_row *a, const struct compare_row *b)

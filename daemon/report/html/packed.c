@@ -7,6 +7,8 @@
 #include "store/packing.h"
 
 #define US_PER_S 1e6
+#define VOWELS "aeiouAEIOU"
+#define FOR_VOWELS "!#$%()*,;?"
 
 struct tile {
 	GString *axes;
@@ -22,7 +24,12 @@ char *packed_text(const GString *bytes)
 
 	if (compress(packed, &size, (const Bytef *)bytes->str, bytes->len) != Z_OK)
 		g_error("out of memory");
-	return g_base64_encode(packed, size);
+
+	char *text = g_base64_encode(packed, size);
+
+	for (char *c = text; *(c += strcspn(c, VOWELS));)
+		*c = FOR_VOWELS[strchr(VOWELS, *c) - VOWELS];
+	return text;
 }
 
 static void add_number(GString *json, double value)

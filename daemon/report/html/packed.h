@@ -4,7 +4,10 @@
 
 #include "analyse/run/reread.h"
 
-/* A new string: the bytes in zlib's format, in Base64. */
+/*
+ * A new string: the bytes in zlib's format, in Base64 with signs for the vowels. Megabytes of plain
+ * Base64 hold any short word by chance, and people search a page for names before they post it.
+ */
 char *packed_text(const GString *bytes);
 
 /*

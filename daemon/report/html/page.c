@@ -34,9 +34,10 @@ int page_write(struct page *page, FILE *out, const char *title)
 		{ "body", .markup = page->body },
 		{ "style", .assets = "theme.css flamegraph.css report.css" },
 		{ "script",
-		  .assets = "dom.js format.js details.js plot.js heatmap.js samples.js values.js "
-			    "chart.js cursor.js timeline.js scores.js curves.js flamegraph.js "
-			    "paper.js tables.js page.js" },
+		  .assets =
+			  "dom.js format.js details.js plot.js heatmap.js samples.js values.js "
+			  "chart.js cursor.js clock.js strip.js timeline.js scores.js curves.js flamegraph.js "
+			  "paper.js tables.js page.js" },
 		{},
 	};
 

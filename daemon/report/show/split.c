@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The figures of --split, with the phases side by side. */
+#include "analyse/run/split_figures.h"
 #include "base/lists.h"
 #include "report/show/page.h"
 
@@ -100,7 +101,7 @@ int show_split(struct page *page)
 
 		TRY(split_read(page->store, phase->pick, options, &split));
 		g_ptr_array_add(splits, split);
-		split_figures_add(figures, split);
+		split_figures_add(figures, split, options);
 	}
 	if (split_figures_finish(figures, options) < 0) {
 		if (page->data)
