@@ -73,7 +73,8 @@ agrees_with_vmstat() {
 # Other processes fault too, so the truth lies between the workload's count and that plus theirs.
 # On a busy machine a storm may get too few windows for a lower bound. Then another must have one.
 @test "the intervals of a storm that changes kind hold its counts" {
-	for _ in 1 2 3; do
+	# A busy host leaves room for so few windows that some tries read "unknown". Each must hold.
+	for _ in {1..8}; do
 		rm -f "$RECLAIMSCOPE_DB"*
 		record_faults 'nice -n -20 faults anon 600000 shmem 600000'
 		need_probe fault_kinds

@@ -15,7 +15,7 @@ has() {
 }
 
 @test "dd's rate is its bytes over its seconds, and its progress lines are no results" {
-	(head -c 1000 /dev/zero && sleep 1.2 && head -c 2000 /dev/zero && sleep 0.1) |
+	(head -c 1000 /dev/zero && sleep 3 && head -c 2000 /dev/zero && sleep 0.1) |
 		LC_ALL=C dd of=/dev/null status=progress 2>log
 	[ "$(grep -o copied log | wc -l)" -ge 2 ]
 	read_both log
