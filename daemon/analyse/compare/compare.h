@@ -215,8 +215,8 @@ struct comparison {
 	GPtrArray *quantities;		/* struct quantity, the scores first */
 	GPtrArray *scores;		/* struct compare_row by quantity, variant and group */
 	GPtrArray *repeats; /* the rows that a page for people lacks, as they only repeat a rate */
-	GPtrArray *telemetry; /* the same by group and variant; topics, then what moved, largest
-				 first */
+	GPtrArray *telemetry; /* struct compare_row by group and variant; topics, then what moved,
+				 largest first */
 	GPtrArray *accounts;  /* struct compare_account; none unless some pair has one */
 	GPtrArray *caveats;   /* struct caveat, by kind */
 	GPtrArray *telemetry_notes; /* sentences on how to read the telemetry */

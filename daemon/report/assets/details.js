@@ -58,11 +58,20 @@ function middleOf(element) {
 
 /**
  * @param {Detail[]} details
+ * @param {Event} event
+ * @returns {Detail | undefined}
+ */
+function detailHit(details, event) {
+	return details.find(({ element }) => element.contains(/** @type {Node} */ (event.target)));
+}
+
+/**
+ * @param {Detail[]} details
  * @param {PointerEvent} event
  * @returns {Detail | undefined} the one that was hit, or else for a finger the nearest
  */
 function detailUnder(details, event) {
-	const hit = details.find(({ element }) => element.contains(/** @type {Node} */ (event.target)));
+	const hit = detailHit(details, event);
 	if (hit || event.pointerType !== "touch")
 		return hit;
 	return details.map((detail) => {
@@ -116,8 +125,7 @@ function attachDetails(picture, label, detailsNow) {
 	picture.addEventListener("pointermove", point);
 	picture.addEventListener("pointerdown", point);
 	picture.addEventListener("pointerleave", (event) => takesTooltipAlong(event) && hideTooltip());
-	picture.addEventListener("click", (event) =>
-		detailsNow().find(({ element }) => element.contains(/** @type {Node} */ (event.target)))?.choose?.());
+	picture.addEventListener("click", (event) => detailHit(detailsNow(), event)?.choose?.());
 	picture.addEventListener("focus", () => picture.matches(":focus-visible") && visit(index));
 	picture.addEventListener("blur", unmark);
 	onKeys(picture, keys);

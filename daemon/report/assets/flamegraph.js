@@ -13,6 +13,17 @@
 const FLAME_SLACK = 2e-4;
 
 /**
+ * @param {Element} graph the svg.flames
+ * @returns {Flame[]} the frames as they are drawn now: all of them, until the graph is zoomed
+ */
+function flamesInView(graph) {
+	return [...graph.querySelectorAll(":scope > svg:not(.outside)")].map((element) => {
+		const [x, y, width] = ["x", "y", "width"].map((name) => parseFloat(element.getAttribute(name)));
+		return { element, x, y, width, name: element.querySelector("text").textContent };
+	});
+}
+
+/**
  * Widens a frame and its callees to the whole graph. Its callers stay above it, faded.
  * @param {Flame[]} flames
  * @param {Flame} focus
@@ -92,11 +103,7 @@ function flameBeside(flames, from, key) {
  * @returns {HTMLElement} its controls, for the caller to place
  */
 function attachFlameGraph(graph) {
-	/** @type {Flame[]} */
-	const flames = [...graph.querySelectorAll(":scope > svg")].map((element) => {
-		const [x, y, width] = ["x", "y", "width"].map((name) => parseFloat(element.getAttribute(name)));
-		return { element, x, y, width, name: element.querySelector("text").textContent };
-	});
+	const flames = flamesInView(graph);
 	const search = html("input", { type: "search", placeholder: "Search functions", "aria-label": "Search functions" });
 	const matches = html("output");
 	const reset = html("button", { hidden: "" }, "Reset zoom");

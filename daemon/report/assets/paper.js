@@ -1,5 +1,5 @@
 // A flame graph for paper. A picture can't cross a page break, so it is printed in slices.
-/* global html, svg, textTable */
+/* global flamesInView, html, svg, textTable */
 /* exported flamesForPaper */
 
 const FLAME_ROW_PX = 18;
@@ -13,10 +13,7 @@ const FRAMES_LISTED = 40;
  * @returns {HTMLElement} the slices, and the figures of the widest frames
  */
 function flamesForPaper(graph) {
-	const frames = [...graph.querySelectorAll(":scope > svg:not(.outside)")].map((element) => {
-		const [x, y, width] = ["x", "y", "width"].map((name) => parseFloat(element.getAttribute(name)));
-		return { element, x, y, width, name: element.querySelector("text").textContent };
-	});
+	const frames = flamesInView(graph);
 	const wide = frames.filter(({ width }) => width >= LEAST_PRINTED_WIDTH);
 	const bottom = Math.max(...wide.map(({ y }) => y)) + FLAME_ROW_PX;
 	const paper = html("div", { class: "flame-paper" });
