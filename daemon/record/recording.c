@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "record/recording.h"
 
+#include <unistd.h>
+
 #include "base/json.h"
 #include "base/lists.h"
+#include "base/thread.h"
 #include "collect/environment/environment.h"
 #include "report/prometheus/prometheus.h"
 #include "store/rescue.h"
+#include "symbols/kallsyms.h"
 
 #define CUT_EVERY_NS (PROFILE_CUT_SECONDS * NS_PER_S)
 
@@ -466,15 +470,27 @@ static void resume_run(struct recording *recording, const struct run *run,
 	push(recording, (struct job){ JOB_COMMIT });
 }
 
+static void *read_symbols(void *unused)
+{
+	kallsyms_read_ahead();
+	return unused;
+}
+
 static void open_probes(struct recording *recording)
 {
 	const struct record_options *options = recording->options;
 	struct profiler_options profile = record_profiler_options(options);
+	pthread_t reader = 0;
 
+	/* The profiler needs them, and they take as long to read as several probes to load. */
+	if (profile.hz && geteuid() == 0)
+		thread_start(&reader, NULL, 0, read_symbols, NULL);
 	profile.sink = take_profile;
 	profile.context = recording;
 	recording->sampler = sampler_new();
 	recording->collector = collector_open(sources, &options->collect, recording->sampler);
+	if (reader)
+		pthread_join(reader, NULL);
 	recording->profiler = profiler_open(&profile);
 	collector_report(recording->collector, profiler_status(recording->profiler));
 	workload_set_sink(recording->collector->workload, profiler_wait_sink(recording->profiler));

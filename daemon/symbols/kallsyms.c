@@ -36,6 +36,7 @@ static struct {
 	GMutex lock;
 	char *folder;
 	bool loaded;
+	FILE *begun; /* what kallsyms_read_ahead() has left unread, or NULL */
 	uint64_t core_base;
 	GArray *core;
 	GString *core_names;
@@ -168,11 +169,46 @@ static char *read_modules(GHashTable *modules)
 	return g_string_free(list, false);
 }
 
+static FILE *open_symbols(void)
+{
+	g_autofree char *path = g_build_filename(table.folder ?: "/proc", "kallsyms", NULL);
+
+	if (!table.core) {
+		table.core = g_array_new(false, false, sizeof(struct core_symbol));
+		table.core_names = g_string_new(NULL);
+		table.extras = g_array_new(false, false, sizeof(struct extra_symbol));
+		table.extra_names = g_string_chunk_new(4096);
+	}
+	return fopen(path, "re");
+}
+
+void kallsyms_read_ahead(void)
+{
+	scoped_lock(&table.lock);
+	g_autofree char *text = NULL;
+	size_t capacity = 0;
+	struct line line;
+
+	if (table.core)
+		return;
+	table.begun = open_symbols();
+	while (table.begun && getline(&text, &capacity, table.begun) > 0) {
+		if (!parse_line(text, &line) || !line.address || line.module)
+			continue;
+		add_core_symbol(&line);
+		if (streq(line.name, "_etext"))
+			return;
+	}
+	/* It is past the code that is yet to be made, so the next reading starts over. */
+	g_clear_pointer(&table.begun, fclose);
+	g_array_set_size(table.core, 0);
+	g_string_truncate(table.core_names, 0);
+}
+
 /* The kernel's own symbols are read only once, since callers keep pointers to their names. */
 static void read_symbols(GHashTable *modules)
 {
-	g_autofree char *path = g_build_filename(table.folder ?: "/proc", "kallsyms", NULL);
-	scoped(fclose) FILE *file = fopen(path, "re");
+	scoped(fclose) FILE *file = g_steal_pointer(&table.begun) ?: open_symbols();
 	g_autofree char *text = NULL;
 	size_t capacity = 0;
 	struct line line;
@@ -215,12 +251,6 @@ static void bring_up_to_date(void)
 	table.modules_checked_ns = clock_ns();
 	if (table.loaded && table.module_list && streq(list, table.module_list))
 		return;
-	if (!table.loaded) {
-		table.core = g_array_new(false, false, sizeof(struct core_symbol));
-		table.core_names = g_string_new(NULL);
-		table.extras = g_array_new(false, false, sizeof(struct extra_symbol));
-		table.extra_names = g_string_chunk_new(4096);
-	}
 	g_free(table.module_list);
 	table.module_list = g_steal_pointer(&list);
 	read_symbols(modules);
@@ -314,8 +344,9 @@ void kallsyms_use_folder(const char *folder)
 {
 	scoped_lock(&table.lock);
 
-	if (table.loaded) {
-		g_array_unref(table.core);
+	g_clear_pointer(&table.begun, fclose);
+	if (table.core) {
+		g_clear_pointer(&table.core, g_array_unref);
 		g_string_free(table.core_names, true);
 		g_array_unref(table.extras);
 		g_string_chunk_free(table.extra_names);

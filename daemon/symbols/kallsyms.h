@@ -12,6 +12,8 @@ struct kernel_symbol {
 	const char *module; /* "[ext4]" or "[bpf]"; NULL for the kernel itself, or if unknown */
 };
 
+/* Reads the kernel's own functions, and leaves the rest to the next call or lookup. */
+void kallsyms_read_ahead(void);
 /* Reads the table now, with any code that the kernel has made since it was last read. */
 void kallsyms_read(void);
 

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "collect/cgroup/cgroups.h"
 #include "collect/probes/cgroup_lookup.h"
+#include "collect/probes/kernel_types.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/probe.h"
 #include "lookups.skel.h"
@@ -29,6 +30,12 @@ enum {
 	LRUVECS_MIN = 4096,
 	LRUVECS_PER_CGROUP = 2, /* on each node; leaves room for removed ones, and for growth */
 	EVENT_RING_BYTES = 64 * 1024,
+};
+
+enum {
+	/* libbpf reads the kernel's BTF again for each object. */
+	KEPT_BYTES_WHILE_LOADING = 32 << 20,
+	KEPT_BYTES = 512 << 10,
 };
 
 static const char *const loss_names[LOSSES] = {
@@ -165,7 +172,23 @@ static int load_btf(struct ebpf_context *ebpf)
 	ebpf->btf = btf__parse_raw(path);
 	if (!ebpf->btf)
 		return fail(-ENOENT, "needs a kernel with BTF (CONFIG_DEBUG_INFO_BTF)");
+	ebpf->types = kernel_types_new(ebpf->btf);
 	return 0;
+}
+
+/* Freed memory up to this size stays with the process, and so needs no new page faults. */
+static void keep_freed_memory(int bytes)
+{
+	mallopt(M_MMAP_THRESHOLD, bytes);
+	mallopt(M_TRIM_THRESHOLD, bytes);
+}
+
+static void end_loading(struct ebpf_context *ebpf)
+{
+	g_clear_pointer(&ebpf->types, kernel_types_free);
+	g_clear_pointer(&ebpf->btf, btf__free);
+	keep_freed_memory(KEPT_BYTES);
+	malloc_trim(0);
 }
 
 /* Both the verifier and this architecture's JIT compiler must know them, so this tries one. */
@@ -227,6 +250,7 @@ static int set_up(struct ebpf_context *ebpf)
 	ebpf->cpu_count = cpus;
 	TRY(make_maps(ebpf));
 	TRY(load_btf(ebpf));
+	keep_freed_memory(KEPT_BYTES_WHILE_LOADING);
 
 	const int result = load_lookups(ebpf) ?: load_timers(ebpf);
 
@@ -308,10 +332,8 @@ static void ebpf_sample(void *state)
 	uint64_t cost_ns = LOAD(ebpf->switch_ns);
 
 	/* Every probe has loaded by now, and that left megabytes of freed memory behind. */
-	if (ebpf->btf) {
-		g_clear_pointer(&ebpf->btf, btf__free);
-		malloc_trim(0);
-	}
+	if (ebpf->btf)
+		end_loading(ebpf);
 	if (ebpf->unusable)
 		return;
 	/* A node's memory can come online at any time. */
@@ -333,6 +355,7 @@ static void ebpf_free(void *state)
 		if (map->name)
 			close(map->fd);
 	}
+	kernel_types_free(ebpf->types);
 	btf__free(ebpf->btf);
 	g_hash_table_unref(ebpf->symbols);
 	g_ptr_array_unref(ebpf->probes);

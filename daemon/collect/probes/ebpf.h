@@ -39,6 +39,7 @@ struct ebpf_context {
 	const char *no_functions; /* why fentry and fexit can't be used, or NULL */
 	bool has_function_probes; /* one has been attached */
 	struct btf *btf; /* the kernel's, for a source's open(); freed at the first sample */
+	struct kernel_types *types; /* its index, which goes with it */
 	struct settings settings;
 	struct map maps[SHARED_MAPS];
 	struct shared *shared;

@@ -4,10 +4,13 @@
 #include <bpf/bpf.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/units.h"
+#include "collect/probes/kernel_types.h"
 
 #define SKIP_HOOKS "RECLAIMSCOPE_SKIP_HOOKS"
 
@@ -422,13 +425,30 @@ static void probe_free(void *data)
 }
 DEFINE_CLEANUP(struct probe *, probe_free);
 
+/* libbpf takes the kernel's types by a path, and reads them when it loads the object. */
+static int open_object(struct probe *probe, object_bytes *object, int types_fd)
+{
+	const struct formatted path = format_text("/proc/self/fd/%d", types_fd);
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = path.text);
+	size_t size;
+	const void *bytes = object(&size);
+
+	if (probe->ebpf->types && access(path.text, R_OK) == 0)
+		probe->object = bpf_object__open_mem(bytes, size, &options);
+	if (probe->object &&
+	    kernel_types_write(probe->ebpf->types, bpf_object__btf(probe->object), types_fd))
+		return 0;
+	bpf_object__close(probe->object);
+	probe->object = bpf_object__open_mem(bytes, size, NULL);
+	return probe->object ? 0 : fail_errno("libbpf cannot open the program");
+}
+
 int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct method *method,
 	       struct probe **loaded)
 {
 	scoped(probe_free) struct probe *probe = NEW(struct probe, 1);
+	scoped(close) const int types_fd = memfd_create("kernel types", MFD_CLOEXEC);
 	struct bpf_program *program;
-	size_t size;
-	const void *bytes = object(&size);
 
 	probe->ebpf = ebpf;
 	probe->function = method->function;
@@ -439,9 +459,7 @@ int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct met
 	probe->paced = hooks_new();
 	if (method->unfit)
 		return fail(-EOPNOTSUPP, "%s", method->unfit);
-	probe->object = bpf_object__open_mem(bytes, size, NULL);
-	if (!probe->object)
-		return fail_errno("libbpf cannot open the program");
+	TRY(open_object(probe, object, types_fd));
 	bpf_object__for_each_program(program, probe->object)
 		bpf_program__set_autoload(program, false);
 	TRY(choose_programs(probe, method->programs, &probe->fixed));
