@@ -108,7 +108,6 @@ static void assert_sizes(struct ring_sizes sizes, size_t samples_kib, size_t sta
 	assert_int_equal(sizes.stack_bytes >> 10, stack_kib);
 }
 
-/* These are the figures in docs/stacks.md. */
 static void more_cpus_or_samples_get_less_stack(G_GNUC_UNUSED void **state)
 {
 	assert_sizes(ring_sizes_plan(49, 2, 0, SIZE_MAX), 1024, 32);
