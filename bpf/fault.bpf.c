@@ -34,6 +34,7 @@ enum {
 	COST_PERF_NS = 100,
 };
 
+/* The first kind that fits. A read of the zero page, or a fault that lost a race, has no mark. */
 static __always_inline enum family kind_of(uint32_t marks)
 {
 	if (marks & MARK_NUMA_HINT)

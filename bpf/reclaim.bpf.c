@@ -268,7 +268,10 @@ int shrunk(uint64_t *args)
 	return 0;
 }
 
-/* Why a batch's other pages were not freed, and how hard reclaim was trying. */
+/*
+ * Why a batch's other pages were not freed, and how hard reclaim was trying. Pages on their way to
+ * a swap disk are in none of these fields, until reclaim meets them again.
+ */
 SEC("tp_btf/mm_vmscan_lru_shrink_inactive")
 int kept(uint64_t *args)
 {
@@ -386,6 +389,7 @@ int slab_end(uint64_t *args)
 	return 0;
 }
 
+/* The kernel gives the time in whole jiffies. */
 SEC("tp_btf/mm_vmscan_throttled")
 int throttled(uint64_t *args)
 {

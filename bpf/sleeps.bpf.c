@@ -5,7 +5,8 @@
  *
  * The function that imposes the penalty runs on many returns to user space, and reclaims too. So
  * the penalty is recognised at the sleep itself: a killable one with a timeout, in a cgroup that is
- * over its limit.
+ * over its limit. Where PSI is on, it must also count the task as stalled. By fentry the sleep ends
+ * when the task runs again, and by tracepoints when it is woken, so its event then has no stack.
  */
 #include "stall.h"
 #include "task_state.h"

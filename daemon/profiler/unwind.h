@@ -48,7 +48,8 @@ typedef const struct unwind_rules *rules_finder(uint64_t address, void *context)
 
 /*
  * Follows the rules, and the frame pointer in code that has none. Past the end of the copy, it
- * goes on with the chain for as long as the rules say that this skips no caller.
+ * goes on with the chain for as long as the rules say that this skips no caller. The kernel
+ * ends that chain at kernel.perf_event_max_stack frames, and at a page that is swapped out.
  */
 void unwind_sample(const struct thread_sample *sample, rules_finder *find, void *context,
 		   struct call_stack *stack);

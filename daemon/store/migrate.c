@@ -71,6 +71,7 @@ static int fill_alphabet(struct store *store)
 	return store_exec(store, "INSERT INTO alphabet VALUES (?)", "b", bytes, sizeof(bytes));
 }
 
+/* This reads the whole file, and vouches only for what each run holds now. */
 static int start_checksums(struct store *store)
 {
 	scoped(query_end) struct query q = store_query(store, "SELECT id FROM run", "");

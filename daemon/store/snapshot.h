@@ -2,7 +2,8 @@
 /*
  * Keeps a reader from blocking writers. Without a WAL nobody can write while a read transaction
  * lasts, and one that feeds a pager lasts for as long as the pager is open. So when a writer waits,
- * a thread copies the file, has SQLite read on from the copy, and gives up the lock.
+ * a thread copies the file, has SQLite read on from the copy, and gives up the lock. Copying
+ * several GB may take longer than the writer waits, and a reader that is stopped copies nothing.
  */
 #pragma once
 

@@ -3,6 +3,8 @@
  * The hook that tells a fault's kind can cost more to attach than the others together. A brief
  * window does without it, and goes by the fault's mapping. A full window tells kinds both ways.
  * This allows brief windows for as long as the full ones between them find that the two agree.
+ * A fault that maps no page, having lost a race or waited for migration, gets its mapping's kind in
+ * a brief window, and no margin allows for that.
  */
 #pragma once
 

@@ -2,7 +2,21 @@
 /*
  * Estimates the page faults of one scope that the probe did not see in a sample. The kernel counts
  * all faults, the major ones and those that gave a huge page, so how many of each class went unseen
- * is known. The windows say what those were like.
+ * is known. The windows say what those were like:
+ *
+ * - Huge faults are of the kind `thp`, and take their times from those that were timed.
+ * - Major faults are on a file or on swap, as in the windows. No more are on swap than pages were
+ *   swapped in.
+ * - Minor faults are the rest, less the retries where the kernel counts those. They are like those
+ *   of the sample's windows. If the kinds change once or twice in the sample, each stretch is
+ *   scaled by its own count (stretches.h, weights.h). A change after the last window is not seen,
+ *   so the sample keeps the old kinds to its end.
+ * - Minor faults that the windows don't account for are like the onset, for a short burst, or like
+ *   the phase's last windows, while the rate and the pages allocated for each fault stay alike.
+ *   Otherwise they get neither kind nor time.
+ *
+ * A cgroup that was removed within the sample has no counters, so its windows are scaled as the
+ * machine's are. Each step adds what it may have got wrong to the margins (margins.h).
  */
 #pragma once
 

@@ -3,6 +3,14 @@
  * The series that say how wrong an estimate may be. Each adds up over samples, so that an interval
  * can be had for any stretch of time: analyse/run/interval.c works it out. One is named for its
  * subject, which is a metric or a coverage group, as in estimate.variance.fault.anon.count.
+ *
+ * Let U be a count's unseen part and S its variance, and let N and Q be its group's unseen events
+ * and squares. All windows may have missed the share m = 3Q/N^2. The 95% interval then reaches
+ *
+ *	sqrt(1.96^2 S + (m U)^2) + below	under the value, and
+ *	sqrt(1.96^2 S + (m (N - U))^2) + above	over it, for a kind of fault.
+ *
+ * `above` and `below` also hold the biases (mix.c), which a longer phase doesn't narrow.
  */
 #pragma once
 

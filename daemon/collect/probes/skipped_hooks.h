@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How wrong one scope's page faults may be in a sample in which the kernel skipped programs. */
+/*
+ * How wrong one scope's page faults may be in a sample in which the kernel skipped programs. The
+ * values stay what was seen, and only their margins grow. The kernel doesn't say whose calls it
+ * skipped, or when, so each scope that had faults in the sample gets room for all of them.
+ */
 #pragma once
 
 #include "collect/probes/mix.h"

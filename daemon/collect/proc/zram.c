@@ -25,7 +25,10 @@ static const struct metric metrics[] = {
 
 const struct metric *const zram_read_metric = &metrics[0];
 
-/* On Linux 7.3, all but `stat` wait for a writeback or a recompression to end. */
+/*
+ * On Linux 7.3, all but `stat` wait for a writeback or a recompression to end. What their counters
+ * gain meanwhile shows in the sample after, or is unknown if the phase ends first.
+ */
 static const struct stat_file files[] = {
 	{ "stat", { [2] = "read_sectors", [6] = "write_sectors" } },
 	{ "mm_stat",
