@@ -7,7 +7,7 @@ static int check(char **arguments)
 {
 	const char *path = arguments[0] ?: cli_db_path();
 	scoped(store_free) struct store *store = NULL;
-	g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) problems = strings_new();
 	const GPtrArray *runs = NULL;
 
 	TRY(store_open(path, STORE_INSPECT, &store));

@@ -2,38 +2,27 @@
 #include "analyse/profile/symbolize.h"
 #include "analyse/selector.h"
 #include "cli/cli.h"
-#include "store/runs.h"
 
 static GPtrArray *symbol_paths;
-
-/* The recorder would go on adding the same functions without their names. */
-static void choose(const struct run *run, GArray *run_ids)
-{
-	if (run->status == RUN_RECORDING)
-		log_warn("run %" PRId64 " is still being recorded, and is left as it is", run->id);
-	else
-		g_array_append_val(run_ids, run->id);
-}
 
 static int choose_runs(struct store *store, const char *text, GArray *run_ids)
 {
 	struct selector selector = {};
 	g_autoptr(GPtrArray) picks = NULL;
-	const GPtrArray *runs = NULL;
 
-	if (text) {
+	if (text)
 		TRY(selector_parse(text, &selector));
-		if (selector.phase || selector.cut)
-			return fail(-EUSAGE, "names belong to whole runs, but '%s' names a part",
-				    text);
-		TRY(selector_resolve(store, text, &picks));
-	} else {
-		TRY(store_runs(store, &runs));
+	if (selector.phase || selector.cut)
+		return fail(-EUSAGE, "names belong to whole runs, but '%s' names a part", text);
+	TRY(selector_resolve(store, text, &picks));
+	for_each(const struct pick *, pick, picks) {
+		/* The recorder would go on adding the same functions without their names. */
+		if (pick->run->status == RUN_RECORDING)
+			log_warn("run %" PRId64 " is still being recorded, and is left as it is",
+				 pick->run->id);
+		else
+			g_array_append_val(run_ids, pick->run->id);
 	}
-	for_each(const struct pick *, pick, picks)
-		choose(pick->run, run_ids);
-	for_each(const struct run *, run, runs)
-		choose(run, run_ids);
 	return 0;
 }
 

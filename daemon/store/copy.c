@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "store/copy.h"
 
+#include "store/facts.h"
 #include "store/runs.h"
 #include "store/sampler.h"
 #include "store/tables.h"
@@ -108,8 +109,7 @@ static int inherit_damage(struct run_copy *copy, struct store *store, int64_t ru
 static int look_for_copy(struct run_copy *copy, const struct run *run)
 {
 	int64_t ticks = 0, is_shorter = false;
-	const int found = store_get_int(copy->to, &copy->to_run,
-					"SELECT id FROM run WHERE uuid = ?", "s", run->uuid);
+	const int found = store_find_uuid(copy->to, run->uuid, &copy->to_run);
 
 	if (found <= 0)
 		return found ?: COPY_ADDED;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/assets.h"
+#include "base/text.h"
 #include "store/profile.h"
 #include "store/runs.h"
 #include "store/samples.h"
@@ -86,13 +87,10 @@ int store_verify(struct store *store, GPtrArray *problems)
 
 		unchecked += checked == 0;
 		if (error)
-			g_ptr_array_add(problems,
-					g_strdup_printf("run %" PRId64
-							": it does not match its checksum",
-							run->id));
+			strings_add(problems, "run %" PRId64 ": it does not match its checksum",
+				    run->id);
 		if (checked < 0 || decode_run(store, run) < 0)
-			g_ptr_array_add(problems, g_strdup_printf("run %" PRId64 ": %s", run->id,
-								  error_text()));
+			strings_add(problems, "run %" PRId64 ": %s", run->id, error_text());
 	}
 	return unchecked;
 }

@@ -53,6 +53,11 @@ static enum family family_of(enum amount amount, size_t kind)
 	return FAULT_ANON + kind + (kind == ALL_KINDS && amount == AMOUNT_NS);
 }
 
+static enum value value_of(enum amount amount)
+{
+	return amount == AMOUNT_NS ? VALUE_NS : VALUE_COUNT;
+}
+
 static void put(const struct fault_series *series, enum family family, const struct sums *sums)
 {
 	rollup_put(series->rollup, &(struct row_key){ family, series->scope, NO_NODE, "" }, sums,
@@ -64,10 +69,9 @@ void fault_series_add_seen(struct fault_series *series, const struct aggregate *
 	put(series, aggregate->place.family, &aggregate->sums);
 	put(series, FAULT_ALL_TIME, &aggregate->sums);
 	for (enum amount amount = 0; amount < AMOUNTS; amount++) {
-		const double value =
-			aggregate->sums.values[amount == AMOUNT_NS ? VALUE_NS : VALUE_COUNT];
+		const double value = aggregate->sums.values[value_of(amount)];
 
-		series->seen.of[amount][aggregate->place.family - FAULT_ANON] += value;
+		series->seen.of[amount][KIND_OF(aggregate->place.family)] += value;
 		series->seen.of[amount][ALL_KINDS] += value;
 	}
 }
@@ -76,8 +80,7 @@ static void put_margins(struct fault_series *series, enum amount amount, size_t 
 			const double values[MARGINS])
 {
 	const enum family family = family_of(amount, kind);
-	const char *metric =
-		families[family - FAULT_ANON].values[amount == AMOUNT_NS ? VALUE_NS : VALUE_COUNT];
+	const char *metric = families[KIND_OF(family)].values[value_of(amount)];
 
 	if (metric && is_measured(family, series->tells_kinds))
 		margins_put(&series->margins->metrics[amount][kind], series->sampler, metric,
@@ -152,7 +155,7 @@ static bool is_unknown(const struct fault_series *series, const struct estimate 
 {
 	const double ns =
 		series->seen.of[AMOUNT_NS][kind] + estimate->unseen.amounts[AMOUNT_NS][kind];
-	const bool is_huge = FAULT_ANON + kind == FAULT_THP && !isnan(kernel->huge);
+	const bool is_huge = kind == KIND_OF(FAULT_THP) && !isnan(kernel->huge);
 
 	if (estimate->uncounted > estimate->faults)
 		return true;
@@ -183,8 +186,8 @@ void fault_series_put_estimate(struct fault_series *series, const struct estimat
 			const bool is_counted =
 				kind == ALL_KINDS
 					? amount == AMOUNT_COUNT && !isnan(kernel->all)
-					: FAULT_ANON + kind == FAULT_THP &&
-						  amount == AMOUNT_COUNT && !isnan(kernel->huge);
+					: kind == KIND_OF(FAULT_THP) && amount == AMOUNT_COUNT &&
+						  !isnan(kernel->huge);
 			double margins[MARGINS];
 
 			memcpy(margins, (is_counted ? unseen->margins : widened)[amount][kind],
@@ -195,8 +198,7 @@ void fault_series_put_estimate(struct fault_series *series, const struct estimat
 				margins[MARGIN_VARIANCE] /= MARGIN_NS2_PER_US2;
 			if (is_unknown(series, estimate, kernel, amount, kind)) {
 				rollup_put_unknown(series->rollup, family_of(amount, kind),
-						   series->scope,
-						   amount == AMOUNT_NS ? VALUE_NS : VALUE_COUNT);
+						   series->scope, value_of(amount));
 				margins[MARGIN_ABOVE] += all.of[amount][kind];
 				margins[MARGIN_UNSEEN] = margins[MARGIN_BELOW] = 0;
 			}

@@ -12,7 +12,7 @@
 void mix_add(struct mix **made, const struct aggregate *aggregate, int slot, double weight)
 {
 	struct mix *mix = *made = *made ?: NEW(struct mix, 1);
-	const size_t kind = aggregate->place.family - FAULT_ANON;
+	const size_t kind = KIND_OF(aggregate->place.family);
 	const double amounts[AMOUNTS] = { weight * aggregate->sums.values[VALUE_COUNT],
 					  weight * aggregate->sums.values[VALUE_NS] };
 
@@ -196,7 +196,7 @@ void unseen_add_doubt(struct unseen *unseen, const struct mix *mix, double fault
 			double *margins = unseen->margins[amount][kind];
 
 			/* The kernel counts those. */
-			if (kind == FAULT_THP - FAULT_ANON ||
+			if (kind == KIND_OF(FAULT_THP) ||
 			    (amount == AMOUNT_COUNT && kind == ALL_KINDS))
 				continue;
 			margins[MARGIN_BELOW] += own;

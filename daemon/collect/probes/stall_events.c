@@ -61,7 +61,7 @@ static int longest_first(const void *left, const void *right)
 {
 	const struct stall_event *a = left, *b = right;
 
-	return (a->ns < b->ns) - (a->ns > b->ns);
+	return order_of((double)b->ns, (double)a->ns);
 }
 
 static void take_stalls(void *state)
