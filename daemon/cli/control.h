@@ -39,3 +39,7 @@ int flag_workload(const struct flag *flag, const char *text);
 #define WORKLOAD_FLAG(target, otherwise)                                                           \
 	FLAG("workload", "GLOB", flag_workload, target,                                            \
 	     "the processes to account for, by name or with a / by cgroup; may be repeated " otherwise)
+/* The target is a list of paths. */
+#define WATCH_FLAG(target)                                                                         \
+	FLAG("watch", "PATH", flag_list, target,                                                   \
+	     "note this file or folder, so that `compare` names what changed in it; may be repeated")

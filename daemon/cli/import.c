@@ -71,7 +71,7 @@ static void list_results(GPtrArray *names, const struct draft *draft)
 									: " (lower is better)",
 					 NULL);
 
-		if (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+		if (strings_contain(names, name))
 			g_free(name);
 		else
 			g_ptr_array_add(names, name);
@@ -80,7 +80,7 @@ static void list_results(GPtrArray *names, const struct draft *draft)
 
 static void print_summary(struct draft *const *drafts, unsigned int count)
 {
-	g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) results = strings_new();
 	g_autoptr(GString) line = g_string_new(NULL);
 	int64_t first = 0, last = 0;
 	unsigned int known = 0;

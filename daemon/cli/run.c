@@ -272,8 +272,7 @@ const struct command run_command = {
 			WORKLOAD_FLAG(
 				&cli_experiment.benchmark.workload,
 				"(default: the command, and the local servers that it connects to)"),
-			FLAG("watch", "PATH", flag_list, &cli_experiment.benchmark.watched_paths,
-			     "note this file or folder, so that `compare` names what changed in it; may be repeated"),
+			WATCH_FLAG(&cli_experiment.benchmark.watched_paths),
 			FLAG("counter", "NAME=FILE", flag_reading, NULL,
 			     "record the totals in a file or a glob of files, as user.NAME.KEY; may be repeated"),
 			FLAG("gauge", "NAME=FILE", flag_reading, NULL,

@@ -17,8 +17,8 @@ static int parse_change(char **words, struct change *change)
 {
 	for (char **word = words; *word; word++)
 		TRY(tags_parse(change->set, *word));
-	for (unsigned int i = 0; removals && i < removals->len; i++)
-		TRY(tags_set(change->removed, removals->pdata[i], "-"));
+	for_each(const char *, key, removals)
+		TRY(tags_set(change->removed, key, "-"));
 	for_each(const struct pair *, tag, change->removed)
 		if (pairs_get(change->set, tag->key))
 			return fail(-EUSAGE, "the tag '%s' can't be both set and removed",

@@ -157,7 +157,7 @@ static int call(struct client *client, const char *request, GPtrArray *lines)
 
 int client_call(struct client *client, const char *request, GPtrArray **answer)
 {
-	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) lines = strings_new();
 
 	TRY(call(client, request, lines));
 	if (answer)
@@ -180,7 +180,7 @@ void client_add_probe_line(GPtrArray *list, const char *line)
 
 int client_probes(struct client *client, GPtrArray **probes)
 {
-	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) lines = strings_new();
 
 	TRY(call(client, "probes", lines));
 	*probes = probe_list_new();

@@ -277,7 +277,7 @@ static int read_csv(struct import *import)
 {
 	scoped(csv_header_clear) struct csv_header header = {};
 	g_autoptr(GArray) by_comma = g_array_new(false, false, sizeof(double));
-	g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) cells = strings_new();
 	g_autoptr(GHashTable) spellings =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	int got;

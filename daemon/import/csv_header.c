@@ -46,11 +46,11 @@ static const char *find_name(const GPtrArray *names, const char *wanted)
 {
 	g_autofree char *lower = lower_case(wanted);
 
-	for (unsigned int i = 0; names && i < names->len; i++) {
-		g_autofree char *name = lower_case(names->pdata[i]);
+	for_each(const char *, written, names) {
+		g_autofree char *name = lower_case(written);
 
 		if (same_name(name, lower))
-			return names->pdata[i];
+			return written;
 	}
 	return NULL;
 }
@@ -74,7 +74,7 @@ static bool is_number(const char *cell)
 
 static bool is_row(const char *line, char separator, unsigned int width)
 {
-	g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) cells = strings_new();
 
 	if (csv_cells_split(line, separator, cells) && cells->len == width)
 		for_each(const char *, cell, cells)
@@ -92,7 +92,7 @@ static bool is_rule(const char *line)
 static struct candidate read_candidate(const char *const *lines, unsigned int index, char separator,
 				       const GPtrArray *wanted)
 {
-	g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) cells = strings_new();
 	struct candidate candidate = { index, separator };
 	const char *below = lines[index + 1 + is_rule(lines[index + 1])];
 
@@ -205,7 +205,7 @@ int csv_header_read(struct import *import, struct csv_header *header)
 	char *title;
 
 	header->separator = found.separator;
-	header->cells = g_ptr_array_new_with_free_func(g_free);
+	header->cells = strings_new();
 	header->columns = g_array_new(false, false, sizeof(struct csv_column));
 	for (unsigned int i = 0; i < found.index; i++)
 		TRY(input_next(import->input, &title));

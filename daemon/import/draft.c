@@ -109,11 +109,7 @@ const struct series *import_initial_series(struct import *import, const struct s
 
 void import_warn_at(const struct import *import, uint64_t line, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	g_autofree char *text = g_strdup_vprintf(format, args);
-	va_end(args);
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 	log_warn("%s:%" PRIu64 ": %s", import->file, line, text);
 }
 

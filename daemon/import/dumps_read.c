@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads dumps of the kernel's counters, many in a file or one in each. */
+/*
+ * Reads dumps of the kernel's counters, many in a file or one in each. Keys are kept as that kernel
+ * spelled them.
+ */
+#include "base/text.h"
 #include "base/units.h"
 #include "collect/keys.h"
 #include "collect/source.h"
@@ -204,12 +208,9 @@ static bool parse_key_line(const char *line, struct key_line *key)
 
 static bool is_of_proc_stat(const char *line)
 {
-	static const char *const starts[] = { "ctxt ", "btime ", "processes ", "procs_" };
+	static const char *const starts[] = { "ctxt ", "btime ", "processes ", "procs_", NULL };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
-		if (g_str_has_prefix(line, starts[i]))
-			return true;
-	return false;
+	return text_has_any_prefix(line, starts);
 }
 
 /*

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "import/decoder.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -146,7 +147,7 @@ int input_open(const char *path, struct input **opened)
 	input->name = g_strdup(piped ? "standard input" : path);
 	input->decoder = decoder_new(fd);
 	input->line = g_string_new(NULL);
-	input->head = g_ptr_array_new_with_free_func(g_free);
+	input->head = strings_new();
 	input->checksum = g_checksum_new(G_CHECKSUM_SHA1);
 	TRY(read_head(input));
 	*opened = g_steal_pointer(&input);
@@ -245,14 +246,9 @@ struct digest input_digest(const struct input *input)
 
 struct digest input_digest_of(const char *format, ...)
 {
-	struct digest digest;
-	va_list args;
-
-	va_start(args, format);
-	g_autofree char *text = g_strdup_vprintf(format, args);
-	va_end(args);
-
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 	g_autofree char *hex = g_compute_checksum_for_string(G_CHECKSUM_SHA1, text, -1);
+	struct digest digest;
 
 	g_strlcpy(digest.hex, hex, sizeof(digest.hex));
 	return digest;

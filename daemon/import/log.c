@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A benchmark's log: each execution in it is a run. */
 #include "base/text.h"
+#include "base/units.h"
 #include "import/format.h"
 #include "import/tool_runs.h"
 #include "scores/scraper.h"
@@ -85,6 +86,10 @@ static int add_phase(struct log_reader *log, const char *name)
 	return import_hold(log->import, sizeof(next));
 }
 
+/*
+ * Progress counts from the start of the run, so HammerDB's counter is taken to have started with
+ * the ramp-up. What it shows after the timed phase goes to the phase that was marked last.
+ */
 static int take_progress(const struct progress *progress, void *context)
 {
 	struct log_reader *log = context;
@@ -243,10 +248,9 @@ static int take_line(char *line, void *context)
 
 static int by_line(const void *a, const void *b)
 {
-	const uint64_t x = ((const struct file_position *)a)->line,
-		       y = ((const struct file_position *)b)->line;
+	const struct file_position *x = a, *y = b;
 
-	return (x > y) - (x < y);
+	return order_of((double)x->line, (double)y->line);
 }
 
 /* Gives the last draft the positions at which an earlier import of this log may have ended. */

@@ -313,8 +313,7 @@ static bool continues_cycles(const struct perf_report *report, const char *event
 {
 	return stacks_event_is_cycles(event) && stacks_event_is_cycles(report->events->pdata[0]) &&
 	       (report->table.event_count || has_counts(&report->table)) &&
-	       report->events->len < PERF_MAX_EVENTS &&
-	       !g_ptr_array_find_with_equal_func(report->events, event, g_str_equal, NULL);
+	       report->events->len < PERF_MAX_EVENTS && !strings_contain(report->events, event);
 }
 
 static int take_event(struct perf_report *report, const char *event, double samples)

@@ -31,9 +31,8 @@ static struct formatted run_uuid(const struct digest *file, unsigned int number)
 
 static int set_tags(GPtrArray *tags, const GPtrArray *more)
 {
-	if (more)
-		for_each(const struct pair *, tag, more)
-			TRY(tags_set(tags, tag->key, tag->value));
+	for_each(const struct pair *, tag, more)
+		TRY(tags_set(tags, tag->key, tag->value));
 	return 0;
 }
 

@@ -176,7 +176,7 @@ int benchmark_restart(struct scraper *scraper, const struct benchmark *benchmark
 	return scraper->handlers.restart(scraper->handlers.context);
 }
 
-int benchmark_end_phase(struct scraper *scraper)
+int scraper_end_phase(struct scraper *scraper)
 {
 	scraper->execution.excused = true;
 	for_each_value(struct suspended_execution, earlier, scraper->suspended)

@@ -155,6 +155,5 @@ struct file_position benchmark_position(const struct scraper *scraper);
 int benchmark_note_report(struct scraper *scraper);
 /* Ends the current execution, and begins one of this benchmark. */
 int benchmark_restart(struct scraper *scraper, const struct benchmark *benchmark);
-/* See scraper_end_phase() and scraper_finish(). */
-int benchmark_end_phase(struct scraper *scraper);
+/* See scraper_finish(). */
 int benchmark_end_output(struct scraper *scraper);

@@ -10,6 +10,9 @@ struct pattern {
 	GRegex *regex;
 };
 
+/* For a pattern: one of the words, with no letter beside it. Unlike for \b, _ and digits may be. */
+#define WORD(words) "(?<![a-z])(?:" words ")(?![a-z])"
+
 enum {
 	MATCH_GROUPS = 10
 };

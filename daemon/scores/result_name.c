@@ -4,8 +4,6 @@
 
 #include "scores/pattern.h"
 
-#define WORD(words) "(?<![a-z])(?:" words ")(?![a-z])"
-
 #define STATISTIC "mean|median|min|max|stddev"
 #define USAGE STATISTIC "|user|usr|sys|system|mem|memory"
 #define SIZE_UNIT "[kmg]i?b|[kmg]?bytes?|pages"

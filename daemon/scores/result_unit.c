@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "scores/pattern.h"
 
-#define WORD(words) "(?<![a-z])(?:" words ")(?![a-z])"
 #define PER "(?:/ ?|(?<![a-z])per[ _-]?)"
 #define SECONDS "s(?:ecs?|econds?)?"
 #define TIME_UNIT "(?:[mun]|µ|μ|milli|micro|nano)?" SECONDS "|mins?|minutes?|h|hrs?|hours?"

@@ -67,11 +67,6 @@ struct file_position scraper_figure_position(const struct scraper *scraper)
 	return scraper->held_since.line ? scraper->held_since : benchmark_position(scraper);
 }
 
-int scraper_end_phase(struct scraper *scraper)
-{
-	return benchmark_end_phase(scraper);
-}
-
 void scraper_note_script_result(struct scraper *scraper)
 {
 	scraper->execution.excused = true;

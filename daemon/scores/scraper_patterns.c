@@ -176,7 +176,7 @@ static int apply_patterns(struct scraper *scraper, const char *line, bool marks)
 		if (pattern->is_mark != marks || !g_regex_match(pattern->regex, line, 0, &info))
 			continue;
 		if (marks)
-			TRY(benchmark_end_phase(scraper));
+			TRY(scraper_end_phase(scraper));
 		TRY(marks ? CALL_HANDLER(scraper, mark, pattern->name)
 			  : take_results(scraper, pattern, info));
 	}
