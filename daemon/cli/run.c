@@ -253,8 +253,8 @@ const struct command run_command = {
 		"output. The elapsed time is always a result. A command that exits with another "
 		"status than 0 leaves its run failed.\n\n"
 		"With --vary or --set it runs every combination of their values in each round, tries "
-		"one that fails once more, and ends with the comparison. The values of the first of "
-		"these flags are the sides, the baseline first.",
+		"one that fails once more, and ends with the comparison. The first of these flags "
+		"that has several values gives the sides, the baseline first.",
 	.examples =
 		"sudo reclaimscope run --tag kernel=patched --repeat 5 -- pgbench -T 60 -P 1\n"
 		"sudo reclaimscope run --set mglru.enabled=off,on --vary n=8,64 -- pgbench -c {n} -T 60\n"

@@ -24,7 +24,7 @@ struct import_options {
 	enum decimal_mark decimal;
 	GPtrArray *result_patterns; /* for logs; see scraper_add_result_pattern() */
 	GPtrArray *result_units;    /* see scraper_add_result_unit() */
-	uint64_t interval_ns;
+	uint64_t interval_ns;	    /* between samples; it overrides their own times. 0 for none */
 	const char *time_zone;
 	bool keep_first_row; /* of vmstat: it covers an interval, as with -y */
 	bool again;	     /* store also what is there already */
@@ -112,5 +112,8 @@ unsigned int import_file_drafts(const struct import *import, unsigned int first)
 
 /* Saves each draft as a run, within the caller's transaction. */
 int import_save(struct import *import, struct store *store);
-/* Adds each draft to a run, or to the one phase of it that was picked. */
+/*
+ * Adds each draft to a run, or to the one phase of it that was picked. The run keeps its own tags,
+ * unless options->tags replace them. Points that fall outside it are left out, with a warning.
+ */
 int import_save_into(struct import *import, struct store *store, const struct pick *pick);

@@ -103,6 +103,7 @@ static enum result_kind kind_of(const struct result *result)
 	return result_nature_of_unit(result->unit).kind ?: result_nature_of_name(result->name).kind;
 }
 
+/* A copy's several values are first averaged, unless they are counts, which add up. */
 static void give_result(const struct pooling *pooling, const struct pooled *pooled)
 {
 	struct result result = pooled->result;

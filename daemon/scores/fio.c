@@ -74,6 +74,7 @@ static void begin_flow(struct fio *fio, const char *direction, struct fio_flow f
 		*fio->flow = flow;
 }
 
+/* Rates are kept as printed, though fio 3.1 can print 11.99 MiB/s as 11.0MiB/s. */
 static int take_flow(struct scraper *scraper, const struct match *match)
 {
 	begin_flow(scraper->fio, match->group[0],

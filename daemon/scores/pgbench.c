@@ -33,6 +33,7 @@ static struct rule rules[] = {
 	RULE_THEN("progress: ", "progress: " NUMBER " s, " NUMBER " tps(?:, lat " NUMBER " ms)?",
 		  RULE_IDENTIFIES | RULE_REPEATS, take_latency, { FIELD_CLOCK },
 		  { FIELD_PROGRESS, "progress.tps" }),
+	/* Printed from version 14 on, so only then can a killed pgbench be told. */
 	RULE("pgbench (", "pgbench \\((\\d+[.a-z]+\\d+)(?:.*, server (\\d+[.a-z]+\\d+))?",
 	     RULE_IDENTIFIES | RULE_HEADING | RULE_OPENS, { FIELD_SETTING, "pgbench.version" },
 	     { FIELD_SETTING, "pgbench.server" }),

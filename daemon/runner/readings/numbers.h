@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The keys and numbers in the lines of a user's file or command. docs/measuring.md has the forms.
+/*
+ * The keys and numbers in the lines of a user's file or command: "42", "hits 42", "some total=42",
+ * or a row of numbers. These may have a sign and a fraction. A line that begins with # is passed
+ * over, and in a key any byte that is not of READING_KEY_BYTES becomes _.
  */
 #pragma once
 
