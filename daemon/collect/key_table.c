@@ -41,6 +41,15 @@ void key_table_free(void *data)
 	g_free(table);
 }
 
+void key_table_shelve(struct key_table *table, struct shelf *shelf)
+{
+	if (!table)
+		return;
+	for_each_value(struct slot, slot, table->slots)
+		shelf_add(shelf, g_steal_pointer(&slot->track));
+	key_table_free(table);
+}
+
 static void add_slot(struct key_table *table, const struct key_line *line)
 {
 	const struct key_table_options *options = &table->options;

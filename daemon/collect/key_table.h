@@ -4,6 +4,7 @@
 
 #include "collect/keys.h"
 #include "collect/text_file.h"
+#include "store/shelf.h"
 
 enum {
 	KEY_TABLE_MAX_KEYS = 2048 /* later keys are passed over */
@@ -22,6 +23,8 @@ struct key_table_options {
 struct key_table *key_table_new(struct sampler *sampler, const struct key_table_options *options);
 /* Takes a table, or NULL. */
 void key_table_free(void *data);
+/* The same, but its series go on, as shelf_add() says. */
+void key_table_shelve(struct key_table *table, struct shelf *shelf);
 
 /*
  * Puts a file's values; of two lines with one key, the first counts. A NULL text is a failed read,

@@ -15,8 +15,7 @@
 struct group {
 	GPtrArray *limits; /* pairs */
 	unsigned int writes;
-	struct track
-		*usage; /* while the cgroup is being set up: it is new, and has held no memory */
+	bool is_being_set_up; /* it is new, and has held no memory */
 };
 
 struct limits {
@@ -24,6 +23,7 @@ struct limits {
 	GHashTable *groups; /* by `struct cgroup *` */
 	struct setting_changes changes;
 	GPtrArray *events;
+	struct key_metric usage;
 };
 
 static const struct metric no_metrics[1];
@@ -45,14 +45,10 @@ static GPtrArray *read_limits(const struct limits *limits, const struct cgroup *
 static struct group *group_new(struct limits *limits, const struct cgroup *cgroup)
 {
 	struct group *group = NEW(struct group, 1);
-	struct key_metric usage;
 
 	group->limits = read_limits(limits, cgroup);
 	group->writes = cgroup->writes;
-	memcg_metric(&(struct key_line){ "current", strlen("current") }, &usage);
-	if (cgroup->fresh)
-		group->usage = sampler_track_whole(limits->collector->sampler, &usage.metric,
-						   cgroup->scope);
+	group->is_being_set_up = cgroup->fresh;
 	g_hash_table_insert(limits->groups, (void *)cgroup, group);
 	return group;
 }
@@ -62,7 +58,6 @@ static void group_free(void *data)
 	struct group *group = data;
 
 	g_clear_pointer(&group->limits, g_ptr_array_unref);
-	sampler_drop(group->usage);
 	g_free(group);
 }
 
@@ -75,7 +70,7 @@ static void read_again(struct limits *limits, const struct cgroup *cgroup, struc
 	if (!now)
 		return;
 	group->writes = cgroup->writes;
-	if (group->limits && !group->usage)
+	if (group->limits && !group->is_being_set_up)
 		setting_changes_find(&limits->changes, prefix, group->limits, now, NO_LIMIT,
 				     limits->events);
 	g_clear_pointer(&group->limits, g_ptr_array_unref);
@@ -91,10 +86,11 @@ static void follow_setting_up(const struct limits *limits, const struct cgroup *
 {
 	uint64_t bytes;
 
-	if (!group->usage || (cgroup->fresh && !limits->collector->ends_phase))
+	if (!group->is_being_set_up || (cgroup->fresh && !limits->collector->ends_phase))
 		return;
-	if (!track_peek(group->usage, &bytes) || bytes)
-		g_clear_pointer(&group->usage, sampler_drop);
+	group->is_being_set_up = sampler_peek(limits->collector->sampler, &limits->usage.metric,
+					      cgroup->scope, &bytes) &&
+				 !bytes;
 }
 
 static void follow_cgroups(struct limits *limits)
@@ -146,6 +142,7 @@ static void limits_open(struct collector *collector)
 	limits->collector = collector;
 	limits->groups = g_hash_table_new_full(NULL, NULL, NULL, group_free);
 	limits->events = pairs_new();
+	memcg_metric(&(struct key_line){ "current", strlen("current") }, &limits->usage);
 	follow_cgroups(limits);
 	collector_add_step(collector, limits_sample, limits);
 }

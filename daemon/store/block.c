@@ -11,7 +11,9 @@ static void span_clear(void *data)
 	g_clear_pointer(&((struct series_span *)data)->excess, g_free);
 }
 
-int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GArray **loaded)
+/* With a set of `slots`, only those and the spans that have a coverage. */
+static int load_some_spans(struct store *store, int64_t run_id, struct tick_range ticks,
+			   GHashTable *slots, GArray **loaded)
 {
 	g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct series_span));
 	scoped(query_end) struct query q = store_query(
@@ -23,6 +25,10 @@ int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GAr
 
 	g_array_set_clear_func(spans, span_clear);
 	while (query_next(&q)) {
+		if (slots && !g_hash_table_contains(slots, GUINT_TO_POINTER(query_int(&q, 0))) &&
+		    !query_int(&q, 2))
+			continue;
+
 		const struct series_span span = {
 			.slot = (uint32_t)query_int(&q, 0),
 			.is_gauge = query_int(&q, 1),
@@ -37,6 +43,11 @@ int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GAr
 	TRY(q.error);
 	*loaded = g_steal_pointer(&spans);
 	return 0;
+}
+
+int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GArray **spans)
+{
+	return load_some_spans(store, run_id, ticks, NULL, spans);
 }
 
 int spans_load_all(struct store *store, int64_t run_id, GArray **spans)
@@ -176,17 +187,35 @@ static bool apply_changes(const struct block *block, GArray *spans, int64_t n, c
 	return changes != NULL;
 }
 
+/* Gives the tick and the changes of each of its rows. */
+static struct query query_tail(struct store *store, const struct block *block)
+{
+	return store_query(
+		store, "SELECT id - ?1, changes FROM tail WHERE id BETWEEN ?1 + ?2 AND ?1 + ?3",
+		"lll", packed_id(block->run_id, 0), block->ticks.first, block->ticks.last);
+}
+
+int spans_load_changed(struct store *store, const struct block *block, GArray **spans)
+{
+	g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
+	scoped(query_end) struct query q = query_tail(store, block);
+	int64_t slot = 0, excess = 0;
+
+	while (query_next(&q))
+		for (const char *text = query_text(&q, 1) ?: "";
+		     (text = parse_change(text, &slot, &excess));)
+			g_hash_table_add(slots, GUINT_TO_POINTER(slot));
+	TRY(q.error);
+	return load_some_spans(store, block->run_id, block->ticks, slots, spans);
+}
+
 static int load_tail(struct store *store, const struct block *block, GArray *spans)
 {
-	const int64_t run_base = packed_id(block->run_id, 0);
+	scoped(query_end) struct query q = query_tail(store, block);
 	unsigned int rows = 0;
-	scoped(query_end) struct query q =
-		store_query(store, "SELECT id, changes FROM tail WHERE id BETWEEN ? AND ?", "ll",
-			    run_base + block->ticks.first, run_base + block->ticks.last);
 
 	for (; query_next(&q); rows++)
-		if (!apply_changes(block, spans, query_int(&q, 0) - run_base,
-				   query_text(&q, 1) ?: ""))
+		if (!apply_changes(block, spans, query_int(&q, 0), query_text(&q, 1) ?: ""))
 			return store_damaged(store, "a sample is malformed");
 	TRY(q.error);
 	return rows == range_size(block->ticks) ? 0 : store_damaged(store, "samples are missing");

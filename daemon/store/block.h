@@ -64,6 +64,8 @@ struct block {
 	"ifnull(last_tick, (SELECT max(n) FROM tick WHERE run_id = block.run_id)), sealed FROM block "
 
 struct block block_from_row(const struct query *q);
+/* Of a block that is not sealed: as spans_load(), without those that add nothing to any total. */
+int spans_load_changed(struct store *store, const struct block *block, GArray **spans);
 /* Reads its moments and coverage, and replaces each span's `excess` with that in this block. */
 int block_load(struct store *store, struct block *block, GArray *spans);
 /* For each tick of the loaded block; NULL if the span's coverage is 1 throughout. */

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "store/internal.h"
 #include "store/runs.h"
-#include "store/tick.h"
+#include "store/track.h"
 
 /* A device or cgroup that starts over resets dozens of counters at once. */
 enum {
@@ -12,49 +12,9 @@ enum {
 	FIRST_SLOT_BESIDE = 1 << 30,
 };
 
-enum presence {
-	ABSENT,
-	KNOWN,
-	UNKNOWN
-};
-
-struct track_value {
-	uint64_t value;
-	enum presence presence;
-};
-
-struct track {
-	struct track_value next;   /* what is being put */
-	struct track_value latest; /* in the latest tick */
-	uint64_t level;
-	uint64_t total; /* the kernel's, if has_total */
-	uint32_t slot;	/* of its open span, or 0 */
-	unsigned int users;
-	enum metric_kind kind;
-	bool has_total;
-	bool total_is_fresh;
-	struct sampler *sampler;
-	struct series series;
-};
-
 struct coverage_group {
 	GQuark name;
 	double coverage; /* of the next tick */
-};
-
-struct sampler {
-	GPtrArray *tracks;
-	GHashTable *by_series;
-	struct tick
-		*next; /* gathers the events; it changes places with the tick that is finished */
-	unsigned int resets;
-	GArray *groups; /* struct coverage_group, numbered from 1 */
-	uint64_t run_clock_ns;
-	uint64_t latest_ns; /* since then */
-	uint32_t next_tick;
-	uint32_t first_slot;
-	uint32_t next_slot;
-	bool resuming;
 };
 
 static guint series_hash(const void *key)
@@ -91,6 +51,7 @@ struct sampler *sampler_new(void)
 
 	sampler->tracks = g_ptr_array_new();
 	sampler->by_series = g_hash_table_new_full(series_hash, series_equal, NULL, track_free);
+	sampler->shelves_by_scope = g_hash_table_new(g_str_hash, g_str_equal);
 	sampler->first_slot = sampler->next_slot = 1;
 	sampler->groups = g_array_new(false, false, sizeof(struct coverage_group));
 	sampler->next = tick_new();
@@ -111,6 +72,7 @@ void sampler_free(struct sampler *sampler)
 		return;
 	g_ptr_array_unref(sampler->tracks);
 	g_hash_table_unref(sampler->by_series);
+	g_hash_table_unref(sampler->shelves_by_scope);
 	g_array_unref(sampler->groups);
 	tick_free(sampler->next);
 	g_free(sampler);
@@ -130,7 +92,8 @@ struct track *sampler_track(struct sampler *sampler, const struct series *series
 		key.label = g_ref_string_new_intern(key.label);
 		key.scope_type = scope_type_of(key.scope);
 		track = NEW(struct track, 1);
-		*track = (struct track){ .kind = key.metric->kind,
+		*track = (struct track){ .index = sampler->tracks->len,
+					 .kind = key.metric->kind,
 					 .sampler = sampler,
 					 .series = key };
 		g_hash_table_insert(sampler->by_series, &track->series, track);
@@ -152,9 +115,14 @@ void sampler_drop(struct track *track)
 		track->users--;
 }
 
-static bool holds_increases(const struct track *track)
+void track_remove(struct track *track)
 {
-	return track->kind == METRIC_COUNTER || track->kind == METRIC_HISTOGRAM;
+	GPtrArray *tracks = track->sampler->tracks;
+
+	tracks->pdata[track->index] = NULL;
+	while (tracks->len && !tracks->pdata[tracks->len - 1])
+		g_ptr_array_set_size(tracks, (gint)tracks->len - 1);
+	g_hash_table_remove(track->sampler->by_series, &track->series);
 }
 
 void track_put(struct track *track, uint64_t value)
@@ -186,7 +154,7 @@ static void report_reset(const struct track *track, uint64_t total)
 
 void track_put_reading(struct track *track, uint64_t total)
 {
-	if (!holds_increases(track)) {
+	if (!track_holds_increases(track)) {
 		track_put(track, total);
 		return;
 	}
@@ -219,7 +187,7 @@ bool sampler_peek(const struct sampler *sampler, const struct metric *metric, co
 	const struct series key = { metric_intern(metric), scope, NO_NODE, "" };
 	const struct track *track = g_hash_table_lookup(sampler->by_series, &key);
 
-	return track && track_peek(track, value);
+	return track ? track_peek(track, value) : shelves_peek(sampler, key.metric, scope, value);
 }
 
 /* The number of the group with this name, which is added if it is new. */
@@ -288,7 +256,7 @@ static void append_change(struct tick *tick, uint32_t slot, int64_t excess)
 	g_string_append_len(tick->changes, start, end - start);
 }
 
-static void close_span(struct track *track, struct tick *tick)
+void track_close_span(struct track *track, struct tick *tick)
 {
 	if (track->slot)
 		g_array_append_val(tick->closed, track->slot);
@@ -298,13 +266,11 @@ static void close_span(struct track *track, struct tick *tick)
 static void open_span(struct track *track, struct tick *tick, uint64_t level)
 {
 	const char *group = track->series.metric->coverage;
-	const struct opened_span span = { track->series, track->sampler->next_slot++,
-					  group ? group_number(track->sampler, group) : 0, level };
 
-	g_ref_string_acquire((char *)span.series.scope);
-	g_ref_string_acquire((char *)span.series.label);
-	g_array_append_val(tick->opened, span);
-	track->slot = span.slot;
+	track->slot = track->sampler->next_slot++;
+	tick_open_span(tick, &(struct opened_span){ track->series, track->slot,
+						    group ? group_number(track->sampler, group) : 0,
+						    level });
 	track->level = level;
 }
 
@@ -319,13 +285,14 @@ static void encode(struct track *track, struct tick *tick)
 	const struct track_value now = track->latest;
 	const bool known = now.presence == KNOWN;
 
-	if (now.presence == ABSENT || (holds_increases(track) && track->level) ||
+	if (now.presence == ABSENT || (track_holds_increases(track) && track->level) ||
 	    (known && !is_near(now.value, track->level)))
-		close_span(track, tick);
+		track_close_span(track, tick);
 	if (now.presence == ABSENT)
 		return;
 	if (!track->slot) {
-		const bool from_zero = !known || (holds_increases(track) && is_near(now.value, 0));
+		const bool from_zero =
+			!known || (track_holds_increases(track) && is_near(now.value, 0));
 
 		open_span(track, tick, from_zero ? 0 : now.value);
 	}
@@ -351,6 +318,22 @@ static struct track_value value_in_tick(const struct track *track, struct track_
 	if (track->kind != METRIC_COUNTER || has_interval || put.presence == ABSENT)
 		return put;
 	return (struct track_value){ 0, tick->n ? UNKNOWN : KNOWN };
+}
+
+void track_finish(struct track *track, struct tick *tick)
+{
+	track->latest = value_in_tick(track, track->next, tick);
+	track->next = (struct track_value){};
+	track->has_total = track->total_is_fresh;
+	track->total_is_fresh = false;
+	encode(track, tick);
+}
+
+void track_open_run(struct track *track, struct tick *tick)
+{
+	track->slot = 0;
+	track->latest = value_in_tick(track, track->latest, tick);
+	encode(track, tick);
 }
 
 static void start_tick(struct sampler *sampler, uint64_t at_ns, struct tick *tick)
@@ -381,17 +364,16 @@ void sampler_finish(struct sampler *sampler, uint64_t now_clock_ns, struct tick 
 		now_clock_ns = MAX(now_clock_ns, sampler->run_clock_ns + sampler->latest_ns + 1);
 	start_tick(sampler, now_clock_ns - sampler->run_clock_ns, tick);
 	for_each(struct track *, track, sampler->tracks) {
-		track->latest = value_in_tick(track, track->next, tick);
-		track->next = (struct track_value){};
-		track->has_total = track->total_is_fresh;
-		track->total_is_fresh = false;
-		encode(track, tick);
+		if (!track)
+			continue;
+		track_finish(track, tick);
 		if (track->users || track->slot)
-			sampler->tracks->pdata[kept++] = track;
+			sampler->tracks->pdata[track->index = kept++] = track;
 		else
 			g_hash_table_remove(sampler->by_series, &track->series);
 	}
 	g_ptr_array_set_size(sampler->tracks, (gint)kept);
+	shelves_finish(sampler, tick);
 	sampler->resets = 0;
 	sampler->resuming = false;
 }
@@ -403,11 +385,9 @@ void sampler_new_run(struct sampler *sampler, struct tick *opening)
 	sampler->next_tick = 0;
 	sampler->next_slot = sampler->first_slot;
 	start_tick(sampler, 0, opening);
-	for_each(struct track *, track, sampler->tracks) {
-		track->slot = 0;
-		track->latest = value_in_tick(track, track->latest, opening);
-		encode(track, opening);
-	}
+	for_each(struct track *, track, sampler->tracks)
+		track_open_run(track, opening);
+	shelves_open_run(sampler, opening);
 }
 
 void sampler_resume(struct sampler *sampler, const struct resumed_run *run)
@@ -422,7 +402,8 @@ void sampler_resume(struct sampler *sampler, const struct resumed_run *run)
 void sampler_visit(const struct sampler *sampler, sampler_visitor *visit, void *context)
 {
 	for_each(const struct track *, track, sampler->tracks)
-		if (track->latest.presence == KNOWN && track->kind != METRIC_READING &&
+		if (track && track->latest.presence == KNOWN && track->kind != METRIC_READING &&
 		    (track->kind != METRIC_HISTOGRAM || track->latest.value))
 			visit(&track->series, track->latest.value, context);
+	shelves_visit(sampler, visit, context);
 }

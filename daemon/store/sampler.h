@@ -86,7 +86,10 @@ struct resumed_run;
 /* Before the first tick: that tick then spans the gap, with its counters unknown. */
 void sampler_resume(struct sampler *sampler, const struct resumed_run *run);
 
-/* Visits the known values of the latest tick; empty buckets and readings are left out. */
+/*
+ * Visits the known values of the latest tick; empty buckets and readings are left out. The series
+ * is valid during the call.
+ */
 typedef void sampler_visitor(const struct series *series, uint64_t value, void *context);
 void sampler_visit(const struct sampler *sampler, sampler_visitor *visit, void *context);
 

@@ -42,7 +42,7 @@ static int seal(struct store *store, struct block *block)
 	g_autoptr(GArray) spans = NULL;
 	g_autoptr(GByteArray) data = g_byte_array_new();
 
-	TRY(spans_load(store, block->run_id, block->ticks, &spans));
+	TRY(spans_load_changed(store, block, &spans));
 	TRY(block_load(store, block, spans));
 	/* First, so that the chunks take the pages that this frees. */
 	TRY(store_delete(store, "tail", "id BETWEEN ?2 AND ?3", "lll", block->run_id,

@@ -12,20 +12,52 @@ enum {
 	BLOCK_MAX_TAIL_BYTES = 4 << 20,
 };
 
-static void opened_span_clear(void *data)
+static void opened_row_clear(void *data)
 {
-	struct opened_span *span = data;
+	const struct opened_row *row = data;
 
-	g_ref_string_release((char *)span->series.scope);
-	g_ref_string_release((char *)span->series.label);
+	g_ref_string_release((char *)row->first.series.scope);
+	g_ref_string_release((char *)row->first.series.label);
+}
+
+static bool continues_row(const struct opened_row *row, const struct opened_span *span)
+{
+	const struct series *a = &row->first.series, *b = &span->series;
+
+	return span->slot == row->first.slot + row->count &&
+	       span->coverage_group == row->first.coverage_group && a->node == b->node &&
+	       a->low_ns == b->low_ns && a->high_ns == b->high_ns && streq(a->scope, b->scope) &&
+	       streq(a->label, b->label);
+}
+
+static void add_row(struct tick *tick, struct opened_row row)
+{
+	row.first.series.scope = g_ref_string_new_intern(row.first.series.scope);
+	row.first.series.label = g_ref_string_new_intern(row.first.series.label);
+	g_array_append_val(tick->opened, row);
+}
+
+void tick_open_span(struct tick *tick, const struct opened_span *span)
+{
+	const struct opened_metric metric = { span->series.metric, span->level };
+	GArray *rows = tick->opened;
+	struct opened_row *last =
+		rows->len ? &g_array_index(rows, struct opened_row, rows->len - 1) : NULL;
+
+	if (last && continues_row(last, span))
+		last->count++;
+	else
+		add_row(tick, (struct opened_row){ *span, 1 });
+	g_array_append_val(tick->opened_metrics, metric);
 }
 
 struct tick *tick_new(void)
 {
 	struct tick *tick = NEW(struct tick, 1);
 
-	tick->opened = g_array_new(false, false, sizeof(struct opened_span));
-	g_array_set_clear_func(tick->opened, opened_span_clear);
+	tick->opened = g_array_new(false, false, sizeof(struct opened_row));
+	g_array_set_clear_func(tick->opened, opened_row_clear);
+	tick->opened_metrics = g_array_new(false, false, sizeof(struct opened_metric));
 	tick->closed = g_array_new(false, false, sizeof(uint32_t));
 	tick->coverage = g_array_new(false, false, sizeof(double));
 	tick->changes = g_string_sized_new(4096);
@@ -38,6 +70,7 @@ struct tick *tick_new(void)
 void tick_clear(struct tick *tick)
 {
 	g_array_set_size(tick->opened, 0);
+	g_array_set_size(tick->opened_metrics, 0);
 	g_array_set_size(tick->closed, 0);
 	g_array_set_size(tick->coverage, 0);
 	g_string_truncate(tick->changes, 0);
@@ -51,6 +84,7 @@ void tick_free(struct tick *tick)
 	if (!tick)
 		return;
 	g_array_unref(tick->opened);
+	g_array_unref(tick->opened_metrics);
 	g_array_unref(tick->closed);
 	g_array_unref(tick->coverage);
 	g_string_free(tick->changes, true);
@@ -63,18 +97,18 @@ void tick_free(struct tick *tick)
 size_t tick_bytes(const struct tick *tick)
 {
 	return sizeof(*tick) + tick->changes->allocated_len +
-	       tick->opened->len * sizeof(struct opened_span) +
+	       tick->opened->len * sizeof(struct opened_row) +
+	       tick->opened_metrics->len * sizeof(struct opened_metric) +
 	       tick->closed->len * sizeof(uint32_t) + tick->event_text->len +
 	       tick->event_stacks->len * sizeof(uint64_t);
 }
 
 void tick_add(struct tick *tick, const struct tick *beside)
 {
-	for_each_value(const struct opened_span, span, beside->opened) {
-		g_ref_string_acquire((char *)span->series.scope);
-		g_ref_string_acquire((char *)span->series.label);
-		g_array_append_vals(tick->opened, span, 1);
-	}
+	for_each_value(const struct opened_row, row, beside->opened)
+		add_row(tick, *row);
+	g_array_append_vals(tick->opened_metrics, beside->opened_metrics->data,
+			    beside->opened_metrics->len);
 	g_array_append_vals(tick->closed, beside->closed->data, beside->closed->len);
 	g_string_append(tick->changes, beside->changes->str);
 	for_each_value(const struct tick_event, event, beside->events) {
@@ -88,8 +122,27 @@ void tick_add(struct tick *tick, const struct tick *beside)
 			    (gssize)beside->event_text->len);
 }
 
+static int write_row(struct store *store, int64_t run_id, uint32_t n, const struct opened_row *row,
+		     const struct opened_metric *metrics)
+{
+	struct series series = row->first.series;
+
+	for (unsigned int i = 0; i < row->count; i++) {
+		int64_t series_id = 0;
+
+		series.metric = metrics[i].metric;
+		TRY(store_intern_series(store, &series, &series_id));
+		TRY(store_exec(store, "INSERT INTO span VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+			       "llliill", run_id, (int64_t)row->first.slot + i, series_id,
+			       series.metric->kind == METRIC_GAUGE, (int)row->first.coverage_group,
+			       (int64_t)metrics[i].level, (int64_t)n));
+	}
+	return 0;
+}
+
 static int write_spans(struct store *store, int64_t run_id, const struct tick *tick)
 {
+	const struct opened_metric *metrics = (const void *)tick->opened_metrics->data;
 	uint32_t lowest_slot = UINT32_MAX;
 
 	for_each_value(const uint32_t, slot, tick->closed)
@@ -97,15 +150,10 @@ static int write_spans(struct store *store, int64_t run_id, const struct tick *t
 				 "lll", run_id, (int64_t)*slot, (int64_t)tick->n - 1));
 	if (!tick->opened->len)
 		return 0;
-	for_each_value(const struct opened_span, span, tick->opened) {
-		int64_t series_id = 0;
-
-		TRY(store_intern_series(store, &span->series, &series_id));
-		TRY(store_exec(store, "INSERT INTO span VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
-			       "llliill", run_id, (int64_t)span->slot, series_id,
-			       span->series.metric->kind == METRIC_GAUGE, (int)span->coverage_group,
-			       (int64_t)span->level, (int64_t)tick->n));
-		lowest_slot = MIN(lowest_slot, span->slot);
+	for_each_value(const struct opened_row, row, tick->opened) {
+		TRY(write_row(store, run_id, tick->n, row, metrics));
+		metrics += row->count;
+		lowest_slot = MIN(lowest_slot, row->first.slot);
 	}
 	return checksum_add(store, "span", OF_RUN " AND slot >= ?2 AND first_tick = ?3", "lll",
 			    run_id, (int64_t)lowest_slot, (int64_t)tick->n);

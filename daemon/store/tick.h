@@ -9,9 +9,20 @@
 #define EXCESS_LIMIT (INT64_C(1) << 47)
 
 struct opened_span {
-	struct series series; /* its scope and label are GRefStrings */
+	struct series series;
 	uint32_t slot;
 	unsigned int coverage_group;
+	uint64_t level;
+};
+
+/* Spans in consecutive slots that differ only in metric and level, as a cgroup's hundred do. */
+struct opened_row {
+	struct opened_span first; /* its scope and label are GRefStrings */
+	unsigned int count;
+};
+
+struct opened_metric {
+	const struct metric *metric;
 	uint64_t level;
 };
 
@@ -27,7 +38,8 @@ struct tick {
 	uint32_t n;
 	uint64_t run_clock_ns; /* when its run started */
 	struct moment moment;
-	GArray *opened;	  /* struct opened_span */
+	GArray *opened;		/* struct opened_row */
+	GArray *opened_metrics; /* for each span of those rows */
 	GArray *closed;	  /* uint32_t: the slots of the spans that ended with the previous tick */
 	GArray *coverage; /* double: that of group 1, 2 and so on */
 	GString *changes;
@@ -37,3 +49,4 @@ struct tick {
 };
 
 void tick_clear(struct tick *tick);
+void tick_open_span(struct tick *tick, const struct opened_span *span);

@@ -1,297 +1,105 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The files of each memory cgroup, v2 or v1. */
-#include <sys/resource.h>
-#include <unistd.h>
+/*
+ * Which memory cgroups are read at a sample. A busy one is read in full. A quiet one goes on a
+ * shelf, and is asked only for its signs of activity; not even for those while its parent's, which
+ * include them, are still.
+ *
+ * What moves no sign, such as a scan by kswapd that frees nothing, is found when the cgroup's turn
+ * comes to have all of its files checked. Every cgroup's comes at the end of a phase, so a counter
+ * can be late within its phase, but is never lost or put in another.
+ */
+#include "collect/cgroup/memcg_files.h"
 
-#include "collect/cgroup/cgroups.h"
-#include "collect/cgroup/io_stat.h"
-#include "collect/key_table.h"
-#include "collect/proc/psi.h"
-#include "collect/text_file.h"
+/* Longer than the 2 s by which memory.stat may lag. */
+#define QUIET_NS (10 * NS_PER_S)
+#define TURN_EVERY_NS (60 * NS_PER_S)
 
 enum {
-	MAX_FILES = 9,
-	/* Descriptors that the database, the probes and the control socket may want. */
-	SPARE_DESCRIPTORS = 128,
-};
-
-#define OUT_OF_DESCRIPTORS                                                                         \
-	"some cgroups could not be read for lack of descriptors; raise `ulimit -n`"
-
-struct group;
-struct group_file;
-
-/* A NULL text is a failed read. */
-typedef void file_reader(struct group *group, struct group_file *file, const char *text);
-
-struct file_kind {
-	const char *name;
-	file_reader *put;
-	key_classifier *classify; /* for a file of keys */
-	const char *key;	  /* for a file that gives one metric */
-	enum pressure_resource resource;
-};
-
-struct group_file {
-	const struct file_kind *kind;
-	struct text_file file; /* zeroed if this cgroup lacks it or doesn't need it */
-	struct key_table *table;
-	struct pressure pressure;
-	struct track *track;
-	uint64_t last; /* the latest value, for put_local_counter() */
-	bool has_last;
-};
-
-struct group {
-	struct memcg *memcg;
-	const struct cgroup *cgroup;
-	struct group *parent;
-	bool is_new; /* fresh, and by its CPU time not an old one that was given the controller */
-	struct group_file files[MAX_FILES];
+	TURNS_PER_SAMPLE =
+		32, /* at least, so on a small machine each cgroup has one in every sample */
 };
 
 struct memcg {
 	struct collector *collector;
-	const struct file_kind *kinds;
-	struct io_stat *io_stat;
-	GHashTable *groups;  /* by `struct cgroup *` */
-	int64_t descriptors; /* how many more may stay open */
-	uint64_t cpus;
-	bool has_warned;
+	struct memcg_files *files;
+	GHashTable *groups; /* by `struct cgroup *` */
+	uint64_t samples;
+	uint64_t next_turn; /* an index in the list of cgroups */
 };
 
-static void put_table(struct group *group, struct group_file *file, const char *text,
-		      bool from_zero)
+static uint64_t samples_in(const struct memcg *memcg, uint64_t ns)
 {
-	const struct key_table_options options = { file->kind->classify, group->cgroup->scope,
-						   NO_NODE };
-
-	if (!file->table)
-		file->table = key_table_new(group->memcg->collector->sampler, &options);
-	key_table_put(file->table, text, from_zero);
+	return (ns - 1) / memcg->collector->options.interval_ns + 1;
 }
 
-static void put_keys(struct group *group, struct group_file *file, const char *text)
+/* The files that a cgroup on its shelf must be asked for in this sample, even out of its turn. */
+static enum file_set files_to_watch(const struct group *group)
 {
-	put_table(group, file, text, group->cgroup->fresh);
+	if (group->may_drift)
+		return FILES_ALL;
+	if (group->parent && group->parent->is_still)
+		return FILES_NONE;
+	return group_has_signs(group) ? FILES_SIGNS : FILES_ALL;
 }
 
-/* Other controllers may have counted since before the cgroup got this one, and so became fresh. */
-static void put_cpu(struct group *group, struct group_file *file, const char *text)
+static bool stays_on_shelf(const struct memcg *memcg, struct group *group, bool has_turn)
 {
-	const uint64_t most_us =
-		group->memcg->collector->options.interval_ns / NS_PER_US * group->memcg->cpus;
-	struct key_line usage = {};
-	const char *first = text;
+	const enum file_set watched =
+		cgroups_all(memcg->collector->cgroups)->len <= TURNS_PER_SAMPLE
+			? FILES_ALL
+			: files_to_watch(group);
 
-	group->is_new = group->cgroup->fresh && text && key_line_next(&first, &usage) > 0 &&
-			usage.value <= most_us;
-	put_table(group, file, text, group->is_new);
+	group->is_still = watched == FILES_NONE || group_has_signs(group);
+	return group_is_unchanged(group, has_turn ? FILES_ALL : watched, watched);
 }
 
-static void put_io(struct group *group, struct group_file *file, const char *text)
+static void sample_group(const struct memcg *memcg, struct group *group, bool has_turn)
 {
-	put_table(group, file, io_stat_sum(group->memcg->io_stat, text), group->is_new);
-}
+	/* At the start all go on shelves, one by one: the tracks of thousands would not fit. */
+	const bool is_first = !memcg->samples && !group->cgroup->fresh;
 
-/*
- * An old cgroup that has just been given the controller also counts as fresh, but its pressure did
- * not start from zero. A total that exceeds one interval tells it apart.
- */
-static void put_pressure(struct group *group, struct group_file *file, const char *text)
-{
-	uint64_t some_us;
-	const bool from_zero = group->cgroup->fresh && text &&
-			       pressure_total(text, PRESSURE_SOME, &some_us) &&
-			       some_us <= group->memcg->collector->options.interval_ns / NS_PER_US;
-
-	pressure_put(&file->pressure, text, from_zero);
-}
-
-static struct track *file_track(const struct group *group, struct group_file *file)
-{
-	if (file->track)
-		return file->track;
-
-	const struct key_line line = { file->kind->key, strlen(file->kind->key) };
-	struct key_metric found;
-
-	memcg_metric(&line, &found);
-	file->track = sampler_track_whole(group->memcg->collector->sampler, &found.metric,
-					  group->cgroup->scope);
-	return file->track;
-}
-
-static void put_level(struct group *group, struct group_file *file, const char *text)
-{
-	uint64_t level;
-
-	if (text && key_scan_u64(&text, &level))
-		track_put(file_track(group, file), level);
-	else if (file->track)
-		track_put_unknown(file->track);
-}
-
-/* The file's one number, or that of its line with the key. */
-static bool find_number(const char *text, const char *key, uint64_t *value)
-{
-	struct key_line line;
-
-	if (key_scan_u64(&text, value))
-		return true;
-	for (int result; (result = key_line_next(&text, &line));) {
-		if (result > 0 && line.key_bytes == strlen(key) &&
-		    !memcmp(line.key, key, line.key_bytes)) {
-			*value = line.value;
-			return true;
-		}
-	}
-	return false;
-}
-
-/* v1 has counters that leave out descendants, so each increase goes to the ancestors too. */
-static void put_local_counter(struct group *group, struct group_file *file, const char *text)
-{
-	const size_t index = file - group->files;
-	const uint64_t last = group->cgroup->fresh ? 0 : file->last;
-	const bool has_last = file->has_last || group->cgroup->fresh;
-
-	file->has_last = text && find_number(text, file->kind->key, &file->last);
-	if (!file->has_last || !has_last || file->last < last) {
-		if (group->cgroup->kept && (file->has_last || file->track))
-			track_put_unknown(file_track(group, file));
+	if (group->shelf && stays_on_shelf(memcg, group, has_turn))
 		return;
-	}
-	for (struct group *at = group; at; at = file->last > last ? at->parent : NULL)
-		if (at->cgroup->kept)
-			track_put(file_track(at, &at->files[index]), file->last - last);
+	/* Markers may come at any rate. */
+	group->quiet_samples += !memcg->collector->ends_phase;
+	group_put(group, is_first ? FILES_NONE : FILES_ALL);
+	if (is_first || group->quiet_samples >= samples_in(memcg, QUIET_NS))
+		group_shelve(group);
 }
 
-static const struct file_kind v2_files[MAX_FILES] = {
-	{ "memory.stat", put_keys, memcg_metric },
-	{ "memory.events", put_keys, memcg_events_metric },
-	{ "memory.current", put_level, .key = "current" },
-	{ "memory.swap.current", put_level, .key = "swap" },
-	{ "memory.pressure", put_pressure, .resource = PRESSURE_MEMORY },
-	{ "cpu.pressure", put_pressure, .resource = PRESSURE_CPU },
-	{ "io.pressure", put_pressure, .resource = PRESSURE_IO },
-	{ "cpu.stat", put_cpu, cgroup_cpu_metric },
-	{ "io.stat", put_io, cgroup_io_metric },
-};
-
-static const struct file_kind v1_files[MAX_FILES] = {
-	{ "memory.stat", put_keys, memcg_v1_metric },
-	{ "memory.usage_in_bytes", put_level, .key = "current" },
-	{ "memory.failcnt", put_local_counter, .key = "failcnt" },
-	{ "memory.oom_control", put_local_counter, .key = "oom_kill" },
-};
-
-static bool is_or_is_below_kept(const struct cgroup *cgroup)
+static struct group *group_of(struct memcg *memcg, const struct cgroup *cgroup)
 {
-	while (cgroup && !cgroup->kept)
-		cgroup = cgroup->parent;
-	return cgroup != NULL;
-}
+	struct group *group = g_hash_table_lookup(memcg->groups, cgroup);
 
-static struct group *group_new(struct memcg *memcg, const struct cgroup *cgroup)
-{
-	struct group *group = NEW(struct group, 1);
-
-	group->memcg = memcg;
-	group->cgroup = cgroup;
-	group->parent = g_hash_table_lookup(memcg->groups, cgroup->parent);
-	for (size_t i = 0; i < MAX_FILES; i++) {
-		const struct file_kind *kind = &memcg->kinds[i];
-		const bool needed =
-			kind->put == put_local_counter ? is_or_is_below_kept(cgroup) : cgroup->kept;
-
-		group->files[i].kind = kind;
-		group->files[i].pressure = (struct pressure){ memcg->collector->sampler,
-							      kind->resource, cgroup->scope };
-		if (!kind->name || !needed)
-			continue;
-		group->files[i].file =
-			text_file_at(cgroup->directory, kind->name, memcg->descriptors > 0);
-		memcg->descriptors -= group->files[i].file.keep_open;
+	if (!group) {
+		group = group_new(memcg->files, cgroup,
+				  g_hash_table_lookup(memcg->groups, cgroup->parent));
+		g_hash_table_insert(memcg->groups, (void *)cgroup, group);
 	}
-	g_hash_table_insert(memcg->groups, (void *)cgroup, group);
 	return group;
-}
-
-static void group_free(void *data)
-{
-	struct group *group = data;
-
-	for (struct group_file *file = group->files; file < group->files + MAX_FILES; file++) {
-		group->memcg->descriptors += file->file.keep_open;
-		text_file_clear(&file->file);
-		key_table_free(file->table);
-		sampler_drop(file->track);
-		pressure_clear(&file->pressure);
-	}
-	g_free(group);
-}
-
-static const char *read_file(struct memcg *memcg, struct text_file *file)
-{
-	const char *text = text_file_read(file, memcg->collector->buffer);
-
-	if (!text && errno == EMFILE && !memcg->has_warned) {
-		const struct probe_status *probe =
-			probe_list_find(memcg->collector->probes, "memcg");
-
-		memcg->has_warned = true;
-		log_warn("memcg: " OUT_OF_DESCRIPTORS);
-		collector_report(memcg->collector,
-				 &(struct probe_status){ "memcg", PROBE_ON, probe->method,
-							 OUT_OF_DESCRIPTORS });
-	}
-	return text;
-}
-
-static void group_sample(struct group *group)
-{
-	for (struct group_file *file = group->files; file < group->files + MAX_FILES; file++)
-		if (file->file.path)
-			file->kind->put(group, file, read_file(group->memcg, &file->file));
 }
 
 static void memcg_sample(void *state)
 {
 	struct memcg *memcg = state;
+	/* The second sample is the first that can tell which are quiet. */
+	const bool checks_all = memcg->collector->ends_phase || memcg->samples == 1;
+	const GPtrArray *all = cgroups_all(memcg->collector->cgroups);
+	const uint64_t turns =
+		MAX(TURNS_PER_SAMPLE, all->len / samples_in(memcg, TURN_EVERY_NS) + 1);
+	const uint64_t first = memcg->next_turn < all->len ? memcg->next_turn : 0;
 
-	for_each(const struct cgroup *, cgroup, cgroups_all(memcg->collector->cgroups)) {
-		struct group *group = g_hash_table_lookup(memcg->groups, cgroup);
+	for (uint64_t i = 0; i < all->len; i++) {
+		const struct cgroup *cgroup = all->pdata[i];
 
 		if (cgroup->removed)
 			g_hash_table_remove(memcg->groups, cgroup);
 		else
-			group_sample(group ?: group_new(memcg, cgroup));
+			sample_group(memcg, group_of(memcg, cgroup),
+				     checks_all || (i >= first && i < first + turns));
 	}
-}
-
-static int64_t open_descriptors(void)
-{
-	g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, NULL);
-	int64_t count = 0;
-
-	while (listing && g_dir_read_name(listing))
-		count++;
-	return count;
-}
-
-/* How many files may stay open. The others are opened for each read, which is slower. */
-static int64_t descriptor_share(void)
-{
-	struct rlimit limit = {};
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-
-	/* The profiler holds one for each CPU. */
-	const int64_t reserved =
-		open_descriptors() + SPARE_DESCRIPTORS + sysconf(_SC_NPROCESSORS_CONF);
-
-	return ((int64_t)MIN(limit.rlim_cur, INT32_MAX) - reserved) / 2;
+	memcg->next_turn = first + turns;
+	memcg->samples++;
 }
 
 static void memcg_open(struct collector *collector)
@@ -314,13 +122,9 @@ static void memcg_open(struct collector *collector)
 	struct memcg *memcg = COLLECTOR_NEW(collector, struct memcg);
 
 	memcg->collector = collector;
-	memcg->kinds = version == 1 ? v1_files : v2_files;
-	memcg->cpus = (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
-	memcg->io_stat =
-		collector_own(collector, io_stat_new(collector->options.root), io_stat_free);
+	memcg->files = memcg_files_new(collector);
 	memcg->groups =
 		collector_own_table(collector, g_hash_table_new_full(NULL, NULL, NULL, group_free));
-	memcg->descriptors = descriptor_share();
 	collector_add_step(collector, memcg_sample, memcg);
 }
 

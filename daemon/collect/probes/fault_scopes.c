@@ -6,6 +6,7 @@
 #include "collect/keys.h"
 #include "collect/probes/cgroup_lookup.h"
 #include "collect/probes/metrics.h"
+#include "store/shelf.h"
 
 enum {
 	/* So many faults go unseen while the probe is attached again after a marker. They count as
@@ -186,7 +187,9 @@ static gboolean finish_scope(void *name, void *data, void *context)
 static void add_unseen_scopes(struct fault_scopes *faults)
 {
 	for_each(const struct cgroup *, cgroup, cgroups_all(faults->ebpf->collector->cgroups))
-		if (cgroup->kept && kernel_count(faults, cgroup->scope, COUNTER_ALL) > 0)
+		if (cgroup->kept &&
+		    !shelf_exists(faults->ebpf->collector->sampler, cgroup->scope) &&
+		    kernel_count(faults, cgroup->scope, COUNTER_ALL) > 0)
 			scope_of(faults, cgroup->scope);
 }
 
