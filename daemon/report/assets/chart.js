@@ -125,14 +125,12 @@ class ChartView {
 		const { shapes, ticks } = DRAW[this.chart.style](this.chart, this.lines, frame);
 		const phases = timeline.visiblePhases().filter((phase) => phase.shaded)
 			.map((phase) => band(frame, phase.start, phase.end, "phase"));
-		const grid = ticks.map(({ y }) =>
-			svg("line", { class: "grid", x1: frame.left, x2: frame.right, y1: y, y2: y }));
+		const grid = ticks.map((tick) => gridLine(frame, tick));
 		const gaps = timeline.data.events.filter((event) => event.gap)
 			.map((event) => band(frame, event.at - event.gap, event.at, "unmeasured"));
 		const kills = timeline.data.events.filter((event) => event.kind === "oom")
 			.map((event) => band(frame, event.at, event.at, "oom"));
-		const labels = ticks.map(({ y, label }) =>
-			svg("text", { class: "value", x: frame.left - 6, y: y + 3.5 }, label));
+		const labels = ticks.map((tick) => tickLabel(frame, tick));
 		this.plot.setAttribute("viewBox", `0 0 ${timeline.width} ${this.height}`);
 		this.plot.replaceChildren(
 			clipped(frame, [...phases, ...grid, ...this.unmeasured(frame), ...shapes,

@@ -1,6 +1,6 @@
 // A score against a numeric tag: a line for each side, with the interval of each mean.
-/* global attachDetails, dataOf, extent, formatNumber, html, svg, swatch, textTable, tooltipRow,
-   valueAxis, drawToWidth */
+/* global attachDetails, dataOf, extent, formatNumber, gridLine, html, svg, swatch, textTable,
+   tickLabel, tooltipRow, valueAxis, drawToWidth */
 /* exported attachCurve */
 
 /**
@@ -62,9 +62,7 @@ function drawCurve({ key, lines }, width) {
 	const reach = Math.max(...points.map(({ mean, margin }) => mean + margin));
 	const axis = valueAxis(Math.max(0, Math.min(reach, highest + Math.abs(highest) / 2)), "", frame, Math.min(0, lowest));
 	const y = (/** @type {number} */ value) => Math.max(frame.top, Math.min(frame.bottom, axis.y(value)));
-	const shapes = axis.ticks.flatMap((tick) => [
-		svg("line", { class: "grid", x1: frame.left, x2: frame.right, y1: tick.y, y2: tick.y }),
-		svg("text", { class: "value", x: frame.left - 6, y: tick.y + 3.5 }, tick.label)]);
+	const shapes = axis.ticks.flatMap((tick) => [gridLine(frame, tick), tickLabel(frame, tick)]);
 	let free = -Infinity;
 	for (const [value, name] of names) {
 		if (x(value) - 4 * name.length < free)

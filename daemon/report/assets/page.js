@@ -7,22 +7,18 @@ const MOST_TAB_BUTTONS = 8;
 /** @type {(() => void)[]} */
 const fitters = [];
 
-/** @param {() => void} fit draws a chart if its width has changed; it is called at once too */
-function watchWidth(fit) {
-	fitters.push(fit);
-	fit();
-}
-
 /**
  * @param {Element} element
  * @param {(width: number) => void} draw is called whenever the element shows at another width
  */
 function drawToWidth(element, draw) {
 	let width = 0;
-	watchWidth(() => {
+	const fit = () => {
 		if (element.clientWidth && element.clientWidth !== width)
 			draw(width = element.clientWidth);
-	});
+	};
+	fitters.push(fit);
+	fit();
 }
 
 function refit() {
@@ -106,7 +102,7 @@ function followLink(event) {
 
 document.querySelectorAll(".tabs").forEach(attachTabs);
 const timelines = [...document.querySelectorAll(".timeline")].map((element) => new TimelineView(element));
-timelines.forEach((timeline) => watchWidth(() => timeline.fit()));
+timelines.forEach((timeline) => drawToWidth(timeline.element, (width) => timeline.resize(width)));
 document.querySelectorAll(".score").forEach(attachScore);
 document.querySelectorAll(".curve").forEach(attachCurve);
 for (const graph of document.querySelectorAll(".flames"))

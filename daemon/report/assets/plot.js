@@ -159,6 +159,24 @@ function valueAxis(highest, unit, frame, lowest = 0) {
 }
 
 /**
+ * @param {Frame} frame
+ * @param {{y: number}} tick
+ * @returns {SVGElement}
+ */
+function gridLine(frame, { y }) {
+	return svg("line", { class: "grid", x1: frame.left, x2: frame.right, y1: y, y2: y });
+}
+
+/**
+ * @param {Frame} frame
+ * @param {{y: number, label: string}} tick
+ * @returns {SVGElement}
+ */
+function tickLabel(frame, { y, label }) {
+	return svg("text", { class: "value", x: frame.left - 6, y: y + 3.5 }, label);
+}
+
+/**
  * Each line, over a band from the lowest to the highest sample of each bin.
  * @param {Chart} chart
  * @param {Line[]} lines those that the reader has not hidden

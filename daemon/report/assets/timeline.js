@@ -199,11 +199,8 @@ class TimelineView {
 		return view;
 	}
 
-	/** Draws again if the width has changed. A hidden timeline has none. */
-	fit() {
-		const width = this.element.clientWidth;
-		if (!width || width === this.width)
-			return;
+	/** @param {number} width */
+	resize(width) {
 		this.width = width;
 		this.draw();
 	}
