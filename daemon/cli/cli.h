@@ -71,6 +71,8 @@ struct common_options {
 
 extern struct common_options common;
 
+/* The value of --scope, or NULL if it was not given or names the whole system. */
+const char *cli_scope_unless_system(const char *scope);
 /* Whether --split goes with that --scope, which may be NULL. */
 int cli_check_split(const char *scope);
 

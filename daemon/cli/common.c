@@ -47,9 +47,14 @@ const struct flag split_flag[] = {
 	{},
 };
 
+const char *cli_scope_unless_system(const char *scope)
+{
+	return g_strcmp0(scope, SCOPE_SYSTEM) ? scope : NULL;
+}
+
 int cli_check_split(const char *scope)
 {
-	if (!scope || streq(scope, SCOPE_SYSTEM) || !common.split)
+	if (!cli_scope_unless_system(scope) || !common.split)
 		return 0;
 	if (common.split != SPLIT_CGROUP)
 		return fail(-EUSAGE, "--split %s is of the whole system; leave out --scope",

@@ -8,6 +8,8 @@ enum {
 	EXIT_REGRESSION = 3,
 };
 
+#define NO_PROFILES "compare has no profiles; profile-diff and report do"
+
 static const char *const style_names[] = { "plain", "mmtests", "brief", NULL };
 
 static enum compare_style style;
@@ -70,10 +72,8 @@ static int run_compare(char **selectors)
 			    style_names[style]);
 	TRY(cli_check_split(compare_choice.scope));
 	TRY(compare_flags_check());
-	compare_flag_is_idle(compare_choice.comm, "comm",
-			     "compare has no profiles; profile-diff and report do");
-	compare_flag_is_idle(compare_choice.renames, "rename",
-			     "compare has no profiles; profile-diff and report do");
+	compare_flag_is_idle(compare_choice.comm, "comm", NO_PROFILES);
+	compare_flag_is_idle(compare_choice.renames, "rename", NO_PROFILES);
 	TRY(cli_read_store(selectors, &store));
 	compare_choice.is_for_people = format_is_for_people(common.format);
 	compare_choice.split = common.split;

@@ -8,6 +8,8 @@ enum {
 	PAGE_WIDTH = 80
 };
 
+#define OF_WORKLOAD "the account is the workload's, which --workload chooses when recording"
+
 static bool all_rows;
 
 static int explain_one_side(struct document *document, struct store *store, const char *selector)
@@ -72,12 +74,9 @@ static int run_explain(char **selectors)
 			-EUSAGE,
 			"--baseline, --group, --paired and --exclude choose among sides: add --by TAG, or a second selector");
 	TRY(compare_flags_check());
-	compare_flag_is_idle(
-		given->scope && !streq(given->scope, SCOPE_WORKLOAD), "scope",
-		"the account is the workload's, which --workload chooses when recording");
-	compare_flag_is_idle(
-		given->comm, "comm",
-		"the account is the workload's, which --workload chooses when recording");
+	compare_flag_is_idle(given->scope && !streq(given->scope, SCOPE_WORKLOAD), "scope",
+			     OF_WORKLOAD);
+	compare_flag_is_idle(given->comm, "comm", OF_WORKLOAD);
 	compare_flag_is_idle(given->renames, "rename", "`profile-diff --waits` takes it");
 	compare_flag_is_idle(given->metrics && !given->exclude_flagged, "metric",
 			     "--per chooses the op");

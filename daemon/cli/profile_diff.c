@@ -26,6 +26,12 @@ static bool is_file(const char *argument)
 	return streq(argument, "-") || (stat(argument, &status) == 0 && !S_ISDIR(status.st_mode));
 }
 
+/* A run's name wins over a file, which is often the benchmark's program; ./NAME is the file. */
+static bool is_surely_file(const char *argument)
+{
+	return is_file(argument) && strpbrk(argument, "./");
+}
+
 static int check_not_redacted(const char *path)
 {
 	return common.redact
@@ -48,19 +54,16 @@ static int resolve(struct store **store, const char *selector, GPtrArray **picks
 	return result;
 }
 
-/* A run's name wins over a file, which is often the benchmark's program; ./NAME is the file. */
 static int add_side(struct profile_diff *diff, enum diff_side side, const char *argument,
 		    struct store **store)
 {
 	scoped(profile_free) struct profile *profile = NULL, *totals = NULL;
 	g_autoptr(GPtrArray) picks = NULL;
-	const bool file = is_file(argument);
-	const int result =
-		file && strpbrk(argument, "./") ? -ENOENT : resolve(store, argument, &picks);
+	const int result = is_surely_file(argument) ? -ENOENT : resolve(store, argument, &picks);
 
 	if (result >= 0)
 		return profile_diff_add_picks(diff, side, *store, picks);
-	if (!file)
+	if (!is_file(argument))
 		return result;
 	TRY(check_not_redacted(argument));
 	TRY(import_read_profile(argument, &profile, NULL, &totals));
@@ -179,8 +182,7 @@ static bool holds_for_both(struct store **store, char **arguments,
 	for (int side = 0; side < SIDES; side++) {
 		g_autoptr(GPtrArray) picks = NULL;
 
-		if (!arguments[side] ||
-		    (is_file(arguments[side]) && strpbrk(arguments[side], "./")) ||
+		if (!arguments[side] || is_surely_file(arguments[side]) ||
 		    resolve(store, arguments[side], &picks) < 0 || holds(*store, picks) <= 0)
 			return false;
 	}

@@ -20,8 +20,7 @@ static struct {
 static int write_runs(FILE *out, struct store *store, const char *selector)
 {
 	g_autoptr(GPtrArray) picks = NULL;
-	const char *scope =
-		g_strcmp0(compare_choice.scope, SCOPE_SYSTEM) ? compare_choice.scope : NULL;
+	const char *scope = cli_scope_unless_system(compare_choice.scope);
 
 	TRY(cli_pick_or_latest(store, selector, &picks));
 	return (options.format == REPORT_TEXT ? report_runs_text : report_runs_html)(

@@ -57,8 +57,7 @@ static int show(char **arguments)
 		for_each(const struct pick *, pick, picks)
 			TRY(log_extents(store, pick));
 
-	const struct split_options split = { common.split,
-					     g_strcmp0(scope, SCOPE_SYSTEM) ? scope : NULL,
+	const struct split_options split = { common.split, cli_scope_unless_system(scope),
 					     metrics };
 
 	return show_print(stdout, store, picks,

@@ -52,6 +52,12 @@ int export_values(struct table *table, enum view_source source, const struct exp
 /* The series that a job's --metric and --scope choose. */
 struct series_filter export_filter(const struct export_job *job);
 
+/* Whether a column's series exists at that moment of its batch. */
+static inline bool export_column_holds(const struct column *column, unsigned int index)
+{
+	return index >= column->first && index - column->first < column->count;
+}
+
 /*
  * The samples and histograms as OpenMetrics text with times, which promtool turns into Prometheus
  * blocks. Counters start from zero in each pick. It holds one metric of one run in memory.

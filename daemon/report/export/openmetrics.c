@@ -179,8 +179,7 @@ static int write_histogram_batch(const struct batch *batch, void *scan)
 		for (unsigned int c = 0; c < batch->column_count; c++) {
 			const struct column *column = &batch->columns[c];
 
-			if (i >= column->first && i < column->first + column->count &&
-			    !isnan(column_value(column, i)))
+			if (export_column_holds(column, i) && !isnan(column_value(column, i)))
 				add_to_histogram(scan, column, &batch->moments[i],
 						 column_value(column, i));
 		}

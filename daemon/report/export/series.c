@@ -151,11 +151,6 @@ static void start_moment(struct value_rows *rows, const struct batch *batch, uns
 			table_cell_of_real(&rows->digits[1], (double)moment->length_ns / 1e9);
 }
 
-static bool holds(const struct column *column, unsigned int index)
-{
-	return index >= column->first && index - column->first < column->count;
-}
-
 static const struct series_cells **cells_of_batch(struct value_rows *rows,
 						  const struct batch *batch)
 {
@@ -175,7 +170,7 @@ static int put_long_batch(const struct batch *batch, void *context)
 		start_moment(rows, batch, index);
 		for (unsigned int i = 0; i < batch->column_count; i++) {
 			rows->cells = cells[i];
-			if (holds(&batch->columns[i], index))
+			if (export_column_holds(&batch->columns[i], index))
 				rows->put_row(rows, &batch->columns[i], index);
 		}
 	}
@@ -228,7 +223,7 @@ static int put_wide_batch(const struct batch *batch, void *context)
 		const struct moment *sample = &batch->moments[index];
 
 		for (unsigned int i = 0; i < batch->column_count; i++)
-			if (holds(&batch->columns[i], index))
+			if (export_column_holds(&batch->columns[i], index))
 				row[cells[i]->place] = &batch->columns[i];
 		put_points_before(rows, batch->phase, sample);
 		put_wide_row(rows, batch, index, row,

@@ -49,6 +49,11 @@ static uint64_t before_end(const struct run *run, uint64_t ns)
 	return run_last_phase(run)->end_ns - MIN(ns, run_last_phase(run)->end_ns);
 }
 
+static struct pick *pick_recent(const struct run *run)
+{
+	return pick_after(run, before_end(run, RECENT_SECONDS * NS_PER_S));
+}
+
 /* A new array with a series for each gauge, of the samples that end after from_ns. */
 static int read_gauges(struct store *store, const struct run *run, uint64_t from_ns,
 		       GPtrArray **series)
@@ -192,8 +197,7 @@ static int draw_gauges(const struct canvas *canvas, struct store *store, const s
 
 static int draw_account(const struct canvas *canvas, struct store *store, const struct run *run)
 {
-	scoped(pick_free) struct pick *pick =
-		pick_after(run, before_end(run, RECENT_SECONDS * NS_PER_S));
+	scoped(pick_free) struct pick *pick = pick_recent(run);
 	scoped(workload_totals_free) struct workload_totals *totals = NULL;
 	g_autoptr(GArray) causes = ARRAY_OF(struct named_time);
 	g_autoptr(GPtrArray) shares = strings_new();
@@ -247,8 +251,7 @@ static void draw_cgroup(const struct canvas *canvas, const char *name, const str
 
 static int draw_cgroups(const struct canvas *canvas, struct store *store, const struct run *run)
 {
-	scoped(pick_free) struct pick *pick =
-		pick_after(run, before_end(run, RECENT_SECONDS * NS_PER_S));
+	scoped(pick_free) struct pick *pick = pick_recent(run);
 	const struct overview_options options = { PHASES_NONE,
 						  .most_cgroups = canvas->screen->rows };
 	scoped(overview_free) struct overview *overview = NULL;
