@@ -92,7 +92,7 @@ const struct flag compare_flags[] = {
 	     "make a side of each value of this tag, or of host, kernel or name",
 	     .quotes_data = true),
 	FLAG("baseline", "VALUE", flag_text, &compare_choice.baseline,
-	     "the side to measure the others against (default: 'baseline', else the first recorded)",
+	     "the side to measure the others against (default: an experiment's first value, else 'baseline', else the first recorded)",
 	     .quotes_data = true),
 	FLAG("group", "TAG,...", flag_text, &compare_choice.group,
 	     "compare only runs that agree in these tags, group by group", .quotes_data = true),
