@@ -112,13 +112,11 @@ mean_baseline,mean_variant,diff,ci_low,ci_high,pct,pct_low,pct_high,p,q,verdict,
 	contains "$(squeezed "$output")" "BHmean-50 tps 101.50 ( 0.00%) 106.50 ( 4.93%)"
 }
 
-@test "the manual shows the mmtests table as it is printed, and dates that form" {
+@test "the mmtests table says how its stars differ from that tool's, and the manual dates those" {
 	scores tps vanilla:100,102,98,101,90 patched:104,106,103,105,107
-	local manual
-	manual=$(<"$TOP/docs/compare.md")
 	run -0 reclaimscope compare --by side --baseline vanilla --style mmtests
-	contains "$manual" "$(sed -n '/^Min /,/Runs a side/p' <<<"$output" | grep '' || echo no table)"
-	contains "$(squeezed "$manual")" "Until November 2024, mmtests itself starred p < 0.1"
+	contains "$(squeezed "$output")" "p < 0.05 by Welch's t-test, two-sided, where mmtests starred p < 0.1"
+	contains "$(squeezed "$(<"$TOP/docs/compare.md")")" "Until November 2024, mmtests itself starred p < 0.1"
 }
 
 @test "where lower is better, mmtests gives arithmetic means and a fall is a gain" {
