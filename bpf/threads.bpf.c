@@ -9,6 +9,7 @@
 enum {
 	RING_BYTES = 512 * 1024,
 	WAITS_KNOWN = 16384,
+	OTHERS_KNOWN = 32768,
 	/* Pages are of this size or larger. */
 	CHUNK_BYTES = 4096,
 	/* Of a rw_semaphore: a writer has it, or somebody waits for it. */
@@ -54,6 +55,14 @@ struct {
 	__type(key, uint32_t);
 	__type(value, uint64_t);
 } known_waits SEC(".maps");
+
+/* Likewise of the last reading of a thread outside the workload. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, OTHERS_KNOWN);
+	__type(key, uint32_t);
+	__type(value, uint64_t);
+} known_others SEC(".maps");
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -250,15 +259,27 @@ static __always_inline uint64_t memory_of(uint64_t task)
 	return peek(task + OFFSET(task_struct, mm));
 }
 
+/* A thread outside the workload is left out while it doesn't run. That test must be cheap. */
 SEC("iter/task")
 int read_threads(struct bpf_iter__task *context)
 {
 	const struct thread_settings *known = element(&thread_settings, 0);
-	const uint64_t task = address_of(context->task);
+	const struct task_struct *typed = context->task;
+
+	if (!known || !typed)
+		return 0;
+
+	const uint64_t task = address_of(typed);
+	const uint64_t cpu_ns = ((const struct task_struct___counted *)typed)->se.sum_exec_runtime;
+	const uint64_t cgroup = known->has_globs && has_memcg() ? cgroup_of(task) : 0;
+	const uint64_t tag = hash_in(hash_in(hash_in(known->census, task), cpu_ns), cgroup);
+	uint64_t *last = element(&known_others, (uint32_t)typed->pid % OTHERS_KNOWN);
+
+	if (!last || *last == tag || COUNTED(task, exit_state))
+		return 0;
+
 	struct thread_reading reading = {};
 
-	if (!known || !task || COUNTED(task, exit_state))
-		return 0;
 	read_thread(known, task, &reading);
 
 	const uint64_t mm = task == leader_of(task) ? memory_of(task) : 0;
@@ -268,7 +289,9 @@ int read_threads(struct bpf_iter__task *context)
 					 mm_pages(mm, MM_SHMEMPAGES);
 		reading.swapped_pages = mm_pages(mm, MM_SWAPENTS);
 	}
-	bpf_seq_write(context->meta->seq, &reading, sizeof(reading));
+	if (!bpf_seq_write(context->meta->seq, &reading, sizeof(reading)) &&
+	    reading.report.role < FIRST_WORKLOAD_ROLE)
+		*last = tag;
 	return 0;
 }
 

@@ -57,6 +57,7 @@ struct root {
 struct thread_settings {
 	uint64_t since_ns;  /* the command's tree is the children of `holder` from this time on */
 	uint64_t epoch;	    /* rises when the daemon forgets the waits that it has seen */
+	uint64_t census;    /* rises when the next reading must report every thread */
 	uint64_t namespace; /* the recorder's, and its depth: a program sets these two */
 	uint32_t level;
 	int32_t holder; /* 0 for none */

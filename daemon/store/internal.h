@@ -23,7 +23,10 @@ struct store {
 	int runs_read_at;	/* the count of changed rows at that time */
 	GArray *spans;		/* a reader's: those of the run that it read last, or NULL */
 	int64_t spans_run_id;
-	GHashTable *series;	   /* by id */
+	GHashTable *series;	/* by id */
+	GHashTable *metric_ids; /* by interned metric; for one transaction, as are the next two */
+	char *last_scope;
+	int64_t last_scope_id;
 	struct snapshot *snapshot; /* a reader's, on a file without a WAL */
 	bool has_wal;		   /* it writes through the next two: -wal and -shm */
 	struct stat wal;
@@ -92,6 +95,8 @@ int store_view_as_current(struct store *store);
 
 /* Finds or adds it. */
 int store_intern_series(struct store *store, const struct series *series, int64_t *id);
+/* For when the ids that it has found may have gone. */
+void store_forget_ids(struct store *store);
 /* The store's own copy of a series. */
 int store_series(struct store *store, int64_t id, const struct series **series);
 /* A copy that lives as long as the program. */

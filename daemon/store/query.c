@@ -167,6 +167,7 @@ int store_begin(struct store *store, bool durable)
 		TRY(store_script(store, durable ? "PRAGMA synchronous=FULL"
 						: "PRAGMA synchronous=NORMAL"));
 	store->durable = durable;
+	store_forget_ids(store);
 	return store_exec(store, "BEGIN IMMEDIATE", "");
 }
 

@@ -57,24 +57,51 @@ static int find_or_add(struct store *store, int64_t *id, const char *find, const
 	return 0;
 }
 
-int store_intern_series(struct store *store, const struct series *series, int64_t *id)
+static int intern_metric(struct store *store, const struct metric *metric, int64_t *id)
 {
-	const struct metric *metric = series->metric;
-	int64_t metric_id = 0;
-	int64_t scope_id = 0;
+	void *key = (void *)metric_intern(metric);
 
-	TRY(find_or_add(store, &metric_id, "SELECT id FROM metric WHERE name = ? AND kind = ?",
+	*id = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(store->metric_ids, key));
+	if (*id)
+		return 0;
+	TRY(find_or_add(store, id, "SELECT id FROM metric WHERE name = ? AND kind = ?",
 			"INSERT INTO metric VALUES (NULL, ?, ?, ?, ?, ?)", "sssss", metric->name,
 			kind_names[metric->kind], metric->unit, metric->label,
 			metric->kind == METRIC_READING ? NULL : metric->description));
-	TRY(find_or_add(store, &scope_id, "SELECT id FROM scope WHERE name = ?",
-			"INSERT INTO scope VALUES (NULL, ?, ?)", "ss", series->scope,
-			scope_type_names[scope_type_of(series->scope)]));
+	g_hash_table_insert(store->metric_ids, key, GSIZE_TO_POINTER(*id));
+	return 0;
+}
+
+/* Leaves its id in last_scope_id. */
+static int intern_scope(struct store *store, const char *scope)
+{
+	if (!g_strcmp0(store->last_scope, scope))
+		return 0;
+	g_clear_pointer(&store->last_scope, g_free);
+	TRY(find_or_add(store, &store->last_scope_id, "SELECT id FROM scope WHERE name = ?",
+			"INSERT INTO scope VALUES (NULL, ?, ?)", "ss", scope,
+			scope_type_names[scope_type_of(scope)]));
+	store->last_scope = g_strdup(scope);
+	return 0;
+}
+
+void store_forget_ids(struct store *store)
+{
+	g_hash_table_remove_all(store->metric_ids);
+	g_clear_pointer(&store->last_scope, g_free);
+}
+
+int store_intern_series(struct store *store, const struct series *series, int64_t *id)
+{
+	int64_t metric_id = 0;
+
+	TRY(intern_metric(store, series->metric, &metric_id));
+	TRY(intern_scope(store, series->scope));
 	return find_or_add(store, id,
 			   "SELECT id FROM series WHERE metric_id = ? AND scope_id = ? "
 			   "AND node = ? AND label = ? AND low_ns = ? AND high_ns = ?",
 			   "INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?)", "llisll",
-			   metric_id, scope_id, series->node, series->label ?: "",
+			   metric_id, store->last_scope_id, series->node, series->label ?: "",
 			   (int64_t)MIN(series->low_ns, INT64_MAX),
 			   (int64_t)MIN(series->high_ns, INT64_MAX));
 }

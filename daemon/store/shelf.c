@@ -81,11 +81,9 @@ void shelf_add(struct shelf *shelf, struct track *track)
 	track_remove(track);
 }
 
-void shelf_free(struct shelf *shelf)
+void shelf_unpack(struct shelf *shelf)
 {
-	if (!shelf)
-		return;
-	for (unsigned int i = 0; i < shelf->count; i++) {
+	for (unsigned int i = 0; shelf && i < shelf->count; i++) {
 		const struct track was = unpack(shelf, &shelf->entries[i]);
 		struct track *track = sampler_track(shelf->sampler, &was.series);
 
@@ -95,6 +93,13 @@ void shelf_free(struct shelf *shelf)
 		track->has_total = was.has_total;
 		sampler_drop(track);
 	}
+	shelf_free(shelf);
+}
+
+void shelf_free(struct shelf *shelf)
+{
+	if (!shelf)
+		return;
 	g_queue_unlink(&shelf->sampler->shelves, &shelf->link);
 	g_hash_table_remove(shelf->sampler->shelves_by_scope, shelf->scope);
 	g_ref_string_release(shelf->scope);

@@ -17,9 +17,11 @@ struct shelf *shelf_new(struct sampler *sampler, const char *scope);
  */
 void shelf_add(struct shelf *shelf, struct track *track);
 /*
- * Its series become tracks again, with their last readings, and with nothing put for this tick.
- * Those that sampler_track() does not take before the tick is finished end. Accepts NULL.
+ * Frees it. Its series become tracks again, with their last readings, and with nothing put for this
+ * tick. Those that sampler_track() does not take before the tick is finished end. Accepts NULL.
  */
+void shelf_unpack(struct shelf *shelf);
+/* Drops its series without ending them, so the sampler is of no use after it. Accepts NULL. */
 void shelf_free(struct shelf *shelf);
 
 bool shelf_exists(const struct sampler *sampler, const char *scope);

@@ -175,6 +175,7 @@ int store_open_again(const char *path, enum store_mode mode, bool *log_given_up,
 	store->statements =
 		g_hash_table_new_full(statement_hash, g_str_equal, NULL, finalize_statement);
 	store->series = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	store->metric_ids = g_hash_table_new(NULL, NULL);
 	TRY(file_open(store, log_given_up, &file_bytes));
 	TRY(connect_file(store));
 	TRY(store_is_reader(store) ? start_reading(store) : start_writing(store, file_bytes));
@@ -265,6 +266,8 @@ void store_free(struct store *store)
 	g_clear_pointer(&store->spans, g_array_unref);
 	g_hash_table_unref(store->statements);
 	g_hash_table_unref(store->series);
+	g_hash_table_unref(store->metric_ids);
+	g_free(store->last_scope);
 	g_free(store->moved_to);
 	g_free(store->path);
 	g_free(store);

@@ -9,6 +9,8 @@
 enum {
 	/* Descriptors that the database, the probes and the control socket may want. */
 	SPARE_DESCRIPTORS = 128,
+	/* Half of the rest, up to this many, is left for the files that the profiler names. */
+	DESCRIPTORS_FOR_PROGRAMS = 4096,
 };
 
 #define OUT_OF_DESCRIPTORS                                                                         \
@@ -223,7 +225,10 @@ void group_free(void *data)
 {
 	struct group *group = data;
 
-	shelf_free(group->shelf);
+	if (group->cgroup->removed)
+		shelf_unpack(group->shelf);
+	else
+		shelf_free(group->shelf);
 	for_each_file(file, group) {
 		close_file(group->shared, &file->file);
 		key_table_free(file->table);
@@ -291,7 +296,7 @@ void group_put(struct group *group, enum file_set stay_open)
 {
 	bool signs_moved = false;
 
-	g_clear_pointer(&group->shelf, shelf_free);
+	g_clear_pointer(&group->shelf, shelf_unpack);
 	for_each_file(file, group) {
 		if (!is_in(FILES_ALL, group, file))
 			continue;
@@ -351,8 +356,9 @@ static int64_t descriptor_share(void)
 	/* The profiler holds one for each CPU. */
 	const int64_t reserved =
 		open_descriptors() + SPARE_DESCRIPTORS + sysconf(_SC_NPROCESSORS_CONF);
+	const int64_t rest = (int64_t)MIN(limit.rlim_cur, INT32_MAX) - reserved;
 
-	return ((int64_t)MIN(limit.rlim_cur, INT32_MAX) - reserved) / 2;
+	return rest - MIN(rest / 2, DESCRIPTORS_FOR_PROGRAMS);
 }
 
 struct memcg_files *memcg_files_new(struct collector *collector)

@@ -54,7 +54,7 @@ struct memcg_files *memcg_files_new(struct collector *collector);
 
 struct group *group_new(struct memcg_files *shared, const struct cgroup *cgroup,
 			struct group *parent);
-/* Takes a group. */
+/* Takes a group whose cgroup was removed, or any as the collector is freed. */
 void group_free(void *data);
 
 /* Reads all files and puts their values, after taking its series off their shelf. */

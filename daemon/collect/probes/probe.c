@@ -38,7 +38,8 @@ struct probe {
 	struct hooks paced;	  /* but for the rare ones */
 	GHashTable *function_ids; /* in the kernel's BTF, by the program that probes the function */
 	GHashTable *iterators;	  /* their links, by the program's name */
-	const char *function;	  /* see struct method */
+	GHashTable *process_links; /* those of the last probe_iterate_processes(), by process id */
+	const char *function;	   /* see struct method */
 	size_t method;
 	struct probe_status status;
 };
@@ -313,6 +314,11 @@ static int attach_program(const struct probe *probe, struct hooks *hooks,
 	return event ? attach_to_event(probe, hooks, program, event->config) : 0;
 }
 
+static void destroy_link(void *link)
+{
+	bpf_link__destroy(link);
+}
+
 static void detach(struct hooks *hooks)
 {
 	while (hooks->links->len)
@@ -420,6 +426,7 @@ static void probe_free(void *data)
 	hooks_clear(&probe->fixed);
 	g_hash_table_unref(probe->function_ids);
 	g_hash_table_unref(probe->iterators);
+	g_hash_table_unref(probe->process_links);
 	bpf_object__close(probe->object);
 	g_free(probe);
 }
@@ -454,6 +461,7 @@ int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct met
 	probe->function = method->function;
 	probe->function_ids = g_hash_table_new(NULL, NULL);
 	probe->iterators = g_hash_table_new(g_str_hash, g_str_equal);
+	probe->process_links = g_hash_table_new_full(NULL, NULL, NULL, destroy_link);
 	probe->fixed = hooks_new();
 	probe->rare = hooks_new();
 	probe->paced = hooks_new();
@@ -527,12 +535,10 @@ int probe_run(const struct probe *probe, const char *program, uint64_t argument)
 	return (int)run.retval;
 }
 
-int probe_iterate(const struct probe *probe, const char *program, GString *out)
+static int append_iteration(const struct bpf_link *link, const char *program, GString *out)
 {
-	scoped(close) const int fd =
-		bpf_iter_create(bpf_link__fd(g_hash_table_lookup(probe->iterators, program)));
+	scoped(close) const int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
 
-	g_string_truncate(out, 0);
 	if (fd < 0)
 		return fail_errno("cannot start the iterator %s", program);
 	for (;;) {
@@ -548,6 +554,46 @@ int probe_iterate(const struct probe *probe, const char *program, GString *out)
 		if (!bytes)
 			return 0;
 	}
+}
+
+int probe_iterate(const struct probe *probe, const char *program, GString *out)
+{
+	return append_iteration(g_hash_table_lookup(probe->iterators, program), program,
+				g_string_truncate(out, 0));
+}
+
+static struct bpf_link *link_of_process(struct probe *probe, const char *program, void *pid)
+{
+	/* The member `task` of union bpf_iter_link_info, which older headers lack. */
+	struct {
+		uint32_t tid, pid, pid_fd;
+	} task = { .pid = GPOINTER_TO_INT(pid) };
+	LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = (void *)&task,
+		    .link_info_len = sizeof(task));
+	struct bpf_link *link = g_hash_table_lookup(probe->process_links, pid);
+
+	if (!link && (link = bpf_program__attach_iter(
+			      bpf_object__find_program_by_name(probe->object, program), &options)))
+		g_hash_table_insert(probe->process_links, pid, link);
+	return link;
+}
+
+static gboolean is_not_in(void *key, void *value G_GNUC_UNUSED, void *set)
+{
+	return !g_hash_table_contains(set, key);
+}
+
+int probe_iterate_processes(struct probe *probe, const char *program, GHashTable *pids,
+			    GString *out)
+{
+	GHashTableIter each;
+
+	g_string_truncate(out, 0);
+	g_hash_table_foreach_remove(probe->process_links, is_not_in, pids);
+	g_hash_table_iter_init(&each, pids);
+	for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);)
+		TRY(append_iteration(link_of_process(probe, program, pid), program, out));
+	return 0;
 }
 
 static uint64_t missed_by(const struct hooks *hooks, const char *glob)

@@ -57,6 +57,12 @@ int probe_run(const struct probe *probe, const char *program, uint64_t argument)
 /* Runs an iterator, and puts all that it writes in `out`. Several threads may do so at once. */
 int probe_iterate(const struct probe *probe, const char *program, GString *out);
 /*
+ * The same for a task iterator, over the threads of a set of processes, from Linux 6.1 on. An id
+ * that is no process's gives nothing. For one thread, and one program of the probe.
+ */
+int probe_iterate_processes(struct probe *probe, const char *program, GHashTable *pids,
+			    GString *out);
+/*
  * How often the kernel has skipped one of its programs, because that was running on the CPU already
  * or had been preempted there. Linux tells this from 5.12 on. A NULL `glob` matches all programs.
  */

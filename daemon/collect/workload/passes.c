@@ -24,6 +24,7 @@
 struct passes {
 	uint64_t generation;
 	GString *reports;
+	GHashTable *pids;
 	struct spare_cpu *spare_cpu;
 	bool has_globs;
 	int holder;
@@ -31,6 +32,17 @@ struct passes {
 	struct search_timer search_timer;
 	bool has_server;
 };
+
+/* NULL for all. */
+static GHashTable *processes_to_visit(struct workload *workload, const struct passes *passes)
+{
+	scoped_lock(&workload->lock);
+	if (!workload->followed || thread_probe_has_new_roots(workload->probe))
+		return NULL;
+	return pass_targets_list(workload->targets, workload->followed->table, passes->pids)
+		       ? passes->pids
+		       : NULL;
+}
 
 static void sample_waits(struct workload *workload, struct passes *passes, bool wants_stacks)
 {
@@ -40,7 +52,8 @@ static void sample_waits(struct workload *workload, struct passes *passes, bool 
 	unsigned int stacks = 0;
 
 	if (workload->probe)
-		thread_probe_sample(workload->probe, wants_stacks, passes->reports);
+		thread_probe_sample(workload->probe, wants_stacks,
+				    processes_to_visit(workload, passes), passes->reports);
 	scoped_lock(&workload->lock);
 	if (workload->generation != passes->generation)
 		return;
@@ -155,8 +168,10 @@ void *workload_make_passes(void *state)
 {
 	struct workload *workload = state;
 	g_autoptr(GString) reports = g_string_new(NULL);
+	g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
 	struct passes passes = {
 		.reports = reports,
+		.pids = pids,
 		.spare_cpu = spare_cpu_new(&workload->collector->options),
 		.timer = { SAMPLE_SHARE * workload->collector->options.budget, UINT64_MAX },
 		.search_timer = { SEARCH_SHARE * workload->collector->options.budget, UINT64_MAX }

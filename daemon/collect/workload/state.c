@@ -70,7 +70,12 @@ bool workload_read_threads(struct workload *workload, GString *buffer)
 	bool is_complete = true;
 
 	if (workload->probe) {
-		is_complete = thread_probe_read(workload->probe, buffer) == 0;
+		pass_targets_note_reading(workload->targets);
+
+		const int result = thread_probe_read(workload->probe, buffer);
+
+		is_complete = result >= 0;
+		workload->followed->table->omits_dormant &= result != 1;
 		thread_probe_drain(workload->probe);
 	} else {
 		proc_threads_read(workload->followed->proc, buffer);

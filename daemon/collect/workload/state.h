@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/thread.h"
+#include "collect/workload/pass_targets.h"
 #include "collect/workload/proc_threads.h"
 #include "collect/workload/series.h"
 #include "collect/workload/thread_probe.h"
@@ -31,6 +32,7 @@ struct workload {
 	struct followed *followed;
 	uint64_t generation;	 /* rises when that changes */
 	uint64_t phase_began_ns; /* or the workload did */
+	struct pass_targets *targets;
 	struct wait_sink sink;
 	bool stopping;
 };

@@ -13,7 +13,9 @@
 #define PROGRAMS "own_namespace read_threads list_sockets thread_exits parent_told thread_freed "
 
 enum {
-	FRAMES_UNNAMED_MAX = 2 /* as in code that the kernel has just made */
+	FRAMES_UNNAMED_MAX = 2, /* as in code that the kernel has just made */
+	/* A thread's role can change while it sleeps, as when an ancestor takes another name. */
+	READINGS_PER_CENSUS = 64,
 };
 
 struct thread_probe {
@@ -26,6 +28,8 @@ struct thread_probe {
 	GArray *roots;		       /* those that the map has */
 	GHashTable *hints;	       /* by the kernel's own string of a function's name */
 	bool lacks_names, lacks_clock; /* set atomically */
+	bool can_visit_processes;
+	unsigned int readings_to_census;
 };
 
 static void thread_probe_free(void *data)
@@ -87,6 +91,8 @@ struct thread_probe *thread_probe_open(struct ebpf_context *ebpf, report_taker *
 		context,
 		ARRAY_OF(struct root),
 		g_hash_table_new(NULL, NULL),
+		.can_visit_processes =
+			kernel_has_member(ebpf->btf, BTF_KIND_UNION, "bpf_iter_link_info", "task"),
 	};
 	collector_own(ebpf->collector, probe, thread_probe_free);
 	probe_pace(programs, ATTACH_NONE);
@@ -105,8 +111,10 @@ void thread_probe_add_root(struct thread_probe *probe, const struct root *root, 
 {
 	const uint32_t value = role;
 
-	if (bpf_map_update_elem(probe_map(probe->probe, "roots"), root, &value, BPF_NOEXIST) == 0)
-		g_array_append_val(probe->roots, *root);
+	if (bpf_map_update_elem(probe_map(probe->probe, "roots"), root, &value, BPF_NOEXIST) < 0)
+		return;
+	g_array_append_val(probe->roots, *root);
+	probe->readings_to_census = 0;
 }
 
 static void drop_root(struct thread_probe *probe, unsigned int index)
@@ -133,6 +141,7 @@ void thread_probe_follow(struct thread_probe *probe, const struct workload_plan 
 
 	while (probe->roots->len)
 		drop_root(probe, 0);
+	probe->readings_to_census = 0;
 	settings->holder = plan ? plan->holder : 0;
 	settings->since_ns = plan ? plan->since_ns : 0;
 	settings->has_globs = plan && plan->globs;
@@ -162,9 +171,25 @@ uint32_t thread_probe_take_lost(struct thread_probe *probe)
 	return TAKE(probe->settings->lost_readings);
 }
 
-int thread_probe_read(const struct thread_probe *probe, GString *out)
+bool thread_probe_has_new_roots(const struct thread_probe *probe)
 {
-	return probe_iterate(probe->probe, "read_threads", out);
+	return !probe->readings_to_census;
+}
+
+int thread_probe_read(struct thread_probe *probe, GString *out)
+{
+	const bool is_census = probe->readings_to_census <= 1;
+
+	probe->settings->census += is_census;
+
+	const int result = probe_iterate(probe->probe, "read_threads", out);
+
+	if (result < 0)
+		probe->readings_to_census = 0;
+	else
+		probe->readings_to_census =
+			is_census ? READINGS_PER_CENSUS : probe->readings_to_census - 1;
+	return result < 0 ? result : is_census;
 }
 
 int thread_probe_list_sockets(const struct thread_probe *probe, GString *out)
@@ -197,12 +222,15 @@ void thread_probe_set_sampling(struct thread_probe *probe, bool is_on)
 		STORE(probe->lacks_clock, false);
 }
 
-int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GString *out)
+int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GHashTable *pids,
+			GString *out)
 {
 	struct sysinfo memory;
 
 	probe->settings->wants_stacks = wants_stacks;
 	probe->settings->swap_is_used = sysinfo(&memory) < 0 || memory.freeswap != memory.totalswap;
+	if (pids && probe->can_visit_processes)
+		return probe_iterate_processes(probe->probe, probe->sampler, pids, out);
 	return probe_iterate(probe->probe, probe->sampler, out);
 }
 

@@ -36,13 +36,21 @@ uint32_t thread_probe_take_lost(struct thread_probe *probe);
 /* Whether it can tell that cause from others, which takes the kernel's names and a clock. */
 bool thread_probe_tells(struct thread_probe *probe, enum cause cause);
 
-/* Each pass fills `out` with reports. */
-int thread_probe_read(const struct thread_probe *probe, GString *out);
+/* Whether roles may have changed since the last thread_probe_read(). */
+bool thread_probe_has_new_roots(const struct thread_probe *probe);
+
+/*
+ * Each pass fills `out` with reports. This one returns 1 if it has read every thread, and 0 if it
+ * has left out those outside the workload that have not run since the last.
+ */
+int thread_probe_read(struct thread_probe *probe, GString *out);
 int thread_probe_list_sockets(const struct thread_probe *probe, GString *out);
 
 /* These are for one thread, and may block. Once it starts, each wait is reported as new. */
 void thread_probe_set_sampling(struct thread_probe *probe, bool is_on);
-int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GString *out);
+/* Only the processes in `pids` need be visited, unless that is NULL. */
+int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GHashTable *pids,
+			GString *out);
 
 /* Of a report that is not a reading, and not REPORT_STILL_BLOCKED. */
 enum cause thread_probe_cause(struct thread_probe *probe, const struct thread_stack *stack);

@@ -24,8 +24,10 @@ static gboolean report_equal(const void *left, const void *right)
 	return a->id == b->id && a->started_ns == b->started_ns;
 }
 
-static void thread_free(struct thread *thread)
+static void thread_free(void *data)
 {
+	struct thread *thread = data;
+
 	if (thread->samples) {
 		g_ptr_array_unref(thread->samples->waits);
 		wait_release(thread->samples->present);
@@ -38,8 +40,10 @@ struct thread_table *thread_table_new(uint64_t since_ns)
 {
 	struct thread_table *table = NEW(struct thread_table, 1);
 
-	*table = (struct thread_table){ list_owning(thread_free),
-					g_hash_table_new(report_hash, report_equal), since_ns };
+	*table = (struct thread_table){
+		g_ptr_array_new(),
+		g_hash_table_new_full(report_hash, report_equal, NULL, thread_free), since_ns
+	};
 	return table;
 }
 
@@ -69,6 +73,11 @@ static struct thread *thread_of(struct thread_table *table, const struct thread_
 		thread->last.report.role = ROLE_NEIGHBOUR;
 		g_hash_table_insert(table->by_id, &thread->last.report, thread);
 		g_ptr_array_add(table->threads, thread);
+	} else if (thread->is_dormant) {
+		/* Its last reading held until this sample began. */
+		thread->last.at_ns = MAX(thread->last.at_ns, table->since_ns);
+		thread->is_dormant = false;
+		g_ptr_array_add(table->threads, thread);
 	}
 	thread_table_set_role(table, thread, report->role);
 	thread->is_seen = true;
@@ -77,7 +86,7 @@ static struct thread *thread_of(struct thread_table *table, const struct thread_
 
 void thread_table_read(struct thread_table *table, const struct thread_reading *reading)
 {
-	if (table->threads->len >= THREADS_MAX &&
+	if (g_hash_table_size(table->by_id) >= THREADS_MAX &&
 	    !g_hash_table_contains(table->by_id, &reading->report)) {
 		table->lost_readings++;
 		return;
@@ -110,7 +119,9 @@ void thread_table_read_freed(struct thread_table *table, const struct freed_thre
 {
 	struct thread *thread = g_hash_table_lookup(table->by_id, &freed->report);
 
-	if (!thread || !thread->last.at_ns ||
+	if (thread)
+		thread->has_ended = true;
+	if (!thread || thread->is_dormant || !thread->last.at_ns ||
 	    freed->cpu_ns <= thread->last.counters[COUNTER_CPU_NS])
 		return;
 	thread->gained[COUNTER_CPU_NS] += freed->cpu_ns - thread->last.counters[COUNTER_CPU_NS];
@@ -183,19 +194,34 @@ static void clear_sample(struct thread *thread)
 	g_ptr_array_set_size(thread->samples->waits, 0);
 }
 
+static gboolean is_dormant(void *key G_GNUC_UNUSED, void *thread, void *context G_GNUC_UNUSED)
+{
+	return ((const struct thread *)thread)->is_dormant;
+}
+
 void thread_table_next(struct thread_table *table, uint64_t now_ns)
 {
+	if (!table->omits_dormant)
+		g_hash_table_foreach_remove(table->by_id, is_dormant, NULL);
 	for (unsigned int i = table->threads->len; i-- > 0;) {
 		struct thread *thread = table->threads->pdata[i];
+		const bool is_seen = thread->is_seen;
 
-		if (thread->is_seen) {
-			clear_sample(thread);
+		clear_sample(thread);
+		if (thread->last.at_ns && thread_role(thread) < FIRST_WORKLOAD_ROLE)
+			thread->last.at_ns = MAX(thread->last.at_ns, now_ns);
+		if (is_seen)
 			continue;
-		}
+		g_ptr_array_remove_index_fast(table->threads, i);
+		thread->is_dormant = table->omits_dormant && thread->last.at_ns &&
+				     !thread->has_ended &&
+				     thread_role(thread) < FIRST_WORKLOAD_ROLE;
+		if (thread->is_dormant)
+			continue;
 		thread_table_set_role(table, thread, ROLE_NEIGHBOUR);
 		g_hash_table_remove(table->by_id, &thread->last.report);
-		g_ptr_array_remove_index_fast(table->threads, i);
 	}
 	table->waits = table->lost_readings = 0;
 	table->since_ns = now_ns;
+	table->omits_dormant = true;
 }

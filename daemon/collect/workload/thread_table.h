@@ -31,6 +31,8 @@ struct thread {
 	struct thread_samples *samples; /* NULL until it has had one */
 	bool is_read;			/* since the last sample */
 	bool is_seen;			/* likewise, in any way */
+	bool has_ended;
+	bool is_dormant; /* it is outside the workload, and has not run for a sample or more */
 
 	/* The account's. */
 	double phase_effort_ns;
@@ -40,13 +42,14 @@ struct thread {
 };
 
 struct thread_table {
-	GPtrArray *threads;
-	GHashTable *by_id;
+	GPtrArray *threads; /* without the dormant ones */
+	GHashTable *by_id;  /* owns all */
 	/* A thread that began earlier is counted from its first reading. */
 	uint64_t since_ns;
 	unsigned int waits;	/* that have samples */
 	uint32_t lost_readings; /* of threads that found no room */
 	bool members_changed;
+	bool omits_dormant; /* every reading of this sample did, so one that is missing may live */
 };
 
 struct thread_table *thread_table_new(uint64_t since_ns);
@@ -69,7 +72,7 @@ void thread_table_set_role(struct thread_table *table, struct thread *thread, en
 
 /* A new table for `struct members`. */
 GHashTable *thread_table_members(const struct thread_table *table);
-/* Starts a new sample, without the threads that were not seen in this one. */
+/* Starts a new sample. Threads that were not seen in this one are dormant, or forgotten. */
 void thread_table_next(struct thread_table *table, uint64_t now_ns);
 
 static inline enum role thread_role(const struct thread *thread)

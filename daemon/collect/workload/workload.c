@@ -235,6 +235,7 @@ static void workload_open(struct collector *collector)
 			kernel_has_member(btf, BTF_KIND_STRUCT, "task_io_accounting", "read_bytes"),
 		.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.readings = g_string_new(NULL),
+		.targets = pass_targets_new(collector),
 	};
 
 	g_mutex_init(&workload->lock);
