@@ -31,7 +31,9 @@ enum {
 };
 
 enum {
-	NO_WAY = WAYS
+	NO_WAY = WAYS,
+	/* The program and the kernel's call of it, at the top of each stack. */
+	OWN_FRAMES = 2,
 };
 
 static __always_inline void *element(void *array, uint32_t index)

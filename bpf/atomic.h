@@ -64,3 +64,11 @@ static __always_inline uint64_t take_time(uint64_t *time_ns)
 	*(volatile uint64_t *)time_ns = 0;
 	return taken_ns;
 }
+
+/* Clears a time if it is still what it was. Of several who try, at most one succeeds. */
+static __always_inline bool take_time_if(uint64_t *time_ns, uint64_t was_ns)
+{
+	if (settings.has_atomic_swaps)
+		return __sync_val_compare_and_swap(time_ns, was_ns, 0) == was_ns;
+	return take_time(time_ns) == was_ns;
+}

@@ -7,32 +7,7 @@
 #include "slow_path.h"
 #include "threads.h"
 
-enum {
-	/* The program and the kernel's call of it, at the top of each stack. */
-	OWN_FRAMES = 2,
-	/* The daemon frees an aggregate no sooner than ten times this long after it was found. */
-	INDEX_LIFE_NS = 10000000,
-};
-
-struct wait {
-	uint64_t lock;
-	uint64_t start_ns;
-	struct place place;
-	uint64_t frames[CALLER_FRAMES];
-	uint32_t index; /* of their aggregate */
-	uint32_t tid;
-	uint32_t is_in_reclaim;
-};
-
 SHARED_ARRAY(lock_waits, struct lock_waits);
-
-/* These locks are only taken with interrupts off, so a CPU waits for one at a time. */
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, uint32_t);
-	__type(value, struct wait);
-} waits SEC(".maps");
 
 /* Whether any lock is an lru_lock, and whose. Until Linux 5.11 all cgroups share their node's. */
 static __always_inline bool lock_place(uint64_t lock, struct place *place)
@@ -72,25 +47,72 @@ static __always_inline enum family family_of(uint64_t lock, struct place *place)
 	return !state->ignores_lru_lock && lock_place(lock, place) ? LOCK_WAIT : FAMILY_NONE;
 }
 
-/* The slow work is done here, where the CPU would spin anyway, and not once it holds the lock. */
+static __always_inline struct spin_wait *wait_of(uint32_t cpu)
+{
+	struct cpu_state *state = element(&cpus, cpu);
+
+	return state ? &state->wait : NULL;
+}
+
+/* Not inlined, so that the verifier walks it once. Its argument can't be a pointer in Linux 5.10.
+ */
+__noinline int count_ended_wait(uint32_t cpu)
+{
+	struct spin_wait *wait = wait_of(cpu);
+	const uint64_t end_ns = wait ? *(volatile uint64_t *)&wait->end_ns : 0;
+	uint64_t frames[CALLER_FRAMES];
+
+	if (!wait || !end_ns)
+		return 0;
+	barrier();
+
+	const uint64_t ns = end_ns - wait->start_ns;
+	const struct place place = wait->place;
+	const uint32_t tid = wait->tid, is_in_reclaim = wait->is_in_reclaim;
+
+	__builtin_memcpy(frames, wait->frames, sizeof(frames));
+	barrier();
+	if (!take_time_if(&wait->end_ns, end_ns))
+		return 0;
+
+	struct lock_waits *own = element(&lock_waits, tid % LOCK_WAIT_SLOTS);
+
+	if (own && own->tid == tid && place.family == LOCK_WAIT)
+		ATOMIC_ADD(own->ns[is_in_reclaim & 1], ns);
+	add_event(sums_for(place, frames, CALLER_FRAMES, true), ns);
+	return 0;
+}
+
+/* Run by the daemon, with a CPU. */
+SEC("raw_tp")
+int count_wait(const uint64_t *args)
+{
+	return count_ended_wait(args[0]);
+}
+
+/* All the work is done here, where the CPU would spin anyway. */
 static __always_inline int wait_begin(uint64_t *args)
 {
 	const uint64_t lock = address_in(&args[0]);
+	const uint32_t cpu = bpf_get_smp_processor_id(), tid = bpf_get_current_pid_tgid();
 	struct place place = {};
-	struct wait *wait = element(&waits, 0);
+	struct spin_wait *wait = wait_of(cpu);
+	struct lock_waits *own = element(&lock_waits, tid % LOCK_WAIT_SLOTS);
 	const enum family family = family_of(lock, &place);
 
 	charge(GROUP_OTHER, 2 * COST_HOOK_NS);
-	if (!wait || !family)
+	if (!wait || !own || !family)
 		return 0;
 	charge(GROUP_OTHER, COST_STACK_NS + COST_AGGREGATE_NS);
+	count_ended_wait(cpu);
+	if (family == LOCK_WAIT && own->tid != tid)
+		*own = (struct lock_waits){ tid };
 	bpf_get_stack(args, wait->frames, sizeof(wait->frames), OWN_FRAMES);
 	/* Not in the initialiser: clang 14 drops stores before a copy from a constant struct. */
 	place.family = family;
 	wait->lock = lock;
 	wait->place = place;
-	wait->index = aggregate_index(place, wait->frames, CALLER_FRAMES, true);
-	wait->tid = (uint32_t)bpf_get_current_pid_tgid();
+	wait->tid = tid;
 	wait->is_in_reclaim = !!(FIELD(current_task(), flags) & PF_MEMALLOC);
 	wait->start_ns = bpf_ktime_get_boot_ns();
 	return 0;
@@ -98,23 +120,11 @@ static __always_inline int wait_begin(uint64_t *args)
 
 static __always_inline int wait_end(const uint64_t *args)
 {
-	struct wait *wait = element(&waits, 0);
+	struct spin_wait *wait = wait_of(bpf_get_smp_processor_id());
 
 	if (!wait || !wait->lock || wait->lock != address_in(&args[0]))
 		return 0;
-
-	const uint64_t ns = bpf_ktime_get_boot_ns() - wait->start_ns;
-	struct lock_waits *own = wait->place.family == LOCK_WAIT
-					 ? element(&lock_waits, wait->tid % LOCK_WAIT_SLOTS)
-					 : NULL;
-
-	if (own && own->tid != wait->tid)
-		*own = (struct lock_waits){ wait->tid };
-	if (own)
-		own->ns[wait->is_in_reclaim & 1] += ns;
-	if (ns > INDEX_LIFE_NS)
-		wait->index = aggregate_index(wait->place, wait->frames, CALLER_FRAMES, true);
-	add_event(sums_at(wait->index), ns);
+	wait->end_ns = bpf_ktime_get_boot_ns();
 	wait->lock = 0;
 	return 0;
 }

@@ -7,7 +7,6 @@ SHARED_ARRAY(generations, struct generations);
 
 enum {
 	ZONES_MAX = 5,
-	WALK_STEPS_MAX = 1 << 20,
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -143,9 +142,10 @@ static __always_inline void read_ages(uint64_t lruvec, struct generations *out)
 }
 
 struct walk {
-	uint64_t memcg; /* 0 without memory cgroups */
+	uint64_t memcg;
 	uint32_t found;
 	bool children_done;
+	bool has_ended;
 };
 
 static long visit_node(uint32_t node, struct walk *walk)
@@ -200,19 +200,40 @@ static long walk_step(uint32_t step, struct walk *walk)
 
 	walk->children_done = next == parent + children;
 	walk->memcg = walk->children_done ? parent : next - sibling;
-	return !parent || !next;
+	walk->has_ended = !parent || !next;
+	return walk->has_ended;
+}
+
+/* The kernel unlinks a memory cgroup a grace period before it frees it. */
+static __always_inline bool is_still_there(const struct memcg_walk *paused)
+{
+	const uint64_t link = paused->memcg + OFFSET(cgroup_subsys_state, sibling);
+	const uint64_t previous = peek(link + sizeof(void *));
+
+	return peek(previous) == link && css_id(paused->memcg) == paused->cgroup;
 }
 
 /*
- * Run by the daemon. Returns how many `generations` it filled in. It runs with preemption off, so
- * no cgroup that it reaches is freed under it.
+ * Run by the daemon, with the most steps that it may take. Returns an enum walk_outcome. It runs
+ * with preemption off, so no cgroup that it reaches is freed under it.
  */
 SEC("raw_tp")
 int snapshot(uint64_t *args)
 {
-	const struct shared *state = element(&shared, 0);
-	struct walk walk = { .memcg = state ? state->root_memcg : 0 };
+	struct shared *state = element(&shared, 0);
 
-	bpf_loop(WALK_STEPS_MAX, walk_step, &walk, 0);
-	return (int)walk.found;
+	if (!state)
+		return WALK_DONE;
+
+	struct memcg_walk *kept = &state->walk;
+	struct walk walk = { kept->memcg ?: state->root_memcg, kept->found, kept->children_done };
+
+	if (has_memcg() && kept->memcg && !is_still_there(kept))
+		return WALK_LOST;
+	bpf_loop(args[0], walk_step, &walk, 0);
+	kept->memcg = walk.memcg;
+	kept->cgroup = has_memcg() ? css_id(walk.memcg) : 0;
+	kept->found = walk.found;
+	kept->children_done = walk.children_done;
+	return walk.has_ended ? WALK_DONE : WALK_PAUSED;
 }

@@ -7,30 +7,16 @@
 #include "slow_path.h"
 
 enum {
-	OWN_FRAMES = 2, /* the program and the kernel's call of it */
-	WAIT_SLOTS = 8192,
 	/* On a CPU, a period's first so many waits get a stack; then one in 2, in 4 and so on. */
 	STACKS_PER_STEP = 32,
 	PERIOD_BITS = 28,
 	/* Too much to leave to chance, and worth a stack even while the lock is held. */
 	LONG_WAIT_NS = 1000000,
-	INDEX_LIFE_NS = 10000000, /* the aggregate that its start found may be gone after this */
+	/* The daemon frees an aggregate no sooner than ten times this long after it was found. */
+	INDEX_LIFE_NS = 10000000,
 };
 
-struct wait {
-	uint64_t lock; /* 0 between waits */
-	uint64_t start_ns;
-	uint32_t tid;
-	uint32_t index; /* of its aggregate */
-	uint32_t rarity;
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, WAIT_SLOTS);
-	__type(key, uint32_t);
-	__type(value, struct wait);
-} mmap_waits SEC(".maps");
+SHARED_ARRAY(mmap_waits, struct mmap_wait);
 
 struct period {
 	uint64_t number;
@@ -83,39 +69,70 @@ static __always_inline uint32_t find_aggregate(uint64_t *args, uint32_t rarity)
 	return aggregate_index(place, frames, CALLER_FRAMES, true);
 }
 
+static __always_inline void count_ended_wait(struct mmap_wait *wait)
+{
+	const uint64_t end_ns = *(volatile uint64_t *)&wait->end_ns;
+
+	barrier();
+
+	const uint64_t ns = end_ns - wait->start_ns;
+	const uint32_t index = wait->index;
+
+	barrier();
+	if (end_ns && take_time_if(&wait->end_ns, end_ns))
+		add_event(sums_at(index), ns);
+}
+
+/* Run by the daemon, with a slot. */
+SEC("raw_tp")
+int count_mmap_wait(const uint64_t *args)
+{
+	struct mmap_wait *wait = element(&mmap_waits, args[0]);
+
+	if (wait)
+		count_ended_wait(wait);
+	return 0;
+}
+
 static __always_inline int wait_begin(uint64_t *args)
 {
 	const uint64_t lock = address_in(&args[0]);
 	const uint32_t tid = (uint32_t)bpf_get_current_pid_tgid();
-	struct wait *wait = element(&mmap_waits, tid % WAIT_SLOTS);
+	struct mmap_wait *wait = element(&mmap_waits, tid % MMAP_WAIT_SLOTS);
+	struct shared *state = element(&shared, 0);
 
 	charge(GROUP_OTHER, 2 * COST_HOOK_NS);
-	if (!wait || !is_mmap_lock(lock))
+	if (!wait || !state || !is_mmap_lock(lock))
 		return 0;
 	if (wait->lock)
 		lose(wait->tid == tid ? LOST_END : LOST_TIMER);
+	count_ended_wait(wait);
 
 	const uint32_t rarity = rarity_now(), index = find_aggregate(args, rarity);
 
-	*wait = (struct wait){ lock, bpf_ktime_get_boot_ns(), tid, index, rarity };
+	*wait = (struct mmap_wait){ 0, bpf_ktime_get_boot_ns(), 0, tid, index, rarity };
+	PUBLISH(wait->lock, lock);
+	if (!state->has_mmap_waits)
+		state->has_mmap_waits = true;
 	return 0;
 }
 
 static __always_inline int wait_end(uint64_t *args)
 {
 	const uint32_t tid = (uint32_t)bpf_get_current_pid_tgid();
-	struct wait *wait = element(&mmap_waits, tid % WAIT_SLOTS);
+	struct mmap_wait *wait = element(&mmap_waits, tid % MMAP_WAIT_SLOTS);
 
 	if (!wait || !wait->lock || wait->tid != tid || wait->lock != address_in(&args[0]))
 		return 0;
 
-	const uint64_t ns = bpf_ktime_get_boot_ns() - wait->start_ns;
-	const uint32_t index = ns < (wait->rarity ? LONG_WAIT_NS : INDEX_LIFE_NS)
-				       ? wait->index
-				       : find_aggregate(args, 0);
+	const uint64_t end_ns = bpf_ktime_get_boot_ns();
 
+	if (end_ns - wait->start_ns >= (wait->rarity ? LONG_WAIT_NS : INDEX_LIFE_NS))
+		wait->index = find_aggregate(args, 0);
+	barrier();
+	wait->end_ns = end_ns;
+	barrier();
 	wait->lock = 0;
-	add_event(sums_at(index), ns);
 	return 0;
 }
 

@@ -13,8 +13,6 @@ struct {
 
 enum {
 	DISPLACE_TRIES = 4,
-	/* The program and the kernel's call of it, at the top of each stack. */
-	OWN_FRAMES = 2,
 };
 
 static __always_inline struct place task_place(enum family family)

@@ -24,6 +24,7 @@ enum {
 	LONGEST_STALLS = 5,
 	STALL_EVENTS_MAX = 96, /* the longest of each family, and room for those left by races */
 	FAULT_SLOTS = 4096,
+	MMAP_WAIT_SLOTS = 8192,
 	GENERATIONS = 4,
 	CGROUP_NAME_BYTES = 256,
 	SYMBOL_BYTES = 128,
@@ -209,12 +210,37 @@ enum gate {
 	GATE_SAMPLED, /* the first replicate; the others follow */
 };
 
+/*
+ * The end of a wait for a lock runs with that lock held, so it only stores `end_ns`. The wait is
+ * counted as the next one in its place begins, or when the daemon asks, by whoever clears that.
+ */
+struct spin_wait {
+	uint64_t end_ns;
+	uint64_t start_ns;
+	uint64_t lock; /* 0 between waits */
+	struct place place;
+	uint64_t frames[CALLER_FRAMES];
+	uint32_t tid;
+	uint32_t is_in_reclaim;
+} __attribute__((aligned(64)));
+
+/* Likewise, in the slot that its thread id picks. */
+struct mmap_wait {
+	uint64_t end_ns;
+	uint64_t start_ns;
+	uint64_t lock;
+	uint32_t tid;
+	uint32_t index; /* of its aggregate */
+	uint32_t rarity;
+};
+
 struct cpu_state {
 	uint64_t cost_ns[PROBE_GROUPS];
 	uint64_t wake_at_cost_ns[PROBE_GROUPS]; /* programs that can, wake their governor at this
 						   cost */
 	uint64_t mappings_told;	  /* faults in windows whose mapping told their kind, */
 	uint64_t mappings_failed; /* and those whose mapping told none, or a wrong one */
+	struct spin_wait wait; /* those locks are taken with interrupts off, and so one at a time */
 };
 
 _Static_assert(sizeof(struct cpu_state) % 64 == 0, "no two CPUs share a cache line");
@@ -226,16 +252,30 @@ enum swap_sources_told {
 };
 
 enum loss {
-	LOST_AGGREGATE,
-	LOST_TIMER,
-	LOST_UNPAIRED,
-	LOST_SLOW_FAULT,
-	LOST_STALL_EVENT,
-	LOST_OOM_EVENT,
-	LOST_GENERATIONS,
-	LOST_HOOK,
-	LOST_END,
+	LOST_AGGREGATE,	  /* no room for its key, so it counts without cgroup, node or label */
+	LOST_TIMER,	  /* too many events were under way at once, so it has no time */
+	LOST_UNPAIRED,	  /* an end without a start */
+	LOST_SLOW_FAULT,  /* it outlasted its window by PACER_DRAIN_MAX_NS */
+	LOST_STALL_EVENT, /* it was not among the longest; the counters have it */
+	LOST_OOM_EVENT,	  /* the ring was full; the counter has it */
+	LOST_GENERATIONS, /* there are far more cgroups than at the start */
+	LOST_HOOK,	  /* the kernel skipped a program */
+	LOST_END,	  /* a start whose end was not seen */
 	LOSSES
+};
+
+/* A depth-first walk over all memory cgroups, between two of its parts. Zeros begin one. */
+struct memcg_walk {
+	uint64_t memcg;	 /* the next; 0 without memory cgroups */
+	uint64_t cgroup; /* its id */
+	uint32_t found;	 /* the `generations` that are filled in */
+	uint32_t children_done;
+};
+
+enum walk_outcome {
+	WALK_DONE,
+	WALK_PAUSED,
+	WALK_LOST, /* the cgroup at which it paused is gone */
 };
 
 struct shared {
@@ -257,6 +297,8 @@ struct shared {
 	uint8_t ignores_zone_lock;
 
 	char symbol[SYMBOL_BYTES]; /* also keeps what follows out of the cache line above */
+	struct memcg_walk walk;
+	uint64_t has_mmap_waits; /* one may be under way, or not yet counted */
 	uint64_t lost[LOSSES];
 	uint64_t untimed_calls[FUNCTIONS_MAX];
 	uint64_t longest_ns[STALL_FAMILIES][LONGEST_STALLS]; /* of the stalls that are kept */

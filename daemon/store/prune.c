@@ -18,6 +18,7 @@ int store_run_delete(struct store *store, int64_t run_id)
 
 int store_drop_unused(struct store *store)
 {
+	store_forget_ids(store);
 	return store_script(store,
 			    "DELETE FROM series WHERE id NOT IN "
 			    "(SELECT series_id FROM span UNION SELECT series_id FROM point);"

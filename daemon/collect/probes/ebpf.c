@@ -21,7 +21,11 @@
 /* It takes a system call for each program. */
 #define READ_MISSES_EVERY_NS (10 * NS_PER_S)
 
-/* The sizes of the maps. docs/probes.md says how much memory they take. */
+/*
+ * The sizes of the maps. An aggregate with its timer takes 336 bytes, so the tables take 1.3 to
+ * 42 MiB, and losses begin when about half are in use. Per-CPU hash maps would take 1.7 GiB for
+ * the faults of 256 CPUs and 5,000 cgroups, and would be copied whole at each sample.
+ */
 enum {
 	AGGREGATES_MIN = 4096,
 	AGGREGATES_MAX = 131072,
@@ -125,6 +129,8 @@ static int make_maps(struct ebpf_context *ebpf)
 	TRY(make_map(ebpf, MAP_FAULT_SLOTS, "fault_slots", sizeof(struct fault_slot), FAULT_SLOTS));
 	TRY(make_map(ebpf, MAP_LOCK_WAITS, "lock_waits", sizeof(struct lock_waits),
 		     LOCK_WAIT_SLOTS));
+	TRY(make_map(ebpf, MAP_MMAP_WAITS, "mmap_waits", sizeof(struct mmap_wait),
+		     MMAP_WAIT_SLOTS));
 	TRY(make_map(ebpf, MAP_WAKEUPS, "wakeups", 0, getpagesize()));
 	TRY(make_stall_map(ebpf));
 	TRY(make_map(ebpf, MAP_OOM_EVENTS, "oom_events", 0, EVENT_RING_BYTES));

@@ -88,14 +88,14 @@ static struct probe *open_waits(struct ebpf_context *ebpf, const char *name, str
 	const char *unfit = why_unrecognisable(ebpf);
 	const bool plain = kernel_has(ebpf->btf, BTF_KIND_FUNC, "queued_spin_lock_slowpath");
 	const struct method methods[] = {
-		{ "tracepoint", "contention_end contention_begin",
+		{ "tracepoint", "count_wait contention_end contention_begin",
 		  .limits = spinlocks == SPINLOCKS_QUEUED
 				    ? "misses a wait when no other CPU is waiting too"
 				    : NULL,
 		  .unfit = unfit ?: tracepoint_blindness(spinlocks) },
 		{ is_of_nodes ? fentry_method(ebpf) : "fentry",
-		  plain ? "plain_exit plain_enter"
-			: "native_exit native_enter ?paravirt_exit ?paravirt_enter",
+		  plain ? "count_wait plain_exit plain_enter"
+			: "count_wait native_exit native_enter ?paravirt_exit ?paravirt_enter",
 		  .limits = is_of_nodes ? NO_CGROUPS : NULL, .unfit = unfit },
 		{},
 	};
@@ -142,6 +142,22 @@ static void follow_acquisitions(struct ebpf_context *ebpf, struct probe *probe)
 	windowed_follow(windowed_new(ebpf, lru_lock_metrics, &family), probe, governor, NULL);
 }
 
+struct waits {
+	const struct ebpf_context *ebpf;
+	const struct probe *probe;
+	struct rollup *rollup;
+};
+
+static void sample_waits(void *state)
+{
+	const struct waits *waits = state;
+
+	for (unsigned int cpu = 0; cpu < waits->ebpf->cpu_count; cpu++)
+		if (LOAD(waits->ebpf->cpus[cpu].wait.end_ns))
+			probe_run(waits->probe, "count_wait", cpu);
+	rollup_sample(waits->rollup);
+}
+
 static void lru_lock_open(struct collector *collector)
 {
 	static const struct family_metrics families[] = {
@@ -166,12 +182,14 @@ static void lru_lock_open(struct collector *collector)
 		return;
 
 	struct rollup *rollup = rollup_new(ebpf, lru_lock_metrics, families);
+	struct waits *waits = COLLECTOR_NEW(collector, struct waits);
 
+	*waits = (struct waits){ ebpf, of_zones ?: of_lrus, rollup };
 	ebpf->shared->ignores_lru_lock = !of_lrus;
 	ebpf->shared->ignores_zone_lock = !of_zones;
 	rollup_measure(rollup, LOCK_WAIT, of_lrus);
 	rollup_measure(rollup, ZONE_LOCK_WAIT, of_zones);
-	collector_add_step(collector, rollup_sample, rollup);
+	collector_add_step(collector, sample_waits, waits);
 }
 
 const struct source lru_lock_source = { "lru_lock", lru_lock_metrics, lru_lock_open };

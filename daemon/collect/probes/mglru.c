@@ -24,6 +24,13 @@ enum {
 	FILE_PAGES
 };
 
+enum {
+	/* Each takes up to 14 reads of kernel memory, with preemption off. */
+	LRUVECS_PER_PART = 64,
+	WALK_STEPS_MAX = 1 << 20,
+	WALKS_IN_PARTS = 3, /* then one in a single part, which can't lose its place */
+};
+
 /* For the gauges, the places in `struct sums` do not mean what `enum value` says. */
 static const struct family_metrics families[] = {
 	{ MGLRU_AGING, { "mglru.aging.count", "mglru.aging.ns" }, "mglru.aging" },
@@ -133,12 +140,37 @@ static void put_generations(const struct mglru *mglru, const struct generations 
 		put_ages(mglru, found, cgroup->scope);
 }
 
+/* Returns an enum walk_outcome, or a negative errno. */
+static int walk_cgroups(const struct mglru *mglru, uint64_t steps_per_part)
+{
+	int outcome = WALK_PAUSED;
+
+	mglru->ebpf->shared->walk = (struct memcg_walk){};
+	for (uint64_t steps = 0; outcome == WALK_PAUSED && steps < WALK_STEPS_MAX;
+	     steps += steps_per_part)
+		outcome = probe_run(mglru->probes[SNAPSHOT], "snapshot", steps_per_part);
+	return outcome;
+}
+
+/* Returns how many `generations` it has filled in. */
+static uint32_t take_snapshot(const struct mglru *mglru)
+{
+	const struct shared *shared = mglru->ebpf->shared;
+	int outcome = WALK_LOST;
+
+	for (int walks = 0; outcome == WALK_LOST; walks++)
+		outcome = walk_cgroups(mglru, walks < WALKS_IN_PARTS
+						      ? MAX(LRUVECS_PER_PART / shared->nodes, 1)
+						      : WALK_STEPS_MAX);
+	return outcome < 0 ? 0 : shared->walk.found;
+}
+
 static void sample_generations(const struct mglru *mglru)
 {
 	const struct generations *found = ebpf_memory(mglru->ebpf, MAP_GENERATIONS);
-	const int count = found ? probe_run(mglru->probes[SNAPSHOT], "snapshot", 0) : 0;
+	const uint32_t count = found ? take_snapshot(mglru) : 0;
 
-	for (int i = 0; i < count; i++)
+	for (uint32_t i = 0; i < count; i++)
 		put_generations(mglru, &found[i]);
 }
 

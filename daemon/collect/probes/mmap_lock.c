@@ -8,6 +8,8 @@
 #include "mmap_lock.skel.h"
 
 struct mmap_lock {
+	struct ebpf_context *ebpf;
+	const struct probe *probe;
 	struct rollup *rollup;
 	/* Of the waits of this sample of which only some have a stack: */
 	struct aggregate all;
@@ -58,13 +60,30 @@ static void divide_among_callers(struct mmap_lock *lock)
 		rollup_add_to_label(lock->rollup, &lock->all, 1);
 }
 
+static void count_ended_waits(const struct mmap_lock *lock)
+{
+	if (!TAKE(lock->ebpf->shared->has_mmap_waits))
+		return;
+
+	const struct mmap_wait *waits = ebpf_memory(lock->ebpf, MAP_MMAP_WAITS);
+
+	for (uint64_t slot = 0; waits && slot < MMAP_WAIT_SLOTS; slot++)
+		if (LOAD(waits[slot].lock))
+			STORE(lock->ebpf->shared->has_mmap_waits, true);
+		else if (LOAD(waits[slot].end_ns))
+			probe_run(lock->probe, "count_mmap_wait", slot);
+}
+
 static void mmap_lock_sample(void *state)
 {
 	struct mmap_lock *lock = state;
 
-	*lock = (struct mmap_lock){ lock->rollup,
+	*lock = (struct mmap_lock){ lock->ebpf,
+				    lock->probe,
+				    lock->rollup,
 				    { .place.family = MMAP_LOCK_WAIT },
 				    g_array_set_size(lock->with_stacks, 0) };
+	count_ended_waits(lock);
 	rollup_read(lock->rollup, take_aggregate, lock);
 	divide_among_callers(lock);
 	rollup_finish(lock->rollup);
@@ -84,18 +103,23 @@ static void mmap_lock_open(struct collector *collector)
 				    ? "a real-time kernel has another kind of mmap_lock"
 				    : NULL;
 	const struct method methods[] = {
-		{ "fentry", "reader_exit reader_enter writer_exit writer_enter", .unfit = unfit },
-		{ "tracepoint", "rwsem_end rwsem_begin",
+		{ "fentry", "reader_exit reader_enter writer_exit writer_enter count_mmap_wait",
+		  .unfit = unfit },
+		{ "tracepoint", "rwsem_end rwsem_begin count_mmap_wait",
 		  .limits = "misses the time in which a writer spins before it sleeps",
 		  .unfit = unfit },
 		{},
 	};
+	const struct probe *probe =
+		probe_open(ebpf, "mmap_lock", mmap_lock_bpf__elf_bytes, methods);
 
-	if (!probe_open(ebpf, "mmap_lock", mmap_lock_bpf__elf_bytes, methods))
+	if (!probe)
 		return;
 
 	struct mmap_lock *lock = COLLECTOR_NEW(collector, struct mmap_lock);
 
+	lock->ebpf = ebpf;
+	lock->probe = probe;
 	lock->rollup = rollup_new(ebpf, mmap_lock_metrics, families);
 	lock->with_stacks =
 		collector_own(collector, ARRAY_OF(struct aggregate), (GDestroyNotify)g_array_unref);
