@@ -73,6 +73,21 @@ dozing() {
 	contains "$(sql "SELECT stack FROM waits WHERE role = 'command.idle'")" ";doze;"
 }
 
+@test "among thousands of sleeping threads, short processes keep their waits and a neighbour its burst" {
+	steady sleepers 4000 >crowd 3>&- &
+	neighbour=$!
+	eventually grep -q ready crowd
+	mkfifo go
+	cp "$(command -v bash)" dormant
+	# shellcheck disable=SC2016
+	./dormant -c 'read -r <go; read -r before _ </proc/$$/schedstat; for ((i = 0; i < 100000; i++)); do :; done
+		read -r after _ </proc/$$/schedstat; echo $((after - before)) >burst' 3>&- &
+	record crowded --interval 400ms -- sh -c 'sleep 1.3; echo >go; until [ -s burst ]; do sleep 0.1; done'
+	between "$(ratio "$(of_workload neighbours.cpu_ns dormant system)" "$(<burst)")" 0.95 1.2
+	record brief --interval 1h -- sh -c 'sleep 0.1; planted seconds=1 sleep=5000'
+	contains "$(rows '.[] | select(.cause == "sleep") | .detail' brief)" take_a_nap
+}
+
 @test "no sample gives a phase the wait of the one before or after it" {
 	local work='planted seconds=0.5 dozers=0'
 	# With next to no CPU time, the worker would be a bystander beside the start of `mark`.

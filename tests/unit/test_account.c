@@ -336,6 +336,36 @@ static void pairs_inherited_sockets_services_and_parents_are_no_servers(void **s
 		       END(8, 7, 0, 91, 90, ROLE_COMMAND));
 }
 
+static void read_neighbour(int tid, struct totals totals)
+{
+	struct thread_reading reading = reading_of(tid, totals);
+
+	reading.report.role = ROLE_NEIGHBOUR;
+	thread_table_read(table, &reading);
+}
+
+static void a_sleeper_that_joins_the_workload_counts_from_that_sample(void **state G_GNUC_UNUSED)
+{
+	read_neighbour(1, (struct totals){ 1000, 200 });
+	for (uint64_t at_ms = 1000; at_ms <= 5000; at_ms += 1000)
+		assert_divided(at_ms, "");
+	assert_int_equal(table->threads->len, 0);
+	read_thread(1, (struct totals){ 6000, 500, .sleeps = 1 });
+	see_wait(1, CAUSE_SLEEP, 1);
+	assert_divided(6000, "user 300, sleep 700");
+}
+
+static void a_sleeper_is_forgotten_once_a_full_reading_lacks_it(void **state G_GNUC_UNUSED)
+{
+	read_neighbour(1, (struct totals){ 1000 });
+	assert_divided(1000, "");
+	assert_divided(2000, "");
+	assert_int_equal(g_hash_table_size(table->by_id), 1);
+	table->omits_dormant = false;
+	assert_divided(3000, "");
+	assert_int_equal(g_hash_table_size(table->by_id), 0);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, finish)
 
 int main(void)
@@ -350,6 +380,8 @@ int main(void)
 		TEST(cpu_time_that_was_read_late_is_made_up_for),
 		TEST(a_thread_from_before_the_run_counts_from_its_first_reading),
 		TEST(a_thread_that_ends_counts_until_then_and_is_forgotten),
+		TEST(a_sleeper_that_joins_the_workload_counts_from_that_sample),
+		TEST(a_sleeper_is_forgotten_once_a_full_reading_lacks_it),
 		TEST(dozers_are_idle_and_a_worker_that_is_stuck_for_a_second_is_not),
 		TEST(workers_that_starve_together_are_no_bystanders),
 		TEST(a_worker_that_memory_holds_up_is_told_from_dozers_that_are_as_busy),
