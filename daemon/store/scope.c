@@ -28,7 +28,7 @@ bool scope_contains(const char *glob, const char *scope)
 
 bool scope_has_stack(const char *glob, const struct stack *stack)
 {
-	if (!glob || scope_type_of(glob) != SCOPE_TYPE_WORKLOAD)
+	if (!scope_names_workload(glob))
 		return scope_contains(glob, stack->scope);
 	return streq(glob, SCOPE_SERVER) ? g_str_has_prefix(stack->role, "server")
 					 : streq(glob, SCOPE_WORKLOAD) && *stack->role;

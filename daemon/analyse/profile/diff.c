@@ -6,6 +6,7 @@
 #include "analyse/profile/probe_frames.h"
 #include "analyse/profile/steps.h"
 #include "analyse/profile/switching.h"
+#include "store/scope.h"
 
 /* So many samples are missed by chance one time in 150. */
 #define LEAST_EXPECTED 5
@@ -44,7 +45,7 @@ static int fail_without_samples(const struct profile_diff *diff)
 			    by_cgroup ? "the cgroup" : "a process named",
 			    by_cgroup ? diff->options.scope : diff->options.comm,
 			    listed(names, 20));
-	if (diff->options.waits || g_str_has_prefix(diff->options.scope ?: "", SCOPE_WORKLOAD))
+	if (diff->options.waits || scope_names_workload(diff->options.scope))
 		return fail(
 			-ENODATA,
 			"neither side has such a sample of a workload; record for longer, or try --scope system");

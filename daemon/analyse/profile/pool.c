@@ -70,7 +70,7 @@ static bool is_kept(const struct profile_diff *diff, const struct stack *stack)
 		return false;
 	if (!passes(diff->state->comms, stack_process(stack), text_matches, options->comm))
 		return false;
-	if (options->scope && scope_type_of(options->scope) == SCOPE_TYPE_WORKLOAD)
+	if (scope_names_workload(options->scope))
 		return scope_has_stack(options->scope, stack);
 	return passes(diff->state->cgroups, stack->scope, scope_contains, options->scope);
 }

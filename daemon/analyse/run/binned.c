@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/binned.h"
 
-#include "analyse/metrics.h"
 #include "analyse/recipe.h"
 #include "analyse/run/interval.h"
 #include "analyse/run/measure.h"
@@ -55,7 +54,7 @@ struct binned *binned_by_sample(const struct binned *like)
 	return binned;
 }
 
-void binned_free(struct binned *binned)
+static void binned_free(struct binned *binned)
 {
 	g_array_unref(binned->terms);
 	g_array_unref(binned->bins);
@@ -83,10 +82,8 @@ static bool add_metric(struct binned *binned, const struct scope_totals *scope, 
 		       double factor)
 {
 	const struct total *own = g_hash_table_lookup(scope->by_metric, name);
-	const struct total *system = g_hash_table_lookup(scope->system->by_metric, name);
-	const bool is_watched =
-		system && system != own && metric_missing_is_zero(system->series->metric);
-	const struct total *total = own || !is_watched ? own : system;
+	const struct total *witness = totals_witness(scope, name);
+	const struct total *total = own ?: witness;
 
 	if (!total || isnan(total->value))
 		return false;
@@ -96,7 +93,7 @@ static bool add_metric(struct binned *binned, const struct scope_totals *scope, 
 		&g_array_index(binned->terms, struct binned_term, binned->terms->len - 1);
 
 	term->series = own ? own->series : NULL;
-	term->witness = is_watched ? system->series : NULL;
+	term->witness = witness ? witness->series : NULL;
 	return true;
 }
 

@@ -64,7 +64,6 @@ struct binned {
 struct binned *binned_new(void);
 /* A new series of the same sum, not yet read, that gives each sample a bin. */
 struct binned *binned_by_sample(const struct binned *like);
-void binned_free(struct binned *binned);
 /* An array that owns series. */
 GPtrArray *binned_array_new(void);
 void binned_add_term(struct binned *binned, const struct total *total, double factor);

@@ -84,9 +84,7 @@ static struct measure measure_metric(const struct scope_totals *scope, const cha
 
 	const struct metric *metric = (own ?: system)->series->metric;
 
-	/* The probe watched the cgroup for as long as it watched the system. */
-	if (system && metric_missing_is_zero(metric) && g_hash_table_size(scope->by_metric) &&
-	    scope_type_of(scope->scope) != SCOPE_TYPE_WORKLOAD && (!own || measure.measured)) {
+	if (totals_witness(scope, name) && (!own || measure.measured)) {
 		const struct measure counted = measure;
 
 		measure = measure_total(system);
@@ -352,15 +350,4 @@ struct formatted format_measure(const struct measure *measure)
 		return format_text("unknown");
 	return format_text("%s%s%s", measure_is_partial(measure) ? ">=" : "",
 			   measure_is_sampled(measure) ? "~" : "", format_value(measure).text);
-}
-
-struct formatted format_interval(const struct measure *measure)
-{
-	struct measure low = *measure, high = *measure;
-
-	low.value = measure->low;
-	high.value = measure->high;
-	if (isinf(measure->high))
-		return format_text("%s or more", format_value(&low).text);
-	return format_text("%s to %s", format_value(&low).text, format_value(&high).text);
 }

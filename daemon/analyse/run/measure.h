@@ -53,5 +53,3 @@ bool measure_is_partial(const struct measure *measure);
  * as "unknown" if it is vague.
  */
 struct formatted format_measure(const struct measure *measure);
-/* "12.1k to 14.0k" */
-struct formatted format_interval(const struct measure *measure);

@@ -17,6 +17,12 @@ struct split_figure {
 	GHashTable *sizes; /* private */
 };
 
+/* Whether a page has room for a part, after so many others of its figure. */
+static inline bool split_part_is_shown(const char *part, unsigned int after)
+{
+	return after < SPLIT_PARTS_SHOWN || streq(part, SPLIT_REST);
+}
+
 /* A new array of `struct split_figure`. Add each pick's split to it, then finish. */
 GPtrArray *split_figures_new(void);
 void split_figures_add(GPtrArray *figures, const struct split *split,

@@ -102,8 +102,7 @@ static bool lies_in(const char *glob, const struct run_event *stall)
 	g_autofree char *scope = g_strconcat(SCOPE_CGROUP_PREFIX, cgroup, NULL);
 
 	/* An event doesn't say whether its task is of the workload. */
-	return !glob || scope_type_of(glob) == SCOPE_TYPE_WORKLOAD ||
-	       (cgroup && scope_contains(glob, scope));
+	return !scope_narrows_cgroups(glob) || (cgroup && scope_contains(glob, scope));
 }
 
 /* A trampoline stands between two frames of the function that it is attached to. */

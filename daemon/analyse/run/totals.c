@@ -56,6 +56,18 @@ void totals_free(struct totals *totals)
 		owner_free(totals->owner);
 }
 
+const struct total *totals_witness(const struct scope_totals *scope, const char *name)
+{
+	if (scope == scope->system || scope_type_of(scope->scope) == SCOPE_TYPE_WORKLOAD ||
+	    !g_hash_table_size(scope->by_metric))
+		return NULL;
+
+	const struct total *own = g_hash_table_lookup(scope->by_metric, name);
+	const struct total *system = g_hash_table_lookup(scope->system->by_metric, name);
+
+	return system && metric_missing_is_zero((own ?: system)->series->metric) ? system : NULL;
+}
+
 double total_scale(const struct total *total)
 {
 	/* A probe's series may begin long after its cgroup, which had no such events until then. */

@@ -38,5 +38,11 @@ struct totals *totals_new(GArray *all);
 void totals_free(struct totals *totals);
 DEFINE_CLEANUP(struct totals *, totals_free);
 
+/*
+ * The system's total of a metric, if its probe watched the cgroup whenever that has a value: where
+ * the cgroup has no series, it then had no such events. Else NULL.
+ */
+const struct total *totals_witness(const struct scope_totals *scope, const char *name);
+
 /* What a cgroup's or the workload's count is multiplied by, to make up for unknown samples. */
 double total_scale(const struct total *total);

@@ -20,8 +20,7 @@ static void print_figure(const struct compare_page *page, const GPtrArray *rows)
 	for_each(struct compare_row *, row, rows) {
 		const char *part = row->quantity->part;
 
-		parts += part != NULL;
-		if (page->all_telemetry || parts <= SPLIT_PARTS_SHOWN || streq(part, SPLIT_REST))
+		if (page->all_telemetry || !part || split_part_is_shown(part, parts++))
 			g_ptr_array_add(shown, row);
 		if (row->doubt.text)
 			strings_add_sorted(reasons, row->doubt.text);

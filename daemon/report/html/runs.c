@@ -131,7 +131,7 @@ static void add_cgroups(struct document *html, const struct overview *overview, 
 			const struct timeline *timeline)
 {
 	const struct span *whole = overview->whole;
-	const bool is_narrowed = glob && scope_type_of(glob) != SCOPE_TYPE_WORKLOAD;
+	const bool is_narrowed = scope_narrows_cgroups(glob);
 	g_autoptr(GPtrArray) cgroups = matching_cgroups(overview, is_narrowed ? glob : NULL);
 	const unsigned int all =
 		is_narrowed

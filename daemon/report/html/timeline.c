@@ -60,7 +60,7 @@ static void add_set(struct timeline *timeline, const char *scope)
 void timeline_add_sets(struct timeline *timeline, const GPtrArray *cgroups, bool has_workload,
 		       const char *glob, unsigned int most)
 {
-	const bool workload_leads = glob && scope_type_of(glob) == SCOPE_TYPE_WORKLOAD;
+	const bool workload_leads = scope_names_workload(glob);
 	g_autoptr(GPtrArray) chosen = g_ptr_array_new();
 
 	for_each(char *, scope, cgroups)
@@ -76,7 +76,7 @@ void timeline_add_sets(struct timeline *timeline, const GPtrArray *cgroups, bool
 			most);
 	g_ptr_array_set_size(chosen, (int)MIN(chosen->len, most));
 
-	const int place = glob && !workload_leads ? (int)chosen->len : 0;
+	const int place = scope_narrows_cgroups(glob) ? (int)chosen->len : 0;
 
 	g_ptr_array_insert(chosen, place, SCOPE_SYSTEM);
 	if (has_workload)

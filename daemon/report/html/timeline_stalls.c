@@ -2,13 +2,14 @@
 /* The table of the longest stalls, whose times and cgroups lead to the timeline. */
 #include "analyse/run/marks.h"
 #include "report/html/timeline.h"
+#include "store/scope.h"
 
 #define STALL_LINK "href=\"#%s\" data-at=\"%s\" data-scope=\"%s\""
 
 int timeline_add_stalls(struct timeline *timeline, struct store *store,
 			const struct stalls_query *query, const char *run, const double *shift_s)
 {
-	const bool is_narrowed = query->scope && scope_type_of(query->scope) != SCOPE_TYPE_WORKLOAD;
+	const bool is_narrowed = scope_narrows_cgroups(query->scope);
 	struct longest_stalls longest = {};
 	const int result = stalls_read_longest(store, query, &longest);
 

@@ -50,15 +50,17 @@ static void print_columns(struct page *page, const struct columns *columns,
 	}
 	put_part(page, table, columns, figure->name, NULL);
 	for (unsigned int i = 0; i < figure->parts->len; i++)
-		if (i < SPLIT_PARTS_SHOWN || streq(figure->parts->pdata[i], SPLIT_REST))
+		if (split_part_is_shown(figure->parts->pdata[i], i))
 			put_part(page, table, columns, figure->name, figure->parts->pdata[i]);
 }
 
 static void print_figure(struct page *page, const GPtrArray *splits,
 			 const struct split_figure *figure)
 {
-	const unsigned int parts = figure->parts->len - strings_contain(figure->parts, SPLIT_REST);
+	unsigned int hidden = 0;
 
+	for (unsigned int i = 0; i < figure->parts->len; i++)
+		hidden += !split_part_is_shown(figure->parts->pdata[i], i);
 	for (unsigned int first = 0; first < splits->len; first += PHASES_ACROSS) {
 		document_add(&page->document, BLOCK_HEADING, "%s, %s%s", figure->name,
 			     page->options->per_second ? "per second" : "by phase",
@@ -68,9 +70,8 @@ static void print_figure(struct page *page, const GPtrArray *splits,
 			&(struct columns){ splits, first, MIN(first + PHASES_ACROSS, splits->len) },
 			figure);
 	}
-	if (parts > SPLIT_PARTS_SHOWN)
-		document_add(&page->document, BLOCK_ITEM, "`--format csv` adds %u more.",
-			     parts - SPLIT_PARTS_SHOWN);
+	if (hidden)
+		document_add(&page->document, BLOCK_ITEM, "`--format csv` adds %u more.", hidden);
 }
 
 static void put_data(const struct page *page, const GPtrArray *splits,
