@@ -162,34 +162,50 @@ static int flush_points(const struct sample_reader *reader, const struct moment 
 	return 0;
 }
 
-/* Visits the slice's points, in batches of one series. */
-static int visit_points(const struct sample_reader *reader)
+/* Visits the slice's points of one series, in batches. */
+static int visit_points_of(const struct sample_reader *reader, int64_t series_id,
+			   const struct series *series)
 {
 	const struct slice *slice = reader->slice;
 	struct moment moments[POINTS_PER_BATCH];
 	double values[POINTS_PER_BATCH];
-	struct column column = { .points = values };
+	struct column column = { series, .points = values };
 	scoped(query_end) struct query q = store_query(
 		reader->store,
-		"SELECT series_id, at_ns, length_ns, value FROM point WHERE run_id = ? AND phase_seq = ? "
-		"AND (NOT ? OR at_ns > ? AND at_ns <= ?) ORDER BY series_id, at_ns",
-		"liill", reader->run->id, slice->phase->seq, slice->cut, (int64_t)slice->from_ns,
-		(int64_t)slice->to_ns);
+		"SELECT at_ns, length_ns, value FROM point WHERE run_id = ? AND series_id = ? "
+		"AND phase_seq = ? AND at_ns > ? AND at_ns <= ? ORDER BY at_ns",
+		"llill", reader->run->id, series_id, slice->phase->seq,
+		slice->cut ? (int64_t)slice->from_ns : INT64_MIN,
+		slice->cut ? (int64_t)slice->to_ns : INT64_MAX);
 
 	while (query_next(&q)) {
-		const struct series *series = NULL;
-
-		TRY(store_series(reader->store, query_int(&q, 0), &series));
-		if (!passes(reader, series))
-			continue;
-		if (series != column.series || column.count == POINTS_PER_BATCH)
+		if (column.count == POINTS_PER_BATCH)
 			TRY(flush_points(reader, moments, &column));
-		column.series = series;
-		values[column.count] = query_double(&q, 3);
+		values[column.count] = query_double(&q, 2);
 		moments[column.count++] =
-			(struct moment){ (uint64_t)query_int(&q, 1), (uint64_t)query_int(&q, 2) };
+			(struct moment){ (uint64_t)query_int(&q, 0), (uint64_t)query_int(&q, 1) };
 	}
 	return q.error ?: flush_points(reader, moments, &column);
+}
+
+/* Series by series, as the index then skips those that are not wanted, and what a cut leaves out.
+ */
+static int visit_points(const struct sample_reader *reader)
+{
+	for (int64_t id = INT64_MIN;;) {
+		const struct series *series = NULL;
+		const int found = store_get_int(
+			reader->store, &id,
+			"SELECT series_id FROM point WHERE run_id = ? AND series_id > ? "
+			"ORDER BY series_id LIMIT 1",
+			"ll", reader->run->id, id);
+
+		if (found <= 0)
+			return found;
+		TRY(store_series(reader->store, id, &series));
+		if (passes(reader, series))
+			TRY(visit_points_of(reader, id, series));
+	}
 }
 
 bool column_integer(const struct column *column, unsigned int index, uint64_t *value)
