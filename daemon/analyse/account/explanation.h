@@ -11,6 +11,8 @@ struct explain_options {
 	bool per_second; /* or none */
 	double confidence;
 	enum stats_test test;
+	GHashTable *workloads; /* by pick, the `struct workload_totals` that are read already; or
+				  NULL */
 };
 
 /* A cause, or a function within one. Figures are in the explanation's unit; NAN is not known. */

@@ -40,6 +40,7 @@ static int load_side(struct explainer *explainer, enum diff_side side, const GPt
 {
 	struct explanation *explanation = explainer->explanation;
 	g_autoptr(GPtrArray) lacking = strings_new();
+	GHashTable *known = explainer->options.workloads;
 
 	if (!picks->len)
 		return fail(-ENODATA, "one side has no runs");
@@ -47,8 +48,11 @@ static int load_side(struct explainer *explainer, enum diff_side side, const GPt
 		const struct pick *pick = picks->pdata[place];
 		struct explained_run run = { pick, side, place, .rate = NAN };
 
-		TRY(workload_totals_read(explainer->store, pick, &run.totals));
-		own(explanation->owner, run.totals, workload_totals_free);
+		run.totals = known ? g_hash_table_lookup(known, pick) : NULL;
+		if (!run.totals) {
+			TRY(workload_totals_read(explainer->store, pick, &run.totals));
+			own(explanation->owner, run.totals, workload_totals_free);
+		}
 		if (run.totals->seconds > 0)
 			g_array_append_val(explainer->runs, run);
 		else

@@ -11,10 +11,13 @@ struct explain_options compare_explain_options(const struct compare_options *opt
 static int add_account(struct store *store, struct comparison *comparison,
 		       const struct compare_group *group, unsigned int side)
 {
-	const struct explain_options options = compare_explain_options(&comparison->options);
+	struct explain_options options = compare_explain_options(&comparison->options);
 	struct compare_account *account = OWNED(comparison->owner, struct compare_account, 1);
 	g_autoptr(GPtrArray) baseline = compare_baseline_picks(group, side);
 	g_autoptr(GPtrArray) variant = compare_picks(group, side);
+
+	options.workloads = comparison->workloads;
+
 	const int result = explain(store, baseline, variant, &options, &account->explanation);
 
 	if (result < 0 && result != -ENODATA)

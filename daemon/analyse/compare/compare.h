@@ -215,10 +215,11 @@ struct comparison {
 	GPtrArray *quantities;		/* struct quantity, the scores first */
 	GPtrArray *scores;		/* struct compare_row by quantity, variant and group */
 	GPtrArray *repeats; /* the rows that a page for people lacks, as they only repeat a rate */
-	GPtrArray *telemetry; /* struct compare_row by group and variant; topics, then what moved,
-				 largest first */
-	GPtrArray *accounts;  /* struct compare_account; none unless some pair has one */
-	GPtrArray *caveats;   /* struct caveat, by kind */
+	GPtrArray *telemetry;  /* struct compare_row by group and variant; topics, then what moved,
+				  largest first */
+	GHashTable *workloads; /* by pick: the `struct workload_totals` that came with the flags */
+	GPtrArray *accounts;   /* struct compare_account; none unless some pair has one */
+	GPtrArray *caveats;    /* struct caveat, by kind */
 	GPtrArray *telemetry_notes; /* sentences on how to read the telemetry */
 	const char *op_assumption;  /* one of them: see op_assumption() */
 	const char *

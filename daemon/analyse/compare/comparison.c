@@ -295,6 +295,7 @@ struct comparison *comparison_new(const struct compare_options *options)
 		.repeats = owned_list(owner),
 		.telemetry = owned_list(owner),
 		.telemetry_notes = own(owner, strings_new(), g_ptr_array_unref),
+		.workloads = own(owner, g_hash_table_new(NULL, NULL), g_hash_table_unref),
 		.accounts = owned_list(owner),
 		.caveats = owned_list(owner),
 		.figures = own(owner, by_text_new(NULL), g_hash_table_unref),

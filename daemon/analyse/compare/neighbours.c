@@ -38,14 +38,15 @@ int compare_neighbours(struct store *store, struct comparison *comparison,
 		       const struct compare_group *group, unsigned int side)
 {
 	const GPtrArray *cell = group->cells->pdata[side];
-	g_autoptr(GPtrArray) totals = list_owning(workload_totals_free);
+	g_autoptr(GPtrArray) totals = g_ptr_array_new();
 	g_autoptr(GPtrArray) counted = g_ptr_array_new();
 
 	for_each(struct trial *, trial, cell) {
 		struct workload_totals *read;
 
 		TRY(workload_totals_read(store, trial->pick, &read));
-		g_ptr_array_add(totals, read);
+		g_ptr_array_add(totals, own(comparison->owner, read, workload_totals_free));
+		g_hash_table_insert(comparison->workloads, trial->pick, read);
 		trial->has_workload = read->seconds > 0;
 	}
 	for (unsigned int i = 0; i < cell->len; i++) {
