@@ -9,18 +9,68 @@
 
 #define UNNAMED_PREFIX "[unknown "
 
+enum {
+	LEAST_SLOTS = 16,
+	QUEUE_SAMPLES = 32,
+	MOST_BLOCK_BYTES = 64 * 1024,
+};
+
+struct stack_slot {
+	struct stack *stack; /* NULL if it is free */
+	uint64_t hash;
+};
+
+struct queued_sample {
+	struct stack key;
+	uint64_t hash;
+	unsigned int *index;
+};
+
+struct sample_queue {
+	unsigned int count;
+	unsigned int frame_count;
+	struct queued_sample samples[QUEUE_SAMPLES];
+	const struct frame *frames[STACK_MAX_DEPTH];
+};
+
 struct profile_index {
 	GStringChunk *strings;
 	GHashTable *frames;
-	GHashTable *stacks;
+	/* Open addressing, at most half full: a comparison looks up millions of stacks. */
+	struct stack_slot *slots;
+	size_t slot_count; /* a power of two */
+	/* Stacks lie side by side in these, as the CPU's caches then hold more of them. */
+	GPtrArray *blocks;
+	char *room;
+	size_t room_bytes;
+	/* The interned texts of the last sample and frame, which the next often share. */
+	struct stack latest;
+	const char *latest_object;
+	struct sample_queue *queue; /* NULL until it is needed */
 	GHashTable *executables;
 };
 
+static uint64_t hash_mixed(uint64_t hash)
+{
+	hash = (hash ^ hash >> 32) * UINT64_C(0x9E3779B97F4A7C15);
+	return hash ^ hash >> 32;
+}
+
+/* Eight bytes at a time. Few objects share a function, so their lengths will do. */
 static guint frame_hash(const void *key)
 {
 	const struct frame *frame = key;
+	const char *name = frame->function;
+	const size_t bytes = strlen(name);
+	uint64_t hash = strlen(frame->object), word;
 
-	return g_str_hash(frame->function) * 31 + g_str_hash(frame->object);
+	if (bytes < sizeof(word))
+		return g_str_hash(name);
+	for (size_t at = 0; at < bytes; at += sizeof(word)) {
+		memcpy(&word, name + MIN(at, bytes - sizeof(word)), sizeof(word));
+		hash = hash_mixed(hash + word);
+	}
+	return (guint)hash;
 }
 
 static gboolean frame_equal(const void *left, const void *right)
@@ -31,23 +81,21 @@ static gboolean frame_equal(const void *left, const void *right)
 	       streq(a->object, b->object);
 }
 
-static guint stack_hash(const void *key)
+/* These two are for stacks whose texts are interned. */
+static uint64_t stack_hash(const struct stack *stack)
 {
-	const struct stack *stack = key;
-	guint hash = g_str_hash(stack->comm) * 31 + g_str_hash(stack->scope);
+	uint64_t hash = (uintptr_t)stack->comm * 31 + (uintptr_t)stack->scope;
 
 	for (unsigned int i = 0; i < stack->depth; i++)
-		hash = (hash ^ stack->frames[i]->index) * 16777619U;
-	return hash;
+		hash = (hash << 13 | hash >> 51) + (uintptr_t)stack->frames[i];
+	return hash_mixed(hash);
 }
 
-static gboolean stack_equal(const void *left, const void *right)
+static bool stack_equal(const struct stack *a, const struct stack *b)
 {
-	const struct stack *a = left, *b = right;
-
-	return a->depth == b->depth && !memcmp(a->frames, b->frames, a->depth * sizeof(void *)) &&
-	       streq(a->comm, b->comm) && streq(a->scope, b->scope) && streq(a->cause, b->cause) &&
-	       streq(a->role, b->role);
+	return a->depth == b->depth && a->comm == b->comm && a->scope == b->scope &&
+	       a->cause == b->cause && a->role == b->role &&
+	       !memcmp(a->frames, b->frames, a->depth * sizeof(void *));
 }
 
 static guint executable_hash(const void *key)
@@ -70,13 +118,15 @@ struct profile *profile_new(void)
 
 	profile->seconds = NAN;
 	profile->frames = g_ptr_array_new_with_free_func(g_free);
-	profile->stacks = g_ptr_array_new_with_free_func(g_free);
+	profile->stacks = g_ptr_array_new();
 	profile->executables = g_ptr_array_new_with_free_func(g_free);
 	profile->timeline = g_array_new(false, false, sizeof(struct sample_time));
 	profile->index = NEW(struct profile_index, 1);
 	profile->index->strings = g_string_chunk_new(4096);
 	profile->index->frames = g_hash_table_new(frame_hash, frame_equal);
-	profile->index->stacks = g_hash_table_new(stack_hash, stack_equal);
+	profile->index->slots = NEW(struct stack_slot, LEAST_SLOTS);
+	profile->index->slot_count = LEAST_SLOTS;
+	profile->index->blocks = g_ptr_array_new_with_free_func(g_free);
 	profile->index->executables = g_hash_table_new(executable_hash, executable_equal);
 	return profile;
 }
@@ -86,7 +136,9 @@ void profile_free(struct profile *profile)
 	if (!profile)
 		return;
 	g_hash_table_unref(profile->index->frames);
-	g_hash_table_unref(profile->index->stacks);
+	g_free(profile->index->slots);
+	g_free(profile->index->queue);
+	g_ptr_array_unref(profile->index->blocks);
 	g_hash_table_unref(profile->index->executables);
 	g_string_chunk_free(profile->index->strings);
 	g_free(profile->index);
@@ -111,6 +163,15 @@ static const char *as_utf8(struct profile *profile, const char *text)
 		return text;
 	valid = g_utf8_make_valid(text, -1);
 	return intern(profile, valid);
+}
+
+/* The text as interned UTF-8, which is also left in *latest. That is NULL at first. */
+static inline const char *intern_like(struct profile *profile, const char *text,
+				      const char **latest)
+{
+	if (text != *latest && !(*latest && streq(text, *latest)))
+		*latest = intern(profile, as_utf8(profile, text));
+	return *latest;
 }
 
 /* The `stacks` view can't carry control characters. */
@@ -154,13 +215,13 @@ const struct frame *profile_frame(struct profile *profile, const char *object, c
 {
 	struct frame key = frame_key(object, function, kernel), *frame;
 
-	key.object = as_utf8(profile, key.object);
+	key.object = intern_like(profile, key.object, &profile->index->latest_object);
 	key.function = as_printable(profile, key.function);
 	frame = g_hash_table_lookup(profile->index->frames, &key);
 	if (frame)
 		return frame;
 	frame = NEW(struct frame, 1);
-	frame->object = intern(profile, key.object);
+	frame->object = key.object;
 	frame->function = g_string_chunk_insert(profile->index->strings, key.function);
 	frame->kernel = kernel;
 	frame->index = profile->frames->len;
@@ -205,23 +266,101 @@ bool frame_is_unnamed(const struct frame *frame)
 	return streq(frame->function, FUNCTION_UNKNOWN) || unnamed_build_length(frame->function);
 }
 
-static struct stack *find_or_add_stack(struct profile *profile, const struct stack *key)
+static struct stack_slot *slot_at(const struct profile_index *index, size_t at)
 {
-	struct stack *stack = g_hash_table_lookup(profile->index->stacks, key);
+	return &index->slots[at & (index->slot_count - 1)];
+}
+
+/* The slot that has an equal stack, or else the free one for it, with its hash set. */
+static struct stack_slot *find_slot(const struct profile_index *index, const struct stack *key,
+				    uint64_t hash)
+{
+	for (size_t at = hash;; at++) {
+		struct stack_slot *slot = slot_at(index, at);
+
+		if (!slot->stack)
+			slot->hash = hash;
+		if (!slot->stack || (slot->hash == hash && stack_equal(slot->stack, key)))
+			return slot;
+	}
+}
+
+static void double_slots(struct profile_index *index)
+{
+	g_autofree struct stack_slot *old = index->slots;
+	const size_t count = index->slot_count;
+
+	index->slot_count *= 2;
+	index->slots = NEW(struct stack_slot, index->slot_count);
+	for (const struct stack_slot *slot = old; slot < old + count; slot++) {
+		size_t at = slot->hash;
+
+		if (!slot->stack)
+			continue;
+		while (slot_at(index, at)->stack)
+			at++;
+		*slot_at(index, at) = *slot;
+	}
+}
+
+static void *take_room(struct profile_index *index, size_t bytes)
+{
+	if (bytes > index->room_bytes) {
+		index->room_bytes =
+			MAX(bytes, MIN(index->slot_count * sizeof(struct stack), MOST_BLOCK_BYTES));
+		index->room = g_malloc(index->room_bytes);
+		g_ptr_array_add(index->blocks, index->room);
+	}
+	index->room_bytes -= bytes;
+	index->room += bytes;
+	return index->room - bytes;
+}
+
+static struct stack *find_or_add_stack(struct profile *profile, const struct stack *key,
+				       uint64_t hash)
+{
+	struct stack_slot *slot = find_slot(profile->index, key, hash);
 	const size_t frame_bytes = key->depth * sizeof(void *);
+	struct stack *stack = slot->stack;
 
 	if (stack)
 		return stack;
-	stack = zalloc(1, sizeof(*stack) + frame_bytes);
-	stack->scope = intern(profile, key->scope);
-	stack->comm = intern(profile, key->comm);
-	stack->cause = intern(profile, key->cause);
-	stack->role = intern(profile, key->role);
+	stack = slot->stack = take_room(profile->index, sizeof(*stack) + frame_bytes);
+	*stack = *key;
+	stack->weight = stack->cpu_ns = 0;
 	stack->frames = memcpy(stack + 1, key->frames, frame_bytes);
-	stack->depth = key->depth;
 	stack->index = profile->stacks->len;
 	g_ptr_array_add(profile->stacks, stack);
-	g_hash_table_add(profile->index->stacks, stack);
+	if (profile->stacks->len > profile->index->slot_count / 2)
+		double_slots(profile->index);
+	return stack;
+}
+
+static void add_to_totals(struct profile *profile, const struct stack *sample)
+{
+	profile->weight += sample->weight;
+	profile->cpu_ns += sample->cpu_ns;
+	if (stack_is_lost(sample))
+		profile->lost += sample->weight;
+}
+
+static void intern_texts(struct profile *profile, struct stack *key)
+{
+	struct stack *latest = &profile->index->latest;
+
+	key->scope = intern_like(profile, text_or(key->scope, SCOPE_SYSTEM), &latest->scope);
+	key->comm = intern_like(profile, key->comm ?: "", &latest->comm);
+	key->cause = intern_like(profile, key->cause ?: "", &latest->cause);
+	key->role = intern_like(profile, key->role ?: "", &latest->role);
+}
+
+static const struct stack *add_key(struct profile *profile, const struct stack *key, uint64_t hash)
+{
+	struct stack *stack = find_or_add_stack(profile, key, hash);
+
+	stack->weight += key->weight;
+	stack->cpu_ns += key->cpu_ns;
+	add_to_totals(profile, key);
 	return stack;
 }
 
@@ -229,25 +368,105 @@ const struct stack *profile_add(struct profile *profile, const struct stack *sam
 {
 	struct stack key = *sample;
 	const struct frame *lost;
-	struct stack *stack;
 
-	key.scope = as_utf8(profile, text_or(key.scope, SCOPE_SYSTEM));
-	key.comm = as_utf8(profile, text_or(key.comm, ""));
-	key.cause = text_or(key.cause, "");
-	key.role = text_or(key.role, "");
+	intern_texts(profile, &key);
 	if (!key.depth) {
 		lost = profile_frame(profile, NULL, FUNCTION_LOST, false);
 		key.frames = &lost;
 		key.depth = 1;
 	}
-	stack = find_or_add_stack(profile, &key);
-	stack->weight += sample->weight;
-	stack->cpu_ns += sample->cpu_ns;
-	profile->weight += sample->weight;
-	profile->cpu_ns += sample->cpu_ns;
-	if (stack_is_lost(stack))
-		profile->lost += sample->weight;
-	return stack;
+	return add_key(profile, &key, stack_hash(&key));
+}
+
+void profile_queue(struct profile *profile, struct stack *sample, unsigned int *index)
+{
+	struct sample_queue *queue = profile->index->queue;
+
+	g_assert(sample->depth >= 1 && sample->depth <= STACK_MAX_DEPTH);
+	if (!queue)
+		queue = profile->index->queue = NEW(struct sample_queue, 1);
+	if (queue->count == QUEUE_SAMPLES || queue->frame_count + sample->depth > STACK_MAX_DEPTH)
+		profile_flush(profile);
+	intern_texts(profile, sample);
+
+	struct queued_sample *queued = &queue->samples[queue->count++];
+
+	*queued = (struct queued_sample){ *sample, stack_hash(sample), index };
+	queued->key.frames = memcpy(queue->frames + queue->frame_count, sample->frames,
+				    sample->depth * sizeof(void *));
+	queue->frame_count += sample->depth;
+	__builtin_prefetch(slot_at(profile->index, queued->hash));
+}
+
+void profile_flush(struct profile *profile)
+{
+	struct sample_queue *queue = profile->index->queue;
+
+	if (!queue)
+		return;
+	for (unsigned int i = 0; i < queue->count; i++) {
+		const struct stack *likely = slot_at(profile->index, queue->samples[i].hash)->stack;
+
+		if (likely)
+			stack_prefetch(likely);
+	}
+	for (unsigned int i = 0; i < queue->count; i++) {
+		const struct queued_sample *queued = &queue->samples[i];
+		const struct stack *stack = add_key(profile, &queued->key, queued->hash);
+
+		if (queued->index)
+			*queued->index = stack->index;
+	}
+	queue->count = queue->frame_count = 0;
+}
+
+static void drop_unused_frames(struct profile *profile, const bool *is_used)
+{
+	size_t count = 0;
+	g_autofree struct frame **frames =
+		(struct frame **)g_ptr_array_steal(profile->frames, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (is_used[i]) {
+			frames[i]->index = profile->frames->len;
+			g_ptr_array_add(profile->frames, frames[i]);
+		} else {
+			g_hash_table_remove(profile->index->frames, frames[i]);
+			g_free(frames[i]);
+		}
+	}
+}
+
+void profile_shorten_stacks(struct profile *profile, stack_shortener *shorten, const void *context)
+{
+	g_autofree bool *is_used = NEW(bool, profile->frames->len + 1);
+	size_t count = 0;
+	g_autofree struct stack **stacks =
+		(struct stack **)g_ptr_array_steal(profile->stacks, &count);
+
+	memset(profile->index->slots, 0, profile->index->slot_count * sizeof(struct stack_slot));
+	g_array_set_size(profile->timeline, 0);
+	profile->weight = profile->cpu_ns = profile->lost = 0;
+	for (size_t n = 0; n < count; n++) {
+		struct stack *stack = stacks[n];
+
+		stack->depth = shorten(stack, (const struct frame **)(stack + 1), context);
+		add_to_totals(profile, stack);
+
+		struct stack_slot *slot = find_slot(profile->index, stack, stack_hash(stack));
+
+		if (slot->stack) {
+			slot->stack->weight += stack->weight;
+			slot->stack->cpu_ns += stack->cpu_ns;
+			continue;
+		}
+		slot->stack = stack;
+		stack->index = profile->stacks->len;
+		g_ptr_array_add(profile->stacks, stack);
+		for (unsigned int i = 0; i < stack->depth; i++)
+			is_used[stack->frames[i]->index] = true;
+	}
+	drop_unused_frames(profile, is_used);
 }
 
 void profile_add_time(struct profile *profile, const struct stack *stack, uint32_t second,
@@ -318,7 +537,9 @@ bool stack_is_idle(const struct stack *stack)
 
 bool stack_is_lost(const struct stack *stack)
 {
-	return streq(stack_leaf(stack)->function, FUNCTION_LOST);
+	const char *function = stack_leaf(stack)->function;
+
+	return *function == *FUNCTION_LOST && streq(function, FUNCTION_LOST);
 }
 
 void folded_append_name(GString *out, const char *name)

@@ -121,10 +121,29 @@ const struct frame *profile_find_frame(const struct profile *profile, const char
  * Its texts may be NULL. Set cpu_ns to NAN if it is unknown.
  */
 const struct stack *profile_add(struct profile *profile, const struct stack *sample);
+/*
+ * The same for a sample of 1 to STACK_MAX_DEPTH frames, but only by the next profile_flush(), which
+ * must come before any other use of the stacks. That is faster, as their lookups wait for memory
+ * together. *index, unless that is NULL, then gets the stack's. The sample's texts are replaced
+ * with the profile's own, which it knows at once the next time.
+ */
+void profile_queue(struct profile *profile, struct stack *sample, unsigned int *index);
+void profile_flush(struct profile *profile);
 /* Notes when a sample of `stack` was taken, which allows time cuts. Note all of them, or none. */
 void profile_add_time(struct profile *profile, const struct stack *stack, uint32_t second,
 		      uint32_t weight);
 void profile_add_executable(struct profile *profile, const struct executable *executable);
+/*
+ * Overwrites `frames`, which are the stack's own, with frames that the profile already has. Returns
+ * their number, from 1 to the stack's depth.
+ */
+typedef unsigned int stack_shortener(const struct stack *stack, const struct frame **frames,
+				     const void *context);
+/*
+ * Calls that for each stack, and merges those that become equal. The timeline goes, as do frames
+ * that no stack has any more, so indexes change.
+ */
+void profile_shorten_stacks(struct profile *profile, stack_shortener *shorten, const void *context);
 /* Adds all of `from` but its timeline. An empty `to` takes over its first five fields. */
 void profile_merge(struct profile *to, const struct profile *from);
 
@@ -135,6 +154,13 @@ bool stack_is_lost(const struct stack *stack);
 static inline const struct frame *stack_leaf(const struct stack *stack)
 {
 	return stack->frames[stack->depth - 1];
+}
+
+/* Asks for a profile's stack and its first 20 frames or so, which lie after it, to be cached. */
+static inline void stack_prefetch(const struct stack *stack)
+{
+	for (uintptr_t line = 0; line < 4; line++)
+		__builtin_prefetch((const void *)((uintptr_t)stack + 64 * line));
 }
 
 /* Appends a name as folded text has it: `;` becomes `:`, and a line break a space. */

@@ -2,16 +2,31 @@
 /* Loading stored profiles. */
 #include <math.h>
 
-#include "base/text.h"
+#include "base/lists.h"
 #include "store/internal.h"
 #include "store/profile_tree.h"
+
+enum {
+	/* Ids count up as functions are first seen, so neighbours are mostly needed together. */
+	NAMES_READ_AT_ONCE = 64
+};
+
+/* A row of profile_frame. It joins the profile only once a tree has it. */
+struct stored_name {
+	const char *object; /* NULL unless it has been read */
+	const char *function;
+	bool kernel;
+};
 
 struct profile_loader {
 	struct store *store;
 	int64_t run_id;
 	struct profile *profile;
-	GHashTable *frames; /* by stored id */
-	GArray *wanted;	    /* the ids of which a row must have one; NULL for all rows */
+	GPtrArray *frames;   /* by stored id, as is the next */
+	GArray *names;	     /* struct stored_name */
+	GHashTable *objects; /* by their id in profile_word */
+	GStringChunk *texts; /* of the last two */
+	GArray *wanted;	     /* the ids of which a row must have one; NULL for all rows */
 	bool found;
 };
 
@@ -20,26 +35,66 @@ struct chunk_time {
 	double seconds; /* NAN if unknown */
 };
 
+/* NULL if the id is unknown. */
+static const char *find_object(const struct profile_loader *loader, int64_t id)
+{
+	char *object = g_hash_table_lookup(loader->objects, GSIZE_TO_POINTER(id));
+
+	if (object)
+		return object;
+
+	scoped(query_end) struct query q = store_query(
+		loader->store, "SELECT text FROM profile_word WHERE run_id = ? AND id = ?", "ll",
+		loader->run_id, id);
+
+	if (query_next(&q))
+		object = g_string_chunk_insert(loader->texts, query_text(&q, 0) ?: "");
+	g_hash_table_insert(loader->objects, GSIZE_TO_POINTER(id), object);
+	return object;
+}
+
+static void read_names_around(const struct profile_loader *loader, uint32_t id)
+{
+	/* Waits have few of a run's functions. */
+	const uint32_t count = loader->profile->kind == PROFILE_WAITS ? 1 : NAMES_READ_AT_ONCE;
+	const uint32_t first = id - id % count, end = first + count;
+	scoped(query_end) struct query q =
+		store_query(loader->store,
+			    "SELECT id, object, function, kernel FROM profile_frame "
+			    "WHERE run_id = ? AND id >= ? AND id < ?",
+			    "lii", loader->run_id, (int)first, (int)end);
+
+	g_array_set_size(loader->names, MAX(loader->names->len, end));
+	g_ptr_array_set_size(loader->frames, (int)loader->names->len);
+	while (query_next(&q)) {
+		const int64_t found = query_int(&q, 0);
+
+		if (found >= first && found < end)
+			g_array_index(loader->names, struct stored_name,
+				      found) = (struct stored_name){
+				find_object(loader, query_int(&q, 1)),
+				g_string_chunk_insert(loader->texts, query_text(&q, 2) ?: ""),
+				query_int(&q, 3)
+			};
+	}
+}
+
 static const struct frame *find_frame(uint32_t id, void *context)
 {
 	const struct profile_loader *loader = context;
-	const struct frame *frame = g_hash_table_lookup(loader->frames, GUINT_TO_POINTER(id));
 
-	if (frame)
-		return frame;
+	if (id > LAST_FRAME_ID)
+		return NULL;
+	if (id >= loader->names->len ||
+	    !g_array_index(loader->names, struct stored_name, id).object)
+		read_names_around(loader, id);
 
-	scoped(query_end) struct query q =
-		store_query(loader->store,
-			    "SELECT o.text, f.function, f.kernel FROM profile_frame f "
-			    "JOIN profile_word o ON o.run_id = f.run_id AND o.id = f.object "
-			    "WHERE f.run_id = ? AND f.id = ?",
-			    "li", loader->run_id, (int)id);
+	const struct stored_name *name = &g_array_index(loader->names, struct stored_name, id);
 
-	if (query_next(&q))
-		frame = profile_frame(loader->profile, query_text(&q, 0), query_text(&q, 1),
-				      query_int(&q, 2));
-	g_hash_table_insert(loader->frames, GUINT_TO_POINTER(id), (void *)frame);
-	return frame;
+	if (name->object)
+		loader->frames->pdata[id] = (void *)profile_frame(loader->profile, name->object,
+								  name->function, name->kernel);
+	return loader->frames->pdata[id];
 }
 
 static int load_trees(struct profile_loader *loader, int64_t chunk,
@@ -116,7 +171,8 @@ static int load_slice(struct profile_loader *loader, const struct slice *slice)
 	while (query_next(&q)) {
 		const enum weight_unit unit = query_choice(&q, 3, weight_unit_names, WEIGHT_OTHER);
 		struct chunk_time chunk = { query_double(&q, 1), query_double(&q, 2) };
-		struct tree_reader reader = { .find_frame = find_frame,
+		struct tree_reader reader = { .frames = loader->frames,
+					      .find_frame = find_frame,
 					      .context = loader,
 					      .unit = unit };
 
@@ -154,9 +210,13 @@ static int load(struct store *store, const struct pick *pick, enum profile_kind 
 		bool (*is_wanted)(const struct frame *frame), struct profile **profile)
 {
 	scoped(profile_free) struct profile *loaded = profile_new();
-	g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) frames = g_ptr_array_new();
+	g_autoptr(GArray) names = ARRAY_OF(struct stored_name);
+	g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
+	g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
 	g_autoptr(GArray) wanted = is_wanted ? g_array_new(false, false, sizeof(uint32_t)) : NULL;
-	struct profile_loader loader = { store, pick->run->id, loaded, frames, wanted };
+	struct profile_loader loader = { store, pick->run->id, loaded, frames,
+					 names, objects,       texts,  wanted };
 
 	loaded->kind = kind;
 	if (is_wanted)

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "store/profile_tree.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/units.h"
+
+/* As a link, it leads to no node. */
+#define NO_CHARACTER UINT32_MAX
 
 enum {
 	LINK_REPEATS = 1,
@@ -286,55 +290,81 @@ static bool take_times(struct tree_row *rest, const struct tree_reader *reader, 
 	return true;
 }
 
-/* The text must be valid UTF-8. 0 at its end. */
-static uint32_t take_character(const char **text)
+/* 0 at the end of the text, and NO_CHARACTER where it is not UTF-8. */
+static inline uint32_t take_character(const char **text)
 {
-	const uint32_t character = g_utf8_get_char(*text);
+	const uint8_t *bytes = (const uint8_t *)*text;
 
-	if (character)
-		*text = g_utf8_next_char(*text);
+	if (bytes[0] < 0x80) {
+		*text += bytes[0] != 0;
+		return bytes[0];
+	}
+	if (bytes[0] >= 0xC2 && bytes[0] < 0xE0 && (bytes[1] & 0xC0) == 0x80) {
+		*text += 2;
+		return (bytes[0] & 0x1FU) << 6 | (bytes[1] & 0x3FU);
+	}
+
+	const uint32_t character = g_utf8_get_char_validated(*text, -1);
+
+	if (character > LAST_FRAME_ID)
+		return NO_CHARACTER;
+	*text = g_utf8_next_char(*text);
 	return character;
 }
 
-static bool take_weight(const char **json, double *weight)
+static inline bool take_weight(const char **json, double *weight)
 {
-	const char *start = *json + 1;
+	const char *start = *json + 1, *at = start;
+	uint64_t whole = 0;
 	char *end;
 
-	if (**json != '[' && **json != ',')
+	if (**json != ',' && **json != '[')
 		return false;
-	*weight = (double)strtoull(start, &end, 10);
-	if (end - start > 15 || (*end != ',' && *end != ']'))
-		*weight = g_ascii_strtod(start, &end);
+	for (; *at >= '0' && *at <= '9'; at++)
+		whole = 10 * whole + (uint64_t)(*at - '0');
+	if (at - start <= DBL_DIG && (*at == ',' || *at == ']')) {
+		*weight = (double)(int64_t)whole;
+		*json = at;
+		return at > start;
+	}
+	*weight = g_ascii_strtod(start, &end);
 	*json = end;
 	return end > start && isfinite(*weight);
+}
+
+static inline const struct frame *frame_with_id(const struct tree_reader *reader, uint32_t id)
+{
+	const struct frame *frame = id < reader->frames->len ? reader->frames->pdata[id] : NULL;
+
+	return frame || id == NO_CHARACTER ? frame : reader->find_frame(id, reader->context);
 }
 
 bool tree_decode(const struct tree_row *row, const struct tree_reader *reader,
 		 struct profile *profile)
 {
 	const struct frame *frames[STACK_MAX_DEPTH];
-	unsigned int nodes[STACK_MAX_DEPTH];
+	unsigned int nodes[STACK_MAX_DEPTH], depth = 0;
 	struct stack stack = { row->scope, row->comm, .frames = frames, .cause = row->cause,
 			       .role = row->role };
+	const char *ids = row->frames, *links = row->links, *weights = row->weights;
 	struct tree_row rest = *row;
 
-	if (!g_utf8_validate(row->frames, -1, NULL) || !g_utf8_validate(row->links, -1, NULL))
-		return false;
-	for (unsigned int node = 0; *rest.links; node++) {
-		const uint32_t link = take_character(&rest.links), back = link / LINK_STEP - 1;
+	for (unsigned int node = 0; *links; node++) {
+		const uint32_t link = take_character(&links), back = link / LINK_STEP - 1;
+		double weight;
 
-		while (stack.depth && nodes[stack.depth - 1] != node - back)
-			stack.depth--;
-		if ((back && !stack.depth) || stack.depth == STACK_MAX_DEPTH)
+		while (depth && nodes[depth - 1] != node - back)
+			depth--;
+		if ((back && !depth) || depth == STACK_MAX_DEPTH)
 			return false;
-		nodes[stack.depth] = node;
-		frames[stack.depth] =
-			reader->find_frame(take_character(&rest.frames), reader->context);
-		if (!frames[stack.depth++] || !take_weight(&rest.weights, &stack.weight))
+		nodes[depth] = node;
+		frames[depth] = frame_with_id(reader, take_character(&ids));
+		if (!frames[depth++] || !take_weight(&weights, &weight))
 			return false;
 		if (!(link & LINK_ENDS))
 			continue;
+		stack.depth = depth;
+		stack.weight = weight;
 		if (reader->end_second && !take_times(&rest, reader, &stack.weight))
 			return false;
 		stack.cpu_ns = stack.weight * row->ns_per_weight;
@@ -343,9 +373,10 @@ bool tree_decode(const struct tree_row *row, const struct tree_reader *reader,
 			stack.cpu_ns = NAN;
 		}
 		if (stack.weight > 0)
-			profile_add(profile, &stack);
+			profile_queue(profile, &stack, NULL);
 	}
-	return true;
+	profile_flush(profile);
+	return g_utf8_validate(ids, -1, NULL);
 }
 
 bool tree_has_frame(const struct tree_row *row, const GArray *ids)

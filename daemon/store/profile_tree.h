@@ -4,6 +4,10 @@
 
 #include "store/profile.h"
 
+enum {
+	LAST_FRAME_ID = 0x10FFFF /* ids are code points */
+};
+
 extern const char *const profile_kind_names[PROFILE_WAITS + 1];
 extern const char *const weight_unit_names[WEIGHT_OTHER + 1];
 
@@ -31,13 +35,14 @@ struct tree_reader {
 	/* Samples count if first_second <= second < end_second. With both 0, times are ignored. */
 	uint32_t first_second;
 	uint32_t end_second;
-	/* NULL if the id is unknown. */
+	const GPtrArray *frames; /* by id, as far as they have been found */
+	/* For any other. NULL if the id is unknown. */
 	const struct frame *(*find_frame)(uint32_t id, void *context);
 	void *context;
 	enum weight_unit unit;
 };
 
-/* Adds a row's stacks to a profile. False if the row is damaged. */
+/* Adds a row's stacks to a profile. False if the row is damaged; the profile is then of no use. */
 bool tree_decode(const struct tree_row *row, const struct tree_reader *reader,
 		 struct profile *profile);
 /* Whether a row has a frame whose id is in a short array. */

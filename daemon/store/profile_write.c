@@ -5,10 +5,6 @@
 #include "store/profile_tree.h"
 #include "store/tables.h"
 
-enum {
-	LAST_FRAME_ID = 0x10FFFF
-};
-
 struct profile_saver {
 	struct store *store;
 	int64_t run_id;

@@ -383,8 +383,8 @@ static void executables_add_up_and_come_busiest_first(G_GNUC_UNUSED void **state
 static void a_damaged_tree_is_an_error(G_GNUC_UNUSED void **state)
 {
 	static const char *const damage[] = {
-		"links = char(99)", "links = char(1)", "frames = char(999)",
-		"frames = x'f0'",   "weights = '['",   "times = x'80'",
+		"links = char(99)", "links = char(1)", "frames = char(999)", "frames = x'f0'",
+		"weights = '['",    "times = x'80'",   "frames = x'c2'",     "links = x'c2'",
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(damage); i++) {
@@ -395,6 +395,56 @@ static void a_damaged_tree_is_an_error(G_GNUC_UNUSED void **state)
 		assert_ok(store_exec(store, sql, ""));
 		assert_fails_with(load(store, 12, 13, &profile), "is damaged");
 	}
+}
+
+static unsigned int keep_root(G_GNUC_UNUSED const struct stack *stack,
+			      G_GNUC_UNUSED const struct frame **frames,
+			      G_GNUC_UNUSED const void *context)
+{
+	return 1;
+}
+
+static void shortened_stacks_merge_and_leave_no_frames_behind(G_GNUC_UNUSED void **state)
+{
+	scoped(profile_free) struct profile *profile = profile_new();
+
+	add(profile, "p", "a;b", 1, PERIOD_NS);
+	add(profile, "p", "c;b", 2, 2 * PERIOD_NS);
+	add(profile, "p", "a", 4, 4 * PERIOD_NS);
+	profile_shorten_stacks(profile, keep_root, NULL);
+	assert_null(profile_find_frame(profile, "app", "b", false));
+	assert_int_equal(profile_find_frame(profile, "app", "c", false)->index, 1);
+	assert_int_equal(add(profile, "p", "c", 8, 8 * PERIOD_NS)->index, 1);
+	assert_string_equal(folded(profile), "p;a 5\np;c 10\n");
+	assert_near(add(profile, "p", "a", 0, 0)->cpu_ns, 5 * PERIOD_NS, 0);
+	assert_near(profile->cpu_ns, 15 * PERIOD_NS, 0);
+}
+
+/* The shallow ones fill the queue by their number, and the deep ones by their frames. */
+static void queued_samples_get_the_indexes_of_their_stacks(G_GNUC_UNUSED void **state)
+{
+	enum {
+		DEPTHS = 100
+	};
+	scoped(profile_free) struct profile *profile = profile_new();
+	const struct frame *frames[STACK_MAX_DEPTH];
+	unsigned int indexes[3 * DEPTHS];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(frames); i++)
+		frames[i] = profile_frame(profile, "app", "f", false);
+	for (unsigned int i = 0; i < G_N_ELEMENTS(indexes); i++) {
+		const unsigned int n = i % DEPTHS;
+		struct stack sample = { NULL,	"p",
+					1,	PERIOD_NS,
+					frames, n < DEPTHS / 2 ? n + 1 : STACK_MAX_DEPTH - n };
+
+		profile_queue(profile, &sample, &indexes[i]);
+	}
+	profile_flush(profile);
+	for (unsigned int i = 0; i < G_N_ELEMENTS(indexes); i++)
+		assert_int_equal(indexes[i], i % DEPTHS);
+	for_each(const struct stack *, stack, profile->stacks)
+		assert_near(stack->weight, 3, 0);
 }
 
 int main(void)
@@ -414,6 +464,8 @@ int main(void)
 		cmocka_unit_test(waits_pack_as_well_as_cpu_samples),
 		cmocka_unit_test(executables_add_up_and_come_busiest_first),
 		cmocka_unit_test(a_damaged_tree_is_an_error),
+		cmocka_unit_test(shortened_stacks_merge_and_leave_no_frames_behind),
+		cmocka_unit_test(queued_samples_get_the_indexes_of_their_stacks),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,14 +3,20 @@
 #include "analyse/account/steps.h"
 #include "analyse/profile/excerpt.h"
 #include "analyse/profile/places.h"
-
 #include "analyse/profile/recorded.h"
+
+/* A time whose site gets it once the whole run is known. */
+struct sampled_time {
+	struct site *site;
+	struct site_time time;
+};
 
 struct site_loader {
 	struct explainer *explainer;
-	struct place_finder finder; /* its pool has a stack for each site, in their order */
-	GHashTable *hints;	    /* by the pool's function names */
-	double seconds;		    /* of all runs */
+	struct place_finder *finder; /* its pool has a stack for each site, in their order */
+	GHashTable *hints;	     /* by the pool's function names */
+	GArray *sampled;	     /* struct sampled_time, of the run at hand */
+	double seconds;		     /* of all runs */
 	unsigned int run;
 	unsigned int with_cpu, with_waits; /* how many runs have had such a profile */
 };
@@ -22,7 +28,7 @@ static enum cause cause_on_cpu(const struct site_loader *loader, const struct st
 
 	for (unsigned int i = stack->depth; i-- > 0 && stack->frames[i]->kernel;)
 		hints[count++] = cause_hint_kept(
-			loader->hints, place_frame(&loader->finder, stack->frames[i])->function);
+			loader->hints, place_frame(loader->finder, stack->frames[i])->function);
 	return count ? cause_of_running(hints, count) : CAUSE_USER;
 }
 
@@ -31,7 +37,7 @@ static struct site *site_of(const struct site_loader *loader, const struct stack
 {
 	struct explainer *explainer = loader->explainer;
 
-	kind.stack = place_of(&loader->finder, stack, kind.is_on_cpu, kind.cause,
+	kind.stack = place_of(loader->finder, stack, kind.is_on_cpu, kind.cause,
 			      account_block_names[kind.block]);
 	if (kind.stack->index == explainer->sites->len) {
 		kind.times = owned_array(explainer->explanation->owner, struct site_time);
@@ -50,11 +56,9 @@ static enum account_block block_of(const struct explainer *explainer, enum role 
 static void add_profile(struct site_loader *loader, const struct profile *profile, double scale,
 			double sampled_ns[ACCOUNT_BLOCKS][CAUSES])
 {
-	g_autofree const struct frame **stable =
-		NEW(const struct frame *, profile->frames->len + 1);
 	const bool is_on_cpu = profile->kind == PROFILE_CPU;
 
-	loader->finder.stable = stable;
+	place_finder_enter(loader->finder, profile);
 	for_each(const struct stack *, stack, profile->stacks) {
 		struct site_time time = { loader->run, .ns = scale * (is_on_cpu ? stack->cpu_ns
 										: stack->weight) };
@@ -70,25 +74,27 @@ static void add_profile(struct site_loader *loader, const struct profile *profil
 
 		if (!kind.cause)
 			continue;
-		g_array_append_val(site_of(loader, stack, kind)->times, time);
+		g_array_append_vals(loader->sampled,
+				    &(struct sampled_time){ site_of(loader, stack, kind), time },
+				    1);
 		if (time.grade != GRADE_BYSTANDER)
 			sampled_ns[kind.block][kind.cause] += time.ns;
 	}
-	loader->finder.stable = NULL;
 }
 
 /* The series are the better measure of a cause, so its stacks only divide it. */
-static void scale_to_series(const struct site_loader *loader, const struct explained_run *run,
-			    double sampled_ns[ACCOUNT_BLOCKS][CAUSES])
+static void add_scaled_times(const struct site_loader *loader, const struct explained_run *run,
+			     double sampled_ns[ACCOUNT_BLOCKS][CAUSES])
 {
-	for_each(const struct site *, site, loader->explainer->sites) {
-		struct site_time *times = (void *)site->times->data;
+	for_each_value(struct sampled_time, sampled, loader->sampled) {
+		const struct site *site = sampled->site;
 
-		for (unsigned int i = site->times->len; i-- > 0 && times[i].run == loader->run;)
-			if (times[i].grade != GRADE_BYSTANDER && site->cause != CAUSE_IDLE)
-				times[i].ns *= fmax(0, run->ns[site->block][site->cause]) /
-					       sampled_ns[site->block][site->cause];
+		if (sampled->time.grade != GRADE_BYSTANDER && site->cause != CAUSE_IDLE)
+			sampled->time.ns *= fmax(0, run->ns[site->block][site->cause]) /
+					    sampled_ns[site->block][site->cause];
+		g_array_append_val(site->times, sampled->time);
 	}
+	g_array_set_size(loader->sampled, 0);
 }
 
 static int load_run(struct site_loader *loader, const struct explained_run *run)
@@ -109,7 +115,7 @@ static int load_run(struct site_loader *loader, const struct explained_run *run)
 	add_profile(loader, cpu, note ? run->totals->seconds / cpu->seconds : 1, sampled_ns);
 	add_profile(loader, waits, same_note ? run->totals->seconds / waits->seconds : 1,
 		    sampled_ns);
-	scale_to_series(loader, run, sampled_ns);
+	add_scaled_times(loader, run, sampled_ns);
 	loader->with_cpu += has_cpu;
 	loader->with_waits += has_waits;
 	if (note && !loader->run)
@@ -122,9 +128,11 @@ int explain_load_sites(struct explainer *explainer)
 {
 	struct explanation *explanation = explainer->explanation;
 	g_autoptr(GHashTable) hints = g_hash_table_new(NULL, NULL);
-	struct site_loader loader = { explainer,
-				      { own(explanation->owner, profile_new(), profile_free) },
-				      hints };
+	g_autoptr(GArray) sampled = ARRAY_OF(struct sampled_time);
+	struct site_loader loader = {
+		explainer, own(explanation->owner, place_finder_new(), place_finder_free), hints,
+		sampled
+	};
 
 	for_each_value(const struct explained_run, run, explainer->runs)
 		loader.seconds += run->totals->seconds;

@@ -256,11 +256,12 @@ static void count(struct row_cost *sums, double weight, double cost)
  * It is NULL if the run's totals don't come from its stacks.
  */
 static void count_stack(const struct profile_diff *diff, enum diff_side side,
-			const struct run_stack *entry, double cost, struct side_costs *costs,
-			const struct run_stack **counted_in)
+			const struct diff_run *run, const struct run_stack *entry,
+			struct side_costs *costs, const struct run_stack **counted_in)
 {
 	const struct side_state *state = &diff->state->sides[side];
-	const struct stack *stack = diff->sides[side].profile->stacks->pdata[entry->stack];
+	const struct stack *stack = run_stack_in(diff->sides[side].profile, run, entry);
+	const double cost = run->scale * (diff->state->timed ? entry->cpu_ns : entry->weight);
 	struct row_cost *self = costs->of[MEASURE_SELF], *total = costs->of[MEASURE_TOTAL];
 
 	count(&self[diff->state->names->frames->len], entry->weight, cost);
@@ -356,10 +357,8 @@ static struct side_costs add_up_side(const struct profile_diff *diff, enum diff_
 
 	for_each_value(const struct diff_run, run, diff->state->sides[side].runs) {
 		for_each_value(const struct run_stack, entry, run->stacks)
-			count_stack(diff, side, entry,
-				    run->scale *
-					    (diff->state->timed ? entry->cpu_ns : entry->weight),
-				    &costs, run->totals ? NULL : counted_in);
+			count_stack(diff, side, run, entry, &costs,
+				    run->totals ? NULL : counted_in);
 		if (run->totals)
 			count_totals(diff, side, run, costs.of[MEASURE_TOTAL]);
 		runs++;

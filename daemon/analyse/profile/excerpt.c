@@ -86,7 +86,7 @@ int profile_excerpt_load(struct store *store, const struct pick *pick, double re
 		profile_stretches_load(store, pick, PROFILE_CPU, report_seconds, profile, note);
 
 	if (found > 0)
-		TRY(profile_fold_own_work(store, pick->run, profile));
+		TRY(profile_fold_own_work(store, pick->run, *profile));
 	if (found > 0 && comm) {
 		scoped(profile_free) struct profile *all = *profile;
 

@@ -8,16 +8,60 @@
 /* The same threads wait at a place on both sides if its times are within this factor. */
 #define SAME_THREADS 1.1
 #define SAME_SLEEPERS 1.3
+#define NUMERALS "123456789"
 
-const struct frame *place_frame(const struct place_finder *finder, const struct frame *frame)
+struct place_finder {
+	struct profile *pool;
+	struct profile *seen; /* has the frames of all profiles so far, as they are named there */
+	GPtrArray *stable_of_seen;   /* the pool's frame for each of those */
+	const struct frame **stable; /* and for each of the profile at hand, once it is known */
+};
+
+struct place_finder *place_finder_new(void)
 {
-	if (!finder->stable[frame->index]) {
+	struct place_finder *finder = NEW(struct place_finder, 1);
+
+	*finder = (struct place_finder){ profile_new(), profile_new(), g_ptr_array_new() };
+	return finder;
+}
+
+void place_finder_free(struct place_finder *finder)
+{
+	profile_free(finder->pool);
+	profile_free(finder->seen);
+	g_ptr_array_unref(finder->stable_of_seen);
+	g_free(finder->stable);
+	g_free(finder);
+}
+
+void place_finder_enter(struct place_finder *finder, const struct profile *profile)
+{
+	g_free(finder->stable);
+	finder->stable = NEW(const struct frame *, profile->frames->len + 1);
+}
+
+static const struct frame *find_stable(const struct place_finder *finder, const struct frame *frame)
+{
+	const struct frame *seen =
+		profile_find_frame(finder->seen, frame->object, frame->function, frame->kernel)
+			?: profile_frame(finder->seen, frame->object, frame->function,
+					 frame->kernel);
+
+	if (seen->index == finder->stable_of_seen->len) {
 		g_autofree char *function = stable_function_name(frame->function);
 		g_autofree char *object = stable_object_name(frame->object);
 
-		finder->stable[frame->index] =
-			profile_frame(finder->pool, object, function, frame->kernel);
+		g_ptr_array_add(
+			finder->stable_of_seen,
+			(void *)profile_frame(finder->pool, object, function, frame->kernel));
 	}
+	return finder->stable_of_seen->pdata[seen->index];
+}
+
+const struct frame *place_frame(const struct place_finder *finder, const struct frame *frame)
+{
+	if (!finder->stable[frame->index])
+		finder->stable[frame->index] = find_stable(finder, frame);
 	return finder->stable[frame->index];
 }
 
@@ -26,8 +70,10 @@ const struct stack *place_of(const struct place_finder *finder, const struct sta
 {
 	const struct frame *frames[STACK_MAX_DEPTH];
 	/* The threads of a pool are often told apart by a number. */
-	g_autofree char *name = g_strdelimit(g_strdup(stack->comm), "123456789", '0');
-	struct stack key = { is_on_cpu ? "on" : "off", name, .frames = frames,
+	g_autofree char *name = strpbrk(stack->comm, NUMERALS)
+					? g_strdelimit(g_strdup(stack->comm), NUMERALS, '0')
+					: NULL;
+	struct stack key = { is_on_cpu ? "on" : "off", name ?: stack->comm, .frames = frames,
 			     .cause = cause_names[cause], .role = role };
 
 	/* A wait's kernel frame says no more than its cause, unless it is a mark, or alone. */

@@ -13,14 +13,20 @@
 /* A grade with less of a place's time is taken not to wait there. */
 #define PLACE_TRACE_SHARE 0.1
 
-/* Takes the stacks of one profile to a pool of places. */
-struct place_finder {
-	struct profile *pool;
-	const struct frame **stable; /* the pool's frame for each of the profile's; starts zeroed */
-};
+/* Takes the stacks of one profile after another to a pool of places. */
+struct place_finder;
 
+struct place_finder *place_finder_new(void);
+void place_finder_free(struct place_finder *finder);
+/* The frames and stacks that follow are this profile's. */
+void place_finder_enter(struct place_finder *finder, const struct profile *profile);
+
+/* The pool's frame, which has a name that matches across builds. */
 const struct frame *place_frame(const struct place_finder *finder, const struct frame *frame);
-/* The pool's stack for the place: the program's own frames, and perhaps one of the kernel. */
+/*
+ * The pool's stack for the place: the program's own frames, and perhaps one of the kernel. Each new
+ * place has the next index.
+ */
 const struct stack *place_of(const struct place_finder *finder, const struct stack *stack,
 			     bool is_on_cpu, enum cause cause, const char *role);
 

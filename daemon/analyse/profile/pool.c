@@ -84,9 +84,9 @@ static const struct frame *stable_frame(const struct profile_diff *diff, struct 
 	return profile_frame(pool, object, function, frame->kernel);
 }
 
-/* `stable` caches the pool's frame for each of the run's. */
-static const struct stack *pool_stack(const struct profile_diff *diff, struct profile *pool,
-				      const struct stack *stack, const struct frame **stable)
+/* As profile_queue(). `stable` caches the pool's frame for each of the run's. */
+static void pool_stack(const struct profile_diff *diff, struct profile *pool,
+		       const struct stack *stack, const struct frame **stable, unsigned int *index)
 {
 	const struct frame *frames[STACK_MAX_DEPTH];
 	struct stack copy = { NULL, stack->comm, stack->weight, stack->cpu_ns, frames };
@@ -104,7 +104,7 @@ static const struct stack *pool_stack(const struct profile_diff *diff, struct pr
 		    stack->frames[i - 1] == frame)
 			frames[copy.depth++] = stable[frame->index];
 	}
-	return profile_add(pool, &copy);
+	profile_queue(pool, &copy, index);
 }
 
 /* Without --idle: whether it is of the idle task, at rest or in an interrupt. */
@@ -192,29 +192,32 @@ static struct table_cut measure_cut(const struct profile_diff *diff, const struc
 	return cut;
 }
 
-static void add_stack(struct diff_run *run, const struct stack *pooled, const struct stack *stack)
+/* Adds some stacks of a profile to a run, and to its side's pool. */
+static void add_stacks(const struct profile_diff *diff, enum diff_side side, struct diff_run *run,
+		       const struct profile *profile, const GPtrArray *stacks)
 {
-	const struct run_stack added = { pooled->index, stack->weight, stack->cpu_ns };
+	g_autofree const struct frame **stable =
+		NEW(const struct frame *, profile->frames->len + 1);
+	struct profile *pool = diff->sides[side].profile;
+	unsigned int next = run->stacks->len;
 
-	g_array_append_val(run->stacks, added);
-	run->weight += stack->weight;
-	run->cpu_ns += stack->cpu_ns;
+	g_array_set_size(run->stacks, next + stacks->len);
+	for_each(const struct stack *, stack, stacks) {
+		struct run_stack *entry = &g_array_index(run->stacks, struct run_stack, next++);
+
+		*entry = (struct run_stack){ .weight = stack->weight, .cpu_ns = stack->cpu_ns };
+		pool_stack(diff, pool, stack, stable, &entry->stack);
+		run->weight += stack->weight;
+		run->cpu_ns += stack->cpu_ns;
+	}
+	profile_flush(pool);
 }
 
 void diff_pool_interrupts(struct profile_diff *diff)
 {
-	for (int side = 0; side < SIDES && !diff->state->lacks_interrupts; side++) {
-		for_each_value(struct diff_run, run, diff->state->sides[side].runs) {
-			g_autofree const struct frame **stable =
-				NEW(const struct frame *, run->interrupts->frames->len + 1);
-
-			for_each(const struct stack *, stack, run->interrupts->stacks)
-				add_stack(
-					run,
-					pool_stack(diff, diff->sides[side].profile, stack, stable),
-					stack);
-		}
-	}
+	for (enum diff_side side = 0; side < SIDES && !diff->state->lacks_interrupts; side++)
+		for_each_value(struct diff_run, run, diff->state->sides[side].runs)
+			add_stacks(diff, side, run, run->interrupts, run->interrupts->stacks);
 }
 
 static bool has_idle_task(const struct profile_diff *diff, const struct profile *profile)
@@ -229,8 +232,7 @@ static bool has_idle_task(const struct profile_diff *diff, const struct profile 
 static void add_run(struct profile_diff *diff, enum diff_side side, const struct profile *profile,
 		    const struct profile *totals, double work)
 {
-	g_autofree const struct frame **stable =
-		NEW(const struct frame *, profile->frames->len + 1);
+	g_autoptr(GPtrArray) kept = g_ptr_array_sized_new(profile->stacks->len);
 	g_autofree const struct frame **held = NEW(const struct frame *, profile->frames->len + 1);
 	struct side_state *state = &diff->state->sides[side];
 	struct profile *pool = diff->sides[side].profile;
@@ -251,10 +253,12 @@ static void add_run(struct profile_diff *diff, enum diff_side side, const struct
 		if (!is_kept(diff, stack))
 			state->lacks_whole |= streq(stack_leaf(stack)->function, FUNCTION_UNLISTED);
 		else if (is_on_idle_cpu(diff, stack))
-			pool_stack(diff, run.interrupts, stack, held);
+			pool_stack(diff, run.interrupts, stack, held, NULL);
 		else
-			add_stack(&run, pool_stack(diff, pool, stack, stable), stack);
+			g_ptr_array_add(kept, (void *)stack);
 	}
+	profile_flush(run.interrupts);
+	add_stacks(diff, side, &run, profile, kept);
 	if (profile->flat)
 		diff->state->lacks_interrupts |=
 			has_idle_task(diff, profile) || (totals && has_idle_task(diff, totals));
@@ -364,7 +368,7 @@ static int add_pick(struct profile_diff *diff, enum diff_side side, struct store
 	if (diff->options.op.result)
 		TRY(find_work(diff, store, pick, profile->seconds, &work));
 
-	const int origin = profile_fold_own_work(store, pick->run, &profile);
+	const int origin = profile_fold_own_work(store, pick->run, profile);
 
 	TRY(origin);
 	diff->state->sides[side].has_origin[origin] = true;

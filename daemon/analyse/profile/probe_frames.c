@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/profile/probe_frames.h"
 
-#include "analyse/profile/copy.h"
 #include "analyse/profile/names.h"
 #include "base/text.h"
 
@@ -130,36 +129,35 @@ static bool passes_on(const struct frame_facts *facts, const struct stack *stack
 	       role_at(facts, stack, i + 1) == ROLE_NONE;
 }
 
-/* `copies` caches the new profile's frame for each of the old one's. */
-static void add_folded(struct profile *folded, const struct frame_facts *facts,
-		       const struct frame **copies, const struct stack *stack)
+struct folding {
+	const struct frame_facts *facts;
+	const struct frame *label;
+};
+
+/* What is decided of a frame depends only on those further in, which are not yet overwritten. */
+static unsigned int fold_stack(const struct stack *stack, const struct frame **frames,
+			       const void *context)
 {
-	const struct frame *frames[STACK_MAX_DEPTH];
-	struct stack copy = *stack;
+	const struct folding *folding = context;
+	const struct frame_facts *facts = folding->facts;
+	unsigned int depth = 0;
 	bool in_probe = false;
 
-	copy.frames = frames;
-	copy.depth = 0;
-	for (unsigned int i = 0; i < MIN(stack->depth, STACK_MAX_DEPTH); i++) {
-		const struct frame *frame = stack->frames[i];
+	for (unsigned int i = 0; i < stack->depth; i++) {
 		const enum role role = role_at(facts, stack, i);
 
 		in_probe &= role != ROLE_INTERRUPT;
 		if (in_probe || passes_on(facts, stack, i))
 			continue;
-		in_probe = starts_own_work(facts, stack, i);
-		if (!in_probe && !copies[frame->index])
-			copies[frame->index] = profile_frame(folded, frame->object, frame->function,
-							     frame->kernel);
-		frames[copy.depth++] = in_probe ? profile_frame(folded, NULL, FUNCTION_PROBES, true)
-						: copies[frame->index];
+		in_probe = role != ROLE_NONE && starts_own_work(facts, stack, i);
+		frames[depth++] = in_probe ? folding->label : stack->frames[i];
 	}
-	profile_add(folded, &copy);
+	return depth;
 }
 
-void profile_fold_probes(struct profile **replaced)
+void profile_fold_probes(struct profile **folded)
 {
-	const struct profile *profile = *replaced;
+	struct profile *profile = *folded;
 	g_autofree struct frame_facts *facts = NEW(struct frame_facts, profile->frames->len + 1);
 	bool has_own = false, has_trampoline = false;
 
@@ -175,16 +173,11 @@ void profile_fold_probes(struct profile **replaced)
 	for_each(const struct frame *, frame, profile->frames)
 		facts[frame->index].leads_to_own =
 			has_own && facts[frame->index].role == ROLE_TRAMPOLINE;
-
-	g_autofree const struct frame **copies = NEW(const struct frame *, profile->frames->len);
-	struct profile *folded = profile_new_like(profile);
-
 	for_each(const struct stack *, stack, profile->stacks)
 		note_whom_dispatchers_call(facts, stack);
-	for_each(const struct stack *, stack, profile->stacks)
-		add_folded(folded, facts, copies, stack);
-	profile_free(*replaced);
-	*replaced = folded;
+	profile_shorten_stacks(
+		profile, fold_stack,
+		&(struct folding){ facts, profile_frame(profile, NULL, FUNCTION_PROBES, true) });
 }
 
 bool function_runs_probes(const char *function)

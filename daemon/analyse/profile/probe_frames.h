@@ -7,9 +7,9 @@
 #define FUNCTION_PROBES "[recorder: probes]"
 
 /*
- * If the profile has such frames, replaces it with one in which each program, with the kernel code
- * that calls it and that it calls, is the one kernel frame FUNCTION_PROBES. A trampoline that only
- * passes a call on is left out. That profile has no executables and no timeline.
+ * If the profile has such frames, each program, with the kernel code that calls it and that it
+ * calls, becomes the one kernel frame FUNCTION_PROBES. A trampoline that only passes a call on is
+ * left out. See profile_shorten_stacks().
  */
 void profile_fold_probes(struct profile **profile);
 

@@ -12,7 +12,7 @@ enum profile_origin {
 };
 
 /*
- * Replaces a run's profile with one in which the recorder's own work has labelled frames, if it has
- * any. Returns the profile's origin.
+ * Gives the recorder's own work in a run's profile labelled frames, if it has any. Returns the
+ * profile's origin.
  */
-int profile_fold_own_work(struct store *store, const struct run *run, struct profile **profile);
+int profile_fold_own_work(struct store *store, const struct run *run, struct profile *profile);

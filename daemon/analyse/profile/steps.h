@@ -43,6 +43,20 @@ struct diff_run {
 	double scale; /* turns CPU time into cost, or weight if the diff isn't `timed` */
 };
 
+/* The pool's stack of one of a run's entries. It prefetches for a walk through them. */
+static inline const struct stack *
+run_stack_in(const struct profile *pool, const struct diff_run *run, const struct run_stack *entry)
+{
+	const size_t ahead =
+		(size_t)(entry - (const struct run_stack *)(void *)run->stacks->data) + 8;
+
+	if (ahead < run->stacks->len)
+		stack_prefetch(
+			pool->stacks
+				->pdata[g_array_index(run->stacks, struct run_stack, ahead).stack]);
+	return pool->stacks->pdata[entry->stack];
+}
+
 struct side_state {
 	GArray *runs; /* struct diff_run */
 	bool has_origin[ORIGINS];

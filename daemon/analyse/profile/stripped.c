@@ -28,7 +28,7 @@ static void count_run(const struct profile *pool, enum diff_side side, const str
 	g_autofree bool *has = NEW(bool, pool->frames->len + 1);
 
 	for_each_value(const struct run_stack, entry, run->stacks) {
-		const struct stack *stack = pool->stacks->pdata[entry->stack];
+		const struct stack *stack = run_stack_in(pool, run, entry);
 
 		for (unsigned int i = 0; i < stack->depth; i++)
 			has[stack->frames[i]->index] = true;

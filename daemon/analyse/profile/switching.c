@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/profile/switching.h"
 
-#include "analyse/profile/copy.h"
 #include "base/text.h"
 
 /* The thread that switches probes keeps the program's name. */
@@ -47,29 +46,32 @@ static bool has_switching(const struct profile *profile)
 	return false;
 }
 
-void profile_fold_switching(struct profile **replaced)
-{
-	const struct profile *profile = *replaced;
+struct switching_frames {
+	const struct frame *interrupt; /* may be NULL */
+	const struct frame *label;
+};
 
+static unsigned int fold_stack(const struct stack *stack, const struct frame **frames,
+			       const void *context)
+{
+	const struct switching_frames *known = context;
+
+	if (!is_recorder_switching(stack) && !has_frame(stack, known->interrupt))
+		return stack->depth;
+	frames[0] = known->label;
+	return 1;
+}
+
+void profile_fold_switching(struct profile *profile)
+{
 	/* Others patch code too, so the interrupts are ours only where we are seen at it. */
 	if (profile->flat || !has_switching(profile))
 		return;
 
-	const struct frame *interrupt =
-		profile_find_frame(profile, OBJECT_KERNEL, PATCH_INTERRUPT, true);
-	struct profile *folded = profile_new_like(profile);
-	const struct frame *label = profile_frame(folded, NULL, FUNCTION_SWITCHING, true);
+	const struct switching_frames known = {
+		profile_find_frame(profile, OBJECT_KERNEL, PATCH_INTERRUPT, true),
+		profile_frame(profile, NULL, FUNCTION_SWITCHING, true)
+	};
 
-	for_each(const struct stack *, stack, profile->stacks) {
-		struct stack copy = *stack;
-
-		copy.frames = &label;
-		copy.depth = 1;
-		if (!is_recorder_switching(stack) && !has_frame(stack, interrupt))
-			profile_add_copy(folded, stack);
-		else
-			profile_add(folded, &copy);
-	}
-	profile_free(*replaced);
-	*replaced = folded;
+	profile_shorten_stacks(profile, fold_stack, &known);
 }

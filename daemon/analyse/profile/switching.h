@@ -7,7 +7,7 @@
 #define FUNCTION_SWITCHING "[recorder: switching probes]"
 
 /*
- * If the profile has stacks of that work, replaces it with one in which each of those is the one
- * kernel frame FUNCTION_SWITCHING. That one has no executables and no timeline.
+ * If the profile has stacks of that work, each of those becomes the one kernel frame
+ * FUNCTION_SWITCHING, as by profile_shorten_stacks().
  */
-void profile_fold_switching(struct profile **profile);
+void profile_fold_switching(struct profile *profile);

@@ -6,7 +6,7 @@
 #include "base/lists.h"
 
 struct wait_survey {
-	struct profile *places;
+	struct place_finder *places;
 	GArray *shares; /* struct place_shares, by the index of the place */
 	bool has_side[SIDES];
 };
@@ -15,27 +15,27 @@ struct wait_survey *wait_survey_new(void)
 {
 	struct wait_survey *survey = NEW(struct wait_survey, 1);
 
-	*survey = (struct wait_survey){ profile_new(), ARRAY_OF(struct place_shares) };
+	*survey = (struct wait_survey){ place_finder_new(), ARRAY_OF(struct place_shares) };
 	return survey;
 }
 
 void wait_survey_free(struct wait_survey *survey)
 {
-	profile_free(survey->places);
+	place_finder_free(survey->places);
 	g_array_unref(survey->shares);
 	g_free(survey);
 }
 
 /* Also gives the grade that the recorder gave the stack. */
-static const struct stack *find_place(const struct wait_survey *survey, const struct frame **stable,
-				      const struct stack *stack, enum grade *grade)
+static const struct stack *find_place(const struct wait_survey *survey, const struct stack *stack,
+				      enum grade *grade)
 {
 	const enum role role = role_named(stack->role, grade);
 	const struct stack *place =
-		place_of(&(struct place_finder){ survey->places, stable }, stack, false,
-			 cause_named(stack->cause), role_name(role, GRADE_WORKER));
+		place_of(survey->places, stack, false, cause_named(stack->cause),
+			 role_name(role, GRADE_WORKER));
 
-	g_array_set_size(survey->shares, survey->places->stacks->len);
+	g_array_set_size(survey->shares, MAX(survey->shares->len, place->index + 1));
 	return place;
 }
 
@@ -54,13 +54,12 @@ static int survey_pick(const struct wait_survey *survey, enum diff_side side, st
 
 	TRY(found);
 
-	g_autofree const struct frame **stable = NEW(const struct frame *, waits->frames->len + 1);
 	const double seconds = waits->seconds > 0 ? waits->seconds : 1;
 
+	place_finder_enter(survey->places, waits);
 	for_each(const struct stack *, stack, waits->stacks) {
 		enum grade grade;
-		struct place_shares *shares =
-			shares_at(survey, find_place(survey, stable, stack, &grade));
+		struct place_shares *shares = shares_at(survey, find_place(survey, stack, &grade));
 
 		shares->of[side][grade] += stack->weight / seconds;
 		shares->all[side] += stack->weight / seconds;
@@ -91,14 +90,13 @@ int wait_survey_add(struct wait_survey *survey, enum diff_side side, struct stor
 	return 0;
 }
 
-static bool is_idle(const struct wait_survey *survey, const struct frame **stable,
-		    const struct stack *stack)
+static bool is_idle(const struct wait_survey *survey, const struct stack *stack)
 {
 	enum grade own, settled = GRADES;
 
 	role_named(stack->role, &own);
 	if (survey) {
-		const struct stack *place = find_place(survey, stable, stack, &own);
+		const struct stack *place = find_place(survey, stack, &own);
 
 		settled = place_grade(place, shares_at(survey, place),
 				      survey->has_side[SIDE_A] && survey->has_side[SIDE_B]);
@@ -114,16 +112,15 @@ int profile_load_waits(struct store *store, const struct pick *pick, bool with_i
 	const int found = store_profile_load_kind(store, pick, PROFILE_WAITS, &all);
 
 	TRY(found);
-
-	g_autofree const struct frame **stable = NEW(const struct frame *, all->frames->len + 1);
-
+	if (survey)
+		place_finder_enter(survey->places, all);
 	*waits = profile_new_like(all);
 	for_each(const struct stack *, stack, all->stacks) {
 		struct stack timed = *stack;
 
 		/* What compares and draws profiles finds a stack's time there. */
 		timed.cpu_ns = stack->weight;
-		if (with_idle || !is_idle(survey, stable, stack))
+		if (with_idle || !is_idle(survey, stack))
 			profile_add_copy(*waits, &timed);
 	}
 	return found;
