@@ -11,11 +11,11 @@ from harness import Bench, Estimate, Word, output, row, timed
 ONE_METRIC = "SELECT sum(value) FROM samples WHERE run_id = 60 AND metric = 'vmstat.pgfault'"
 
 
-def generated(bench: Bench, runs: int, samples: int) -> Path:
-    db = bench.work / f"generated-{runs}x{samples}.db"
+def generated(bench: Bench, runs: int, samples: int, *flags: str) -> Path:
+    db = bench.work / f"generated-{runs}x{samples}{''.join(flags)}.db"
     if not db.exists():
         output(bench.build / "tests/tools/generate", db, "--runs", runs, "--samples", samples,
-               "--cgroups", 3, "--gain", 3)
+               "--cgroups", 3, "--gain", 3, *flags)
     return db
 
 
@@ -39,6 +39,19 @@ def matrix(bench: Bench, runs: int) -> None:
         measure(f"{size}: `{command}`", bench.program, *command.split(), "--db", db)
     measure(f"{size}: one metric of one run in `samples`", "sqlite3", db, ONE_METRIC)
     measure(f"{size}: `check`", bench.program, "check", db, repeats=3)
+
+
+def profiled_matrix(bench: Bench, runs: int) -> None:
+    """The commands that read accounts, profiles and waits, beside a tenth of the runs."""
+    few, many = (generated(bench, count, 2400, "--pgbench") for count in (runs // 10, runs))
+    for command, *to_file in (("explain --by variant",), ("compare --by variant",),
+                              ("report --by variant --format text",),
+                              ("report --by variant", "-o", str(bench.work / "report.html"))):
+        name = f"`{command}{' -o FILE.html' if to_file else ''}`"
+        tenth, whole = (measure(f"{count:,} profiled runs of 40 min: {name}", bench.program,
+                                *command.split(), *to_file, "--db", db, repeats=4)
+                        for count, db in ((runs // 10, few), (runs, many)))
+        row(f"{name} on ten times the runs", f"{whole / tenth:.1f} times as long")
 
 
 def long_run(bench: Bench, hours: int) -> None:
@@ -95,12 +108,14 @@ def export(bench: Bench, samples: int) -> None:
 def queries(bench: Bench) -> None:
     """Time and peak memory of the reading commands."""
     matrix(bench, 120)
+    profiled_matrix(bench, 120)
     export(bench, 2400)
     long_run(bench, 24)
 
 
 def queries_tenfold(bench: Bench) -> None:
-    """The same at ten times the size, which takes about 2 GB of disk."""
+    """The same at ten times the size, which takes about 10 GB of disk and an hour."""
     matrix(bench, 1200)
+    profiled_matrix(bench, 1200)
     export(bench, 24_000)
     long_run(bench, 240)
