@@ -11,6 +11,8 @@
 
 /* A sample waits this long for others. At 1 s, commits are 4 s apart, and a crash loses 4.5 s. */
 #define COMMIT_DELAY_US (3500 * G_TIME_SPAN_MILLISECOND)
+/* One commit in this time waits for the disk, which bounds what a power cut takes. */
+#define DURABLE_EVERY_US (30 * G_TIME_SPAN_SECOND)
 /* Markers come in bursts, so maintenance waits for a pause after one, up to a limit. */
 #define QUIET_US (500 * G_TIME_SPAN_MILLISECOND)
 #define MAINTENANCE_OVERDUE_US (30 * G_TIME_SPAN_SECOND)
@@ -44,7 +46,8 @@ struct db_writer {
 
 	/* The thread's own. */
 	struct store *store;
-	GQueue batch; /* taken from the queue, and not committed yet */
+	GQueue batch;	    /* taken from the queue, and not committed yet */
+	int64_t durable_us; /* the last such commit */
 	struct maintenance maintenance;
 	int64_t maintenance_due_us;
 	int64_t maintenance_done_us;
@@ -158,7 +161,8 @@ static bool is_transient(int error)
 /* On failure, *culprit is the job that failed, if one did. */
 static int write_batch(struct db_writer *writer, struct job **culprit)
 {
-	bool durable = false;
+	const int64_t now_us = g_get_monotonic_time();
+	bool durable = now_us - writer->durable_us >= DURABLE_EVERY_US;
 
 	for (GList *link = writer->batch.head; link; link = link->next) {
 		struct job *job = link->data;
@@ -172,7 +176,10 @@ static int write_batch(struct db_writer *writer, struct job **culprit)
 		TRY(job_apply(link->data, writer->store));
 	}
 	*culprit = NULL;
-	return store_commit(writer->store);
+	TRY(store_commit(writer->store));
+	if (durable)
+		writer->durable_us = now_us;
+	return 0;
 }
 
 static int commit_batch(struct db_writer *writer, char **trouble)

@@ -6,7 +6,12 @@
 #include "store/sampler.h"
 
 #define PRUNE_EVERY_NS (600 * NS_PER_S)
-#define TIDY_EVERY_NS (30 * NS_PER_S) /* it checkpoints, which waits for the disk twice */
+/*
+ * Tidying copies the WAL into the file. Right after a block is packed, most of the WAL is that
+ * block's tail, which then need not be copied. So it waits for such a moment, within these bounds.
+ */
+#define TIDY_SOONEST_NS (30 * NS_PER_S)
+#define TIDY_LATEST_NS (600 * NS_PER_S)
 
 enum {
 	/* Markers in a row leave a block each, and packing one takes longer than making it. */
@@ -51,6 +56,13 @@ static int change_one_thing(struct maintenance *maintenance, struct store *store
 	return pruned;
 }
 
+static bool is_time_to_tidy(const struct maintenance *maintenance)
+{
+	return !maintenance->tidied_ns ||
+	       clock_ns() - maintenance->tidied_ns >=
+		       (maintenance->has_freed ? TIDY_SOONEST_NS : TIDY_LATEST_NS);
+}
+
 static int step(struct maintenance *maintenance, struct store *store)
 {
 	TRY(store_begin(store, false));
@@ -59,9 +71,11 @@ static int step(struct maintenance *maintenance, struct store *store)
 
 	TRY(changed);
 	TRY(store_commit(store));
-	if (changed || clock_ns() < maintenance->tidy_due_ns)
+	maintenance->has_freed |= changed;
+	if (changed || !is_time_to_tidy(maintenance))
 		return changed;
-	maintenance->tidy_due_ns = clock_ns() + TIDY_EVERY_NS;
+	maintenance->tidied_ns = clock_ns();
+	maintenance->has_freed = false;
 	TRY(store_tidy(store));
 	return 0;
 }

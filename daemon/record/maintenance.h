@@ -10,7 +10,8 @@ struct maintenance {
 	int64_t benchmark_id;  /* the latest run, or 0 if that is idle */
 	int earlier_blocks;    /* of other runs, packed since it began */
 	uint64_t prune_due_ns;
-	uint64_t tidy_due_ns;
+	uint64_t tidied_ns; /* 0 before the first time */
+	bool has_freed;	    /* since then */
 	bool warned;
 };
 
@@ -18,5 +19,8 @@ struct maintenance {
 void maintenance_note_run(struct maintenance *maintenance, int64_t run_id, bool is_idle);
 /* Does one short piece, in a transaction of its own. Returns whether more may be due now. */
 bool maintenance_step(struct maintenance *maintenance, struct store *store);
-/* Packs what is left, as far as that is quick. What stays unpacked reads the same. */
+/*
+ * Packs what is left, as far as that is quick. What stays unpacked reads the same, but more slowly
+ * in SQL; `export -o copy.db` packs it.
+ */
 void maintenance_finish(const struct maintenance *maintenance, struct store *store);

@@ -449,7 +449,7 @@ void recording_advance(struct recording *recording)
 static void resume_run(struct recording *recording, const struct run *run,
 		       const struct resumed_run *resumed)
 {
-	const struct phase *phase = run->phases->pdata[run->phases->len - 1];
+	const struct phase *phase = run_last_phase(run);
 
 	enter_run(recording, ORIGIN_BEGIN, run->name, resumed->started_clock_ns);
 	enter_phase(&recording->run, phase->name, phase->seq,

@@ -61,9 +61,13 @@ static int connect_with(struct store *store, const char *parameters, const char 
 
 static int connect_file(struct store *store)
 {
-	/* A small cache for a recorder: its memory is locked in RAM, and it only appends. */
-	const int result =
-		connect_with(store, "", store_is_recorder(store) ? "PRAGMA cache_size = -512" : "");
+	/*
+	 * A recorder's cache is small, as its memory is locked in RAM and it only appends. Its WAL
+	 * has room for a block's tail, which is packed before it would be copied to the file.
+	 */
+	static const char for_recorder[] =
+		"PRAGMA cache_size = -512; PRAGMA wal_autocheckpoint = 4096";
+	const int result = connect_with(store, "", store_is_recorder(store) ? for_recorder : "");
 
 	if (result != -EACCES || !store_is_reader(store) || !file_is_wal(store) ||
 	    file_has_other_recorder(store))
@@ -206,14 +210,12 @@ void store_set_busy_timeout(struct store *store, int wait_ms)
 
 int store_tidy(struct store *store)
 {
-	/* A recorder's next samples would only take the pages again. */
-	const int spare_pages = store_is_recorder(store) ? 2048 : 0;
 	int64_t free_pages = 0;
 
 	if (store->displacement)
 		return 0;
 	TRY(store_get_int(store, &free_pages, "PRAGMA freelist_count", ""));
-	if (free_pages > spare_pages)
+	if (free_pages)
 		TRY(store_script(store, "PRAGMA incremental_vacuum"));
 	/* Waits for nobody. The next write starts the WAL over, and cuts it to its size limit. */
 	sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);

@@ -1,15 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Times page faults with start times in a hash map, on the hooks that reclaimscope would use.
+ * usage: baseline faults|offcpu
+ *
+ * Times page faults on the hooks that reclaimscope would use, or every sleep, with hash maps.
  * Prints "ready" once it is attached, and runs until a signal ends it.
  */
 #include <err.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "baseline.skel.h"
 
-static bool attach(bool tracepoints)
+enum method {
+	FAULT_TRACEPOINTS,
+	FAULT_FUNCTION,
+	OFF_CPU
+};
+
+static enum method method_of(const struct bpf_program *program)
+{
+	if (strcmp(bpf_program__name(program), "offcpu") == 0)
+		return OFF_CPU;
+	return bpf_program__expected_attach_type(program) == BPF_TRACE_RAW_TP ? FAULT_TRACEPOINTS
+									      : FAULT_FUNCTION;
+}
+
+static bool attach(enum method method)
 {
 	size_t size;
 	const void *bytes = baseline_bpf__elf_bytes(&size);
@@ -19,8 +36,7 @@ static bool attach(bool tracepoints)
 	if (!object)
 		return false;
 	bpf_object__for_each_program(program, object)
-		bpf_program__set_autoload(program, (bpf_program__expected_attach_type(program) ==
-						    BPF_TRACE_RAW_TP) == tracepoints);
+		bpf_program__set_autoload(program, method_of(program) == method);
 	if (bpf_object__load(object) < 0) {
 		bpf_object__close(object);
 		return false;
@@ -31,11 +47,15 @@ static bool attach(bool tracepoints)
 	return true;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	if (argc != 2)
+		errx(2, "usage: baseline faults|offcpu");
 	libbpf_set_print(NULL);
-	if (!attach(true) && !attach(false))
-		errx(1, "cannot attach: this needs root, and tracepoints or fentry around a fault");
+	if (strcmp(argv[1], "offcpu") == 0 ? !attach(OFF_CPU)
+					   : !attach(FAULT_TRACEPOINTS) && !attach(FAULT_FUNCTION))
+		errx(1,
+		     "cannot attach: this needs root, and for faults tracepoints or fentry around them");
 	puts("ready");
 	fflush(stdout);
 	pause();

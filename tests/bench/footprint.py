@@ -4,11 +4,12 @@ import contextlib
 import os
 import shutil
 import statistics
+import subprocess
 import time
 from pathlib import Path
 
-from harness import (TOP, Bench, Estimate, atop, cpu_percents, ours, output, perf, postgres,
-                     proc_field, query, row, rss_mib, sadc, timed)
+from harness import (TOP, Bench, Estimate, Word, atop, cpu_percents, cpu_seconds, ours, output, perf,
+                     postgres, proc_field, query, row, rss_mib, running, sadc, timed)
 
 NO_PROFILE = ("--profile-hz", 0)
 
@@ -35,24 +36,87 @@ def growth_per_sample(db: Path) -> float:
     return table_bytes(db, tables, "pgsize - unused") / samples
 
 
+def files_read_by(pid: int) -> list[str]:
+    """Those of /proc and /sys that a recorder holds open, to read them at each sample."""
+    paths = [os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
+    return [path for path in paths if path.startswith(("/proc/", "/sys/"))]
+
+
+def show_cpu(bench: Bench, load: str, pids: dict[str, int]) -> None:
+    for name, percent in cpu_percents(pids, bench.rounds(8), 8).items():
+        row(f"CPU {load}, {name}", percent.show("% of a core"))
+
+
 def cpu(bench: Bench) -> None:
-    """CPU time at one sample a second, all recorders at once on an idle machine."""
-    recorders = {"reclaimscope, profile off": ours(bench, *NO_PROFILE), "sadc": sadc(bench),
-                 "atop": atop(bench)}
-    with contextlib.ExitStack() as stack:
-        pids = {name: stack.enter_context(start()) or 0 for name, start in recorders.items()}
-        time.sleep(5)
-        for name, percent in cpu_percents(pids, bench.rounds(6), 8).items():
-            row(f"CPU at 1 s, {name}", percent.show("% of a core", 3))
+    """CPU time under pgbench from its 30th second on, beside just reading the same files."""
+    with postgres() as pgbench, running(*pgbench, "-S", "-n", "-c", 4, "-j", 2, "-T", 86400):
+        with ours(bench, *NO_PROFILE)() as off, sadc(bench)() as sar, atop(bench)() as top:
+            time.sleep(25)
+            files = files_read_by(off)
+            with running(bench.build / "tests/workloads/steady", "reader", *files) as floor:
+                time.sleep(5)
+                show_cpu(bench, "under pgbench", {
+                    "profile off": off, f"only reading its {len(files)} files": floor,
+                    "sadc": sar, "atop": top})
+        with ours(bench, "--workload=postgres", "--workload=pgbench")() as on:
+            time.sleep(30)
+            show_cpu(bench, "under pgbench", {"everything on": on})
+
+
+def sleepers(bench: Bench) -> None:
+    """CPU time with an account of a loop, without and with 5,000 sleeping threads beside it."""
+    crowd = bench.build / "tests/workloads/steady", "sleepers", 5000
+    loop = bench.build / "tests/workloads/planted", "seconds=86400", "sleep=200", "dozers=2"
+    more = []
+    with running(*loop), ours(bench, "--workload=planted")() as pid:
+        def percent() -> float:
+            time.sleep(3)
+            before = cpu_seconds(pid)
+            time.sleep(12)
+            return 100 * (cpu_seconds(pid) - before) / 12
+
+        time.sleep(25)
+        for _ in range(bench.rounds(4)):
+            alone = percent()
+            with running(*crowd):
+                more.append(percent() - alone)
+    row("5,000 sleeping threads", Estimate.of(more).show("% of a core more"))
 
 
 def cgroups(bench: Bench) -> None:
-    """CPU time and memory against the number of cgroups, in a generated tree."""
-    for count in 100, 1000, 10_000:
-        with ours(bench, *NO_PROFILE, "--root", cgroup_tree(bench, count))() as pid:
-            time.sleep(5)
-            percent = cpu_percents({"ours": pid or 0}, bench.rounds(4), 4)["ours"]
-            row(f"{count:,} cgroups", f"{percent.show('% of a core')}, {rss_mib(pid or 0):.0f} MiB")
+    """CPU time and memory with generated cgroups, of which one in a hundred is busy."""
+    for count, family in (1000, 50), (10_000, 50), (10_000, 10_000):
+        root = bench.work / "tree"
+        shutil.rmtree(root, ignore_errors=True)
+        words = [bench.build / "tests/tools/cgroup_tree", root, count, count // 100, family]
+        with subprocess.Popen(list(map(str, words)), stdout=subprocess.PIPE) as tree:
+            try:
+                tree.stdout.readline()
+                os.sync()
+                with ours(bench, "--root", root)() as pid:
+                    start = cpu_seconds(pid)
+                    time.sleep(15)
+                    percent = cpu_percents({"ours": pid}, bench.rounds(8), 8)["ours"]
+                    row(f"{count:,} cgroups in families of {family:,}",
+                        f"{percent.show('% of a core')}, at most "
+                        f"{proc_field(pid, 'status', 'VmHWM') / 1024:.0f} MiB; {start:.1f} s to start")
+            finally:
+                tree.terminate()
+
+
+def starts(bench: Bench) -> None:
+    """`run -- true` with a recorder of its own, and the time between the runs of an experiment."""
+    def run(*flags: Word) -> float:
+        return timed(bench.program, "run", "--db", bench.work / "starts.db",
+                     "--socket", bench.work / "none.socket", *flags, "--", "true")
+
+    bench.fresh("starts.db")
+    rounds = [(run(), run("--vary", "side=a,b", "--rounds", 10), timed(bench.program, "probes"))
+              for _ in range(bench.rounds(10))]
+    row("`run -- true`", Estimate.of([one for one, _, _ in rounds]).show(" s"))
+    row("`probes`, which only loads them", Estimate.of([load for _, _, load in rounds]).show(" s"))
+    row("each further run of an experiment",
+        Estimate.of([1e3 * (twenty - one) / 19 for one, twenty, _ in rounds]).show(" ms", 0))
 
 
 def marks(bench: Bench) -> None:
@@ -107,11 +171,14 @@ def ten_cgroups(bench: Bench) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     shutil.copy(TOP / "tests/bench/ten_cgroups.sh", folder / "job.sh")
-    output(TOP / "tests/kernel/boot", "6.12", folder)
+    output("env", "GUEST_TIMEOUT=600", TOP / "tests/kernel/boot", "6.12", folder)
     db = folder / "test.db"
-    (written,), = query(db, "SELECT avg(value) FROM samples WHERE metric = 'self.written_bytes'")
+    written = [value / 1e3 for value, in query(
+        db, "SELECT value FROM samples WHERE metric = 'self.written_bytes' ORDER BY time")]
     row("file growth, ten busy cgroups", f"{growth_per_sample(db):,.0f} B a sample")
-    row("written to disk, ten busy cgroups", f"{written / 1e3:.1f} KB a sample")
+    # Any 300 samples have one block's packing and checkpoint among them.
+    row("written to disk, ten busy cgroups", f"{statistics.fmean(written[-300:]):.1f} KB a sample; "
+        f"{statistics.fmean(written[:40]):.1f} KB in the first 40")
 
 
 def soak(bench: Bench) -> None:

@@ -3,7 +3,6 @@
 import contextlib
 import math
 import os
-import random
 import signal
 import sqlite3
 import statistics
@@ -60,6 +59,13 @@ def row(measure: str, result: str) -> None:
     print(f"| {measure} | {result} |", flush=True)
 
 
+def t_quantile(df: int) -> float:
+    """Student's, for 95%, from its expansion around the normal one; within 1% from 3 on."""
+    z = 1.959964
+    t = z + (z**3 + z) / (4 * df) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * df**2)
+    return t + (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * df**3)
+
+
 @dataclass(frozen=True)
 class Estimate:
     mean: float
@@ -67,11 +73,8 @@ class Estimate:
 
     @staticmethod
     def of(values: Sequence[float]) -> "Estimate":
-        # Student's t from its expansion around the normal quantile; within 1% from 4 values on.
-        z, df = 1.959964, len(values) - 1
-        t = z + (z**3 + z) / (4 * df) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * df**2)
-        t += (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * df**3)
-        return Estimate(statistics.fmean(values), t * statistics.stdev(values) / math.sqrt(df + 1))
+        error = statistics.stdev(values) / math.sqrt(len(values))
+        return Estimate(statistics.fmean(values), t_quantile(len(values) - 1) * error)
 
     def show(self, unit: str, digits: int = 2) -> str:
         low, high = self.mean - self.margin, self.mean + self.margin
@@ -116,12 +119,13 @@ def fault_tracer(bench: Bench) -> tuple[str, Recorder]:
     if trial.returncode == 0:
         return "bpftrace", lambda: running("bpftrace", script)
     return ("hash-map baseline (bpftrace cannot attach)",
-            lambda: running(bench.build / "tests/bench/baseline"))
+            lambda: running(bench.build / "tests/bench/baseline", "faults"))
 
 
-def perf(bench: Bench, name: str = "perf.data") -> Recorder:
+def perf(bench: Bench, name: str = "perf.data", stacks: str = "fp") -> Recorder:
     # -N keeps it from filling a cache in the home folder.
-    return lambda: running("perf", "record", "-a", "-g", "-F", 49, "-N", "-o", bench.fresh(name))
+    return lambda: running("perf", "record", "-a", "--call-graph", stacks, "-F", 49, "-N",
+                           "-o", bench.fresh(name))
 
 
 def sadc(bench: Bench) -> Recorder:
@@ -130,19 +134,6 @@ def sadc(bench: Bench) -> Recorder:
 
 def atop(bench: Bench) -> Recorder:
     return lambda: running("atop", "-w", bench.fresh("atop.data"), 1, env={"ATOPACCT": ""})
-
-
-def slowdowns(recorders: dict[str, Recorder], cost: Callable[[], float],
-              rounds: int) -> dict[str, Estimate]:
-    """Percent more cost under each recorder than in a bare run just before or just after it."""
-    percents: dict[str, list[float]] = {name: [] for name in recorders}
-    for turn in range(rounds):
-        for name in random.sample(sorted(recorders), len(recorders)):
-            bare = cost() if turn % 2 else 0
-            with recorders[name]():
-                during = cost()
-            percents[name].append(100 * (during / (bare or cost()) - 1))
-    return {name: Estimate.of(values) for name, values in percents.items()}
 
 
 def process_tree(pid: int) -> list[int]:
@@ -179,11 +170,12 @@ def cpu_percents(pids: dict[str, int], windows: int, seconds: float) -> dict[str
 
 
 @contextlib.contextmanager
-def postgres() -> Iterator[list[Word]]:
+def postgres(*pinned: Word) -> Iterator[list[Word]]:
     """A server with pgbench's tables. Gives the start of a pgbench command line."""
     script = TOP / "tests/workloads/postgres"
-    folder = output(script, "start", "-c", "fsync=off", "-c", "autovacuum=off").strip()
-    pgbench: list[Word] = ["env", "PGDATABASE=postgres", "pgbench", "-h", folder, "-U", "postgres"]
+    folder = output(*pinned, script, "start", "-c", "fsync=off", "-c", "autovacuum=off").strip()
+    pgbench: list[Word] = [*pinned, "env", "PGDATABASE=postgres", "pgbench", "-h", folder,
+                           "-U", "postgres"]
     try:
         output(*pgbench, "-i", "-s", 5)
         yield pgbench

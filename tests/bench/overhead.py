@@ -1,13 +1,19 @@
 """How much a recorder slows a benchmark, and what sampling costs in accuracy."""
 
 import contextlib
+import mmap
 import os
-import re
 import statistics
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
-from harness import (Bench, Estimate, Recorder, Word, atop, fault_tracer, ours, output, perf,
-                     postgres, query, row, sadc, slowdowns)
+from harness import (Bench, Estimate, Recorder, Word, fault_tracer, ours, output, perf, postgres,
+                     query, row, running)
+from slices import PINNED, Count, checks, read_packed, slowdowns
+
+ROUNDS = 30
 
 
 def fault_loop(bench: Bench, faults: int = 360_000) -> float:
@@ -18,46 +24,71 @@ def fault_loop(bench: Bench, faults: int = 360_000) -> float:
     return float(output(*loop, faults))
 
 
+@contextlib.contextmanager
+def steady(bench: Bench, load: str) -> Iterator[Count]:
+    path = bench.fresh("count")
+    with running(*PINNED, bench.build / "tests/workloads/steady", load, path):
+        yield lambda: int(read_packed(path, "Q")[0])
+
+
+def measure(bench: Bench, load: str, count: Count, conditions: dict[str, Recorder],
+            rounds: int = ROUNDS) -> None:
+    for name, slowdown in slowdowns(bench, count, conditions, bench.rounds(rounds)).items():
+        row(f"{load}, {name}", slowdown.show("%"))
+
+
+def following(bench: Bench, *processes: str) -> dict[str, Recorder]:
+    """The default settings with an account of the load, as `run` has."""
+    return {"reclaimscope": ours(bench, *(f"--workload={name}" for name in processes))}
+
+
 def faults(bench: Bench) -> None:
-    """The slowdown of a pure fault loop under our default settings."""
-    recorders: dict[str, Recorder] = {"no recorder": contextlib.nullcontext,
-                                      "reclaimscope": ours(bench)}
-    for name, slowdown in slowdowns(recorders, lambda: fault_loop(bench), bench.rounds(40)).items():
-        row(f"fault loop, {name}", slowdown.show("%"))
+    """The slowdown of a fault storm, beside a control and a planted 1%."""
+    with steady(bench, "faults") as count:
+        measure(bench, "fault storm", count, following(bench, "steady") | checks(bench))
 
 
 def faults_peers(bench: Bench) -> None:
-    """The same with every fault timed, and under the other tools."""
-    tracer_name, tracer = fault_tracer(bench)
-    recorders = {"reclaimscope --budget off": ours(bench, "--budget", "off", "--profile-hz", 0),
-                 tracer_name: tracer, "perf record": perf(bench), "sadc": sadc(bench),
-                 "atop": atop(bench)}
-    results = slowdowns(recorders, lambda: fault_loop(bench, 200_000), bench.rounds(12))
-    for name, slowdown in results.items():
-        row(f"fault loop, {name}", slowdown.show("%"))
+    """The same with every fault timed, by us and in bpftrace's way."""
+    name, tracer = fault_tracer(bench)
+    with steady(bench, "faults") as count:
+        measure(bench, "fault storm", count,
+                {"reclaimscope --budget off": ours(bench, "--budget", "off"), name: tracer}, 8)
 
 
-def mappers(bench: Bench) -> None:
-    """The slowdown of two threads that fight over mmap_lock, with its probe and without."""
-    def cost() -> float:
-        return 1 / float(output(bench.build / "tests/workloads/mappers", 2, 10_000, 64).split()[1])
+def pingpong(bench: Bench) -> None:
+    """The slowdown of two processes that wake each other through pipes, beside perf's."""
+    with steady(bench, "pingpong") as count:
+        measure(bench, "ping-pong", count, following(bench, "steady")
+                | {"perf record --call-graph dwarf": perf(bench, stacks="dwarf")})
 
-    recorders = {"reclaimscope": ours(bench),
-                 "reclaimscope --disable-probe mmap_lock": ours(bench, "--disable-probe", "mmap_lock")}
-    for name, slowdown in slowdowns(recorders, cost, bench.rounds(20)).items():
-        row(f"mappers, {name}", slowdown.show("%"))
+
+def pingpong_peers(bench: Bench) -> None:
+    """The same under a program that takes both stacks at each switch, as offcputime does."""
+    with steady(bench, "pingpong") as count:
+        measure(bench, "ping-pong", count, {"offcputime's method": lambda: running(
+            bench.build / "tests/bench/baseline", "offcpu")}, 8)
 
 
 def pgbench(bench: Bench) -> None:
-    """The slowdown of pgbench, select-only, with as many clients as it takes to fill two CPUs."""
-    with postgres() as command:
-        def cost() -> float:
-            text = output(*command, "-S", "-n", "-c", 4, "-j", 2, "-T", 1)
-            return 1 / float(re.findall(r"tps = ([0-9.]+)", text)[0])
+    """The slowdown of select-only pgbench, with its four clients and their server on one CPU."""
+    with postgres(*PINNED) as command, tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        flags = "-S", "-n", "-c", 4, "-T", 86400, "--log", f"--log-prefix={folder}/log"
+        with running(*command, *flags), open(next(Path(folder).iterdir()), "r+b", 0) as log:
+            measure(bench, "pgbench", LineCount(log), following(bench, "postgres", "pgbench"))
 
-        recorders = {"reclaimscope": ours(bench), "perf record": perf(bench)}
-        for name, slowdown in slowdowns(recorders, cost, bench.rounds(20)).items():
-            row(f"pgbench, {name}", slowdown.show("%"))
+
+class LineCount:
+    """Of a file that grows, as it is when called. What was counted is then freed."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file, self.lines = file, 0
+
+    def __call__(self) -> int:
+        self.lines += self.file.read().count(b"\n")
+        with mmap.mmap(self.file.fileno(), self.file.tell()) as counted:
+            counted.madvise(mmap.MADV_REMOVE, 0, len(counted) // mmap.PAGESIZE * mmap.PAGESIZE)
+        return self.lines
 
 
 def fault_figures(db: Path) -> tuple[int, int, float, float]:

@@ -2,6 +2,9 @@
 # A guest's job: ten cgroups take anonymous, copy-on-write and file faults without pause.
 echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 cd /data || exit
+reclaimscope record --name busy --duration 330s --profile-hz 0 --socket /run/control &
+recorder=$!
+until reclaimscope status --socket /run/control >/dev/null 2>&1; do sleep 1; done
 for i in {1..10}; do
 	mkdir "/sys/fs/cgroup/busy$i"
 	(
@@ -13,6 +16,6 @@ for i in {1..10}; do
 		done
 	) &
 done
-reclaimscope record --name busy --duration 40s --profile-hz 0 --socket /run/control
+wait $recorder
 touch /run/stop
 wait

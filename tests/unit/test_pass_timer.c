@@ -32,11 +32,15 @@ static struct passed pass_until(struct pass_timer *timer, uint64_t second, doubl
 	return passed;
 }
 
-static void cheap_passes_come_at_20_hz(void **state G_GNUC_UNUSED)
+static void cheap_passes_come_at_20_hz_and_in_a_long_phase_at_8(void **state G_GNUC_UNUSED)
 {
 	struct pass_timer timer = started();
 
-	assert_in_range(pass_until(&timer, 101, NS_PER_US).count, 1950, 2050);
+	assert_in_range(pass_until(&timer, 11, NS_PER_US).count, 190, 210);
+	pass_until(&timer, 26, NS_PER_US);
+	assert_in_range(pass_until(&timer, 126, NS_PER_US).count, 775, 825);
+	timer.share = 0;
+	assert_in_range(pass_until(&timer, 226, NS_PER_US).count, 1950, 2050);
 }
 
 static void dear_ones_keep_to_their_share_and_weigh_as_much_as_the_time(void **state G_GNUC_UNUSED)
@@ -105,7 +109,7 @@ static void dear_searches_still_find_the_server_of_each_short_run(void **state G
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(cheap_passes_come_at_20_hz),
+		cmocka_unit_test(cheap_passes_come_at_20_hz_and_in_a_long_phase_at_8),
 		cmocka_unit_test(dear_ones_keep_to_their_share_and_weigh_as_much_as_the_time),
 		cmocka_unit_test(a_short_phase_gets_about_ten_whatever_they_cost),
 		cmocka_unit_test(a_pass_across_a_mark_does_not_outweigh_the_new_phases_own),

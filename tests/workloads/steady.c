@@ -6,6 +6,7 @@
  *        steady pingpong FILE   two processes that pass a byte to and fro through pipes
  *        steady sleepers COUNT  so many threads that sleep; prints "ready"
  *        steady thief PERCENT   takes that share of its CPU, in bursts
+ *        steady reader FILE...  reads the files once a second, and does nothing else
  * The first two keep their count of operations in the 8 bytes of FILE.
  */
 #include <err.h>
@@ -37,10 +38,10 @@ static volatile uint64_t *map_count(const char *path)
 	return count;
 }
 
-static void faults(const char *path)
+static void faults(char **words)
 {
 	const size_t page = (size_t)getpagesize();
-	volatile uint64_t *count = map_count(path);
+	volatile uint64_t *count = map_count(*words);
 	char *memory = mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			    -1, 0);
 
@@ -54,9 +55,9 @@ static void faults(const char *path)
 	}
 }
 
-static void pingpong(const char *path)
+static void pingpong(char **words)
 {
-	volatile uint64_t *count = map_count(path);
+	volatile uint64_t *count = map_count(*words);
 	int there[2], back[2];
 	char byte = 0;
 
@@ -78,19 +79,33 @@ static void *sleep_for_good(void *unused)
 	return unused;
 }
 
-static void sleepers(const char *count)
+static void sleepers(char **words)
 {
 	pthread_attr_t small;
 	pthread_t thread;
 
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, SLEEPER_STACK_BYTES);
-	for (long left = strtol(count, NULL, 10); left > 0; left--)
+	for (long left = strtol(*words, NULL, 10); left > 0; left--)
 		if (pthread_create(&thread, &small, sleep_for_good, NULL))
 			errx(1, "cannot start the last %ld threads", left);
 	puts("ready");
 	fflush(stdout);
 	pause();
+}
+
+static void reader(char **paths)
+{
+	static char text[16384];
+	const int first = open(*paths, O_RDONLY);
+	int last = first;
+
+	while (*++paths && last >= 0)
+		last = open(*paths, O_RDONLY);
+	while (last >= 0 && sleep(1) == 0)
+		for (int fd = first; fd <= last; fd++)
+			if (pread(fd, text, sizeof(text), 0) < 0)
+				*text = '\0';
 }
 
 static double seconds_on(clockid_t clock)
@@ -102,9 +117,9 @@ static double seconds_on(clockid_t clock)
 }
 
 /* By its own CPU time, which has the cost of waking in it. */
-static void thief(const char *percent)
+static void thief(char **words)
 {
-	const double share = strtod(percent, NULL) / 100;
+	const double share = strtod(*words, NULL) / 100;
 	const double began = seconds_on(CLOCK_MONOTONIC),
 		     used = seconds_on(CLOCK_THREAD_CPUTIME_ID);
 
@@ -118,19 +133,18 @@ int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
-		void (*run)(const char *argument);
+		void (*run)(char **words);
 	} loads[] = {
-		{ "faults", faults },
-		{ "pingpong", pingpong },
-		{ "sleepers", sleepers },
-		{ "thief", thief },
+		{ "faults", faults }, { "pingpong", pingpong }, { "sleepers", sleepers },
+		{ "thief", thief },   { "reader", reader },
 	};
 
-	for (size_t i = 0; argc == 3 && i < sizeof(loads) / sizeof(*loads); i++) {
+	for (size_t i = 0; argc >= 3 && i < sizeof(loads) / sizeof(*loads); i++) {
 		if (strcmp(argv[1], loads[i].name) == 0) {
-			loads[i].run(argv[2]);
+			loads[i].run(argv + 2);
 			err(1, "%s stopped", argv[1]);
 		}
 	}
-	errx(2, "usage: steady faults|pingpong FILE, sleepers COUNT or thief PERCENT");
+	errx(2,
+	     "usage: steady faults|pingpong FILE, sleepers COUNT, thief PERCENT or reader FILE...");
 }

@@ -120,7 +120,7 @@ static double weigh_windows(struct fault_scopes *faults)
 			faults->swaps_seen += values[VALUE_COUNT];
 		if (sampled && fault_class_of(aggregate) == CLASS_MINOR)
 			(slot < 0 ? seen.onset
-				  : seen.counts[slot])[aggregate->place.family - FAULT_ANON] +=
+				  : seen.counts[slot])[KIND_OF(aggregate->place.family)] +=
 				values[VALUE_COUNT];
 	}
 	weights_of_slots(&round->log, &seen, &round->weights);

@@ -5,7 +5,7 @@
 
 enum {
 	/* Visiting one process by itself takes about as long as passing so many threads. */
-	THREADS_PER_VISIT = 32,
+	THREADS_PER_VISIT = 8,
 	VISITS_MAX = 256, /* each holds a descriptor */
 };
 

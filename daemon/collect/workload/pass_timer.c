@@ -8,6 +8,9 @@
 
 /* The mean time between passes, at least. */
 #define LEAST_GAP_NS (50 * NS_PER_MS)
+/* A long phase has passes enough, so under a budget that gap grows with its age, up to a limit. */
+#define GAP_PER_AGE (1.0 / 200)
+#define GROWN_GAP_NS (125.0 * NS_PER_MS)
 /*
  * Whatever they cost, passes are on average no further apart than this part of the phase's age. No
  * stack of an earlier phase stands in, so where they are dear a short one would have none.
@@ -46,8 +49,9 @@ void pass_timer_passed(struct pass_timer *timer, double cost_ns, uint64_t now_ns
 
 	const double paid_ns = timer->share > 0 ? timer->cost_ns / timer->share : 0;
 	const double age_ns = (double)(now_ns - timer->phase_began_ns);
+	const double grown_ns = timer->share > 0 ? fmin(GAP_PER_AGE * age_ns, GROWN_GAP_NS) : 0;
 
-	timer->gap_ns = fmax(LEAST_GAP_NS, fmin(paid_ns, AGE_PART * age_ns));
+	timer->gap_ns = fmax(fmax(LEAST_GAP_NS, grown_ns), fmin(paid_ns, AGE_PART * age_ns));
 	timer->due_ns = now_ns + (uint64_t)(g_random_double_range(0.5, 1.5) * timer->gap_ns);
 }
 

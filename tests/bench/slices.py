@@ -1,0 +1,130 @@
+"""Resolves a slowdown of half a percent on a machine whose speed swings by a quarter.
+
+A load runs without pause on one CPU. In each round every condition gets one slice of its time, in
+random order. A slice is a whole commit period, and begins once its recorder has settled. Beside the
+load runs tests/workloads/gauge, which follows the CPU's own speed. The logarithm of a slice's rate
+is regressed on its round, its condition, the gauge and the time that the hypervisor took.
+"""
+
+import contextlib
+import math
+import os
+import random
+import struct
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import Bench, Estimate, Recorder, Word, running, t_quantile
+
+SLICE_SECONDS = 4
+SETTLE_SECONDS = 0.7
+LOAD_CPU = max(os.sched_getaffinity(0))
+PINNED: Sequence[Word] = ("taskset", "-c", LOAD_CPU)
+PROMPT: Sequence[Word] = (*PINNED, "chrt", "--fifo", 1)
+BARE = "bare"
+
+Matrix = list[list[float]]
+Count = Callable[[], int]  # of the load's operations so far
+
+
+@dataclass(frozen=True)
+class Slice:
+    condition: str
+    log_rate: float
+    covariates: list[float]
+
+
+def read_packed(path: Path, letter: str) -> tuple[float, ...]:
+    data = path.read_bytes()
+    return struct.unpack(f"{len(data) // 8}{letter}", data)
+
+
+def stolen_seconds() -> float:
+    lines = Path("/proc/stat").read_text().splitlines()
+    own = next(line for line in lines if line.startswith(f"cpu{LOAD_CPU} "))
+    return int(own.split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
+def take_slice(condition: str, count: Count, gauge: Path) -> Slice:
+    def state() -> list[float]:
+        return [time.monotonic(), count(), stolen_seconds(), *read_packed(gauge, "d")]
+
+    before = state()
+    time.sleep(SLICE_SECONDS)
+    seconds, ops, stolen, medians, *speeds = (now - then for now, then in zip(state(), before))
+    return Slice(condition, math.log(ops / seconds),
+                 [stolen / seconds, *(math.log(speed / medians) for speed in speeds)])
+
+
+def inverse(matrix: Matrix) -> Matrix:
+    """Of a positive definite one, which needs no pivoting."""
+    size = len(matrix)
+    rows = [row + [float(i == j) for j in range(size)] for i, row in enumerate(matrix)]
+    for i in range(size):
+        rows[i] = [value / rows[i][i] for value in rows[i]]
+        for j in set(range(size)) - {i}:
+            rows[j] = [own - rows[j][i] * other for own, other in zip(rows[j], rows[i])]
+    return [row[size:] for row in rows]
+
+
+def dot(a: Sequence[float], b: Sequence[float]) -> float:
+    return math.fsum(x * y for x, y in zip(a, b))
+
+
+def fit(rounds: Sequence[Sequence[Slice]]) -> dict[str, Estimate]:
+    """Percent more time for an operation under each condition than in the bare slices."""
+    names = sorted({one.condition for one in rounds[0]} - {BARE})
+    rows: Matrix = []
+    for slices in rounds:
+        raw = [[-one.log_rate, *(float(one.condition == name) for name in names), *one.covariates]
+               for one in slices]
+        means = [math.fsum(column) / len(raw) for column in zip(*raw)]
+        rows += [[value - mean for value, mean in zip(row, means)] for row in raw]
+    costs, *columns = zip(*rows)
+    columns = [column for column in columns if any(column)]
+    spread = inverse([[dot(a, b) for b in columns] for a in columns])
+    weights = [dot(row, [dot(column, costs) for column in columns]) for row in spread]
+    residuals = [cost - dot(weights, row) for cost, row in zip(costs, zip(*columns))]
+    freedom = len(rows) - len(rounds) - len(columns)
+    variance = dot(residuals, residuals) / freedom
+    return {name: Estimate(100 * math.expm1(weights[i]),
+                           100 * math.exp(weights[i]) * t_quantile(freedom)
+                           * math.sqrt(variance * spread[i][i]))
+            for i, name in enumerate(names)}
+
+
+@contextlib.contextmanager
+def elsewhere() -> Iterator[None]:
+    """Keeps this process, but not those that it starts before or after, off the load's CPU."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, allowed - {LOAD_CPU} or allowed)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def slowdowns(bench: Bench, count: Count, conditions: dict[str, Recorder],
+              rounds: int) -> dict[str, Estimate]:
+    gauge = bench.fresh("gauge")
+    conditions = conditions | {BARE: contextlib.nullcontext}
+    taken: list[list[Slice]] = []
+    with running(*PROMPT, bench.build / "tests/workloads/gauge", gauge):
+        for _ in range(max(rounds, 8)):
+            taken.append([])
+            for name in random.sample(sorted(conditions), len(conditions)):
+                with conditions[name](), elsewhere():
+                    time.sleep(SETTLE_SECONDS)
+                    taken[-1].append(take_slice(name, count, gauge))
+                if os.environ.get("BENCH_VERBOSE"):
+                    print(taken[-1][-1], flush=True)
+    return fit(taken)
+
+
+def checks(bench: Bench) -> dict[str, Recorder]:
+    """Conditions that test the method itself."""
+    thief = bench.build / "tests/workloads/steady", "thief", 1
+    return {"nothing, as a control": contextlib.nullcontext,
+            "a planted 1%": lambda: running(*PROMPT, *thief, ready=lambda: True)}
