@@ -69,6 +69,7 @@ arm64: ## install missing packages, then cross-compile build/arm64/reclaimscope 
 	@scripts/make-sysroot arm64 build/arm64/.sysroot $(filter %-dev r-mathlib,$(BUILD_PACKAGES))
 	+@$(ARM64_MAKE) all static
 
+# It takes about 15 minutes, with several builds, guests and downloads.
 test-package: ## install missing packages, then test the package, the static program, other Debians and arm64
 	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES) $(PACKAGE_TEST_PACKAGES)
 	@$(MAKE) $(JOBS) all tools

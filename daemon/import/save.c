@@ -29,13 +29,6 @@ static struct formatted run_uuid(const struct digest *file, unsigned int number)
 	return uuid;
 }
 
-static int set_tags(GPtrArray *tags, const GPtrArray *more)
-{
-	for_each(const struct pair *, tag, more)
-		TRY(tags_set(tags, tag->key, tag->value));
-	return 0;
-}
-
 /* For a draft that is stored already. Storing it under other labels would count it twice. */
 static int warn_of_other_labels(struct saver *saver, const struct draft *draft)
 {
@@ -43,7 +36,7 @@ static int warn_of_other_labels(struct saver *saver, const struct draft *draft)
 	g_autoptr(GPtrArray) tags = pairs_new();
 	int same = 1;
 
-	TRY(set_tags(tags, options->tags));
+	TRY(tags_set_all(tags, options->tags));
 	if (options->name && !draft->side)
 		same = store_run_has_label(saver->store, draft->run_id, NULL, options->name);
 	for_each(const struct pair *, tag, tags)
@@ -110,7 +103,7 @@ static int save_run(struct saver *saver, struct draft *draft, const char *uuid)
 		.tags = draft->tags,
 	};
 
-	TRY(set_tags(draft->tags, saver->options->tags));
+	TRY(tags_set_all(draft->tags, saver->options->tags));
 
 	const int added = store_run_add(saver->store, &run, &draft->run_id);
 
@@ -358,12 +351,12 @@ int import_save_into(struct import *import, struct store *store, const struct pi
 	struct into_target target;
 
 	TRY(find_target(store, pick, &target));
-	TRY(set_tags(tags, only ? only->tags : NULL));
+	TRY(tags_set_all(tags, only ? only->tags : NULL));
 	for_each(const struct draft *, draft, import->drafts)
 		if (pairs_get(draft->tags, TAG_ABORTED))
 			TRY(tags_set(tags, TAG_ABORTED, pairs_get(draft->tags, TAG_ABORTED)));
-	TRY(set_tags(tags, pick->run->tags));
-	TRY(set_tags(tags, import->options->tags));
+	TRY(tags_set_all(tags, pick->run->tags));
+	TRY(tags_set_all(tags, import->options->tags));
 	for_each(const struct pair *, tag, tags)
 		TRY(store_tag_set(store, target.run_id, tag->key, tag->value));
 	for_each(struct draft *, draft, import->drafts)

@@ -17,6 +17,7 @@ void protect_undo_in_child(void);
 
 /*
  * The swap area in `root`/proc/swaps that is on the same disk as the file, to be freed, or NULL.
- * Commits there wait behind swapping, and disturb it.
+ * Commits there wait behind swapping, and disturb it. It finds none on btrfs, ZFS or a network
+ * file system, whose files name no block device.
  */
 char *protect_find_shared_swap(const char *root, const char *path);

@@ -80,7 +80,8 @@ struct recording {
 int recording_open(const struct record_options *options, struct recording **recording);
 /*
  * Ends the open run with a last sample, and stores everything; in a new file, and with a failure,
- * if the database was deleted or replaced. Notices can still be fetched.
+ * if the database was deleted or replaced. Notices can still be fetched. A run that `begin` opened,
+ * and under a service manager any open run, is left interrupted, for the next start to resume.
  */
 int recording_stop(struct recording *recording);
 /* Accepts NULL. */

@@ -135,13 +135,6 @@ static GPtrArray *take_staged(struct requests *requests, const struct connection
 	return staged ?: pairs_new();
 }
 
-static int add_tags(GPtrArray *to, const GPtrArray *from)
-{
-	for_each(const struct pair *, tag, from)
-		TRY(tags_set(to, tag->key, tag->value));
-	return 0;
-}
-
 /* The run gets the recorder's tags, the holder's tags and environment, and then the plan's. */
 static int begin_run(const struct call *call, struct run_plan plan)
 {
@@ -149,9 +142,9 @@ static int begin_run(const struct call *call, struct run_plan plan)
 	g_autoptr(GPtrArray) tags = pairs_new();
 	g_autoptr(GPtrArray) environment = pairs_new();
 
-	TRY(add_tags(tags, call->recording->options->tags));
-	TRY(add_tags(tags, hold->tags));
-	TRY(add_tags(tags, plan.tags));
+	TRY(tags_set_all(tags, call->recording->options->tags));
+	TRY(tags_set_all(tags, hold->tags));
+	TRY(tags_set_all(tags, plan.tags));
 	TRY(recording_admit(call->recording, LOSS_REQUESTS, 1));
 	pairs_add_all(environment, hold->environment);
 	pairs_add_all(environment, plan.environment);

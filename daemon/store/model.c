@@ -89,6 +89,13 @@ int tags_set(GPtrArray *tags, const char *key, const char *value)
 	return 0;
 }
 
+int tags_set_all(GPtrArray *tags, const GPtrArray *more)
+{
+	for_each(const struct pair *, tag, more)
+		TRY(tags_set(tags, tag->key, tag->value));
+	return 0;
+}
+
 int tags_parse(GPtrArray *tags, const char *text)
 {
 	const char *equals = strchr(text, '=');

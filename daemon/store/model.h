@@ -162,6 +162,8 @@ int check_result(const struct result *result);
 char *tag_key_new(const char *text);
 /* Adds a tag to a list of pairs, with its key in lower case. */
 int tags_set(GPtrArray *tags, const char *key, const char *value);
+/* The same for each of a list, which may be NULL. */
+int tags_set_all(GPtrArray *tags, const GPtrArray *more);
 /* The same from "key=value". */
 int tags_parse(GPtrArray *tags, const char *text);
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Runs each fuzz target from its seeds in seeds/NAME. `make fuzz` builds them first.
 # FUZZ_SECONDS is the time for each; FUZZ_SEED=0 picks other inputs every time.
+# An input that fails is saved in build/fuzz/found/; `build/fuzz/fuzz_NAME FILE` repeats it.
 
 load ../cli/helper
 

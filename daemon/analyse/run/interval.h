@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The 95% interval of what a sampled probe estimated. docs/sampling.md has the method. */
+/* The 95% interval of what a sampled probe estimated. collect/probes/margins.h has the formula. */
 #pragma once
 
 #include "analyse/run/totals.h"

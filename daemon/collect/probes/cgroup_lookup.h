@@ -11,7 +11,8 @@ struct cgroup_lookup *cgroup_lookup_new(struct collector *collector, int names);
 
 /*
  * Where an event in a cgroup counts: in SCOPE_SYSTEM, which comes first, and in each kept cgroup
- * from there up. The list and its strings last until the next call of either function.
+ * from there up. The list and its strings last until the next call of either function. One that
+ * was removed before the recording began has no known path, and counts in the system alone.
  */
 const GPtrArray *cgroup_lookup_scopes(struct cgroup_lookup *lookup, uint64_t cgroup);
 /* The cgroup's own path, kept or not; NULL if it is unknown. */

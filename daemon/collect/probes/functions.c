@@ -59,6 +59,10 @@ static void explain_failure(struct ebpf_context *ebpf, const char *function, con
 			function, status->reason, function_near_names(function));
 }
 
+/*
+ * Attaching to a function makes the kernel drop the returns of the calls that are under way. So if
+ * another probe hooks it too, each loses a few timings whenever the other is attached for a window.
+ */
 static void time_function(struct ebpf_context *ebpf, const char *function, unsigned int index,
 			  double part)
 {
