@@ -106,7 +106,7 @@ static __always_inline uint32_t claim_way(struct tag_set *set, uint64_t tag)
 
 	uint32_t *guards = state->claim_guards[set_of(tag) % GUARD_SETS];
 
-	while (way < WAYS && (set->tags[way] || !claim(&set->tags[way], tag, &guards[way])))
+	while (way < WAYS && (set->tags[way] || !replace(&set->tags[way], 0, tag, &guards[way])))
 		way++;
 	return way;
 }

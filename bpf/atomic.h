@@ -25,18 +25,19 @@ const volatile struct settings settings SEC(".rodata.settings");
 	} while (0)
 
 /*
- * Sets a word that is 0. All who may set it must name the same `guard`, a counter that is 0 at
- * rest. Where that is needed, this never waits for it, and so can fail although the word stays 0.
+ * Sets a word if it is still what it was. All who may do so must name the same `guard`, a counter
+ * that is 0 at rest. Where that is needed, this never waits for it, and so can fail although the
+ * word is unchanged.
  */
-static __always_inline bool claim(uint64_t *word, uint64_t value, uint32_t *guard)
+static __always_inline bool replace(uint64_t *word, uint64_t was, uint64_t value, uint32_t *guard)
 {
 	if (settings.has_atomic_swaps)
-		return !__sync_val_compare_and_swap(word, 0, value);
+		return __sync_val_compare_and_swap(word, was, value) == was;
 
 	ATOMIC_ADD(*guard, 1);
 	barrier();
 
-	const bool is_ours = *(volatile uint32_t *)guard == 1 && !*(volatile uint64_t *)word;
+	const bool is_ours = *(volatile uint32_t *)guard == 1 && *(volatile uint64_t *)word == was;
 
 	if (is_ours)
 		*(volatile uint64_t *)word = value;
@@ -63,12 +64,4 @@ static __always_inline uint64_t take_time(uint64_t *time_ns)
 
 	*(volatile uint64_t *)time_ns = 0;
 	return taken_ns;
-}
-
-/* Clears a time if it is still what it was. Of several who try, at most one succeeds. */
-static __always_inline bool take_time_if(uint64_t *time_ns, uint64_t was_ns)
-{
-	if (settings.has_atomic_swaps)
-		return __sync_val_compare_and_swap(time_ns, was_ns, 0) == was_ns;
-	return take_time(time_ns) == was_ns;
 }

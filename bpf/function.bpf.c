@@ -81,7 +81,7 @@ static __always_inline void start_call(struct call_set *set, uint32_t *guards,
 	for (uint32_t way = 0; way < CALL_WAYS; way++) {
 		struct call *call = &set->calls[way];
 
-		if (!call->start_ns && claim(&call->start_ns, now_ns, &guards[way])) {
+		if (!call->start_ns && replace(&call->start_ns, 0, now_ns, &guards[way])) {
 			call->frame_and_gate = frame_and_gate;
 			return;
 		}

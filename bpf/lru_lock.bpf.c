@@ -72,7 +72,7 @@ __noinline int count_ended_wait(uint32_t cpu)
 
 	__builtin_memcpy(frames, wait->frames, sizeof(frames));
 	barrier();
-	if (!take_time_if(&wait->end_ns, end_ns))
+	if (!replace(&wait->end_ns, end_ns, 0, &wait->guard))
 		return 0;
 
 	struct lock_waits *own = element(&lock_waits, tid % LOCK_WAIT_SLOTS);
@@ -105,6 +105,7 @@ static __always_inline int wait_begin(uint64_t *args)
 		return 0;
 	charge(GROUP_OTHER, COST_STACK_NS + COST_AGGREGATE_NS);
 	count_ended_wait(cpu);
+	wait->end_ns = 0;
 	if (family == LOCK_WAIT && own->tid != tid)
 		*own = (struct lock_waits){ tid };
 	bpf_get_stack(args, wait->frames, sizeof(wait->frames), OWN_FRAMES);

@@ -79,7 +79,7 @@ static __always_inline void count_ended_wait(struct mmap_wait *wait)
 	const uint32_t index = wait->index;
 
 	barrier();
-	if (end_ns && take_time_if(&wait->end_ns, end_ns))
+	if (end_ns && replace(&wait->end_ns, end_ns, 0, &wait->guard))
 		add_event(sums_at(index), ns);
 }
 
@@ -107,10 +107,11 @@ static __always_inline int wait_begin(uint64_t *args)
 	if (wait->lock)
 		lose(wait->tid == tid ? LOST_END : LOST_TIMER);
 	count_ended_wait(wait);
-
-	const uint32_t rarity = rarity_now(), index = find_aggregate(args, rarity);
-
-	*wait = (struct mmap_wait){ 0, bpf_ktime_get_boot_ns(), 0, tid, index, rarity };
+	wait->end_ns = 0;
+	wait->tid = tid;
+	wait->rarity = rarity_now();
+	wait->index = find_aggregate(args, wait->rarity);
+	wait->start_ns = bpf_ktime_get_boot_ns();
 	PUBLISH(wait->lock, lock);
 	if (!state->has_mmap_waits)
 		state->has_mmap_waits = true;
@@ -131,8 +132,7 @@ static __always_inline int wait_end(uint64_t *args)
 		wait->index = find_aggregate(args, 0);
 	barrier();
 	wait->end_ns = end_ns;
-	barrier();
-	wait->lock = 0;
+	PUBLISH(wait->lock, 0);
 	return 0;
 }
 

@@ -531,6 +531,12 @@ static __always_inline int sample_thread(struct bpf_iter__task *context, bool ca
 		return 0;
 	begin_report(known, task, role, &stack->report);
 
+	/* It may have joined the workload in its sleep, and must now be read. */
+	uint64_t *as_other = element(&known_others, (uint32_t)typed->pid % OTHERS_KNOWN);
+
+	if (as_other)
+		*as_other = 0;
+
 	const uint64_t switches = switches_of(task);
 	const uint64_t tag =
 		hash_in(hash_in(known->epoch, stack->report.started_ns ^ task), switches);

@@ -222,6 +222,7 @@ struct spin_wait {
 	uint64_t frames[CALLER_FRAMES];
 	uint32_t tid;
 	uint32_t is_in_reclaim;
+	uint32_t guard; /* of end_ns; see replace() */
 } __attribute__((aligned(64)));
 
 /* Likewise, in the slot that its thread id picks. */
@@ -232,6 +233,7 @@ struct mmap_wait {
 	uint32_t tid;
 	uint32_t index; /* of its aggregate */
 	uint32_t rarity;
+	uint32_t guard;
 };
 
 struct cpu_state {
@@ -302,7 +304,7 @@ struct shared {
 	uint64_t lost[LOSSES];
 	uint64_t untimed_calls[FUNCTIONS_MAX];
 	uint64_t longest_ns[STALL_FAMILIES][LONGEST_STALLS]; /* of the stalls that are kept */
-	uint32_t claim_guards[GUARD_SETS][WAYS];	     /* see claim() */
+	uint32_t claim_guards[GUARD_SETS][WAYS];	     /* see replace() */
 };
 
 /* Fixed when a program is loaded. */

@@ -350,6 +350,10 @@ void stats_outliers(const double *values, size_t n, double alpha, bool *outlier)
 
 		const double t = (suspect - left.mean) / (left.sd * sqrt(1 + 1.0 / count));
 
+		/*
+		 * The textbook tests each suspect at the full level, which raises too many false
+		 * alarms in small samples. Here the `most` suspects share it.
+		 */
 		if (t_test_p(t, count - 1) * (count + 1) * most < alpha)
 			usual = left;
 	}

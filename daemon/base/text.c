@@ -241,7 +241,7 @@ bool text_matches_any(const GPtrArray *globs, const char *text)
 bool text_has_any_prefix(const char *text, const char *const *prefixes)
 {
 	for (; *prefixes; prefixes++)
-		if (g_str_has_prefix(text, *prefixes))
+		if ((**prefixes == *text || !**prefixes) && g_str_has_prefix(text, *prefixes))
 			return true;
 	return false;
 }

@@ -67,7 +67,7 @@ static int add_side(struct profile_diff *diff, enum diff_side side, const char *
 		return result;
 	TRY(check_not_redacted(argument));
 	TRY(import_read_profile(argument, &profile, NULL, &totals));
-	profile_fold_probes(&profile);
+	profile_fold_probes(profile);
 	return profile_diff_add_with_totals(diff, side, profile, totals);
 }
 
@@ -80,8 +80,8 @@ static int add_both_from_file(struct profile_diff *diff, const char *path)
 	if (!after)
 		return fail(-EUSAGE,
 			    "B is missing; only a folded file with two counts a line stands alone");
-	profile_fold_probes(&before);
-	profile_fold_probes(&after);
+	profile_fold_probes(before);
+	profile_fold_probes(after);
 	TRY(profile_diff_add(diff, SIDE_A, before));
 	return profile_diff_add(diff, SIDE_B, after);
 }

@@ -47,7 +47,7 @@ struct db_writer {
 	/* The thread's own. */
 	struct store *store;
 	GQueue batch;	    /* taken from the queue, and not committed yet */
-	int64_t durable_us; /* the last such commit */
+	int64_t durable_us; /* when a commit last waited for the disk */
 	struct maintenance maintenance;
 	int64_t maintenance_due_us;
 	int64_t maintenance_done_us;

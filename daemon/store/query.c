@@ -159,6 +159,12 @@ int store_get_int(struct store *store, int64_t *value, const char *sql, const ch
 	return WITH_ARGS(types, query_finish(query_start(store, sql, types, args), value));
 }
 
+void store_forget_ids(struct store *store)
+{
+	g_hash_table_remove_all(store->metric_ids);
+	g_clear_pointer(&store->last_scope, g_free);
+}
+
 int store_begin(struct store *store, bool durable)
 {
 	/* Only a WAL is safe from corruption without a sync at each commit. */

@@ -85,12 +85,6 @@ static int intern_scope(struct store *store, const char *scope)
 	return 0;
 }
 
-void store_forget_ids(struct store *store)
-{
-	g_hash_table_remove_all(store->metric_ids);
-	g_clear_pointer(&store->last_scope, g_free);
-}
-
 int store_intern_series(struct store *store, const struct series *series, int64_t *id)
 {
 	int64_t metric_id = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What sampler.c and shelf.c share. */
+/* The inside of a sampler, which track.c, shelf.c and sampler.c share. */
 #pragma once
 
 #include "store/tick.h"
@@ -30,6 +30,11 @@ struct track {
 	struct series series;
 };
 
+struct coverage_group {
+	GQuark name;
+	double coverage; /* of the next tick */
+};
+
 struct sampler {
 	GPtrArray *tracks; /* with NULL for those that were shelved in this tick */
 	GHashTable *by_series;
@@ -51,6 +56,9 @@ static inline bool track_holds_increases(const struct track *track)
 {
 	return track->kind == METRIC_COUNTER || track->kind == METRIC_HISTOGRAM;
 }
+
+/* For `by_series`. It owns its tracks. */
+GHashTable *track_table_new(void);
 
 /* Each adds the track to a tick: with what was put, or as the opening snapshot of a new run. */
 typedef void track_encoder(struct track *track, struct tick *tick);

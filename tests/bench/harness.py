@@ -94,6 +94,8 @@ def running(*words: Word, ready: Callable[[], bool] | None = None,
             if process.poll() is not None:
                 raise RuntimeError(f"{' '.join(map(str, words))} did not start")
             yield process.pid
+            if process.poll():
+                raise RuntimeError(f"{' '.join(map(str, words))} failed while it was measured")
         finally:
             process.send_signal(signal.SIGTERM)
 
@@ -101,14 +103,14 @@ def running(*words: Word, ready: Callable[[], bool] | None = None,
 Recorder = Callable[[], contextlib.AbstractContextManager[int | None]]
 
 
-def ours(bench: Bench, *flags: Word, name: str = "ours") -> Recorder:
+def ours(bench: Bench, *flags: Word, name: str = "ours", under: Sequence[Word] = ()) -> Recorder:
     socket = bench.work / f"{name}.socket"
 
     def ready() -> bool:
         status = [str(bench.program), "status", "--socket", str(socket)]
         return subprocess.run(status, capture_output=True).returncode == 0
 
-    return lambda: running(bench.program, "record", "--name", "bench", "--socket", socket,
+    return lambda: running(*under, bench.program, "record", "--name", "bench", "--socket", socket,
                            "--db", bench.fresh(f"{name}.db"), *flags, ready=ready)
 
 

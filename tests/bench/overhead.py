@@ -5,7 +5,7 @@ import mmap
 import os
 import statistics
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,21 +25,23 @@ def fault_loop(bench: Bench, faults: int = 360_000) -> float:
 
 
 @contextlib.contextmanager
-def steady(bench: Bench, load: str) -> Iterator[Count]:
+def steady(bench: Bench, load: str, pinned: Sequence[Word] = PINNED) -> Iterator[Count]:
     path = bench.fresh("count")
-    with running(*PINNED, bench.build / "tests/workloads/steady", load, path):
+    with running(*pinned, bench.build / "tests/workloads/steady", load, path):
         yield lambda: int(read_packed(path, "Q")[0])
 
 
 def measure(bench: Bench, load: str, count: Count, conditions: dict[str, Recorder],
             rounds: int = ROUNDS) -> None:
     for name, slowdown in slowdowns(bench, count, conditions, bench.rounds(rounds)).items():
-        row(f"{load}, {name}", slowdown.show("%"))
+        row(f"{load}, {name}", slowdown)
 
 
 def following(bench: Bench, *processes: str) -> dict[str, Recorder]:
     """The default settings with an account of the load, as `run` has."""
-    return {"reclaimscope": ours(bench, *(f"--workload={name}" for name in processes))}
+    flags = [f"--workload={name}" for name in processes]
+    return {"reclaimscope": ours(bench, *flags),
+            "reclaimscope on the load's CPU": ours(bench, *flags, under=PINNED)}
 
 
 def faults(bench: Bench) -> None:
@@ -53,7 +55,7 @@ def faults_peers(bench: Bench) -> None:
     name, tracer = fault_tracer(bench)
     with steady(bench, "faults") as count:
         measure(bench, "fault storm", count,
-                {"reclaimscope --budget off": ours(bench, "--budget", "off"), name: tracer}, 8)
+                {"reclaimscope --budget off": ours(bench, "--budget", "off"), name: tracer}, 12)
 
 
 def pingpong(bench: Bench) -> None:
@@ -67,7 +69,15 @@ def pingpong_peers(bench: Bench) -> None:
     """The same under a program that takes both stacks at each switch, as offcputime does."""
     with steady(bench, "pingpong") as count:
         measure(bench, "ping-pong", count, {"offcputime's method": lambda: running(
-            bench.build / "tests/bench/baseline", "offcpu")}, 8)
+            bench.build / "tests/bench/baseline", "offcpu")}, 12)
+
+
+def mappers(bench: Bench) -> None:
+    """The slowdown of two threads that fight over mmap_lock, with its probe and without."""
+    with steady(bench, "mappers", pinned=()) as count:
+        measure(bench, "mappers", count,
+                {"reclaimscope": ours(bench), "reclaimscope --disable-probe mmap_lock":
+                 ours(bench, "--disable-probe", "mmap_lock")}, 12)
 
 
 def pgbench(bench: Bench) -> None:

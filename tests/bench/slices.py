@@ -4,6 +4,7 @@ A load runs without pause on one CPU. In each round every condition gets one sli
 random order. A slice is a whole commit period, and begins once its recorder has settled. Beside the
 load runs tests/workloads/gauge, which follows the CPU's own speed. The logarithm of a slice's rate
 is regressed on its round, its condition, the gauge and the time that the hypervisor took.
+Errors are clustered by round, as a recorder may add noise of its own.
 """
 
 import contextlib
@@ -73,13 +74,13 @@ def dot(a: Sequence[float], b: Sequence[float]) -> float:
     return math.fsum(x * y for x, y in zip(a, b))
 
 
-def fit(rounds: Sequence[Sequence[Slice]]) -> dict[str, Estimate]:
+def fit(rounds: Sequence[Sequence[Slice]], adjusted: bool) -> dict[str, Estimate]:
     """Percent more time for an operation under each condition than in the bare slices."""
     names = sorted({one.condition for one in rounds[0]} - {BARE})
     rows: Matrix = []
     for slices in rounds:
-        raw = [[-one.log_rate, *(float(one.condition == name) for name in names), *one.covariates]
-               for one in slices]
+        raw = [[-one.log_rate, *(float(one.condition == name) for name in names),
+                *(one.covariates if adjusted else ())] for one in slices]
         means = [math.fsum(column) / len(raw) for column in zip(*raw)]
         rows += [[value - mean for value, mean in zip(row, means)] for row in raw]
     costs, *columns = zip(*rows)
@@ -87,12 +88,16 @@ def fit(rounds: Sequence[Sequence[Slice]]) -> dict[str, Estimate]:
     spread = inverse([[dot(a, b) for b in columns] for a in columns])
     weights = [dot(row, [dot(column, costs) for column in columns]) for row in spread]
     residuals = [cost - dot(weights, row) for cost, row in zip(costs, zip(*columns))]
-    freedom = len(rows) - len(rounds) - len(columns)
-    variance = dot(residuals, residuals) / freedom
-    return {name: Estimate(100 * math.expm1(weights[i]),
-                           100 * math.exp(weights[i]) * t_quantile(freedom)
-                           * math.sqrt(variance * spread[i][i]))
-            for i, name in enumerate(names)}
+    size, within = len(rounds[0]), len(rows) - len(rounds)
+    shrinkage = (within - len(columns)) / within
+
+    def estimate(i: int) -> Estimate:
+        pulls = [dot(spread[i], row) * rest for row, rest in zip(zip(*columns), residuals)]
+        variance = math.fsum(math.fsum(pulls[at:at + size]) ** 2 for at in range(0, len(rows), size))
+        error = math.exp(weights[i]) * math.sqrt(variance / shrinkage)
+        return Estimate(100 * math.expm1(weights[i]), 100 * t_quantile(len(rounds) - 1) * error)
+
+    return {name: estimate(i) for i, name in enumerate(names)}
 
 
 @contextlib.contextmanager
@@ -107,12 +112,12 @@ def elsewhere() -> Iterator[None]:
 
 
 def slowdowns(bench: Bench, count: Count, conditions: dict[str, Recorder],
-              rounds: int) -> dict[str, Estimate]:
+              rounds: int) -> dict[str, str]:
     gauge = bench.fresh("gauge")
     conditions = conditions | {BARE: contextlib.nullcontext}
     taken: list[list[Slice]] = []
     with running(*PROMPT, bench.build / "tests/workloads/gauge", gauge):
-        for _ in range(max(rounds, 8)):
+        for _ in range(max(rounds, 12)):
             taken.append([])
             for name in random.sample(sorted(conditions), len(conditions)):
                 with conditions[name](), elsewhere():
@@ -120,7 +125,9 @@ def slowdowns(bench: Bench, count: Count, conditions: dict[str, Recorder],
                     taken[-1].append(take_slice(name, count, gauge))
                 if os.environ.get("BENCH_VERBOSE"):
                     print(taken[-1][-1], flush=True)
-    return fit(taken)
+    plain = fit(taken, adjusted=False)
+    return {name: f"{slowdown.show('%')}; unadjusted {plain[name].show('%', 1)}"
+            for name, slowdown in fit(taken, adjusted=True).items()}
 
 
 def checks(bench: Bench) -> dict[str, Recorder]:

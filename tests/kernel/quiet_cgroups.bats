@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Two hundred real cgroups that hold a page or two, of which few do anything.
 
+# shellcheck disable=SC2154 # helper.bash sets $series
 load helper
 
 setup_file() {
@@ -66,8 +67,8 @@ kept_its_time() {
 }
 
 @test "every quiet cgroup has its values in every sample" {
-	equal "$(sql "SELECT count(DISTINCT n) || ' ' || count(*) FROM (SELECT count(value) AS n FROM samples
-		WHERE metric = 'memcg.shmem' AND scope GLOB 'cgroup:/tree/*' GROUP BY scope)")" "1 200"
+	equal "$(sql "SELECT count(value) FROM samples WHERE metric = 'memcg.shmem' AND scope GLOB 'cgroup:/tree/*'")" \
+		"$(sql "SELECT 200 * count(*) FROM samples WHERE metric = 'self.rss_bytes'")"
 }
 
 @test "a walk in parts finds the generations of each cgroup once, as debugfs has them" {

@@ -40,7 +40,7 @@ static const char *folded(const char *paths)
 
 	for (char **path = each; *path; path++)
 		add_stack(profile, true, *path, 1);
-	profile_fold_probes(&profile);
+	profile_fold_probes(profile);
 	assert_near(profile->weight, g_strv_length(each), 0);
 	for_each(const struct stack *, stack, profile->stacks)
 		for (unsigned int i = 0; i < stack->depth; i++)

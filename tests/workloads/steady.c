@@ -4,10 +4,11 @@
  *
  * usage: steady faults FILE     first touches of anonymous pages
  *        steady pingpong FILE   two processes that pass a byte to and fro through pipes
+ *        steady mappers FILE    two threads that map, touch and unmap memory
  *        steady sleepers COUNT  so many threads that sleep; prints "ready"
  *        steady thief PERCENT   takes that share of its CPU, in bursts
  *        steady reader FILE...  reads the files once a second, and does nothing else
- * The first two keep their count of operations in the 8 bytes of FILE.
+ * The first three keep their count of operations in the 8 bytes of FILE.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -22,6 +23,7 @@
 
 enum {
 	PAGES = 256,
+	MAPPED_PAGES = 64,
 	SLEEPER_STACK_BYTES = 256 * 1024,
 	THIEF_PERIOD_US = 50000,
 };
@@ -71,6 +73,29 @@ static void pingpong(char **words)
 	}
 	while (write(there[1], &byte, 1) == 1 && read(back[0], &byte, 1) == 1)
 		++*count;
+}
+
+static void *map_and_unmap(void *count)
+{
+	const size_t page = (size_t)getpagesize(), bytes = MAPPED_PAGES * page;
+
+	for (char *memory; (memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+					  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) != MAP_FAILED;
+	     munmap(memory, bytes)) {
+		for (size_t at = 0; at < bytes; at += page)
+			memory[at] = 1;
+		__atomic_add_fetch((uint64_t *)count, 1, __ATOMIC_RELAXED);
+	}
+	return NULL;
+}
+
+static void mappers(char **words)
+{
+	void *count = (void *)map_count(*words);
+	pthread_t other;
+
+	if (pthread_create(&other, NULL, map_and_unmap, count) == 0)
+		map_and_unmap(count);
 }
 
 static void *sleep_for_good(void *unused)
@@ -136,7 +161,7 @@ int main(int argc, char **argv)
 		void (*run)(char **words);
 	} loads[] = {
 		{ "faults", faults }, { "pingpong", pingpong }, { "sleepers", sleepers },
-		{ "thief", thief },   { "reader", reader },
+		{ "thief", thief },   { "mappers", mappers },	{ "reader", reader },
 	};
 
 	for (size_t i = 0; argc >= 3 && i < sizeof(loads) / sizeof(*loads); i++) {
@@ -146,5 +171,5 @@ int main(int argc, char **argv)
 		}
 	}
 	errx(2,
-	     "usage: steady faults|pingpong FILE, sleepers COUNT, thief PERCENT or reader FILE...");
+	     "usage: steady faults|pingpong|mappers FILE, sleepers COUNT, thief PERCENT or reader FILE...");
 }

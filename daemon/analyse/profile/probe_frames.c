@@ -155,9 +155,8 @@ static unsigned int fold_stack(const struct stack *stack, const struct frame **f
 	return depth;
 }
 
-void profile_fold_probes(struct profile **folded)
+void profile_fold_probes(struct profile *profile)
 {
-	struct profile *profile = *folded;
 	g_autofree struct frame_facts *facts = NEW(struct frame_facts, profile->frames->len + 1);
 	bool has_own = false, has_trampoline = false;
 

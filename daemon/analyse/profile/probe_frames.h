@@ -11,7 +11,7 @@
  * calls, becomes the one kernel frame FUNCTION_PROBES. A trampoline that only passes a call on is
  * left out. See profile_shorten_stacks().
  */
-void profile_fold_probes(struct profile **profile);
+void profile_fold_probes(struct profile *profile);
 
 /* Whether a kernel function is a BPF program, or is only there to call the probes of a hook. */
 bool function_runs_probes(const char *function);

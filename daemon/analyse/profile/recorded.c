@@ -17,6 +17,6 @@ int profile_fold_own_work(struct store *store, const struct run *run, struct pro
 			origin = strstr(probe->method, PROFILE_UNWINDING) ? ORIGIN_UNWOUND
 									  : ORIGIN_FRAME_POINTERS;
 	profile_fold_switching(profile);
-	profile_fold_probes(&profile);
+	profile_fold_probes(profile);
 	return (int)origin;
 }

@@ -4,9 +4,10 @@
  * shelf, and is asked only for its signs of activity; not even for those while its parent's, which
  * include them, are still.
  *
- * What moves no sign, such as a scan by kswapd that frees nothing, is found when the cgroup's turn
- * comes to have all of its files checked. Every cgroup's comes at the end of a phase, so a counter
- * can be late within its phase, but is never lost or put in another.
+ * What moves no sign, such as another cgroup's writing to its page cache, is found when its turn
+ * comes to have all of its files checked. Every cgroup's comes at the end of a phase. So such a
+ * change can be late within its phase, and is lost only if it is undone or the cgroup removed
+ * first.
  */
 #include "collect/cgroup/memcg_files.h"
 

@@ -433,14 +433,14 @@ static void probe_free(void *data)
 DEFINE_CLEANUP(struct probe *, probe_free);
 
 /* libbpf takes the kernel's types by a path, and reads them when it loads the object. */
-static int open_object(struct probe *probe, object_bytes *object, int types_fd)
+static int open_object(struct probe *probe, object_bytes *object, bool needs_modules, int types_fd)
 {
 	const struct formatted path = format_text("/proc/self/fd/%d", types_fd);
 	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = path.text);
 	size_t size;
 	const void *bytes = object(&size);
 
-	if (probe->ebpf->types && access(path.text, R_OK) == 0)
+	if (probe->ebpf->types && !needs_modules && access(path.text, R_OK) == 0)
 		probe->object = bpf_object__open_mem(bytes, size, &options);
 	if (probe->object &&
 	    kernel_types_write(probe->ebpf->types, bpf_object__btf(probe->object), types_fd))
@@ -467,7 +467,7 @@ int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct met
 	probe->paced = hooks_new();
 	if (method->unfit)
 		return fail(-EOPNOTSUPP, "%s", method->unfit);
-	TRY(open_object(probe, object, types_fd));
+	TRY(open_object(probe, object, method->needs_modules, types_fd));
 	bpf_object__for_each_program(program, probe->object)
 		bpf_program__set_autoload(program, false);
 	TRY(choose_programs(probe, method->programs, &probe->fixed));
@@ -537,7 +537,7 @@ int probe_run(const struct probe *probe, const char *program, uint64_t argument)
 
 static int append_iteration(const struct bpf_link *link, const char *program, GString *out)
 {
-	scoped(close) const int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+	scoped(close) const int fd = bpf_iter_create(bpf_link__fd(link));
 
 	if (fd < 0)
 		return fail_errno("cannot start the iterator %s", program);
@@ -562,7 +562,7 @@ int probe_iterate(const struct probe *probe, const char *program, GString *out)
 				g_string_truncate(out, 0));
 }
 
-static struct bpf_link *link_of_process(struct probe *probe, const char *program, void *pid)
+static bool link_process(struct probe *probe, const char *program, void *pid)
 {
 	/* The member `task` of union bpf_iter_link_info, which older headers lack. */
 	struct {
@@ -575,7 +575,7 @@ static struct bpf_link *link_of_process(struct probe *probe, const char *program
 	if (!link && (link = bpf_program__attach_iter(
 			      bpf_object__find_program_by_name(probe->object, program), &options)))
 		g_hash_table_insert(probe->process_links, pid, link);
-	return link;
+	return link != NULL;
 }
 
 static gboolean is_not_in(void *key, void *value G_GNUC_UNUSED, void *set)
@@ -591,8 +591,15 @@ int probe_iterate_processes(struct probe *probe, const char *program, GHashTable
 	g_string_truncate(out, 0);
 	g_hash_table_foreach_remove(probe->process_links, is_not_in, pids);
 	g_hash_table_iter_init(&each, pids);
-	for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);)
-		TRY(append_iteration(link_of_process(probe, program, pid), program, out));
+	for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);) {
+		if (link_process(probe, program, pid))
+			continue;
+		g_hash_table_remove_all(probe->process_links);
+		return probe_iterate(probe, program, out);
+	}
+	g_hash_table_iter_init(&each, probe->process_links);
+	for (void *link; g_hash_table_iter_next(&each, NULL, &link);)
+		TRY(append_iteration(link, program, out));
 	return 0;
 }
 

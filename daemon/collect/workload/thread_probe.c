@@ -60,11 +60,14 @@ static struct probe *open_programs(struct ebpf_context *ebpf)
 		kernel_has_member(ebpf->btf, BTF_KIND_STRUCT, "task_struct", "sched_info")
 			? NULL
 			: "needs a kernel with CONFIG_SCHED_INFO";
+	const bool unix_is_module = !kernel_has(ebpf->btf, BTF_KIND_STRUCT, "unix_sock");
 	const struct method methods[] = {
 		{ "task iterator", PROGRAMS "sample_stacks", "perf_clock",
-		  .unfit = can_copy ? unfit : "this kernel's BPF can't copy a task's stack" },
+		  .unfit = can_copy ? unfit : "this kernel's BPF can't copy a task's stack",
+		  .needs_modules = unix_is_module },
 		{ "task iterator, kernel stacks", PROGRAMS "sample_threads", "perf_clock",
-		  "waits have no user stacks before Linux 5.18", unfit },
+		  "waits have no user stacks before Linux 5.18", unfit,
+		  .needs_modules = unix_is_module },
 		{},
 	};
 

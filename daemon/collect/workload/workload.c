@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads every thread at each sample, and puts the workload's series. */
+/* Reads the threads at each sample, and puts the workload's series. */
 #include "collect/workload/workload.h"
 
 #include <sys/eventfd.h>
