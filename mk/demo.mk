@@ -12,5 +12,5 @@ demo: ## install missing packages, then record a real workload and show it
 
 bench: ## install missing packages, then measure overhead and speed beside other tools
 	@scripts/install-packages $(BUILD_PACKAGES) $(BENCH_PACKAGES) $(KERNEL_PACKAGES)
-	@$(MAKE) $(JOBS) all tools $(BUILD)/tests/bench/baseline
+	@$(MAKE) $(JOBS) all tools $(BUILD)/tests/bench/baseline $(BUILD)/tests/bench/gauge_sends.so
 	@python3 tests/bench/bench.py --build $(BUILD) $(BENCH)

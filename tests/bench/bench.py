@@ -15,8 +15,8 @@ import sampling
 import unwinding
 from harness import Bench
 
-USUAL = [overhead.faults, overhead.faults_peers, overhead.pingpong, overhead.pingpong_peers,
-         overhead.mappers, overhead.pgbench, overhead.accuracy, footprint.cpu, footprint.sleepers,
+USUAL = [overhead.faults, overhead.faults_peers, overhead.pingpong, overhead.mappers,
+         overhead.pgbench, overhead.accuracy, footprint.cpu, footprint.sleepers,
          footprint.under_load, footprint.ten_cgroups, footprint.marks, footprint.starts,
          footprint.cgroups, queries.queries, queries.browsing, unwinding.unwinding_cost]
 LONG = [queries.queries_tenfold, footprint.soak, profiles.agreement, profiles.false_alarms,

@@ -1,17 +1,13 @@
 """How much a recorder slows a benchmark, and what sampling costs in accuracy."""
 
-import contextlib
-import mmap
 import os
 import statistics
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 from harness import (Bench, Estimate, Recorder, Word, fault_tracer, ours, output, perf, postgres,
                      query, row, running)
-from slices import PINNED, Count, checks, read_packed, slowdowns
+from slices import PINNED, checks, slowdowns
 
 ROUNDS = 30
 
@@ -24,17 +20,14 @@ def fault_loop(bench: Bench, faults: int = 360_000) -> float:
     return float(output(*loop, faults))
 
 
-@contextlib.contextmanager
-def steady(bench: Bench, load: str, pinned: Sequence[Word] = PINNED) -> Iterator[Count]:
-    path = bench.fresh("count")
-    with running(*pinned, bench.build / "tests/workloads/steady", load, path):
-        yield lambda: int(read_packed(path, "Q")[0])
+def steady(bench: Bench, load: str, pinned: Sequence[Word] = PINNED) -> list[Word]:
+    return [*pinned, bench.build / "tests/workloads/steady", load]
 
 
-def measure(bench: Bench, load: str, count: Count, conditions: dict[str, Recorder],
+def measure(bench: Bench, title: str, load: Sequence[Word], conditions: dict[str, Recorder],
             rounds: int = ROUNDS) -> None:
-    for name, slowdown in slowdowns(bench, count, conditions, bench.rounds(rounds)).items():
-        row(f"{load}, {name}", slowdown)
+    for name, slowdown in slowdowns(bench, load, conditions, bench.rounds(rounds)).items():
+        row(f"{title}, {name}", slowdown)
 
 
 def following(bench: Bench, *processes: str) -> dict[str, Recorder]:
@@ -46,59 +39,38 @@ def following(bench: Bench, *processes: str) -> dict[str, Recorder]:
 
 def faults(bench: Bench) -> None:
     """The slowdown of a fault storm, beside a control and a planted 1%."""
-    with steady(bench, "faults") as count:
-        measure(bench, "fault storm", count, following(bench, "steady") | checks(bench))
+    measure(bench, "fault storm", steady(bench, "faults"),
+            following(bench, "steady") | checks(bench))
 
 
 def faults_peers(bench: Bench) -> None:
     """The same with every fault timed, by us and in bpftrace's way."""
     name, tracer = fault_tracer(bench)
-    with steady(bench, "faults") as count:
-        measure(bench, "fault storm", count,
-                {"reclaimscope --budget off": ours(bench, "--budget", "off"), name: tracer}, 12)
+    measure(bench, "fault storm", steady(bench, "faults"),
+            {"reclaimscope --budget off": ours(bench, "--budget", "off"), name: tracer}, 12)
 
 
 def pingpong(bench: Bench) -> None:
-    """The slowdown of two processes that wake each other through pipes, beside perf's."""
-    with steady(bench, "pingpong") as count:
-        measure(bench, "ping-pong", count, following(bench, "steady")
-                | {"perf record --call-graph dwarf": perf(bench, stacks="dwarf")})
-
-
-def pingpong_peers(bench: Bench) -> None:
-    """The same under a program that takes both stacks at each switch, as offcputime does."""
-    with steady(bench, "pingpong") as count:
-        measure(bench, "ping-pong", count, {"offcputime's method": lambda: running(
-            bench.build / "tests/bench/baseline", "offcpu")}, 12)
+    """The slowdown of two processes that wake each other through pipes, beside other profilers."""
+    offcpu = bench.build / "tests/bench/baseline", "offcpu"
+    measure(bench, "ping-pong", steady(bench, "pingpong"), following(bench, "steady")
+            | {"perf record --call-graph dwarf": perf(bench, stacks="dwarf"),
+               "offcputime's method": lambda: running(*offcpu)})
 
 
 def mappers(bench: Bench) -> None:
     """The slowdown of two threads that fight over mmap_lock, with its probe and without."""
-    with steady(bench, "mappers", pinned=()) as count:
-        measure(bench, "mappers", count,
-                {"reclaimscope": ours(bench), "reclaimscope --disable-probe mmap_lock":
-                 ours(bench, "--disable-probe", "mmap_lock")}, 12)
+    measure(bench, "mappers", steady(bench, "mappers", pinned=()),
+            {"reclaimscope": ours(bench),
+             "reclaimscope --disable-probe mmap_lock": ours(bench, "--disable-probe", "mmap_lock")})
 
 
 def pgbench(bench: Bench) -> None:
     """The slowdown of select-only pgbench, with its four clients and their server on one CPU."""
-    with postgres(*PINNED) as command, tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        flags = "-S", "-n", "-c", 4, "-T", 86400, "--log", f"--log-prefix={folder}/log"
-        with running(*command, *flags), open(next(Path(folder).iterdir()), "r+b", 0) as log:
-            measure(bench, "pgbench", LineCount(log), following(bench, "postgres", "pgbench"))
-
-
-class LineCount:
-    """Of a file that grows, as it is when called. What was counted is then freed."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self.file, self.lines = file, 0
-
-    def __call__(self) -> int:
-        self.lines += self.file.read().count(b"\n")
-        with mmap.mmap(self.file.fileno(), self.file.tell()) as counted:
-            counted.madvise(mmap.MADV_REMOVE, 0, len(counted) // mmap.PAGESIZE * mmap.PAGESIZE)
-        return self.lines
+    gauged = "env", f"LD_PRELOAD={bench.build}/tests/bench/gauge_sends.so"
+    with postgres(*PINNED) as command:
+        measure(bench, "pgbench", [*gauged, *command, "-S", "-n", "-c", 4, "-T", 86400],
+                following(bench, "postgres", "pgbench"))
 
 
 def fault_figures(db: Path) -> tuple[int, int, float, float]:

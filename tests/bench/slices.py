@@ -1,9 +1,9 @@
 """Resolves a slowdown of half a percent on a machine whose speed swings by a quarter.
 
 A load runs without pause on one CPU. In each round every condition gets one slice of its time, in
-random order. A slice is a whole commit period, and begins once its recorder has settled. Beside the
-load runs tests/workloads/gauge, which follows the CPU's own speed. The logarithm of a slice's rate
-is regressed on its round, its condition, the gauge and the time that the hypervisor took.
+random order. A slice is a whole commit period, and begins once its recorder has settled. The load
+has tests/workloads/gauge.h in it, which follows the CPU's own speed. The logarithm of a slice's
+rate is regressed on its round, its condition, the gauge and the time that the hypervisor took.
 Errors are clustered by round, as a recorder may add noise of its own.
 """
 
@@ -13,21 +13,20 @@ import os
 import random
 import struct
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import Bench, Estimate, Recorder, Word, running, t_quantile
 
 SLICE_SECONDS = 4
-SETTLE_SECONDS = 0.7
+SETTLE_SECONDS = 0.3
 LOAD_CPU = max(os.sched_getaffinity(0))
 PINNED: Sequence[Word] = ("taskset", "-c", LOAD_CPU)
 PROMPT: Sequence[Word] = (*PINNED, "chrt", "--fifo", 1)
 BARE = "bare"
 
 Matrix = list[list[float]]
-Count = Callable[[], int]  # of the load's operations so far
 
 
 @dataclass(frozen=True)
@@ -37,26 +36,21 @@ class Slice:
     covariates: list[float]
 
 
-def read_packed(path: Path, letter: str) -> tuple[float, ...]:
-    data = path.read_bytes()
-    return struct.unpack(f"{len(data) // 8}{letter}", data)
-
-
 def stolen_seconds() -> float:
     lines = Path("/proc/stat").read_text().splitlines()
     own = next(line for line in lines if line.startswith(f"cpu{LOAD_CPU} "))
     return int(own.split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
-def take_slice(condition: str, count: Count, gauge: Path) -> Slice:
+def take_slice(condition: str, gauge: Path) -> Slice:
     def state() -> list[float]:
-        return [time.monotonic(), count(), stolen_seconds(), *read_packed(gauge, "d")]
+        return [time.monotonic(), stolen_seconds(), *struct.unpack("4Q", gauge.read_bytes())]
 
     before = state()
     time.sleep(SLICE_SECONDS)
-    seconds, ops, stolen, medians, *speeds = (now - then for now, then in zip(state(), before))
+    seconds, stolen, ops, steps, *task_ns = (now - then for now, then in zip(state(), before))
     return Slice(condition, math.log(ops / seconds),
-                 [stolen / seconds, *(math.log(speed / medians) for speed in speeds)])
+                 [stolen / seconds, *(math.log(ns / steps) for ns in task_ns)])
 
 
 def inverse(matrix: Matrix) -> Matrix:
@@ -111,18 +105,18 @@ def elsewhere() -> Iterator[None]:
         os.sched_setaffinity(0, allowed)
 
 
-def slowdowns(bench: Bench, count: Count, conditions: dict[str, Recorder],
+def slowdowns(bench: Bench, load: Sequence[Word], conditions: dict[str, Recorder],
               rounds: int) -> dict[str, str]:
     gauge = bench.fresh("gauge")
     conditions = conditions | {BARE: contextlib.nullcontext}
     taken: list[list[Slice]] = []
-    with running(*PROMPT, bench.build / "tests/workloads/gauge", gauge):
+    with running(*load, env={"GAUGE": str(gauge)}):
         for _ in range(max(rounds, 12)):
             taken.append([])
             for name in random.sample(sorted(conditions), len(conditions)):
                 with conditions[name](), elsewhere():
                     time.sleep(SETTLE_SECONDS)
-                    taken[-1].append(take_slice(name, count, gauge))
+                    taken[-1].append(take_slice(name, gauge))
                 if os.environ.get("BENCH_VERBOSE"):
                     print(taken[-1][-1], flush=True)
     plain = fit(taken, adjusted=False)

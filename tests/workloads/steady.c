@@ -2,48 +2,31 @@
 /*
  * Loads that go on until they are ended, for measuring what a recorder takes from them.
  *
- * usage: steady faults FILE     first touches of anonymous pages
- *        steady pingpong FILE   two processes that pass a byte to and fro through pipes
- *        steady mappers FILE    two threads that map, touch and unmap memory
+ * usage: steady faults          first touches of anonymous pages
+ *        steady pingpong        two processes that pass a byte to and fro through pipes
+ *        steady mappers         two threads that map, touch and unmap memory
  *        steady sleepers COUNT  so many threads that sleep; prints "ready"
  *        steady thief PERCENT   takes that share of its CPU, in bursts
  *        steady reader FILE...  reads the files once a second, and does nothing else
- * The first three keep their count of operations in the 8 bytes of FILE.
+ * The first three count their operations as gauge.h says.
  */
-#include <err.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
+
+#include "gauge.h"
 
 enum {
-	PAGES = 256,
-	MAPPED_PAGES = 64,
+	PAGES = 64,
+	PINGS = 16,
 	SLEEPER_STACK_BYTES = 256 * 1024,
 	THIEF_PERIOD_US = 50000,
 };
 
-static volatile uint64_t *map_count(const char *path)
-{
-	const int fd = open(path, O_RDWR | O_CREAT, 0644);
-	void *count = fd < 0 || ftruncate(fd, sizeof(uint64_t)) < 0
-			      ? MAP_FAILED
-			      : mmap(NULL, sizeof(uint64_t), PROT_WRITE, MAP_SHARED, fd, 0);
-
-	if (count == MAP_FAILED)
-		err(1, "cannot map %s", path);
-	return count;
-}
-
-static void faults(char **words)
+static void faults(char **words __attribute__((unused)))
 {
 	const size_t page = (size_t)getpagesize();
-	volatile uint64_t *count = map_count(*words);
+	struct gauge *gauge = gauge_map();
 	char *memory = mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			    -1, 0);
 
@@ -53,13 +36,13 @@ static void faults(char **words)
 	while (madvise(memory, PAGES * page, MADV_DONTNEED) == 0) {
 		for (size_t i = 0; i < PAGES; i++)
 			memory[i * page] = 1;
-		*count += PAGES;
+		gauge_step(gauge, PAGES);
 	}
 }
 
-static void pingpong(char **words)
+static void pingpong(char **words __attribute__((unused)))
 {
-	volatile uint64_t *count = map_count(*words);
+	struct gauge *gauge = gauge_map();
 	int there[2], back[2];
 	char byte = 0;
 
@@ -71,31 +54,37 @@ static void pingpong(char **words)
 			;
 		_exit(0);
 	}
-	while (write(there[1], &byte, 1) == 1 && read(back[0], &byte, 1) == 1)
-		++*count;
+	for (uint64_t pings = 1; write(there[1], &byte, 1) == 1 && read(back[0], &byte, 1) == 1;
+	     pings++)
+		if (pings % PINGS == 0)
+			gauge_step(gauge, PINGS);
 }
 
-static void *map_and_unmap(void *count)
+static uint64_t mappings;
+
+/* The thread that has the gauge counts for both. */
+static void *map_and_unmap(void *gauge)
 {
-	const size_t page = (size_t)getpagesize(), bytes = MAPPED_PAGES * page;
+	const size_t page = (size_t)getpagesize(), bytes = PAGES * page;
 
 	for (char *memory; (memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
 					  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) != MAP_FAILED;
 	     munmap(memory, bytes)) {
 		for (size_t at = 0; at < bytes; at += page)
 			memory[at] = 1;
-		__atomic_add_fetch((uint64_t *)count, 1, __ATOMIC_RELAXED);
+		__atomic_add_fetch(&mappings, 1, __ATOMIC_RELAXED);
+		if (gauge)
+			gauge_step(gauge, __atomic_exchange_n(&mappings, 0, __ATOMIC_RELAXED));
 	}
 	return NULL;
 }
 
-static void mappers(char **words)
+static void mappers(char **words __attribute__((unused)))
 {
-	void *count = (void *)map_count(*words);
 	pthread_t other;
 
-	if (pthread_create(&other, NULL, map_and_unmap, count) == 0)
-		map_and_unmap(count);
+	if (pthread_create(&other, NULL, map_and_unmap, NULL) == 0)
+		map_and_unmap(gauge_map());
 }
 
 static void *sleep_for_good(void *unused)
@@ -133,24 +122,15 @@ static void reader(char **paths)
 				*text = '\0';
 }
 
-static double seconds_on(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 /* By its own CPU time, which has the cost of waking in it. */
 static void thief(char **words)
 {
 	const double share = strtod(*words, NULL) / 100;
-	const double began = seconds_on(CLOCK_MONOTONIC),
-		     used = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+	const uint64_t began_ns = ns_on(CLOCK_MONOTONIC), used_ns = ns_on(CLOCK_THREAD_CPUTIME_ID);
 
 	while (usleep(THIEF_PERIOD_US) == 0)
-		while (seconds_on(CLOCK_THREAD_CPUTIME_ID) - used <
-		       share * (seconds_on(CLOCK_MONOTONIC) - began))
+		while ((double)(ns_on(CLOCK_THREAD_CPUTIME_ID) - used_ns) <
+		       share * (double)(ns_on(CLOCK_MONOTONIC) - began_ns))
 			;
 }
 
@@ -159,17 +139,18 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(char **words);
+		int words; /* at least */
 	} loads[] = {
-		{ "faults", faults }, { "pingpong", pingpong }, { "sleepers", sleepers },
-		{ "thief", thief },   { "mappers", mappers },	{ "reader", reader },
+		{ "faults", faults },  { "pingpong", pingpong }, { "sleepers", sleepers, 1 },
+		{ "thief", thief, 1 }, { "mappers", mappers },	 { "reader", reader, 1 },
 	};
 
-	for (size_t i = 0; argc >= 3 && i < sizeof(loads) / sizeof(*loads); i++) {
-		if (strcmp(argv[1], loads[i].name) == 0) {
+	for (size_t i = 0; argc >= 2 && i < sizeof(loads) / sizeof(*loads); i++) {
+		if (strcmp(argv[1], loads[i].name) == 0 && argc - 2 >= loads[i].words) {
 			loads[i].run(argv + 2);
 			err(1, "%s stopped", argv[1]);
 		}
 	}
 	errx(2,
-	     "usage: steady faults|pingpong|mappers FILE, sleepers COUNT, thief PERCENT or reader FILE...");
+	     "usage: steady faults|pingpong|mappers, sleepers COUNT, thief PERCENT or reader FILE...");
 }
