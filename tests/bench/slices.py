@@ -87,7 +87,7 @@ def fit(rounds: Sequence[Sequence[Slice]], adjusted: bool) -> dict[str, Estimate
 
     def estimate(i: int) -> Estimate:
         pulls = [dot(spread[i], row) * rest for row, rest in zip(zip(*columns), residuals)]
-        variance = math.fsum(math.fsum(pulls[at:at + size]) ** 2 for at in range(0, len(rows), size))
+        variance = sum(math.fsum(pulls[at:at + size]) ** 2 for at in range(0, len(rows), size))
         error = math.exp(weights[i]) * math.sqrt(variance / shrinkage)
         return Estimate(100 * math.expm1(weights[i]), 100 * t_quantile(len(rounds) - 1) * error)
 
