@@ -4,7 +4,6 @@
 
 enum {
 	CGROUP_DEPTH_MAX = 64,
-	ZONES_MAX = 5,
 };
 
 struct {

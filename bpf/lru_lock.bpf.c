@@ -105,6 +105,9 @@ static __always_inline int wait_begin(uint64_t *args)
 		return 0;
 	charge(GROUP_OTHER, COST_STACK_NS + COST_AGGREGATE_NS);
 	count_ended_wait(cpu);
+	/* Before Linux 5.12, it and the daemon can both fail to take it. */
+	if (wait->end_ns)
+		lose(LOST_END);
 	wait->end_ns = 0;
 	if (family == LOCK_WAIT && own->tid != tid)
 		*own = (struct lock_waits){ tid };

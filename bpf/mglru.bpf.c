@@ -5,10 +5,6 @@
 
 SHARED_ARRAY(generations, struct generations);
 
-enum {
-	ZONES_MAX = 5,
-};
-
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 /* lrugen's type has had two names. It needs none: libbpf ignores the name of a member's type. */

@@ -107,6 +107,9 @@ static __always_inline int wait_begin(uint64_t *args)
 	if (wait->lock)
 		lose(wait->tid == tid ? LOST_END : LOST_TIMER);
 	count_ended_wait(wait);
+	/* Before Linux 5.12, it and the daemon can both fail to take it. */
+	if (wait->end_ns)
+		lose(LOST_END);
 	wait->end_ns = 0;
 	wait->tid = tid;
 	wait->rarity = rarity_now();

@@ -18,6 +18,7 @@ enum {
 	BUCKETS = 36,
 	FIRST_BUCKET_BITS = 6, /* the first bucket ends at 64 ns, and each next one at twice that */
 	NODES_MAX = 64,
+	ZONES_MAX = 5,
 	COMM_BYTES = 16,
 	CALLER_FRAMES = 8,
 	STACK_FRAMES = 32,
@@ -225,7 +226,7 @@ struct spin_wait {
 	uint32_t guard; /* of end_ns; see replace() */
 } __attribute__((aligned(64)));
 
-/* Likewise, in the slot that its thread id picks. */
+/* Likewise, in the slot that its thread id picks. The end of a long one also takes its stack. */
 struct mmap_wait {
 	uint64_t end_ns;
 	uint64_t start_ns;

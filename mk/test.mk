@@ -47,7 +47,7 @@ lint: ## install missing packages, then run clang-format, clang-tidy, shellcheck
 C_FILES := $(shell find $(wildcard bpf daemon include tests) -name '*.[ch]' -o -name '*.cc')
 SHELL_FILES = $(shell grep -rlE '^(.!.*\b(sh|bash|bats)\b|. shellcheck shell=)' \
 	$(wildcard .ci scripts tests docs debian packaging) --exclude='*.md')
-# The Python and JavaScript files of the first release are left as they are.
+# The Python and JavaScript files of the first release are not linted.
 UNLINTED_PYTHON := $(patsubst %,tests/%.py,$(addprefix bench/,bench footprint harness overhead profiles queries) \
 	browser/browser browser/checks cli/bad_clients cli/kill_recorder cli/same_rows)
 UNLINTED_JS := $(foreach name,chart dom flamegraph format heatmap page plot scores timeline,%/assets/$(name).js)

@@ -82,6 +82,7 @@ double stats_rate_test(double a_count, double a_exposure, double b_count, double
 
 /* The limit on q for a verdict on a figure or a function. */
 #define STATS_FALSE_DISCOVERY_RATE 0.05
+#define STATS_CONFIDENCE 0.95 /* without --confidence */
 
 /* Benjamini and Hochberg's q for each p. A NAN is no test, and stays NAN. q may be p itself. */
 void stats_false_discovery(const double *p, double *q, size_t n);

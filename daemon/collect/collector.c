@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Drives the sources, owns what they make, and keeps the status of their probes. */
 #include "base/json.h"
+#include "base/text.h"
 #include "collect/cgroup/cgroups.h"
 #include "collect/source.h"
 
@@ -115,7 +116,7 @@ bool collector_switched_off(struct collector *collector, const char *name)
 	const struct probe_status off = { name, PROBE_OFF,
 					  .reason = "switched off by --disable-probe" };
 
-	if (!probe_list_globs_match(name, collector->options.probes_off))
+	if (!text_matches_any(collector->options.probes_off, name))
 		return false;
 	collector_report(collector, &off);
 	return true;

@@ -39,14 +39,6 @@ GPtrArray *probe_list_copy(const GPtrArray *list)
 	return copy;
 }
 
-bool probe_list_globs_match(const char *name, const GPtrArray *globs)
-{
-	for_each(const char *, glob, globs)
-		if (text_matches(glob, name))
-			return true;
-	return false;
-}
-
 static int check_name(const GPtrArray *list, const char *glob)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();

@@ -11,7 +11,6 @@ bool probe_list_set(GPtrArray *list, const struct probe_status *probe);
 /* NULL if there is no such probe. */
 struct probe_status *probe_list_find(const GPtrArray *list, const char *name);
 
-bool probe_list_globs_match(const char *name, const GPtrArray *globs);
 /* Fails if one of the globs names no probe. */
 int probe_list_check_names(const GPtrArray *list, const GPtrArray *globs);
 /* Fails, with the reason, unless every probe that the globs name measures. */

@@ -159,8 +159,6 @@ static int open_rings(struct profiler *profiler)
 
 static int start(struct profiler *profiler)
 {
-	if (profiler->options.hz > PROFILE_MAX_HZ)
-		return fail(-EUSAGE, "--profile-hz is at most %d", PROFILE_MAX_HZ);
 	profiler->wake = profiler->settings.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (profiler->wake < 0)
 		return fail_errno("cannot wait for perf events");

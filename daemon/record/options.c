@@ -63,7 +63,7 @@ struct profiler_options record_profiler_options(const struct record_options *opt
 		.children_of = options->serves,
 	};
 
-	if (probe_list_globs_match(PROFILE_PROBE_NAME, options->collect.probes_off))
+	if (text_matches_any(options->collect.probes_off, PROFILE_PROBE_NAME))
 		profile.hz = 0;
 	return profile;
 }

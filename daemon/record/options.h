@@ -6,6 +6,7 @@
 
 #include "collect/source.h"
 #include "profiler/profiler.h"
+#include "store/prune.h"
 
 #define INTERVAL_LEAST_NS (10 * NS_PER_MS)
 #define INTERVAL_MOST_NS (3600 * NS_PER_S)
@@ -36,7 +37,7 @@ struct record_options {
 #define RECORD_DEFAULTS                                                                            \
 	{                                                                                          \
 		.collect = COLLECT_DEFAULTS, .profile_hz = PROFILE_DEFAULT_HZ, .buffer_mib = 16,   \
-		.keep_idle_ns = 7 * DAY_NS, .store_mode = STORE_RECORD,                            \
+		.keep_idle_ns = KEEP_IDLE_DEFAULT_NS, .store_mode = STORE_RECORD,                  \
 	}
 
 /* New pairs of each recording flag's name and value, written so that equal settings are equal. */

@@ -362,9 +362,9 @@ void recording_result(struct recording *recording, const struct result *result, 
 	push(recording, (struct job){ JOB_COMMIT, .waiter = waiter });
 }
 
-void recording_tag(struct recording *recording, const char *key, const char *value, void *waiter)
+void recording_abort(struct recording *recording, void *waiter)
 {
-	push(recording, (struct job){ JOB_TAG, .name = key, .text = value });
+	push(recording, (struct job){ JOB_TAG, .name = TAG_ABORTED, .text = "yes" });
 	push(recording, (struct job){ JOB_COMMIT, .waiter = waiter });
 }
 
@@ -492,7 +492,8 @@ static void open_probes(struct recording *recording)
 	if (reader)
 		pthread_join(reader, NULL);
 	recording->profiler = profiler_open(&profile);
-	collector_report(recording->collector, profiler_status(recording->profiler));
+	if (!collector_switched_off(recording->collector, PROFILE_PROBE_NAME))
+		collector_report(recording->collector, profiler_status(recording->profiler));
 	workload_set_sink(recording->collector->workload, profiler_wait_sink(recording->profiler));
 }
 

@@ -13,7 +13,6 @@
 #include "record/schedule.h"
 #include "record/user_series.h"
 
-#define RESULT_ELAPSED "elapsed"
 /* A boundary that falls this long after it was due leaves a `late` event. */
 #define LATE_NS (250 * NS_PER_MS)
 
@@ -121,7 +120,7 @@ void recording_rename_phase(struct recording *recording, const char *phase, void
 /* Stores the result once for each of the doubles in `values`, and keeps a reference to those. */
 void recording_result(struct recording *recording, const struct result *result, GArray *values,
 		      void *waiter);
-void recording_tag(struct recording *recording, const char *key, const char *value, void *waiter);
+void recording_abort(struct recording *recording, void *waiter);
 /* A point from before the run's start is left out. */
 void recording_point(struct recording *recording, const struct metric *metric, double value,
 		     uint64_t end_clock_ns, uint64_t length_ns);

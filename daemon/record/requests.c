@@ -266,7 +266,7 @@ static int handle_aborted(const struct call *call)
 {
 	TRY(need_benchmark(call));
 	TRY(recording_admit(call->recording, LOSS_REQUESTS, 1));
-	recording_tag(call->recording, TAG_ABORTED, "yes", call->reply);
+	recording_abort(call->recording, call->reply);
 	return 0;
 }
 

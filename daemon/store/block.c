@@ -45,20 +45,15 @@ static int load_some_spans(struct store *store, int64_t run_id, struct tick_rang
 	return 0;
 }
 
-int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GArray **spans)
-{
-	return load_some_spans(store, run_id, ticks, NULL, spans);
-}
-
 int spans_load_all(struct store *store, int64_t run_id, GArray **spans)
 {
 	const struct tick_range all = { 0, UINT32_MAX };
 
 	if (!store_is_reader(store))
-		return spans_load(store, run_id, all, spans);
+		return load_some_spans(store, run_id, all, NULL, spans);
 	if (!store->spans || store->spans_run_id != run_id) {
 		g_clear_pointer(&store->spans, g_array_unref);
-		TRY(spans_load(store, run_id, all, &store->spans));
+		TRY(load_some_spans(store, run_id, all, NULL, &store->spans));
 		store->spans_run_id = run_id;
 	}
 	*spans = g_array_copy(store->spans);

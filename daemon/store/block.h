@@ -41,9 +41,7 @@ struct series_span {
 	struct sums sums; /* what block_add_sums() has added */
 };
 
-/* A new array of the run's spans that overlap `ticks`, by slot. */
-int spans_load(struct store *store, int64_t run_id, struct tick_range ticks, GArray **spans);
-/* All of the run's. A reader keeps the latest, as a run is read once for each phase. */
+/* A new array, by slot. A reader keeps the latest, as a run is read once for each phase. */
 int spans_load_all(struct store *store, int64_t run_id, GArray **spans);
 /* NULL if it isn't there. */
 struct series_span *spans_find(const GArray *spans, int64_t slot);
@@ -64,7 +62,7 @@ struct block {
 	"ifnull(last_tick, (SELECT max(n) FROM tick WHERE run_id = block.run_id)), sealed FROM block "
 
 struct block block_from_row(const struct query *q);
-/* Of a block that is not sealed: as spans_load(), without those that add nothing to any total. */
+/* Of a block that is not sealed: a new array of the spans that add to its totals, by slot. */
 int spans_load_changed(struct store *store, const struct block *block, GArray **spans);
 /* Reads its moments and coverage, and replaces each span's `excess` with that in this block. */
 int block_load(struct store *store, struct block *block, GArray *spans);

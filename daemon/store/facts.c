@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "store/internal.h"
 
 /* Unix seconds in a double are no finer than this, and an event may lie right on a bound. */
 #define TIME_SLACK_S 1e-6
@@ -37,13 +38,12 @@ int store_probes(struct store *store, const struct run *run, GArray **probes)
 
 	*probes = g_array_new(false, false, sizeof(struct probe_status));
 	while (query_next(&q)) {
-		struct probe_status probe = { text_intern(query_text(&q, 0) ?: ""), PROBE_ON,
-					      text_intern(query_text(&q, 2)),
-					      text_intern(query_text(&q, 3)) };
+		struct probe_status probe = {
+			text_intern(query_text(&q, 0) ?: ""),
+			query_choice(&q, 1, probe_state_names, PROBE_UNAVAILABLE),
+			text_intern(query_text(&q, 2)), text_intern(query_text(&q, 3))
+		};
 
-		while (probe.state < PROBE_UNAVAILABLE &&
-		       g_strcmp0(probe_state_names[probe.state], query_text(&q, 1)) != 0)
-			probe.state++;
 		g_array_append_val(*probes, probe);
 	}
 	return q.error;

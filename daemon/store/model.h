@@ -81,6 +81,11 @@ extern const char *const run_status_names[RUN_IMPORTED + 1];
 #define FIRST_PHASE_NAME "main"
 /* The tag, with the value "yes", of a run whose benchmark says that it gave up. */
 #define TAG_ABORTED "aborted"
+/* The result that `run` gives every run: its length. */
+#define RESULT_ELAPSED "elapsed"
+/* What the recorder's own threads are called in labels and events, and by the kernel. */
+#define RECORDER_NAME "(recorder)"
+#define RECORDER_COMM "reclaimscope"
 
 struct phase {
 	int seq; /* from 1 */

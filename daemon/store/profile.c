@@ -56,7 +56,8 @@ static uint64_t hash_mixed(uint64_t hash)
 	return hash ^ hash >> 32;
 }
 
-/* Eight bytes at a time. Few objects share a function, so their lengths will do. */
+/* Eight bytes at a time. Few objects share a long name that is no mark, so their lengths will do.
+ */
 static guint frame_hash(const void *key)
 {
 	const struct frame *frame = key;
@@ -64,8 +65,8 @@ static guint frame_hash(const void *key)
 	const size_t bytes = strlen(name);
 	uint64_t hash = strlen(frame->object), word;
 
-	if (bytes < sizeof(word))
-		return g_str_hash(name);
+	if (bytes < sizeof(word) || *name == '[')
+		return g_str_hash(name) + g_str_hash(frame->object);
 	for (size_t at = 0; at < bytes; at += sizeof(word)) {
 		memcpy(&word, name + MIN(at, bytes - sizeof(word)), sizeof(word));
 		hash = hash_mixed(hash + word);

@@ -329,7 +329,7 @@ static inline bool take_weight(const char **json, double *weight)
 	}
 	*weight = g_ascii_strtod(start, &end);
 	*json = end;
-	return end > start && isfinite(*weight);
+	return end > start && isfinite(*weight) && *weight >= 0;
 }
 
 static inline const struct frame *frame_with_id(const struct tree_reader *reader, uint32_t id)

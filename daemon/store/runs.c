@@ -2,6 +2,7 @@
 #include "store/runs.h"
 
 #include "base/text.h"
+#include "store/facts.h"
 #include "store/tables.h"
 
 static void phase_free(void *data)
@@ -137,8 +138,7 @@ int store_environment_under(struct store *store, int64_t run_id, const char *pre
 int store_run_add(struct store *store, const struct new_run *run, int64_t *run_id)
 {
 	g_autofree char *uuid = run->uuid ? g_strdup(run->uuid) : g_uuid_string_random();
-	const int found =
-		store_get_int(store, run_id, "SELECT id FROM run WHERE uuid = ?", "s", uuid);
+	const int found = store_find_uuid(store, uuid, run_id);
 
 	TRY(found);
 	if (found)

@@ -11,7 +11,6 @@ int store_environment(struct store *store, int64_t run_id, GPtrArray **pairs);
 /* The same for the keys with a prefix, which is ASCII. */
 int store_environment_under(struct store *store, int64_t run_id, const char *prefix,
 			    GPtrArray **pairs);
-/* Results, probes and events are read from their views with store_query(). */
 
 struct new_run {
 	const char *uuid; /* NULL for a random one */

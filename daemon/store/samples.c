@@ -188,11 +188,11 @@ static int visit_points_of(const struct sample_reader *reader, int64_t series_id
 	return q.error ?: flush_points(reader, moments, &column);
 }
 
-/* Series by series, as the index then skips those that are not wanted, and what a cut leaves out.
- */
+/* Series by series, as the index then skips the unwanted ones, and what a cut leaves out. */
 static int visit_points(const struct sample_reader *reader)
 {
 	for (int64_t id = INT64_MIN;;) {
+		const int64_t previous = id;
 		const struct series *series = NULL;
 		const int found = store_get_int(
 			reader->store, &id,
@@ -202,6 +202,8 @@ static int visit_points(const struct sample_reader *reader)
 
 		if (found <= 0)
 			return found;
+		if (id <= previous)
+			return store_damaged(reader->store, "a point belongs to no series");
 		TRY(store_series(reader->store, id, &series));
 		if (passes(reader, series))
 			TRY(visit_points_of(reader, id, series));

@@ -65,8 +65,9 @@ static int connect_file(struct store *store)
 	 * A recorder's cache is small, as its memory is locked in RAM and it only appends. Its WAL
 	 * has room for a block's tail, which is packed before it would be copied to the file.
 	 * Giving the tail's pages back dirties them, and they must not spill into the WAL again.
+	 * SQLite reads a multiple of 256 there as "never".
 	 */
-	static const char for_recorder[] = "PRAGMA cache_size = -512; PRAGMA cache_spill = 1280;"
+	static const char for_recorder[] = "PRAGMA cache_size = -512; PRAGMA cache_spill = 1279;"
 					   "PRAGMA wal_autocheckpoint = 4096";
 	const int result = connect_with(store, "", store_is_recorder(store) ? for_recorder : "");
 

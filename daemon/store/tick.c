@@ -3,6 +3,7 @@
 #include "store/tick.h"
 
 #include "base/json.h"
+#include "store/profile.h"
 #include "store/runs.h"
 #include "store/tables.h"
 
@@ -191,7 +192,7 @@ static void add_stack(GString *detail, const uint64_t *stack, size_t depth, kern
 	g_string_truncate(detail, (size_t)(end - detail->str));
 	json_open(detail, "stack", '[');
 	for (size_t i = 0; i < depth; i++)
-		json_text(detail, NULL, (name ? name(stack[i]) : NULL) ?: "[unknown]");
+		json_text(detail, NULL, (name ? name(stack[i]) : NULL) ?: FUNCTION_UNKNOWN);
 	g_string_append(detail, "]}");
 }
 

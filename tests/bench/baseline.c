@@ -3,10 +3,9 @@
  * usage: baseline faults|offcpu
  *
  * Times page faults on the hooks that reclaimscope would use, or every sleep, with hash maps.
- * Prints "ready" once it is attached, and runs until a signal ends it.
+ * It runs until a signal ends it.
  */
 #include <err.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -56,8 +55,6 @@ int main(int argc, char **argv)
 					   : !attach(FAULT_TRACEPOINTS) && !attach(FAULT_FUNCTION))
 		errx(1,
 		     "cannot attach: this needs root, and for faults tracepoints or fentry around them");
-	puts("ready");
-	fflush(stdout);
 	pause();
 	return 0;
 }

@@ -124,10 +124,10 @@ def fault_tracer(bench: Bench) -> tuple[str, Recorder]:
             lambda: running(bench.build / "tests/bench/baseline", "faults"))
 
 
-def perf(bench: Bench, name: str = "perf.data", stacks: str = "fp") -> Recorder:
+def perf(bench: Bench, stacks: str = "fp") -> Recorder:
     # -N keeps it from filling a cache in the home folder.
     return lambda: running("perf", "record", "-a", "--call-graph", stacks, "-F", 49, "-N",
-                           "-o", bench.fresh(name))
+                           "-o", bench.fresh("perf.data"))
 
 
 def sadc(bench: Bench) -> Recorder:

@@ -12,12 +12,12 @@ from slices import PINNED, checks, slowdowns
 ROUNDS = 30
 
 
-def fault_loop(bench: Bench, faults: int = 360_000) -> float:
+def fault_loop(bench: Bench, faults: int) -> None:
     """Pinned and warmed up: a virtual CPU that has been idle is up to 30% slower at first."""
     loop: list[Word] = ["taskset", "-c", max(os.sched_getaffinity(0)),
                         bench.build / "tests/workloads/faults", "anon"]
     output(*loop, 100_000)
-    return float(output(*loop, faults))
+    output(*loop, faults)
 
 
 def steady(bench: Bench, load: str, pinned: Sequence[Word] = PINNED) -> list[Word]:

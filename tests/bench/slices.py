@@ -20,7 +20,7 @@ from pathlib import Path
 from harness import Bench, Estimate, Recorder, Word, running, t_quantile
 
 SLICE_SECONDS = 4
-SETTLE_SECONDS = 0.3
+SETTLE_SECONDS = 0.7  # a recorder's first commit, 4.5 s after its start, must be in the slice
 LOAD_CPU = max(os.sched_getaffinity(0))
 PINNED: Sequence[Word] = ("taskset", "-c", LOAD_CPU)
 PROMPT: Sequence[Word] = (*PINNED, "chrt", "--fifo", 1)
@@ -49,7 +49,7 @@ def take_slice(condition: str, gauge: Path) -> Slice:
     before = state()
     time.sleep(SLICE_SECONDS)
     seconds, stolen, ops, steps, *task_ns = (now - then for now, then in zip(state(), before))
-    return Slice(condition, math.log(ops / seconds),
+    return Slice(condition, math.log(ops / (seconds - sum(task_ns) / 1e9)),
                  [stolen / seconds, *(math.log(ns / steps) for ns in task_ns)])
 
 
@@ -120,7 +120,11 @@ def slowdowns(bench: Bench, load: Sequence[Word], conditions: dict[str, Recorder
                 if os.environ.get("BENCH_VERBOSE"):
                     print(taken[-1][-1], flush=True)
     plain = fit(taken, adjusted=False)
-    return {name: f"{slowdown.show('%')}; unadjusted {plain[name].show('%', 1)}"
+    # What the adjustment leaves out, and a recorder might have caused.
+    stolen = fit([[Slice(one.condition, -one.covariates[0], []) for one in slices]
+                  for slices in taken], adjusted=False)
+    return {name: f"{slowdown.show('%')}; unadjusted {plain[name].show('%', 1)}; "
+                  f"steal {stolen[name].show(' points more', 1)}"
             for name, slowdown in fit(taken, adjusted=True).items()}
 
 

@@ -128,6 +128,13 @@ import_runs() {
 	contains "$(tr -s ' \n' ' ' <<<"$output")" "Their samples can't be read"
 }
 
+@test "a point of no series is refused as damage, and not read for ever" {
+	recording long
+	sql "INSERT INTO point SELECT max(id), 1, 1.5, 1, 1, 1 FROM run"
+	run -1 timeout 20 reclaimscope export -o /dev/null
+	contains "$output" 'a point belongs to no series'
+}
+
 @test "a new metric reaches every output through one declaration and one row of the catalogue" {
 	need_program tmux
 	mkdir -p tree/build

@@ -268,7 +268,7 @@ int explain(struct store *store, const GPtrArray *a, const GPtrArray *b,
 	g_autoptr(GPtrArray) sites = list_owning(g_free);
 	struct explainer explainer = { store, *options, explanation, runs, .sites = sites };
 
-	explainer.options.confidence = options->confidence ?: 0.95;
+	explainer.options.confidence = options->confidence ?: STATS_CONFIDENCE;
 	TRY(explain_load_runs(&explainer, (const GPtrArray *[]){ a, b }));
 	TRY(explain_load_sites(&explainer));
 	explain_settle_idle(&explainer);

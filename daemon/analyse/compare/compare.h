@@ -57,7 +57,7 @@ struct quantity {
 	bool is_score;
 	bool is_amount;	       /* telemetry that adds up over time */
 	bool has_any;	       /* telemetry: see measure_has_any(); in any run */
-	bool is_derived;       /* a score that no result gave */
+	bool is_phase_length;  /* a score that no result gave */
 	bool higher_is_better; /* scores only */
 	bool mixed;	       /* the runs disagree on its unit or direction, so it isn't tested */
 	/* EXTENT_RUN or EXTENT_PHASE for a score that is not of the chosen part; else NULL. */

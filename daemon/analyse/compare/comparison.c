@@ -303,7 +303,7 @@ struct comparison *comparison_new(const struct compare_options *options)
 		.owner = owner,
 	};
 	if (options->confidence == 0)
-		comparison->options.confidence = 0.95;
+		comparison->options.confidence = STATS_CONFIDENCE;
 	if (!g_strcmp0(options->scope, SCOPE_SYSTEM))
 		comparison->options.scope = NULL;
 	return comparison;

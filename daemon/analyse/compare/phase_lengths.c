@@ -3,11 +3,6 @@
 #include "analyse/compare/steps.h"
 #include "scores/standing.h"
 
-bool is_phase_length(const struct quantity *quantity)
-{
-	return quantity->is_score && quantity->is_derived;
-}
-
 /* One phase is as long as its run, and an import's are as long as its benchmark was told. */
 static bool has_timed_phases(const struct trial *trial)
 {
@@ -31,7 +26,7 @@ static void add_lengths(struct comparison *comparison, struct trial *trial, GHas
 			length = comparison_add_quantity(
 				comparison,
 				&(struct quantity){ RESULT_PHASE_SECONDS, phase->name, .unit = "s",
-						    .is_score = true, .is_derived = true });
+						    .is_score = true, .is_phase_length = true });
 			g_hash_table_insert(by_phase, phase->name, length);
 		}
 		trial_set(trial, length,
@@ -66,7 +61,7 @@ void compare_hide_steady_phases(struct comparison *comparison)
 		if (compare_row_changed(row))
 			g_hash_table_add(changed, (void *)row->quantity);
 	for_each(struct compare_row *, row, rows)
-		if (is_phase_length(row->quantity) &&
+		if (row->quantity->is_phase_length &&
 		    !g_hash_table_contains(changed, row->quantity))
 			g_hash_table_add(hidden, (void *)row->quantity);
 		else

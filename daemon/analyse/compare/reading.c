@@ -20,7 +20,7 @@ struct test_limits compare_test_limits(const struct comparison *comparison)
 		const bool by_ranks = comparison->options.test == TEST_MANN_WHITNEY ||
 				      (isnan(row->change.low) && row->change.diff != 0);
 
-		limits.phase_lengths |= row->quantity->is_derived;
+		limits.phase_lengths |= row->quantity->is_phase_length;
 		limits.fragile += compare_row_changed(row) && row->q >= alpha;
 		if (row->verdict == VERDICT_UNKNOWN)
 			continue;

@@ -309,7 +309,7 @@ static void test_scores(struct comparison *comparison)
 				add_row(comparison, group, quantity, side);
 	}
 	for_each(struct compare_row *, row, comparison->scores)
-		g_ptr_array_add(is_phase_length(row->quantity) ? lengths : results, row);
+		g_ptr_array_add(row->quantity->is_phase_length ? lengths : results, row);
 	correct_for_many_tests(results);
 	for_each(struct compare_row *, row, results) {
 		settle_verdict(row, row->change.p, alpha);

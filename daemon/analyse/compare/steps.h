@@ -54,7 +54,6 @@ void compare_hide_steady_phases(struct comparison *comparison);
 /* For people, moves the rows that only repeat a rate from `scores` to `repeats`. */
 void compare_hide_repeats(struct comparison *comparison);
 
-bool is_phase_length(const struct quantity *quantity);
 /* Whether its command was tried again, or it did not end well and is paired or an experiment's. */
 bool trial_never_counts(const struct comparison *comparison, const struct trial *trial);
 /* A new array of those whose run an earlier one has too. */

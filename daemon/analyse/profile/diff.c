@@ -426,13 +426,13 @@ static double p_value(const struct profile_diff *diff, const struct side_costs c
 		const struct spread b_runs = spread_of(b, a, diff->sides[SIDE_B].runs);
 
 		if (!a->by_run)
-			p = fmax(p, stats_welch(&a_runs, &b_runs, 0.95).p);
+			p = fmax(p, stats_welch(&a_runs, &b_runs, STATS_CONFIDENCE).p);
 		else if (is_within_cut(a, b))
 			p = 1;
 		else if (diff->options.test == TEST_PAIRED)
 			p = fmax(p, paired_test((struct paired_values){ a->by_run, b->by_run,
 									a_runs.n },
-						TEST_PAIRED, false, 0.95)
+						TEST_PAIRED, false, STATS_CONFIDENCE)
 					    .change.p);
 		else
 			p = fmax(p, stats_mann_whitney(a->by_run, a_runs.n, b->by_run, b_runs.n).p);

@@ -4,6 +4,7 @@
 #include "analyse/profile/names.h"
 #include "analyse/profile/steps.h"
 #include "analyse/profile/waits.h"
+#include "profiler/profiler.h"
 #include "store/scope.h"
 
 struct profile_diff *profile_diff_new(const struct diff_options *options)
@@ -306,7 +307,7 @@ static int fail_without_profile(struct store *store, const struct pick *pick)
 
 	TRY(store_probes(store, pick->run, &probes));
 	for_each_value(const struct probe_status, probe, probes)
-		if (streq(probe->name, "profile") && !probe->method)
+		if (streq(probe->name, PROFILE_PROBE_NAME) && !probe->method)
 			reason = probe->reason;
 	if (!reason && pick->run->status == RUN_RECORDING)
 		reason = "it is still being recorded; try again shortly";

@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 
-/* The thread that switches probes keeps the program's name. */
-#define RECORDER_COMM "reclaimscope"
 /* What every other CPU is interrupted to run when kernel code has been patched. */
 #define PATCH_INTERRUPT "do_sync_core"
 

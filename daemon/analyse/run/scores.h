@@ -5,9 +5,6 @@
 #include "analyse/run/part.h"
 #include "store/facts.h"
 
-/* The result that `run` gives every run: its length. */
-#define RESULT_ELAPSED "elapsed"
-
 /* How the values that a run gave for one result, as from several clients, become one. */
 enum reduce {
 	REDUCE_MEAN,

@@ -6,10 +6,6 @@
 #include "base/lists.h"
 #include "store/scope.h"
 
-#define RECORDER "(recorder)"
-/* Recordings from before that label have the program's name, and in events that of the thread. */
-#define PROGRAM "reclaimscope"
-
 enum {
 	/* Enough that the recorder's own don't crowd out the others. */
 	EVENTS_READ = 256,
@@ -20,6 +16,7 @@ enum {
 static const char *const families[] = { "reclaim.direct", "reclaim.memcg", "reclaim.node",
 					"reclaim.wait",	  "memory_high",   "compact.direct" };
 
+/* Recordings from before that label have the program's name, and in events that of the thread. */
 static bool labels_the_recorder(const struct totals *totals)
 {
 	return g_hash_table_contains(totals->system->by_metric, "reclaim.proactive.ns");
@@ -41,17 +38,18 @@ double stalls_of_recorder_ns(const struct totals *totals)
 
 	for_each_value(const struct recipe_term, term, sum->terms)
 		ns += labelled_ns(totals, term->name,
-				  labels_the_recorder(totals) ? RECORDER : PROGRAM);
+				  labels_the_recorder(totals) ? RECORDER_NAME : RECORDER_COMM);
 	return ns;
 }
 
 /* `program_ns` is the program's stall time in a recording that doesn't label it, or else 0. */
 static bool is_recorders(const struct run_event *stall, double program_ns)
 {
-	static const char *const threads[] = { PROGRAM, "writer", "rs-profiler", "textfile", NULL };
+	static const char *const threads[] = { RECORDER_COMM, "writer", "rs-profiler", "textfile",
+					       NULL };
 	const char *task = event_text(stall, "task") ?: "";
 
-	return streq(task, RECORDER) ||
+	return streq(task, RECORDER_NAME) ||
 	       (g_strv_contains(threads, task) && event_number(stall, "ns") <= program_ns);
 }
 

@@ -11,9 +11,6 @@ typedef struct event event_reader(struct ebpf_context *ebpf, const void *record,
 /* Adds a step that makes an event of each record in a ring. */
 void events_follow(struct ebpf_context *ebpf, enum shared_map map, event_reader *read);
 
-/* What the recorder's own threads are called in labels and events. */
-#define RECORDER_NAME "(recorder)"
-
 /*
  * A process name as UTF-8, which the kernel's may not be: it cuts names at any byte. It is never
  * RECORDER_NAME.

@@ -216,8 +216,7 @@ static void abandon_events(struct governor *governor)
 			continue;
 		given_up_ns += now_ns - start_ns;
 		if (governor->group == GROUP_FAULTS && now_ns - start_ns >= PACER_DRAIN_MAX_NS)
-			__atomic_add_fetch(&governor->ebpf->shared->lost[LOST_SLOW_FAULT], 1,
-					   __ATOMIC_RELAXED);
+			ebpf_lose(governor->ebpf, LOST_SLOW_FAULT);
 	}
 	scoped_lock(&governor->lock);
 	governor->log.given_up_ns += given_up_ns;

@@ -21,7 +21,7 @@ struct mix {
 	double buckets[FAULT_KINDS][BUCKETS];
 	double counted;	  /* its faults as the kernel counts them, which may include retries */
 	double seen;	  /* its faults without weights */
-	double predicted; /* the same with the weights by time */
+	double predicted; /* `counted`, with the weights by time */
 	double per_ns;	  /* their rate in its windows; 0 for major and huge faults */
 	float by_slot[SLOTS][AMOUNTS][FAULT_KINDS + 1];
 };

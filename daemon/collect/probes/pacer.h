@@ -57,7 +57,7 @@ struct pacer_news {
 	uint64_t spent_all_ns; /* and on all CPUs */
 	uint64_t switch_ns;    /* by attaching or detaching */
 	uint64_t own_ns;       /* by all else that the governor does */
-	/* The CPUs that seeing everything would have taken, by those counters; NAN without them. */
+	/* The CPUs that seeing everything would take, by the kernel's counters, or NAN. */
 	double demand;
 	bool in_flight;	    /* a timed event has not ended */
 	bool has_spare_cpu; /* for the governor, whose work then displaces none */

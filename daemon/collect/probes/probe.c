@@ -562,7 +562,7 @@ int probe_iterate(const struct probe *probe, const char *program, GString *out)
 				g_string_truncate(out, 0));
 }
 
-static bool link_process(struct probe *probe, const char *program, void *pid)
+static int append_process(struct probe *probe, const char *program, void *pid, GString *out)
 {
 	/* The member `task` of union bpf_iter_link_info, which older headers lack. */
 	struct {
@@ -575,7 +575,8 @@ static bool link_process(struct probe *probe, const char *program, void *pid)
 	if (!link && (link = bpf_program__attach_iter(
 			      bpf_object__find_program_by_name(probe->object, program), &options)))
 		g_hash_table_insert(probe->process_links, pid, link);
-	return link != NULL;
+	return link ? append_iteration(link, program, out)
+		    : fail_errno("cannot attach the iterator %s", program);
 }
 
 static gboolean is_not_in(void *key, void *value G_GNUC_UNUSED, void *set)
@@ -587,20 +588,16 @@ int probe_iterate_processes(struct probe *probe, const char *program, GHashTable
 			    GString *out)
 {
 	GHashTableIter each;
+	int result = 0;
 
 	g_string_truncate(out, 0);
 	g_hash_table_foreach_remove(probe->process_links, is_not_in, pids);
 	g_hash_table_iter_init(&each, pids);
-	for (void *pid; g_hash_table_iter_next(&each, &pid, NULL);) {
-		if (link_process(probe, program, pid))
-			continue;
+	for (void *pid; result == 0 && g_hash_table_iter_next(&each, &pid, NULL);)
+		result = append_process(probe, program, pid, out);
+	if (result < 0)
 		g_hash_table_remove_all(probe->process_links);
-		return probe_iterate(probe, program, out);
-	}
-	g_hash_table_iter_init(&each, probe->process_links);
-	for (void *link; g_hash_table_iter_next(&each, NULL, &link);)
-		TRY(append_iteration(link, program, out));
-	return 0;
+	return result;
 }
 
 static uint64_t missed_by(const struct hooks *hooks, const char *glob)

@@ -59,8 +59,8 @@ int probe_run(const struct probe *probe, const char *program, uint64_t argument)
 int probe_iterate(const struct probe *probe, const char *program, GString *out);
 /*
  * The same for a task iterator, over the threads of a set of processes, from Linux 6.1 on. An id
- * that is no process's gives nothing. Short of descriptors, it visits all. For one thread, and one
- * program of the probe.
+ * that is no process's gives nothing. Each holds a descriptor, until a failure. For one thread, and
+ * one program of the probe.
  */
 int probe_iterate_processes(struct probe *probe, const char *program, GHashTable *pids,
 			    GString *out);

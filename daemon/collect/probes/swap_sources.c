@@ -4,6 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "collect/keys.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/windowed.h"
@@ -97,7 +98,7 @@ struct swap_sources *swap_sources_new(struct ebpf_context *ebpf, const struct pr
 		kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "vm_event_item", "SWPIN_ZERO");
 
 	*swap = (struct swap_sources){ ebpf, probe };
-	swap->reads_zram = !probe_list_globs_match("zram", ebpf->collector->options.probes_off);
+	swap->reads_zram = !text_matches_any(ebpf->collector->options.probes_off, "zram");
 	swap->counters[ZRAM].metric = *zram_read_metric;
 	for (size_t i = 0; i < SOURCES; i++)
 		if (vmstat_keys[i])

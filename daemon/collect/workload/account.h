@@ -13,7 +13,6 @@ struct account;
 struct account *account_new(void);
 /* Accepts NULL. */
 void account_free(struct account *account);
-DEFINE_CLEANUP(struct account *, account_free);
 
 struct account_sample {
 	/* Set these. */

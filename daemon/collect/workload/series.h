@@ -27,7 +27,6 @@ struct workload_series;
 struct workload_series *workload_series_new(struct sampler *sampler);
 /* Accepts NULL. */
 void workload_series_free(struct workload_series *series);
-DEFINE_CLEANUP(struct workload_series *, workload_series_free);
 
 /*
  * Puts nothing until the workload has had a thread. Unless `is_complete`, some readings were lost,

@@ -70,6 +70,9 @@ bool workload_read_threads(struct workload *workload, GString *buffer)
 	bool is_complete = true;
 
 	if (workload->probe) {
+		/* Its sleeping descendants have joined too. */
+		if (TAKE(workload->followed->table->has_recruit))
+			thread_probe_ask_census(workload->probe);
 		pass_targets_note_reading(workload->targets);
 
 		const int result = thread_probe_read(workload->probe, buffer);

@@ -47,4 +47,5 @@ unsigned int workload_take_pass(struct workload *workload, const GString *report
 bool workload_read_threads(struct workload *workload, GString *buffer);
 /* The programs know no globs, so this gives them the names that have been seen to match one. */
 void workload_choose_names(struct workload *workload);
+/* This one needs none that is followed. */
 void workload_publish_members(struct workload *workload);

@@ -174,6 +174,11 @@ uint32_t thread_probe_take_lost(struct thread_probe *probe)
 	return TAKE(probe->settings->lost_readings);
 }
 
+void thread_probe_ask_census(struct thread_probe *probe)
+{
+	probe->readings_to_census = 0;
+}
+
 bool thread_probe_has_new_roots(const struct thread_probe *probe)
 {
 	return !probe->readings_to_census;
@@ -232,8 +237,14 @@ int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GHashTabl
 
 	probe->settings->wants_stacks = wants_stacks;
 	probe->settings->swap_is_used = sysinfo(&memory) < 0 || memory.freeswap != memory.totalswap;
-	if (pids && probe->can_visit_processes)
-		return probe_iterate_processes(probe->probe, probe->sampler, pids, out);
+	if (pids && probe->can_visit_processes) {
+		if (probe_iterate_processes(probe->probe, probe->sampler, pids, out) == 0)
+			return 0;
+		/* Descriptors are short. What that pass reported is dropped, and so must be new
+		 * again. */
+		probe->can_visit_processes = false;
+		probe->settings->epoch++;
+	}
 	return probe_iterate(probe->probe, probe->sampler, out);
 }
 

@@ -36,6 +36,8 @@ uint32_t thread_probe_take_lost(struct thread_probe *probe);
 /* Whether it can tell that cause from others, which takes the kernel's names and a clock. */
 bool thread_probe_tells(struct thread_probe *probe, enum cause cause);
 
+/* Has the next thread_probe_read() read every thread, as a new root does. */
+void thread_probe_ask_census(struct thread_probe *probe);
 /* Whether roles may have changed since the last thread_probe_read(). */
 bool thread_probe_has_new_roots(const struct thread_probe *probe);
 

@@ -60,6 +60,8 @@ void thread_table_set_role(struct thread_table *table, struct thread *thread, en
 {
 	table->members_changed |= role != thread_role(thread) &&
 				  MAX(role, thread_role(thread)) >= FIRST_WORKLOAD_ROLE;
+	table->has_recruit |= thread->last.at_ns && thread_role(thread) < FIRST_WORKLOAD_ROLE &&
+			      role >= FIRST_WORKLOAD_ROLE;
 	thread->last.report.role = role;
 }
 

@@ -49,6 +49,7 @@ struct thread_table {
 	unsigned int waits;	/* that have samples */
 	uint32_t lost_readings; /* of threads that found no room */
 	bool members_changed;
+	bool has_recruit;   /* a thread that was read outside the workload has joined it */
 	bool omits_dormant; /* every reading of this sample did, so one that is missing may live */
 };
 

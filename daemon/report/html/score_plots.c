@@ -72,7 +72,7 @@ static bool leads_its_plot(const struct comparison *comparison, const struct com
 	for (unsigned int side = 1; side < row->side; side++)
 		if (compare_score_row(comparison, row->quantity, row->group, side))
 			return false;
-	return !row->quantity->mixed && row->baseline.n + row->variant.n > 0;
+	return !row->quantity->mixed;
 }
 
 void score_plots_draw(const struct compare_page *page)
