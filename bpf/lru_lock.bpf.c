@@ -54,9 +54,7 @@ static __always_inline struct spin_wait *wait_of(uint32_t cpu)
 	return state ? &state->wait : NULL;
 }
 
-/* Not inlined, so that the verifier walks it once. Its argument can't be a pointer in Linux 5.10.
- */
-__noinline int count_ended_wait(uint32_t cpu)
+static __always_inline int count_ended_wait(uint32_t cpu)
 {
 	struct spin_wait *wait = wait_of(cpu);
 	const uint64_t end_ns = wait ? *(volatile uint64_t *)&wait->end_ns : 0;

@@ -354,6 +354,7 @@ int probe_pace(struct probe *probe, enum attachment attachment)
 /*
  * A kernel without atomic swaps rejects them even where `settings` make them unreachable. This
  * turns each into a call of a helper that doesn't exist, which is rejected only if it is reached.
+ * libbpf gives no access to functions that are not inlined, so those must have none.
  */
 static int remove_atomic_swaps(struct bpf_program *program)
 {
