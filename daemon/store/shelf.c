@@ -115,7 +115,8 @@ bool shelf_exists(const struct sampler *sampler, const char *scope)
 static void encode(struct shelf *shelf, struct tick *tick, track_encoder *encode_track)
 {
 	shelf->is_silent = true;
-	for (struct entry *entry = shelf->entries; entry < shelf->entries + shelf->count; entry++) {
+	for (unsigned int i = 0; i < shelf->count; i++) {
+		struct entry *entry = &shelf->entries[i];
 		struct track track = unpack(shelf, entry);
 		/* After a first reading, the counter is known not to move. */
 		const struct track_value later = { track.next.value,
