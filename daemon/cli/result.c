@@ -3,6 +3,7 @@
 #include "cli/control.h"
 #include "control/protocol.h"
 #include "scores/result_name.h"
+#include "scores/result_unit.h"
 #include "store/runs.h"
 
 static const char *unit;
@@ -41,7 +42,8 @@ static int run_result(char **arguments)
 	TRY(check_result(&result));
 	if (lower_is_better && higher_is_better)
 		return fail(-EUSAGE, "--lower-is-better and --higher-is-better exclude each other");
-	if (!lower_is_better && !higher_is_better && result_name_is_cost(result.name))
+	if (!lower_is_better && !higher_is_better &&
+	    (result_name_is_cost(result.name) || result_unit_is_time(unit)))
 		log_warn(
 			"'%s' sounds like a cost, but is stored as higher is better; say which with --lower-is-better or --higher-is-better",
 			result.name);

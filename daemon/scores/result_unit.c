@@ -75,6 +75,13 @@ struct result_nature result_nature_of_unit(const char *unit)
 	return rate_or(units, unit ?: "");
 }
 
+bool result_unit_is_time(const char *unit)
+{
+	const enum result_kind kind = unit ? result_nature_of_unit(unit).kind : RESULT_UNTOLD;
+
+	return kind == RESULT_DURATION || kind == RESULT_LATENCY;
+}
+
 struct result_nature result_nature_of_name(const char *name)
 {
 	return rate_or(names, name);

@@ -21,6 +21,8 @@ struct result_nature {
 
 /* Any unit that is no rate, time or ratio names what is counted, but "score" tells nothing. */
 struct result_nature result_nature_of_unit(const char *unit);
+/* Whether it is that of a duration or a latency, of which less is better. It may be NULL. */
+bool result_unit_is_time(const char *unit);
 /* Only an amount that need not be whole, as in "gib_written", is told as a count. */
 struct result_nature result_nature_of_name(const char *name);
 

@@ -80,16 +80,12 @@ int scraper_add_result_unit(struct scraper *scraper, const char *text)
 	if (!g_hash_table_contains(scraper->user_results, parts[0]))
 		return fail(-EUSAGE, "no --result-regex gives a result named '%.200s'", parts[0]);
 	TRY(check_result(&(struct result){ parts[0], .unit = parts[1] }));
-
-	const enum result_kind kind = result_nature_of_unit(parts[1]).kind;
-
 	for_each(struct user_pattern *, pattern, scraper->patterns) {
 		if (pattern->is_mark || !streq(pattern->name, parts[0]))
 			continue;
 		g_free(pattern->unit);
 		pattern->unit = g_strdup(parts[1]);
-		if (!pattern->direction_given &&
-		    (kind == RESULT_DURATION || kind == RESULT_LATENCY))
+		if (!pattern->direction_given && result_unit_is_time(pattern->unit))
 			pattern->higher_is_better = false;
 	}
 	return 0;
@@ -134,9 +130,11 @@ static int take_result(struct scraper *scraper, struct user_pattern *pattern,
 	const double point = lex_number(text, DECIMAL_POINT);
 	const double comma = lex_number(text, DECIMAL_COMMA);
 	const bool in_doubt = !isnan(point) && !isnan(comma) && strchr(text, ',');
+	const char *matched_unit = pattern->unit ? NULL : unit_in_match(info);
+	const bool is_cost = !pattern->direction_given && result_unit_is_time(matched_unit);
 	const struct result result = { pattern->name, isnan(point) ? comma : point,
-				       pattern->unit ?: unit_in_match(info),
-				       pattern->higher_is_better };
+				       pattern->unit ?: matched_unit,
+				       pattern->higher_is_better && !is_cost };
 
 	/* A script may print this in place of the benchmark's summary. */
 	if (scraper->execution.state == EXECUTION_OPEN)

@@ -242,9 +242,11 @@ load recorder
 	[ ! -e "$(dirname "$(<socket)")" ]
 }
 
-@test "result warns of a name that sounds like a cost, unless a flag gives the direction" {
+@test "result warns of a name or unit that sounds like a cost, unless a flag gives the direction" {
 	run -0 alone -- reclaimscope result latency 4
 	contains "$output" "'latency' sounds like a cost"
+	run -0 alone --db other.db -- reclaimscope result build 4 --unit s
+	contains "$output" "'build' sounds like a cost"
 	run -0 alone -- sh -ec 'reclaimscope result latency 4 --lower-is-better
 		reclaimscope result faults 5 --higher-is-better; reclaimscope result tps 6'
 	lacks "$output" "sounds like"
