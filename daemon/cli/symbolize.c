@@ -7,14 +7,9 @@ static GPtrArray *symbol_paths;
 
 static int choose_runs(struct store *store, const char *text, GArray *run_ids)
 {
-	struct selector selector = {};
 	g_autoptr(GPtrArray) picks = NULL;
 
-	if (text)
-		TRY(selector_parse(text, &selector));
-	if (selector.phase || selector.cut)
-		return fail(-EUSAGE, "names belong to whole runs, but '%s' names a part", text);
-	TRY(selector_resolve(store, text, &picks));
+	TRY(selector_resolve_whole(store, text, &picks));
 	for_each(const struct pick *, pick, picks) {
 		/* The recorder would go on adding the same functions without their names. */
 		if (pick->run->status == RUN_RECORDING)

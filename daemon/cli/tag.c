@@ -52,13 +52,9 @@ static int check_present(const GPtrArray *picks, const char *key)
 
 static int choose_runs(struct store *store, const char *text, struct change *change)
 {
-	struct selector selector = {};
 	g_autoptr(GPtrArray) picks = NULL;
 
-	TRY(selector_parse(text, &selector));
-	if (selector.phase || selector.cut)
-		return fail(-EUSAGE, "tags belong to whole runs, but '%s' names a part", text);
-	TRY(selector_resolve(store, text, &picks));
+	TRY(selector_resolve_whole(store, text, &picks));
 	for_each(const struct pair *, tag, change->removed)
 		TRY(check_present(picks, tag->key));
 	for_each(const struct pick *, pick, picks) {

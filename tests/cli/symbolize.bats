@@ -175,7 +175,7 @@ with_server() {
 	run -1 reclaimscope symbolize --symbols absent
 	contains "$output" "cannot read absent"
 	run -2 reclaimscope symbolize 2@main
-	contains "$output" "names belong to whole runs"
+	contains "$output" "only whole runs"
 	cmp test.db "$FILES/recorded.db"
 	mkfifo fifo && echo text >package.deb
 	run -0 reclaimscope symbolize --symbols fifo --symbols package.deb

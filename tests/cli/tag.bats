@@ -27,6 +27,7 @@ tags() {
 	run -2 reclaimscope tag 1
 	run -2 reclaimscope tag 1 good=1 bad
 	run -2 reclaimscope tag 1@measure a=1
+	run -2 reclaimscope tag "" a=1
 	run -2 reclaimscope tag 1 variant=c --remove variant
 	run -1 reclaimscope tag 9 a=1
 	run -1 reclaimscope tag 1 a=1 --remove typo
