@@ -101,7 +101,7 @@ int cli_parse(const struct command *command, char **words, GPtrArray *arguments)
 
 /* A list of flags as a new flat array of `const struct flag *`. */
 GPtrArray *cli_flags(const struct flag *list);
-/* "-o, --output", and its help with its choices. */
+/* "-o, --output", and its help with its choices, unless the name of its value lists them. */
 const char *flag_names(const struct flag *flag);
 const char *flag_help(const struct flag *flag);
 /* Its choices with `separator` between them; NULL if it has none. */

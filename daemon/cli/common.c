@@ -42,7 +42,7 @@ static int flag_split(const struct flag *flag, const char *text)
 
 const struct flag split_flag[] = {
 	FLAG("split", "BY", flag_split, &common.split,
-	     "break figures down into their parts; --metric chooses which",
+	     "break figures, which --metric may choose, down by",
 	     .choices = split_kind_names + SPLIT_CGROUP),
 	{},
 };

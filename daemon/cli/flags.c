@@ -63,7 +63,10 @@ const char *flag_names(const struct flag *flag)
 
 const char *flag_help(const struct flag *flag)
 {
-	return text_both(flag->help, ": ", flag_choices(flag, ", "));
+	const bool value_lists_them = !g_strcmp0(flag->value, flag_choices(flag, "|"));
+
+	return value_lists_them ? flag->help
+				: text_both(flag->help, ": ", flag_choices(flag, ", "));
 }
 
 int flag_choice(const struct flag *flag, const char *text)

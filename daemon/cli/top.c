@@ -87,7 +87,7 @@ static int top(char **arguments G_GNUC_UNUSED)
 
 static const struct flag flags[] = {
 	FLAG("refresh", "DURATION", flag_duration, &options.refresh_ns,
-	     "how often to read the database; 1s by default"),
+	     "how often to read the database (default: 1s)"),
 	FLAG("count", "N", flag_uint, &options.count, "print N samples as plain lines, and stop"),
 	{ .include = redact_flag },
 	{ .include = db_flag },
