@@ -380,7 +380,7 @@ static void fill_outcome(const struct execution *execution, struct outcome *outc
 	outcome->seconds = (double)(execution->ended_ns - execution->started_ns) / NS_PER_S;
 	outcome->exit_status = child_exit_status(execution->wait_status);
 	if (execution->stop_signal) {
-		reason = format_text("stopped by signal %d", execution->stop_signal);
+		reason = format_text(REASON_STOPPED, execution->stop_signal);
 	} else if (overran && limit_ns == execution->benchmark->duration_ns) {
 		outcome->exit_status = 0;
 	} else if (overran) {

@@ -8,6 +8,7 @@
 #include "store/model.h"
 
 #define EXIT_TIMED_OUT 124
+#define REASON_STOPPED "stopped by signal %d"
 
 struct copy_plan {
 	char *const *command;

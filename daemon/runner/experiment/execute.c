@@ -193,7 +193,7 @@ static bool is_stopped(const struct supervisor *supervisor, struct outcome *outc
 	if (stop) {
 		*outcome = (struct outcome){ EXIT_SIGNAL_BASE + stop, RUN_INTERRUPTED,
 					     .exits_now = true };
-		g_snprintf(outcome->reason, sizeof(outcome->reason), "stopped by signal %d", stop);
+		g_snprintf(outcome->reason, sizeof(outcome->reason), REASON_STOPPED, stop);
 	}
 	return stop;
 }
