@@ -1,6 +1,5 @@
 # The demo and the benchmarks.
 
-TEST_PACKAGES += postgresql
 BENCH_PACKAGES := postgresql linux-perf bpftrace sysstat atop sqlite3 python3 time g++ procps chromium
 
 .PHONY: demo bench

@@ -1,6 +1,6 @@
 # Tests that need a kernel of their own, and so run in QEMU guests.
 
-KERNEL_PACKAGES += qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs
+KERNEL_PACKAGES := qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs postgresql systemd
 ARM64_GUEST_PACKAGES := qemu-system-arm
 # What the jobs use in an arm64 guest, which can't share this machine's /usr.
 ARM64_ROOT_PACKAGES := bash dash coreutils grep sed mawk procps util-linux mount \

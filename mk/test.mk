@@ -1,10 +1,18 @@
-# Tests and lint. Other files in mk/ add to TEST_PACKAGES and TEST_PROGRAMS.
+# Tests and lint. Other files in mk/ add to TEST_PACKAGES.
 
 TEST_PACKAGES += bats libcmocka-dev sqlite3 python3 jq locales strace flake8 eslint
 # tests/cli/formats.bats builds the first release from the history, and that links with libsystemd.
 TEST_PACKAGES += git libsystemd-dev
 # For tests/cli/symbolize.bats.
 TEST_PACKAGES += debuginfod iproute2 xz-utils
+# For the recorder and its service.
+TEST_PACKAGES += socat systemd util-linux
+# For the report and top.
+TEST_PACKAGES += chromium firefox-esr tmux poppler-utils
+# R checks the statistics of compare, and runs the lines that the manual gives its users.
+TEST_PACKAGES += r-base-core r-cran-rsqlite
+# The tests read what these programs really print.
+TEST_PACKAGES += postgresql procps sysstat hyperfine fio sysbench stress-ng redis-tools redis-server time
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint libcmocka-dev g++
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
@@ -12,7 +20,6 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter-out %.bpf.c,$(wildcard tests/un
 UNIT_SUPPORT := $(BUILD)/tests/unit/support.o
 TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
-TEST_PROGRAMS += $(UNIT_TESTS) $(TOOLS) $(WORKLOADS)
 
 .PHONY: test test-programs tools lint format
 
@@ -24,8 +31,7 @@ test: ## install missing packages, then run the unit and CLI tests under ASan an
 
 tools: $(TOOLS) $(WORKLOADS)
 
-.SECONDEXPANSION:
-test-programs: $(PROGRAM) $$(TEST_PROGRAMS)
+test-programs: $(PROGRAM) $(UNIT_TESTS) tools
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(OBJECTS)
 	$(call STEP,LINK) $(LINK) -o $@ $^ $(LIBS) -lcmocka
@@ -46,7 +52,7 @@ lint: ## install missing packages, then run clang-format, clang-tidy, shellcheck
 
 C_FILES := $(shell find $(wildcard bpf daemon include tests) -name '*.[ch]' -o -name '*.cc')
 SHELL_FILES = $(shell grep -rlE '^(.!.*\b(sh|bash|bats)\b|. shellcheck shell=)' \
-	$(wildcard .ci scripts tests docs debian packaging) --exclude='*.md')
+	$(wildcard .ci scripts tests docs debian) --exclude='*.md')
 # The Python and JavaScript files of the first release are not linted.
 UNLINTED_PYTHON := $(patsubst %,tests/%.py,$(addprefix bench/,bench footprint harness overhead profiles queries) \
 	browser/browser browser/checks cli/bad_clients cli/kill_recorder cli/same_rows)

@@ -1,4 +1,0 @@
-# What the tests of the recorder and its service need.
-
-TEST_PACKAGES += socat systemd util-linux
-KERNEL_PACKAGES += systemd
