@@ -324,7 +324,7 @@ log_results() {
 	refused "has no percentiles" --as pgbench-log sums
 }
 
-@test "the new scores fail --fail-on-regression only when --metric names them" {
+@test "tools' scores fail --fail-on-regression only when --metric names them" {
 	local side
 	for side in 1.0{0,1,2} 2.0{0,1,2}; do
 		printf '%s\n' "real $side" "[OVERALL], Throughput(ops/sec), $((9 - ${side%.*}))00.${side#*.}" |

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# One recording of a real PostgreSQL server, read in every way that the README offers.
+# One recording of a real PostgreSQL server, read by the commands, sqlite3 and Python.
 load helper
 
 setup_file() {

@@ -4,7 +4,7 @@ load helper
 @test "every command has help with an example, within 80 columns" {
 	commands=$(reclaimscope --help | sed -n '/^Commands:/,/^$/s/^  \([a-z-]*\) .*/\1/p')
 	for wanted in record run begin end mark result status probes runs show export profile-diff \
-		compare import report top merge prune check tag; do
+		compare import report top merge prune check tag explain symbolize manual; do
 		grep -qx "$wanted" <<<"$commands"
 	done
 	for command in $commands; do
