@@ -54,9 +54,11 @@ static inline int happen(const char *program, uint64_t argument)
 	return result;
 }
 
-/* Opens a source with this BTF in place of the kernel's. The next sample frees it. */
+/* Opens a source with the kernel's BTF, to which types may have been added. The next sample frees
+ * it. */
 static inline void open_with_btf(const struct source *source, struct btf *btf)
 {
-	rig.collector->ebpf->btf = btf;
+	kernel_types_free(rig.collector->ebpf->types);
+	rig.collector->ebpf->types = kernel_types_new(btf);
 	source->open(rig.collector);
 }

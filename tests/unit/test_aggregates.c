@@ -194,12 +194,10 @@ static void pages_are_not_measured_while_an_early_mglru_is_on(void **state G_GNU
 {
 	open_ebpf();
 
-	struct btf *early = btf__new_empty();
+	struct btf *early = btf__load_vmlinux_btf();
 
 	add_struct(early, "lruvec", "lrugen");
 	add_struct(early, "trace_event_raw_mm_vmscan_lru_isolate", "isolate_mode");
-	btf__add_typedef(early, "btf_trace_mm_vmscan_lru_isolate", 1);
-	btf__add_typedef(early, "btf_trace_mm_vmscan_lru_shrink_inactive", 1);
 	rig_write("sys/kernel/mm/lru_gen/enabled", "0x0000\n");
 	mglru_source.open(rig.collector);
 	open_with_btf(&reclaim_source, early);

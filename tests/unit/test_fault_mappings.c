@@ -44,7 +44,7 @@ static void open_faults(const char *vmstat_line)
 		print_message("this kernel has no tracepoint at the end of a fault\n");
 		skip();
 	}
-	if (kernel_has(rig.collector->ebpf->btf, BTF_KIND_FUNC, "__count_memcg_events")) {
+	if (kernel_has(rig.collector->ebpf->types, BTF_KIND_FUNC, "__count_memcg_events")) {
 		print_message("this kernel ends a fault with interrupts off\n");
 		skip();
 	}

@@ -17,19 +17,9 @@ extern const struct source reclaim_source;
 /* With a BTF that has only the hooks that it needs, and those skipped, no real stall is seen. */
 static void open_stalls(void)
 {
-	static const char *const hooks[] = { "direct_reclaim_begin", "direct_reclaim_end",
-					     "node_reclaim_begin", "node_reclaim_end",
-					     "kswapd_wake" };
-
 	rig_open_ebpf(test_stalls_bpf__elf_bytes, "begin end stall_for sleep_for stall_in");
-
-	struct btf *btf = btf__new_empty();
-
-	btf__add_int(btf, "int", sizeof(int), 0);
-	for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
-		btf__add_typedef(btf, format_text("btf_trace_mm_vmscan_%s", hooks[i]).text, 1);
-	setenv("RECLAIMSCOPE_SKIP_HOOKS", "mm_vmscan_*", true);
-	open_with_btf(&reclaim_source, btf);
+	setenv("RECLAIMSCOPE_SKIP_HOOKS", "*", true);
+	open_with_btf(&reclaim_source, btf__load_vmlinux_btf());
 	unsetenv("RECLAIMSCOPE_SKIP_HOOKS");
 	assert_int_equal(probe_list_find(rig.collector->probes, "reclaim")->state, PROBE_ON);
 	rig.collector->ends_phase = true;

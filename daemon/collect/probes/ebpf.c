@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "collect/cgroup/cgroups.h"
 #include "collect/probes/cgroup_lookup.h"
-#include "collect/probes/kernel_types.h"
+#include "collect/probes/hook_kinds.h"
 #include "collect/probes/metrics.h"
 #include "collect/probes/probe.h"
 #include "lookups.skel.h"
@@ -37,7 +37,7 @@ enum {
 };
 
 enum {
-	/* libbpf reads the kernel's BTF again for each object. */
+	/* libbpf reads the kernel's BTF again for some objects. */
 	KEPT_BYTES_WHILE_LOADING = 32 << 20,
 	KEPT_BYTES = 512 << 10,
 };
@@ -175,10 +175,9 @@ static int load_btf(struct ebpf_context *ebpf)
 	g_autofree char *path =
 		g_strconcat(ebpf->collector->options.root, "/sys/kernel/btf/vmlinux", NULL);
 
-	ebpf->btf = btf__parse_raw(path);
-	if (!ebpf->btf)
+	ebpf->types = kernel_types_new(btf__parse_raw(path));
+	if (!ebpf->types)
 		return fail(-ENOENT, "needs a kernel with BTF (CONFIG_DEBUG_INFO_BTF)");
-	ebpf->types = kernel_types_new(ebpf->btf);
 	return 0;
 }
 
@@ -192,7 +191,6 @@ static void keep_freed_memory(int bytes)
 static void end_loading(struct ebpf_context *ebpf)
 {
 	g_clear_pointer(&ebpf->types, kernel_types_free);
-	g_clear_pointer(&ebpf->btf, btf__free);
 	keep_freed_memory(KEPT_BYTES);
 	malloc_trim(0);
 }
@@ -218,7 +216,7 @@ static int load_lookups(struct ebpf_context *ebpf)
 {
 	ebpf->settings.has_atomic_swaps = has_atomic_swaps();
 	ebpf->kernel_names_addresses =
-		kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "bpf_func_id", "BPF_FUNC_snprintf");
+		kernel_has_member(ebpf->types, BTF_KIND_ENUM, "bpf_func_id", "BPF_FUNC_snprintf");
 
 	const struct method lookups = {
 		.programs = ebpf->kernel_names_addresses
@@ -256,6 +254,7 @@ static int set_up(struct ebpf_context *ebpf)
 	ebpf->cpu_count = cpus;
 	TRY(make_maps(ebpf));
 	TRY(load_btf(ebpf));
+	TRY(hook_kinds_register());
 	keep_freed_memory(KEPT_BYTES_WHILE_LOADING);
 
 	const int result = load_lookups(ebpf) ?: load_timers(ebpf);
@@ -338,7 +337,7 @@ static void ebpf_sample(void *state)
 	uint64_t cost_ns = LOAD(ebpf->switch_ns);
 
 	/* Every probe has loaded by now, and that left megabytes of freed memory behind. */
-	if (ebpf->btf)
+	if (ebpf->types)
 		end_loading(ebpf);
 	if (ebpf->unusable)
 		return;
@@ -362,7 +361,6 @@ static void ebpf_free(void *state)
 			close(map->fd);
 	}
 	kernel_types_free(ebpf->types);
-	btf__free(ebpf->btf);
 	g_hash_table_unref(ebpf->symbols);
 	g_ptr_array_unref(ebpf->probes);
 	g_free(ebpf->unusable);

@@ -36,11 +36,10 @@ struct map {
 /* ebpf_source opens before the sources of probes, and puts this in the collector. */
 struct ebpf_context {
 	struct collector *collector;
-	char *unusable;		  /* why no probe can work, or NULL; if set, the rest is empty */
-	const char *no_functions; /* why fentry and fexit can't be used, or NULL */
-	bool has_function_probes; /* one has been attached */
-	struct btf *btf; /* the kernel's, for a source's open(); freed at the first sample */
-	struct kernel_types *types; /* its index, which goes with it */
+	char *unusable;		    /* why no probe can work, or NULL; if set, the rest is empty */
+	const char *no_functions;   /* why fentry and fexit can't be used, or NULL */
+	bool has_function_probes;   /* one has been attached */
+	struct kernel_types *types; /* for a source's open(); freed at the first sample */
 	struct settings settings;
 	struct map maps[SHARED_MAPS];
 	struct shared *shared;

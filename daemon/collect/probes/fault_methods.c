@@ -48,13 +48,13 @@ static struct probe *open_kinds(struct ebpf_context *ebpf, const struct probe *a
 	static const char shmem_limit[] =
 		"swapped shared memory that is still in the swap cache counts as shmem";
 	/* Until Linux 5.14 this function took a struct by value, and so could not be probed. */
-	const bool misses_reuse = kernel_argument_count(ebpf->btf, "do_huge_pmd_wp_page") > 1;
+	const bool misses_reuse = kernel_argument_count(ebpf->types, "do_huge_pmd_wp_page") > 1;
 	const char *reuse_limit =
 		misses_reuse ? "a write that reuses a huge page after a fork has no kind" : NULL;
 	g_autofree char *rare = g_strconcat(
 		"?swap_in ?huge_page ?numa_hint ",
-		kernel_has(ebpf->btf, BTF_KIND_FUNC, "swap_cache_get_folio") ? "swap_lookup"
-									     : "?swap_cache_left",
+		kernel_has(ebpf->types, BTF_KIND_FUNC, "swap_cache_get_folio") ? "swap_lookup"
+									       : "?swap_cache_left",
 		misses_reuse ? "" : " ?protected_huge", NULL);
 	const struct method by_method[METHODS][3] = {
 		[BY_TRACEPOINTS] = { { "tracepoint", NULL, "rss_changed ~file_read ~swap_freed",

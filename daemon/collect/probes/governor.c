@@ -436,7 +436,7 @@ struct governor *governor_start(struct ebpf_context *ebpf, const struct governed
 		/* A kernel with this function ends a fault with interrupts off, and would interrupt
 		 * itself after each search for a mapping. */
 		.may_ask_mappings = governed->probes[GOVERNED_KINDS] &&
-				    !kernel_has(ebpf->btf, BTF_KIND_FUNC, "__count_memcg_events"),
+				    !kernel_has(ebpf->types, BTF_KIND_FUNC, "__count_memcg_events"),
 		.gate = GATE_EXACT,
 		.logged_ns = clock_ns(),
 		.counter = governed->counter,

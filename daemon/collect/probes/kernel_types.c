@@ -3,11 +3,13 @@
 
 #include <unistd.h>
 
+#include "base/lists.h"
+
 /* What follows this in a name only tells an object's variants of one type apart. */
 #define FLAVOUR_MARK "___"
 
 struct kernel_types {
-	const struct btf *kernel;
+	struct btf *kernel;
 	GHashTable *last_named; /* the highest id of each name */
 	uint32_t *namesakes;	/* by id: the next lower one of that name, or 0 */
 };
@@ -19,14 +21,9 @@ struct excerpt {
 
 DEFINE_CLEANUP(struct btf *, btf__free);
 
-/* NULL unless a relocation can start from it. */
-static const char *root_name(const struct btf *btf, uint32_t id)
+static bool can_be_relocated(const struct btf_type *type)
 {
-	const struct btf_type *type = btf__type_by_id(btf, id);
-
-	return type->name_off && (btf_is_composite(type) || btf_is_any_enum(type))
-		       ? btf__name_by_offset(btf, type->name_off)
-		       : NULL;
+	return type->name_off && (btf_is_composite(type) || btf_is_any_enum(type));
 }
 
 static uint32_t id_at(GHashTable *table, const void *key)
@@ -34,18 +31,28 @@ static uint32_t id_at(GHashTable *table, const void *key)
 	return GPOINTER_TO_UINT(g_hash_table_lookup(table, key));
 }
 
-struct kernel_types *kernel_types_new(const struct btf *kernel)
+#define for_each_named(id, types, name)                                                            \
+	for (uint32_t id = (types) ? id_at((types)->last_named, name) : 0; id;                     \
+	     id = (types)->namesakes[id])
+
+struct kernel_types *kernel_types_new(struct btf *kernel)
 {
+	if (!kernel)
+		return NULL;
+
 	struct kernel_types *types = NEW(struct kernel_types, 1);
 	const uint32_t count = btf__type_cnt(kernel);
 
 	*types = (struct kernel_types){ kernel, g_hash_table_new(g_str_hash, g_str_equal),
 					NEW(uint32_t, count) };
 	for (uint32_t id = 1; id < count; id++) {
-		const char *name = root_name(kernel, id);
+		const struct btf_type *type = btf__type_by_id(kernel, id);
 
-		if (!name)
+		if (!can_be_relocated(type) && !btf_is_func(type) && !btf_is_typedef(type))
 			continue;
+
+		const char *name = btf__name_by_offset(kernel, type->name_off);
+
 		types->namesakes[id] = id_at(types->last_named, name);
 		g_hash_table_insert(types->last_named, (char *)name, GUINT_TO_POINTER(id));
 	}
@@ -58,6 +65,7 @@ void kernel_types_free(struct kernel_types *types)
 		return;
 	g_hash_table_unref(types->last_named);
 	g_free(types->namesakes);
+	btf__free(types->kernel);
 	g_free(types);
 }
 
@@ -87,7 +95,7 @@ static void include_parts(struct excerpt *excerpt, struct btf_type *type)
 
 bool kernel_types_write(const struct kernel_types *types, const struct btf *object, int fd)
 {
-	g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
+	g_autoptr(GArray) ids = ARRAY_OF(uint32_t);
 	g_autoptr(GHashTable) new_ids = g_hash_table_new(NULL, NULL);
 	struct excerpt excerpt = { ids, new_ids };
 	scoped(btf__free) struct btf *btf = btf__new_empty();
@@ -96,14 +104,19 @@ bool kernel_types_write(const struct kernel_types *types, const struct btf *obje
 	if (!btf)
 		return false;
 	for (uint32_t own = 1; own < btf__type_cnt(object); own++) {
-		g_autofree char *name = g_strdup(root_name(object, own));
-		char *flavour = name ? strstr(name, FLAVOUR_MARK) : NULL;
+		const struct btf_type *type = btf__type_by_id(object, own);
+
+		if (!can_be_relocated(type))
+			continue;
+
+		g_autofree char *name = g_strdup(btf__name_by_offset(object, type->name_off));
+		char *flavour = strstr(name, FLAVOUR_MARK);
 
 		if (flavour)
 			*flavour = '\0';
-		for (uint32_t id = name ? id_at(types->last_named, name) : 0; id;
-		     id = types->namesakes[id])
-			include(&excerpt, id);
+		for_each_named(id, types, name)
+			if (can_be_relocated(btf__type_by_id(types->kernel, id)))
+				include(&excerpt, id);
 	}
 	for (unsigned int i = 0; i < ids->len; i++) {
 		const int id = btf__add_type(
@@ -118,4 +131,62 @@ bool kernel_types_write(const struct kernel_types *types, const struct btf *obje
 	const void *data = btf__raw_data(btf, &bytes);
 
 	return data && write(fd, data, bytes) == bytes;
+}
+
+int kernel_find(const struct kernel_types *types, int kind, const char *name)
+{
+	int lowest = 0;
+
+	for_each_named(id, types, name)
+		if (btf_kind(btf__type_by_id(types->kernel, id)) == kind)
+			lowest = (int)id;
+	return lowest;
+}
+
+bool kernel_has(const struct kernel_types *types, int kind, const char *name)
+{
+	return kernel_find(types, kind, name);
+}
+
+bool kernel_has_member(const struct kernel_types *types, int kind, const char *type,
+		       const char *member)
+{
+	for_each_named(id, types, type) {
+		const struct btf_type *found = btf__type_by_id(types->kernel, id);
+
+		for (int i = 0; btf_kind(found) == kind && i < btf_vlen(found); i++) {
+			const uint32_t name = btf_is_enum(found) ? btf_enum(found)[i].name_off
+								 : btf_members(found)[i].name_off;
+
+			if (streq(btf__name_by_offset(types->kernel, name), member))
+				return true;
+		}
+	}
+	return false;
+}
+
+static const struct btf_type *prototype_of(const struct kernel_types *types, const char *function)
+{
+	const int id = kernel_find(types, BTF_KIND_FUNC, function);
+
+	return id ? btf__type_by_id(types->kernel, btf__type_by_id(types->kernel, id)->type) : NULL;
+}
+
+int kernel_argument_count(const struct kernel_types *types, const char *function)
+{
+	const struct btf_type *prototype = prototype_of(types, function);
+
+	return prototype ? btf_vlen(prototype) : -1;
+}
+
+bool kernel_returns_bool(const struct kernel_types *types, const char *function)
+{
+	const struct btf_type *prototype = prototype_of(types, function);
+
+	return prototype && btf__resolve_size(types->kernel, prototype->type) == 1;
+}
+
+bool kernel_is_real_time(const struct kernel_types *types)
+{
+	return kernel_has(types, BTF_KIND_FUNC, "rt_spin_lock");
 }

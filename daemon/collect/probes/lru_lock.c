@@ -39,7 +39,7 @@ static enum spinlocks spinlocks_in_use(const struct ebpf_context *ebpf)
 	__cpuid(HYPERVISOR_LEAF, eax, vendor[0], vendor[1], vendor[2]);
 	__cpuid(HYPERVISOR_LEAF + 1, eax, ebx, ecx, edx);
 	if (memcmp(vendor, "KVMKVMKVM\0\0", sizeof(vendor)) != 0 || !(eax & KVM_PV_UNHALT) ||
-	    !kernel_has(ebpf->btf, BTF_KIND_FUNC, "__pv_queued_spin_lock_slowpath"))
+	    !kernel_has(ebpf->types, BTF_KIND_FUNC, "__pv_queued_spin_lock_slowpath"))
 		return SPINLOCKS_TEST_AND_SET;
 	if (edx & KVM_HINT_REALTIME || (command_line && strstr(command_line, "nopvspin")))
 		return SPINLOCKS_QUEUED;
@@ -64,14 +64,14 @@ static const char *tracepoint_blindness(enum spinlocks spinlocks)
 
 static const char *why_unrecognisable(const struct ebpf_context *ebpf)
 {
-	if (kernel_has(ebpf->btf, BTF_KIND_FUNC, "rt_spin_lock"))
+	if (kernel_is_real_time(ebpf->types))
 		return "on a real-time kernel, the lock does not spin";
 	return ebpf_why_no_lruvecs(ebpf);
 }
 
 static bool has_node_locks(const struct ebpf_context *ebpf)
 {
-	return kernel_has_member(ebpf->btf, BTF_KIND_STRUCT, "pglist_data", "lru_lock");
+	return kernel_has_member(ebpf->types, BTF_KIND_STRUCT, "pglist_data", "lru_lock");
 }
 
 /* A node's lock is another thing than a cgroup's, and the method's name keeps them apart. */
@@ -86,7 +86,7 @@ static struct probe *open_waits(struct ebpf_context *ebpf, const char *name, str
 	const bool is_of_nodes = streq(name, "lru_lock") && has_node_locks(ebpf);
 	const enum spinlocks spinlocks = spinlocks_in_use(ebpf);
 	const char *unfit = why_unrecognisable(ebpf);
-	const bool plain = kernel_has(ebpf->btf, BTF_KIND_FUNC, "queued_spin_lock_slowpath");
+	const bool plain = kernel_has(ebpf->types, BTF_KIND_FUNC, "queued_spin_lock_slowpath");
 	const struct method methods[] = {
 		{ "tracepoint", "count_wait contention_end contention_begin",
 		  .limits = spinlocks == SPINLOCKS_QUEUED
@@ -116,7 +116,7 @@ static const char *acquisition_programs(const struct ebpf_context *ebpf)
 {
 	if (has_node_locks(ebpf))
 		return "lock_irq lock_irqsave";
-	if (kernel_has(ebpf->btf, BTF_KIND_FUNC, "lock_page_lruvec_irqsave"))
+	if (kernel_has(ebpf->types, BTF_KIND_FUNC, "lock_page_lruvec_irqsave"))
 		return "lock_irq page_irqsave page_plain";
 	return "lock_irq folio_irqsave folio_plain";
 }

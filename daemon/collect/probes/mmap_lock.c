@@ -99,7 +99,7 @@ static void mmap_lock_open(struct collector *collector)
 		{},
 	};
 	struct ebpf_context *ebpf = collector->ebpf;
-	const char *unfit = kernel_has(ebpf->btf, BTF_KIND_FUNC, "rt_spin_lock")
+	const char *unfit = kernel_is_real_time(ebpf->types)
 				    ? "a real-time kernel has another kind of mmap_lock"
 				    : NULL;
 	const struct method methods[] = {

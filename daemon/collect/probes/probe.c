@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "collect/probes/kernel_types.h"
+#include "collect/probes/hook_kinds.h"
 
 #define SKIP_HOOKS "RECLAIMSCOPE_SKIP_HOOKS"
 
@@ -35,25 +35,13 @@ struct probe {
 	struct bpf_object *object;
 	struct hooks fixed;
 	struct hooks rare;
-	struct hooks paced;	  /* but for the rare ones */
-	GHashTable *function_ids; /* in the kernel's BTF, by the program that probes the function */
-	GHashTable *iterators;	  /* their links, by the program's name */
+	struct hooks paced;	   /* but for the rare ones */
+	GHashTable *hook_ids;	   /* in the kernel's BTF, by program */
+	GHashTable *iterators;	   /* their links, by the program's name */
 	GHashTable *process_links; /* those of the last probe_iterate_processes(), by process id */
 	const char *function;	   /* see struct method */
 	size_t method;
 	struct probe_status status;
-};
-
-/* How a program's section names its hook, and how BTF does. */
-static const struct hook_kind {
-	const char *section;
-	const char *btf_prefix;
-	int btf_kind;
-	const char *noun;
-} hook_kinds[] = {
-	{ "tp_btf/", "btf_trace_", BTF_KIND_TYPEDEF, "tracepoint" },
-	{ "fentry/", "", BTF_KIND_FUNC, "function" },
-	{ "fexit/", "", BTF_KIND_FUNC, "function" },
 };
 
 static const struct software_event {
@@ -75,46 +63,11 @@ static const struct software_event *software_event_of(const struct bpf_program *
 	return NULL;
 }
 
-static const struct hook_kind *hook_kind_of(const struct bpf_program *program)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(hook_kinds); i++)
-		if (g_str_has_prefix(bpf_program__section_name(program), hook_kinds[i].section))
-			return &hook_kinds[i];
-	return NULL;
-}
-
 static bool is_function_probe(const struct bpf_program *program)
 {
 	const struct hook_kind *kind = hook_kind_of(program);
 
 	return kind && kind->btf_kind == BTF_KIND_FUNC;
-}
-
-bool kernel_has(const struct btf *btf, int kind, const char *name)
-{
-	return btf && btf__find_by_name_kind(btf, name, kind) > 0;
-}
-
-bool kernel_has_member(const struct btf *btf, int kind, const char *type, const char *member)
-{
-	const int id = btf ? btf__find_by_name_kind(btf, type, kind) : 0;
-	const struct btf_type *found = id > 0 ? btf__type_by_id(btf, id) : NULL;
-
-	for (int i = 0; found && i < btf_vlen(found); i++) {
-		const uint32_t name = btf_is_enum(found) ? btf_enum(found)[i].name_off
-							 : btf_members(found)[i].name_off;
-
-		if (streq(btf__name_by_offset(btf, name), member))
-			return true;
-	}
-	return false;
-}
-
-int kernel_argument_count(const struct btf *btf, const char *function)
-{
-	const int id = btf ? btf__find_by_name_kind(btf, function, BTF_KIND_FUNC) : 0;
-
-	return id > 0 ? btf_vlen(btf__type_by_id(btf, btf__type_by_id(btf, id)->type)) : -1;
 }
 
 /* NULL for a program that only the daemon runs. */
@@ -140,7 +93,7 @@ static bool is_skipped(const struct bpf_program *program)
 	return false;
 }
 
-static int check_hook(const struct probe *probe, struct bpf_program *program)
+static int find_hook(const struct probe *probe, struct bpf_program *program)
 {
 	const struct ebpf_context *ebpf = probe->ebpf;
 	const struct hook_kind *kind = hook_kind_of(program);
@@ -153,13 +106,17 @@ static int check_hook(const struct probe *probe, struct bpf_program *program)
 
 	if (is_function_probe(program) && ebpf->no_functions)
 		return fail(-EOPNOTSUPP, "%s", ebpf->no_functions);
-	/* libbpf looks in the modules too. */
-	if (probe->function)
-		return bpf_program__set_attach_target(program, 0, probe->function) < 0
-			       ? fail_errno("cannot find it in the BTF")
-			       : 0;
-	if (!kernel_has(ebpf->btf, kind->btf_kind, btf_name))
+
+	const int id = kernel_find(ebpf->types, kind->btf_kind, probe->function ?: btf_name);
+
+	g_hash_table_insert(probe->hook_ids, program, GINT_TO_POINTER(id));
+	if (id)
+		return hook_set_id(program, id);
+	if (!probe->function)
 		return fail(-ENOENT, "this kernel has no %s %s", kind->noun, hook);
+	/* libbpf looks in the modules too. */
+	if (bpf_program__set_attach_target(program, 0, probe->function) < 0)
+		return fail_errno("cannot find it in the BTF");
 	return 0;
 }
 
@@ -174,17 +131,11 @@ static int choose_programs(struct probe *probe, const char *names, struct hooks 
 
 		g_assert(program);
 
-		const int result = check_hook(probe, program);
+		const int result = find_hook(probe, program);
 
 		if (result < 0 && optional)
 			continue;
 		TRY(result);
-		if (is_function_probe(program))
-			g_hash_table_insert(
-				probe->function_ids, program,
-				GINT_TO_POINTER(btf__find_by_name_kind(
-					probe->ebpf->btf, probe->function ?: hook_of(program),
-					BTF_KIND_FUNC)));
 		bpf_program__set_autoload(program, true);
 		if (!is_skipped(program))
 			g_ptr_array_add((rare ? &probe->rare : hooks)->programs, program);
@@ -268,7 +219,7 @@ static int reload(const struct probe *probe, const struct bpf_program *program)
 	LIBBPF_OPTS(bpf_prog_load_opts, options,
 		    .expected_attach_type = bpf_program__expected_attach_type(program),
 		    .attach_btf_id =
-			    GPOINTER_TO_INT(g_hash_table_lookup(probe->function_ids, program)));
+			    GPOINTER_TO_INT(g_hash_table_lookup(probe->hook_ids, program)));
 	const int fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, bpf_program__name(program), "GPL",
 				     bpf_program__insns(program), bpf_program__insn_cnt(program),
 				     &options);
@@ -400,7 +351,7 @@ static int note_refusal(const struct probe *probe, int result)
 	if (probe->function &&
 	    (ebpf->has_function_probes ||
 	     (result != -EPERM &&
-	      kernel_argument_count(ebpf->btf, probe->function) > REGISTER_ARGUMENTS)))
+	      kernel_argument_count(ebpf->types, probe->function) > REGISTER_ARGUMENTS)))
 		return result;
 	ebpf->no_functions = "this kernel refuses function probes";
 	return fail(result, "%s", ebpf->no_functions);
@@ -425,7 +376,7 @@ static void probe_free(void *data)
 	hooks_clear(&probe->paced);
 	hooks_clear(&probe->rare);
 	hooks_clear(&probe->fixed);
-	g_hash_table_unref(probe->function_ids);
+	g_hash_table_unref(probe->hook_ids);
 	g_hash_table_unref(probe->iterators);
 	g_hash_table_unref(probe->process_links);
 	bpf_object__close(probe->object);
@@ -460,7 +411,7 @@ int probe_load(struct ebpf_context *ebpf, object_bytes *object, const struct met
 
 	probe->ebpf = ebpf;
 	probe->function = method->function;
-	probe->function_ids = g_hash_table_new(NULL, NULL);
+	probe->hook_ids = g_hash_table_new(NULL, NULL);
 	probe->iterators = g_hash_table_new(g_str_hash, g_str_equal);
 	probe->process_links = g_hash_table_new_full(NULL, NULL, NULL, destroy_link);
 	probe->fixed = hooks_new();

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "collect/probes/ebpf.h"
+#include "collect/probes/kernel_types.h"
 
 /* NAME_bpf__elf_bytes, from a skeleton. */
 typedef const void *object_bytes(size_t *size);
@@ -71,10 +72,3 @@ int probe_iterate_processes(struct probe *probe, const char *program, GHashTable
 uint64_t probe_missed_hooks(const struct probe *probe, const char *glob);
 /* The descriptor of one of its own maps. */
 int probe_map(const struct probe *probe, const char *name);
-
-/* What the running kernel has. `kind` is a BTF_KIND_*. With a NULL `btf`, the answer is no. */
-bool kernel_has(const struct btf *btf, int kind, const char *name);
-/* A field of a struct, or a value of an enum. */
-bool kernel_has_member(const struct btf *btf, int kind, const char *type, const char *member);
-/* -1 if there is no such function. */
-int kernel_argument_count(const struct btf *btf, const char *function);

@@ -6,6 +6,7 @@
 #include "collect/probes/probe.h"
 #include "collect/probes/rollup.h"
 #include "collect/probes/stall_events.h"
+#include "pages.skel.h"
 #include "reclaim.skel.h"
 #include "sleeps.skel.h"
 
@@ -112,7 +113,8 @@ static const struct {
 			  { KSWAPD_RUN } },
 	[PAGES] = { "reclaim_pages",
 		    { { "tracepoint", "isolated shrunk" } },
-		    { PAGES_ANON, PAGES_FILE, PAGES_AT_LIMIT, KSWAPD_PAGES } },
+		    { PAGES_ANON, PAGES_FILE, PAGES_AT_LIMIT, KSWAPD_PAGES },
+		    pages_bpf__elf_bytes },
 	[KEPT] = { "reclaim_kept",
 		   { { "tracepoint", "kept" } },
 		   { KEPT_IN_USE, KEPT_DIRTY, SCAN_PRIORITY } },
@@ -165,8 +167,8 @@ static void measure(const struct reclaim *reclaim, size_t probe, bool measured)
 /* Linux 6.7 made MGLRU call the tracepoints, and also dropped the field isolate_mode. */
 static bool has_early_mglru(const struct ebpf_context *ebpf)
 {
-	return kernel_has_member(ebpf->btf, BTF_KIND_STRUCT, "lruvec", "lrugen") &&
-	       kernel_has_member(ebpf->btf, BTF_KIND_STRUCT,
+	return kernel_has_member(ebpf->types, BTF_KIND_STRUCT, "lruvec", "lrugen") &&
+	       kernel_has_member(ebpf->types, BTF_KIND_STRUCT,
 				 "trace_event_raw_mm_vmscan_lru_isolate", "isolate_mode");
 }
 
@@ -192,7 +194,7 @@ static void follow_mglru_switch(void *state)
 
 static const struct method *methods_of(const struct ebpf_context *ebpf, size_t probe)
 {
-	if (probe == STALLS && kernel_has(ebpf->btf, BTF_KIND_FUNC, REQUEST_FUNCTION))
+	if (probe == STALLS && kernel_has(ebpf->types, BTF_KIND_FUNC, REQUEST_FUNCTION))
 		return node_request_methods;
 	if (probe == PAGES && has_early_mglru(ebpf))
 		return early_mglru_methods;

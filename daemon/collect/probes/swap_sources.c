@@ -48,30 +48,21 @@ struct swap_sources {
 	struct windowed *each[SOURCES];	     /* NULL for one that can't be told */
 };
 
-static bool returns_bool(const struct btf *btf, const char *function)
-{
-	const struct btf_type *prototype = btf__type_by_id(
-		btf,
-		btf__type_by_id(btf, btf__find_by_name_kind(btf, function, BTF_KIND_FUNC))->type);
-
-	return btf__resolve_size(btf, prototype->type) == 1;
-}
-
 static bool has_zswap_load(const struct ebpf_context *ebpf)
 {
-	return kernel_argument_count(ebpf->btf, "zswap_load") == 1;
+	return kernel_argument_count(ebpf->types, "zswap_load") == 1;
 }
 
 static struct method method_for(const struct ebpf_context *ebpf)
 {
 	if (has_zswap_load(ebpf))
 		return (struct method){ "fexit", NULL,
-					returns_bool(ebpf->btf, "zswap_load")
+					kernel_returns_bool(ebpf->types, "zswap_load")
 						? "~swap_device ~zswap_found"
 						: "~swap_device ~zswap_status" };
-	if (kernel_argument_count(ebpf->btf, "zswap_frontswap_load") == 3)
+	if (kernel_argument_count(ebpf->types, "zswap_frontswap_load") == 3)
 		return (struct method){ "fexit", NULL, "~swap_device ~frontswap_status" };
-	if (kernel_has(ebpf->btf, BTF_KIND_STRUCT, "zswap_entry"))
+	if (kernel_has(ebpf->types, BTF_KIND_STRUCT, "zswap_entry"))
 		return (struct method){ "none",
 					.unfit = "this kernel's zswap has no function to probe" };
 	return (struct method){ "fexit", NULL, "~swap_device" };
@@ -82,7 +73,7 @@ struct probe *swap_sources_open(struct ebpf_context *ebpf, const struct probe *k
 	struct method methods[2] = { method_for(ebpf) };
 
 	/* Function probes could not take a struct by value before; the same release added this. */
-	if (!kernel_has_member(ebpf->btf, BTF_KIND_STRUCT, "btf_func_model", "arg_flags"))
+	if (!kernel_has_member(ebpf->types, BTF_KIND_STRUCT, "btf_func_model", "arg_flags"))
 		methods->unfit = "needs Linux 6.1";
 	if (!kinds)
 		methods->unfit = "needs the probe fault_kinds";
@@ -95,7 +86,7 @@ struct swap_sources *swap_sources_new(struct ebpf_context *ebpf, const struct pr
 	/* A read that zswap is not even asked for is one of zeros. */
 	const bool tells_zeros =
 		has_zswap_load(ebpf) &&
-		kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "vm_event_item", "SWPIN_ZERO");
+		kernel_has_member(ebpf->types, BTF_KIND_ENUM, "vm_event_item", "SWPIN_ZERO");
 
 	*swap = (struct swap_sources){ ebpf, probe };
 	swap->reads_zram = !text_matches_any(ebpf->collector->options.probes_off, "zram");

@@ -54,13 +54,13 @@ static int take_from_ring(void *context, void *report, size_t bytes G_GNUC_UNUSE
 
 static struct probe *open_programs(struct ebpf_context *ebpf)
 {
-	const bool can_copy = kernel_has_member(ebpf->btf, BTF_KIND_ENUM, "bpf_func_id",
+	const bool can_copy = kernel_has_member(ebpf->types, BTF_KIND_ENUM, "bpf_func_id",
 						"BPF_FUNC_copy_from_user_task");
 	const char *unfit =
-		kernel_has_member(ebpf->btf, BTF_KIND_STRUCT, "task_struct", "sched_info")
+		kernel_has_member(ebpf->types, BTF_KIND_STRUCT, "task_struct", "sched_info")
 			? NULL
 			: "needs a kernel with CONFIG_SCHED_INFO";
-	const bool unix_is_module = !kernel_has(ebpf->btf, BTF_KIND_STRUCT, "unix_sock");
+	const bool unix_is_module = !kernel_has(ebpf->types, BTF_KIND_STRUCT, "unix_sock");
 	const struct method methods[] = {
 		{ "task iterator", PROGRAMS "sample_stacks", "perf_clock",
 		  .unfit = can_copy ? unfit : "this kernel's BPF can't copy a task's stack",
@@ -94,8 +94,8 @@ struct thread_probe *thread_probe_open(struct ebpf_context *ebpf, report_taker *
 		context,
 		ARRAY_OF(struct root),
 		g_hash_table_new(NULL, NULL),
-		.can_visit_processes =
-			kernel_has_member(ebpf->btf, BTF_KIND_UNION, "bpf_iter_link_info", "task"),
+		.can_visit_processes = kernel_has_member(ebpf->types, BTF_KIND_UNION,
+							 "bpf_iter_link_info", "task"),
 	};
 	collector_own(ebpf->collector, probe, thread_probe_free);
 	probe_pace(programs, ATTACH_NONE);

@@ -224,15 +224,15 @@ static bool fall_back_on_proc(struct collector *collector)
 static void workload_open(struct collector *collector)
 {
 	struct workload *workload = NEW(struct workload, 1);
-	const struct btf *btf = collector->ebpf->btf;
+	const struct kernel_types *types = collector->ebpf->types;
 
 	*workload = (struct workload){
 		collector,
 		thread_probe_open(collector->ebpf, workload_take_report, workload),
 		.excludes_steal =
-			kernel_has_member(btf, BTF_KIND_STRUCT, "rq", "prev_steal_time_rq"),
-		.counts_io =
-			kernel_has_member(btf, BTF_KIND_STRUCT, "task_io_accounting", "read_bytes"),
+			kernel_has_member(types, BTF_KIND_STRUCT, "rq", "prev_steal_time_rq"),
+		.counts_io = kernel_has_member(types, BTF_KIND_STRUCT, "task_io_accounting",
+					       "read_bytes"),
 		.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.readings = g_string_new(NULL),
 		.targets = pass_targets_new(collector),
