@@ -12,7 +12,7 @@
 #include "task_state.h"
 
 enum {
-	CGROUP_DEPTH_MAX = 32,
+	LIMITS_CHECKED_MAX = 32, /* of a task's cgroup and its ancestors */
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -46,7 +46,7 @@ static __always_inline bool memcg_is_over_high(void)
 {
 	uint64_t memcg = (uint64_t)task_memcg(current_task());
 
-	for (int depth = 0; depth < CGROUP_DEPTH_MAX; depth++) {
+	for (int depth = 0; depth < LIMITS_CHECKED_MAX; depth++) {
 		const uint64_t parent = peek(memcg + OFFSET(cgroup_subsys_state, parent));
 
 		if (!parent)

@@ -238,6 +238,11 @@ bool text_matches_any(const GPtrArray *globs, const char *text)
 	return false;
 }
 
+bool text_is_shell_word(const char *text)
+{
+	return *text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,./:=@_-")];
+}
+
 bool text_has_any_prefix(const char *text, const char *const *prefixes)
 {
 	for (; *prefixes; prefixes++)

@@ -52,6 +52,8 @@ bool text_matches(const char *glob, const char *text);
 bool text_matches_any(const GPtrArray *globs, const char *text);
 /* The list ends with NULL. */
 bool text_has_any_prefix(const char *text, const char *const *prefixes);
+/* Whether sh takes it as one word, and as it is, without quotes. */
+bool text_is_shell_word(const char *text);
 
 /* Tags and environments are GPtrArrays of pairs. */
 struct pair {

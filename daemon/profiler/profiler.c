@@ -169,8 +169,7 @@ static int start(struct profiler *profiler)
 		.scopes = scopes_new("", profiler->options.cgroup_depth),
 		.profile = profile_new(),
 	};
-	/* The probes are loaded by now, and the rings tell only of code that is made from here on.
-	 */
+	/* The probes are loaded by now, and the rings tell only of code that is made later. */
 	if (geteuid() == 0)
 		kallsyms_read();
 	TRY(open_rings(profiler));

@@ -63,6 +63,13 @@ struct series {
 	enum scope_type scope_type; /* the store and the sampler fill it in their own copies */
 };
 
+/* Whether they differ in their metrics at most. */
+static inline bool series_are_of_one_thing(const struct series *a, const struct series *b)
+{
+	return a->node == b->node && a->low_ns == b->low_ns && a->high_ns == b->high_ns &&
+	       streq(a->scope, b->scope) && streq(a->label, b->label);
+}
+
 static inline bool series_is_whole(const struct series *series)
 {
 	return series->node == NO_NODE && !*series->label;

@@ -23,12 +23,9 @@ static void opened_row_clear(void *data)
 
 static bool continues_row(const struct opened_row *row, const struct opened_span *span)
 {
-	const struct series *a = &row->first.series, *b = &span->series;
-
 	return span->slot == row->first.slot + row->count &&
-	       span->coverage_group == row->first.coverage_group && a->node == b->node &&
-	       a->low_ns == b->low_ns && a->high_ns == b->high_ns && streq(a->scope, b->scope) &&
-	       streq(a->label, b->label);
+	       span->coverage_group == row->first.coverage_group &&
+	       series_are_of_one_thing(&row->first.series, &span->series);
 }
 
 static void add_row(struct tick *tick, struct opened_row row)

@@ -25,8 +25,7 @@ static gboolean series_equal(const void *a, const void *b)
 	const struct series *x = a;
 	const struct series *y = b;
 
-	return x->metric == y->metric && x->node == y->node && x->low_ns == y->low_ns &&
-	       x->high_ns == y->high_ns && streq(x->scope, y->scope) && streq(x->label, y->label);
+	return x->metric == y->metric && series_are_of_one_thing(x, y);
 }
 
 static void track_free(void *data)

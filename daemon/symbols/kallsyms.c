@@ -68,6 +68,15 @@ static bool parse_line(char *text, struct line *line)
 	return *line->name;
 }
 
+/* Reads on to the next symbol that has an address. `text` and `capacity` are getline()'s. */
+static bool next_symbol(FILE *file, char **text, size_t *capacity, struct line *line)
+{
+	while (file && getline(text, capacity, file) > 0)
+		if (parse_line(*text, line) && line->address)
+			return true;
+	return false;
+}
+
 /* Padding before a function, and the end of a text section, are not functions. */
 static bool is_function(const struct line *line)
 {
@@ -192,8 +201,8 @@ void kallsyms_read_ahead(void)
 	if (table.core)
 		return;
 	table.begun = open_symbols();
-	while (table.begun && getline(&text, &capacity, table.begun) > 0) {
-		if (!parse_line(text, &line) || !line.address || line.module)
+	while (next_symbol(table.begun, &text, &capacity, &line)) {
+		if (line.module)
 			continue;
 		add_core_symbol(&line);
 		if (streq(line.name, "_etext"))
@@ -214,9 +223,7 @@ static void read_symbols(GHashTable *modules)
 	struct line line;
 
 	g_array_set_size(table.extras, 0);
-	while (file && getline(&text, &capacity, file) > 0) {
-		if (!parse_line(text, &line) || !line.address)
-			continue;
+	while (next_symbol(file, &text, &capacity, &line)) {
 		if (line.module)
 			add_extra_symbol(&line, modules);
 		else if (!table.loaded)

@@ -16,8 +16,8 @@
 #define TURN_EVERY_NS (60 * NS_PER_S)
 
 enum {
-	TURNS_PER_SAMPLE =
-		32, /* at least, so on a small machine each cgroup has one in every sample */
+	/* At least, so on a small machine each cgroup has one in every sample. */
+	TURNS_PER_SAMPLE = 32,
 };
 
 struct memcg {

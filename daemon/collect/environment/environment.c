@@ -325,9 +325,8 @@ char *environment_command_line(char *const *words)
 	GString *line = g_string_new(NULL);
 
 	for (char *const *word = words; *word; word++) {
-		const bool plain =
-			g_regex_match_simple("^[\\w%+,./:=@-]+\\z", *word, G_REGEX_RAW, 0);
-		g_autofree char *quoted = plain ? g_strdup(*word) : g_shell_quote(*word);
+		g_autofree char *quoted =
+			text_is_shell_word(*word) ? g_strdup(*word) : g_shell_quote(*word);
 
 		g_string_append_printf(line, "%s%s", word == words ? "" : " ", quoted);
 	}

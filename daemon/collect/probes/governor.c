@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "collect/probes/brief_windows.h"
 #include "collect/probes/pacer.h"
-#include "collect/probes/spare_cpu.h"
+#include "collect/proc/loadavg.h"
 
 /* The lock's programs can't wake this thread, which would take a lock, so their cost is polled. */
 #define POLL_NS (90 * NS_PER_MS)
@@ -38,7 +38,7 @@ struct governor {
 	uint64_t *cost_ns; /* of each CPU at the last step */
 	uint64_t cpu_ns;   /* its own CPU time at the last step */
 	long online_cpus;
-	struct spare_cpu *spare_cpu;
+	struct loadavg *loadavg;
 	uint64_t failures;	    /* to attach */
 	enum attachment attachment; /* as last asked for */
 	bool attached;		    /* for seeing faults, and without failure */
@@ -234,9 +234,11 @@ static uint64_t switch_probes(struct governor *governor, enum attachment attachm
 	/* While nothing swaps, those hooks cost nothing, and switching them would. */
 	const bool spares_swap = governor->group == GROUP_FAULTS && attachment == ATTACH_NONE &&
 				 !TAKE(governor->ebpf->shared->is_swapping_in);
-	const enum attachment each[GOVERNED_PROBES] = { attachment,
-							is_brief ? ATTACH_RARE : attachment,
-							spares_swap ? ATTACH_RARE : attachment };
+	const enum attachment each[GOVERNED_PROBES] = {
+		[GOVERNED_MAIN] = attachment,
+		[GOVERNED_KINDS] = is_brief ? ATTACH_RARE : attachment,
+		[GOVERNED_SWAP_SOURCES] = spares_swap ? ATTACH_RARE : attachment,
+	};
 
 	governor->attachment = attachment;
 	governor->attached = attach;
@@ -340,7 +342,7 @@ static bool gather_news(struct governor *governor, struct pacer_news *news)
 		    : pace == PACE_REST && clock_ns() >= governor->pacer.due_ns && !news->switch_ns)
 		news->demand = take_demand(governor);
 	if (pace == PACE_REST || pace == PACE_ONSET)
-		news->has_spare_cpu = spare_cpu_exists(governor->spare_cpu);
+		news->has_spare_cpu = loadavg_has_spare_cpu(governor->loadavg);
 	news->now_ns = clock_ns();
 	take_spending(governor, news);
 	news->in_flight = pace == PACE_DRAIN && has_event_in_flight(governor);
@@ -412,7 +414,7 @@ static void governor_stop(void *data)
 	}
 	ring_buffer__free(governor->wakeups);
 	fault_counter_free(governor->counter);
-	spare_cpu_free(governor->spare_cpu);
+	loadavg_free(governor->loadavg);
 	close_cleanup(&governor->wake);
 	g_mutex_clear(&governor->lock);
 	g_free(governor->cost_ns);
@@ -430,7 +432,7 @@ struct governor *governor_start(struct ebpf_context *ebpf, const struct governed
 		.wake = -1,
 		.cost_ns = NEW(uint64_t, ebpf->cpu_count),
 		.online_cpus = sysconf(_SC_NPROCESSORS_ONLN),
-		.spare_cpu = spare_cpu_new(&ebpf->collector->options),
+		.loadavg = loadavg_new(&ebpf->collector->options),
 		.attachment = ATTACH_ALL,
 		.attached = true,
 		/* A kernel with this function ends a fault with interrupts off, and would interrupt

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "collect/workload/pass_targets.h"
 
-#include "collect/text_file.h"
+#include "collect/proc/loadavg.h"
 
 enum {
 	/* Visiting one process by itself takes about as long as passing so many threads. */
@@ -10,8 +10,7 @@ enum {
 };
 
 struct pass_targets {
-	struct text_file loadavg;
-	GString *buffer;
+	struct loadavg *loadavg;
 	int last_pid; /* at the last reading; 0 if that is not known */
 };
 
@@ -19,8 +18,7 @@ static void pass_targets_free(void *data)
 {
 	struct pass_targets *targets = data;
 
-	text_file_clear(&targets->loadavg);
-	g_string_free(targets->buffer, true);
+	loadavg_free(targets->loadavg);
 	g_free(targets);
 }
 
@@ -28,24 +26,13 @@ struct pass_targets *pass_targets_new(struct collector *collector)
 {
 	struct pass_targets *targets = NEW(struct pass_targets, 1);
 
-	*targets =
-		(struct pass_targets){ text_file_at(collector->options.root, "proc/loadavg", true),
-				       g_string_new(NULL) };
+	targets->loadavg = loadavg_new(&collector->options);
 	return collector_own(collector, targets, pass_targets_free);
-}
-
-/* The id that was given out last in our namespace ends "0.20 0.18 0.12 1/80 11206". */
-static int last_pid(struct pass_targets *targets)
-{
-	const char *text = text_file_read(&targets->loadavg, targets->buffer);
-	const char *space = text ? strrchr(text, ' ') : NULL;
-
-	return space ? (int)MIN(g_ascii_strtoull(space, NULL, 10), INT_MAX) : 0;
 }
 
 void pass_targets_note_reading(struct pass_targets *targets)
 {
-	targets->last_pid = last_pid(targets);
+	targets->last_pid = loadavg_last_pid(targets->loadavg);
 }
 
 bool pass_targets_list(struct pass_targets *targets, const struct thread_table *table,
@@ -61,7 +48,7 @@ bool pass_targets_list(struct pass_targets *targets, const struct thread_table *
 		    (!thread->last.report.pid || g_hash_table_size(pids) > most))
 			return false;
 
-	const int newest = last_pid(targets);
+	const int newest = loadavg_last_pid(targets->loadavg);
 
 	/* Ids start over when they run out. */
 	if (!targets->last_pid || newest < targets->last_pid ||

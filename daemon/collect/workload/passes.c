@@ -6,7 +6,7 @@
 
 #include "base/process_tree.h"
 #include "base/units.h"
-#include "collect/probes/spare_cpu.h"
+#include "collect/proc/loadavg.h"
 #include "collect/workload/pass_timer.h"
 #include "collect/workload/servers.h"
 #include "collect/workload/state.h"
@@ -25,7 +25,7 @@ struct passes {
 	uint64_t generation;
 	GString *reports;
 	GHashTable *pids;
-	struct spare_cpu *spare_cpu;
+	struct loadavg *loadavg;
 	bool has_globs;
 	int holder;
 	struct pass_timer timer;
@@ -48,7 +48,7 @@ static void sample_waits(struct workload *workload, struct passes *passes, bool 
 {
 	const uint64_t before_ns = thread_cpu_ns();
 	/* Asked first, since a pass wakes the thread that unwinds. */
-	const double part = spare_cpu_exists(passes->spare_cpu) ? SPARE_CPU_PART : 1;
+	const double part = loadavg_has_spare_cpu(passes->loadavg) ? SPARE_CPU_PART : 1;
 	unsigned int stacks = 0;
 
 	if (workload->probe)
@@ -98,7 +98,9 @@ static void search_servers(struct workload *workload, struct passes *passes)
 static void search_names(struct workload *workload, const struct passes *passes)
 {
 	scoped_lock(&workload->lock);
-	if (workload->generation != passes->generation)
+	/* Each sample searches too. */
+	if (workload->generation != passes->generation ||
+	    clock_ns() - workload->followed->table->since_ns < passes->search_timer.gap_ns)
 		return;
 	workload_read_threads(workload, passes->reports);
 	workload_choose_names(workload);
@@ -172,7 +174,7 @@ void *workload_make_passes(void *state)
 	struct passes passes = {
 		.reports = reports,
 		.pids = pids,
-		.spare_cpu = spare_cpu_new(&workload->collector->options),
+		.loadavg = loadavg_new(&workload->collector->options),
 		.timer = { SAMPLE_SHARE * workload->collector->options.budget, UINT64_MAX },
 		.search_timer = { SEARCH_SHARE * workload->collector->options.budget, UINT64_MAX }
 	};
@@ -186,6 +188,6 @@ void *workload_make_passes(void *state)
 		if (clock_ns() >= passes.search_timer.due_ns)
 			search(workload, &passes);
 	}
-	spare_cpu_free(passes.spare_cpu);
+	loadavg_free(passes.loadavg);
 	return NULL;
 }

@@ -117,7 +117,7 @@ void thread_probe_add_root(struct thread_probe *probe, const struct root *root, 
 	if (bpf_map_update_elem(probe_map(probe->probe, "roots"), root, &value, BPF_NOEXIST) < 0)
 		return;
 	g_array_append_val(probe->roots, *root);
-	probe->readings_to_census = 0;
+	thread_probe_ask_census(probe);
 }
 
 static void drop_root(struct thread_probe *probe, unsigned int index)
@@ -144,7 +144,7 @@ void thread_probe_follow(struct thread_probe *probe, const struct workload_plan 
 
 	while (probe->roots->len)
 		drop_root(probe, 0);
-	probe->readings_to_census = 0;
+	thread_probe_ask_census(probe);
 	settings->holder = plan ? plan->holder : 0;
 	settings->since_ns = plan ? plan->since_ns : 0;
 	settings->has_globs = plan && plan->globs;
@@ -193,16 +193,16 @@ int thread_probe_read(struct thread_probe *probe, GString *out)
 	const int result = probe_iterate(probe->probe, "read_threads", out);
 
 	if (result < 0)
-		probe->readings_to_census = 0;
+		thread_probe_ask_census(probe);
 	else
 		probe->readings_to_census =
 			is_census ? READINGS_PER_CENSUS : probe->readings_to_census - 1;
 	return result < 0 ? result : is_census;
 }
 
-int thread_probe_list_sockets(const struct thread_probe *probe, GString *out)
+void thread_probe_list_sockets(const struct thread_probe *probe, GString *out)
 {
-	return probe_iterate(probe->probe, "list_sockets", out);
+	probe_iterate(probe->probe, "list_sockets", out);
 }
 
 static void go_without(bool *lacks, const char *reason)
@@ -240,8 +240,7 @@ int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GHashTabl
 	if (pids && probe->can_visit_processes) {
 		if (probe_iterate_processes(probe->probe, probe->sampler, pids, out) == 0)
 			return 0;
-		/* Descriptors are short. What that pass reported is dropped, and so must be new
-		 * again. */
+		/* Descriptors are short. That pass's waits are dropped, so must be new again. */
 		probe->can_visit_processes = false;
 		probe->settings->epoch++;
 	}
@@ -264,8 +263,7 @@ static uint64_t without_signature(uint64_t word)
 #endif
 }
 
-/* Among the words of the scheduler's own frames, which lie below the first that the kernel gives.
- */
+/* Among the words of the scheduler's own frames, below the first that the kernel gives. */
 static bool sleeps_for_lock(struct thread_probe *probe, const struct thread_stack *stack)
 {
 	bool is_lock = false;

@@ -46,7 +46,7 @@ bool thread_probe_has_new_roots(const struct thread_probe *probe);
  * has left out those outside the workload that have not run since the last.
  */
 int thread_probe_read(struct thread_probe *probe, GString *out);
-int thread_probe_list_sockets(const struct thread_probe *probe, GString *out);
+void thread_probe_list_sockets(const struct thread_probe *probe, GString *out);
 
 /* These are for one thread, and may block. Once it starts, each wait is reported as new. */
 void thread_probe_set_sampling(struct thread_probe *probe, bool is_on);

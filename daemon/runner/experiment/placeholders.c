@@ -2,9 +2,8 @@
 #include "runner/experiment/placeholders.h"
 
 #include "base/lists.h"
+#include "base/text.h"
 #include "store/model.h"
-
-#define PLAIN_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,./:=@_-"
 
 /* The value of the placeholder that starts at `at`, or NULL. Then *end is its last brace. */
 static const char *value_at(const char *text, const char *at, const GPtrArray *values,
@@ -40,11 +39,6 @@ char **placeholders_fill_words(char *const *words, const GPtrArray *values)
 	for (size_t i = 0; words[i]; i++)
 		filled[i] = placeholders_fill(words[i], values);
 	return filled;
-}
-
-static bool is_plain(const char *value)
-{
-	return *value && !value[strspn(value, PLAIN_CHARACTERS)];
 }
 
 /* Where a script of sh has got to. */
@@ -92,7 +86,7 @@ int placeholders_fill_script(const char *script, const GPtrArray *values, GPtrAr
 		if (!value) {
 			end = at + pass(&state, script, at) - 1;
 			g_string_append_len(out, at, end + 1 - at);
-		} else if (is_plain(value)) {
+		} else if (text_is_shell_word(value)) {
 			g_string_append(out, value);
 		} else if (state.is_lost) {
 			return fail(

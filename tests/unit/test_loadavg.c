@@ -4,7 +4,7 @@
 
 #include <sched.h>
 
-#include "collect/probes/spare_cpu.h"
+#include "collect/proc/loadavg.h"
 
 /* For a thread that may run on one CPU. `loadavg` is NULL for no such file. */
 static bool exists_with(const char *loadavg)
@@ -16,10 +16,10 @@ static bool exists_with(const char *loadavg)
 	if (loadavg)
 		rig_write("proc/loadavg", loadavg);
 
-	struct spare_cpu *spare = spare_cpu_new(&rig.options);
-	const bool exists = spare_cpu_exists(spare);
+	struct loadavg *spare = loadavg_new(&rig.options);
+	const bool exists = loadavg_has_spare_cpu(spare);
 
-	spare_cpu_free(spare);
+	loadavg_free(spare);
 	return exists;
 }
 
