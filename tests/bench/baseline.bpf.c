@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * faults.bt the way bpftrace compiles it, for kernels on which bpftrace can't attach. And time off
- * the CPU by the method of BCC's offcputime.
+ * the CPU by the method of BCC's offcputime. And the least that finding the threads that ran takes.
  */
 #include "kernel.h"
 
@@ -153,5 +153,25 @@ int offcpu(uint64_t *args)
 	else
 		bpf_map_update_elem(&slept_ns, &ended->place, &ns, 0);
 	bpf_map_delete_elem(&sleeps, &coming);
+	return 0;
+}
+
+struct bpf_iter__task {
+	struct task_struct___timed {
+		struct sched_entity {
+			uint64_t sum_exec_runtime;
+		} __attribute__((preserve_access_index)) se;
+	} __attribute__((preserve_access_index)) * task;
+} __attribute__((preserve_access_index));
+
+uint64_t all_cpu_ns;
+
+SEC("iter/task")
+int visit(const struct bpf_iter__task *context)
+{
+	const struct task_struct___timed *task = context->task;
+
+	if (task)
+		all_cpu_ns += task->se.sum_exec_runtime;
 	return 0;
 }

@@ -16,9 +16,10 @@ import unwinding
 from harness import Bench
 
 USUAL = [overhead.faults, overhead.faults_peers, overhead.pingpong, overhead.mappers,
-         overhead.pgbench, overhead.accuracy, footprint.cpu, footprint.sleepers,
-         footprint.under_load, footprint.ten_cgroups, footprint.marks, footprint.starts,
-         footprint.cgroups, queries.queries, queries.browsing, unwinding.unwinding_cost]
+         overhead.pgbench, overhead.one_cpu, overhead.accuracy, footprint.cpu,
+         footprint.sleepers, footprint.under_load, footprint.ten_cgroups, footprint.marks,
+         footprint.starts, footprint.cgroups, queries.queries, queries.browsing,
+         unwinding.unwinding_cost]
 LONG = [queries.queries_tenfold, footprint.soak, profiles.agreement, profiles.false_alarms,
         sampling.intervals, sampling.quarters, sampling.burst_then_major, sampling.fault_times,
         unwinding.whole_stacks, causes.planted, causes.postgres_causes, causes.nothing_planted]

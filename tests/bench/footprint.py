@@ -6,19 +6,13 @@ import shutil
 import statistics
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness import (TOP, Bench, Estimate, Word, atop, cpu_percents, cpu_seconds, ours, output, perf,
                      postgres, proc_field, query, row, rss_mib, running, sadc, timed)
 
 NO_PROFILE = ("--profile-hz", 0)
-
-
-def cgroup_tree(bench: Bench, count: int) -> Path:
-    root = bench.work / f"tree{count}"
-    shutil.rmtree(root, ignore_errors=True)
-    output(bench.build / "tests/tools/cgroup_tree", root, count)
-    return root
 
 
 def table_bytes(db: Path, tables: str, measure: str = "pgsize") -> float:
@@ -47,20 +41,27 @@ def show_cpu(bench: Bench, load: str, pids: dict[str, int]) -> None:
         row(f"CPU {load}, {name}", percent.show("% of a core"))
 
 
+def reading(bench: Bench, files: Sequence[Word]) -> contextlib.AbstractContextManager[int]:
+    return running(bench.build / "tests/workloads/steady", "reader", *files)
+
+
 def cpu(bench: Bench) -> None:
     """CPU time under pgbench from its 30th second on, beside just reading the same files."""
     with postgres() as pgbench, running(*pgbench, "-S", "-n", "-c", 4, "-j", 2, "-T", 86400):
-        with ours(bench, *NO_PROFILE)() as off, sadc(bench)() as sar, atop(bench)() as top:
+        with (ours(bench, *NO_PROFILE)() as off, sadc(bench)() as sar, atop(bench)() as top,
+              ours(bench, *NO_PROFILE, "--disable-probe=mthp", name="less")() as less):
             time.sleep(25)
             files = files_read_by(off)
-            with running(bench.build / "tests/workloads/steady", "reader", *files) as floor:
+            with reading(bench, files) as floor:
                 time.sleep(5)
                 show_cpu(bench, "under pgbench", {
                     "profile off": off, f"only reading its {len(files)} files": floor,
-                    "sadc": sar, "atop": top})
-        with ours(bench, "--workload=postgres", "--workload=pgbench")() as on:
-            time.sleep(30)
-            show_cpu(bench, "under pgbench", {"everything on": on})
+                    "profile and mthp off": less, "sadc": sar, "atop": top})
+        for name, *flags in (("everything on", "--workload=postgres", "--workload=pgbench"),
+                             ("no account",)):
+            with ours(bench, *flags)() as on:
+                time.sleep(30)
+                show_cpu(bench, "under pgbench", {name: on})
 
 
 def sleepers(bench: Bench) -> None:
@@ -68,19 +69,30 @@ def sleepers(bench: Bench) -> None:
     crowd = bench.build / "tests/workloads/steady", "sleepers", 5000
     loop = bench.build / "tests/workloads/planted", "seconds=86400", "sleep=200", "dozers=2"
     more = []
-    with running(*loop), ours(bench, "--workload=planted")() as pid:
-        def percent() -> float:
+    with (running(*loop), ours(bench, "--workload=planted")() as pid,
+          running(bench.build / "tests/bench/baseline", "threads") as floor):
+        def percents() -> list[float]:
             time.sleep(3)
-            before = cpu_seconds(pid)
+            before = [cpu_seconds(each) for each in (pid, floor)]
             time.sleep(12)
-            return 100 * (cpu_seconds(pid) - before) / 12
+            return [100 * (cpu_seconds(each) - then) / 12 for each, then in zip((pid, floor), before)]
 
         time.sleep(25)
-        for _ in range(bench.rounds(4)):
-            alone = percent()
+        for _ in range(bench.rounds(6)):
+            alone = percents()
             with running(*crowd):
-                more.append(percent() - alone)
-    row("5,000 sleeping threads", Estimate.of(more).show("% of a core more"))
+                more.append([now - then for now, then in zip(percents(), alone)])
+    for name, values in zip(("reclaimscope", "only visiting each once a second"), zip(*more)):
+        row(f"5,000 sleeping threads, {name}", Estimate.of(values).show("% of a core more"))
+
+
+def show_signs_floor(bench: Bench, root: Path) -> None:
+    """Each kind of file has a reader of its own, as one process may not hold them all."""
+    with (reading(bench, sorted(root.glob("sys/fs/cgroup/**/cpu.stat"))) as one,
+          reading(bench, sorted(root.glob("sys/fs/cgroup/**/memory.current"))) as other):
+        time.sleep(2)
+        both = cpu_percents({"one": one, "other": other}, bench.rounds(4), 4).values()
+    row("only reading two files of each", f"{sum(each.mean for each in both):.1f}% of a core")
 
 
 def cgroups(bench: Bench) -> None:
@@ -100,6 +112,8 @@ def cgroups(bench: Bench) -> None:
                     row(f"{count:,} cgroups in families of {family:,}",
                         f"{percent.show('% of a core')}, at most "
                         f"{proc_field(pid, 'status', 'VmHWM') / 1024:.0f} MiB; {start:.1f} s to start")
+                if family == count:
+                    show_signs_floor(bench, root)
             finally:
                 tree.terminate()
 
@@ -110,9 +124,11 @@ def starts(bench: Bench) -> None:
         return timed(bench.program, "run", "--db", bench.work / "starts.db",
                      "--socket", bench.work / "none.socket", *flags, "--", "true")
 
-    bench.fresh("starts.db")
-    rounds = [(run(), run("--vary", "side=a,b", "--rounds", 10), timed(bench.program, "probes"))
-              for _ in range(bench.rounds(10))]
+    rounds = []
+    for _ in range(bench.rounds(20)):
+        bench.fresh("starts.db")
+        rounds.append((run(), run("--vary", "side=a,b", "--rounds", 10),
+                       timed(bench.program, "probes")))
     row("`run -- true`", Estimate.of([one for one, _, _ in rounds]).show(" s"))
     row("`probes`, which only loads them", Estimate.of([load for _, _, load in rounds]).show(" s"))
     row("each further run of an experiment",
@@ -122,7 +138,10 @@ def starts(bench: Bench) -> None:
 def marks(bench: Bench) -> None:
     """`mark` from exec to exit, beside a bare write and fsync on the same disk."""
     times, syncs = [], []
-    with ours(bench, "--root", cgroup_tree(bench, 10))(), open(bench.fresh("sync"), "wb", 0) as file:
+    root = bench.work / "tree"
+    shutil.rmtree(root, ignore_errors=True)
+    output(bench.build / "tests/tools/cgroup_tree", root, 10)
+    with ours(bench, "--root", root)(), open(bench.fresh("sync"), "wb", 0) as file:
         for _ in range(bench.rounds(500)):
             time.sleep(0.02)
             times.append(timed(bench.program, "mark", "p", "--socket", bench.work / "ours.socket"))
@@ -171,14 +190,14 @@ def ten_cgroups(bench: Bench) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     shutil.copy(TOP / "tests/bench/ten_cgroups.sh", folder / "job.sh")
-    output("env", "GUEST_TIMEOUT=600", TOP / "tests/kernel/boot", "6.12", folder)
+    output("env", "GUEST_TIMEOUT=900", TOP / "tests/kernel/boot", "6.12", folder)
     db = folder / "test.db"
     written = [value / 1e3 for value, in query(
         db, "SELECT value FROM samples WHERE metric = 'self.written_bytes' ORDER BY time")]
     row("file growth, ten busy cgroups", f"{growth_per_sample(db):,.0f} B a sample")
     # Any 300 samples have one block's packing and checkpoint among them.
     row("written to disk, ten busy cgroups", f"{statistics.fmean(written[-300:]):.1f} KB a sample; "
-        f"{statistics.fmean(written[:40]):.1f} KB in the first 40")
+        f"{statistics.fmean(written[:-300]):.1f} KB in the {len(written) - 300} before")
 
 
 def soak(bench: Bench) -> None:

@@ -1,15 +1,17 @@
 """How much a recorder slows a benchmark, and what sampling costs in accuracy."""
 
+import contextlib
 import os
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harness import (Bench, Estimate, Recorder, Word, fault_tracer, ours, output, perf, postgres,
                      query, row, running)
 from slices import PINNED, checks, slowdowns
 
-ROUNDS = 30
+FEW_ROUNDS = 12, 12
+UNTIL_RESOLVED = 30, 160
 
 
 def fault_loop(bench: Bench, faults: int) -> None:
@@ -25,16 +27,15 @@ def steady(bench: Bench, load: str, pinned: Sequence[Word] = PINNED) -> list[Wor
 
 
 def measure(bench: Bench, title: str, load: Sequence[Word], conditions: dict[str, Recorder],
-            rounds: int = ROUNDS) -> None:
-    for name, slowdown in slowdowns(bench, load, conditions, bench.rounds(rounds)).items():
+            rounds: tuple[int, int] = UNTIL_RESOLVED) -> None:
+    for name, slowdown in slowdowns(bench, load, conditions, *map(bench.rounds, rounds)).items():
         row(f"{title}, {name}", slowdown)
 
 
-def following(bench: Bench, *processes: str) -> dict[str, Recorder]:
+def following(bench: Bench, *processes: str, under: Sequence[Word] = ()) -> dict[str, Recorder]:
     """The default settings with an account of the load, as `run` has."""
     flags = [f"--workload={name}" for name in processes]
-    return {"reclaimscope": ours(bench, *flags),
-            "reclaimscope on the load's CPU": ours(bench, *flags, under=PINNED)}
+    return {"reclaimscope" + " on the load's CPU" * bool(under): ours(bench, *flags, under=under)}
 
 
 def faults(bench: Bench) -> None:
@@ -47,30 +48,47 @@ def faults_peers(bench: Bench) -> None:
     """The same with every fault timed, by us and in bpftrace's way."""
     name, tracer = fault_tracer(bench)
     measure(bench, "fault storm", steady(bench, "faults"),
-            {"reclaimscope --budget off": ours(bench, "--budget", "off"), name: tracer}, 12)
+            {"reclaimscope --budget off": ours(bench, "--budget", "off"), name: tracer},
+            FEW_ROUNDS)
 
 
 def pingpong(bench: Bench) -> None:
-    """The slowdown of two processes that wake each other through pipes, beside other profilers."""
-    offcpu = bench.build / "tests/bench/baseline", "offcpu"
+    """The slowdown of two processes that wake each other through pipes, beside perf."""
     measure(bench, "ping-pong", steady(bench, "pingpong"), following(bench, "steady")
-            | {"perf record --call-graph dwarf": perf(bench, stacks="dwarf"),
-               "offcputime's method": lambda: running(*offcpu)})
+            | {"perf record --call-graph dwarf": perf(bench, stacks="dwarf")})
 
 
 def mappers(bench: Bench) -> None:
     """The slowdown of two threads that fight over mmap_lock, with its probe and without."""
     measure(bench, "mappers", steady(bench, "mappers", pinned=()),
             {"reclaimscope": ours(bench),
-             "reclaimscope --disable-probe mmap_lock": ours(bench, "--disable-probe", "mmap_lock")})
+             "reclaimscope --disable-probe mmap_lock": ours(bench, "--disable-probe", "mmap_lock")},
+            FEW_ROUNDS)
+
+
+@contextlib.contextmanager
+def select_only(bench: Bench) -> Iterator[list[Word]]:
+    gauged = "env", f"LD_PRELOAD={bench.build}/tests/bench/gauge_sends.so"
+    with postgres(*PINNED) as command:
+        yield [*gauged, *command, "-S", "-n", "-c", 4, "-T", 86400]
 
 
 def pgbench(bench: Bench) -> None:
     """The slowdown of select-only pgbench, with its four clients and their server on one CPU."""
-    gauged = "env", f"LD_PRELOAD={bench.build}/tests/bench/gauge_sends.so"
-    with postgres(*PINNED) as command:
-        measure(bench, "pgbench", [*gauged, *command, "-S", "-n", "-c", 4, "-T", 86400],
-                following(bench, "postgres", "pgbench"))
+    with select_only(bench) as load:
+        measure(bench, "pgbench", load, following(bench, "postgres", "pgbench"))
+
+
+def one_cpu(bench: Bench) -> None:
+    """The three loads with the recorder on their only CPU, and offcputime's method."""
+    offcpu = bench.build / "tests/bench/baseline", "offcpu"
+    crowded = following(bench, "steady", under=PINNED)
+    measure(bench, "fault storm", steady(bench, "faults"), crowded, FEW_ROUNDS)
+    measure(bench, "ping-pong", steady(bench, "pingpong"),
+            crowded | {"offcputime's method": lambda: running(*offcpu)}, FEW_ROUNDS)
+    with select_only(bench) as load:
+        measure(bench, "pgbench", load, following(bench, "postgres", "pgbench", under=PINNED),
+                FEW_ROUNDS)
 
 
 def fault_figures(db: Path) -> tuple[int, int, float, float]:

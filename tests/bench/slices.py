@@ -1,6 +1,6 @@
 """Resolves a slowdown of half a percent on a machine whose speed swings by a quarter.
 
-A load runs without pause on one CPU. In each round every condition gets one slice of its time, in
+A load runs without pause, mostly on one CPU. In each round every condition gets one slice of it, in
 random order. A slice is a whole commit period, and begins once its recorder has settled. The load
 has tests/workloads/gauge.h in it, which follows the CPU's own speed. The logarithm of a slice's
 rate is regressed on its round, its condition, the gauge and the time that the hypervisor took.
@@ -25,6 +25,8 @@ LOAD_CPU = max(os.sched_getaffinity(0))
 PINNED: Sequence[Word] = ("taskset", "-c", LOAD_CPU)
 PROMPT: Sequence[Word] = (*PINNED, "chrt", "--fifo", 1)
 BARE = "bare"
+MARGIN_PERCENT = 0.5
+LEAST_ROUNDS = 12  # with fewer, errors by round are too uncertain
 
 Matrix = list[list[float]]
 
@@ -105,13 +107,19 @@ def elsewhere() -> Iterator[None]:
         os.sched_setaffinity(0, allowed)
 
 
+def is_resolved(rounds: Sequence[Sequence[Slice]]) -> bool:
+    """By the width of the intervals alone, and never by where they lie."""
+    return all(one.margin <= MARGIN_PERCENT for one in fit(rounds, adjusted=True).values())
+
+
 def slowdowns(bench: Bench, load: Sequence[Word], conditions: dict[str, Recorder],
-              rounds: int) -> dict[str, str]:
+              least_rounds: int, most_rounds: int) -> dict[str, str]:
     gauge = bench.fresh("gauge")
     conditions = conditions | {BARE: contextlib.nullcontext}
     taken: list[list[Slice]] = []
     with running(*load, env={"GAUGE": str(gauge)}):
-        for _ in range(max(rounds, 12)):
+        while len(taken) < max(least_rounds, LEAST_ROUNDS) or (
+                len(taken) < most_rounds and not is_resolved(taken)):
             taken.append([])
             for name in random.sample(sorted(conditions), len(conditions)):
                 with conditions[name](), elsewhere():
@@ -124,7 +132,7 @@ def slowdowns(bench: Bench, load: Sequence[Word], conditions: dict[str, Recorder
     stolen = fit([[Slice(one.condition, -one.covariates[0], []) for one in slices]
                   for slices in taken], adjusted=False)
     return {name: f"{slowdown.show('%')}; unadjusted {plain[name].show('%', 1)}; "
-                  f"steal {stolen[name].show(' points more', 1)}"
+                  f"steal {stolen[name].show(' points more', 1)}; {len(taken)} rounds"
             for name, slowdown in fit(taken, adjusted=True).items()}
 
 

@@ -2,7 +2,7 @@
 # A guest's job: ten cgroups take anonymous, copy-on-write and file faults without pause.
 echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 cd /data || exit
-reclaimscope record --name busy --duration 330s --profile-hz 0 --socket /run/control &
+reclaimscope record --name busy --duration 630s --profile-hz 0 --socket /run/control &
 recorder=$!
 until reclaimscope status --socket /run/control >/dev/null 2>&1; do sleep 1; done
 for i in {1..10}; do
