@@ -70,8 +70,10 @@ static int step(struct maintenance *maintenance, struct store *store)
 	const int changed = change_one_thing(maintenance, store);
 
 	TRY(changed);
-	TRY(store_commit(store));
 	maintenance->has_freed |= changed;
+	if (changed && is_time_to_tidy(maintenance))
+		TRY(store_release_pages(store));
+	TRY(store_commit(store));
 	if (changed || !is_time_to_tidy(maintenance))
 		return changed;
 	maintenance->tidied_ns = clock_ns();
