@@ -180,6 +180,12 @@ dozing() {
 	run -2 reclaimscope begin wrong --workload ""
 }
 
+@test "a process that matches a glob is found between samples, and has the causes of its waits" {
+	cp "$BUILD/tests/workloads/planted" latecomer
+	record late --interval 60s --workload 'latec*' -- sh -c 'sleep 0.3; ./latecomer seconds=3 sleep=5000'
+	between "$(ratio "$(of_workload time.sleep.ns)" "$(of_workload 'time.*.ns')")" 0.3 1
+}
+
 @test "PostgreSQL is found over both kinds of socket, and a hot row's wait is what the server says" {
 	need_root
 	export PGUSER=postgres PGHOST PGPORT=$((20000 + RANDOM % 10000))

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "record/maintenance.h"
 #include "store/runs.h"
 #include "store/sampler.h"
 #include "store/samples.h"
@@ -493,6 +494,26 @@ static void random_samples_survive_the_store(void **state)
 	}
 }
 
+static void packing_gives_the_tails_pages_back_in_the_same_commit(void **state)
+{
+	struct recording *r = *state;
+	struct maintenance maintenance = {};
+
+	for (int n = 0; n <= 200; n++) {
+		for (int node = 0; node < 50; node++)
+			track_put(
+				sampler_track(r->sampler,
+					      &(struct series){ &counter, SCOPE_SYSTEM, node, "" }),
+				1000000);
+		take(r, n > 0);
+	}
+	assert_ok(store_run_end(r->store, r->run_id, RUN_OK, 0));
+	assert_ok(store_commit(r->store));
+	assert_true(maintenance_step(&maintenance, r->store));
+	assert_string_equal(sql_rows(r->store, "SELECT count(*) FROM tail"), "0");
+	assert_string_equal(sql_rows(r->store, "PRAGMA freelist_count"), "0");
+}
+
 #define RECORDING_TEST(name) cmocka_unit_test_setup_teardown(name, start, stop)
 
 int main(void)
@@ -510,6 +531,7 @@ int main(void)
 		RECORDING_TEST(a_resumed_run_has_an_unknown_gap),
 		RECORDING_TEST(points_belong_to_the_phase_of_their_middle),
 		RECORDING_TEST(random_samples_survive_the_store),
+		RECORDING_TEST(packing_gives_the_tails_pages_back_in_the_same_commit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -187,6 +187,7 @@ static gboolean finish_scope(void *name, void *data, void *context)
 static void add_unseen_scopes(struct fault_scopes *faults)
 {
 	for_each(const struct cgroup *, cgroup, cgroups_all(faults->ebpf->collector->cgroups))
+		/* One on a shelf has no faults, and is slow to ask. */
 		if (cgroup->kept &&
 		    !shelf_exists(faults->ebpf->collector->sampler, cgroup->scope) &&
 		    kernel_count(faults, cgroup->scope, COUNTER_ALL) > 0)
