@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The recorder's threads. Signals are left to the main one. */
+/* The program's threads. Signals are left to the main one. */
 #pragma once
 
 #include <poll.h>

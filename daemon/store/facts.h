@@ -13,7 +13,7 @@ struct stored_result {
 
 /* Of `struct stored_result`, in the order in which they were given. */
 int store_results(struct store *store, const struct run *run, GArray **results);
-/* Of `struct probe_status`, by name. */
+/* Of `struct probe_status`, by name. For any thread. */
 int store_probes(struct store *store, const struct run *run, GArray **probes);
 
 /* For a writer, whom store_runs() would make read every run again. Each returns 1 for yes, or 0. */

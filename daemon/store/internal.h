@@ -18,6 +18,7 @@ struct store {
 	enum store_mode mode;
 	bool accepted;		/* the file is ours and sound, so it may be changed */
 	bool durable;		/* what PRAGMA synchronous is set to */
+	GRecMutex lock;		/* of `db` and `statements`; held while a query has a statement */
 	GHashTable *statements; /* those not in use, by their text */
 	GPtrArray *runs;	/* NULL until store_runs() */
 	int runs_read_at;	/* the count of changed rows at that time */

@@ -175,7 +175,8 @@ int store_profile_add(struct store *store, int64_t run_id, int phase_seq, uint64
 /*
  * A new profile of a pick, without executables or timeline. Returns 1, or 0 with an empty profile
  * if none was recorded there. Time cuts are rounded to the second, and `seconds` is the time that
- * was really taken. A cut through a profile that has no timeline fails.
+ * was really taken. A cut through a profile that has no timeline fails. For any thread, as are
+ * the next three.
  */
 int store_profile_load_kind(struct store *store, const struct pick *pick, enum profile_kind kind,
 			    struct profile **profile);

@@ -8,7 +8,8 @@
 
 enum {
 	/* Ids count up as functions are first seen, so neighbours are mostly needed together. */
-	NAMES_READ_AT_ONCE = 64
+	NAMES_READ_AT_ONCE = 64,
+	COPY_BLOCK_BYTES = 32 * 1024,
 };
 
 /* A row of profile_frame. It joins the profile only once a tree has it. */
@@ -30,9 +31,14 @@ struct profile_loader {
 	bool found;
 };
 
-struct chunk_time {
+/* A row of profile_chunk. */
+struct chunk {
+	int64_t seq;
 	double start_ns;
 	double seconds; /* NAN if unknown */
+	enum weight_unit unit;
+	bool flat;
+	bool user_only;
 };
 
 /* NULL if the id is unknown. */
@@ -97,8 +103,17 @@ static const struct frame *find_frame(uint32_t id, void *context)
 	return loader->frames->pdata[id];
 }
 
-static int load_trees(struct profile_loader *loader, int64_t chunk,
-		      const struct tree_reader *reader)
+/* NULL for NULL. */
+static const char *copy_text(const struct query *q, int column, GStringChunk *copies)
+{
+	const char *text = query_text(q, column);
+
+	return text ? g_string_chunk_insert(copies, text) : NULL;
+}
+
+/* Copies them, so that other threads have the connection while these are decoded. */
+static int read_rows(const struct profile_loader *loader, int64_t chunk, GArray *rows,
+		     GStringChunk *copies)
 {
 	scoped(query_end) struct query q = store_query(
 		loader->store,
@@ -108,38 +123,54 @@ static int load_trees(struct profile_loader *loader, int64_t chunk,
 		"ll", loader->run_id, chunk);
 
 	while (query_next(&q)) {
-		const struct tree_row row = { query_text(&q, 0),
-					      query_text(&q, 1),
-					      query_text(&q, 2),
-					      query_double(&q, 3),
-					      query_text(&q, 4) ?: "",
-					      query_text(&q, 5) ?: "",
-					      query_text(&q, 6) ?: "",
-					      sqlite3_column_blob(q.statement, 7),
-					      (size_t)sqlite3_column_bytes(q.statement, 7),
-					      query_text(&q, 8) };
+		const char *times = sqlite3_column_blob(q.statement, 7);
+		const int time_bytes = sqlite3_column_bytes(q.statement, 7);
+		const struct tree_row row = {
+			copy_text(&q, 0, copies),
+			copy_text(&q, 1, copies),
+			copy_text(&q, 2, copies),
+			query_double(&q, 3),
+			copy_text(&q, 4, copies) ?: "",
+			copy_text(&q, 5, copies) ?: "",
+			copy_text(&q, 6, copies) ?: "",
+			times ? (void *)g_string_chunk_insert_len(copies, times, time_bytes) : NULL,
+			(size_t)time_bytes,
+			copy_text(&q, 8, copies),
+		};
 
-		if (reader->end_second && !row.times)
+		g_array_append_val(rows, row);
+	}
+	return q.error;
+}
+
+static int load_trees(struct profile_loader *loader, int64_t chunk,
+		      const struct tree_reader *reader)
+{
+	g_autoptr(GArray) rows = ARRAY_OF(struct tree_row);
+	g_autoptr(GStringChunk) copies = g_string_chunk_new(COPY_BLOCK_BYTES);
+
+	TRY(read_rows(loader, chunk, rows, copies));
+	for_each_value(const struct tree_row, row, rows) {
+		if (reader->end_second && !row->times)
 			return fail(-EINVAL,
 				    "the profile of run %" PRId64 " has no times, so it cannot be "
 				    "cut; select whole phases",
 				    loader->run_id);
-		if (loader->wanted && loader->profile->weight > 0 && !isnan(row.ns_per_weight) &&
-		    !tree_has_frame(&row, loader->wanted))
+		if (loader->wanted && loader->profile->weight > 0 && !isnan(row->ns_per_weight) &&
+		    !tree_has_frame(row, loader->wanted))
 			continue;
-		if (!tree_decode(&row, reader, loader->profile))
+		if (!tree_decode(row, reader, loader->profile))
 			return fail(-EBADMSG, "the profile of run %" PRId64 " in %s is damaged",
 				    loader->run_id, store_path(loader->store));
 	}
-	return q.error;
+	return 0;
 }
 
 /*
  * Narrows the reader to the seconds of a chunk whose middle lies in a cut slice, and shortens the
  * chunk to them. False if there are none.
  */
-static bool cut_chunk(struct chunk_time *chunk, const struct slice *slice,
-		      struct tree_reader *reader)
+static bool cut_chunk(struct chunk *chunk, const struct slice *slice, struct tree_reader *reader)
 {
 	const double from = ((double)slice->from_ns - chunk->start_ns) / 1e9;
 	const double to = ((double)slice->to_ns - chunk->start_ns) / 1e9;
@@ -159,35 +190,52 @@ static bool cut_chunk(struct chunk_time *chunk, const struct slice *slice,
 	return true;
 }
 
-static int load_slice(struct profile_loader *loader, const struct slice *slice)
+static int read_chunks(const struct profile_loader *loader, const struct phase *phase,
+		       GArray *chunks)
 {
-	struct profile *profile = loader->profile;
 	scoped(query_end) struct query q = store_query(
 		loader->store,
 		"SELECT seq, start_ns, length_ns / 1e9, unit, flat, user_only "
 		"FROM profile_chunk WHERE run_id = ? AND phase_seq = ? AND kind = ?",
-		"lis", loader->run_id, slice->phase->seq, profile_kind_names[profile->kind]);
+		"lis", loader->run_id, phase->seq, profile_kind_names[loader->profile->kind]);
 
 	while (query_next(&q)) {
-		const enum weight_unit unit = query_choice(&q, 3, weight_unit_names, WEIGHT_OTHER);
-		struct chunk_time chunk = { query_double(&q, 1), query_double(&q, 2) };
+		const struct chunk chunk = {
+			query_int(&q, 0),      query_double(&q, 1),
+			query_double(&q, 2),   query_choice(&q, 3, weight_unit_names, WEIGHT_OTHER),
+			query_int(&q, 4) != 0, query_int(&q, 5) != 0
+		};
+
+		g_array_append_val(chunks, chunk);
+	}
+	return q.error;
+}
+
+static int load_slice(struct profile_loader *loader, const struct slice *slice)
+{
+	struct profile *profile = loader->profile;
+	g_autoptr(GArray) chunks = ARRAY_OF(struct chunk);
+
+	TRY(read_chunks(loader, slice->phase, chunks));
+	for_each_value(struct chunk, chunk, chunks) {
 		struct tree_reader reader = { .frames = loader->frames,
 					      .find_frame = find_frame,
 					      .context = loader,
-					      .unit = unit };
+					      .unit = chunk->unit };
 
 		/* Children have no times, and stand for their whole phase. */
 		if (slice->cut && profile->kind != PROFILE_CHILDREN &&
-		    !cut_chunk(&chunk, slice, &reader))
+		    !cut_chunk(chunk, slice, &reader))
 			continue;
-		profile->seconds = chunk.seconds + (loader->found ? profile->seconds : 0);
-		profile->unit = !loader->found || profile->unit == unit ? unit : WEIGHT_OTHER;
-		profile->flat |= query_int(&q, 4) != 0;
-		profile->user_only |= query_int(&q, 5) != 0;
+		profile->seconds = chunk->seconds + (loader->found ? profile->seconds : 0);
+		profile->unit =
+			!loader->found || profile->unit == chunk->unit ? chunk->unit : WEIGHT_OTHER;
+		profile->flat |= chunk->flat;
+		profile->user_only |= chunk->user_only;
 		loader->found = true;
-		TRY(load_trees(loader, query_int(&q, 0), &reader));
+		TRY(load_trees(loader, chunk->seq, &reader));
 	}
-	return q.error;
+	return 0;
 }
 
 static int find_wanted(struct profile_loader *loader, bool (*is_wanted)(const struct frame *frame))

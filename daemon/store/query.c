@@ -61,6 +61,8 @@ static int bind_parameter(sqlite3_stmt *statement, int index, char type, va_list
 
 struct query query_start(struct store *store, const char *sql, const char *types, va_list args)
 {
+	g_rec_mutex_lock(&store->lock);
+
 	struct query query = { store, g_hash_table_lookup(store->statements, sql), 0 };
 	int status = SQLITE_OK;
 	va_list rest;
@@ -78,6 +80,8 @@ struct query query_start(struct store *store, const char *sql, const char *types
 	va_end(rest);
 	if (status != SQLITE_OK)
 		query.error = store_fail(store);
+	if (!query.statement)
+		g_rec_mutex_unlock(&store->lock);
 	return query;
 }
 
@@ -107,6 +111,7 @@ void query_end(struct query *query)
 	sqlite3_reset(statement);
 	sqlite3_clear_bindings(statement);
 	g_hash_table_replace(query->store->statements, (void *)sqlite3_sql(statement), statement);
+	g_rec_mutex_unlock(&query->store->lock);
 }
 
 int64_t query_int(const struct query *query, int column)

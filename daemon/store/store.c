@@ -178,6 +178,7 @@ int store_open_again(const char *path, enum store_mode mode, bool *log_given_up,
 	store->fd = -1;
 	store->mode = mode;
 	store->durable = true;
+	g_rec_mutex_init(&store->lock);
 	store->statements =
 		g_hash_table_new_full(statement_hash, g_str_equal, NULL, finalize_statement);
 	store->series = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -271,6 +272,7 @@ void store_free(struct store *store)
 	g_hash_table_unref(store->statements);
 	g_hash_table_unref(store->series);
 	g_hash_table_unref(store->metric_ids);
+	g_rec_mutex_clear(&store->lock);
 	g_free(store->last_scope);
 	g_free(store->moved_to);
 	g_free(store->path);

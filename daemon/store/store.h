@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Opening a database, transactions, and SQL on its public views. One thread uses a store. */
+/*
+ * Opening a database, transactions, and SQL on its public views. One thread uses a store. While
+ * that only reads, others may call what says that it is for any thread: their queries take turns on
+ * the one connection, so all see the same snapshot and the same temporary views.
+ */
 #pragma once
 
 #include <sqlite3.h>
@@ -55,7 +59,8 @@ int store_tidy(struct store *store);
 /*
  * SQL. Outside store/, use the public views only. `types` has a letter for each parameter:
  *   i int   l int64_t   d double (NAN is NULL)   s string (may be NULL)   b pointer, then size_t
- * Strings and blobs are copied. Statements are cached by their text.
+ * Strings and blobs are copied. Statements are cached by their text. Other threads' queries wait
+ * until query_end().
  *
  *	scoped(query_end) struct query q = store_query(store, "SELECT ... = ?", "l", run->id);
  *	while (query_next(&q))

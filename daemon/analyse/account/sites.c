@@ -4,6 +4,7 @@
 #include "analyse/profile/excerpt.h"
 #include "analyse/profile/places.h"
 #include "analyse/profile/recorded.h"
+#include "base/ahead.h"
 
 /* A time whose site gets it once the whole run is known. */
 struct sampled_time {
@@ -97,31 +98,62 @@ static void add_scaled_times(const struct site_loader *loader, const struct expl
 	g_array_set_size(loader->sampled, 0);
 }
 
-static int load_run(struct site_loader *loader, const struct explained_run *run)
+struct run_profile {
+	struct profile *profile;
+	char *note; /* NULL if it is of the whole pick */
+	int found;
+};
+
+struct run_profiles {
+	struct run_profile cpu, waits;
+};
+
+static int load_profiles(const void *context, unsigned int index, void *result)
 {
+	const struct site_loader *loader = context;
 	struct store *store = loader->explainer->store;
-	scoped(profile_free) struct profile *cpu = NULL, *waits = NULL;
+	const struct pick *pick =
+		g_array_index(loader->explainer->runs, struct explained_run, index).pick;
+	struct run_profiles *profiles = result;
+	struct run_profile *cpu = &profiles->cpu, *waits = &profiles->waits;
+
+	cpu->found =
+		profile_excerpt_load(store, pick, loader->seconds, NULL, &cpu->profile, &cpu->note);
+	TRY(cpu->found);
+	waits->found = profile_stretches_load(store, pick, PROFILE_WAITS, loader->seconds,
+					      &waits->profile, &waits->note);
+	return waits->found;
+}
+
+static void clear_profiles(void *result)
+{
+	struct run_profiles *profiles = result;
+
+	profile_free(profiles->cpu.profile);
+	profile_free(profiles->waits.profile);
+	g_free(profiles->cpu.note);
+	g_free(profiles->waits.note);
+}
+
+static double scale_to_run(const struct run_profile *part, const struct explained_run *run)
+{
+	return part->note ? run->totals->seconds / part->profile->seconds : 1;
+}
+
+static void add_run(struct site_loader *loader, const struct explained_run *run,
+		    const struct run_profiles *profiles)
+{
+	const struct run_profile *cpu = &profiles->cpu, *waits = &profiles->waits;
 	double sampled_ns[ACCOUNT_BLOCKS][CAUSES] = {};
-	g_autofree char *note = NULL, *same_note = NULL;
-	const int has_cpu =
-		profile_excerpt_load(store, run->pick, loader->seconds, NULL, &cpu, &note);
 
-	TRY(has_cpu);
-
-	const int has_waits = profile_stretches_load(store, run->pick, PROFILE_WAITS,
-						     loader->seconds, &waits, &same_note);
-
-	TRY(has_waits);
-	add_profile(loader, cpu, note ? run->totals->seconds / cpu->seconds : 1, sampled_ns);
-	add_profile(loader, waits, same_note ? run->totals->seconds / waits->seconds : 1,
-		    sampled_ns);
+	add_profile(loader, cpu->profile, scale_to_run(cpu, run), sampled_ns);
+	add_profile(loader, waits->profile, scale_to_run(waits, run), sampled_ns);
 	add_scaled_times(loader, run, sampled_ns);
-	loader->with_cpu += has_cpu;
-	loader->with_waits += has_waits;
-	if (note && !loader->run)
+	loader->with_cpu += cpu->found;
+	loader->with_waits += waits->found;
+	if (cpu->note && !loader->run)
 		strings_add(loader->explainer->explanation->notes,
 			    "Functions come from short stretches of each run.");
-	return 0;
 }
 
 int explain_load_sites(struct explainer *explainer)
@@ -136,8 +168,17 @@ int explain_load_sites(struct explainer *explainer)
 
 	for_each_value(const struct explained_run, run, explainer->runs)
 		loader.seconds += run->totals->seconds;
+
+	scoped(ahead_free) struct ahead *loads =
+		ahead_start((struct ahead_job){ explainer->runs->len, sizeof(struct run_profiles),
+						load_profiles, clear_profiles, &loader },
+			    ahead_threads());
+
 	for_each_value(const struct explained_run, run, explainer->runs) {
-		TRY(load_run(&loader, run));
+		void *profiles;
+
+		TRY(ahead_next(loads, &profiles));
+		add_run(&loader, run, profiles);
 		loader.run++;
 	}
 	if (loader.with_cpu == loader.run &&

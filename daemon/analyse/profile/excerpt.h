@@ -12,7 +12,7 @@ void profile_add_matching(struct profile *to, const struct profile *from, const 
  * A new profile of a pick, of the processes that `comm` matches, with the recorder's own
  * work folded. Loading a day of it takes minutes, so where the report covers over an hour
  * in all (`report_seconds`), it is of short stretches spread over the pick, and *note, else NULL,
- * is a new sentence that says so.
+ * is a new sentence that says so. For any thread, as is the next.
  */
 int profile_excerpt_load(struct store *store, const struct pick *pick, double report_seconds,
 			 const char *comm, struct profile **profile, char **note);

@@ -4,6 +4,7 @@
 #include "analyse/profile/names.h"
 #include "analyse/profile/steps.h"
 #include "analyse/profile/waits.h"
+#include "base/ahead.h"
 #include "profiler/profiler.h"
 #include "store/scope.h"
 
@@ -347,14 +348,57 @@ static int find_work(struct profile_diff *diff, struct store *store, const struc
 	return 0;
 }
 
-/* -ENODATA if the run lacks a profile, or the op's result. */
-static int add_pick(struct profile_diff *diff, enum diff_side side, struct store *store,
-		    const struct pick *pick)
+struct pick_source {
+	struct store *store;
+	const GPtrArray *picks;
+	struct diff_options options;
+	const struct wait_survey *survey;
+};
+
+struct loaded_pick {
+	struct profile *profile;
+	struct profile *totals;
+	enum profile_origin origin;
+};
+
+/* Returns 1, or 0 if it has no profile. */
+static int load_pick(const void *context, unsigned int index, void *result)
 {
-	scoped(profile_free) struct profile *profile = NULL, *totals = NULL;
-	const int found = diff->options.waits ? profile_load_waits(store, pick, diff->options.idle,
-								   diff->state->waits, &profile)
-					      : store_profile_load(store, pick, &profile);
+	const struct pick_source *source = context;
+	const struct pick *pick = source->picks->pdata[index];
+	struct loaded_pick *loaded = result;
+	const int found = source->options.waits
+				  ? profile_load_waits(source->store, pick, source->options.idle,
+						       source->survey, &loaded->profile)
+				  : store_profile_load(source->store, pick, &loaded->profile);
+
+	if (found <= 0)
+		return found;
+
+	const int origin = profile_fold_own_work(source->store, pick->run, loaded->profile);
+
+	TRY(origin);
+	loaded->origin = origin;
+	if (loaded->profile->flat)
+		TRY(store_profile_load_children(source->store, pick, &loaded->totals));
+	return 1;
+}
+
+static void clear_pick(void *result)
+{
+	struct loaded_pick *loaded = result;
+
+	profile_free(loaded->profile);
+	profile_free(loaded->totals);
+}
+
+/* Takes the next of `loads`. -ENODATA if the run lacks a profile, or the op's result. */
+static int add_pick(struct profile_diff *diff, enum diff_side side, struct store *store,
+		    const struct pick *pick, struct ahead *loads)
+{
+	void *result;
+	const int found = ahead_next(loads, &result);
+	const struct loaded_pick *loaded = result;
 	double work = NAN;
 
 	TRY(found);
@@ -367,15 +411,9 @@ static int add_pick(struct profile_diff *diff, enum diff_side side, struct store
 	if (!found)
 		return fail_without_profile(store, pick);
 	if (diff->options.op.result)
-		TRY(find_work(diff, store, pick, profile->seconds, &work));
-
-	const int origin = profile_fold_own_work(store, pick->run, profile);
-
-	TRY(origin);
-	diff->state->sides[side].has_origin[origin] = true;
-	if (profile->flat)
-		TRY(store_profile_load_children(store, pick, &totals));
-	add_run(diff, side, profile, totals, work);
+		TRY(find_work(diff, store, pick, loaded->profile->seconds, &work));
+	diff->state->sides[side].has_origin[loaded->origin] = true;
+	add_run(diff, side, loaded->profile, loaded->totals, work);
 	return 0;
 }
 
@@ -429,8 +467,16 @@ int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struc
 
 	TRY(profile_diff_survey(diff, side, store, picks));
 	drop_unfit_op(diff);
+
+	const struct pick_source source = { store, picks, diff->options, diff->state->waits };
+	/* Loading waits changes their survey. */
+	scoped(ahead_free) struct ahead *loads =
+		ahead_start((struct ahead_job){ picks->len, sizeof(struct loaded_pick), load_pick,
+						clear_pick, &source },
+			    source.survey ? 1 : ahead_threads());
+
 	for_each(const struct pick *, pick, picks) {
-		const int result = add_pick(diff, side, store, pick);
+		const int result = add_pick(diff, side, store, pick, loads);
 		const enum run_status status = pick->run->status;
 
 		if (result < 0 && (result != -ENODATA || lacking->len + 1 == picks->len))
