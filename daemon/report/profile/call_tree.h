@@ -12,7 +12,7 @@ enum call_kind {
 
 struct call {
 	struct call *caller;
-	char *name;
+	const char *name;
 	enum call_kind kind;
 	/* In a diff, that of its function; the root and a process have that of the whole diff. */
 	enum diff_verdict verdict;
@@ -27,13 +27,15 @@ struct call_tree {
 	struct call *root;
 	GPtrArray *calls; /* every call, each after its caller */
 	GHashTable *index;
+	GStringChunk *names;	 /* each once, so that their pointers can be compared */
+	GHashTable *frame_names; /* those by frame */
 };
 
 struct call_tree *call_tree_new(void);
 void call_tree_free(struct call_tree *tree);
 DEFINE_CLEANUP(struct call_tree *, call_tree_free);
 
-/* `diff` is NULL for a profile by itself. */
+/* `diff` is NULL for a profile by itself. The frames must outlive the tree. */
 void call_tree_add(struct call_tree *tree, const struct profile_diff *diff, enum diff_side side,
 		   const struct stack *stack);
 /* Once, after the last stack: sets totals and widths, and puts callees in order. */
