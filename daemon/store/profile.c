@@ -6,57 +6,22 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "store/stack_table.h"
 
 #define UNNAMED_PREFIX "[unknown "
-
-enum {
-	LEAST_SLOTS = 16,
-	QUEUE_SAMPLES = 32,
-	MOST_BLOCK_BYTES = 64 * 1024,
-};
-
-struct stack_slot {
-	struct stack *stack; /* NULL if it is free */
-	uint64_t hash;
-};
-
-struct queued_sample {
-	struct stack key;
-	uint64_t hash;
-	unsigned int *index;
-};
-
-struct sample_queue {
-	unsigned int count;
-	unsigned int frame_count;
-	struct queued_sample samples[QUEUE_SAMPLES];
-	const struct frame *frames[STACK_MAX_DEPTH];
-};
 
 struct profile_index {
 	GStringChunk *strings;
 	GHashTable *frames;
-	/* Open addressing, at most half full: a comparison looks up millions of stacks. */
-	struct stack_slot *slots;
-	size_t slot_count; /* a power of two */
-	/* Stacks lie side by side in these, as the CPU's caches then hold more of them. */
-	GPtrArray *blocks;
-	char *room;
-	size_t room_bytes;
+	struct stack_table *stacks;
 	/* The interned texts of the last sample and frame, which the next often share. */
 	struct stack latest;
 	const char *latest_object;
-	struct sample_queue *queue; /* NULL until it is needed */
 	GHashTable *executables;
 };
 
-static uint64_t hash_mixed(uint64_t hash)
-{
-	hash = (hash ^ hash >> 32) * UINT64_C(0x9E3779B97F4A7C15);
-	return hash ^ hash >> 32;
-}
-
-/* Eight bytes at a time. Few objects share a long name that is no mark, so their lengths will do.
+/*
+ * Eight bytes at a time. Few objects share a long name that is no mark, so their lengths will do.
  */
 static guint frame_hash(const void *key)
 {
@@ -80,23 +45,6 @@ static gboolean frame_equal(const void *left, const void *right)
 
 	return a->kernel == b->kernel && streq(a->function, b->function) &&
 	       streq(a->object, b->object);
-}
-
-/* These two are for stacks whose texts are interned. */
-static uint64_t stack_hash(const struct stack *stack)
-{
-	uint64_t hash = (uintptr_t)stack->comm * 31 + (uintptr_t)stack->scope;
-
-	for (unsigned int i = 0; i < stack->depth; i++)
-		hash = (hash << 13 | hash >> 51) + (uintptr_t)stack->frames[i];
-	return hash_mixed(hash);
-}
-
-static bool stack_equal(const struct stack *a, const struct stack *b)
-{
-	return a->depth == b->depth && a->comm == b->comm && a->scope == b->scope &&
-	       a->cause == b->cause && a->role == b->role &&
-	       !memcmp(a->frames, b->frames, a->depth * sizeof(void *));
 }
 
 static guint executable_hash(const void *key)
@@ -125,9 +73,7 @@ struct profile *profile_new(void)
 	profile->index = NEW(struct profile_index, 1);
 	profile->index->strings = g_string_chunk_new(4096);
 	profile->index->frames = g_hash_table_new(frame_hash, frame_equal);
-	profile->index->slots = NEW(struct stack_slot, LEAST_SLOTS);
-	profile->index->slot_count = LEAST_SLOTS;
-	profile->index->blocks = g_ptr_array_new_with_free_func(g_free);
+	profile->index->stacks = stack_table_new(profile->stacks);
 	profile->index->executables = g_hash_table_new(executable_hash, executable_equal);
 	return profile;
 }
@@ -137,9 +83,7 @@ void profile_free(struct profile *profile)
 	if (!profile)
 		return;
 	g_hash_table_unref(profile->index->frames);
-	g_free(profile->index->slots);
-	g_free(profile->index->queue);
-	g_ptr_array_unref(profile->index->blocks);
+	stack_table_free(profile->index->stacks);
 	g_hash_table_unref(profile->index->executables);
 	g_string_chunk_free(profile->index->strings);
 	g_free(profile->index);
@@ -267,76 +211,6 @@ bool frame_is_unnamed(const struct frame *frame)
 	return streq(frame->function, FUNCTION_UNKNOWN) || unnamed_build_length(frame->function);
 }
 
-static struct stack_slot *slot_at(const struct profile_index *index, size_t at)
-{
-	return &index->slots[at & (index->slot_count - 1)];
-}
-
-/* The slot that has an equal stack, or else the free one for it, with its hash set. */
-static struct stack_slot *find_slot(const struct profile_index *index, const struct stack *key,
-				    uint64_t hash)
-{
-	for (size_t at = hash;; at++) {
-		struct stack_slot *slot = slot_at(index, at);
-
-		if (!slot->stack)
-			slot->hash = hash;
-		if (!slot->stack || (slot->hash == hash && stack_equal(slot->stack, key)))
-			return slot;
-	}
-}
-
-static void double_slots(struct profile_index *index)
-{
-	g_autofree struct stack_slot *old = index->slots;
-	const size_t count = index->slot_count;
-
-	index->slot_count *= 2;
-	index->slots = NEW(struct stack_slot, index->slot_count);
-	for (const struct stack_slot *slot = old; slot < old + count; slot++) {
-		size_t at = slot->hash;
-
-		if (!slot->stack)
-			continue;
-		while (slot_at(index, at)->stack)
-			at++;
-		*slot_at(index, at) = *slot;
-	}
-}
-
-static void *take_room(struct profile_index *index, size_t bytes)
-{
-	if (bytes > index->room_bytes) {
-		index->room_bytes =
-			MAX(bytes, MIN(index->slot_count * sizeof(struct stack), MOST_BLOCK_BYTES));
-		index->room = g_malloc(index->room_bytes);
-		g_ptr_array_add(index->blocks, index->room);
-	}
-	index->room_bytes -= bytes;
-	index->room += bytes;
-	return index->room - bytes;
-}
-
-static struct stack *find_or_add_stack(struct profile *profile, const struct stack *key,
-				       uint64_t hash)
-{
-	struct stack_slot *slot = find_slot(profile->index, key, hash);
-	const size_t frame_bytes = key->depth * sizeof(void *);
-	struct stack *stack = slot->stack;
-
-	if (stack)
-		return stack;
-	stack = slot->stack = take_room(profile->index, sizeof(*stack) + frame_bytes);
-	*stack = *key;
-	stack->weight = stack->cpu_ns = 0;
-	stack->frames = memcpy(stack + 1, key->frames, frame_bytes);
-	stack->index = profile->stacks->len;
-	g_ptr_array_add(profile->stacks, stack);
-	if (profile->stacks->len > profile->index->slot_count / 2)
-		double_slots(profile->index);
-	return stack;
-}
-
 static void add_to_totals(struct profile *profile, const struct stack *sample)
 {
 	profile->weight += sample->weight;
@@ -355,16 +229,6 @@ static void intern_texts(struct profile *profile, struct stack *key)
 	key->role = intern_like(profile, key->role ?: "", &latest->role);
 }
 
-static const struct stack *add_key(struct profile *profile, const struct stack *key, uint64_t hash)
-{
-	struct stack *stack = find_or_add_stack(profile, key, hash);
-
-	stack->weight += key->weight;
-	stack->cpu_ns += key->cpu_ns;
-	add_to_totals(profile, key);
-	return stack;
-}
-
 const struct stack *profile_add(struct profile *profile, const struct stack *sample)
 {
 	struct stack key = *sample;
@@ -376,49 +240,21 @@ const struct stack *profile_add(struct profile *profile, const struct stack *sam
 		key.frames = &lost;
 		key.depth = 1;
 	}
-	return add_key(profile, &key, stack_hash(&key));
+	add_to_totals(profile, &key);
+	return stack_table_add(profile->index->stacks, &key);
 }
 
 void profile_queue(struct profile *profile, struct stack *sample, unsigned int *index)
 {
-	struct sample_queue *queue = profile->index->queue;
-
 	g_assert(sample->depth >= 1 && sample->depth <= STACK_MAX_DEPTH);
-	if (!queue)
-		queue = profile->index->queue = NEW(struct sample_queue, 1);
-	if (queue->count == QUEUE_SAMPLES || queue->frame_count + sample->depth > STACK_MAX_DEPTH)
-		profile_flush(profile);
 	intern_texts(profile, sample);
-
-	struct queued_sample *queued = &queue->samples[queue->count++];
-
-	*queued = (struct queued_sample){ *sample, stack_hash(sample), index };
-	queued->key.frames = memcpy(queue->frames + queue->frame_count, sample->frames,
-				    sample->depth * sizeof(void *));
-	queue->frame_count += sample->depth;
-	__builtin_prefetch(slot_at(profile->index, queued->hash));
+	add_to_totals(profile, sample);
+	stack_table_queue(profile->index->stacks, sample, index);
 }
 
 void profile_flush(struct profile *profile)
 {
-	struct sample_queue *queue = profile->index->queue;
-
-	if (!queue)
-		return;
-	for (unsigned int i = 0; i < queue->count; i++) {
-		const struct stack *likely = slot_at(profile->index, queue->samples[i].hash)->stack;
-
-		if (likely)
-			stack_prefetch(likely);
-	}
-	for (unsigned int i = 0; i < queue->count; i++) {
-		const struct queued_sample *queued = &queue->samples[i];
-		const struct stack *stack = add_key(profile, &queued->key, queued->hash);
-
-		if (queued->index)
-			*queued->index = stack->index;
-	}
-	queue->count = queue->frame_count = 0;
+	stack_table_flush(profile->index->stacks);
 }
 
 static void drop_unused_frames(struct profile *profile, const bool *is_used)
@@ -442,10 +278,8 @@ void profile_shorten_stacks(struct profile *profile, stack_shortener *shorten, c
 {
 	g_autofree bool *is_used = NEW(bool, profile->frames->len + 1);
 	size_t count = 0;
-	g_autofree struct stack **stacks =
-		(struct stack **)g_ptr_array_steal(profile->stacks, &count);
+	g_autofree struct stack **stacks = stack_table_take_all(profile->index->stacks, &count);
 
-	memset(profile->index->slots, 0, profile->index->slot_count * sizeof(struct stack_slot));
 	g_array_set_size(profile->timeline, 0);
 	profile->weight = profile->cpu_ns = profile->lost = 0;
 	for (size_t n = 0; n < count; n++) {
@@ -453,17 +287,8 @@ void profile_shorten_stacks(struct profile *profile, stack_shortener *shorten, c
 
 		stack->depth = shorten(stack, (const struct frame **)(stack + 1), context);
 		add_to_totals(profile, stack);
-
-		struct stack_slot *slot = find_slot(profile->index, stack, stack_hash(stack));
-
-		if (slot->stack) {
-			slot->stack->weight += stack->weight;
-			slot->stack->cpu_ns += stack->cpu_ns;
+		if (!stack_table_put_back(profile->index->stacks, stack))
 			continue;
-		}
-		slot->stack = stack;
-		stack->index = profile->stacks->len;
-		g_ptr_array_add(profile->stacks, stack);
 		for (unsigned int i = 0; i < stack->depth; i++)
 			is_used[stack->frames[i]->index] = true;
 	}
@@ -527,8 +352,7 @@ bool stack_is_idle(const struct stack *stack)
 	static const char *const interrupt_work[] = { "__do_softirq", "handle_softirqs",
 						      "handle_irq_event", NULL };
 
-	/* Folded text has the process name as its root frame. */
-	if (!is_idle_task(*stack->comm ? stack->comm : stack->frames[0]->function))
+	if (!is_idle_task(stack_process(stack)))
 		return false;
 	for (unsigned int i = 0; i < stack->depth; i++)
 		if (g_strv_contains(interrupt_work, stack->frames[i]->function))

@@ -79,12 +79,11 @@ struct profile {
 	bool user_only;		/* the kernel and other users' processes were not measured */
 	double seconds;		/* the time that it covers; NAN, as at first, if unknown */
 
-	double weight;	   /* of all stacks, idle and lost ones too */
-	double cpu_ns;	   /* likewise; NAN if that of any stack is unknown */
-	double lost;	   /* the part of `weight` that has FUNCTION_LOST as its stack */
-	GPtrArray *frames; /* struct frame */
-	GPtrArray *
-		stacks; /* struct stack: one for each scope, comm, cause, role and list of frames */
+	double weight;		/* of all stacks, idle and lost ones too */
+	double cpu_ns;		/* likewise; NAN if that of any stack is unknown */
+	double lost;		/* the part of `weight` that has FUNCTION_LOST as its stack */
+	GPtrArray *frames;	/* struct frame */
+	GPtrArray *stacks;	/* struct stack: one for each scope, comm, cause, role and path */
 	GPtrArray *executables; /* struct executable */
 	GArray *timeline;	/* struct sample_time: empty, or one for every sample */
 	struct profile_index *index;
@@ -154,6 +153,12 @@ bool stack_is_lost(const struct stack *stack);
 static inline const struct frame *stack_leaf(const struct stack *stack)
 {
 	return stack->frames[stack->depth - 1];
+}
+
+/* The name that --comm matches. Folded text has it as the root frame. */
+static inline const char *stack_process(const struct stack *stack)
+{
+	return *stack->comm ? stack->comm : stack->frames[0]->function;
 }
 
 /* Asks for a profile's stack and its first 20 frames or so, which lie after it, to be cached. */

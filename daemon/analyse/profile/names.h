@@ -16,12 +16,6 @@ char *stable_object_name(const char *object);
 /* The = between the two names of "OLD=NEW", or NULL. A C++ operator's own is passed over. */
 const char *rename_divider(const char *text);
 
-/* The name that --comm matches. Folded text has it as the root frame. */
-static inline const char *stack_process(const struct stack *stack)
-{
-	return *stack->comm ? stack->comm : stack->frames[0]->function;
-}
-
 /* Whether a function is one of the C library's, above `main` or a thread's own function. */
 bool is_runtime_start(const char *function);
 /* Whether a stack has FUNCTION_CUT_SHORT as its first frame below the process's name. */
