@@ -70,6 +70,18 @@ static void penalty_sleeps_are_stalls_and_proactive_reclaim_is_not(void **state 
 	assert_int_equal(finding_with("freed 640 pages in 30.0 s")->tone, TONE_PLAIN);
 }
 
+static void requests_count_as_stalls_without_their_series(void **state G_GNUC_UNUSED)
+{
+	sample("reclaim.memcg.ns=1e9");
+	assert_told("counts any reclaim on request");
+}
+
+static void an_unknown_time_of_requests_is_still_kept_apart(void **state G_GNUC_UNUSED)
+{
+	sample("reclaim.memcg.ns=1e9 reclaim.proactive.ns=?");
+	assert_untold("counts any reclaim on request");
+}
+
 static void the_recorder_is_not_the_worst_stall(void **state G_GNUC_UNUSED)
 {
 	add_stall("(recorder)", 900);
@@ -201,6 +213,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(penalty_sleeps_are_stalls_and_proactive_reclaim_is_not),
+		TEST(requests_count_as_stalls_without_their_series),
+		TEST(an_unknown_time_of_requests_is_still_kept_apart),
 		TEST(the_recorder_is_not_the_worst_stall),
 		TEST(an_old_recording_knows_its_recorder_by_name),
 		TEST(no_event_is_the_longest_if_the_histogram_has_a_longer_stall),

@@ -114,7 +114,7 @@ static double stalls_going_on(const struct audit_subject *subject)
 {
 	const struct measure pressure = follow(subject->scope, "psi.memory.some_us");
 
-	if (!pressure.measured || follow(subject->scope, "reclaim.proactive.ns").measured)
+	if (!pressure.measured || totals_tell_proactive(subject->scope))
 		return INFINITY;
 	return subject->cpus * pressure.value;
 }

@@ -19,7 +19,7 @@ static const char *const families[] = { "reclaim.direct", "reclaim.memcg", "recl
 /* Recordings from before that label have the program's name, and in events that of the thread. */
 static bool labels_the_recorder(const struct totals *totals)
 {
-	return g_hash_table_contains(totals->system->by_metric, "reclaim.proactive.ns");
+	return totals_tell_proactive(totals->system);
 }
 
 static double labelled_ns(const struct totals *totals, const char *metric, const char *label)

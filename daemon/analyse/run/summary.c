@@ -195,7 +195,8 @@ static int tell_proactive(const struct subject *run)
 		    "Reclaim on request freed %s pages in %s, which is no stall",
 		    shown(run, "reclaim.proactive.pages").text,
 		    shown(run, "reclaim.proactive.ns").text);
-	if (value(run, "reclaim.memcg.ns") > 0 && isnan(value(run, "reclaim.proactive.ns")))
+	if (value(run, "reclaim.memcg.ns") > 0 &&
+	    !totals_tell_proactive(run->overview->totals->system))
 		say(run, TONE_CAUTION, "Proactive",
 		    "This recording counts any reclaim on request, as by memory.reclaim, as stalls");
 	return 0;

@@ -68,6 +68,11 @@ const struct total *totals_witness(const struct scope_totals *scope, const char 
 	return system && metric_missing_is_zero((own ?: system)->series->metric) ? system : NULL;
 }
 
+bool totals_tell_proactive(const struct scope_totals *scope)
+{
+	return g_hash_table_contains(scope->system->by_metric, "reclaim.proactive.ns");
+}
+
 double total_scale(const struct total *total)
 {
 	/* A probe's series may begin long after its cgroup, which had no such events until then. */

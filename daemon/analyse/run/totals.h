@@ -44,5 +44,8 @@ DEFINE_CLEANUP(struct totals *, totals_free);
  */
 const struct total *totals_witness(const struct scope_totals *scope, const char *name);
 
+/* Whether the recorder kept reclaim on request apart from stalls, even if no sample is known. */
+bool totals_tell_proactive(const struct scope_totals *scope);
+
 /* What a cgroup's or the workload's count is multiplied by, to make up for unknown samples. */
 double total_scale(const struct total *total);

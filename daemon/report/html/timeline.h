@@ -95,8 +95,9 @@ GPtrArray *timelines_new(void);
 struct timeline *timelines_add(GPtrArray *timelines);
 
 /*
- * Adds a set for the system, for the workload if there is one, and for up to `most` of the cgroups'
- * scopes, which come the worst first. With a glob, only those that it holds; they then lead.
+ * Adds a set for the system, for the workload if its scope has any series, and for up to `most` of
+ * the cgroups' scopes, which come the worst first. With a glob, only those that it holds; they then
+ * lead.
  */
 void timeline_add_sets(struct timeline *timeline, const GPtrArray *cgroups, bool has_workload,
 		       const char *glob, unsigned int most);

@@ -203,7 +203,7 @@ static int add_sets(const struct overlay *overlay, const GPtrArray *drawn, unsig
 				&(struct series_filter){ .accept = is_rankable }, &totals));
 		g_ptr_array_add(rankings, ranking_of_scopes(totals));
 		longest = MAX(longest, totals->scopes->len);
-		has_workload |= trial->has_workload;
+		has_workload |= g_hash_table_contains(totals->by_scope, SCOPE_WORKLOAD);
 	}
 	for (unsigned int place = 0; place < longest; place++)
 		for_each(const GPtrArray *, ranking, rankings)
