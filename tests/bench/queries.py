@@ -1,5 +1,6 @@
 """The reading commands on generated matrices, at a usual size and at ten times that."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -9,6 +10,12 @@ from pathlib import Path
 from harness import Bench, Estimate, Word, output, row, timed
 
 ONE_METRIC = "SELECT sum(value) FROM samples WHERE run_id = 60 AND metric = 'vmstat.pgfault'"
+# Reads the CPU profiles' call trees by their index, as `report` must, and decodes nothing.
+READ_TREES = """
+SELECT sum(length(CAST(frames AS BLOB)) + length(CAST(links AS BLOB))
+           + length(CAST(weights AS BLOB)))
+FROM profile_chunk c CROSS JOIN profile_tree t ON t.run_id = c.run_id AND t.chunk = c.seq
+WHERE c.kind = 'cpu'"""
 
 
 def generated(bench: Bench, runs: int, samples: int, *flags: str) -> Path:
@@ -52,6 +59,11 @@ def profiled_matrix(bench: Bench, runs: int) -> None:
                                 *command.split(), *to_file, "--db", db, repeats=4)
                         for count, db in ((runs // 10, few), (runs, many)))
         row(f"{name} on ten times the runs", f"{whole / tenth:.1f} times as long")
+        measure(f"{runs:,} profiled runs of 40 min: {name} on one CPU", "taskset", "-c",
+                min(os.sched_getaffinity(0)), bench.program, *command.split(), *to_file,
+                "--db", many, repeats=4)
+    measure(f"{runs:,} profiled runs of 40 min: the floor of `report`, only reading its call trees",
+            "sqlite3", "-readonly", many, READ_TREES, repeats=4)
 
 
 def long_run(bench: Bench, hours: int) -> None:

@@ -21,6 +21,26 @@ mail() {
 	lacks "$output" 'No task stalled'
 }
 
+@test "a comparison's page is the same on one CPU as on all, also under --redact" {
+	generate test.db --runs 8 --samples 40 --gain 3 --pgbench
+	local one flags
+	one=$(awk -F '[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
+	for flags in --format=html --redact; do
+		reclaimscope report --by variant "$flags" >all.html
+		taskset -c "$one" "$BUILD/reclaimscope" report --by variant "$flags" --db test.db |
+			cmp - all.html
+	done
+	grep -q 'Differential flame graph' all.html
+}
+
+@test "a damaged profile of a later run is named, whichever thread reads it" {
+	generate test.db --runs 8 --samples 40 --pgbench
+	sqlite3 test.db "UPDATE profile_tree SET weights = 'x' WHERE run_id >= 7"
+	run -1 reclaimscope explain --by variant
+	contains "$output" 'the profile of run 7 in'
+	contains "$output" 'is damaged'
+}
+
 @test "the cgroup that waited most is not the parent that only includes its wait" {
 	odd_runs test.db
 	run -0 mail 1
