@@ -26,3 +26,13 @@ bool metric_is_foreign(const char *name);
 bool metric_is_initial(const char *name);
 /* Whether it is one of the series that say how wrong an estimate may be, and so is no figure. */
 bool metric_is_margin(const char *name);
+
+/* The kinds of fault that a probe tells apart: X(the start of a kind's metrics, `rest`). */
+/* clang-format off */
+#define FAULT_KINDS(X, rest) \
+	X("fault.anon.", rest) X("fault.thp.", rest) X("fault.cow.", rest) \
+	X("fault.swap.", rest) X("fault.shmem.", rest) X("fault.file.", rest)
+/* clang-format on */
+/* For X: the elements of an array, or words that each end in a space. */
+#define AS_ELEMENT(start, rest) (start rest),
+#define AS_WORD(start, rest) start rest " "

@@ -11,8 +11,7 @@ struct explain_options {
 	bool per_second; /* or none */
 	double confidence;
 	enum stats_test test;
-	GHashTable *workloads; /* by pick, the `struct workload_totals` that are read already; or
-				  NULL */
+	GHashTable *workloads; /* by pick, any `struct workload_totals` read already; or NULL */
 };
 
 /* A cause, or a function within one. Figures are in the explanation's unit; NAN is not known. */
@@ -21,8 +20,7 @@ struct account_row {
 	const char *detail; /* NULL for the whole cause */
 	double mean[SIDES];
 	struct difference change;
-	double share; /* of the block's change; with one side, of its time. Neither counts idle time
-		       */
+	double share;  /* of the block's change, or with one side its time; both without idle */
 	double margin; /* by which all runs may be out alike */
 	double spread; /* the standard deviation of all runs together */
 	double q;
@@ -63,8 +61,7 @@ struct explanation {
 	/* Work a second, in percent of the baseline's. Its p is NAN without a test. */
 	struct difference speed;
 	bool speed_changed;
-	/* What the speed's change comes to for the workload's threads, less what the rows add up
-	 * to. */
+	/* What the speed's change comes to for the workload's threads, less the rows' sum. */
 	double remainder;
 	bool adds_up;	       /* that is small beside the change */
 	const char *caution;   /* a sentence on what the selection mixes, or NULL */
@@ -90,5 +87,5 @@ double account_row_size(const struct account_row *row);
 
 static inline bool account_row_changed(const struct account_row *row)
 {
-	return row->verdict >= DIFF_MORE;
+	return diff_verdict_is_change(row->verdict);
 }

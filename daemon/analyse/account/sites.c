@@ -52,8 +52,7 @@ static enum account_block block_of(const struct explainer *explainer, enum role 
 	return explainer->has_server && role != ROLE_SERVER ? BLOCK_CLIENT : BLOCK_WORKLOAD;
 }
 
-/* `scale` takes its time to the run's. Adds to `sampled_ns` what its stacks have for each block and
- * cause. */
+/* `scale` takes its time to the run's. `sampled_ns` gets its stacks' time by block and cause. */
 static void add_profile(struct site_loader *loader, const struct profile *profile, double scale,
 			double sampled_ns[ACCOUNT_BLOCKS][CAUSES])
 {

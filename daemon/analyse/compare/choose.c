@@ -272,16 +272,23 @@ static int by_values(const void *left, const void *right)
 	return order;
 }
 
-static void start_group(struct comparison *comparison, struct compare_group *group,
-			GPtrArray *values)
+const char *compare_group_label(const struct comparison *comparison, const GPtrArray *values,
+				unsigned int but)
 {
 	g_autoptr(GPtrArray) parts = strings_new();
 
 	for (unsigned int i = 0; i < values->len; i++)
-		strings_add(parts, "%s=%s", (char *)comparison->group_keys->pdata[i],
-			    (char *)values->pdata[i] ?: "-");
-	*group =
-		(struct compare_group){ values, joined(parts, " "), owned_list(comparison->owner) };
+		if (i != but)
+			strings_add(parts, "%s=%s", (char *)comparison->group_keys->pdata[i],
+				    (char *)values->pdata[i] ?: "-");
+	return joined(parts, " ");
+}
+
+static void start_group(struct comparison *comparison, struct compare_group *group,
+			GPtrArray *values)
+{
+	*group = (struct compare_group){ values, compare_group_label(comparison, values, UINT_MAX),
+					 owned_list(comparison->owner) };
 	while (group->cells->len < comparison->sides->len)
 		g_ptr_array_add(group->cells, owned_list(comparison->owner));
 	g_ptr_array_add(comparison->groups, group);

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The table of what each figure's meaning depends on. */
 #include "analyse/compare/meanings.h"
+#include "analyse/metrics.h"
 #include "analyse/recipe.h"
 #include "base/lists.h"
 
 #define REFAULTS "*.workingset_refault*"
 #define REFAULTS_AGAIN "*.workingset_activate* *.workingset_restore*"
 #define READS "vmstat.pgmajfault memcg.pgmajfault disk.read_bytes"
-#define NAMED_KINDS(what)                                                                          \
-	"fault.anon." what " fault.thp." what " fault.cow." what " fault.swap." what               \
-	" fault.shmem." what " fault.file." what " fault.untimed." what
+#define NAMED_KINDS(what) FAULT_KINDS(AS_WORD, what) "fault.untimed." what
 
 /*
  * A figure has the rows of its own name, and those of whatever its recipe used. Where it has a row

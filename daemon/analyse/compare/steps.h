@@ -136,3 +136,7 @@ void comparison_add_caveat(struct comparison *comparison, enum caveat_kind kind,
 
 /* "run 7" or "runs 1-3, 7", from an array of `struct trial`. */
 const char *trials_describe(const GPtrArray *trials);
+
+/* "key=value ..." for a group's values, without the key at the place `but`. Interned. */
+const char *compare_group_label(const struct comparison *comparison, const GPtrArray *values,
+				unsigned int but);

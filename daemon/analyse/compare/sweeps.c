@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/compare/sweeps.h"
 
+#include "analyse/compare/steps.h"
 #include "base/lists.h"
 
 #define BY_SIDES UINT_MAX
@@ -94,20 +95,6 @@ static void add_point(struct sweep *sweep, struct sweep_line like, struct sweep_
 		g_array_sort(g_array_append_val(line->points, point), by_x);
 }
 
-static const char *other_tags(const struct comparison *comparison,
-			      const struct compare_group *group, unsigned int but)
-{
-	const char *label = "";
-
-	for (unsigned int key = 0; key < comparison->group_keys->len; key++)
-		if (key != but)
-			label = text_both(label, " ",
-					  text_phrase("%s=%s",
-						      (char *)comparison->group_keys->pdata[key],
-						      (char *)group->values->pdata[key] ?: "-"));
-	return label;
-}
-
 GPtrArray *compare_sweeps(const struct comparison *comparison)
 {
 	GPtrArray *sweeps = list_owning(sweep_free);
@@ -125,7 +112,8 @@ GPtrArray *compare_sweeps(const struct comparison *comparison)
 					  (struct sweep_point){ 0, name, group, side });
 			else if (group->values->pdata[key])
 				add_point(need_sweep(sweeps, comparison->group_keys->pdata[key],
-						     other_tags(comparison, group, key)),
+						     compare_group_label(comparison, group->values,
+									 key)),
 					  (struct sweep_line){ name, side },
 					  (struct sweep_point){ 0, group->values->pdata[key], group,
 								side });

@@ -68,7 +68,7 @@ static int check_sides(const struct profile_diff *diff)
 			"%c was recorded without privileges, so its kernel time is not measured; "
 			"compare the rest with --user --comm NAME",
 			side_letter(a->user_only ? SIDE_A : SIDE_B));
-	if (diff->options.callers && (a->flat || b->flat))
+	if (diff->options.callers && profile_diff_is_flat(diff))
 		return fail(-EINVAL, "%c is a flat table, which has no callers",
 			    side_letter(a->flat ? SIDE_A : SIDE_B));
 	return 0;
@@ -369,12 +369,6 @@ static struct side_costs add_up_side(const struct profile_diff *diff, enum diff_
 	return costs;
 }
 
-static bool has_counts(const struct profile_diff *diff)
-{
-	return diff->sides[SIDE_A].profile->unit == WEIGHT_SAMPLES &&
-	       diff->sides[SIDE_B].profile->unit == WEIGHT_SAMPLES;
-}
-
 /*
  * An imported table may have left out a small row. To claim no change that this could explain, the
  * lower mean is raised by as much as may be missing, but not past the other.
@@ -419,7 +413,7 @@ static double p_value(const struct profile_diff *diff, const struct side_costs c
 {
 	double p = NAN;
 
-	if (has_counts(diff))
+	if (profile_diff_has_counts(diff))
 		p = test_counts(costs, a, b);
 	if (diff->test == DIFF_TEST_RUNS) {
 		const struct spread a_runs = spread_of(a, b, diff->sides[SIDE_A].runs);
@@ -472,7 +466,7 @@ static bool is_absent(const struct profile_diff *diff, const struct diff_row *ro
 
 	if (row->samples[side] > 0 || total->samples[side] > 0)
 		return false;
-	return expected >= LEAST_EXPECTED || weight == 0 || !has_counts(diff);
+	return expected >= LEAST_EXPECTED || weight == 0 || !profile_diff_has_counts(diff);
 }
 
 static enum diff_verdict verdict_of(const struct profile_diff *diff, const struct diff_row *row,
@@ -549,7 +543,7 @@ static void test_rows(struct profile_diff *diff)
 	if (MIN(diff->sides[SIDE_A].runs, diff->sides[SIDE_B].runs) >= 2)
 		diff->test = DIFF_TEST_RUNS;
 	else
-		diff->test = has_counts(diff) ? DIFF_TEST_COUNTS : DIFF_TEST_NONE;
+		diff->test = profile_diff_has_counts(diff) ? DIFF_TEST_COUNTS : DIFF_TEST_NONE;
 	make_rows(diff, costs, MEASURE_TOTAL);
 	make_rows(diff, costs, MEASURE_SELF);
 	diff->all = row_of(diff, costs, MEASURE_SELF, diff->state->names->frames->len);
@@ -570,7 +564,7 @@ static void keep_verdicts(struct profile_diff *diff, enum diff_side side)
 	const struct diff_row *rows = (void *)diff->rows[MEASURE_TOTAL]->data;
 	/* Without callers, a flame graph's frames are self costs. */
 	const struct diff_row *own = (void *)diff->rows[MEASURE_SELF]->data;
-	const bool flat = diff->sides[SIDE_A].profile->flat || diff->sides[SIDE_B].profile->flat;
+	const bool flat = profile_diff_is_flat(diff);
 
 	diff->sides[side].verdicts = OWNED(diff->state->owner, enum diff_verdict, count + 1);
 	for (unsigned int i = 0; i < count; i++) {
@@ -596,7 +590,7 @@ int profile_diff_finish(struct profile_diff *diff)
 		TRY(find_paths(diff));
 		test_rows(diff);
 	} else {
-		if (!diff->sides[SIDE_A].profile->flat && !diff->sides[SIDE_B].profile->flat) {
+		if (!profile_diff_is_flat(diff)) {
 			diff_mark_inlined(diff);
 			diff_mark_passing_on(diff);
 			diff_pair_likely_renames(diff);

@@ -12,6 +12,11 @@ enum diff_side {
 	SIDES
 };
 
+static inline char side_letter(enum diff_side side)
+{
+	return side == SIDE_A ? 'A' : 'B';
+}
+
 enum diff_measure {
 	MEASURE_SELF,
 	MEASURE_TOTAL, /* with callees; recursion counts once */
@@ -28,6 +33,11 @@ enum diff_verdict {
 };
 extern const char *const diff_verdict_names[DIFF_GONE + 1];
 
+static inline bool diff_verdict_is_change(enum diff_verdict verdict)
+{
+	return verdict >= DIFF_MORE;
+}
+
 enum diff_test {
 	DIFF_TEST_NONE,	  /* one run a side, and weights that aren't sample counts */
 	DIFF_TEST_COUNTS, /* covers sampling noise only */
@@ -40,8 +50,7 @@ struct diff_options {
 	enum stats_test test;
 	const char *comm;	  /* a glob for the process name, or NULL */
 	const char *scope;	  /* a glob for scope_has_stack(), or NULL */
-	bool leads_with_workload; /* for a page on runs that all have one: it is the scope, if none
-				     is given */
+	bool leads_with_workload; /* all runs have one, and it is the scope if none is given */
 	bool waits;		  /* the workload's time off a CPU, in place of CPU time */
 	bool kernel_only;	  /* only samples taken in the kernel, and their kernel frames */
 	bool user_only;		  /* only samples taken in user space */
@@ -71,7 +80,7 @@ struct diff_row {
 
 static inline bool diff_row_changed(const struct diff_row *row)
 {
-	return row->verdict >= DIFF_MORE;
+	return diff_verdict_is_change(row->verdict);
 }
 
 static inline double diff_row_change(const struct diff_row *row)
@@ -105,6 +114,19 @@ struct profile_diff {
 static inline bool profile_diff_has_totals(const struct profile_diff *diff)
 {
 	return !diff->sides[SIDE_A].lacks_totals && !diff->sides[SIDE_B].lacks_totals;
+}
+
+/* Whether either side has a run without callers. */
+static inline bool profile_diff_is_flat(const struct profile_diff *diff)
+{
+	return diff->sides[SIDE_A].profile->flat || diff->sides[SIDE_B].profile->flat;
+}
+
+/* Whether all weights are counts of samples, whose error is known. */
+static inline bool profile_diff_has_counts(const struct profile_diff *diff)
+{
+	return diff->sides[SIDE_A].profile->unit == WEIGHT_SAMPLES &&
+	       diff->sides[SIDE_B].profile->unit == WEIGHT_SAMPLES;
 }
 
 struct profile_diff *profile_diff_new(const struct diff_options *options);

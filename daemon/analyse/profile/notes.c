@@ -66,8 +66,7 @@ static void note_unit(struct profile_diff *diff)
 
 static void note_totals(struct profile_diff *diff)
 {
-	if (profile_diff_has_totals(diff) &&
-	    (diff->sides[SIDE_A].profile->flat || diff->sides[SIDE_B].profile->flat))
+	if (profile_diff_has_totals(diff) && profile_diff_is_flat(diff))
 		diff_note(
 			diff,
 			"Totals are from the Children column of perf report. One is unknown if "

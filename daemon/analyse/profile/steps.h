@@ -63,8 +63,7 @@ struct side_state {
 	bool is_partly_named; /* some of its runs have a build stripped, and others don't */
 	double lost;	      /* before filtering */
 	double unfiltered;    /* the weight then, without idle time */
-	bool lacks_whole; /* a filter dropped the unlisted part of a table, which its totals include
-			   */
+	bool lacks_whole;     /* a filter dropped a table's unlisted part, which its totals have */
 	unsigned int *function_of; /* for each frame of the profile, the index of its row */
 	unsigned int *path_of;	   /* instead, with `callers`: the same for each stack */
 	bool *leaves_kernel;	   /* and whether its path has a function in user space */
@@ -105,11 +104,6 @@ static inline bool skips_callers(const struct profile_diff *diff, enum diff_side
 {
 	return diff->state->sides[side].has_origin[ORIGIN_FRAME_POINTERS] &&
 	       diff->state->sides[!side].has_origin[ORIGIN_UNWOUND];
-}
-
-static inline char side_letter(enum diff_side side)
-{
-	return side == SIDE_A ? 'A' : 'B';
 }
 
 #define diff_note(diff, ...) strings_add((diff)->notes, __VA_ARGS__)

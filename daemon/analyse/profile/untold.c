@@ -223,14 +223,13 @@ static double function_hidden(const struct profile_diff *diff, enum diff_measure
 {
 	const enum diff_side cheaper = diff_row_change(row) > 0 ? SIDE_A : SIDE_B;
 	const double *cost = hidden->cost[cheaper];
-	const bool is_flat = diff->sides[SIDE_A].profile->flat || diff->sides[SIDE_B].profile->flat;
 	const bool is_seen = row->samples[cheaper] > 0 ||
 			     row_at(diff, MEASURE_TOTAL, row->frame->index)->samples[cheaper] > 0;
 	/* If a run has the name anywhere, it has it everywhere. */
 	const bool is_named =
 		is_seen && (row->frame->kernel || !diff->state->sides[cheaper].is_partly_named);
 
-	if (measure == MEASURE_SELF || is_flat)
+	if (measure == MEASURE_SELF || profile_diff_is_flat(diff))
 		return is_named ? 0 : cost[LACK_OWN_NAME];
 	/* Frame pointers, by which the other side may have been recorded, don't lead that far. */
 	if (is_runtime_start(row->frame->function))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/audit_checks.h"
 
+#include "analyse/metrics.h"
 #include "analyse/recipe.h"
 #include "analyse/run/histogram.h"
 #include "base/lists.h"
@@ -260,10 +261,8 @@ static struct measure allocating_without_a_kind(const struct audit_subject *subj
 						const struct audit_side *side G_GNUC_UNUSED,
 						struct measure all)
 {
-	static const char *const kinds[] = { "fault.anon.count",   "fault.thp.count",
-					     "fault.cow.count",	   "fault.swap.count",
-					     "fault.shmem.count",  "fault.file.count",
-					     "fault.untimed.count" };
+	static const char *const kinds[] = { FAULT_KINDS(AS_ELEMENT,
+							 "count") "fault.untimed.count" };
 	double faults = all.low - recorded(subject->scope, margin_name(MARGIN_ABOVE, *kinds));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)

@@ -11,7 +11,6 @@ enum {
 };
 
 #define SLIVER_S 0.05
-#define COVERAGE_EXACT 0.999
 
 /* One series during the batch that is being read. */
 struct input {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/run/interval.h"
 
+#include "analyse/metrics.h"
 #include "analyse/run/histogram.h"
 #include "base/lists.h"
 #include "collect/probes/margins.h"
@@ -138,15 +139,14 @@ static bool contradicts_major_faults(const struct scope_totals *scope)
 /* What a fault metric may lack from samples in which it has no value. */
 static double left_out(const struct scope_totals *scope, const char *metric)
 {
+	static const char *const kinds[] = { FAULT_KINDS(AS_ELEMENT, "count") };
 	const struct total *total = g_hash_table_lookup(scope->by_metric, "fault.all.ns");
 	double told = 0;
 
 	if (!total || !(total->unknown_seconds > 0))
 		return 0;
-	for (const char *const *kind =
-		     (const char *[]){ "anon", "thp", "cow", "swap", "shmem", "file", NULL };
-	     *kind; kind++)
-		told += or_zero(scope, text_phrase("fault.%s.count", *kind));
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+		told += or_zero(scope, kinds[i]);
 
 	const double faults = fmax(0, or_zero(scope, FAULT_COUNT) - told);
 

@@ -315,7 +315,7 @@ bool measure_has_any(const struct measure *measure, const char *name)
 bool measure_is_sampled(const struct measure *measure)
 {
 	return !isnan(measure->value) &&
-	       (measure->coverage < 1 - NEGLIGIBLE ||
+	       (measure->coverage < COVERAGE_EXACT ||
 		measure->high - measure->low > 2 * NEGLIGIBLE * fabs(measure->value));
 }
 

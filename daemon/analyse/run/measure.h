@@ -6,13 +6,15 @@
 #include "analyse/run/totals.h"
 #include "base/units.h"
 
+/* A probe that saw this share of the events is taken to have seen all. */
+#define COVERAGE_EXACT 0.999
+
 /* totals_new() from the store, with all that intervals need. */
 int totals_read(struct store *store, const struct pick *pick, const struct series_filter *filter,
 		struct totals **totals);
 
 struct measure {
-	double value; /* NAN if it is not measured, is vague, or is a share or percentile of nothing
-		       */
+	double value;  /* NAN if not measured, vague, or a share or percentile of nothing */
 	bool measured; /* tells the first from the others */
 	enum figure_kind kind;
 	const char *unit;	/* a base unit; NULL for a metric that has none, or isn't there */

@@ -273,7 +273,7 @@ static void print_side(struct document *document, const struct profile_diff *dif
 				       summary->profile->unit == WEIGHT_SAMPLES ? "%s samples"
 										: "a weight of %s",
 				       format_count(summary->profile->weight).text);
-	document_add(document, BLOCK_LEGEND, "%c: %s (%s)", side == SIDE_A ? 'A' : 'B',
+	document_add(document, BLOCK_LEGEND, "%c: %s (%s)", side_letter(side),
 		     layout->names[side] ?: "", line->str);
 }
 

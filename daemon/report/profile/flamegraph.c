@@ -197,21 +197,20 @@ static void add_profile(struct drawing *drawing, const struct profile *profile)
 
 static void add_diff(struct drawing *drawing, const struct profile_diff *diff)
 {
-	drawing->counts = true;
+	drawing->counts = profile_diff_has_counts(diff);
 	for (enum diff_side side = SIDE_A; side < SIDES; side++) {
 		const struct diff_summary *summary = &diff->sides[side];
 
 		drawing->cost_per_weight[side] =
 			isfinite(summary->cost_per_weight) ? summary->cost_per_weight : 0;
-		drawing->counts &= summary->profile->unit == WEIGHT_SAMPLES;
 		for_each(const struct stack *, stack, summary->profile->stacks)
 			call_tree_add(drawing->tree, diff, side, stack);
 	}
 	g_string_printf(
 		drawing->explanation,
 		"Width is each stack's larger cost, in %s. Colour is the change from A to B; "
-		"grey is under 5%%%s.",
-		diff->unit_text,
+		"grey is under %g%%%s.",
+		diff->unit_text, 100 * (LEAST_CHANGE - 1),
 		diff->test == DIFF_TEST_NONE
 			? ""
 			: ", within sampling noise, or a function whose total over all callers is unclear");
