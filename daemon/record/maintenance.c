@@ -71,10 +71,14 @@ static int step(struct maintenance *maintenance, struct store *store)
 
 	TRY(changed);
 	maintenance->has_freed |= changed;
-	if (changed && is_time_to_tidy(maintenance))
+
+	const bool is_due = is_time_to_tidy(maintenance);
+
+	/* Moving pages takes room. If the disk has none, the change is made again without it. */
+	if (changed && is_due && !maintenance->has_failed)
 		TRY(store_release_pages(store));
 	TRY(store_commit(store));
-	if (changed || !is_time_to_tidy(maintenance))
+	if (changed || !is_due)
 		return changed;
 	maintenance->tidied_ns = clock_ns();
 	maintenance->has_freed = false;
@@ -86,6 +90,7 @@ bool maintenance_step(struct maintenance *maintenance, struct store *store)
 {
 	const int changed = step(maintenance, store);
 
+	maintenance->has_failed = changed < 0;
 	if (changed >= 0)
 		return changed;
 	if (changed != -EBUSY && !maintenance->warned) {

@@ -12,6 +12,7 @@ struct maintenance {
 	uint64_t prune_due_ns;
 	uint64_t tidied_ns; /* 0 before the first time */
 	bool has_freed;	    /* since then */
+	bool has_failed;    /* at the last step */
 	bool warned;
 };
 

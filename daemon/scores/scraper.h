@@ -85,9 +85,8 @@ DEFINE_CLEANUP(struct scraper *, scraper_free);
 
 /*
  * --result-regex NAME=RE: at each match, the first group of RE, or else all of it, is a number. A
- * name that speaks of a cost is lower-is-better, and so is a number that RE matches with a unit of
- * time; NAME:lower and NAME:higher decide it. It replaces the built-in result of that name. Fails
- * with -EUSAGE.
+ * name that speaks of a cost is lower-is-better; NAME:lower and NAME:higher decide it. It replaces
+ * the built-in result of that name. Fails with -EUSAGE.
  */
 int scraper_add_result_pattern(struct scraper *scraper, const char *text);
 /*

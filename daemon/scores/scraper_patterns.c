@@ -12,6 +12,7 @@ struct user_pattern {
 	bool higher_is_better;
 	bool direction_given;
 	bool warned;
+	bool has_doubted; /* its direction, in a warning */
 };
 
 static void user_pattern_free(void *pointer)
@@ -120,6 +121,18 @@ static const char *unit_in_match(const GMatchInfo *info)
 	return result_unit_beside(number);
 }
 
+/* A word beside the number, such as "min", is too weak a sign to turn a verdict round. */
+static void doubt_direction(struct user_pattern *pattern, const struct result *result)
+{
+	if (pattern->direction_given || pattern->has_doubted || !result->higher_is_better ||
+	    !result_unit_is_time(result->unit))
+		return;
+	pattern->has_doubted = true;
+	log_warn(
+		"'%s' looks like a time, but is stored as higher is better; say which with %s:lower= or %s:higher=",
+		pattern->name, pattern->name, pattern->name);
+}
+
 /* Programs print a decimal point, so only "1,234" is in doubt. */
 static int take_result(struct scraper *scraper, struct user_pattern *pattern,
 		       const GMatchInfo *info)
@@ -130,12 +143,11 @@ static int take_result(struct scraper *scraper, struct user_pattern *pattern,
 	const double point = lex_number(text, DECIMAL_POINT);
 	const double comma = lex_number(text, DECIMAL_COMMA);
 	const bool in_doubt = !isnan(point) && !isnan(comma) && strchr(text, ',');
-	const char *matched_unit = pattern->unit ? NULL : unit_in_match(info);
-	const bool is_cost = !pattern->direction_given && result_unit_is_time(matched_unit);
 	const struct result result = { pattern->name, isnan(point) ? comma : point,
-				       pattern->unit ?: matched_unit,
-				       pattern->higher_is_better && !is_cost };
+				       pattern->unit ?: unit_in_match(info),
+				       pattern->higher_is_better };
 
+	doubt_direction(pattern, &result);
 	/* A script may print this in place of the benchmark's summary. */
 	if (scraper->execution.state == EXECUTION_OPEN)
 		TRY(benchmark_note_report(scraper));

@@ -51,6 +51,7 @@ def take_slice(condition: str, gauge: Path) -> Slice:
     before = state()
     time.sleep(SLICE_SECONDS)
     seconds, stolen, ops, steps, *task_ns = (now - then for now, then in zip(state(), before))
+    # An interruption of the gauge counts against the load, so a cost reads a little too high.
     return Slice(condition, math.log(ops / (seconds - sum(task_ns) / 1e9)),
                  [stolen / seconds, *(math.log(ns / steps) for ns in task_ns)])
 
@@ -86,12 +87,13 @@ def fit(rounds: Sequence[Sequence[Slice]], adjusted: bool) -> dict[str, Estimate
     residuals = [cost - dot(weights, row) for cost, row in zip(costs, zip(*columns))]
     size, within = len(rounds[0]), len(rows) - len(rounds)
     shrinkage = (within - len(columns)) / within
+    t = t_quantile(min(len(rounds) - 1, within - len(columns)))
 
     def estimate(i: int) -> Estimate:
         pulls = [dot(spread[i], row) * rest for row, rest in zip(zip(*columns), residuals)]
         variance = sum(math.fsum(pulls[at:at + size]) ** 2 for at in range(0, len(rows), size))
         error = math.exp(weights[i]) * math.sqrt(variance / shrinkage)
-        return Estimate(100 * math.expm1(weights[i]), 100 * t_quantile(len(rounds) - 1) * error)
+        return Estimate(100 * math.expm1(weights[i]), 100 * t * error)
 
     return {name: estimate(i) for i, name in enumerate(names)}
 
@@ -129,10 +131,12 @@ def slowdowns(bench: Bench, load: Sequence[Word], conditions: dict[str, Recorder
                     print(taken[-1][-1], flush=True)
     plain = fit(taken, adjusted=False)
     # What the adjustment leaves out, and a recorder might have caused.
-    stolen = fit([[Slice(one.condition, -one.covariates[0], []) for one in slices]
-                  for slices in taken], adjusted=False)
-    return {name: f"{slowdown.show('%')}; unadjusted {plain[name].show('%', 1)}; "
-                  f"steal {stolen[name].show(' points more', 1)}; {len(taken)} rounds"
+    steal, core, kernel = (fit([[Slice(one.condition, -one.covariates[i], []) for one in slices]
+                                for slices in taken], adjusted=False) for i in range(3))
+    return {name: f"{slowdown.show('%')} in {len(taken)} rounds; "
+                  f"unadjusted {plain[name].show('%', 1)}; "
+                  f"steal {steal[name].show(' points more', 1)}; "
+                  f"gauge {core[name].show('%', 1)} and {kernel[name].show('% slower', 1)}"
             for name, slowdown in fit(taken, adjusted=True).items()}
 
 

@@ -183,7 +183,8 @@ dozing() {
 @test "a process that matches a glob is found between samples, and has the causes of its waits" {
 	cp "$BUILD/tests/workloads/planted" latecomer
 	record late --interval 60s --workload 'latec*' -- sh -c 'sleep 0.3; ./latecomer seconds=3 sleep=5000'
-	between "$(ratio "$(of_workload time.sleep.ns)" "$(of_workload 'time.*.ns')")" 0.3 1
+	# Its worker sleeps for most of 3 s. Its four other threads are idle, unless the machine is busy.
+	between "$(ratio "$(of_workload time.sleep.ns)" 1e9)" 1.5 16
 }
 
 @test "PostgreSQL is found over both kinds of socket, and a hot row's wait is what the server says" {

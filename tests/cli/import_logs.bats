@@ -137,11 +137,12 @@ read_mib_per_s=77.6 write_iops=128 write_mib_per_s=0.5"
 		'a|s,b|MB/s,c|Requests/sec,d|,e|,f|requests per second,g|tps,h|,i|,j|MiB/s'
 }
 
-@test "a time that a pattern's text shows is better when lower, unless the pattern says otherwise" {
+@test "a time that a pattern's text shows gets a warning, unless the pattern gives a direction" {
 	echo 'took 5.5 s at 40 MB/s' >log
-	reclaimscope import --result-regex 'build=took (\S+) s' --result-regex 'lasted:higher=took (\S+) s' \
+	run -0 reclaimscope import --result-regex 'build=took (\S+) s' --result-regex 'lasted:higher=took (\S+) s' \
 		--result-regex 'copy=at (\d+) MB/s' log
-	equal "$(results 1)" "build=5.5(lower) copy=40 lasted=5.5"
+	equal "$(grep -o "'.*' looks like a time" <<<"$output")" "'build' looks like a time"
+	equal "$(results 1)" "build=5.5 copy=40 lasted=5.5"
 }
 
 @test "an imported log of pgbench names a server of another version" {

@@ -54,11 +54,15 @@ static inline int happen(const char *program, uint64_t argument)
 	return result;
 }
 
-/* Opens a source with the kernel's BTF, to which types may have been added. The next sample frees
- * it. */
-static inline void open_with_btf(const struct source *source, struct btf *btf)
+/* A source needs the kernel's types to open, and each sample frees them. */
+static inline void rig_use_btf(struct btf *btf)
 {
 	kernel_types_free(rig.collector->ebpf->types);
 	rig.collector->ebpf->types = kernel_types_new(btf);
+}
+
+static inline void open_with_btf(const struct source *source)
+{
+	rig_use_btf(btf__load_vmlinux_btf());
 	source->open(rig.collector);
 }

@@ -168,7 +168,7 @@ static void an_oom_event_has_each_field_with_its_type(void **state G_GNUC_UNUSED
 		rss_bytes, rss_bytes);
 
 	open_ebpf();
-	open_with_btf(&oom_source, btf__load_vmlinux_btf());
+	open_with_btf(&oom_source);
 	happen("kill", cgroup);
 	happen("kill", 0);
 	rig_sample();
@@ -177,6 +177,9 @@ static void an_oom_event_has_each_field_with_its_type(void **state G_GNUC_UNUSED
 
 static void add_struct(struct btf *btf, const char *name, const char *field)
 {
+	if (kernel_has_member(rig.collector->ebpf->types, BTF_KIND_STRUCT, name, field))
+		return;
+
 	const int type = btf__add_int(btf, "int", sizeof(int), 0);
 
 	assert_true(btf__add_struct(btf, name, sizeof(int)) > 0);
@@ -196,11 +199,14 @@ static void pages_are_not_measured_while_an_early_mglru_is_on(void **state G_GNU
 
 	struct btf *early = btf__load_vmlinux_btf();
 
+	rig_use_btf(btf__load_vmlinux_btf());
+	rig.collector->ebpf->no_functions = "for this test";
 	add_struct(early, "lruvec", "lrugen");
 	add_struct(early, "trace_event_raw_mm_vmscan_lru_isolate", "isolate_mode");
 	rig_write("sys/kernel/mm/lru_gen/enabled", "0x0000\n");
 	mglru_source.open(rig.collector);
-	open_with_btf(&reclaim_source, early);
+	rig_use_btf(early);
+	reclaim_source.open(rig.collector);
 	sample_with_mglru("0x0006\n", PROBE_ON);
 	sample_with_mglru("0x0007\n", PROBE_OFF);
 	sample_with_mglru("0x0000\n", PROBE_ON);

@@ -36,7 +36,7 @@ static void open_faults(const char *vmstat_line)
 	vmstat = open(rig_path("proc/vmstat"), O_WRONLY | O_CLOEXEC);
 	write_vmstat(1, vmstat_line);
 	rig_open_context();
-	open_with_btf(&fault_source, btf__load_vmlinux_btf());
+	open_with_btf(&fault_source);
 
 	const struct probe_status *probe = probe_list_find(rig.collector->probes, "fault");
 

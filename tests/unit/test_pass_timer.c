@@ -106,6 +106,20 @@ static void dear_searches_still_find_the_server_of_each_short_run(void **state G
 		102);
 }
 
+static void a_samples_search_puts_the_next_off_by_a_gap_and_no_more(void **state G_GNUC_UNUSED)
+{
+	struct search_timer timer = { 0 };
+	uint64_t found_ns;
+
+	search_during(&timer, 100 * NS_PER_S, 110 * NS_PER_S, 0, &found_ns);
+
+	const uint64_t sample_ns = timer.due_ns - 100 * NS_PER_MS;
+
+	search_timer_put_off(&timer, sample_ns);
+	search_timer_put_off(&timer, sample_ns);
+	assert_in_range(timer.due_ns - sample_ns, 1050 * NS_PER_MS, 1200 * NS_PER_MS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -114,6 +128,7 @@ int main(void)
 		cmocka_unit_test(a_short_phase_gets_about_ten_whatever_they_cost),
 		cmocka_unit_test(a_pass_across_a_mark_does_not_outweigh_the_new_phases_own),
 		cmocka_unit_test(dear_searches_still_find_the_server_of_each_short_run),
+		cmocka_unit_test(a_samples_search_puts_the_next_off_by_a_gap_and_no_more),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,12 +14,12 @@
 
 extern const struct source reclaim_source;
 
-/* With a BTF that has only the hooks that it needs, and those skipped, no real stall is seen. */
+/* With all hooks skipped, no real stall is seen. */
 static void open_stalls(void)
 {
 	rig_open_ebpf(test_stalls_bpf__elf_bytes, "begin end stall_for sleep_for stall_in");
 	setenv("RECLAIMSCOPE_SKIP_HOOKS", "*", true);
-	open_with_btf(&reclaim_source, btf__load_vmlinux_btf());
+	open_with_btf(&reclaim_source);
 	unsetenv("RECLAIMSCOPE_SKIP_HOOKS");
 	assert_int_equal(probe_list_find(rig.collector->probes, "reclaim")->state, PROBE_ON);
 	rig.collector->ends_phase = true;

@@ -13,6 +13,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "gauge.h"
 
@@ -111,6 +112,11 @@ static void sleepers(char **words)
 static void reader(char **paths)
 {
 	static char text[16384];
+	struct rlimit files = {};
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+
 	const int first = open(*paths, O_RDONLY);
 	int last = first;
 

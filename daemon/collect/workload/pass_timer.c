@@ -61,6 +61,14 @@ void search_timer_begin(struct search_timer *timer, uint64_t now_ns)
 					SEARCH_FIRST_NS };
 }
 
+void search_timer_put_off(struct search_timer *timer, uint64_t searched_ns)
+{
+	/* With a tenth to spare, so that samples that come as often leave nothing to do. */
+	if (searched_ns > timer->began_ns)
+		timer->due_ns =
+			MAX(timer->due_ns, searched_ns + timer->gap_ns + timer->gap_ns / 10);
+}
+
 void search_timer_searched(struct search_timer *timer, double cost_ns, bool has_found,
 			   uint64_t now_ns)
 {

@@ -30,6 +30,8 @@ struct search_timer {
 };
 
 void search_timer_begin(struct search_timer *timer, uint64_t now_ns);
+/* Another thread has searched at that time. */
+void search_timer_put_off(struct search_timer *timer, uint64_t searched_ns);
 /* `has_found`: any search for this workload has. */
 void search_timer_searched(struct search_timer *timer, double cost_ns, bool has_found,
 			   uint64_t now_ns);

@@ -98,12 +98,19 @@ static void search_servers(struct workload *workload, struct passes *passes)
 static void search_names(struct workload *workload, const struct passes *passes)
 {
 	scoped_lock(&workload->lock);
-	/* Each sample searches too. */
-	if (workload->generation != passes->generation ||
-	    clock_ns() - workload->followed->table->since_ns < passes->search_timer.gap_ns)
+	if (workload->generation != passes->generation)
 		return;
 	workload_read_threads(workload, passes->reports);
 	workload_choose_names(workload);
+}
+
+/* Each sample searches for names too, and so puts the next search off. */
+static bool is_search_due(struct workload *workload, struct passes *passes)
+{
+	scoped_lock(&workload->lock);
+	if (passes->has_globs && workload->generation == passes->generation)
+		search_timer_put_off(&passes->search_timer, workload->followed->table->since_ns);
+	return clock_ns() >= passes->search_timer.due_ns;
 }
 
 static void search(struct workload *workload, struct passes *passes)
@@ -185,7 +192,7 @@ void *workload_make_passes(void *state)
 	     await_due(workload, &passes)) {
 		if (clock_ns() >= passes.timer.due_ns)
 			sample_waits(workload, &passes, wants_stacks);
-		if (clock_ns() >= passes.search_timer.due_ns)
+		if (clock_ns() >= passes.search_timer.due_ns && is_search_due(workload, &passes))
 			search(workload, &passes);
 	}
 	loadavg_free(passes.loadavg);

@@ -29,6 +29,7 @@ struct thread_probe {
 	GHashTable *hints;	       /* by the kernel's own string of a function's name */
 	bool lacks_names, lacks_clock; /* set atomically */
 	bool can_visit_processes;
+	bool lacks_descriptors; /* for that, since sampling began */
 	unsigned int readings_to_census;
 };
 
@@ -223,6 +224,7 @@ void thread_probe_set_sampling(struct thread_probe *probe, bool is_on)
 	/* The first lookup reads the table, which would take too long in a sample. */
 	if (is_on)
 		kallsyms_name(0);
+	probe->lacks_descriptors = false;
 	probe->settings->epoch++;
 	if (probe_pace(probe->probe, is_on ? ATTACH_ALL : ATTACH_NONE) < 0)
 		go_without(&probe->lacks_clock, error_text());
@@ -237,11 +239,11 @@ int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GHashTabl
 
 	probe->settings->wants_stacks = wants_stacks;
 	probe->settings->swap_is_used = sysinfo(&memory) < 0 || memory.freeswap != memory.totalswap;
-	if (pids && probe->can_visit_processes) {
+	if (pids && probe->can_visit_processes && !probe->lacks_descriptors) {
 		if (probe_iterate_processes(probe->probe, probe->sampler, pids, out) == 0)
 			return 0;
-		/* Descriptors are short. That pass's waits are dropped, so must be new again. */
-		probe->can_visit_processes = false;
+		/* That pass's waits are dropped, and so must be new again. */
+		probe->lacks_descriptors = true;
 		probe->settings->epoch++;
 	}
 	return probe_iterate(probe->probe, probe->sampler, out);
