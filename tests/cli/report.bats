@@ -41,6 +41,15 @@ mail() {
 	contains "$output" 'is damaged'
 }
 
+@test "a workload without CPU time has its charts in a comparison's page, as in a run's" {
+	generate test.db --runs 4 --samples 20 --gain 3 --pgbench
+	sqlite3 test.db "UPDATE metric SET name = 'workload.other_ns' WHERE name = 'workload.cpu_ns'"
+	reclaimscope report 1 >run.html
+	reclaimscope report --by variant >comparison.html
+	grep -q 'data-scope=":workload"' run.html
+	grep -q 'data-scope=":workload"' comparison.html
+}
+
 @test "the cgroup that waited most is not the parent that only includes its wait" {
 	odd_runs test.db
 	run -0 mail 1
