@@ -118,6 +118,30 @@ static void threads_take_turns_on_one_connection(void **state G_GNUC_UNUSED)
 	}
 }
 
+static int query_and_count(const void *store, unsigned int index, void *result)
+{
+	const int found = sum_up_to(store, index, result);
+
+	g_atomic_int_inc(&made);
+	return found;
+}
+
+static void a_query_waits_until_that_of_another_thread_has_ended(void **state G_GNUC_UNUSED)
+{
+	scoped(store_free) struct store *store = scratch_store();
+	const struct ahead_job job = { 2, sizeof(int64_t), query_and_count, count_cleared, store };
+	struct query q = store_query(store, "SELECT 1", "");
+	scoped(ahead_free) struct ahead *ahead = ahead_start(job, 2);
+
+	g_usleep(50 * G_TIME_SPAN_MILLISECOND);
+
+	const int made_meanwhile = g_atomic_int_get(&made);
+
+	query_end(&q);
+	await_made(2);
+	assert_int_equal(made_meanwhile, 0);
+}
+
 #define TEST(name) cmocka_unit_test_setup(name, reset)
 
 int main(void)
@@ -128,6 +152,7 @@ int main(void)
 		TEST(few_are_made_ahead_and_an_early_end_clears_them),
 		TEST(one_thread_makes_nothing_before_it_is_asked),
 		TEST(threads_take_turns_on_one_connection),
+		TEST(a_query_waits_until_that_of_another_thread_has_ended),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
