@@ -4,7 +4,6 @@
 #include "cli/compare_flags.h"
 
 enum {
-	PAGE_WIDTH = 80,
 	EXIT_REGRESSION = 3,
 };
 

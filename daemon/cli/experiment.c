@@ -6,10 +6,6 @@
 #include "report/compare/compare.h"
 #include "runner/experiment/placeholders.h"
 
-enum {
-	PAGE_WIDTH = 80
-};
-
 struct experiment_options cli_experiment;
 bool cli_dry_run;
 

@@ -4,10 +4,6 @@
 #include "cli/compare_flags.h"
 #include "report/compare/compare.h"
 
-enum {
-	PAGE_WIDTH = 80
-};
-
 #define OF_WORKLOAD "the account is the workload's, which --workload chooses when recording"
 
 static bool all_rows;

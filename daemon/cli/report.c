@@ -84,8 +84,8 @@ static int write_report(char **selectors)
 static const struct flag flags[] = {
 	FLAG("output", "FILE", flag_text, &options.output, "write to FILE; .gz compresses it",
 	     .letter = 'o'),
-	FLAG("format", "FORMAT", flag_choice, &options.format,
-	     "html, or text for a mail of 72 columns, which is the default if FILE ends in .txt",
+	FLAG("format", "html|text", flag_choice, &options.format,
+	     "text is a mail of 72 columns, and the default if FILE ends in .txt",
 	     .choices = (const char *const[]){ "html", "text", NULL }),
 	{ .include = compare_flags },
 	{ .include = compare_all_flag },

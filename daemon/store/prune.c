@@ -39,13 +39,3 @@ int store_prune_idle(struct store *store, double before_unix_seconds)
 	TRY(store_drop_unused(store));
 	return 1;
 }
-
-int store_release_pages(struct store *store)
-{
-	int64_t free_pages = 0;
-
-	if (store->displacement)
-		return 0;
-	TRY(store_get_int(store, &free_pages, "PRAGMA freelist_count", ""));
-	return free_pages ? store_script(store, "PRAGMA incremental_vacuum") : 0;
-}

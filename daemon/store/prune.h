@@ -12,5 +12,3 @@ int store_run_delete(struct store *store, int64_t run_id);
 int store_drop_unused(struct store *store);
 /* Does both for one idle run that ended before then. Returns 1, or 0 if there is none. */
 int store_prune_idle(struct store *store, double before_unix_seconds);
-/* Gives free pages back. What this transaction has put in their midst is then written once. */
-int store_release_pages(struct store *store);

@@ -211,15 +211,21 @@ void store_set_busy_timeout(struct store *store, int wait_ms)
 	sqlite3_busy_timeout(store->db, wait_ms);
 }
 
-int store_tidy(struct store *store)
+int store_release_pages(struct store *store)
 {
 	int64_t free_pages = 0;
 
 	if (store->displacement)
 		return 0;
 	TRY(store_get_int(store, &free_pages, "PRAGMA freelist_count", ""));
-	if (free_pages)
-		TRY(store_script(store, "PRAGMA incremental_vacuum"));
+	return free_pages ? store_script(store, "PRAGMA incremental_vacuum") : 0;
+}
+
+int store_tidy(struct store *store)
+{
+	if (store->displacement)
+		return 0;
+	TRY(store_release_pages(store));
 	/* Waits for nobody. The next write starts the WAL over, and cuts it to its size limit. */
 	sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
 	return 0;

@@ -55,6 +55,8 @@ void store_rollback(struct store *store);
 void store_set_busy_timeout(struct store *store, int wait_ms);
 /* Between transactions: gives free pages back, and shrinks the WAL unless a reader needs it. */
 int store_tidy(struct store *store);
+/* Gives free pages back. What this transaction has put in their midst is then written once. */
+int store_release_pages(struct store *store);
 
 /*
  * SQL. Outside store/, use the public views only. `types` has a letter for each parameter:

@@ -4,6 +4,10 @@
 
 #include "report/document/table.h"
 
+enum {
+	PAGE_WIDTH = 80 /* of a page for the terminal */
+};
+
 /* Callers set the fields up to `headings`. Write errors stay in the FILE. */
 struct document {
 	FILE *out;

@@ -2,10 +2,6 @@
 #include "report/account/account.h"
 #include "report/show/page.h"
 
-enum {
-	PAGE_WIDTH = 80
-};
-
 static bool has_telemetry(const struct overview *overview)
 {
 	for_each(const struct span *, phase, overview->phases)
