@@ -155,7 +155,8 @@ static __always_inline uint64_t time_so_far(const struct fault_slot *slot)
 	return slot ? slot->earlier_ns + bpf_ktime_get_boot_ns() - slot->start_ns : 0;
 }
 
-/* Zswap is not asked for a page of zeros, nor by a fault that sleeps while another reads its page.
+/*
+ * Zswap is not asked for a page of zeros, nor by a fault that sleeps while another reads its page.
  */
 static __always_inline enum family swap_source_of(const struct fault_slot *slot,
 						  enum swap_sources_told told)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Every thread's totals, samples of what the workload's threads are doing, and who holds sockets.
+/*
+ * Every thread's totals, samples of what the workload's threads are doing, and who holds sockets.
  */
 #include "roles.h"
 #include "task_state.h"

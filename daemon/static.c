@@ -52,7 +52,8 @@ void *__wrap_dlopen(const char *path, int flags)
 	return NULL;
 }
 
-/* The program stays in the C locale, so g_strerror() has nothing to convert, whatever $CHARSET is.
+/*
+ * The program stays in the C locale, so g_strerror() has nothing to convert, whatever $CHARSET is.
  */
 gboolean __wrap_g_get_console_charset(const char **charset)
 {

@@ -67,7 +67,8 @@ static void limit_memory(size_t bytes)
 	struct rlimit locked = {};
 
 	getrlimit(RLIMIT_MEMLOCK, &locked);
-	/* So that reclaim can't make it wait. Under a limit, locking would make allocations fail.
+	/*
+	 * So that reclaim can't make it wait. Under a limit, locking would make allocations fail.
 	 */
 	if (locked.rlim_cur == RLIM_INFINITY)
 		mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT);

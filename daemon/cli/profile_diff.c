@@ -174,7 +174,8 @@ static int print_diff(struct destination *to, const struct profile_diff *diff, c
 	return 0;
 }
 
-/* Whether both arguments select runs for which `holds` is above 0. If one can't, adding it says so.
+/*
+ * Whether both arguments select runs for which `holds` is above 0. If one can't, adding it says so.
  */
 static bool holds_for_both(struct store **store, char **arguments,
 			   int (*holds)(struct store *, const GPtrArray *))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Events for the memory limits of cgroups. They are read only when a cgroup is new or written to.
+/*
+ * Events for the memory limits of cgroups. They are read only when a cgroup is new or written to.
  */
 #include <fcntl.h>
 #include <unistd.h>

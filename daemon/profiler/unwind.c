@@ -237,7 +237,8 @@ static bool follow_rules(const struct unwinder *unwinder)
 		if (rules->kind == FRAME_UNDESCRIBED && !returns)
 			rules = is_frameless_leaf(unwinder, &callee) ? &unwind_at_entry
 								     : &unwind_undescribed;
-		/* That ends a chain of frame pointers. After one step, it may never have been set.
+		/*
+		 * That ends a chain of frame pointers. After one step, it may never have been set.
 		 */
 		if (rules->kind == FRAME_UNDESCRIBED && pointers_followed > 1 &&
 		    !callee.values[REGISTER_FP])
@@ -295,7 +296,8 @@ void unwind_sample(const struct thread_sample *sample, rules_finder *find, void 
 		find,	      context,	stack
 	};
 
-	/* A thread that the kernel runs for a process, as for io_uring, has never been in its code.
+	/*
+	 * A thread that the kernel runs for a process, as for io_uring, has never been in its code.
 	 */
 	if (unwinder.length && unwinder.chain[0])
 		stack->cut_short =

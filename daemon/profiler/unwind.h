@@ -42,7 +42,8 @@ struct thread_sample {
 	const struct thread_state *user; /* NULL if unknown, as in a 32-bit process */
 };
 
-/* The rules at an address, valid until the next call; NULL if it is in none of the thread's code.
+/*
+ * The rules at an address, valid until the next call; NULL if it is in none of the thread's code.
  */
 typedef const struct unwind_rules *rules_finder(uint64_t address, void *context);
 

@@ -9,7 +9,8 @@
 
 /* Arguments are valid during the call. */
 struct pooling_handlers {
-	/* Rates, counts and other scores that are better when higher are sums. The rest are means.
+	/*
+	 * Rates, counts and other scores that are better when higher are sums. The rest are means.
 	 */
 	void (*result)(const struct result *result, void *context);
 	void (*mark)(const char *phase, uint64_t due_ns, void *context);

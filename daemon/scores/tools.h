@@ -91,7 +91,8 @@ int tool_result(struct scraper *scraper, const struct result *result);
 int tool_failures(struct scraper *scraper, const struct result *result);
 /* Of a time such as 1m2.5s, 1:02,50 or 5e-05. */
 double tool_seconds(const char *text);
-/* Adds an empty case, which is valid until the next. NULL, with a warning, if there are too many.
+/*
+ * Adds an empty case, which is valid until the next. NULL, with a warning, if there are too many.
  */
 struct tool_case *tool_add_case(struct scraper *scraper, const char *label);
 void tool_drop_cases(struct tools *tools);

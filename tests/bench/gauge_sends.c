@@ -8,7 +8,8 @@ enum {
 	SENDS_PER_STEP = 4
 };
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are reserved
+/*
+ * NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are reserved
  */
 ssize_t send(int fd, const void *data, size_t bytes, int flags)
 {

@@ -91,7 +91,8 @@ static void add_stack(struct profile *profile, const char *function, double samp
 				     frames, G_N_ELEMENTS(frames) });
 }
 
-/* Each second, `steady` takes 200 ms and the odd name 100 ms. The third function differs by side.
+/*
+ * Each second, `steady` takes 200 ms and the odd name 100 ms. The third function differs by side.
  */
 static int add_profile(const struct made_run *run, unsigned int from_s)
 {

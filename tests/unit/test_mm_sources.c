@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Large folios, zswap, zram and zones on a generated tree, and the figures that are made of them.
+/*
+ * Large folios, zswap, zram and zones on a generated tree, and the figures that are made of them.
  */
 #include "source_rig.h"
 

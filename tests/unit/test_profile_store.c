@@ -323,7 +323,8 @@ static void waits_keep_their_causes_and_times_apart_from_cpu_time(G_GNUC_UNUSED 
 	assert_near(cut->weight, 8000, 0);
 }
 
-/* The bytes of a minute of samples, each of 1 to `most_steps` steps. 0 ns stands for CPU samples.
+/*
+ * The bytes of a minute of samples, each of 1 to `most_steps` steps. 0 ns stands for CPU samples.
  */
 static double stored_bytes(uint32_t step_ns, int most_steps)
 {

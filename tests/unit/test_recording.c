@@ -63,7 +63,8 @@ static void sampling_does_not_allocate_once_it_is_warm(void **state G_GNUC_UNUSE
 		sample_and_commit(recording);
 	for (int i = 0; i < COUNTED_SAMPLES; i++)
 		allocating += sample_and_commit(recording) > 0;
-	/* This is a live machine, on which a cgroup or a histogram bucket may appear at any time.
+	/*
+	 * This is a live machine, on which a cgroup or a histogram bucket may appear at any time.
 	 */
 	assert_in_range(allocating, 0, COUNTED_SAMPLES / 2);
 }

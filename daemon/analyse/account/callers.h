@@ -16,7 +16,8 @@ double site_size(const struct site *site, bool has_two_sides);
 bool frame_is_programs(const struct frame *frame);
 bool site_has_frame(const struct site *site, const struct frame *frame);
 
-/* NULL if no site has a frame of the program's. Sets `size` to the change that it was chosen for.
+/*
+ * NULL if no site has a frame of the program's. Sets `size` to the change that it was chosen for.
  */
 const struct frame *callers_choose(const struct site_change *change, double *size);
 /*

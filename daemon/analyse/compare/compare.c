@@ -62,7 +62,8 @@ int compare_runs(struct store *store, const struct compare_options *options, cha
 	compare_pair_runs(comparison);
 	compare_find_trends(comparison);
 	TRY(compare_environments(store, comparison));
-	/* By the options as they were given, since the comparison's take --scope system for none.
+	/*
+	 * By the options as they were given, since the comparison's take --scope system for none.
 	 */
 	comparison->leads_with_workload = options->is_for_people && !options->scope &&
 					  !options->split && all_have_workloads(comparison);

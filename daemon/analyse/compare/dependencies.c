@@ -26,7 +26,8 @@ static const struct dependency {
 	{ ASPECT_LRU, REFAULTS " " REFAULTS_AGAIN, READS },
 	{ ASPECT_LRU, "*.pgactivate *.pgdeactivate *.pgrefill* vmstat.nr_*active_* memcg.*active_* "
 		      "meminfo.Active* meminfo.Inactive*" },
-	/* MGLRU sorts out most of what it keeps before it isolates any, and starts at any priority.
+	/*
+	 * MGLRU sorts out most of what it keeps before it isolates any, and starts at any priority.
 	 */
 	{ ASPECT_LRU, "reclaim.stat.* reclaim.priority.*" },
 	{ ASPECT_MGLRU_REFAULTS, REFAULTS " " REFAULTS_AGAIN, READS },

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* In a timed run, `elapsed` is the length that was asked for, and `transactions` a rate times that.
+/*
+ * In a timed run, `elapsed` is the length that was asked for, and `transactions` a rate times that.
  */
 #include "analyse/compare/steps.h"
 #include "scores/scrape_counts.h"

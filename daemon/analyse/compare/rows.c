@@ -331,7 +331,8 @@ static void test_telemetry(struct comparison *comparison)
 
 	g_autoptr(GPtrArray) ours = g_ptr_array_new(), users = g_ptr_array_new();
 
-	/* A glob may bring hundreds of keys, which must not cost the kernel's figures their power.
+	/*
+	 * A glob may bring hundreds of keys, which must not cost the kernel's figures their power.
 	 */
 	for_each(struct compare_row *, row, comparison->telemetry) {
 		row->q = row->change.p;

@@ -25,7 +25,8 @@ void compare_flag_failures(const struct comparison *comparison, struct trial *tr
 /* Part of that: flags the runs of a side that gave a score more or less often than is usual. */
 void compare_flag_value_counts(struct comparison *comparison, const struct compare_group *group,
 			       unsigned int side, const GPtrArray *peers, const GPtrArray *scores);
-/* Part of that, and its last: says what a side's neighbours took, and flags runs with busier ones.
+/*
+ * Part of that, and its last: says what a side's neighbours took, and flags runs with busier ones.
  */
 int compare_neighbours(struct store *store, struct comparison *comparison,
 		       const struct compare_group *group, unsigned int side);
@@ -118,7 +119,8 @@ const char *comparison_phase(const struct comparison *comparison);
 bool score_is_rate(const struct quantity *score);
 /* Whether it is a count of transactions that failed or were skipped. */
 bool counts_failures(const struct quantity *quantity);
-/* A new array of the scores to check: no such count, none aside, and elapsed only if it is alone.
+/*
+ * A new array of the scores to check: no such count, none aside, and elapsed only if it is alone.
  */
 GPtrArray *comparison_main_scores(const struct comparison *comparison);
 /* Whether it is for a page that leaves out the scores that say nothing new. */

@@ -136,7 +136,8 @@ static struct measure with_missed_direct_ends(const struct audit_subject *subjec
 				  amount(subject->scope, "allocation_stalls")));
 }
 
-/* Each node's kswapd may be at work when the run ends, and few machines have more nodes than CPUs.
+/*
+ * Each node's kswapd may be at work when the run ends, and few machines have more nodes than CPUs.
  */
 static double kswapds_at_work(const struct audit_subject *subject)
 {

@@ -28,7 +28,8 @@ struct latencies {
 struct binned_term {
 	const struct series *series; /* NULL for a cgroup that never had such an event */
 	double factor;
-	/* The system's series, if the probe watched the cgroup whenever that has a value; or NULL.
+	/*
+	 * The system's series, if the probe watched the cgroup whenever that has a value; or NULL.
 	 */
 	const struct series *witness;
 };

@@ -17,7 +17,8 @@ struct sums {
 	unsigned int cgroups;
 };
 
-/* Of the system, a sum of cgroups needs what tells zero from not measured, and what intervals use.
+/*
+ * Of the system, a sum of cgroups needs what tells zero from not measured, and what intervals use.
  */
 static bool accept_series(const struct series *series, void *glob)
 {

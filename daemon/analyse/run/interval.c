@@ -11,7 +11,8 @@
 #define Z_95 1.96
 /* The rule of three: what n windows all missed is, with 95% confidence, under 3/n of the whole. */
 #define WINDOWS_MISSED 3.0
-/* A window's faults run on caches that attaching has just disturbed, so their times lean a little.
+/*
+ * A window's faults run on caches that attaching has just disturbed, so their times lean a little.
  */
 #define TIME_BIAS 0.1
 
@@ -314,7 +315,8 @@ static double guessed_share(const struct scope_totals *scope, const char *histog
 	const bool has_margins = !isnan(total_of(scope, margin_name(MARGIN_UNSEEN, time)));
 	const double lacking = has_margins && buckets ? 1 - histogram_count(buckets) / events : 0;
 
-	/* Where the kernel has the count, only the time tells of faults that no window stood for.
+	/*
+	 * Where the kernel has the count, only the time tells of faults that no window stood for.
 	 */
 	return fmin(
 		1,
@@ -441,7 +443,8 @@ void interval_read_coverage(struct store *store, const struct pick *pick, struct
 		    g_hash_table_contains(system->by_metric,
 					  margin_name(MARGIN_UNSEEN, group->name)))
 			continue;
-		/* Damaged samples must not cost the totals their page: then nothing is vouched for.
+		/*
+		 * Damaged samples must not cost the totals their page: then nothing is vouched for.
 		 */
 		if (store_scan(store, pick, &filter, scan_coverage, &scan) < 0)
 			system->sampling[group - groups] = (struct sampling){ 1, 1 };

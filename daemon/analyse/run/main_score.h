@@ -3,6 +3,7 @@
 
 #include "analyse/run/scores.h"
 
-/* The score that says most about a run, which is never its length. Its count is 0 if it has none.
+/*
+ * The score that says most about a run, which is never its length. Its count is 0 if it has none.
  */
 int main_score_read(struct store *store, const struct run *run, struct score *best);

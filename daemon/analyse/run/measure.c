@@ -99,7 +99,8 @@ static struct measure measure_metric(const struct scope_totals *scope, const cha
 					    .unknown_seconds = (own ?: system)->unknown_seconds };
 	if (measure.measured)
 		set_interval(&measure, interval_of_metric(scope, name, measure.value));
-	/* The kernel counted the faults of the unknown samples, so nothing is scaled up for those.
+	/*
+	 * The kernel counted the faults of the unknown samples, so nothing is scaled up for those.
 	 */
 	if (measure.of_all_time) {
 		measure.rate_seconds = own && own == system ? own->seconds + own->unknown_seconds

@@ -34,7 +34,8 @@ struct measure measure_figure(const struct scope_totals *scope, const struct fig
 /* A figure of the catalogue, or any counter or gauge. */
 struct measure measure_named(const struct scope_totals *scope, const char *name);
 
-/* figure_chart() there: a name of the user's may be a counter in one run, and a gauge in another.
+/*
+ * figure_chart() there: a name of the user's may be a counter in one run, and a gauge in another.
  */
 struct figure_chart figure_chart_in(const struct scope_totals *scope, const struct figure *figure);
 

@@ -219,7 +219,8 @@ struct measure split_measure(const struct split *split, const char *figure, cons
 
 	if (!part)
 		return whole;
-	/* Unless the metrics that have parts give the whole, some of the figure's terms have none.
+	/*
+	 * Unless the metrics that have parts give the whole, some of the figure's terms have none.
 	 */
 	if (measure_in(split->parts, ALL_PARTS, figure).value != whole.value)
 		return measure_missing;

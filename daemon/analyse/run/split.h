@@ -36,7 +36,8 @@ DEFINE_CLEANUP(struct split *, split_free);
 
 /* The interned names of its parts, without SPLIT_REST. */
 const GPtrArray *split_parts(const struct split *split);
-/* A new array of what --metric may choose from: the figures that are described, then the metrics.
+/*
+ * A new array of what --metric may choose from: the figures that are described, then the metrics.
  */
 GPtrArray *split_offered_names(const struct split *split);
 

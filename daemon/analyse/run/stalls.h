@@ -6,7 +6,8 @@
 #include "analyse/run/measure.h"
 #include "store/facts.h"
 
-/* A field that the longest get if they have a stack: "inner < outer", without the probe's frames.
+/*
+ * A field that the longest get if they have a stack: "inner < outer", without the probe's frames.
  */
 #define STALL_PATH "path"
 

@@ -9,7 +9,8 @@
 #define LAG_NS (2.5 * NS_PER_S)
 /* A mix is stale once the rate of faults has changed by more than this factor. */
 #define RATE_FACTOR 2
-/* The share of faults that may be unlike a mix that was not taken at random: at least, and at most.
+/*
+ * The share of faults that may be unlike a mix that was not taken at random: at least, and at most.
  */
 #define DOUBT 0.2
 #define DOUBT_MAX 0.6
@@ -21,7 +22,8 @@
 #define UNTIMED_MINOR_NS (10.0 * NS_PER_US)
 
 enum {
-	/* One major fault reads so many pages from swap at most, unless vm.page-cluster was raised.
+	/*
+	 * One major fault reads so many pages from swap at most, unless vm.page-cluster was raised.
 	 */
 	SWAP_CLUSTER_PAGES = 8,
 	/* And so many from a file. */
@@ -317,7 +319,8 @@ static void estimate_minor(struct estimate *estimate, struct class_state *state,
 			unseen_add_doubt(&estimate->unseen, windows,
 					 fmin(missed, round->weights.hidden), 1);
 	}
-	/* Without counters, a scope may have had the machine's hidden faults, and those of a gap.
+	/*
+	 * Without counters, a scope may have had the machine's hidden faults, and those of a gap.
 	 */
 	if (!count_is_known) {
 		estimate->uncounted =
@@ -381,7 +384,8 @@ static void add_slow_kind(struct estimate *estimate, const struct mix *mix, size
 	}
 }
 
-/* Major and huge faults that were timed at no random time may be half or twice as long as others.
+/*
+ * Major and huge faults that were timed at no random time may be half or twice as long as others.
  */
 static void add_time_doubt(struct unseen *unseen, const struct mix *mix, double faults)
 {

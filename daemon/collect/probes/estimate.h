@@ -34,7 +34,8 @@ struct kernel_faults {
 	double all;
 	double major;
 	double huge;
-	/* On the whole machine: the pages swapped in, and the major faults on swap that were seen.
+	/*
+	 * On the whole machine: the pages swapped in, and the major faults on swap that were seen.
 	 */
 	double swapped_in;
 	double swaps_seen;

@@ -100,7 +100,8 @@ static struct kernel_faults kernel_faults_of(const struct fault_scopes *faults, 
 				       streq(scope, SCOPE_SYSTEM) };
 }
 
-/* Weighs the windows by what they saw on the whole machine. Returns all that was seen, as counted.
+/*
+ * Weighs the windows by what they saw on the whole machine. Returns all that was seen, as counted.
  */
 static double weigh_windows(struct fault_scopes *faults)
 {
@@ -140,7 +141,8 @@ static double coverage_of(const struct fault_scopes *faults, double seen)
 		return 1;
 	if (isnan(counted))
 		return 1 - blind_ns / all_ns;
-	/* Even one major or huge fault is worth an estimate: it takes as long as a hundred others.
+	/*
+	 * Even one major or huge fault is worth an estimate: it takes as long as a hundred others.
 	 */
 	return counted <= seen + (faults->round.gaps.counts.major ? 0 : MISSED_NEGLIGIBLE)
 		       ? 1

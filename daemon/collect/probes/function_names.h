@@ -4,7 +4,8 @@
 
 #include "base/base.h"
 
-/* Adds a name to a list of strings, which is made if it is NULL; or says why not, with near names.
+/*
+ * Adds a name to a list of strings, which is made if it is NULL; or says why not, with near names.
  */
 int function_names_add(GPtrArray **names, const char *name);
 /* " Near names: a, b, c", or "". It is interned. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* --time-function. Each function has a governor of its own, so a hot one leaves the others exact.
+/*
+ * --time-function. Each function has a governor of its own, so a hot one leaves the others exact.
  */
 #include <sys/mman.h>
 

@@ -358,7 +358,8 @@ static void *govern(void *state)
 	struct pacer *pacer = &governor->pacer;
 	struct pacer_news news = {};
 
-	/* Until it wakes at the end of a window, the programs stay attached and spend the budget.
+	/*
+	 * Until it wakes at the end of a window, the programs stay attached and spend the budget.
 	 */
 	thread_wake_promptly();
 	for (enum pace was = pacer->pace; gather_news(governor, &news); was = pacer->pace) {

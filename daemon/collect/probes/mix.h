@@ -60,6 +60,7 @@ void unseen_add_spread(struct unseen *unseen, const struct mix *mix, const struc
  */
 void unseen_add_change(struct unseen *unseen, const struct mix *mix, const struct mix *earlier,
 		       double faults, double samples);
-/* The error of `faults` that are taken to be like a mix, of which a share may be wholly unlike it.
+/*
+ * The error of `faults` that are taken to be like a mix, of which a share may be wholly unlike it.
  */
 void unseen_add_doubt(struct unseen *unseen, const struct mix *mix, double faults, double share);

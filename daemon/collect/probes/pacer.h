@@ -16,7 +16,8 @@ enum pace {
 	PACE_REST,    /* detached, but perhaps for its rare hooks */
 };
 
-/* What patching code takes of each other CPU, as a part of what it takes of the one that does it.
+/*
+ * What patching code takes of each other CPU, as a part of what it takes of the one that does it.
  */
 #define INTERRUPTED_PART 0.5
 

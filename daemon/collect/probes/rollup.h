@@ -47,7 +47,8 @@ void rollup_add(struct rollup *rollup, const struct aggregate *aggregate, double
 /* Its two halves. */
 void rollup_add_to_scopes(struct rollup *rollup, const struct aggregate *aggregate, double scale);
 void rollup_add_to_label(struct rollup *rollup, const struct aggregate *aggregate, double scale);
-/* Makes one value of a family unknown in one scope, for this sample; with VALUE_NS, its histogram.
+/*
+ * Makes one value of a family unknown in one scope, for this sample; with VALUE_NS, its histogram.
  */
 void rollup_put_unknown(struct rollup *rollup, enum family family, const char *scope,
 			enum value value);

@@ -45,7 +45,8 @@ struct inside {
 	double variances[CLUES];
 };
 
-/* A sample's last stretch up to its last window, or an onset. It may go on until the next window.
+/*
+ * A sample's last stretch up to its last window, or an onset. It may go on until the next window.
  */
 struct last_stretch {
 	int slot;		    /* -1 for an onset */

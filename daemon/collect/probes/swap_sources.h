@@ -5,7 +5,8 @@
 #include "collect/probes/probe.h"
 #include "collect/probes/window_log.h"
 
-/* The probe that tells the source, or NULL. `kinds` is the one that tells a fault's kind, or NULL.
+/*
+ * The probe that tells the source, or NULL. `kinds` is the one that tells a fault's kind, or NULL.
  */
 struct probe *swap_sources_open(struct ebpf_context *ebpf, const struct probe *kinds);
 

@@ -37,7 +37,8 @@ static double fastest_rate(const struct window_log *log, const struct slot_fault
 	return fastest;
 }
 
-/* A stretch has so few windows that most may meet a pause. This is what its busiest one predicts.
+/*
+ * A stretch has so few windows that most may meet a pause. This is what its busiest one predicts.
  */
 static double faults_at_most(const struct window_log *log, const struct slot_faults *seen,
 			     const struct stretch *stretch, const struct weights *weights)

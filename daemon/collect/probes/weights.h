@@ -39,6 +39,7 @@ struct edge_error weights_level(const struct weights *weights, double terms[SLOT
 /* By what a slot's `by_count` would be multiplied if no stretches had been found. */
 double weights_unstretched(const struct weights *weights, unsigned int slot);
 
-/* Whether windows that predict so many faults are a fair sample of `counted`, and missed no burst.
+/*
+ * Whether windows that predict so many faults are a fair sample of `counted`, and missed no burst.
  */
 bool weights_explain(double predicted, double counted);

@@ -42,7 +42,8 @@ struct window_log {
 	unsigned int first;  /* the place of slots[0] in the ring */
 	unsigned int count;  /* of slots in use */
 	unsigned int windows;
-	/* How long events had run that outlasted their window by so much that they were given up.
+	/*
+	 * How long events had run that outlasted their window by so much that they were given up.
 	 */
 	uint64_t given_up_ns;
 	struct slot slots[SLOTS];

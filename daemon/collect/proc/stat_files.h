@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Folders of sysfs or debugfs that come and go, and whose small files each hold a row of numbers.
+/*
+ * Folders of sysfs or debugfs that come and go, and whose small files each hold a row of numbers.
  */
 #pragma once
 

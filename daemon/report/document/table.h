@@ -48,7 +48,8 @@ void table_real(struct table *table, double value);
 /* Text that is aligned to the right, like a number. */
 void table_figure(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void table_formatted(struct table *table, struct formatted figure);
-/* In HTML, text that is a link. `attributes` is as for markup_append(). Elsewhere it is the text.
+/*
+ * In HTML, text that is a link. `attributes` is as for markup_append(). Elsewhere it is the text.
  */
 void table_link(struct table *table, const char *text, const char *attributes, ...)
 	G_GNUC_PRINTF(3, 4);

@@ -55,7 +55,8 @@ static struct instant instant_at(const struct point_queue *queue, unsigned int i
 	return instant;
 }
 
-/* Infinite if it can't be on the sample's row. A count would be taken for one of the row's length.
+/*
+ * Infinite if it can't be on the sample's row. A count would be taken for one of the row's length.
  */
 static double distance_ns(struct instant instant, const struct phase *phase,
 			  const struct moment *sample)

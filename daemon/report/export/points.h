@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Values that have times of their own, such as a benchmark's progress, in order for the wide form.
+/*
+ * Values that have times of their own, such as a benchmark's progress, in order for the wide form.
  */
 #pragma once
 

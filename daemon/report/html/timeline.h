@@ -111,7 +111,8 @@ bool timeline_takes(const struct timeline *timeline, const struct figure *figure
 /* How many bins a line of the current set gets, if one of the first may have that many. */
 unsigned int timeline_bins(const struct timeline *timeline, unsigned int bins);
 
-/* The current set's chart with that id, which is made from `like` if need be. It copies no strings.
+/*
+ * The current set's chart with that id, which is made from `like` if need be. It copies no strings.
  */
 struct chart *timeline_chart(struct timeline *timeline, const struct chart *like);
 void chart_add_line(struct chart *chart, const char *name, unsigned int color,

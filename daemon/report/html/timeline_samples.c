@@ -24,7 +24,8 @@ struct tile {
 	double from_s;
 	double to_s;
 	GArray *stretches; /* struct stretch, not yet read */
-	/* The widest range of a bin, over what is usual in its line; infinite if it is pointed to.
+	/*
+	 * The widest range of a bin, over what is usual in its line; infinite if it is pointed to.
 	 */
 	double hides;
 };
