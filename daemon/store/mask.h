@@ -14,7 +14,10 @@ enum text_role {
 	TEXT_JSON,
 };
 
-/* Returns a new string. `key` is that of a setting's value, else NULL. */
+/*
+ * Returns a new string. `key` is that of a setting's value, else NULL. The texts of profiles and
+ * probes are masked on any thread and in any order.
+ */
 typedef char *text_mask(enum text_role role, const char *text, const char *key);
 
 /*

@@ -22,6 +22,7 @@ mail() {
 }
 
 @test "a comparison's page is the same on one CPU as on all, also under --redact" {
+	(($(nproc) > 1)) || skip "needs two CPUs"
 	generate test.db --runs 8 --samples 40 --gain 3 --pgbench
 	local one flags
 	one=$(awk -F '[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
@@ -31,6 +32,9 @@ mail() {
 			cmp - all.html
 	done
 	grep -q 'Differential flame graph' all.html
+	reclaimscope profile-diff --by variant --waits --idle >all.txt
+	taskset -c "$one" "$BUILD/reclaimscope" profile-diff --by variant --waits --idle --db test.db |
+		cmp - all.txt
 }
 
 @test "a damaged profile of a later run is named, whichever thread reads it" {

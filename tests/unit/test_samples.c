@@ -494,11 +494,9 @@ static void random_samples_survive_the_store(void **state)
 	}
 }
 
-static void packing_gives_the_tails_pages_back_in_the_same_commit(void **state)
+/* Returns how many free pages the file has then. */
+static const char *pack_a_long_tail(struct recording *r, struct maintenance maintenance)
 {
-	struct recording *r = *state;
-	struct maintenance maintenance = {};
-
 	for (int n = 0; n <= 200; n++) {
 		for (int node = 0; node < 50; node++)
 			track_put(
@@ -511,7 +509,20 @@ static void packing_gives_the_tails_pages_back_in_the_same_commit(void **state)
 	assert_ok(store_commit(r->store));
 	assert_true(maintenance_step(&maintenance, r->store));
 	assert_string_equal(sql_rows(r->store, "SELECT count(*) FROM tail"), "0");
-	assert_string_equal(sql_rows(r->store, "PRAGMA freelist_count"), "0");
+	return sql_rows(r->store, "PRAGMA freelist_count");
+}
+
+static void packing_gives_the_tails_pages_back_in_the_same_commit(void **state)
+{
+	assert_string_equal(pack_a_long_tail(*state, (struct maintenance){}), "0");
+}
+
+static void after_a_failure_packing_moves_no_pages(void **state)
+{
+	const char *free_pages =
+		pack_a_long_tail(*state, (struct maintenance){ .has_failed = true });
+
+	assert_string_not_equal(free_pages, "0");
 }
 
 #define RECORDING_TEST(name) cmocka_unit_test_setup_teardown(name, start, stop)
@@ -532,6 +543,7 @@ int main(void)
 		RECORDING_TEST(points_belong_to_the_phase_of_their_middle),
 		RECORDING_TEST(random_samples_survive_the_store),
 		RECORDING_TEST(packing_gives_the_tails_pages_back_in_the_same_commit),
+		RECORDING_TEST(after_a_failure_packing_moves_no_pages),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,7 +9,6 @@
 #include "store/scope.h"
 
 enum {
-	WHOLE_UP_TO_S = 3600,
 	STRETCH_S = 20,
 	REPORT_STRETCHES = 40,
 	LEAST_STRETCHES = 4,
@@ -46,7 +45,8 @@ int profile_stretches_load(struct store *store, const struct pick *pick, enum pr
 	scoped(pick_free) struct pick *excerpt = pick_new(pick->run);
 
 	*note = NULL;
-	if (pick->run->untimed || report_seconds <= WHOLE_UP_TO_S || spacing_s < 2 * STRETCH_S)
+	if (pick->run->untimed || report_seconds <= PROFILE_LONG_SECONDS ||
+	    spacing_s < 2 * STRETCH_S)
 		return store_profile_load_kind(store, pick, kind, profile);
 	for (unsigned int i = 0; i < count; i++)
 		add_stretch(excerpt, pick,

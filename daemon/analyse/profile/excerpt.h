@@ -4,6 +4,11 @@
 
 #include "store/profile.h"
 
+enum {
+	/* A longer profile is slow to load whole, and too large to hold beside others. */
+	PROFILE_LONG_SECONDS = 3600
+};
+
 /* Adds the stacks that lie in a scope and are of processes with a name. Both are globs, or NULL. */
 void profile_add_matching(struct profile *to, const struct profile *from, const char *scope,
 			  const char *comm);

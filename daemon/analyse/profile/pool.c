@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The first step of a profile diff: filters each run, and pools it with the others of its side. */
 
+#include "analyse/profile/excerpt.h"
 #include "analyse/profile/names.h"
 #include "analyse/profile/steps.h"
 #include "analyse/profile/waits.h"
@@ -392,6 +393,17 @@ static void clear_pick(void *result)
 	profile_free(loaded->totals);
 }
 
+static unsigned int loading_threads(const struct pick_source *source)
+{
+	/* Loading waits changes their survey. */
+	if (source->survey)
+		return 1;
+	for_each(const struct pick *, pick, source->picks)
+		if (pick_seconds(pick) > PROFILE_LONG_SECONDS)
+			return 1;
+	return ahead_threads();
+}
+
 /* Takes the next of `loads`. -ENODATA if the run lacks a profile, or the op's result. */
 static int add_pick(struct profile_diff *diff, enum diff_side side, struct store *store,
 		    const struct pick *pick, struct ahead *loads)
@@ -469,11 +481,10 @@ int profile_diff_add_picks(struct profile_diff *diff, enum diff_side side, struc
 	drop_unfit_op(diff);
 
 	const struct pick_source source = { store, picks, diff->options, diff->state->waits };
-	/* Loading waits changes their survey. */
 	scoped(ahead_free) struct ahead *loads =
 		ahead_start((struct ahead_job){ picks->len, sizeof(struct loaded_pick), load_pick,
 						clear_pick, &source },
-			    source.survey ? 1 : ahead_threads());
+			    loading_threads(&source));
 
 	for_each(const struct pick *, pick, picks) {
 		const int result = add_pick(diff, side, store, pick, loads);

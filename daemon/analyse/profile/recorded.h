@@ -13,6 +13,6 @@ enum profile_origin {
 
 /*
  * Gives the recorder's own work in a run's profile labelled frames, if it has any. Returns the
- * profile's origin.
+ * profile's origin. For any thread.
  */
 int profile_fold_own_work(struct store *store, const struct run *run, struct profile *profile);

@@ -16,6 +16,7 @@ int wait_survey_add(struct wait_survey *survey, enum diff_side side, struct stor
 /*
  * A new profile of a pick's waits, in ns; those of bystanders only `with_idle`. They are the run's
  * own bystanders if `survey` is NULL. Returns 1, or 0 with an empty profile if none was recorded.
+ * Without a survey, it is for any thread.
  */
 int profile_load_waits(struct store *store, const struct pick *pick, bool with_idle,
 		       const struct wait_survey *survey, struct profile **waits);
