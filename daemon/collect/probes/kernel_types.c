@@ -33,7 +33,7 @@ static uint32_t id_at(GHashTable *table, const void *key)
 
 #define for_each_named(id, types, name)                                                            \
 	for (uint32_t id = (types) ? id_at((types)->last_named, name) : 0; id;                     \
-	     id = (types)->namesakes[id])
+	     (id) = (types)->namesakes[id])
 
 struct kernel_types *kernel_types_new(struct btf *kernel)
 {
