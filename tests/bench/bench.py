@@ -21,8 +21,9 @@ USUAL = [overhead.faults, overhead.faults_peers, overhead.pingpong, overhead.map
          footprint.starts, footprint.cgroups, queries.queries, queries.browsing,
          unwinding.unwinding_cost]
 LONG = [queries.queries_tenfold, footprint.soak, profiles.agreement, profiles.false_alarms,
-        sampling.intervals, sampling.quarters, sampling.burst_then_major, sampling.fault_times,
-        unwinding.whole_stacks, causes.planted, causes.postgres_causes, causes.nothing_planted]
+        sampling.intervals, sampling.quarters, sampling.long_storms, sampling.burst_then_major,
+        sampling.fault_times, unwinding.whole_stacks, causes.planted, causes.postgres_causes,
+        causes.nothing_planted]
 
 
 def main() -> None:
@@ -30,7 +31,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="\n".join(f"{name:16} {part.__doc__}" for name, part in parts.items()))
-    parser.add_argument("parts", nargs="*", help="default: all but the last twelve below")
+    parser.add_argument("parts", nargs="*", help=f"default: the first {len(USUAL)} below")
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--work", type=Path, help="keep generated files here, for the next time")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rounds")

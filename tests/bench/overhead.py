@@ -1,8 +1,10 @@
 """How much a recorder slows a benchmark, and what sampling costs in accuracy."""
 
 import contextlib
+import functools
 import os
 import statistics
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from slices import PINNED, checks, slowdowns
 
 FEW_ROUNDS = 12, 12
 UNTIL_RESOLVED = 30, 160
+LONG_PHASE_SECONDS = 15
 
 
 def fault_loop(bench: Bench, faults: int) -> None:
@@ -38,10 +41,19 @@ def following(bench: Bench, *processes: str, under: Sequence[Word] = ()) -> dict
     return {"reclaimscope" + " on the load's CPU" * bool(under): ours(bench, *flags, under=under)}
 
 
+@contextlib.contextmanager
+def in_a_long_phase(recorder: Recorder) -> Iterator[int | None]:
+    with recorder() as pid:
+        time.sleep(LONG_PHASE_SECONDS)
+        yield pid
+
+
 def faults(bench: Bench) -> None:
-    """The slowdown of a fault storm, beside a control and a planted 1%."""
-    measure(bench, "fault storm", steady(bench, "faults"),
-            following(bench, "steady") | checks(bench))
+    """The slowdown of a fault storm, new and long, beside a control and a planted 1%."""
+    new = following(bench, "steady")
+    long = {f"{name} after {LONG_PHASE_SECONDS} s": functools.partial(in_a_long_phase, recorder)
+            for name, recorder in new.items()}
+    measure(bench, "fault storm", steady(bench, "faults"), new | long | checks(bench))
 
 
 def faults_peers(bench: Bench) -> None:
@@ -55,7 +67,8 @@ def faults_peers(bench: Bench) -> None:
 def pingpong(bench: Bench) -> None:
     """The slowdown of two processes that wake each other through pipes, beside perf."""
     measure(bench, "ping-pong", steady(bench, "pingpong"), following(bench, "steady")
-            | {"perf record --call-graph dwarf": perf(bench, stacks="dwarf")})
+            | {"reclaimscope without an account": ours(bench),
+               "perf record --call-graph dwarf": perf(bench, stacks="dwarf")})
 
 
 def mappers(bench: Bench) -> None:
