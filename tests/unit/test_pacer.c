@@ -153,9 +153,11 @@ static void a_storm_costs_the_share_at_first_and_again_after_a_change(void **sta
 	run(STORM_LOAD, 500);
 	assert_near(share_over(3500), SHARE * 0.95, SHARE * 0.1);
 	run(STORM_LOAD, 20000);
+	/* In debt, the new phase can't start steady. */
+	machine.pacer.debt_ns = 2 * SHARE * NS_PER_S;
 	machine.news.new_phase = true;
-	run(STORM_LOAD, 500);
-	assert_near(share_over(3500), SHARE * 0.95, SHARE * 0.1);
+	run(STORM_LOAD, 1500);
+	assert_near(share_over(3000), SHARE * 0.95, SHARE * 0.1);
 	run(STORM_LOAD, 20000);
 	run(0, 1000);
 	run(STORM_LOAD, 500);
