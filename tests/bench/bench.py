@@ -21,9 +21,8 @@ USUAL = [overhead.faults, overhead.faults_peers, overhead.pingpong, overhead.map
          footprint.starts, footprint.cgroups, queries.queries, queries.browsing,
          unwinding.unwinding_cost]
 LONG = [queries.queries_tenfold, footprint.soak, profiles.agreement, profiles.false_alarms,
-        sampling.intervals, sampling.quarters, sampling.long_storms, sampling.burst_then_major,
-        sampling.fault_times, unwinding.whole_stacks, causes.planted, causes.postgres_causes,
-        causes.nothing_planted]
+        sampling.intervals, sampling.quarters, sampling.burst_then_major, sampling.fault_times,
+        unwinding.whole_stacks, causes.planted, causes.postgres_causes, causes.nothing_planted]
 
 
 def main() -> None:

@@ -1,10 +1,8 @@
 """How much a recorder slows a benchmark, and what sampling costs in accuracy."""
 
 import contextlib
-import functools
 import os
 import statistics
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,7 +12,6 @@ from slices import PINNED, checks, slowdowns
 
 FEW_ROUNDS = 12, 12
 UNTIL_RESOLVED = 30, 160
-LONG_PHASE_SECONDS = 15
 
 
 def fault_loop(bench: Bench, faults: int) -> None:
@@ -41,19 +38,12 @@ def following(bench: Bench, *processes: str, under: Sequence[Word] = ()) -> dict
     return {"reclaimscope" + " on the load's CPU" * bool(under): ours(bench, *flags, under=under)}
 
 
-@contextlib.contextmanager
-def in_a_long_phase(recorder: Recorder) -> Iterator[int | None]:
-    with recorder() as pid:
-        time.sleep(LONG_PHASE_SECONDS)
-        yield pid
-
-
 def faults(bench: Bench) -> None:
-    """The slowdown of a fault storm, new and long, beside a control and a planted 1%."""
-    new = following(bench, "steady")
-    long = {f"{name} after {LONG_PHASE_SECONDS} s": functools.partial(in_a_long_phase, recorder)
-            for name, recorder in new.items()}
-    measure(bench, "fault storm", steady(bench, "faults"), new | long | checks(bench))
+    """The slowdown of a fault storm, also with less recorded, a control and a planted 1%."""
+    less = {"reclaimscope without an account": ours(bench),
+            "reclaimscope --budget 0.4%": ours(bench, "--workload=steady", "--budget=0.4%")}
+    measure(bench, "fault storm", steady(bench, "faults"),
+            following(bench, "steady") | less | checks(bench))
 
 
 def faults_peers(bench: Bench) -> None:

@@ -13,7 +13,6 @@ from harness import Bench, Word, output, row
 
 KINDS = ["anon", "cow", "file", "shmem"]
 STORM_SECONDS = 3.2
-LONG_STORM_SECONDS = 25
 # A storm is taken again if other processes took more than this share of its faults.
 OTHERS_MAX = 0.01
 TRIES = 3
@@ -121,13 +120,13 @@ def periodic(bench: Bench) -> Storm:
     return repeated(bench, once(bench, steps, period).steps, random.uniform(2, 4))
 
 
-def steady_quarter(bench: Bench, kind: str, other: str, seconds: float = STORM_SECONDS) -> Storm:
-    return repeated(bench, [(kind, 4), (other, 12)], seconds)
+def steady_quarter(bench: Bench, kind: str, other: str) -> Storm:
+    return repeated(bench, [(kind, 4), (other, 12)], STORM_SECONDS)
 
 
-def one_stretch(bench: Bench, kind: str, other: str, seconds: float = STORM_SECONDS) -> Storm:
+def one_stretch(bench: Bench, kind: str, other: str) -> Storm:
     before = random.randint(0, 75)
-    return once(bench, [(other, before), (kind, 25), (other, 75 - before)], seconds)
+    return once(bench, [(other, before), (kind, 25), (other, 75 - before)], STORM_SECONDS)
 
 
 def intervals(bench: Bench) -> None:
@@ -156,19 +155,6 @@ def quarters(bench: Bench) -> None:
         row(f"a quarter of the faults, {pattern.__name__.replace('_', ' ')}: within 10%",
             f"{sum(error <= 0.1 for error in errors)} of {len(errors)}; "
             f"the median error is {errors[len(errors) // 2]:.1%}")
-
-
-def long_storms(bench: Bench) -> None:
-    """Both checks on storms of 25 s, whose windows thin out."""
-    cases = []
-    for pattern in [steady_quarter, one_stretch] * bench.rounds(6):
-        kind, other = random.sample(KINDS, 2)
-        cases.append((record(bench, pattern(bench, kind, other, LONG_STORM_SECONDS)), kind))
-    errors = sorted(outcome.error(kind) for outcome, kind in cases)
-    row("a quarter of the faults of a long storm: within 10%",
-        f"{sum(error <= 0.1 for error in errors)} of {len(errors)}; the median error is "
-        f"{errors[len(errors) // 2]:.1%}; "
-        f"{sum(outcome.holds(kind) for outcome, kind in cases)} intervals hold its count")
 
 
 def burst_then_major(bench: Bench) -> None:

@@ -7,7 +7,6 @@
 #include "collect/probes/pacer.h"
 
 #define SHARE 0.007
-#define LONG_SHARE (SHARE * 0.95 * 0.4)
 #define STORM_LOAD 0.3
 #define STEP_NS (50 * NS_PER_US)
 #define START_NS (1000 * NS_PER_S + 123456789)
@@ -114,15 +113,6 @@ static double cost_share(void)
 	return machine.cost_ns / (machine.news.now_ns - START_NS);
 }
 
-/* Of a further stretch of a storm. */
-static double share_over(uint64_t ms)
-{
-	const double before_ns = machine.cost_ns;
-
-	run(STORM_LOAD, ms);
-	return (machine.cost_ns - before_ns) / (double)(ms * NS_PER_MS);
-}
-
 static void a_cheap_probe_sees_everything_and_seldom_wakes(void **state G_GNUC_UNUSED)
 {
 	run(0, 10000);
@@ -148,26 +138,10 @@ static void a_storm_detaches_the_probe_at_once(void **state G_GNUC_UNUSED)
 	assert_int_equal(machine.pacer.pace, PACE_REST);
 }
 
-static void a_storm_costs_the_share_at_first_and_again_after_a_change(void **state G_GNUC_UNUSED)
+static void a_storm_costs_the_share_in_many_windows_that_keep_no_step(void **state G_GNUC_UNUSED)
 {
-	run(STORM_LOAD, 500);
-	assert_near(share_over(3500), SHARE * 0.95, SHARE * 0.1);
-	run(STORM_LOAD, 20000);
-	/* In debt, the new phase can't start steady. */
-	machine.pacer.debt_ns = 2 * SHARE * NS_PER_S;
-	machine.news.new_phase = true;
-	run(STORM_LOAD, 1500);
-	assert_near(share_over(3000), SHARE * 0.95, SHARE * 0.1);
-	run(STORM_LOAD, 20000);
-	run(0, 1000);
-	run(STORM_LOAD, 500);
-	assert_near(share_over(3500), SHARE * 0.95, SHARE * 0.1);
-}
-
-static void a_long_storm_costs_less_in_many_windows_that_keep_no_step(void **state G_GNUC_UNUSED)
-{
-	run(STORM_LOAD, 20000);
-	assert_near(share_over(220000), LONG_SHARE, LONG_SHARE * 0.05);
+	run(STORM_LOAD, 100000);
+	assert_near(cost_share(), SHARE * 0.95, SHARE * 0.05);
 	assert_in_range(machine.windows, 850, 1000);
 	for (size_t tenths = 5; tenths < 15; tenths++)
 		assert_in_range(machine.gaps_by_tenths[tenths], 60, 130);
@@ -177,11 +151,8 @@ static void costly_switching_makes_windows_rarer_not_dearer(void **state G_GNUC_
 {
 	machine.switch_ns = 5 * NS_PER_MS;
 	run(STORM_LOAD, 300000);
-
-	const unsigned int before = machine.windows;
-
-	assert_near(share_over(750000), LONG_SHARE, LONG_SHARE * 0.07);
-	assert_in_range(machine.windows - before, 155, 190);
+	assert_near(cost_share(), SHARE * 0.95, SHARE * 0.07);
+	assert_in_range(machine.windows, 155, 190);
 }
 
 static void a_dear_first_switch_is_soon_forgotten(void **state G_GNUC_UNUSED)
@@ -200,8 +171,8 @@ static void work_on_a_spare_cpu_costs_the_busiest_only_its_interruptions(void **
 	machine.news.has_spare_cpu = true;
 	machine.news.own_ns = 100 * NS_PER_US;
 	machine.switch_ns = 600 * NS_PER_US;
-	run(STORM_LOAD, 20000);
-	assert_near(share_over(220000), LONG_SHARE, LONG_SHARE * 0.05);
+	run(STORM_LOAD, 100000);
+	assert_near(cost_share(), SHARE * 0.95, SHARE * 0.05);
 	assert_in_range(machine.windows, 850, 1000);
 }
 
@@ -300,11 +271,11 @@ static void rare_hooks_stay_attached_only_while_they_are_cheap(void **state G_GN
 	machine.rare_load = 0.1;
 	run(STORM_LOAD, 200);
 	assert_false(pacer_lingers(&machine.pacer));
-	run(STORM_LOAD, 20000);
-	assert_near(share_over(220000), LONG_SHARE, LONG_SHARE * 0.05);
+	run(STORM_LOAD, 100000);
+	assert_near(cost_share(), SHARE * 0.95, SHARE * 0.05);
 
 	machine.rare_load = 0;
-	run(STORM_LOAD, 7500);
+	run(STORM_LOAD, 3000);
 	assert_true(pacer_lingers(&machine.pacer));
 }
 
@@ -335,8 +306,7 @@ int main(void)
 		TEST(a_cheap_probe_sees_everything_and_seldom_wakes),
 		TEST(a_short_burst_is_seen_in_full),
 		TEST(a_storm_detaches_the_probe_at_once),
-		TEST(a_storm_costs_the_share_at_first_and_again_after_a_change),
-		TEST(a_long_storm_costs_less_in_many_windows_that_keep_no_step),
+		TEST(a_storm_costs_the_share_in_many_windows_that_keep_no_step),
 		TEST(costly_switching_makes_windows_rarer_not_dearer),
 		TEST(a_dear_first_switch_is_soon_forgotten),
 		TEST(work_on_a_spare_cpu_costs_the_busiest_only_its_interruptions),

@@ -18,16 +18,13 @@
 #define DRAIN_SHARE_NS NS_PER_S
 #define DRAIN_POLL_MIN_NS (20 * NS_PER_US)
 #define DRAIN_POLL_MAX_NS (10 * NS_PER_MS)
-/* Events in one window are much alike, so the budget goes to many windows and not to long ones. */
+/*
+ * Events in one window are much alike, so the budget goes to many windows and not to long ones. A
+ * long storm needs them as often as a short one: the bias depends on the windows in each sample.
+ */
 #define WINDOW_PER_SWITCH 0.15
 /* Windows take this part of the share, and the rest pays off debt. */
 #define WINDOWS_PART 0.95
-/*
- * An estimate's error falls with the number of its windows. So once a storm has had this many in a
- * phase, their spacing grows with that number, up to a factor.
- */
-#define WINDOWS_ENOUGH 40.0
-#define THINNING_MAX 2.5
 /* Below this part of its share a probe goes back to steady. The gap keeps it from flapping. */
 #define QUIET_LOAD 0.7
 /* A switch for a full window takes about three times as long as one for a brief window. */
@@ -69,9 +66,8 @@ uint64_t pacer_spacing_ns(const struct pacer *pacer)
 {
 	const double cycle_ns =
 		fmax(pacer->cycle_ns, pacer->switch_ns + window_allowance_ns(pacer));
-	const double thinning = CLAMP(pacer->windows / WINDOWS_ENOUGH, 1, THINNING_MAX);
 
-	return (uint64_t)(thinning * cycle_ns / (WINDOWS_PART * pacer->share));
+	return (uint64_t)(cycle_ns / (WINDOWS_PART * pacer->share));
 }
 
 static void enter(struct pacer *pacer, enum pace pace, uint64_t due_ns, double allowance_ns)
@@ -86,7 +82,6 @@ static void enter(struct pacer *pacer, enum pace pace, uint64_t due_ns, double a
 static void go_steady(struct pacer *pacer)
 {
 	pacer->had_window = false;
-	pacer->windows = 0;
 	enter(pacer, PACE_STEADY, PACER_NEVER,
 	      CLAMP(credit_ns(pacer), pacer->share * SPACING_MIN_NS, burst_ns(pacer)));
 }
@@ -193,7 +188,6 @@ static void step_rest(struct pacer *pacer, const struct pacer_news *news)
 		if (pacer->had_window)
 			move_mean(&pacer->cycle_ns, &pacer->cycles, pacer->cost_ns);
 		pacer->had_window = true;
-		pacer->windows++;
 		pacer->cost_ns = 0;
 		enter(pacer, PACE_OPENING, pacer->now_ns, INFINITY);
 	} else {
@@ -271,8 +265,6 @@ void pacer_step(struct pacer *pacer, const struct pacer_news *news)
 
 	pacer->now_ns = news->now_ns;
 	take_costs(pacer, news, elapsed_ns);
-	if (news->new_phase)
-		pacer->windows = 0;
 
 	/* A new phase starts steady: it may be short, and need not have the last one's load. */
 	if (news->attach_failed)

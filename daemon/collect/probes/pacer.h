@@ -43,7 +43,6 @@ struct pacer {
 	double cost_ns;		   /* since the last window was due */
 	double spent_ns;	   /* by the programs, in the present pace */
 	bool had_window;	   /* since it was last steady */
-	unsigned int windows;	   /* since then, in this phase */
 	double lingered_ns;	   /* by the rare hooks, in the present rest */
 	unsigned int barred_rests; /* that those must be detached for, as they were too dear */
 	uint64_t now_ns;
