@@ -196,7 +196,9 @@ def ten_cgroups(bench: Bench) -> None:
         db, "SELECT value FROM samples WHERE metric = 'self.written_bytes' ORDER BY time")]
     row("file growth, ten busy cgroups", f"{growth_per_sample(db):,.0f} B a sample")
     # Any 300 samples have one block's packing and checkpoint among them.
-    row("written to disk, ten busy cgroups", f"{statistics.fmean(written[-300:]):.1f} KB a sample; "
+    last = written[-300:]
+    row("written to disk, ten busy cgroups",
+        f"{statistics.fmean(last):.1f} KB a sample, of which {max(last) / 300:.1f} for packing; "
         f"{statistics.fmean(written[:-300]):.1f} KB in the {len(written) - 300} before")
 
 
