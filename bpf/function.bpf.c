@@ -27,11 +27,6 @@ struct {
 	__uint(max_entries, 4096);
 } own_wakeups SEC(".maps");
 
-enum {
-	GATE_BITS = 8,
-	GATE_MASK = (1 << GATE_BITS) - 1,
-};
-
 static __always_inline enum probe_group own_group(void)
 {
 	return GROUP_FIRST_FUNCTION + settings.function;

@@ -148,16 +148,23 @@ SLOW_PATH(native, "native_queued_spin_lock_slowpath")
 SLOW_PATH(paravirt, "__pv_queued_spin_lock_slowpath")
 SLOW_PATH(plain, "queued_spin_lock_slowpath")
 
-static __always_inline int acquired(uint64_t lock)
+static __always_inline void add_acquisition(struct place place, enum gate gate)
 {
-	const enum gate gate = gate_of(GROUP_LOCK);
-	struct place place = { .family = LOCK_ACQUIRE, .sampled = replicate_of(gate) };
-
-	charge(GROUP_LOCK, COST_HOOK_NS);
-	if (gate == GATE_CLOSED || !lock_place(lock, &place))
-		return 0;
+	place.family = LOCK_ACQUIRE;
+	place.sampled = replicate_of(gate);
 	charge(GROUP_LOCK, COST_AGGREGATE_NS);
 	add(sums_for(place, NULL, 0, true), VALUE_COUNT, 1);
+}
+
+/* Before a lock is taken. */
+static __always_inline int acquiring(uint64_t lock)
+{
+	const enum gate gate = gate_of(GROUP_LOCK);
+	struct place place = {};
+
+	charge(GROUP_LOCK, COST_HOOK_NS);
+	if (gate != GATE_CLOSED && lock_place(lock, &place))
+		add_acquisition(place, gate);
 	return 0;
 }
 
@@ -165,21 +172,74 @@ static __always_inline int acquired(uint64_t lock)
 SEC("fentry/_raw_spin_lock_irq")
 int lock_irq(uint64_t *args)
 {
-	return acquired(address_in(&args[0]));
+	return acquiring(address_in(&args[0]));
 }
 
 /* Only for a node's lock, which has no helpers. */
 SEC("fentry/_raw_spin_lock_irqsave")
 int lock_irqsave(uint64_t *args)
 {
-	return acquired(address_in(&args[0]));
+	return acquiring(address_in(&args[0]));
+}
+
+static __always_inline void count_note(struct acquisition *slot)
+{
+	const uint64_t note = *(volatile uint64_t *)&slot->note;
+	struct place place = { .node = ALL_NODES };
+
+	if (!note || !replace(&slot->note, note, 0, &slot->guard))
+		return;
+	/* If its cgroup has been freed since, it counts for the system alone. */
+	lruvec_place((int64_t)note >> GATE_BITS, &place);
+	add_acquisition(place, note & GATE_MASK);
+}
+
+static __always_inline int count_notes(uint32_t cpu)
+{
+	struct cpu_state *state = element(&cpus, cpu);
+
+	for (uint32_t i = 0; state && i < ACQUISITION_SLOTS; i++)
+		count_note(&state->acquisitions[i]);
+	return 0;
+}
+
+/* Run by the daemon, with a CPU. */
+SEC("raw_tp")
+int count_acquired(const uint64_t *args)
+{
+	return count_notes(args[0]);
+}
+
+static __always_inline int before_helper(void)
+{
+	charge(GROUP_LOCK, 2 * COST_HOOK_NS);
+	return count_notes(bpf_get_smp_processor_id());
+}
+
+/* Runs with the lock held, and interrupts off. */
+static __always_inline int after_helper(const uint64_t *lruvec)
+{
+	const enum gate gate = gate_of(GROUP_LOCK);
+	struct cpu_state *state = element(&cpus, bpf_get_smp_processor_id());
+
+	if (!state || gate == GATE_CLOSED)
+		return 0;
+
+	const uint64_t note = address_in(lruvec) << GATE_BITS | gate;
+
+	state->acquisitions[state->acquired++ % ACQUISITION_SLOTS].note = note;
+	return 0;
 }
 
 /* These return the lruvec, and are called far less often than the functions beneath them. */
 #define LOCK_HELPER(name, function, arguments)                                                     \
-	SEC("fexit/" function) int name(uint64_t *args)                                            \
+	SEC("fentry/" function) int name##_enter(const uint64_t *args)                             \
 	{                                                                                          \
-		return acquired(address_in(&args[arguments]) + OFFSET(lruvec, lru_lock));          \
+		return before_helper();                                                            \
+	}                                                                                          \
+	SEC("fexit/" function) int name##_exit(const uint64_t *args)                               \
+	{                                                                                          \
+		return after_helper(&args[arguments]);                                             \
 	}
 
 LOCK_HELPER(folio_irqsave, "folio_lruvec_lock_irqsave", 2)

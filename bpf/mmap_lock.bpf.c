@@ -2,6 +2,7 @@
 /*
  * Waits for the mmap_lock of any process. All are counted and timed. A stack costs as much as a
  * short wait, so where those are many only some get one, at random, and stand for the others.
+ * It is taken as a wait begins, since the lock is held when it ends.
  */
 #include "aggregate.h"
 #include "slow_path.h"
@@ -10,13 +11,26 @@ enum {
 	/* On a CPU, a period's first so many waits get a stack; then one in 2, in 4 and so on. */
 	STACKS_PER_STEP = 32,
 	PERIOD_BITS = 28,
-	/* Too much to leave to chance, and worth a stack even while the lock is held. */
+	/* Too long to stand for others, or to be put down to their callers. */
 	LONG_WAIT_NS = 1000000,
-	/* The daemon frees an aggregate no sooner than ten times this long after it was found. */
-	INDEX_LIFE_NS = 10000000,
+	STACKS_EARNED_MAX = 32,
 };
 
 SHARED_ARRAY(mmap_waits, struct mmap_wait);
+
+/* What the daemon need not see of the wait in the same slot. */
+struct caller {
+	struct place place; /* its `sampled` holds the rarity */
+	uint64_t frames[CALLER_FRAMES];
+	uint64_t stacks_earned; /* one for each LONG_WAIT_NS in a wait: long ones tend to recur */
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, MMAP_WAIT_SLOTS);
+	__type(key, uint32_t);
+	__type(value, struct caller);
+} callers SEC(".maps");
 
 struct period {
 	uint64_t number;
@@ -54,33 +68,41 @@ static __always_inline uint32_t rarity_now(void)
 	return bucket_of(period->waits++ / STACKS_PER_STEP << FIRST_BUCKET_BITS);
 }
 
-/* The place's `sampled` holds the rarity. */
-static __always_inline uint32_t find_aggregate(uint64_t *args, uint32_t rarity)
+static __always_inline void note_caller(uint64_t *args, struct caller *caller)
 {
-	const struct place place = { task_memcg_id(current_task()), ALL_NODES, MMAP_LOCK_WAIT,
-				     rarity };
-	uint64_t frames[CALLER_FRAMES] = {};
+	const uint32_t rarity = caller->stacks_earned ? 0 : rarity_now();
 
-	charge(GROUP_OTHER, COST_AGGREGATE_NS);
-	if (!(bpf_get_prandom_u32() & ((1ULL << rarity) - 1))) {
-		charge(GROUP_OTHER, COST_STACK_NS);
-		bpf_get_stack(args, frames, sizeof(frames), OWN_FRAMES);
-	}
-	return aggregate_index(place, frames, CALLER_FRAMES, true);
+	caller->stacks_earned -= !!caller->stacks_earned;
+	caller->place =
+		(struct place){ task_memcg_id(current_task()), ALL_NODES, MMAP_LOCK_WAIT, rarity };
+	__builtin_memset(caller->frames, 0, sizeof(caller->frames));
+	if (bpf_get_prandom_u32() & ((1ULL << rarity) - 1))
+		return;
+	charge(GROUP_OTHER, COST_STACK_NS);
+	bpf_get_stack(args, caller->frames, sizeof(caller->frames), OWN_FRAMES);
 }
 
-static __always_inline void count_ended_wait(struct mmap_wait *wait)
+static __always_inline void count_ended_wait(struct mmap_wait *wait, struct caller *caller)
 {
 	const uint64_t end_ns = *(volatile uint64_t *)&wait->end_ns;
 
+	if (!end_ns)
+		return;
 	barrier();
 
 	const uint64_t ns = end_ns - wait->start_ns;
-	const uint32_t index = wait->index;
+	struct caller ended = *caller;
 
 	barrier();
-	if (end_ns && replace(&wait->end_ns, end_ns, 0, &wait->guard))
-		add_event(sums_at(index), ns);
+	if (!replace(&wait->end_ns, end_ns, 0, &wait->guard))
+		return;
+	if (ns >= LONG_WAIT_NS) {
+		const uint64_t earned = ended.stacks_earned + ns / LONG_WAIT_NS;
+
+		caller->stacks_earned = earned < STACKS_EARNED_MAX ? earned : STACKS_EARNED_MAX;
+		ended.place.sampled = 0;
+	}
+	add_event(sums_for(ended.place, ended.frames, CALLER_FRAMES, true), ns);
 }
 
 /* Run by the daemon, with a slot. */
@@ -88,9 +110,10 @@ SEC("raw_tp")
 int count_mmap_wait(const uint64_t *args)
 {
 	struct mmap_wait *wait = element(&mmap_waits, args[0]);
+	struct caller *caller = element(&callers, args[0]);
 
-	if (wait)
-		count_ended_wait(wait);
+	if (wait && caller)
+		count_ended_wait(wait, caller);
 	return 0;
 }
 
@@ -99,21 +122,22 @@ static __always_inline int wait_begin(uint64_t *args)
 	const uint64_t lock = address_in(&args[0]);
 	const uint32_t tid = (uint32_t)bpf_get_current_pid_tgid();
 	struct mmap_wait *wait = element(&mmap_waits, tid % MMAP_WAIT_SLOTS);
+	struct caller *caller = element(&callers, tid % MMAP_WAIT_SLOTS);
 	struct shared *state = element(&shared, 0);
 
 	charge(GROUP_OTHER, 2 * COST_HOOK_NS);
-	if (!wait || !state || !is_mmap_lock(lock))
+	if (!wait || !caller || !state || !is_mmap_lock(lock))
 		return 0;
+	charge(GROUP_OTHER, COST_AGGREGATE_NS);
 	if (wait->lock)
 		lose(wait->tid == tid ? LOST_END : LOST_TIMER);
-	count_ended_wait(wait);
+	count_ended_wait(wait, caller);
 	/* Before Linux 5.12, it and the daemon can both fail to take it. */
 	if (wait->end_ns)
 		lose(LOST_END);
 	wait->end_ns = 0;
 	wait->tid = tid;
-	wait->rarity = rarity_now();
-	wait->index = find_aggregate(args, wait->rarity);
+	note_caller(args, caller);
 	wait->start_ns = bpf_ktime_get_boot_ns();
 	PUBLISH(wait->lock, lock);
 	if (!state->has_mmap_waits)
@@ -121,20 +145,14 @@ static __always_inline int wait_begin(uint64_t *args)
 	return 0;
 }
 
-static __always_inline int wait_end(uint64_t *args)
+static __always_inline int wait_end(const uint64_t *args)
 {
 	const uint32_t tid = (uint32_t)bpf_get_current_pid_tgid();
 	struct mmap_wait *wait = element(&mmap_waits, tid % MMAP_WAIT_SLOTS);
 
 	if (!wait || !wait->lock || wait->tid != tid || wait->lock != address_in(&args[0]))
 		return 0;
-
-	const uint64_t end_ns = bpf_ktime_get_boot_ns();
-
-	if (end_ns - wait->start_ns >= (wait->rarity ? LONG_WAIT_NS : INDEX_LIFE_NS))
-		wait->index = find_aggregate(args, 0);
-	barrier();
-	wait->end_ns = end_ns;
+	wait->end_ns = bpf_ktime_get_boot_ns();
 	PUBLISH(wait->lock, 0);
 	return 0;
 }

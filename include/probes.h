@@ -26,6 +26,7 @@ enum {
 	STALL_EVENTS_MAX = 96, /* the longest of each family, and room for those left by races */
 	FAULT_SLOTS = 4096,
 	MMAP_WAIT_SLOTS = 8192,
+	ACQUISITION_SLOTS = 4,
 	GENERATIONS = 4,
 	CGROUP_NAME_BYTES = 256,
 	SYMBOL_BYTES = 128,
@@ -211,6 +212,12 @@ enum gate {
 	GATE_SAMPLED, /* the first replicate; the others follow */
 };
 
+/* A word holds a gate below a kernel address, whose top byte is all ones and so can be dropped. */
+enum {
+	GATE_BITS = 8,
+	GATE_MASK = (1 << GATE_BITS) - 1,
+};
+
 /*
  * The end of a wait for a lock runs with that lock held, so it only stores `end_ns`. The wait is
  * counted as the next one in its place begins, or when the daemon asks, by whoever clears that.
@@ -226,14 +233,19 @@ struct spin_wait {
 	uint32_t guard; /* of end_ns; see replace() */
 } __attribute__((aligned(64)));
 
-/* Likewise, in the slot that its thread id picks. The end of a long one also takes its stack. */
+/* Likewise, in the slot that its thread id picks. */
 struct mmap_wait {
 	uint64_t end_ns;
 	uint64_t start_ns;
 	uint64_t lock;
 	uint32_t tid;
-	uint32_t index; /* of its aggregate */
-	uint32_t rarity;
+	uint32_t guard;
+};
+
+/* Likewise, a function that returns with an lru_lock held only leaves a note of which it was. */
+struct acquisition {
+	uint64_t
+		note; /* the lruvec's address, shifted by GATE_BITS, and the gate; 0 once counted */
 	uint32_t guard;
 };
 
@@ -243,6 +255,12 @@ struct cpu_state {
 						   cost */
 	uint64_t mappings_told;	  /* faults in windows whose mapping told their kind, */
 	uint64_t mappings_failed; /* and those whose mapping told none, or a wrong one */
+	uint64_t acquired;	  /* how many notes there have been */
+	/*
+	 * An interrupt or another task can leave one between a task's call and its return. They
+	 * run out only if the kernel skips the program that counts them, which it tells.
+	 */
+	struct acquisition acquisitions[ACQUISITION_SLOTS];
 	struct spin_wait wait; /* those locks are taken with interrupts off, and so one at a time */
 };
 

@@ -112,33 +112,58 @@ static struct probe *open_waits(struct ebpf_context *ebpf, const char *name, str
 	return shared;
 }
 
-static const char *acquisition_programs(const struct ebpf_context *ebpf)
-{
-	if (has_node_locks(ebpf))
-		return "lock_irq lock_irqsave";
-	if (kernel_has(ebpf->types, BTF_KIND_FUNC, "lock_page_lruvec_irqsave"))
-		return "lock_irq page_irqsave page_plain";
-	return "lock_irq folio_irqsave folio_plain";
-}
-
 static struct probe *open_acquisitions(struct ebpf_context *ebpf)
 {
-	const struct method methods[] = {
-		{ fentry_method(ebpf), NULL, acquisition_programs(ebpf),
-		  has_node_locks(ebpf) ? NO_CGROUPS : "misses those by compaction",
+	struct method methods[] = {
+		/* The plain helper is called too seldom to be worth detaching. */
+		{ fentry_method(ebpf), "count_acquired folio_plain_enter folio_plain_exit",
+		  "lock_irq folio_irqsave_enter folio_irqsave_exit", "misses those by compaction",
 		  why_unrecognisable(ebpf) },
 		{},
 	};
 
+	if (has_node_locks(ebpf)) {
+		methods->programs = NULL;
+		methods->paced = "lock_irq lock_irqsave";
+		methods->limits = NO_CGROUPS;
+	} else if (kernel_has(ebpf->types, BTF_KIND_FUNC, "lock_page_lruvec_irqsave")) {
+		methods->programs = "count_acquired page_plain_enter page_plain_exit";
+		methods->paced = "lock_irq page_irqsave_enter page_irqsave_exit";
+	}
 	return probe_open(ebpf, "lru_lock_acquire", lru_lock_bpf__elf_bytes, methods);
+}
+
+struct acquisitions {
+	const struct ebpf_context *ebpf;
+	const struct probe *probe;
+};
+
+static bool has_notes(const struct cpu_state *cpu)
+{
+	for (size_t i = 0; i < ACQUISITION_SLOTS; i++)
+		if (LOAD(cpu->acquisitions[i].note))
+			return true;
+	return false;
+}
+
+static void count_noted_acquisitions(void *state)
+{
+	const struct acquisitions *acquisitions = state;
+
+	for (unsigned int cpu = 0; cpu < acquisitions->ebpf->cpu_count; cpu++)
+		if (has_notes(&acquisitions->ebpf->cpus[cpu]))
+			probe_run(acquisitions->probe, "count_acquired", cpu);
 }
 
 static void follow_acquisitions(struct ebpf_context *ebpf, struct probe *probe)
 {
 	static const struct family_metrics family = { LOCK_ACQUIRE, { "lru_lock.acquired" } };
+	struct acquisitions *acquisitions = COLLECTOR_NEW(ebpf->collector, struct acquisitions);
 	struct governor *governor =
 		governor_start(ebpf, &(struct governed){ GROUP_LOCK, BUDGET_LOCK, { probe } });
 
+	*acquisitions = (struct acquisitions){ ebpf, probe };
+	collector_add_step(ebpf->collector, count_noted_acquisitions, acquisitions);
 	windowed_follow(windowed_new(ebpf, lru_lock_metrics, &family), probe, governor, NULL);
 }
 
