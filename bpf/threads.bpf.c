@@ -370,7 +370,7 @@ int perf_clock(void *context)
 	struct thread_stack *stack = element(&cpu_scratch, 0);
 	const uint64_t task = bpf_get_current_task();
 
-	if (!known || !stack || !(uint32_t)bpf_get_current_pid_tgid())
+	if (!known || !known->is_active || !stack || !(uint32_t)bpf_get_current_pid_tgid())
 		return 0;
 	charge(GROUP_OTHER, COST_STACK_NS);
 

@@ -4,6 +4,7 @@
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -37,7 +38,8 @@ struct ring {
 struct cpu {
 	struct ring samples;
 	struct ring tasks;
-	bool sampled; /* since the last check */
+	int program_clock; /* 0 without one */
+	bool sampled;	   /* since the last check */
 };
 
 struct perf_rings {
@@ -92,6 +94,9 @@ static void cpu_close(void *data)
 {
 	struct cpu *cpu = data;
 
+	if (cpu->program_clock)
+		close(cpu->program_clock);
+	cpu->program_clock = 0;
 	ring_close(&cpu->samples);
 	ring_close(&cpu->tasks);
 }
@@ -111,7 +116,8 @@ static int ring_open(struct ring *ring, const struct perf_rings *rings,
 	attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	attr->sample_id_all = attr->use_clockid = 1;
 	attr->clockid = CLOCK_BOOTTIME;
-	attr->disabled = attr->enable_on_exec = attr->inherit = settings->children_of != 0;
+	attr->enable_on_exec = attr->inherit = settings->children_of != 0;
+	attr->disabled |= attr->enable_on_exec;
 	attr->exclude_kernel = attr->exclude_callchain_kernel = attr->exclude_hv =
 		settings->children_of != 0;
 
@@ -134,6 +140,31 @@ static int ring_open(struct ring *ring, const struct perf_rings *rings,
 	return 0;
 }
 
+/*
+ * The clocks of a group start together, so one interrupt serves both. The program has a clock to
+ * itself, since the kernel would drop a sample whenever it had to skip the program.
+ */
+static int start_with_program(const struct perf_settings *settings, struct cpu *cpu, int number)
+{
+	const struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = settings->program_every * settings->period_ns,
+		.exclude_user = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_BOOTTIME,
+	};
+	const int fd = (int)syscall(SYS_perf_event_open, &attr, -1, number, cpu->samples.fd,
+				    PERF_FLAG_FD_CLOEXEC);
+
+	cpu->program_clock = MAX(fd, 0);
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, settings->program) < 0 ||
+	    ioctl(cpu->samples.fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+		return fail_errno("cannot add a clock to the profile's");
+	return 0;
+}
+
 static int cpu_open(const struct perf_rings *rings, struct cpu *cpu, int number)
 {
 	const struct perf_settings *settings = &rings->settings;
@@ -150,13 +181,15 @@ static int cpu_open(const struct perf_rings *rings, struct cpu *cpu, int number)
 	struct perf_event_attr samples = {
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = settings->period_ns,
+		.disabled = settings->program != 0,
 	};
 
 	perf_sample_describe(&samples, rings->sizes.stack_bytes, settings->cgroup_ids);
 	cpu_close(cpu);
 	cpu->sampled = true;
 	TRY(ring_open(&cpu->tasks, rings, &tasks, number, rings->sizes.tasks_bytes));
-	return ring_open(&cpu->samples, rings, &samples, number, rings->sizes.samples_bytes);
+	TRY(ring_open(&cpu->samples, rings, &samples, number, rings->sizes.samples_bytes));
+	return settings->program ? start_with_program(settings, cpu, number) : 0;
 }
 
 static struct cpu *cpu_at(struct perf_rings *rings, unsigned int number)

@@ -12,6 +12,8 @@ struct perf_settings {
 	bool cgroup_ids;    /* samples end with their v2 cgroup's id; cleared if the kernel can't */
 	int children_of;    /* the user code of what this process starts; 0 for the whole machine */
 	int wake;	    /* an eventfd, which is written to when many records wait */
+	int program;	    /* a BPF program to run if the CPU is in the kernel, or 0, */
+	uint64_t program_every; /* at one sample in so many */
 };
 
 struct perf_lost {

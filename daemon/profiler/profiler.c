@@ -137,6 +137,15 @@ static bool is_refusal(int result)
 	return result == -EACCES || result == -EPERM;
 }
 
+/* It runs with one sample in so many, or not at all if they are too few for it. */
+static void plan_clock_program(struct perf_settings *settings, struct clock_program program)
+{
+	if (settings->period_ns > 2 * program.period_ns)
+		return;
+	settings->program = program.fd;
+	settings->program_every = (program.period_ns - 1) / settings->period_ns + 1;
+}
+
 static int open_rings(struct profiler *profiler)
 {
 	struct perf_settings *settings = &profiler->settings;
@@ -145,7 +154,12 @@ static int open_rings(struct profiler *profiler)
 	settings->period_ns = NS_PER_S / profiler->options.hz;
 	settings->stack_bytes = (size_t)profiler->options.stack_kib << 10;
 	settings->cgroup_ids = scopes_use_ids(profiler->replay.scopes);
+	plan_clock_program(settings, profiler->options.clock_program);
 	result = perf_rings_open(settings, &profiler->rings);
+	if (result < 0 && settings->program) {
+		settings->program = 0;
+		result = perf_rings_open(settings, &profiler->rings);
+	}
 	if (is_refusal(result) && profiler->options.children_of) {
 		settings->children_of = profiler->options.children_of;
 		result = perf_rings_open(settings, &profiler->rings);
@@ -260,7 +274,8 @@ struct wait_sink profiler_wait_sink(struct profiler *profiler)
 {
 	if (!profiler->worker)
 		return (struct wait_sink){};
-	return (struct wait_sink){ note_wait, note_weights, note_members, profiler };
+	return (struct wait_sink){ note_wait, note_weights, note_members, profiler,
+				   profiler->settings.program != 0 };
 }
 
 bool profiler_cut(struct profiler *profiler, void *cookie)

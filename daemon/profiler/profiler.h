@@ -37,6 +37,7 @@ struct profiler_options {
 	 * this one starts from now on. 0 for none.
 	 */
 	int children_of;
+	struct clock_program clock_program; /* to run in the samples' interrupts, if it can */
 	profile_sink *sink;
 	void *context;
 };
@@ -44,7 +45,7 @@ struct profiler_options {
 struct profiler;
 
 /*
- * Starts sampling, and never fails: profiler_status() says how it went. It needs two descriptors
+ * Starts sampling, and never fails: profiler_status() says how it went. It needs three descriptors
  * for each CPU, so raise the limit first. The worker blocks all signals.
  */
 struct profiler *profiler_open(const struct profiler_options *options);

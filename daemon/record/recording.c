@@ -491,6 +491,7 @@ static void open_probes(struct recording *recording)
 	recording->collector = collector_open(sources, &options->collect, recording->sampler);
 	if (reader)
 		pthread_join(reader, NULL);
+	profile.clock_program = workload_clock_program(recording->collector->workload);
 	recording->profiler = profiler_open(&profile);
 	if (!collector_switched_off(recording->collector, PROFILE_PROBE_NAME))
 		collector_report(recording->collector, profiler_status(recording->profiler));

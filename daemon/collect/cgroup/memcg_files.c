@@ -353,9 +353,9 @@ static int64_t descriptor_share(void)
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 
-	/* The profiler holds one for each CPU. */
+	/* The profiler holds three for each CPU. */
 	const int64_t reserved =
-		open_descriptors() + SPARE_DESCRIPTORS + sysconf(_SC_NPROCESSORS_CONF);
+		open_descriptors() + SPARE_DESCRIPTORS + 3 * sysconf(_SC_NPROCESSORS_CONF);
 	const int64_t rest = (int64_t)MIN(limit.rlim_cur, INT32_MAX) - reserved;
 
 	return rest - MIN(rest / 2, DESCRIPTORS_FOR_PROGRAMS);

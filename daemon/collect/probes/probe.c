@@ -17,8 +17,7 @@
 enum {
 	REGISTER_ARGUMENTS = 6,
 	KERNEL_ENOTSUPP = 524, /* the kernel's own, which the C library lacks */
-	/* On each CPU, and on all together. It keeps out of step with the profiler and the
-	   tick. */
+	/* On each CPU, and on all together. It keeps out of step with the tick. */
 	CLOCK_HZ = 97,
 	CLOCK_ALL_HZ = 2000,
 	/* The kernel's buffer has 32 KiB, and a program whose output overflows it is run again. */
@@ -178,16 +177,20 @@ static int keep_link(struct hooks *hooks, const struct bpf_program *program, str
 	return 0;
 }
 
+uint64_t probe_clock_period_ns(void)
+{
+	return NS_PER_S / CLAMP(CLOCK_ALL_HZ / sysconf(_SC_NPROCESSORS_ONLN), 1, CLOCK_HZ);
+}
+
 static int attach_to_event(const struct probe *probe, struct hooks *hooks,
 			   const struct bpf_program *program, uint64_t config)
 {
 	const bool is_clock = config == PERF_COUNT_SW_CPU_CLOCK;
-	const uint64_t clock_hz = CLAMP(CLOCK_ALL_HZ / sysconf(_SC_NPROCESSORS_ONLN), 1, CLOCK_HZ);
 	const struct perf_event_attr attributes = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attributes),
 		.config = config,
-		.sample_period = is_clock ? NS_PER_S / clock_hz : 1,
+		.sample_period = is_clock ? probe_clock_period_ns() : 1,
 		.exclude_user = is_clock,
 		.disabled = true,
 	};
@@ -478,12 +481,16 @@ void probe_report_idle(const struct probe *probe, const char *reason)
 	collector_report(probe->ebpf->collector, reason ? &idle : &probe->status);
 }
 
+int probe_program(const struct probe *probe, const char *name)
+{
+	return bpf_program__fd(bpf_object__find_program_by_name(probe->object, name));
+}
+
 int probe_run(const struct probe *probe, const char *program, uint64_t argument)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &argument, .ctx_size_in = sizeof(argument));
 
-	TRY(bpf_prog_test_run_opts(
-		bpf_program__fd(bpf_object__find_program_by_name(probe->object, program)), &run));
+	TRY(bpf_prog_test_run_opts(probe_program(probe, program), &run));
 	return (int)run.retval;
 }
 

@@ -150,7 +150,7 @@ static bool catch_up(struct workload *workload, struct passes *passes, bool *wan
 
 	const bool is_new = passes->generation != workload->generation,
 		   stopping = workload->stopping;
-	const bool is_on = workload->followed;
+	const bool is_on = workload->followed, needs_clock = !workload->sink.runs_clock;
 	const uint64_t phase_began_ns = workload->phase_began_ns;
 
 	passes->generation = workload->generation;
@@ -165,7 +165,7 @@ static bool catch_up(struct workload *workload, struct passes *passes, bool *wan
 	if (!is_new || stopping)
 		return !stopping;
 	if (workload->probe)
-		thread_probe_set_sampling(workload->probe, is_on);
+		thread_probe_set_sampling(workload->probe, is_on, needs_clock);
 	passes->has_server = false;
 	search_timer_begin(&passes->search_timer, clock_ns());
 	if (!is_on || !workload->probe)

@@ -219,14 +219,19 @@ bool thread_probe_tells(struct thread_probe *probe, enum cause cause)
 	return !cause_is_wait(cause) || !LOAD(probe->lacks_names);
 }
 
-void thread_probe_set_sampling(struct thread_probe *probe, bool is_on)
+int thread_probe_clock_program(const struct thread_probe *probe)
+{
+	return probe_program(probe->probe, "perf_clock");
+}
+
+void thread_probe_set_sampling(struct thread_probe *probe, bool is_on, bool needs_clock)
 {
 	/* The first lookup reads the table, which would take too long in a sample. */
 	if (is_on)
 		kallsyms_name(0);
 	probe->lacks_descriptors = false;
 	probe->settings->epoch++;
-	if (probe_pace(probe->probe, is_on ? ATTACH_ALL : ATTACH_NONE) < 0)
+	if (probe_pace(probe->probe, is_on && needs_clock ? ATTACH_ALL : ATTACH_NONE) < 0)
 		go_without(&probe->lacks_clock, error_text());
 	else if (is_on)
 		STORE(probe->lacks_clock, false);

@@ -33,6 +33,8 @@ int thread_probe_fd(const struct thread_probe *probe);
 /* How many readings found no room since the last call. */
 uint32_t thread_probe_take_lost(struct thread_probe *probe);
 
+/* Its descriptor, for those that have a clock already. */
+int thread_probe_clock_program(const struct thread_probe *probe);
 /* Whether it can tell that cause from others, which takes the kernel's names and a clock. */
 bool thread_probe_tells(struct thread_probe *probe, enum cause cause);
 
@@ -49,7 +51,7 @@ int thread_probe_read(struct thread_probe *probe, GString *out);
 void thread_probe_list_sockets(const struct thread_probe *probe, GString *out);
 
 /* These are for one thread, and may block. Once it starts, each wait is reported as new. */
-void thread_probe_set_sampling(struct thread_probe *probe, bool is_on);
+void thread_probe_set_sampling(struct thread_probe *probe, bool is_on, bool needs_clock);
 /* Only the processes in `pids` need be visited, unless that is NULL. */
 int thread_probe_sample(struct thread_probe *probe, bool wants_stacks, GHashTable *pids,
 			GString *out);

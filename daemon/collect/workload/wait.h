@@ -52,6 +52,12 @@ struct members {
 	int holder;	   /* whose new children are the command; 0 for none */
 };
 
+/* The BPF program that samples the workload's time in the kernel, for a perf clock to run. */
+struct clock_program {
+	int fd;		    /* 0 for none */
+	uint64_t period_ns; /* that it wants; it can do with twice that */
+};
+
 /* For those that make the stacks. Each function takes over what it is given, and must not block. */
 struct wait_sink {
 	void (*seen)(struct wait *wait, void *context);
@@ -59,4 +65,5 @@ struct wait_sink {
 	void (*weighed)(GArray *waits, uint64_t length_ns, void *context);
 	void (*members_changed)(struct members members, void *context);
 	void *context;
+	bool runs_clock; /* they run that program, so the account needs no clock of its own */
 };

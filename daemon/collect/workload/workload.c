@@ -179,6 +179,14 @@ void workload_follow(struct workload *workload, const struct workload_plan *plan
 	begin_phase(workload);
 }
 
+struct clock_program workload_clock_program(const struct workload *workload)
+{
+	if (!workload || !workload->probe)
+		return (struct clock_program){};
+	return (struct clock_program){ thread_probe_clock_program(workload->probe),
+				       probe_clock_period_ns() };
+}
+
 void workload_set_sink(struct workload *workload, struct wait_sink sink)
 {
 	if (!workload)

@@ -10,5 +10,7 @@ struct workload;
 
 /* Right after a sample. The plan is copied. */
 void workload_follow(struct workload *workload, const struct workload_plan *plan);
+/* It stays loaded as long as the collector, and does nothing while no workload is followed. */
+struct clock_program workload_clock_program(const struct workload *workload);
 /* Without a sink, which all zero gives, no stacks are taken. The last one is not called again. */
 void workload_set_sink(struct workload *workload, struct wait_sink sink);
