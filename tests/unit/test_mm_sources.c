@@ -48,6 +48,38 @@ static void each_size_has_its_counts_and_rates(void **state G_GNUC_UNUSED)
 	assert_true(isnan(figure("mthp.fallback_rate:16kB")));
 }
 
+static void a_file_at_zero_is_read_once_its_size_is_in_use(void **state G_GNUC_UNUSED)
+{
+	rig_write(STATS("64kB", "anon_fault_alloc"), "0\n");
+	rig_write(STATS("64kB", "nr_anon"), "0\n");
+	rig_open("mthp");
+	rig_sample();
+	rig_write(STATS("64kB", "anon_fault_alloc"), "5\n");
+	rig_write(STATS("64kB", "nr_anon"), "5\n");
+	rig_sample();
+	rig_write(STATS("64kB", "nr_anon"), "2\n");
+	rig_sample();
+	assert_values("mthp.anon_fault_alloc", SCOPE_SYSTEM, "0;5;0");
+	assert_values("mthp.nr_anon", SCOPE_SYSTEM, "0;5;2");
+}
+
+static void a_first_count_without_a_sign_is_late_but_in_its_phase(void **state G_GNUC_UNUSED)
+{
+	rig_write(STATS("16kB", "split_failed"), "0\n");
+	rig_write(STATS("64kB", "split_failed"), "0\n");
+	rig_open("mthp");
+	rig_write(STATS("16kB", "split_failed"), "3\n");
+	rig_sample();
+	rig.collector->ends_phase = true;
+	rig_sample();
+	rig.collector->ends_phase = false;
+	rig_write(STATS("16kB", "split_failed"), "4\n");
+	rig_write(STATS("64kB", "split_failed"), "20\n");
+	for (int i = 0; i < 8; i++)
+		rig_sample();
+	assert_values("mthp.split_failed", SCOPE_SYSTEM, "0;3;1;0;0;0;0;0;20;0");
+}
+
 static void zswaps_folder_is_found_when_it_appears(void **state G_GNUC_UNUSED)
 {
 	rig_write("sys/kernel/debug/other/file", "");
@@ -137,6 +169,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(each_size_has_its_counts_and_rates),
+		RIG_TEST(a_file_at_zero_is_read_once_its_size_is_in_use),
+		RIG_TEST(a_first_count_without_a_sign_is_late_but_in_its_phase),
 		RIG_TEST(zswaps_folder_is_found_when_it_appears),
 		RIG_TEST(zram_has_its_columns_and_an_older_kernels_short_row),
 		RIG_TEST(a_zram_device_that_goes_leaves_no_zeros),

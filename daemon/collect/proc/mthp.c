@@ -30,10 +30,12 @@ static const struct metric metrics[] = {
 static void mthp_open(struct collector *collector)
 {
 	static const struct stat_file files[] = { { "*" }, {} };
-	static const struct stat_folders folders = { PARENT,	       "hugepages-*/stats",
-						     "hugepages-",     files,
-						     "mthp.",	       metrics,
-						     .keep_open = true };
+	/* Most of some 200 files stay at 0, and reading one adds up a counter of every CPU. */
+	static const char *const signs[] = { "anon_fault_alloc", "shmem_alloc", "split", NULL };
+	static const struct stat_folders folders = {
+		PARENT,	 "hugepages-*/stats", "hugepages-",  files, "mthp.",
+		metrics, .keep_open = true,   .signs = signs
+	};
 	static const struct probe_status on = { "mthp", PROBE_ON, "sysfs" };
 	static const struct probe_status missing = {
 		"mthp", PROBE_UNAVAILABLE,

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/lists.h"
+#include "base/text.h"
 #include "collect/keys.h"
 #include "collect/proc/slow_reads.h"
 
@@ -19,6 +20,9 @@ struct column {
 struct entry {
 	struct slow_read read; /* first, so that a read finds its entry */
 	bool may_block;
+	bool may_rest;
+	uint64_t *moved_at; /* the last sample in which a file of its subfolder moved */
+	uint64_t read_at;
 	struct column columns[STAT_COLUMNS_MAX];
 };
 
@@ -29,6 +33,8 @@ struct stat_files {
 	nlink_t links; /* of the parent at the last scan */
 	bool has_lost_a_file;
 	GHashTable *entries; /* by path */
+	GHashTable *moves;   /* what their `moved_at` points to, by subfolder */
+	uint64_t sample;     /* counts from 1 */
 	GPtrArray *blocking; /* the reads of those that may */
 	struct slow_reads *slow;
 };
@@ -66,20 +72,23 @@ static void add_entry(struct stat_files *files, const char *path, const struct s
 	const char *before = files->folders->before_label,
 		   *below = path + strlen(files->parent) + 1;
 	g_autofree char *subfolder = g_strndup(below, strcspn(below, "/"));
-	const char *label = before ? subfolder + strlen(before) : "";
+	const char *label = before ? subfolder + strlen(before) : "",
+		   *name = strrchr(path, '/') + 1;
 	struct entry *entry = NEW(struct entry, 1);
 	bool has_keys = false;
 
 	entry->read = (struct slow_read){ text_file_at("", path, files->folders->keep_open),
 					  g_string_new(NULL) };
 	entry->may_block = file->may_block;
+	entry->may_rest = files->folders->signs && !g_strv_contains(files->folders->signs, name);
+	entry->moved_at = VALUE_OF(uint64_t, files->moves, text_intern(subfolder));
 	for (size_t i = 0; i < STAT_COLUMNS_MAX; i++) {
 		if (file->keys[i])
 			entry->columns[i] = column_new(files, file->keys[i], label);
 		has_keys |= file->keys[i] != NULL;
 	}
 	if (!has_keys)
-		entry->columns[0] = column_new(files, strrchr(path, '/') + 1, label);
+		entry->columns[0] = column_new(files, name, label);
 	g_hash_table_insert(files->entries, g_strdup(path), entry);
 	if (file->may_block)
 		g_ptr_array_add(files->blocking, &entry->read);
@@ -154,6 +163,44 @@ static void put_blocked(struct entry *entry, bool ends_phase)
 	}
 }
 
+static void put_entry(struct stat_files *files, struct entry *entry)
+{
+	const uint64_t was = entry->columns[0].last;
+	const char *text = !entry->may_block
+				   ? text_file_read(&entry->read.file, files->collector->buffer)
+			   : entry->read.has_failed ? NULL
+						    : entry->read.text->str;
+
+	files->has_lost_a_file |= !text && !g_file_test(entry->read.file.path, G_FILE_TEST_EXISTS);
+	put_row(entry, text);
+	entry->read_at = files->sample;
+	if (entry->columns[0].last != was)
+		*entry->moved_at = files->sample;
+}
+
+static bool rests(const struct entry *entry)
+{
+	return entry->may_rest && entry->columns[0].has_last && !entry->columns[0].last;
+}
+
+static void put_resting(struct stat_files *files)
+{
+	const uint64_t samples = MAX(1, STAT_REST_NS / files->collector->options.interval_ns);
+	const bool reads_all = files->collector->ends_phase || files->sample % samples == 0;
+	GHashTableIter each;
+	struct entry *entry;
+
+	g_hash_table_iter_init(&each, files->entries);
+	while (g_hash_table_iter_next(&each, NULL, (void **)&entry)) {
+		if (entry->read_at == files->sample || !rests(entry))
+			continue;
+		if (reads_all || *entry->moved_at == files->sample)
+			put_entry(files, entry);
+		else
+			put_column(entry->columns, &entry->columns[0].last);
+	}
+}
+
 static void stat_files_sample(void *state)
 {
 	struct stat_files *files = state;
@@ -166,22 +213,16 @@ static void stat_files_sample(void *state)
 
 	const bool is_blocked = was_blocked || !slow_reads_do(files->slow, files->blocking);
 
+	files->sample++;
 	g_hash_table_iter_init(&each, files->entries);
 	while (g_hash_table_iter_next(&each, NULL, (void **)&entry)) {
-		if (entry->may_block && is_blocked) {
+		if (entry->may_block && is_blocked)
 			put_blocked(entry, files->collector->ends_phase);
-			continue;
-		}
-
-		const char *text = !entry->may_block	    ? text_file_read(&entry->read.file,
-									     files->collector->buffer)
-				   : entry->read.has_failed ? NULL
-							    : entry->read.text->str;
-
-		files->has_lost_a_file |=
-			!text && !g_file_test(entry->read.file.path, G_FILE_TEST_EXISTS);
-		put_row(entry, text);
+		else if (!rests(entry))
+			put_entry(files, entry);
 	}
+	if (files->folders->signs)
+		put_resting(files);
 }
 
 static void stat_files_clear(void *state)
@@ -191,6 +232,7 @@ static void stat_files_clear(void *state)
 	slow_reads_free(files->slow);
 	g_ptr_array_unref(files->blocking);
 	g_hash_table_unref(files->entries);
+	g_hash_table_unref(files->moves);
 	g_free(files->parent);
 }
 
@@ -203,6 +245,7 @@ void stat_files_follow(struct collector *collector, const struct stat_folders *f
 		folders,
 		g_strconcat(collector->options.root, folders->parent, NULL),
 		.entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free),
+		.moves = by_text_new(g_free),
 		.blocking = g_ptr_array_new(),
 		.slow = slow_reads_new(),
 	};

@@ -4,7 +4,10 @@
  */
 #pragma once
 
+#include "base/units.h"
 #include "collect/source.h"
+
+#define STAT_REST_NS (10 * NS_PER_S)
 
 enum {
 	STAT_COLUMNS_MAX = 9
@@ -26,6 +29,12 @@ struct stat_folders {
 	const char *prefix;	      /* before a key, in its metric's name */
 	const struct metric *metrics; /* see key_metric_find() */
 	bool keep_open;
+	/*
+	 * NULL, or the names of the files that move first when a subfolder comes into use, up to
+	 * NULL. Any other that reads 0 then rests. It is read when a file beside it has moved, at
+	 * the end of a phase, and every STAT_REST_NS.
+	 */
+	const char *const *signs;
 };
 
 /* Adds a step that puts each key by label, and their sum as the whole. */
