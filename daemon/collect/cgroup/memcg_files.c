@@ -9,8 +9,8 @@
 enum {
 	/* Descriptors that the database, the probes and the control socket may want. */
 	SPARE_DESCRIPTORS = 128,
-	/* Half of the rest, up to this many, is left for the files that the profiler names. */
-	DESCRIPTORS_FOR_PROGRAMS = 4096,
+	/* Half of the rest, up to this many, is left for clients, settings and the account. */
+	LATER_DESCRIPTORS = 640,
 };
 
 #define OUT_OF_DESCRIPTORS                                                                         \
@@ -358,7 +358,7 @@ static int64_t descriptor_share(void)
 		open_descriptors() + SPARE_DESCRIPTORS + 3 * sysconf(_SC_NPROCESSORS_CONF);
 	const int64_t rest = (int64_t)MIN(limit.rlim_cur, INT32_MAX) - reserved;
 
-	return rest - MIN(rest / 2, DESCRIPTORS_FOR_PROGRAMS);
+	return rest - MIN(rest / 2, LATER_DESCRIPTORS);
 }
 
 struct memcg_files *memcg_files_new(struct collector *collector)
