@@ -10,12 +10,6 @@ from pathlib import Path
 from harness import Bench, Estimate, Word, output, row, timed
 
 ONE_METRIC = "SELECT sum(value) FROM samples WHERE run_id = 60 AND metric = 'vmstat.pgfault'"
-# Reads the CPU profiles' call trees by their index, as `report` must, and decodes nothing.
-READ_TREES = """
-SELECT sum(length(CAST(frames AS BLOB)) + length(CAST(links AS BLOB))
-           + length(CAST(weights AS BLOB)))
-FROM profile_chunk c CROSS JOIN profile_tree t ON t.run_id = c.run_id AND t.chunk = c.seq
-WHERE c.kind = 'cpu'"""
 
 
 def generated(bench: Bench, runs: int, samples: int, *flags: str) -> Path:
@@ -62,8 +56,8 @@ def profiled_matrix(bench: Bench, runs: int) -> None:
         measure(f"{runs:,} profiled runs of 40 min: {name} on one CPU", "taskset", "-c",
                 min(os.sched_getaffinity(0)), bench.program, *command.split(), *to_file,
                 "--db", many, repeats=4)
-    measure(f"{runs:,} profiled runs of 40 min: the floor of `report`, only reading its call trees",
-            "sqlite3", "-readonly", many, READ_TREES, repeats=4)
+    measure(f"{runs:,} profiled runs of 40 min: only walking the call trees, on one CPU",
+            bench.build / "tests/tools/walk_trees", many, repeats=4)
 
 
 def long_run(bench: Bench, hours: int) -> None:

@@ -64,6 +64,17 @@ dozing() {
 	between "$(ratio "$(of_workload workload.cpu_ns python3)" "$(<threads.out)")" 0.95 1.1
 }
 
+@test "time in faults is found with the profile's clock, and with its own where that is too slow" {
+	local -A own_clocks=([0]=$(nproc --all) [10]=$(nproc --all) [49]=0 [499]=0)
+	for hz in "${!own_clocks[@]}"; do
+		# shellcheck disable=SC2016 # the inner shell expands it
+		record "at-$hz" --profile-hz "$hz" --disable-probe 'fault*' -- sh -c 'planted seconds=1.5 spin=0 faults=4096
+			cat /proc/$PPID/fdinfo/* >descriptors || true'
+		equal "$(grep -c '^link_type:.perf' descriptors)" "${own_clocks[$hz]}"
+		between "$(rows '.[] | select(.cause == "fault" and .detail == null) | .share' "at-$hz")" 0.3 0.95
+	done
+}
+
 @test "a thread's causes add up to its life, and its sleep is what it timed itself" {
 	record nap -- planted seconds=2 sleep=5000 spin=1000 dozers=2
 	between "$(ratio "$(sql "SELECT sum(value) FROM totals WHERE metric GLOB 'time.*'")" 8e9)" 0.98 1.15

@@ -15,3 +15,17 @@ load helper
 		lacks "$output" "refuses the"
 	done
 }
+
+# Each populating of 8 MiB holds the lock for milliseconds, and a CPU has hundreds of waits a second.
+@test "long waits for mmap_lock keep their callers where they are too many for each to be owed a stack" {
+	need_root
+	reclaimscope run --profile-hz 0 --disable-probe '[!m]*' -- mappers 8 150 8192
+	need_probe mmap_lock
+	waits() {
+		sql "SELECT CAST(total(value) AS INTEGER) FROM totals WHERE metric = 'mmap_lock.wait_ns'
+			AND scope = 'system' AND label GLOB '$1'"
+	}
+	between "$(waits '')" 1e8 1e12
+	equal "$(waits '?*')" "$(waits '')"
+	between "$(waits '(other)')" 0 $(($(waits '') / 10))
+}

@@ -122,6 +122,20 @@ agrees_with_ftrace() {
 	on_each "queued guest" check
 }
 
+@test "acquisitions agree with a kprobe on the function that makes them" {
+	need_cgroup_locks
+	need_function_probes
+	check() {
+		local hits
+		hits=$(<"${RECLAIMSCOPE_DB%.db}.hits")
+		between "$hits" $((4 * 64 * 256 / 31)) 1e6
+		# The markers' own processes take it too, while the kprobe is off.
+		between "$(total counted lru_lock.acquired)" "$hits" $((hits + hits / 50 + 100))
+		between "$(total counted lru_lock.acquired /roomy)" $((hits * 9 / 10)) $((hits + 100))
+	}
+	on_each "queued guest" check
+}
+
 @test "a guest that can't report waits says so, and gives no zero" {
 	[[ $series != *-arm64 ]] || skip "only x86 guests lack queued spinlocks"
 	check() {

@@ -46,4 +46,17 @@ for lru in "${lrus[@]}"; do
 	traced "$lru-apart" read_twice busy1 busy2 busy3 busy4
 	traced "$lru-shared" read_twice shared shared shared shared
 done
+# Without reclaim, nearly all who take a cgroup's lock call this helper, whose hits a kprobe counts.
+if echo 'p:helper folio_lruvec_lock_irqsave' >kprobe_events 2>/dev/null; then
+	truncate --size 64M /data/once
+	mark counted
+	echo 1 >events/kprobes/helper/enable
+	for _ in 1 2 3 4; do
+		within roomy cat /data/once >/dev/null
+		echo 1 >/proc/sys/vm/drop_caches
+	done
+	echo 0 >events/kprobes/helper/enable
+	mark between
+	awk '{ print $2 }' kprobe_profile >"/mnt/$name.hits"
+fi
 stop_recorders
