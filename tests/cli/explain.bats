@@ -66,10 +66,15 @@ dozing() {
 
 @test "time in faults is found with the profile's clock, and with its own where that is too slow" {
 	local -A own_clocks=([0]=$(nproc --all) [10]=$(nproc --all) [49]=0 [499]=0)
+	need_root
 	for hz in "${!own_clocks[@]}"; do
-		# shellcheck disable=SC2016 # the inner shell expands it
-		record "at-$hz" --profile-hz "$hz" --disable-probe 'fault*' -- sh -c 'planted seconds=1.5 spin=0 faults=4096
-			cat /proc/$PPID/fdinfo/* >descriptors || true'
+		reclaimscope record --profile-hz "$hz" --disable-probe 'fault*' 2>/dev/null 3>&- &
+		recorder=$!
+		eventually reclaimscope status >/dev/null 2>&1
+		record "at-$hz" -- sh -c "planted seconds=1.5 spin=0 faults=4096
+			cat /proc/$recorder/fdinfo/* >descriptors || true"
+		kill "$recorder"
+		wait "$recorder"
 		equal "$(grep -c '^link_type:.perf' descriptors)" "${own_clocks[$hz]}"
 		between "$(rows '.[] | select(.cause == "fault" and .detail == null) | .share' "at-$hz")" 0.3 0.95
 	done

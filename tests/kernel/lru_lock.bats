@@ -131,7 +131,7 @@ agrees_with_ftrace() {
 		between "$hits" $((4 * 64 * 256 / 31)) 1e6
 		# The markers' own processes take it too, while the kprobe is off.
 		between "$(total counted lru_lock.acquired)" "$hits" $((hits + hits / 50 + 100))
-		between "$(total counted lru_lock.acquired /roomy)" $((hits * 9 / 10)) $((hits + 100))
+		between "$(total counted lru_lock.acquired /roomy)" $((hits * 95 / 100)) $((hits + 100))
 	}
 	on_each "queued guest" check
 }

@@ -48,14 +48,10 @@ for lru in "${lrus[@]}"; do
 done
 # Without reclaim, nearly all who take a cgroup's lock call this helper, whose hits a kprobe counts.
 if echo 'p:helper folio_lruvec_lock_irqsave' >kprobe_events 2>/dev/null; then
-	truncate --size 64M /data/once
 	mark counted
-	echo 1 >events/kprobes/helper/enable
-	for _ in 1 2 3 4; do
-		within roomy cat /data/once >/dev/null
-		echo 1 >/proc/sys/vm/drop_caches
-	done
-	echo 0 >events/kprobes/helper/enable
+	within roomy bash -c 'echo 1 >events/kprobes/helper/enable
+		for _ in 1 2 3 4; do truncate --size 64M /data/once; cat /data/once >/dev/null; rm /data/once; done
+		echo 0 >events/kprobes/helper/enable'
 	mark between
 	awk '{ print $2 }' kprobe_profile >"/mnt/$name.hits"
 fi
