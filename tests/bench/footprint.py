@@ -13,6 +13,7 @@ from harness import (TOP, Bench, Estimate, Word, atop, cpu_percents, cpu_seconds
                      postgres, proc_field, query, row, rss_mib, running, sadc, timed)
 
 NO_PROFILE = ("--profile-hz", 0)
+BLOCK_SAMPLES = 300
 
 
 def table_bytes(db: Path, tables: str, measure: str = "pgsize") -> float:
@@ -31,7 +32,7 @@ def growth_per_sample(db: Path) -> float:
 
 
 def files_read_by(pid: int) -> list[str]:
-    """Those of /proc and /sys that a recorder holds open, to read them at each sample."""
+    """Those of /proc and /sys that a recorder holds open, to read them again."""
     paths = [os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
     return [path for path in paths if path.startswith(("/proc/", "/sys/"))]
 
@@ -195,11 +196,14 @@ def ten_cgroups(bench: Bench) -> None:
     written = [value / 1e3 for value, in query(
         db, "SELECT value FROM samples WHERE metric = 'self.written_bytes' ORDER BY time")]
     row("file growth, ten busy cgroups", f"{growth_per_sample(db):,.0f} B a sample")
-    # Any 300 samples have one block's packing and checkpoint among them.
-    last = written[-300:]
+    # Any so many samples have one block's packing and checkpoint among them.
+    before, last = written[:-BLOCK_SAMPLES], written[-BLOCK_SAMPLES:]
     row("written to disk, ten busy cgroups",
-        f"{statistics.fmean(last):.1f} KB a sample, of which {max(last) / 300:.1f} for packing; "
-        f"{statistics.fmean(written[:-300]):.1f} KB in the {len(written) - 300} before")
+        f"{statistics.fmean(last):.1f} KB a sample, of which {max(last) / len(last):.1f} for packing; "
+        f"{statistics.fmean(before):.1f} KB in the {len(before)} before")
+    commits = [kb for kb in last if kb]
+    row("the least with these commits, and the file's growth written to the WAL and the file",
+        f"{min(commits) * len(commits) / len(last) + 2 * growth_per_sample(db) / 1e3:.1f} KB a sample")
 
 
 def soak(bench: Bench) -> None:

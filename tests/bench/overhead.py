@@ -40,8 +40,9 @@ def following(bench: Bench, *processes: str, under: Sequence[Word] = ()) -> dict
 
 def faults(bench: Bench) -> None:
     """The slowdown of a fault storm, also with less recorded, a control and a planted 1%."""
-    less = {"reclaimscope without an account": ours(bench),
-            "reclaimscope --budget 0.4%": ours(bench, "--workload=steady", "--budget=0.4%")}
+    less = {"reclaimscope --budget 0.4%": ours(bench, "--workload=steady", "--budget=0.4%"),
+            "reclaimscope without fault probes":
+                ours(bench, "--workload=steady", "--disable-probe=fault*")}
     measure(bench, "fault storm", steady(bench, "faults"),
             following(bench, "steady") | less | checks(bench))
 
@@ -57,8 +58,7 @@ def faults_peers(bench: Bench) -> None:
 def pingpong(bench: Bench) -> None:
     """The slowdown of two processes that wake each other through pipes, beside perf."""
     measure(bench, "ping-pong", steady(bench, "pingpong"), following(bench, "steady")
-            | {"reclaimscope without an account": ours(bench),
-               "perf record --call-graph dwarf": perf(bench, stacks="dwarf")})
+            | {"perf record --call-graph dwarf": perf(bench, stacks="dwarf")})
 
 
 def mappers(bench: Bench) -> None:

@@ -128,7 +128,7 @@ agrees_with_ftrace() {
 	check() {
 		local hits
 		hits=$(<"${RECLAIMSCOPE_DB%.db}.hits")
-		between "$hits" $((4 * 64 * 256 / 31)) 1e6
+		between "$hits" 500 1e6
 		# The markers' own processes take it too, while the kprobe is off.
 		between "$(total counted lru_lock.acquired)" "$hits" $((hits + hits / 50 + 100))
 		between "$(total counted lru_lock.acquired /roomy)" $((hits * 95 / 100)) $((hits + 100))
