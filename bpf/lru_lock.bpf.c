@@ -190,7 +190,7 @@ static __always_inline void count_note(struct acquisition *slot)
 	if (!note || !replace(&slot->note, note, 0, &slot->guard))
 		return;
 	/* If its cgroup has been freed since, it counts for the system alone. */
-	lruvec_place((int64_t)note >> GATE_BITS, &place);
+	lruvec_place(note >> GATE_BITS | (uint64_t)GATE_MASK << (64 - GATE_BITS), &place);
 	add_acquisition(place, note & GATE_MASK);
 }
 

@@ -244,8 +244,8 @@ struct mmap_wait {
 
 /* Likewise, a function that returns with an lru_lock held only leaves a note of which it was. */
 struct acquisition {
-	uint64_t
-		note; /* the lruvec's address, shifted by GATE_BITS, and the gate; 0 once counted */
+	/* The lruvec's address and the gate; 0 once it is counted. */
+	uint64_t note;
 	uint32_t guard;
 };
 
@@ -257,8 +257,8 @@ struct cpu_state {
 	uint64_t mappings_failed; /* and those whose mapping told none, or a wrong one */
 	uint64_t acquired;	  /* how many notes there have been */
 	/*
-	 * An interrupt or another task can leave one between a task's call and its return. They
-	 * run out only if the kernel skips the program that counts them, which it tells.
+	 * An interrupt or another task can leave one between a task's call and its return. One is
+	 * overwritten after so many of those, or if the kernel skips the program that counts them.
 	 */
 	struct acquisition acquisitions[ACQUISITION_SLOTS];
 	struct spin_wait wait; /* those locks are taken with interrupts off, and so one at a time */

@@ -157,12 +157,15 @@ static int start_with_program(const struct perf_settings *settings, struct cpu *
 	};
 	const int fd = (int)syscall(SYS_perf_event_open, &attr, -1, number, cpu->samples.fd,
 				    PERF_FLAG_FD_CLOEXEC);
+	const int result = fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, settings->program) < 0
+				   ? fail_errno("cannot add a clock to the profile's")
+				   : 0;
 
 	cpu->program_clock = MAX(fd, 0);
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, settings->program) < 0 ||
-	    ioctl(cpu->samples.fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
-		return fail_errno("cannot add a clock to the profile's");
-	return 0;
+	/* A CPU that has come back has its profile even so. */
+	if (ioctl(cpu->samples.fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+		return fail_errno("cannot start the profile's clock");
+	return result;
 }
 
 static int cpu_open(const struct perf_rings *rings, struct cpu *cpu, int number)

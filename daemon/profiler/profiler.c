@@ -137,10 +137,11 @@ static bool is_refusal(int result)
 	return result == -EACCES || result == -EPERM;
 }
 
-/* It runs with one sample in so many, or not at all if they are too few for it. */
-static void plan_clock_program(struct perf_settings *settings, struct clock_program program)
+/* It runs at one sample in so many, unless they are too few, or could be in step with the tick. */
+static void plan_clock_program(struct perf_settings *settings, struct clock_program program,
+			       unsigned int hz)
 {
-	if (settings->period_ns > 2 * program.period_ns)
+	if (settings->period_ns > 2 * program.period_ns || hz % 2 == 0 || hz % 5 == 0)
 		return;
 	settings->program = program.fd;
 	settings->program_every = (program.period_ns - 1) / settings->period_ns + 1;
@@ -154,7 +155,7 @@ static int open_rings(struct profiler *profiler)
 	settings->period_ns = NS_PER_S / profiler->options.hz;
 	settings->stack_bytes = (size_t)profiler->options.stack_kib << 10;
 	settings->cgroup_ids = scopes_use_ids(profiler->replay.scopes);
-	plan_clock_program(settings, profiler->options.clock_program);
+	plan_clock_program(settings, profiler->options.clock_program, profiler->options.hz);
 	result = perf_rings_open(settings, &profiler->rings);
 	if (result < 0 && settings->program) {
 		settings->program = 0;

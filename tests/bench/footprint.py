@@ -31,10 +31,17 @@ def growth_per_sample(db: Path) -> float:
     return table_bytes(db, tables, "pgsize - unused") / samples
 
 
+def rests(path: str) -> bool:
+    """Whether it is one of the folio counters that collect/proc/mthp.c seldom reads."""
+    file = Path(path)
+    return (file.match("hugepages-*/stats/*") and not file.match("nr_*") and file.read_text() == "0\n"
+            and file.name not in ("anon_fault_alloc", "anon_fault_fallback", "shmem_alloc", "split"))
+
+
 def files_read_by(pid: int) -> list[str]:
-    """Those of /proc and /sys that a recorder holds open, to read them again."""
+    """Those of /proc and /sys that a recorder holds open, to read them at each sample."""
     paths = [os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
-    return [path for path in paths if path.startswith(("/proc/", "/sys/"))]
+    return [path for path in paths if path.startswith(("/proc/", "/sys/")) and not rests(path)]
 
 
 def show_cpu(bench: Bench, load: str, pids: dict[str, int]) -> None:

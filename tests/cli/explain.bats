@@ -64,8 +64,9 @@ dozing() {
 	between "$(ratio "$(of_workload workload.cpu_ns python3)" "$(<threads.out)")" 0.95 1.1
 }
 
-@test "time in faults is found with the profile's clock, and with its own where that is too slow" {
-	local -A own_clocks=([0]=$(nproc --all) [10]=$(nproc --all) [49]=0 [499]=0)
+@test "time in faults is found with the profile's clock, and with its own where that won't do" {
+	cpus=$(getconf _NPROCESSORS_ONLN)
+	local -A own_clocks=([0]=$cpus [1]=$cpus [49]=0 [100]=$cpus [499]=0)
 	need_root
 	for hz in "${!own_clocks[@]}"; do
 		reclaimscope record --profile-hz "$hz" --disable-probe 'fault*' 2>/dev/null 3>&- &

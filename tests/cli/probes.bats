@@ -19,7 +19,7 @@ load helper
 # Each populating of 8 MiB holds the lock for milliseconds, and a CPU has hundreds of waits a second.
 @test "long waits for mmap_lock keep their callers where they are too many for each to be owed a stack" {
 	need_root
-	reclaimscope run --profile-hz 0 --disable-probe '[!m]*' -- mappers 8 150 8192
+	reclaimscope run --profile-hz 0 --disable-probe '[!m]*' -- taskset -c 0,1 mappers 8 150 8192
 	need_probe mmap_lock
 	waits() {
 		sql "SELECT CAST(total(value) AS INTEGER) FROM totals WHERE metric = 'mmap_lock.wait_ns'

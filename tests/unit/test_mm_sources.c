@@ -48,19 +48,27 @@ static void each_size_has_its_counts_and_rates(void **state G_GNUC_UNUSED)
 	assert_true(isnan(figure("mthp.fallback_rate:16kB")));
 }
 
-static void a_file_at_zero_is_read_once_its_size_is_in_use(void **state G_GNUC_UNUSED)
+static void a_counter_at_zero_is_read_once_its_size_is_in_use(void **state G_GNUC_UNUSED)
 {
-	rig_write(STATS("64kB", "anon_fault_alloc"), "0\n");
-	rig_write(STATS("64kB", "nr_anon"), "0\n");
+	static const char *const files[] = {
+		STATS("64kB", "anon_fault_fallback"),
+		STATS("64kB", "anon_fault_fallback_charge"),
+		STATS("16kB", "nr_anon"),
+		STATS("16kB", "swpin"),
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+		rig_write(files[i], "0\n");
 	rig_open("mthp");
 	rig_sample();
-	rig_write(STATS("64kB", "anon_fault_alloc"), "5\n");
-	rig_write(STATS("64kB", "nr_anon"), "5\n");
+	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+		rig_write(files[i], "5\n");
 	rig_sample();
-	rig_write(STATS("64kB", "nr_anon"), "2\n");
+	rig_write(STATS("16kB", "swpin"), "7\n");
 	rig_sample();
-	assert_values("mthp.anon_fault_alloc", SCOPE_SYSTEM, "0;5;0");
-	assert_values("mthp.nr_anon", SCOPE_SYSTEM, "0;5;2");
+	assert_values("mthp.anon_fault_fallback_charge", SCOPE_SYSTEM, "0;5;0");
+	assert_values("mthp.nr_anon", SCOPE_SYSTEM, "0;5;5");
+	assert_values("mthp.swpin", SCOPE_SYSTEM, "0;5;2");
 }
 
 static void a_first_count_without_a_sign_is_late_but_in_its_phase(void **state G_GNUC_UNUSED)
@@ -169,7 +177,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(each_size_has_its_counts_and_rates),
-		RIG_TEST(a_file_at_zero_is_read_once_its_size_is_in_use),
+		RIG_TEST(a_counter_at_zero_is_read_once_its_size_is_in_use),
 		RIG_TEST(a_first_count_without_a_sign_is_late_but_in_its_phase),
 		RIG_TEST(zswaps_folder_is_found_when_it_appears),
 		RIG_TEST(zram_has_its_columns_and_an_older_kernels_short_row),

@@ -9,8 +9,10 @@
 enum {
 	/* Descriptors that the database, the probes and the control socket may want. */
 	SPARE_DESCRIPTORS = 128,
-	/* Half of the rest, up to this many, is left for clients, settings and the account. */
-	LATER_DESCRIPTORS = 640,
+	/* Half of the rest, up to this many, is left for later sources, clients and the account. */
+	LATER_DESCRIPTORS = 768,
+	/* For the profiler, and for probes on perf events. */
+	DESCRIPTORS_PER_CPU = 10,
 };
 
 #define OUT_OF_DESCRIPTORS                                                                         \
@@ -353,9 +355,8 @@ static int64_t descriptor_share(void)
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 
-	/* The profiler holds three for each CPU. */
-	const int64_t reserved =
-		open_descriptors() + SPARE_DESCRIPTORS + 3 * sysconf(_SC_NPROCESSORS_CONF);
+	const int64_t reserved = open_descriptors() + SPARE_DESCRIPTORS +
+				 DESCRIPTORS_PER_CPU * sysconf(_SC_NPROCESSORS_CONF);
 	const int64_t rest = (int64_t)MIN(limit.rlim_cur, INT32_MAX) - reserved;
 
 	return rest - MIN(rest / 2, LATER_DESCRIPTORS);

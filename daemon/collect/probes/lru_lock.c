@@ -115,7 +115,7 @@ static struct probe *open_waits(struct ebpf_context *ebpf, const char *name, str
 static struct probe *open_acquisitions(struct ebpf_context *ebpf)
 {
 	struct method methods[] = {
-		/* The plain helper is called too seldom to be worth detaching. */
+		/* An entry counts the exits' notes, so it comes first. The plain helper is rare. */
 		{ fentry_method(ebpf), "count_acquired folio_plain_enter folio_plain_exit",
 		  "lock_irq folio_irqsave_enter folio_irqsave_exit", "misses those by compaction",
 		  why_unrecognisable(ebpf) },

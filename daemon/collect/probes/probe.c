@@ -483,7 +483,9 @@ void probe_report_idle(const struct probe *probe, const char *reason)
 
 int probe_program(const struct probe *probe, const char *name)
 {
-	return bpf_program__fd(bpf_object__find_program_by_name(probe->object, name));
+	const struct bpf_program *program = bpf_object__find_program_by_name(probe->object, name);
+
+	return hook_of(program) && is_skipped(program) ? 0 : bpf_program__fd(program);
 }
 
 int probe_run(const struct probe *probe, const char *program, uint64_t argument)

@@ -70,8 +70,8 @@ int probe_iterate_processes(struct probe *probe, const char *program, GHashTable
  * or had been preempted there. Linux tells this from 5.12 on. A NULL `glob` matches all programs.
  */
 uint64_t probe_missed_hooks(const struct probe *probe, const char *glob);
-/* The descriptor of one of its own maps, or programs. */
+/* The descriptor of one of its own maps, or programs; 0 for one that is not to be attached. */
 int probe_map(const struct probe *probe, const char *name);
 int probe_program(const struct probe *probe, const char *name);
-/* How often the program perf_clock runs on each CPU. */
+/* Of the clock that probe_pace() opens for the program perf_clock. */
 uint64_t probe_clock_period_ns(void);

@@ -80,7 +80,6 @@ static void add_entry(struct stat_files *files, const char *path, const struct s
 	entry->read = (struct slow_read){ text_file_at("", path, files->folders->keep_open),
 					  g_string_new(NULL) };
 	entry->may_block = file->may_block;
-	entry->may_rest = files->folders->signs && !g_strv_contains(files->folders->signs, name);
 	entry->moved_at = VALUE_OF(uint64_t, files->moves, text_intern(subfolder));
 	for (size_t i = 0; i < STAT_COLUMNS_MAX; i++) {
 		if (file->keys[i])
@@ -89,6 +88,8 @@ static void add_entry(struct stat_files *files, const char *path, const struct s
 	}
 	if (!has_keys)
 		entry->columns[0] = column_new(files, name, label);
+	entry->may_rest = entry->columns[0].is_counter && files->folders->signs &&
+			  !g_strv_contains(files->folders->signs, name);
 	g_hash_table_insert(files->entries, g_strdup(path), entry);
 	if (file->may_block)
 		g_ptr_array_add(files->blocking, &entry->read);
