@@ -23,7 +23,8 @@ echo 'flags == 1' >events/lock/contention_begin/filter
 echo 1 | tee options/stacktrace events/lock/contention_begin/enable >/dev/null
 . /src/tests/kernel/lru_lock_job.bash queued
 JOB
-	! has_function_probes || guest_on_each <<'JOB'
+	# Five levels of page tables give kernel addresses another form.
+	! has_function_probes || GUEST_LA57=+ guest_on_each <<'JOB'
 cd /sys/kernel/tracing
 echo 0 >tracing_on
 echo native_queued_spin_lock_slowpath >set_ftrace_filter

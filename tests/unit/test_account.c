@@ -236,6 +236,14 @@ static void spinning_on_lru_lock_is_taken_out_of_reclaim(void **state G_GNUC_UNU
 	assert_divided(1000, "reclaim 500, lru_lock 300, kernel 200");
 }
 
+static void spinning_on_lru_lock_counts_where_no_sample_fell_in_reclaim(void **state G_GNUC_UNUSED)
+{
+	see_running(1, CAUSE_FAULT, 1);
+	see_running(1, CAUSE_KERNEL, 1);
+	read_thread(1, (struct totals){ 1000, .user = 900, .system = 100, .lock_in_reclaim = 30 });
+	assert_divided(1000, "user 900, fault 35, lru_lock 30, kernel 35");
+}
+
 /* The frames are innermost first. With flags of -1 the thread is running. */
 static const char *cause_of(const char *frames, int flags)
 {
@@ -386,6 +394,7 @@ int main(void)
 		TEST(workers_that_starve_together_are_no_bystanders),
 		TEST(a_worker_that_memory_holds_up_is_told_from_dozers_that_are_as_busy),
 		TEST(spinning_on_lru_lock_is_taken_out_of_reclaim),
+		TEST(spinning_on_lru_lock_counts_where_no_sample_fell_in_reclaim),
 		TEST(the_innermost_function_that_tells_a_cause_wins),
 		TEST(the_server_is_the_listener_above_the_process_that_answers),
 		TEST(pairs_inherited_sockets_services_and_parents_are_no_servers),

@@ -184,18 +184,36 @@ static void update_mix(struct mix *mix, const double counts[CAUSES], enum cause 
 		mix->shares[cause] = all > 0 ? counts[cause] / all : cause == otherwise;
 }
 
+/* Takes from a list of causes, up to CAUSE_NONE, in proportion. Returns what they lacked. */
+static double move_to_lru_lock(double ns[CAUSES], double lock_ns, const enum cause *from)
+{
+	double all_ns = 0;
+
+	for (const enum cause *cause = from; *cause; cause++)
+		all_ns += ns[*cause];
+
+	const double share = all_ns > 0 ? fmin(1, lock_ns / all_ns) : 0;
+
+	for (const enum cause *cause = from; *cause; cause++)
+		ns[*cause] *= 1 - share;
+	ns[CAUSE_LRU_LOCK] += share * all_ns;
+	return fdim(lock_ns, all_ns);
+}
+
 /*
  * No sample falls in the spinning for lru_lock, which has interrupts off. Its probe times it, and
- * it is taken from the causes in which the samples fell instead.
+ * it is taken from the causes in which the samples fell instead. If by chance too few fell there,
+ * they have given the other causes too much.
  */
-static void move_to_lru_lock(double ns[CAUSES], double lock_ns, enum cause one, enum cause other)
+static void take_out_lru_lock(double ns[CAUSES], const struct pool_sums *sums)
 {
-	const double both_ns = ns[one] + ns[other];
-	const double share = both_ns > 0 ? fmin(1, lock_ns / both_ns) : 0;
+	static const enum cause reclaim[] = { CAUSE_RECLAIM, CAUSE_COMPACTION, CAUSE_NONE };
+	static const enum cause outside[] = { CAUSE_FAULT, CAUSE_KERNEL, CAUSE_NONE };
+	static const enum cause any[] = { CAUSE_FAULT,	     CAUSE_RECLAIM, CAUSE_COMPACTION,
+					  CAUSE_KERNEL_LOCK, CAUSE_KERNEL,  CAUSE_NONE };
+	const double left_ns = move_to_lru_lock(ns, sums->lock_reclaim_ns, reclaim);
 
-	ns[one] *= 1 - share;
-	ns[other] *= 1 - share;
-	ns[CAUSE_LRU_LOCK] += share * both_ns;
+	move_to_lru_lock(ns, left_ns + move_to_lru_lock(ns, sums->lock_ns, outside), any);
 }
 
 static void divide_pool(struct pool *pool, struct account_sample *sample)
@@ -218,10 +236,8 @@ static void divide_pool(struct pool *pool, struct account_sample *sample)
 		for_each_cause(cause)
 			ns[is_idle && state != STATE_IN_KERNEL ? CAUSE_IDLE : cause] +=
 				mix->shares[cause] * sums->ns[state];
-		if (state != STATE_IN_KERNEL)
-			continue;
-		move_to_lru_lock(ns, sums->lock_reclaim_ns, CAUSE_RECLAIM, CAUSE_COMPACTION);
-		move_to_lru_lock(ns, sums->lock_ns, CAUSE_FAULT, CAUSE_KERNEL);
+		if (state == STATE_IN_KERNEL)
+			take_out_lru_lock(ns, sums);
 	}
 	ns[is_idle ? CAUSE_IDLE : CAUSE_UNKNOWN] += sums->unexplained_ns;
 	ns[is_idle ? CAUSE_IDLE : CAUSE_STOLEN] += sums->stolen_ns;
