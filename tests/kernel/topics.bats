@@ -11,7 +11,8 @@ mkdir "$CGROUPS/small"
 echo 12M >"$CGROUPS/small/memory.high"
 reclaimscope run --db /data/folios.db --rounds 3 --set thp.hugepages-64kB.enabled=never,always -- folios 64 1 4 >folios.out
 echo never >/sys/kernel/mm/transparent_hugepage/hugepages-64kB/enabled
-reclaimscope run --db /data/zswap.db --rounds 3 --set zswap.enabled=off,on --budget off -- \
+# A run may last under a second, and the ratio needs a sample while zswap holds its pages.
+reclaimscope run --db /data/zswap.db --rounds 3 --set zswap.enabled=off,on --budget off --interval 200ms -- \
 	sh -c "echo 0 >$CGROUPS/small/cgroup.procs; exec folios 20 2" >zswap.out
 JOB
 }
