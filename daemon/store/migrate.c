@@ -8,6 +8,12 @@
 #include "store/file.h"
 #include "store/tables.h"
 
+/*
+ * A commit rewrites some ten pages in which only a few bytes have changed. Half of SQLite's usual
+ * size halves that. Smaller pages would pack chunks badly.
+ */
+#define NEW_FILE_SETUP "PRAGMA page_size = 2048; BEGIN; PRAGMA auto_vacuum = INCREMENTAL"
+
 int store_format(struct store *store)
 {
 	int64_t version = 0;
@@ -126,8 +132,7 @@ int store_migrate(struct store *store)
 	 * BEGIN IMMEDIATE would fix its auto_vacuum first; here the pragma takes the write lock.
 	 */
 	const int result =
-		(version ? store_begin(store, true)
-			 : store_script(store, "BEGIN; PRAGMA auto_vacuum = INCREMENTAL"))
+		(version ? store_begin(store, true) : store_script(store, NEW_FILE_SETUP))
 			?: migrate_and_commit(store);
 
 	store_rollback(store);

@@ -9,6 +9,10 @@
 enum {
 	/* Reading all of a larger file at each start would push the benchmark out of the cache. */
 	CHECK_AT_OPEN_MAX_BYTES = 64 << 20,
+	/* The WAL has room for a block's tail, which is packed before it would reach the file. */
+	WAL_BYTES = 16 << 20,
+	/* Giving the tail's pages back dirties them, and they must not spill into the WAL again. */
+	SPILL_BYTES = 5 << 20,
 };
 
 /* Each statement is looked up by its text, and g_str_hash() is slow on texts this long. */
@@ -61,14 +65,8 @@ static int connect_with(struct store *store, const char *parameters, const char 
 
 static int connect_file(struct store *store)
 {
-	/*
-	 * A recorder's cache is small, as its memory is locked in RAM and it only appends. Its WAL
-	 * has room for a block's tail, which is packed before it would be copied to the file.
-	 * Giving the tail's pages back dirties them, and they must not spill into the WAL again.
-	 * SQLite reads a multiple of 256 there as "never".
-	 */
-	static const char for_recorder[] = "PRAGMA cache_size = -512; PRAGMA cache_spill = 1279;"
-					   "PRAGMA wal_autocheckpoint = 4096";
+	/* A recorder's cache is small, as its memory is locked in RAM and it only appends. */
+	static const char for_recorder[] = "PRAGMA cache_size = -512";
 	const int result = connect_with(store, "", store_is_recorder(store) ? for_recorder : "");
 
 	if (result != -EACCES || !store_is_reader(store) || !file_is_wal(store) ||
@@ -156,13 +154,27 @@ static int start_wal(struct store *store)
 	return q.error;
 }
 
+static int size_wal(struct store *store)
+{
+	int64_t page_bytes = 0;
+
+	TRY(store_get_int(store, &page_bytes, "PRAGMA page_size", ""));
+
+	/* SQLite reads a multiple of 256 as "never spill". */
+	g_autofree char *sizes = g_strdup_printf(
+		"PRAGMA wal_autocheckpoint = %" PRId64 "; PRAGMA cache_spill = %" PRId64,
+		WAL_BYTES / page_bytes, SPILL_BYTES / page_bytes - 1);
+
+	return store_script(store, sizes);
+}
+
 static int start_writing(struct store *store, off_t file_bytes)
 {
 	if (file_bytes <= CHECK_AT_OPEN_MAX_BYTES)
 		TRY(check_pages(store));
 	TRY(store_migrate(store));
 	if (store_is_recorder(store))
-		TRY(start_wal(store));
+		TRY(start_wal(store) ?: size_wal(store));
 	TRY(end_dead_runs(store));
 	store_note_wal(store);
 	return store_is_recorder(store) && store->has_wal ? file_announce_index(store) : 0;

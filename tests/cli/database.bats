@@ -46,7 +46,7 @@ refused() {
 @test "a file with a damaged page is not recorded into, and check reports it" {
 	generate test.db --samples 20
 	page=$(sql "SELECT rootpage FROM sqlite_master WHERE name = 'tick'")
-	dd if=/dev/zero of=test.db bs=4096 seek=$((page - 1)) count=1 conv=notrunc status=none
+	dd if=/dev/zero of=test.db bs="$(sql 'PRAGMA page_size')" seek=$((page - 1)) count=1 conv=notrunc status=none
 	before=$(sha256sum test.db)
 	run -1 reclaimscope record --duration 10ms
 	contains "$output" damaged
