@@ -87,7 +87,8 @@ static void add_timed_event(struct collector *collector, const char *kind, const
 
 static void report_disturbances(struct recording *recording, const struct clocks *now)
 {
-	const struct schedule_anomalies anomalies = schedule_sampled(&recording->schedule, now);
+	const struct schedule_anomalies anomalies =
+		schedule_sampled(&recording->schedule, now, clock_ns());
 
 	if (anomalies.gap_reason)
 		add_timed_event(recording->collector, "gap", anomalies.gap_reason,

@@ -43,7 +43,8 @@ void schedule_start(struct schedule *schedule, uint64_t interval_ns, const struc
 	*schedule = (struct schedule){ interval_ns, now->boot_ns + interval_ns, *now };
 }
 
-static const char *gap_reason(const struct schedule *schedule, const struct clocks *now)
+static const char *gap_reason(const struct schedule *schedule, const struct clocks *now,
+			      uint64_t done_ns)
 {
 	const uint64_t length_ns = now->boot_ns - schedule->last.boot_ns;
 
@@ -51,16 +52,17 @@ static const char *gap_reason(const struct schedule *schedule, const struct cloc
 		return "suspend";
 	if (schedule->skipped)
 		return "buffer full";
-	if (now->boot_ns > schedule->due_ns + MAX(schedule->interval_ns, GAP_LEAST_NS))
+	if (done_ns > schedule->due_ns + MAX(schedule->interval_ns, GAP_LEAST_NS))
 		return "stalled";
 	return NULL;
 }
 
-struct schedule_anomalies schedule_sampled(struct schedule *schedule, const struct clocks *now)
+struct schedule_anomalies schedule_sampled(struct schedule *schedule, const struct clocks *now,
+					   uint64_t done_ns)
 {
 	const double seconds = (double)(now->boot_ns - schedule->last.boot_ns) / NS_PER_S;
 	const double step = now->wall - schedule->last.wall - seconds;
-	const struct schedule_anomalies anomalies = { gap_reason(schedule, now), seconds,
+	const struct schedule_anomalies anomalies = { gap_reason(schedule, now, done_ns), seconds,
 						      fabs(step) < STEP_LEAST_SECONDS ? 0 : step };
 
 	advance_past(schedule, now->boot_ns + schedule->interval_ns / SHORTEST_SAMPLE_SHARE);

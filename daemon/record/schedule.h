@@ -28,7 +28,11 @@ struct schedule_anomalies {
 
 /* Samples are due at whole intervals from `now`, however late each one is taken. */
 void schedule_start(struct schedule *schedule, uint64_t interval_ns, const struct clocks *now);
-/* Notes a sample, whether it was due or not. */
-struct schedule_anomalies schedule_sampled(struct schedule *schedule, const struct clocks *now);
+/*
+ * Notes a sample, whether it was due or not. It is dated `now`, and its last file was read by
+ * `done_ns`, which is much later if the thread was held up meanwhile.
+ */
+struct schedule_anomalies schedule_sampled(struct schedule *schedule, const struct clocks *now,
+					   uint64_t done_ns);
 /* Notes that there was no room for the sample that was due. */
 void schedule_skip(struct schedule *schedule, uint64_t now_ns);

@@ -126,9 +126,8 @@ samples_tile_phases() {
 @test "SIGSTOP gives one long sample and a gap, and markers sent meanwhile keep their order" {
 	start_recorder "${LIGHT[@]}" --interval 50ms --name job
 	kill -STOP "$recorder"
-	# A stop in the middle of a sample is split between two, and each half must make a gap.
-	run -1 reclaimscope mark one --timeout 700ms
-	run -1 reclaimscope mark two --timeout 700ms
+	run -1 reclaimscope mark one --timeout 400ms
+	run -1 reclaimscope mark two --timeout 400ms
 	run -1 reclaimscope end --timeout 0
 	kill -CONT "$recorder"
 	reclaimscope begin next

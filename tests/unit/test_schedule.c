@@ -23,7 +23,7 @@ static struct schedule each_second(void)
 
 static struct schedule_anomalies sample(struct schedule *schedule, struct clocks now)
 {
-	return schedule_sampled(schedule, &now);
+	return schedule_sampled(schedule, &now, now.boot_ns);
 }
 
 static void late_samples_do_not_drift(void **state G_GNUC_UNUSED)
@@ -56,6 +56,16 @@ static void a_stall_is_one_gap_with_no_burst_after_it(void **state G_GNUC_UNUSED
 	assert_near(anomalies.gap_seconds, 30.5, 1e-9);
 	assert_near(anomalies.step_seconds, 0, 0);
 	assert_int_equal(schedule.due_ns, at_ms(31000).boot_ns);
+}
+
+static void a_stall_within_a_sample_is_a_gap_too(void **state G_GNUC_UNUSED)
+{
+	struct schedule schedule = each_second();
+	const struct clocks midway = at_ms(1600);
+
+	assert_string_equal(schedule_sampled(&schedule, &midway, at_ms(2200).boot_ns).gap_reason,
+			    "stalled");
+	assert_null(sample(&schedule, at_ms(2201)).gap_reason);
 }
 
 static void a_suspend_is_a_gap_and_not_a_step(void **state G_GNUC_UNUSED)
@@ -105,6 +115,7 @@ int main(void)
 		cmocka_unit_test(late_samples_do_not_drift),
 		cmocka_unit_test(a_marker_keeps_the_grid_and_leaves_no_sliver),
 		cmocka_unit_test(a_stall_is_one_gap_with_no_burst_after_it),
+		cmocka_unit_test(a_stall_within_a_sample_is_a_gap_too),
 		cmocka_unit_test(a_suspend_is_a_gap_and_not_a_step),
 		cmocka_unit_test(a_wall_clock_that_steps_back_moves_no_sample),
 		cmocka_unit_test(skipped_samples_make_one_gap),
