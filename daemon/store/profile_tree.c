@@ -10,9 +10,6 @@
 #define NO_CHARACTER UINT32_MAX
 
 enum {
-	LINK_REPEATS = 1,
-	LINK_ENDS = 2,
-	LINK_STEP = 4,
 	/* No stack starts after this many. The views rely on it, and would be slow on long rows. */
 	ROW_NODES = 256,
 };

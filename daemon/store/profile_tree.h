@@ -5,7 +5,10 @@
 #include "store/profile.h"
 
 enum {
-	LAST_FRAME_ID = 0x10FFFF /* ids are code points */
+	LAST_FRAME_ID = 0x10FFFF, /* ids are code points */
+	LINK_REPEATS = 1,
+	LINK_ENDS = 2,
+	LINK_STEP = 4,
 };
 
 extern const char *const profile_kind_names[PROFILE_WAITS + 1];

@@ -11,9 +11,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "store/profile_tree.h"
+
 enum {
-	FRAME_IDS = 0x110000,
-	LINK_ENDS = 2,
+	FRAME_IDS = LAST_FRAME_ID + 1
 };
 
 static uint64_t weights[FRAME_IDS];

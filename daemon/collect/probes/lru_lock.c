@@ -114,31 +114,51 @@ static struct probe *open_waits(struct ebpf_context *ebpf, const char *name, str
 
 static struct probe *open_acquisitions(struct ebpf_context *ebpf)
 {
-	struct method methods[] = {
-		/* An entry counts the exits' notes, so it comes first. The plain helper is rare. */
-		{ fentry_method(ebpf), "count_acquired folio_plain_enter folio_plain_exit",
-		  "lock_irq folio_irqsave_enter folio_irqsave_exit", "misses those by compaction",
-		  why_unrecognisable(ebpf) },
-		{},
-	};
+	const char *name = fentry_method(ebpf), *unfit = why_unrecognisable(ebpf);
+	const char *limits = "misses those by compaction";
+	const struct method on_nodes = { name, NULL, "lock_irq lock_irqsave", NO_CGROUPS, unfit };
+	/* An entry counts the exits' notes, so it comes first. The plain helper is rare. */
+	const struct method on_pages = { name, "count_acquired page_plain_enter page_plain_exit",
+					 "lock_irq page_irqsave_enter page_irqsave_exit", limits,
+					 unfit };
+	const struct method on_folios = { name, "count_acquired folio_plain_enter folio_plain_exit",
+					  "lock_irq folio_irqsave_enter folio_irqsave_exit", limits,
+					  unfit };
+	const bool has_pages = kernel_has(ebpf->types, BTF_KIND_FUNC, "lock_page_lruvec_irqsave");
+	const struct method methods[] = { has_node_locks(ebpf) ? on_nodes
+					  : has_pages	       ? on_pages
+							       : on_folios,
+					  {} };
 
-	if (has_node_locks(ebpf)) {
-		methods->programs = NULL;
-		methods->paced = "lock_irq lock_irqsave";
-		methods->limits = NO_CGROUPS;
-	} else if (kernel_has(ebpf->types, BTF_KIND_FUNC, "lock_page_lruvec_irqsave")) {
-		methods->programs = "count_acquired page_plain_enter page_plain_exit";
-		methods->paced = "lock_irq page_irqsave_enter page_irqsave_exit";
-	}
 	return probe_open(ebpf, "lru_lock_acquire", lru_lock_bpf__elf_bytes, methods);
 }
 
-struct acquisitions {
+/* Programs that note an event while they hold the lock, and count it at the CPU's next one. */
+struct noting {
 	const struct ebpf_context *ebpf;
 	const struct probe *probe;
+	bool (*has_note)(const struct cpu_state *cpu);
+	const char *counter; /* the program that counts one CPU's notes now */
 };
 
-static bool has_notes(const struct cpu_state *cpu)
+static void count_notes(void *state)
+{
+	const struct noting *noting = state;
+
+	for (unsigned int cpu = 0; cpu < noting->ebpf->cpu_count; cpu++)
+		if (noting->has_note(&noting->ebpf->cpus[cpu]))
+			probe_run(noting->probe, noting->counter, cpu);
+}
+
+static void follow_notes(struct noting noting)
+{
+	struct collector *collector = noting.ebpf->collector;
+
+	collector_add_step(collector, count_notes,
+			   collector_own(collector, g_memdup2(&noting, sizeof(noting)), g_free));
+}
+
+static bool has_acquisition(const struct cpu_state *cpu)
 {
 	for (size_t i = 0; i < ACQUISITION_SLOTS; i++)
 		if (LOAD(cpu->acquisitions[i].note))
@@ -146,41 +166,19 @@ static bool has_notes(const struct cpu_state *cpu)
 	return false;
 }
 
-static void count_noted_acquisitions(void *state)
-{
-	const struct acquisitions *acquisitions = state;
-
-	for (unsigned int cpu = 0; cpu < acquisitions->ebpf->cpu_count; cpu++)
-		if (has_notes(&acquisitions->ebpf->cpus[cpu]))
-			probe_run(acquisitions->probe, "count_acquired", cpu);
-}
-
 static void follow_acquisitions(struct ebpf_context *ebpf, struct probe *probe)
 {
 	static const struct family_metrics family = { LOCK_ACQUIRE, { "lru_lock.acquired" } };
-	struct acquisitions *acquisitions = COLLECTOR_NEW(ebpf->collector, struct acquisitions);
 	struct governor *governor =
 		governor_start(ebpf, &(struct governed){ GROUP_LOCK, BUDGET_LOCK, { probe } });
 
-	*acquisitions = (struct acquisitions){ ebpf, probe };
-	collector_add_step(ebpf->collector, count_noted_acquisitions, acquisitions);
+	follow_notes((struct noting){ ebpf, probe, has_acquisition, "count_acquired" });
 	windowed_follow(windowed_new(ebpf, lru_lock_metrics, &family), probe, governor, NULL);
 }
 
-struct waits {
-	const struct ebpf_context *ebpf;
-	const struct probe *probe;
-	struct rollup *rollup;
-};
-
-static void sample_waits(void *state)
+static bool has_wait(const struct cpu_state *cpu)
 {
-	const struct waits *waits = state;
-
-	for (unsigned int cpu = 0; cpu < waits->ebpf->cpu_count; cpu++)
-		if (LOAD(waits->ebpf->cpus[cpu].wait.end_ns))
-			probe_run(waits->probe, "count_wait", cpu);
-	rollup_sample(waits->rollup);
+	return LOAD(cpu->wait.end_ns);
 }
 
 static void lru_lock_open(struct collector *collector)
@@ -207,14 +205,13 @@ static void lru_lock_open(struct collector *collector)
 		return;
 
 	struct rollup *rollup = rollup_new(ebpf, lru_lock_metrics, families);
-	struct waits *waits = COLLECTOR_NEW(collector, struct waits);
 
-	*waits = (struct waits){ ebpf, of_zones ?: of_lrus, rollup };
 	ebpf->shared->ignores_lru_lock = !of_lrus;
 	ebpf->shared->ignores_zone_lock = !of_zones;
 	rollup_measure(rollup, LOCK_WAIT, of_lrus);
 	rollup_measure(rollup, ZONE_LOCK_WAIT, of_zones);
-	collector_add_step(collector, sample_waits, waits);
+	follow_notes((struct noting){ ebpf, of_zones ?: of_lrus, has_wait, "count_wait" });
+	collector_add_step(collector, rollup_sample, rollup);
 }
 
 const struct source lru_lock_source = { "lru_lock", lru_lock_metrics, lru_lock_open };

@@ -491,8 +491,9 @@ int probe_program(const struct probe *probe, const char *name)
 int probe_run(const struct probe *probe, const char *program, uint64_t argument)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &argument, .ctx_size_in = sizeof(argument));
+	const int fd = bpf_program__fd(bpf_object__find_program_by_name(probe->object, program));
 
-	TRY(bpf_prog_test_run_opts(probe_program(probe, program), &run));
+	TRY(bpf_prog_test_run_opts(fd, &run));
 	return (int)run.retval;
 }
 
