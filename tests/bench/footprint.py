@@ -31,17 +31,16 @@ def growth_per_sample(db: Path) -> float:
     return table_bytes(db, tables, "pgsize - unused") / samples
 
 
-def rests(path: str) -> bool:
-    """Whether it is one of the folio counters that collect/proc/mthp.c seldom reads."""
+def is_unused(path: str) -> bool:
+    """Whether it is a file of a folio size or a zram device that holds only zeros."""
     file = Path(path)
-    return (file.match("hugepages-*/stats/*") and not file.match("nr_*") and file.read_text() == "0\n"
-            and file.name not in ("anon_fault_alloc", "anon_fault_fallback", "shmem_alloc", "split"))
+    return (file.match("hugepages-*/stats/*") or file.match("zram*/*")) and set(file.read_text().split()) == {"0"}
 
 
 def files_read_by(pid: int) -> list[str]:
     """Those of /proc and /sys that a recorder holds open, to read them at each sample."""
     paths = [os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
-    return [path for path in paths if path.startswith(("/proc/", "/sys/")) and not rests(path)]
+    return [path for path in paths if path.startswith(("/proc/", "/sys/")) and not is_unused(path)]
 
 
 def show_cpu(bench: Bench, load: str, pids: dict[str, int]) -> None:

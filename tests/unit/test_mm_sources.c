@@ -117,6 +117,33 @@ static void zram_has_its_columns_and_an_older_kernels_short_row(void **state G_G
 	assert_float_equal(figure("zram.ratio"), 4, 1e-6);
 }
 
+static void an_unused_zram_device_is_read_from_its_first_write_on(void **state G_GNUC_UNUSED)
+{
+	rig_write(ZRAM("zram0", "mm_stat"), "0 0 0\n");
+	rig_write(ZRAM("zram0", "stat"), "0 0 0 0 0 0 0 0 0 0 0\n");
+	rig_open("zram");
+	/* No kernel does this. It shows that the file rests. */
+	rig_write(ZRAM("zram0", "mm_stat"), "4096 1 1\n");
+	rig_sample();
+	rig_write(ZRAM("zram0", "stat"), "0 0 0 0 1 0 8 0 0 0 0\n");
+	rig_sample();
+	/* Swap frees its slots without any I/O. */
+	rig_write(ZRAM("zram0", "mm_stat"), "0 0 0\n");
+	rig_sample();
+	assert_values("zram.orig_data_size", SCOPE_SYSTEM, "0;4096;0");
+}
+
+static void a_level_at_zero_is_read_while_its_size_is_in_use(void **state G_GNUC_UNUSED)
+{
+	rig_write(STATS("64kB", "nr_anon"), "3\n");
+	rig_write(STATS("64kB", "nr_anon_partially_mapped"), "0\n");
+	rig_open("mthp");
+	rig_sample();
+	rig_write(STATS("64kB", "nr_anon_partially_mapped"), "1\n");
+	rig_sample();
+	assert_values("mthp.nr_anon_partially_mapped", SCOPE_SYSTEM, "0;1");
+}
+
 static void a_zram_device_that_goes_leaves_no_zeros(void **state G_GNUC_UNUSED)
 {
 	rig_write(ZRAM("zram0", "mm_stat"), "4096 1 1\n");
@@ -181,6 +208,8 @@ int main(void)
 		RIG_TEST(a_first_count_without_a_sign_is_late_but_in_its_phase),
 		RIG_TEST(zswaps_folder_is_found_when_it_appears),
 		RIG_TEST(zram_has_its_columns_and_an_older_kernels_short_row),
+		RIG_TEST(an_unused_zram_device_is_read_from_its_first_write_on),
+		RIG_TEST(a_level_at_zero_is_read_while_its_size_is_in_use),
 		RIG_TEST(a_zram_device_that_goes_leaves_no_zeros),
 		RIG_TEST(zones_have_their_orders_and_distances),
 		RIG_TEST(zones_that_are_dear_to_read_are_unknown_between_readings),

@@ -32,7 +32,8 @@ static void mthp_open(struct collector *collector)
 	static const struct stat_file files[] = { { "*" }, {} };
 	/* Most of some 200 files stay at 0, and reading one adds up a counter of every CPU. */
 	static const char *const signs[] = { "anon_fault_alloc", "anon_fault_fallback",
-					     "shmem_alloc", "split", NULL };
+					     "shmem_alloc",	 "split",
+					     "nr_anon",		 NULL };
 	static const struct stat_folders folders = {
 		PARENT,	 "hugepages-*/stats", "hugepages-",  files, "mthp.",
 		metrics, .keep_open = true,   .signs = signs

@@ -21,8 +21,10 @@ struct entry {
 	struct slow_read read; /* first, so that a read finds its entry */
 	bool may_block;
 	bool may_rest;
-	uint64_t *moved_at; /* the last sample in which a file of its subfolder moved */
-	uint64_t read_at;
+	bool is_one_counter;
+	uint64_t *moved_at; /* the last sample in which a file of its subfolder moved; 0 if all are
+			       0 */
+	uint64_t put_at;
 	struct column columns[STAT_COLUMNS_MAX];
 };
 
@@ -32,7 +34,8 @@ struct stat_files {
 	char *parent;
 	nlink_t links; /* of the parent at the last scan */
 	bool has_lost_a_file;
-	GHashTable *entries; /* by path */
+	GPtrArray *entries;
+	GHashTable *paths;   /* of those */
 	GHashTable *moves;   /* what their `moved_at` points to, by subfolder */
 	uint64_t sample;     /* counts from 1 */
 	GPtrArray *blocking; /* the reads of those that may */
@@ -88,19 +91,25 @@ static void add_entry(struct stat_files *files, const char *path, const struct s
 	}
 	if (!has_keys)
 		entry->columns[0] = column_new(files, name, label);
-	entry->may_rest = entry->columns[0].is_counter && files->folders->signs &&
-			  !g_strv_contains(files->folders->signs, name);
-	g_hash_table_insert(files->entries, g_strdup(path), entry);
+	entry->is_one_counter = !has_keys && entry->columns[0].is_counter;
+	entry->may_rest = files->folders->signs && !g_strv_contains(files->folders->signs, name);
+	g_ptr_array_add(files->entries, entry);
+	g_hash_table_add(files->paths, entry->read.file.path);
 	if (file->may_block)
 		g_ptr_array_add(files->blocking, &entry->read);
 }
 
-static gboolean has_gone(void *path, void *entry, void *files)
+static void drop_gone(struct stat_files *files)
 {
-	if (g_file_test(path, G_FILE_TEST_EXISTS))
-		return false;
-	g_ptr_array_remove(((struct stat_files *)files)->blocking, entry);
-	return true;
+	for (unsigned int i = files->entries->len; i-- > 0;) {
+		struct entry *entry = files->entries->pdata[i];
+
+		if (g_file_test(entry->read.file.path, G_FILE_TEST_EXISTS))
+			continue;
+		g_hash_table_remove(files->paths, entry->read.file.path);
+		g_ptr_array_remove(files->blocking, entry);
+		g_ptr_array_remove_index(files->entries, i);
+	}
 }
 
 static void scan_if_changed(struct stat_files *files)
@@ -112,13 +121,13 @@ static void scan_if_changed(struct stat_files *files)
 		return;
 	files->links = parent.st_nlink;
 	files->has_lost_a_file = false;
-	g_hash_table_foreach_remove(files->entries, has_gone, files);
+	drop_gone(files);
 	for (const struct stat_file *file = files->folders->files; file->glob; file++) {
 		g_autoptr(GPtrArray) paths =
 			file_glob("%s/%s/%s", files->parent, files->folders->glob, file->glob);
 
 		for_each(const char *, path, paths)
-			if (!g_hash_table_contains(files->entries, path))
+			if (!g_hash_table_contains(files->paths, path))
 				add_entry(files, path, file);
 	}
 }
@@ -139,17 +148,22 @@ static void put_column(struct column *column, const uint64_t *reading)
 		track_put_unknown(column->whole);
 }
 
-/* `text` is NULL after a failed read. An older kernel's row may be short. */
-static void put_row(struct entry *entry, const char *text)
+/* Returns whether it moved. `text` is NULL after a failed read. An older kernel's row may be short.
+ */
+static bool put_row(struct entry *entry, const char *text)
 {
+	bool has_moved = false;
+
 	for (size_t i = 0; i < STAT_COLUMNS_MAX; i++) {
 		struct column *column = &entry->columns[i];
 		uint64_t value;
 		const bool is_read = text && key_scan_u64(&text, &value);
 
+		has_moved |= column->own && is_read && value != column->last;
 		if (column->own && (is_read || column->has_last))
 			put_column(column, is_read ? &value : NULL);
 	}
+	return has_moved;
 }
 
 /* What a counter gains meanwhile shows in a later sample, but never in a later phase. */
@@ -166,64 +180,65 @@ static void put_blocked(struct entry *entry, bool ends_phase)
 
 static void put_entry(struct stat_files *files, struct entry *entry)
 {
-	const uint64_t was = entry->columns[0].last;
 	const char *text = !entry->may_block
 				   ? text_file_read(&entry->read.file, files->collector->buffer)
 			   : entry->read.has_failed ? NULL
 						    : entry->read.text->str;
 
 	files->has_lost_a_file |= !text && !g_file_test(entry->read.file.path, G_FILE_TEST_EXISTS);
-	put_row(entry, text);
-	entry->read_at = files->sample;
-	if (entry->columns[0].last != was)
+	if (put_row(entry, text))
 		*entry->moved_at = files->sample;
+	entry->put_at = files->sample;
 }
 
-static bool rests(const struct entry *entry)
+/* Whether this sample does without reading it, going by what has been read so far. */
+static bool rests(const struct stat_files *files, const struct entry *entry, bool reads_all)
 {
-	return entry->may_rest && entry->columns[0].has_last && !entry->columns[0].last;
+	const struct column *first = entry->columns;
+
+	if (reads_all || !entry->may_rest || !first->has_last)
+		return false;
+	if (!*entry->moved_at)
+		return true;
+	return entry->is_one_counter && !first->last && *entry->moved_at != files->sample;
 }
 
-static void put_resting(struct stat_files *files)
+static void put_resting(struct entry *entry)
 {
-	const uint64_t samples = MAX(1, STAT_REST_NS / files->collector->options.interval_ns);
-	const bool reads_all = files->collector->ends_phase || files->sample % samples == 0;
-	GHashTableIter each;
-	struct entry *entry;
-
-	g_hash_table_iter_init(&each, files->entries);
-	while (g_hash_table_iter_next(&each, NULL, (void **)&entry)) {
-		if (entry->read_at == files->sample || !rests(entry))
-			continue;
-		if (reads_all || *entry->moved_at == files->sample)
-			put_entry(files, entry);
-		else
-			put_column(entry->columns, &entry->columns[0].last);
-	}
+	for (struct column *column = entry->columns; column < entry->columns + STAT_COLUMNS_MAX;
+	     column++)
+		if (column->has_last)
+			put_column(column, &column->last);
 }
 
 static void stat_files_sample(void *state)
 {
 	struct stat_files *files = state;
-	const bool was_blocked = slow_reads_are_blocked(files->slow);
-	GHashTableIter each;
-	struct entry *entry;
+	const struct collector *collector = files->collector;
+	const bool reads_all =
+		++files->sample % collector_samples_in(collector, STAT_REST_NS) == 0 ||
+		collector->ends_phase;
+	bool is_blocked = slow_reads_are_blocked(files->slow), wants_blocking = false;
 
-	if (!was_blocked)
+	if (!is_blocked)
 		scan_if_changed(files);
-
-	const bool is_blocked = was_blocked || !slow_reads_do(files->slow, files->blocking);
-
-	files->sample++;
-	g_hash_table_iter_init(&each, files->entries);
-	while (g_hash_table_iter_next(&each, NULL, (void **)&entry)) {
-		if (entry->may_block && is_blocked)
-			put_blocked(entry, files->collector->ends_phase);
-		else if (!rests(entry))
+	/* First those that may wake the others. */
+	for_each(struct entry *, entry, files->entries)
+		if (!entry->may_block && !rests(files, entry, reads_all))
 			put_entry(files, entry);
+	for_each(const struct entry *, entry, files->blocking)
+		wants_blocking |= !rests(files, entry, reads_all);
+	is_blocked = is_blocked || (wants_blocking && !slow_reads_do(files->slow, files->blocking));
+	for_each(struct entry *, entry, files->entries) {
+		if (entry->put_at == files->sample)
+			continue;
+		if (entry->may_block && is_blocked)
+			put_blocked(entry, collector->ends_phase);
+		else if (entry->may_block ? wants_blocking : !rests(files, entry, reads_all))
+			put_entry(files, entry);
+		else
+			put_resting(entry);
 	}
-	if (files->folders->signs)
-		put_resting(files);
 }
 
 static void stat_files_clear(void *state)
@@ -232,7 +247,8 @@ static void stat_files_clear(void *state)
 
 	slow_reads_free(files->slow);
 	g_ptr_array_unref(files->blocking);
-	g_hash_table_unref(files->entries);
+	g_hash_table_unref(files->paths);
+	g_ptr_array_unref(files->entries);
 	g_hash_table_unref(files->moves);
 	g_free(files->parent);
 }
@@ -245,7 +261,8 @@ void stat_files_follow(struct collector *collector, const struct stat_folders *f
 		collector,
 		folders,
 		g_strconcat(collector->options.root, folders->parent, NULL),
-		.entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free),
+		.entries = g_ptr_array_new_with_free_func(entry_free),
+		.paths = by_text_new(NULL),
 		.moves = by_text_new(g_free),
 		.blocking = g_ptr_array_new(),
 		.slow = slow_reads_new(),

@@ -31,8 +31,9 @@ struct stat_folders {
 	bool keep_open;
 	/*
 	 * NULL, or the names of the files that move first when a subfolder comes into use, up to
-	 * NULL. Any other counter at 0 then rests. It is read when a file beside it has moved, at
-	 * the end of a phase, and every STAT_REST_NS.
+	 * NULL. The others rest while the whole subfolder is at 0, and a file of one counter while
+	 * that is. They are read when a file beside them has moved, at the end of a phase, and
+	 * every STAT_REST_NS.
 	 */
 	const char *const *signs;
 };

@@ -43,13 +43,16 @@ static const struct stat_file files[] = {
 /* A device may be added at any time. */
 static void zram_open(struct collector *collector)
 {
+	/* A device that has had no I/O holds nothing. */
+	static const char *const signs[] = { "stat", NULL };
 	static const struct stat_folders folders = { "/sys/devices/virtual/block",
 						     "zram*",
 						     "",
 						     files,
 						     "zram.",
 						     metrics,
-						     .keep_open = true };
+						     .keep_open = true,
+						     .signs = signs };
 	static const struct probe_status on = { "zram", PROBE_ON, "sysfs" };
 
 	if (collector_switched_off(collector, on.name))
