@@ -2,22 +2,30 @@
 /*
  * usage: walk_trees DATABASE
  *
- * The least that a comparison of CPU profiles must do, as a floor for `report`: it reads every
- * function's name, and adds the weight of every stack to its last frame. It builds no stack, joins
- * no runs and tests nothing. It prints the bytes of the names, and the sum of the weights.
+ * The least that a comparison of CPU profiles must do, as a floor for `report`. It matches each
+ * run's functions by name, adds up their self and total weights for the verdicts, and pools equal
+ * stacks for the flame graph. It trusts a stack's hash, keeps none of its frames, and filters,
+ * tests and draws nothing. It prints the number of functions, of stacks and of samples.
  */
-#include <glib.h>
 #include <sqlite3.h>
-#include <stdint.h>
-#include <stdio.h>
 
 #include "store/profile_tree.h"
+#include "store/stack_table.h"
 
 enum {
-	FRAME_IDS = LAST_FRAME_ID + 1
+	FRAME_IDS = LAST_FRAME_ID + 1,
+	STACK_SLOTS = 1 << 19, /* the generated runs have fewer stacks than this at any number */
+	ROW_MOST_NODES = 2 * STACK_MAX_DEPTH,
 };
 
-static uint64_t weights[FRAME_IDS];
+static uint32_t function_of[FRAME_IDS];
+static struct {
+	uint64_t self, total;
+} functions[FRAME_IDS];
+static struct pooled {
+	uint64_t hash, weight;
+} stacks[STACK_SLOTS];
+static unsigned int stack_count;
 
 static inline uint32_t take_character(const uint8_t **text)
 {
@@ -30,43 +38,94 @@ static inline uint32_t take_character(const uint8_t **text)
 	return character;
 }
 
+static void pool(struct pooled stack)
+{
+	uint64_t at = stack.hash;
+
+	while (stacks[at % STACK_SLOTS].hash && stacks[at % STACK_SLOTS].hash != stack.hash)
+		at++;
+	stack_count += !stacks[at % STACK_SLOTS].hash;
+	g_assert(stack_count < STACK_SLOTS);
+	stacks[at % STACK_SLOTS].hash = stack.hash;
+	stacks[at % STACK_SLOTS].weight += stack.weight;
+}
+
+/* A row's stacks are pooled together, so that their slots are fetched together. */
 static void walk(const uint8_t *frames, const uint8_t *links, const uint8_t *json)
 {
-	while (*links) {
-		const uint32_t link = take_character(&links), frame = take_character(&frames);
+	static uint64_t hashes[ROW_MOST_NODES];
+	static struct pooled ends[ROW_MOST_NODES];
+	unsigned int count = 0;
+
+	for (unsigned int node = 0; *links && node < ROW_MOST_NODES; node++) {
+		const uint32_t link = take_character(&links), back = link / LINK_STEP - 1;
+		const uint32_t function = function_of[take_character(&frames) % FRAME_IDS];
 		uint64_t weight = 0;
 
 		for (json++; g_ascii_isdigit(*json); json++)
 			weight = 10 * weight + (uint64_t)(*json - '0');
-		weights[frame % FRAME_IDS] += link & LINK_ENDS ? weight : 0;
+		functions[function].total += link & LINK_REPEATS ? 0 : weight;
+		hashes[node] =
+			hash_mixed((back && back <= node ? hashes[node - back] : 1) + function);
+		if (!(link & LINK_ENDS))
+			continue;
+		functions[function].self += weight;
+		ends[count++] = (struct pooled){ hashes[node], weight };
+		__builtin_prefetch(&stacks[hashes[node] % STACK_SLOTS]);
 	}
+	for (unsigned int i = 0; i < count; i++)
+		pool(ends[i]);
+}
+
+static void match_names(sqlite3_stmt *names, GHashTable *known)
+{
+	while (sqlite3_step(names) == SQLITE_ROW) {
+		const char *name = (const char *)sqlite3_column_text(names, 1);
+		unsigned int number = GPOINTER_TO_UINT(g_hash_table_lookup(known, name));
+
+		if (!number) {
+			number = g_hash_table_size(known) + 1;
+			g_hash_table_insert(known, g_strdup(name), GUINT_TO_POINTER(number));
+		}
+		function_of[sqlite3_column_int(names, 0) % FRAME_IDS] = number % FRAME_IDS;
+	}
+	sqlite3_reset(names);
 }
 
 int main(int argc, char **argv)
 {
+	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	sqlite3 *db = NULL;
-	sqlite3_stmt *names = NULL, *trees = NULL;
-	uint64_t name_bytes = 0, weight = 0;
+	sqlite3_stmt *runs = NULL, *names = NULL, *trees = NULL;
+	uint64_t samples = 0;
 
-	if (argc != 2 || sqlite3_open_v2(argv[1], &db, SQLITE_OPEN_READONLY, NULL) ||
-	    sqlite3_prepare_v2(db, "SELECT function FROM profile_frame", -1, &names, NULL) ||
+	if (argc != 2 ||
+	    sqlite3_open_v2(argv[1], &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) ||
+	    sqlite3_prepare_v2(db, "SELECT id FROM run", -1, &runs, NULL) ||
+	    sqlite3_prepare_v2(db, "SELECT id, function FROM profile_frame WHERE run_id = ?", -1,
+			       &names, NULL) ||
 	    sqlite3_prepare_v2(
 		    db,
 		    "SELECT frames, links, weights FROM profile_chunk c "
 		    "CROSS JOIN profile_tree t ON t.run_id = c.run_id AND t.chunk = c.seq "
-		    "WHERE c.kind = 'cpu'",
+		    "WHERE c.run_id = ? AND c.kind = 'cpu'",
 		    -1, &trees, NULL)) {
 		fputs("usage: walk_trees DATABASE\n", stderr);
 		return 2;
 	}
-	while (sqlite3_step(names) == SQLITE_ROW)
-		name_bytes += (uint64_t)sqlite3_column_bytes(names, 0);
-	while (sqlite3_step(trees) == SQLITE_ROW)
-		walk(sqlite3_column_text(trees, 0), sqlite3_column_text(trees, 1),
-		     sqlite3_column_text(trees, 2));
+	while (sqlite3_step(runs) == SQLITE_ROW) {
+		sqlite3_bind_int64(names, 1, sqlite3_column_int64(runs, 0));
+		sqlite3_bind_int64(trees, 1, sqlite3_column_int64(runs, 0));
+		match_names(names, known);
+		while (sqlite3_step(trees) == SQLITE_ROW)
+			walk(sqlite3_column_text(trees, 0), sqlite3_column_text(trees, 1),
+			     sqlite3_column_text(trees, 2));
+		sqlite3_reset(trees);
+	}
 	for (size_t i = 0; i < FRAME_IDS; i++)
-		weight += weights[i];
-	printf("%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT "\n", name_bytes, weight);
+		samples += MIN(functions[i].self, functions[i].total);
+	printf("%u %u %" G_GUINT64_FORMAT "\n", g_hash_table_size(known), stack_count, samples);
+	sqlite3_finalize(runs);
 	sqlite3_finalize(names);
 	sqlite3_finalize(trees);
 	return sqlite3_close(db);
