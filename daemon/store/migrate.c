@@ -9,10 +9,10 @@
 #include "store/tables.h"
 
 /*
- * A commit rewrites some ten pages in which only a few bytes have changed. Half of SQLite's usual
- * size halves that. Smaller pages would pack chunks badly.
+ * A commit rewrites some ten pages in which only a few bytes have changed, so pages are small.
+ * Twice this size would be worse for profiles: most of their rows would leave a page half empty.
  */
-#define NEW_FILE_SETUP "PRAGMA page_size = 2048; BEGIN; PRAGMA auto_vacuum = INCREMENTAL"
+#define NEW_FILE_SETUP "PRAGMA page_size = 1024; BEGIN; PRAGMA auto_vacuum = INCREMENTAL"
 
 int store_format(struct store *store)
 {
