@@ -5,6 +5,14 @@
 # shellcheck source=job.bash
 . /src/tests/kernel/job.bash
 
+# The kind of each contended lock, and the function that wanted it.
+callers() {
+	awk '/<stack trace>/ { done = 0; kind = "" } done || $1 != "=>" { next }
+		$2 ~ /spin_lock/ { kind = "spin"; next }
+		kind != "spin" && $2 ~ /^(rwsem_|down_|mmap_.*_lock)/ { kind = "rwsem"; next }
+		kind { print kind, $2; done = 1 }' trace
+}
+
 echo 16384 >buffer_size_kb
 echo never >/sys/kernel/mm/transparent_hugepage/enabled
 # With short lists for each CPU, pages go to and from the zone all the time.
@@ -15,17 +23,16 @@ start_recorder "$1" --budget off "${@:2}" "${others[@]}"
 mark fight
 echo 1 >tracing_on
 within busy mappers 4 500 64
-mappers=()
-for _ in 1 2 3 4; do
-	within busy mappers 1 30 8192 &
-	mappers+=($!)
+# Waits for zone->lock come by chance, so the load goes on until there are enough to compare.
+for _ in {1..5}; do
+	mappers=()
+	for _ in 1 2 3 4; do
+		within busy mappers 1 30 8192 &
+		mappers+=($!)
+	done
+	wait "${mappers[@]}"
+	[ "$(callers | grep -cE '^spin (rmqueue|free_pcppages_bulk)')" -lt 10 ] || break
 done
-wait "${mappers[@]}"
 echo 0 >tracing_on
 stop_recorders
-
-# The kind of each contended lock, and the function that wanted it.
-awk '/<stack trace>/ { done = 0; kind = "" } done || $1 != "=>" { next }
-	$2 ~ /spin_lock/ { kind = "spin"; next }
-	kind != "spin" && $2 ~ /^(rwsem_|down_|mmap_.*_lock)/ { kind = "rwsem"; next }
-	kind { print kind, $2; done = 1 }' trace >"/mnt/$1.callers"
+callers >"/mnt/$1.callers"
