@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/counter_meaning.h"
 
+#include "analyse/run/probes.h"
 #include "base/lists.h"
 #include "collect/environment/counters.h"
-#include "store/facts.h"
 #include "store/runs.h"
 #include "store/samples.h"
 
@@ -17,14 +17,11 @@ static int tell_by_series(struct store *store, const struct run *run, const char
 {
 	const struct series_filter filter = { VMSTAT_PREFIX "*", .accept = is_of_a_node };
 	scoped(pick_free) struct pick *pick = pick_new(run);
-	g_autoptr(GArray) probes = NULL;
 	g_autoptr(GArray) totals = NULL;
-	bool has_nodes = false;
+	struct probe_status nodes;
 
-	TRY(store_probes(store, run, &probes));
-	for_each_value(const struct probe_status, probe, probes)
-		has_nodes |= streq(probe->name, "node") && probe->state == PROBE_ON;
-	if (!has_nodes)
+	TRY(probe_status_read(store, run, "node", &nodes));
+	if (nodes.state != PROBE_ON)
 		return 0;
 	pick_add_phase(pick, run->phases->pdata[0]);
 	if (run->phases->len > 1)

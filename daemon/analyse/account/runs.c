@@ -2,6 +2,7 @@
 /* The runs that are explained: their time by block and cause, and the work that divides it. */
 #include "analyse/account/steps.h"
 #include "analyse/run/main_score.h"
+#include "analyse/run/probes.h"
 #include "collect/workload/thread_probe.h"
 
 enum {
@@ -11,7 +12,7 @@ enum {
 static int fail_without_workload(struct store *store, const struct pick *pick)
 {
 	const struct run *run = pick->run;
-	g_autoptr(GArray) probes = NULL;
+	struct probe_status probe;
 	const char *reason = "it was imported, or recorded by a release that kept none";
 
 	if (pick_is_cut(pick))
@@ -19,13 +20,11 @@ static int fail_without_workload(struct store *store, const struct pick *pick)
 			    "that cut of run %" PRId64
 			    " has no whole sample of a workload; try a longer one",
 			    run->id);
-	TRY(store_probes(store, run, &probes));
-	for_each_value(const struct probe_status, probe, probes)
-		if (streq(probe->name, ACCOUNT_PROBE_NAME))
-			reason = probe->method
-					 ? "it has no workload there; record with `run`, or name "
-					   "the processes with --workload"
-					 : probe->reason;
+	TRY(probe_status_read(store, run, ACCOUNT_PROBE_NAME, &probe));
+	if (probe.name)
+		reason = probe.method ? "it has no workload there; record with `run`, or name "
+					"the processes with --workload"
+				      : probe.reason;
 	return fail(-ENODATA, "run %" PRId64 " has no account of its time: %s", run->id, reason);
 }
 

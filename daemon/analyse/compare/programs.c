@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which builds of programs ran, as far as the runs' CPU profiles tell. */
 #include "analyse/compare/conditions.h"
+#include "analyse/run/probes.h"
 #include "profiler/profiler.h"
 
 /* A program is busy if it has this share of a run's samples in programs, and this many. */
@@ -113,15 +114,14 @@ static void note_unseen(const struct search *search, unsigned int side)
 static int note_confined(struct store *store, const struct search *search,
 			 const struct run_programs *run)
 {
-	g_autoptr(GArray) probes = NULL;
+	struct probe_status probe;
 
-	TRY(store_probes(store, run->conditions->trial->pick->run, &probes));
-	for_each_value(const struct probe_status, probe, probes)
-		if (run->any_busy && streq(probe->name, PROFILE_PROBE_NAME) && probe->reason)
-			comparison_add_caveat(
-				search->comparison, CAVEAT_NOTE, search->group, NULL,
-				"the build of any server outside the command: without "
-				"root, only the command is profiled");
+	TRY(probe_status_read(store, run->conditions->trial->pick->run, PROFILE_PROBE_NAME,
+			      &probe));
+	if (run->any_busy && probe.reason)
+		comparison_add_caveat(search->comparison, CAVEAT_NOTE, search->group, NULL,
+				      "the build of any server outside the command: without "
+				      "root, only the command is profiled");
 	return 0;
 }
 

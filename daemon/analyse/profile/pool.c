@@ -5,6 +5,7 @@
 #include "analyse/profile/names.h"
 #include "analyse/profile/steps.h"
 #include "analyse/profile/waits.h"
+#include "analyse/run/probes.h"
 #include "base/ahead.h"
 #include "profiler/profiler.h"
 #include "store/scope.h"
@@ -304,13 +305,11 @@ int profile_diff_add(struct profile_diff *diff, enum diff_side side, const struc
 
 static int fail_without_profile(struct store *store, const struct pick *pick)
 {
-	g_autoptr(GArray) probes = NULL;
-	const char *reason = NULL;
+	struct probe_status probe;
 
-	TRY(store_probes(store, pick->run, &probes));
-	for_each_value(const struct probe_status, probe, probes)
-		if (streq(probe->name, PROFILE_PROBE_NAME) && !probe->method)
-			reason = probe->reason;
+	TRY(probe_status_read(store, pick->run, PROFILE_PROBE_NAME, &probe));
+	const char *reason = probe.method ? NULL : probe.reason;
+
 	if (!reason && pick->run->status == RUN_RECORDING)
 		reason = "it is still being recorded; try again shortly";
 	return fail(-ENODATA, "run %" PRId64 " has no CPU profile%s%s", pick->run->id,
