@@ -30,8 +30,7 @@ static void add_lengths(struct comparison *comparison, struct trial *trial, GHas
 			g_hash_table_insert(by_phase, phase->name, length);
 		}
 		trial_set(trial, length,
-			  fmax(0, trial_value(trial, length)) +
-				  (double)(phase->end_ns - phase->start_ns) / NS_PER_S);
+			  fmax(0, trial_value(trial, length)) + phase_seconds(phase));
 	}
 }
 

@@ -23,11 +23,6 @@ struct work {
 	const char *unit; /* that told it, or NULL if the name had to */
 };
 
-static double phase_seconds(const struct phase *phase)
-{
-	return (double)(phase->end_ns - phase->start_ns) / NS_PER_S;
-}
-
 static void note_unit(struct op_reading *reading, const char *unit)
 {
 	if (!reading || !result_nature_of_unit(unit).kind)

@@ -8,6 +8,11 @@ enum {
 	PHASES_LISTED = 4
 };
 
+double phase_seconds(const struct phase *phase)
+{
+	return (double)(phase->end_ns - phase->start_ns) / NS_PER_S;
+}
+
 bool pick_cuts_phase(const struct pick *pick, const struct phase *phase)
 {
 	for_each_value(const struct slice, slice, pick->slices)

@@ -8,6 +8,9 @@
 #define EXTENT_RUN "whole run"
 #define EXTENT_PHASE "whole phase"
 
+/* The length of all of it, whatever a pick cuts off. */
+double phase_seconds(const struct phase *phase);
+
 bool pick_is_whole(const struct pick *pick);
 /* Whether it has only part of some phase; and of this one. */
 bool pick_is_cut(const struct pick *pick);
