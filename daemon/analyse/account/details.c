@@ -20,11 +20,6 @@ struct detailer {
 	double resolution;
 };
 
-static double larger_mean(const struct account_row *row)
-{
-	return fmax(row->mean[SIDE_A], row->mean[SIDE_B]);
-}
-
 static GPtrArray *sites_of_cause(const GPtrArray *sites, enum cause cause)
 {
 	GPtrArray *own = g_ptr_array_new();

@@ -106,8 +106,8 @@ static void add_causes(const struct explainer *explainer, enum account_block blo
 							  margin_of(explainer, block, cause));
 
 		g_ptr_array_add(part->rows, row);
-		if (cause != CAUSE_IDLE && fmax(row->mean[SIDE_A], row->mean[SIDE_B]) >
-						   2 * account_resolution(explanation, block))
+		if (cause != CAUSE_IDLE &&
+		    larger_mean(row) > 2 * account_resolution(explanation, block))
 			g_ptr_array_add(tested, row);
 	}
 	account_rows_judge(tested, block == BLOCK_WORKLOAD ? 1 : ASIDE_RATE_PART);

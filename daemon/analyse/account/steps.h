@@ -59,6 +59,11 @@ void explain_find_details(struct explainer *explainer, enum account_block block)
 /* Whether the command asked for a fixed rate of work. Returns 1 or 0. */
 int explain_is_throttled(struct store *store, const struct run *run);
 
+static inline double larger_mean(const struct account_row *row)
+{
+	return fmax(row->mean[SIDE_A], row->mean[SIDE_B]);
+}
+
 /* rows.c has the rest. */
 
 /* A row with a p but no verdict, from a value in ns for each run. `margin` is in the row's unit. */
