@@ -32,11 +32,9 @@ static int check_metric_globs(const struct comparison *comparison)
 static unsigned int count_runs(const struct comparison *comparison)
 {
 	g_autoptr(GPtrArray) trials = comparison_trials(comparison, NULL);
-	g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) repeated = trials_repeated(trials);
 
-	for_each(const struct trial *, trial, trials)
-		g_hash_table_add(runs, (void *)trial->pick->run);
-	return g_hash_table_size(runs);
+	return trials->len - repeated->len;
 }
 
 static bool all_have_workloads(const struct comparison *comparison)

@@ -22,7 +22,8 @@ static int read_probes(struct store *store, const struct trial *trial, const cha
 	return 0;
 }
 
-static void append_extra(GString *out, const char *word, const char *names, const char *others)
+/* `word` and the names that `others` lacks; NULL if there are none. */
+static const char *list_extra(const char *word, const char *names, const char *others)
 {
 	g_auto(GStrv) these = g_strsplit(names, " ", -1);
 	g_auto(GStrv) those = g_strsplit(others, " ", -1);
@@ -31,19 +32,14 @@ static void append_extra(GString *out, const char *word, const char *names, cons
 	for (char **name = these; *name; name++)
 		if (!g_strv_contains((const char *const *)those, *name))
 			g_ptr_array_add(extra, *name);
-	if (extra->len)
-		g_string_append_printf(out, "%s%s %s", out->len ? "; " : "", word,
-				       listed(extra, PROBES_LISTED));
+	return extra->len ? text_phrase("%s %s", word, listed(extra, PROBES_LISTED)) : NULL;
 }
 
 /* "with fault; without mglru" */
 static const char *describe_change(const char *usual, const char *names)
 {
-	GString *out = g_string_new(NULL);
-
-	append_extra(out, "with", names, usual);
-	append_extra(out, "without", usual, names);
-	return text_keep(g_string_free(out, false));
+	return text_both(list_extra("with", names, usual), "; ",
+			 list_extra("without", usual, names));
 }
 
 /* *usual becomes the side's commonest set of probes, unless it has only imports. */

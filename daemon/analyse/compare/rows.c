@@ -271,7 +271,7 @@ static int by_effect(const void *left, const void *right)
 	const struct compare_row *a = *(struct compare_row *const *)left;
 	const struct compare_row *b = *(struct compare_row *const *)right;
 
-	if (a->group != b->group || a->side != b->side)
+	if (!compare_rows_are_alongside(a, b))
 		return order_of(a->group->index, b->group->index) ?: order_of(a->side, b->side);
 	if (a->quantity->place)
 		return order_of(a->quantity->place, b->quantity->place);

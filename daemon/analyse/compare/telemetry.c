@@ -54,10 +54,9 @@ static struct quantity *add_quantity(struct loader *loader, const char *name,
 {
 	const struct op op = loader->comparison->options.op;
 	const char *per = op.result && is_per_op(loader, name) ? op_name(op, &loader->op) : "s";
-	const char *scope = figure_is_of_workload(name) ? SCOPE_WORKLOAD : SCOPE_SYSTEM;
 	struct quantity named = { name,
 				  loader->phase,
-				  loader->glob ?: scope,
+				  split_scope_name(&loader->split, name, NULL),
 				  measure->unit,
 				  .in_reserve = in_reserve,
 				  .is_amount = measure->kind == FIGURE_AMOUNT };
