@@ -5,6 +5,8 @@
 #include <Rmath.h>
 #include <math.h>
 
+#include "base/units.h"
+
 enum {
 	EXACT_RANKS_BELOW = 50,
 	BISECTIONS = 50,
@@ -40,10 +42,7 @@ struct spread stats_spread(const double *values, size_t n)
 
 static int by_value(const void *a, const void *b)
 {
-	const double x = *(const double *)a;
-	const double y = *(const double *)b;
-
-	return (x > y) - (x < y);
+	return order_of(*(const double *)a, *(const double *)b);
 }
 
 double *stats_sorted(const double *values, size_t n)

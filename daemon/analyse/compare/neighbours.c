@@ -16,7 +16,7 @@ static double usual_cpus(const GPtrArray *totals, const struct workload_totals *
 	for_each(const struct workload_totals *, other, totals)
 		if (other != own && !isnan(neighbours_cpus(other)))
 			cpus[count++] = neighbours_cpus(other);
-	return count ? stats_median(cpus, count) : NAN;
+	return stats_median(cpus, count);
 }
 
 static void flag_if_disturbed(struct trial *trial, const GPtrArray *totals,
