@@ -238,6 +238,16 @@ bool text_matches_any(const GPtrArray *globs, const char *text)
 	return false;
 }
 
+bool text_matches_listed(const char *globs, const char *text)
+{
+	g_auto(GStrv) words = g_strsplit(globs ?: "", " ", -1);
+
+	for (char **glob = words; *glob; glob++)
+		if (text_matches(*glob, text))
+			return true;
+	return false;
+}
+
 bool text_is_shell_word(const char *text)
 {
 	return *text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,./:=@_-")];

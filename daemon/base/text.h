@@ -50,6 +50,8 @@ bool strings_contain(const GPtrArray *strings, const char *text);
 bool text_matches(const char *glob, const char *text);
 /* The same for any of an array of patterns; false for NULL. */
 bool text_matches_any(const GPtrArray *globs, const char *text);
+/* And for any of some patterns that spaces keep apart. */
+bool text_matches_listed(const char *globs, const char *text);
 /* The list ends with NULL. */
 bool text_has_any_prefix(const char *text, const char *const *prefixes);
 /* Whether sh takes it as one word, and as it is, without quotes. */

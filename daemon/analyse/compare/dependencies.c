@@ -76,16 +76,6 @@ static dependencies bit_of(const struct dependency *row)
 	return (dependencies)1 << (row - table);
 }
 
-static bool list_matches(const char *globs, const char *name)
-{
-	g_auto(GStrv) words = g_strsplit(globs ?: "", " ", -1);
-
-	for (char **glob = words; *glob; glob++)
-		if (text_matches(*glob, name))
-			return true;
-	return false;
-}
-
 /* What the table says of one name. It is asked for every run. */
 struct listing {
 	bool made;
@@ -103,8 +93,8 @@ static const struct listing *listing_of(const char *name)
 	struct listing *listing = VALUE_OF(struct listing, by_name, text_intern(name));
 
 	for (const struct dependency *row = table; !listing->made && row < table + ROWS; row++) {
-		listing->stands_in |= list_matches(row->stand_ins, name);
-		if (!list_matches(row->names, name))
+		listing->stands_in |= text_matches_listed(row->stand_ins, name);
+		if (!text_matches_listed(row->names, name))
 			continue;
 		listing->own |= bit_of(row);
 		for (const struct dependency *other = table; other < table + ROWS; other++)

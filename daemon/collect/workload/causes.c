@@ -77,16 +77,6 @@ enum cause cause_named(const char *name)
 	return CAUSE_NONE;
 }
 
-static bool matches_any(const char *globs, const char *name)
-{
-	g_auto(GStrv) list = g_strsplit(globs, " ", 0);
-
-	for (char **glob = list; *glob; glob++)
-		if (text_matches(*glob, name))
-			return true;
-	return false;
-}
-
 const struct cause_hint *cause_hint_of(const char *function)
 {
 	const char *start = function ? function + strspn(function, "_") : "";
@@ -94,7 +84,7 @@ const struct cause_hint *cause_hint_of(const char *function)
 	g_autofree char *name = g_strndup(start, strcspn(start, "."));
 	const struct cause_hint *hint = hints_by_function;
 
-	while (!matches_any(hint->functions, name))
+	while (!text_matches_listed(hint->functions, name))
 		hint++;
 	return hint;
 }
