@@ -103,25 +103,18 @@ void selector_slice(const struct selector *selector, struct pick *pick)
 	}
 }
 
-/* Stops growing once a list of the names would be cut short anyway. */
-static void add_once(GPtrArray *names, const char *name)
-{
-	if (names->len < 1000 && !strings_contain(names, name))
-		strings_add(names, "%s", name);
-}
-
 static int fail_no_run(struct store *store, const GPtrArray *runs, const char *wanted)
 {
-	g_autoptr(GPtrArray) names = strings_new();
-	g_autoptr(GPtrArray) tags = strings_new();
+	scoped(distinct_clear) struct distinct names = distinct_new();
+	scoped(distinct_clear) struct distinct tags = distinct_new();
 
 	if (!runs->len)
 		return fail(-ENOENT, "no run matches '%s': %s has no runs yet", wanted,
 			    store_path(store));
 	for_each(const struct run *, run, runs) {
-		add_once(names, run->name);
+		distinct_add(&names, run->name);
 		for_each(const struct pair *, tag, run->tags)
-			add_once(tags, text_phrase("%s=%s", tag->key, tag->value));
+			distinct_add(&tags, text_phrase("%s=%s", tag->key, tag->value));
 	}
 
 	const struct run *first = runs->pdata[0];
@@ -130,25 +123,27 @@ static int fail_no_run(struct store *store, const GPtrArray *runs, const char *w
 	return fail(-ENOENT,
 		    "no run in %s matches '%s'. It has (see `reclaimscope runs`):\n"
 		    "ids: %" PRId64 " to %" PRId64 "\nnames: %s\ntags: %s",
-		    store_path(store), wanted, first->id, last->id, listed(names, MOST_LISTED),
-		    listed(tags, 2 * MOST_LISTED));
+		    store_path(store), wanted, first->id, last->id,
+		    listed(names.texts, MOST_LISTED), listed(tags.texts, 2 * MOST_LISTED));
 }
 
 static int fail_no_phase(const GPtrArray *runs, const char *text)
 {
-	g_autoptr(GPtrArray) phases = strings_new();
+	scoped(distinct_clear) struct distinct phases = distinct_new();
 
 	for_each(const struct run *, run, runs)
 		for_each(const struct phase *, phase, run->phases) {
 			const double ns = (double)(phase->end_ns - phase->start_ns);
 
 			if (runs->len == 1)
-				strings_add(phases, "%s (%s)", phase->name, format_ns(ns).text);
+				g_ptr_array_add(phases.texts,
+						(void *)text_phrase("%s (%s)", phase->name,
+								    format_ns(ns).text));
 			else
-				add_once(phases, phase->name);
+				distinct_add(&phases, phase->name);
 		}
 	return fail(-ENOENT, "no phase or time matches '%s'. The phases are: %s", text,
-		    listed(phases, 2 * MOST_LISTED));
+		    listed(phases.texts, 2 * MOST_LISTED));
 }
 
 /* A comma that isn't followed by KEY= is part of the value before it. */

@@ -19,6 +19,25 @@ void *value_or_zeros(GHashTable *table, const void *key, size_t bytes)
 	return value;
 }
 
+struct distinct distinct_new(void)
+{
+	return (struct distinct){ g_ptr_array_new(), by_text_new(NULL) };
+}
+
+void distinct_add(struct distinct *distinct, const char *text)
+{
+	if (!g_hash_table_contains(distinct->seen, text)) {
+		g_hash_table_add(distinct->seen, (void *)text);
+		g_ptr_array_add(distinct->texts, (void *)text);
+	}
+}
+
+void distinct_clear(struct distinct *distinct)
+{
+	g_ptr_array_unref(distinct->texts);
+	g_hash_table_unref(distinct->seen);
+}
+
 struct owner *owner_new(void)
 {
 	return NEW(struct owner, 1);

@@ -17,6 +17,17 @@
 #define VALUE_OF(type, table, key) ((type *)value_or_zeros((table), (key), sizeof(type)))
 void *value_or_zeros(GHashTable *table, const void *key, size_t bytes);
 
+/* Borrowed texts, each once, in the order in which they first came. */
+struct distinct {
+	GPtrArray *texts;
+	GHashTable *seen;
+};
+
+struct distinct distinct_new(void);
+void distinct_add(struct distinct *distinct, const char *text);
+void distinct_clear(struct distinct *distinct);
+#define distinct_clear_cleanup distinct_clear
+
 /* An owner frees all that it was given, the latest first. */
 struct owner *owner_new(void);
 void owner_free(struct owner *owner);

@@ -74,3 +74,16 @@ rows() {
 	reclaimscope import --result transactions --result elapsed <(cut -d , -f 1,3,4 runs.csv | sed s/62/60/)
 	equal "$(rows)" "transactions elapsed"
 }
+
+@test "a list that is cut short says how many names it leaves out" {
+	for name in a b; do
+		reclaimscope run --name $name --interval 50ms --no-function-probes \
+			--result-regex 'rate=rate ([0-9.]+)' --result-unit rate=1/s -- \
+			sh -c 'seq -f p%g 19 | xargs -n 1 reclaimscope mark; sleep 0.2; echo rate 100'
+	done
+	contains "$(squeezed "$(reclaimscope compare a b)")" "p6, p7 and 12 more)"
+	seq 1500 | awk 'BEGIN { print "k,score" } { print $1 ",1" }' >many.csv
+	reclaimscope import --db many.db --result score many.csv
+	run -1 reclaimscope show --db many.db missing
+	contains "$output" "k=24 and 1476 more"
+}

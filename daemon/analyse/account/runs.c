@@ -159,11 +159,8 @@ static int is_job(const struct explainer *explainer)
 static void warn_of_phases(const struct explainer *explainer)
 {
 	const struct pick *pick = g_array_index(explainer->runs, struct explained_run, 0).pick;
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autoptr(GPtrArray) names = pick_phase_names(pick);
 
-	for_each_value(const struct slice, slice, pick->slices)
-		if (names->len <= IDS_LISTED && !strings_contain(names, slice->phase->name))
-			g_ptr_array_add(names, slice->phase->name);
 	if (names->len > 1 && explainer->explanation->divisor == PER_OP)
 		explainer->explanation->caution = text_phrase(
 			"This is the time of all phases (%s), as if each had done the work of %s; choose the timed one with @PHASE or --phase.",

@@ -350,18 +350,16 @@ static int check_per(const struct loader *loader, const GPtrArray *trials)
 /* Totals over a whole run can point the other way from its timed part. */
 static const char *describe_span(const struct loader *loader, const GPtrArray *trials)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	const struct run *run = ((const struct trial *)trials->pdata[0])->pick->run;
+	scoped(pick_free) struct pick *whole = pick_whole_run(run);
+	g_autoptr(GPtrArray) names = pick_phase_names(whole);
 
 	if (!sides_share_phase(loader->comparison))
 		return "in each side's phase";
 	if (loader->phase)
 		return text_phrase("in %s%s", *loader->phase == '+' ? "" : "phase ", loader->phase);
-	for_each(const struct phase *, phase, run->phases)
-		if (names->len <= NAMES_LISTED && !strings_contain(names, phase->name))
-			g_ptr_array_add(names, phase->name);
 	return names->len > 1 ? text_phrase("over whole runs (--phase takes one of %s)",
-					    listed(names, UINT_MAX))
+					    listed(names, NAMES_LISTED))
 			      : "over whole runs";
 }
 

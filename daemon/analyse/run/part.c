@@ -31,18 +31,23 @@ bool pick_is_whole(const struct pick *pick)
 	return pick->slices->len == pick->run->phases->len && !pick_is_cut(pick);
 }
 
+GPtrArray *pick_phase_names(const struct pick *pick)
+{
+	scoped(distinct_clear) struct distinct names = distinct_new();
+
+	for_each_value(const struct slice, slice, pick->slices)
+		distinct_add(&names, slice->phase->name);
+	return g_ptr_array_ref(names.texts);
+}
+
 const char *pick_part(const struct pick *pick)
 {
 	const struct slice *first = (void *)pick->slices->data;
-	g_autoptr(GHashTable) seen = by_text_new(NULL);
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
 
 	if (!pick->slices->len || pick_is_whole(pick))
 		return NULL;
-	for_each_value(const struct slice, slice, pick->slices)
-		if (g_hash_table_add(seen, slice->phase->name))
-			g_ptr_array_add(names, slice->phase->name);
 
+	g_autoptr(GPtrArray) names = pick_phase_names(pick);
 	const struct slice *last = first + pick->slices->len - 1;
 	const char *phases =
 		text_phrase("phase%s %s", names->len > 1 ? "s" : "", listed(names, PHASES_LISTED));

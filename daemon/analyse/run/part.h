@@ -16,6 +16,8 @@ bool pick_is_whole(const struct pick *pick);
 bool pick_is_cut(const struct pick *pick);
 bool pick_cuts_phase(const struct pick *pick, const struct phase *phase);
 
+/* A new array of the names of its phases, each once. */
+GPtrArray *pick_phase_names(const struct pick *pick);
 /* "phase swap", "phases a, b" or "3.05 s to 6.05 s, in phase swap"; NULL for a whole run. */
 const char *pick_part(const struct pick *pick);
 
