@@ -36,11 +36,6 @@ static void call_each(const GArray *callbacks)
 		callback->function(callback->argument);
 }
 
-uint64_t collector_samples_in(const struct collector *collector, uint64_t ns)
-{
-	return (ns - 1) / collector->options.interval_ns + 1;
-}
-
 void collector_sample(struct collector *collector)
 {
 	cgroups_refresh(collector->cgroups);

@@ -62,8 +62,6 @@ extern const struct source *const sources[];
 struct collector *collector_open(const struct source *const *list,
 				 const struct collect_options *options, struct sampler *sampler);
 void collector_sample(struct collector *collector);
-/* How many intervals it takes to cover a time above 0. */
-uint64_t collector_samples_in(const struct collector *collector, uint64_t ns);
 void collector_free(struct collector *collector);
 DEFINE_CLEANUP(struct collector *, collector_free);
 

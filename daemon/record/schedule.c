@@ -52,7 +52,8 @@ static const char *gap_reason(const struct schedule *schedule, const struct cloc
 		return "suspend";
 	if (schedule->skipped)
 		return "buffer full";
-	if (done_ns > schedule->due_ns + MAX(schedule->interval_ns, GAP_LEAST_NS))
+	if (schedule->was_held_up ||
+	    done_ns > schedule->due_ns + MAX(schedule->interval_ns, GAP_LEAST_NS))
 		return "stalled";
 	return NULL;
 }
@@ -68,6 +69,7 @@ struct schedule_anomalies schedule_sampled(struct schedule *schedule, const stru
 	advance_past(schedule, now->boot_ns + schedule->interval_ns / SHORTEST_SAMPLE_SHARE);
 	schedule->last = *now;
 	schedule->skipped = false;
+	schedule->was_held_up = anomalies.gap_reason && done_ns > now->boot_ns + GAP_LEAST_NS / 4;
 	return anomalies;
 }
 

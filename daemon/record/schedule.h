@@ -18,6 +18,7 @@ struct schedule {
 	uint64_t due_ns;
 	struct clocks last; /* at the last sample */
 	bool skipped;	    /* since then, a sample was left out for lack of room */
+	bool was_held_up;   /* that sample had half of a stall, and the next has the rest */
 };
 
 struct schedule_anomalies {

@@ -10,7 +10,8 @@
 
 /*
  * A commit rewrites some ten pages in which only a few bytes have changed, so pages are small.
- * Twice this size would be worse for profiles: most of their rows would leave a page half empty.
+ * Chunks then take about a quarter more room than in 4 KiB, and profiles a tenth less. In 2 KiB,
+ * both take more.
  */
 #define NEW_FILE_SETUP "PRAGMA page_size = 1024; BEGIN; PRAGMA auto_vacuum = INCREMENTAL"
 

@@ -26,9 +26,9 @@ def growth_per_sample(db: Path) -> float:
     """Bytes in the tables that grow with the samples; the rest is written once for a run."""
     samples = query(db, "SELECT count(*) FROM samples WHERE metric = 'vmstat.pgfault' "
                         "AND node IS NULL")[0][0]
-    # In a run this short, whole pages would count mostly room that later samples fill.
-    tables = "IN ('tick', 'coverage', 'tail', 'block', 'chunk', 'event')"
-    return table_bytes(db, tables, "pgsize - unused") / samples
+    # In a run this short, the others' whole pages would count mostly room that later samples fill.
+    others = "IN ('tick', 'coverage', 'tail', 'block', 'event')"
+    return (table_bytes(db, "= 'chunk'") + table_bytes(db, others, "pgsize - unused")) / samples
 
 
 def is_unused(path: str) -> bool:
@@ -38,7 +38,7 @@ def is_unused(path: str) -> bool:
 
 
 def files_read_by(pid: int) -> list[str]:
-    """Those of /proc and /sys that a recorder holds open, to read them at each sample."""
+    """Those of /proc and /sys that a recorder holds open, but for the unused: it reads most of those seldom."""
     paths = [os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
     return [path for path in paths if path.startswith(("/proc/", "/sys/")) and not is_unused(path)]
 

@@ -56,7 +56,7 @@ def profiled_matrix(bench: Bench, runs: int) -> None:
         measure(f"{runs:,} profiled runs of 40 min: {name} on one CPU", "taskset", "-c",
                 min(os.sched_getaffinity(0)), bench.program, *command.split(), *to_file,
                 "--db", many, repeats=4)
-    measure(f"{runs:,} profiled runs of 40 min: only walking the call trees, on one CPU",
+    measure(f"{runs:,} profiled runs of 40 min: only adding up functions and stacks, on one CPU",
             bench.build / "tests/tools/walk_trees", many, repeats=4)
 
 

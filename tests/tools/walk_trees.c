@@ -2,10 +2,10 @@
 /*
  * usage: walk_trees DATABASE
  *
- * The least that a comparison of CPU profiles must do, as a floor for `report`. It matches each
- * run's functions by name, adds up their self and total weights for the verdicts, and pools equal
- * stacks for the flame graph. It trusts a stack's hash, keeps none of its frames, and filters,
- * tests and draws nothing. It prints the number of functions, of stacks and of samples.
+ * The least that a comparison of CPU profiles must do, as a floor for the HTML `report`. It matches
+ * each run's functions by name, adds up their self and total weights for the verdicts, and pools
+ * equal stacks for the flame graph. It trusts a stack's hash, keeps none of its frames, and
+ * filters, tests and draws nothing. It prints the number of functions, of stacks and of samples.
  */
 #include <sqlite3.h>
 

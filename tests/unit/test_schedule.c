@@ -62,10 +62,14 @@ static void a_stall_within_a_sample_is_a_gap_too(void **state G_GNUC_UNUSED)
 {
 	struct schedule schedule = each_second();
 	const struct clocks midway = at_ms(1600);
+	const struct schedule_anomalies first =
+		schedule_sampled(&schedule, &midway, at_ms(2200).boot_ns);
+	const struct schedule_anomalies second = sample(&schedule, at_ms(2201));
 
-	assert_string_equal(schedule_sampled(&schedule, &midway, at_ms(2200).boot_ns).gap_reason,
-			    "stalled");
-	assert_null(sample(&schedule, at_ms(2201)).gap_reason);
+	assert_string_equal(first.gap_reason, "stalled");
+	assert_string_equal(second.gap_reason, "stalled");
+	assert_near(first.gap_seconds + second.gap_seconds, 2.201, 1e-9);
+	assert_null(sample(&schedule, at_ms(3000)).gap_reason);
 }
 
 static void a_suspend_is_a_gap_and_not_a_step(void **state G_GNUC_UNUSED)

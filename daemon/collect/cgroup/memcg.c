@@ -28,6 +28,11 @@ struct memcg {
 	uint64_t next_turn; /* an index in the list of cgroups */
 };
 
+static uint64_t samples_in(const struct memcg *memcg, uint64_t ns)
+{
+	return (ns - 1) / memcg->collector->options.interval_ns + 1;
+}
+
 /* The files that a cgroup on its shelf must be asked for in this sample, even out of its turn. */
 static enum file_set files_to_watch(const struct group *group)
 {
@@ -59,7 +64,7 @@ static void sample_group(const struct memcg *memcg, struct group *group, bool ha
 	/* Markers may come at any rate. */
 	group->quiet_samples += !memcg->collector->ends_phase;
 	group_put(group, is_first ? FILES_NONE : FILES_ALL);
-	if (is_first || group->quiet_samples >= collector_samples_in(memcg->collector, QUIET_NS))
+	if (is_first || group->quiet_samples >= samples_in(memcg, QUIET_NS))
 		group_shelve(group);
 }
 
@@ -82,8 +87,7 @@ static void memcg_sample(void *state)
 	const bool checks_all = memcg->collector->ends_phase || memcg->samples == 1;
 	const GPtrArray *all = cgroups_all(memcg->collector->cgroups);
 	const uint64_t turns =
-		MAX(TURNS_PER_SAMPLE,
-		    all->len / collector_samples_in(memcg->collector, TURN_EVERY_NS) + 1);
+		MAX(TURNS_PER_SAMPLE, all->len / samples_in(memcg, TURN_EVERY_NS) + 1);
 	const uint64_t first = memcg->next_turn < all->len ? memcg->next_turn : 0;
 
 	for (uint64_t i = 0; i < all->len; i++) {

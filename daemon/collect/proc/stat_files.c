@@ -22,8 +22,8 @@ struct entry {
 	bool may_block;
 	bool may_rest;
 	bool is_one_counter;
-	uint64_t *moved_at; /* the last sample in which a file of its subfolder moved; 0 if all are
-			       0 */
+	/* The last sample in which a file of its subfolder moved; 0 if all have always been 0. */
+	uint64_t *moved_at;
 	uint64_t put_at;
 	struct column columns[STAT_COLUMNS_MAX];
 };
@@ -148,8 +148,7 @@ static void put_column(struct column *column, const uint64_t *reading)
 		track_put_unknown(column->whole);
 }
 
-/* Returns whether it moved. `text` is NULL after a failed read. An older kernel's row may be short.
- */
+/* Returns whether it moved. `text` is NULL after a failed read, and short on an older kernel. */
 static bool put_row(struct entry *entry, const char *text)
 {
 	bool has_moved = false;
@@ -215,9 +214,8 @@ static void stat_files_sample(void *state)
 {
 	struct stat_files *files = state;
 	const struct collector *collector = files->collector;
-	const bool reads_all =
-		++files->sample % collector_samples_in(collector, STAT_REST_NS) == 0 ||
-		collector->ends_phase;
+	const uint64_t rest_samples = MAX(1, STAT_REST_NS / collector->options.interval_ns);
+	const bool reads_all = ++files->sample % rest_samples == 0 || collector->ends_phase;
 	bool is_blocked = slow_reads_are_blocked(files->slow), wants_blocking = false;
 
 	if (!is_blocked)

@@ -31,9 +31,9 @@ struct stat_folders {
 	bool keep_open;
 	/*
 	 * NULL, or the names of the files that move first when a subfolder comes into use, up to
-	 * NULL. The others rest while the whole subfolder is at 0, and a file of one counter while
-	 * that is. They are read when a file beside them has moved, at the end of a phase, and
-	 * every STAT_REST_NS.
+	 * NULL. The others rest until any file of the subfolder has been above 0, and a file of one
+	 * counter while that is 0. They are read when a file beside them has moved, at the end of a
+	 * phase, and every STAT_REST_NS. Those that may block are read all together, or not at all.
 	 */
 	const char *const *signs;
 };
