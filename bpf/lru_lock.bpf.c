@@ -66,17 +66,11 @@ static __always_inline int count_ended_wait(uint32_t cpu)
 
 	const uint64_t ns = end_ns - wait->start_ns;
 	const struct place place = wait->place;
-	const uint32_t tid = wait->tid, is_in_reclaim = wait->is_in_reclaim;
 
 	__builtin_memcpy(frames, wait->frames, sizeof(frames));
 	barrier();
 	if (!replace(&wait->end_ns, end_ns, 0, &wait->guard))
 		return 0;
-
-	struct lock_waits *own = element(&lock_waits, tid % LOCK_WAIT_SLOTS);
-
-	if (own && own->tid == tid && place.family == LOCK_WAIT)
-		ATOMIC_ADD(own->ns[is_in_reclaim & 1], ns);
 	add_event(sums_for(place, frames, CALLER_FRAMES, true), ns);
 	return 0;
 }
@@ -120,13 +114,23 @@ static __always_inline int wait_begin(uint64_t *args)
 	return 0;
 }
 
+/*
+ * Runs with the lock held, so counting is left for later. Only the thread's own sum can't wait: the
+ * thread may exit first. wait_begin() has brought that sum into this CPU's cache.
+ */
 static __always_inline int wait_end(const uint64_t *args)
 {
 	struct spin_wait *wait = wait_of(bpf_get_smp_processor_id());
 
 	if (!wait || !wait->lock || wait->lock != address_in(&args[0]))
 		return 0;
-	wait->end_ns = bpf_ktime_get_boot_ns();
+
+	const uint64_t end_ns = bpf_ktime_get_boot_ns();
+	struct lock_waits *own = element(&lock_waits, wait->tid % LOCK_WAIT_SLOTS);
+
+	if (own && own->tid == wait->tid && wait->place.family == LOCK_WAIT)
+		own->ns[wait->is_in_reclaim & 1] += end_ns - wait->start_ns;
+	wait->end_ns = end_ns;
 	wait->lock = 0;
 	return 0;
 }

@@ -59,7 +59,8 @@ stalled_ns() {
 	# With two CPUs, the lock's tracepoints see no wait.
 	need_function_probes
 	between "$(of_side lru_lock lru_lock.wait_ns "'system'")" 20000000 1e18
-	near "$(of_side lru_lock time.lru_lock.ns)" "$(of_side lru_lock lru_lock.wait_ns "'system'")" 15 5000000
+	# The threads are short-lived, so a loss of each one's last wait would show.
+	near "$(of_side lru_lock time.lru_lock.ns)" "$(of_side lru_lock lru_lock.wait_ns "'system'")" 5 2000000
 }
 
 @test "the workload's CPU time and reads are its cgroup's" {
