@@ -43,6 +43,11 @@ void schedule_start(struct schedule *schedule, uint64_t interval_ns, const struc
 	*schedule = (struct schedule){ interval_ns, now->boot_ns + interval_ns, *now };
 }
 
+static bool is_late(const struct schedule *schedule, uint64_t done_ns)
+{
+	return done_ns > schedule->due_ns + MAX(schedule->interval_ns, GAP_LEAST_NS);
+}
+
 static const char *gap_reason(const struct schedule *schedule, const struct clocks *now,
 			      uint64_t done_ns)
 {
@@ -52,8 +57,7 @@ static const char *gap_reason(const struct schedule *schedule, const struct cloc
 		return "suspend";
 	if (schedule->skipped)
 		return "buffer full";
-	if (schedule->was_held_up ||
-	    done_ns > schedule->due_ns + MAX(schedule->interval_ns, GAP_LEAST_NS))
+	if (schedule->was_held_up || is_late(schedule, done_ns))
 		return "stalled";
 	return NULL;
 }
@@ -66,10 +70,11 @@ struct schedule_anomalies schedule_sampled(struct schedule *schedule, const stru
 	const struct schedule_anomalies anomalies = { gap_reason(schedule, now, done_ns), seconds,
 						      fabs(step) < STEP_LEAST_SECONDS ? 0 : step };
 
+	schedule->was_held_up =
+		is_late(schedule, done_ns) && done_ns > now->boot_ns + GAP_LEAST_NS / 4;
 	advance_past(schedule, now->boot_ns + schedule->interval_ns / SHORTEST_SAMPLE_SHARE);
 	schedule->last = *now;
 	schedule->skipped = false;
-	schedule->was_held_up = anomalies.gap_reason && done_ns > now->boot_ns + GAP_LEAST_NS / 4;
 	return anomalies;
 }
 

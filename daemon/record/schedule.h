@@ -22,7 +22,7 @@ struct schedule {
 };
 
 struct schedule_anomalies {
-	const char *gap_reason; /* NULL unless this sample is much longer than the interval */
+	const char *gap_reason; /* NULL unless it is far too long, or has part of a stall */
 	double gap_seconds;	/* its length */
 	double step_seconds;	/* by which the wall clock was set; 0 if it wasn't */
 };

@@ -72,6 +72,20 @@ static void a_stall_within_a_sample_is_a_gap_too(void **state G_GNUC_UNUSED)
 	assert_null(sample(&schedule, at_ms(3000)).gap_reason);
 }
 
+static void slow_samples_after_a_stall_are_no_gaps(void **state G_GNUC_UNUSED)
+{
+	struct schedule schedule = each_second();
+	unsigned int gaps = 0;
+
+	for (uint64_t ms = 5000; ms < 15000; ms += 1000) {
+		const struct clocks midway = at_ms(ms + 150);
+
+		gaps += schedule_sampled(&schedule, &midway, at_ms(ms + 300).boot_ns).gap_reason !=
+			NULL;
+	}
+	assert_int_equal(gaps, 2);
+}
+
 static void a_suspend_is_a_gap_and_not_a_step(void **state G_GNUC_UNUSED)
 {
 	struct schedule schedule = each_second();
@@ -120,6 +134,7 @@ int main(void)
 		cmocka_unit_test(a_marker_keeps_the_grid_and_leaves_no_sliver),
 		cmocka_unit_test(a_stall_is_one_gap_with_no_burst_after_it),
 		cmocka_unit_test(a_stall_within_a_sample_is_a_gap_too),
+		cmocka_unit_test(slow_samples_after_a_stall_are_no_gaps),
 		cmocka_unit_test(a_suspend_is_a_gap_and_not_a_step),
 		cmocka_unit_test(a_wall_clock_that_steps_back_moves_no_sample),
 		cmocka_unit_test(skipped_samples_make_one_gap),
